@@ -1,0 +1,1 @@
+"""Checks on what entries say. They flag; they never resolve."""

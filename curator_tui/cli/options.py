@@ -1,0 +1,56 @@
+"""Flags that follow from the lanes' declarations, and those that many commands take."""
+
+import sys
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import click
+
+from curator_tui.errors import CuratorError
+from curator_tui.files import decode
+from curator_tui.model.fields import FLAG, WORDS, Field
+from curator_tui.model.lanes import BODY, LANES, Values
+from curator_tui.model.text import MAX_TEXT_BYTES
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
+global_option = click.option(
+    "--global",
+    "scope",
+    flag_value="global",
+    default="project",
+    help="Use your own store, which holds for all repos.",
+)
+ids_argument = click.argument("ids", metavar="ID...", nargs=-1, required=True)
+
+
+def field_option(field: Field, *, hidden: bool = False) -> click.Option:
+    choices = f" One of: {', '.join(field.choices)}." if field.choices else ""
+    return click.Option(
+        [field.option, field.name],
+        default=None,
+        multiple=field.kind is WORDS,
+        metavar=None if field.kind is FLAG else field.kind.metavar,
+        help=field.help + choices + " Required." * field.required,
+        hidden=hidden,
+    )
+
+
+def any_lane_options(shown: Iterable[str]) -> list[click.Parameter]:
+    """For commands that learn the lane only from the entry. Help lists the usual ones."""
+    fields = {f.name: f for lane in LANES.values() for f in lane.asked_fields if f is not BODY}
+    return [
+        field_option(field._replace(required=False), hidden=name not in shown)
+        for name, field in fields.items()
+    ]
+
+
+def given_values(options: Mapping[str, Any]) -> Values:
+    """The options that were typed, with a text of `-` read from standard input."""
+    given = {name: value for name, value in options.items() if value not in (None, ())}
+    if given.get("text") == "-":
+        # UTF-32 takes four bytes for one, so this is enough to know that it is too long.
+        data = sys.stdin.buffer.read(MAX_TEXT_BYTES * 4 + 8)
+        if len(data) > MAX_TEXT_BYTES * 4 + 4:
+            raise CuratorError("The text is over the limit of 64 KB for an entry. Shorten it.")
+        given["text"] = decode(data, "Standard input")[0]
+    return given

@@ -1,0 +1,45 @@
+"""Plain output. Everything printed passes through `printable` or `to_json`."""
+
+import sys
+
+from curator_tui.model.text import one_line, plural, printable, to_json
+from curator_tui.review.actions import Receipt
+
+_MOST_LINES = 20
+
+
+def say(text: str) -> None:
+    print(printable(text))
+
+
+def print_json(value: object) -> None:
+    print(to_json(value, indent=2))
+
+
+def warn(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+def complain(message: str) -> None:
+    warn("curator: " + " ".join(message.split()))
+
+
+def show_progress(doing: str, done: int, total: int) -> None:
+    if sys.stderr.isatty():
+        line = f"{doing}: {done:,} of {total:,}" if done < total else ""
+        print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
+
+
+def report(receipt: Receipt, as_json: bool, *, single: bool = False) -> None:
+    """Say what became of the entries. Rich is not loaded: agents run this on every write."""
+    if as_json:
+        entries = [entry.public() for entry in receipt.entries]
+        print_json(entries[0] if single else entries)
+        return
+    for entry in receipt.entries[:_MOST_LINES]:
+        state = entry.status if receipt.changes else f"already {entry.status}"
+        if entry.is_live and entry.get("snoozed_until"):
+            state += f", snoozed until {entry['snoozed_until']}"
+        say(f"{entry.short_id}  {entry['lane']}, {state}: {one_line(entry.headline, 80)}")
+    if (more := len(receipt.entries) - _MOST_LINES) > 0:
+        say(f"and {plural(more, 'more entry')}")

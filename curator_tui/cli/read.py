@@ -1,0 +1,139 @@
+"""The commands that only look. Rich and TinyDB are imported where they are needed."""
+
+from collections.abc import Sequence
+
+import click
+
+from curator_tui.cli.options import json_option
+from curator_tui.cli.output import print_json, say
+from curator_tui.cli.session import Session, pass_session
+from curator_tui.model.entry import Entry
+from curator_tui.model.lanes import LANES, LIVE, STATUSES, lane_named
+from curator_tui.recall.search import search as find
+from curator_tui.review.succession import chain
+from curator_tui.review.timeline import timeline
+from curator_tui.store.slices import Slice
+
+commands = click.Group()
+
+_SHOWN_HISTORY = 10
+
+
+def _print_entries(entries: Sequence[Entry], as_json: bool, when_empty: str) -> None:
+    if as_json:
+        print_json([entry.public() for entry in entries])
+    elif not entries:
+        say(when_empty)
+    else:
+        from curator_tui.cli import views
+
+        views.print_lines(views.entry_lines(entries))
+
+
+@commands.command()
+@click.option("--all", "unfold", is_flag=True, help="Unfold unverified entries and done notes.")
+@json_option
+@pass_session
+def inbox(session: Session, unfold: bool, as_json: bool) -> None:
+    """What waits for a person, most urgent first."""
+    from curator_tui.review.inbox import inbox as gather
+
+    groups = gather(session.workspace)
+    if as_json:
+        print_json([item.public() for group in groups for item in group.items()])
+        return
+    from curator_tui.cli.views import literal, print_lines
+
+    lines = []
+    for group in groups:
+        folded = group.collapsed and not unfold
+        heading = literal(f"{group.title} ({len(group.entries):,})", "bold")
+        lines.append(heading + literal("  --all lists them" * folded, "dim"))
+        for item in () if folded else group.items():
+            entry = item.entry
+            lines.append(literal(f"  {entry.short_id}  ", "cyan") + literal(entry.headline, "none"))
+            lines.append(literal(f"{'':12}{entry['lane']}: {item.detail}", "dim"))
+    print_lines(lines or [literal("The inbox is empty.")])
+
+
+@commands.command("list")
+@click.argument("lane", required=False)
+@click.option("--all", "everything", is_flag=True, help="Add the retired entries.")
+@click.option("--tag", "tags", multiple=True, help="Only entries with this tag.")
+@click.option("--actor", metavar="NAME", help="Only entries that this actor wrote.")
+@click.option("--scope", type=click.Choice(["project", "global"]), help="Only one store.")
+@click.option("--global", "only_global", is_flag=True, help="The same as --scope global.")
+@json_option
+@pass_session
+def list_entries(
+    session: Session,
+    lane: str | None,
+    everything: bool,
+    tags: Sequence[str],
+    actor: str | None,
+    scope: str | None,
+    only_global: bool,
+    as_json: bool,
+) -> None:
+    """Proposed and active entries, of one lane or of all."""
+    from curator_tui.store.documents import filter_query, select
+
+    lanes = list(LANES) if lane is None else [lane_named(lane).name]
+    within = Slice(lanes, STATUSES if everything else LIVE)
+    query = filter_query(tags=tags, actor=actor, scope="global" if only_global else scope)
+    entries = [e for store in session.workspace.stores for e in select(store, within, query)]
+    _print_entries(entries, as_json, "No entries. `curator --help` says how to write one.")
+
+
+@commands.command()
+@click.argument("entry_id", metavar="ID")
+@json_option
+@pass_session
+def show(session: Session, entry_id: str, as_json: bool) -> None:
+    """One entry, with what it replaced and its history."""
+    workspace = session.workspace
+    entry = workspace.find(entry_id)
+    if as_json:
+        print_json(entry.public())
+        return
+    from curator_tui.cli.views import print_entry
+
+    events = timeline(workspace, about=[entry], limit=_SHOWN_HISTORY)
+    print_entry(entry, chain(entry, workspace.store(entry["scope"])), events)
+
+
+@commands.command()
+@click.argument("query", nargs=-1, required=True)
+@click.option("--limit", type=click.IntRange(1, 10**9), default=10, metavar="N", show_default=True)
+@click.option("--all", "everything", is_flag=True, help="Add pins, proposals and retired entries.")
+@json_option
+@pass_session
+def search(
+    session: Session, query: Sequence[str], limit: int, everything: bool, as_json: bool
+) -> None:
+    """Find entries by their words, best first."""
+    found = find(session.workspace, " ".join(query), limit, everything=everything)
+    _print_entries(found, as_json, "Nothing found. --all adds pins, proposals and retired entries.")
+
+
+@commands.command()
+@click.argument("entry_id", metavar="[ID]", required=False)
+@click.option("--actor", metavar="NAME", help="Only this actor's changes.")
+@click.option("--limit", type=click.IntRange(1, 10**9), metavar="N", help="Only the newest N.")
+@json_option
+@pass_session
+def log(
+    session: Session, entry_id: str | None, actor: str | None, limit: int | None, as_json: bool
+) -> None:
+    """Who changed what, newest first."""
+    workspace = session.workspace
+    entry = None if entry_id is None else workspace.find(entry_id)
+    # An entry's story includes those that it replaced and those that replaced it.
+    about = chain(entry, workspace.store(entry["scope"])) if entry else []
+    events = timeline(workspace, about=about, actor=actor, limit=limit)
+    if as_json:
+        print_json([event.public() for event in events])
+        return
+    from curator_tui.cli.views import event_lines, literal, print_lines
+
+    print_lines(event_lines(events) or [literal("No changes yet.")])

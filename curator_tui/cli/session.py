@@ -1,0 +1,61 @@
+"""What the commands of one run share."""
+
+import sys
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+import click
+
+from curator_tui.cli.output import show_progress, warn
+from curator_tui.errors import CuratorError
+from curator_tui.model.entry import Entry
+from curator_tui.store.workspace import Workspace
+
+
+class Session:
+    def __init__(self, start: Path) -> None:
+        self.start = start
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        workspace = Workspace(self.start)
+        workspace.report_progress(show_progress)
+        for store in workspace.stores:
+            for path, cause in store.damaged_files().items():
+                warn(f"Skipped the damaged change file {path}: {cause}")
+        return workspace
+
+    def find(self, ids: Sequence[str]) -> list[Entry]:
+        return [self.workspace.find(prefix) for prefix in ids]
+
+    def path(self, typed: str) -> Path:
+        """A path from the command line, which -C moves as it does in git."""
+        return Path(typed) if self.start == Path.cwd() else self.start / typed
+
+    def open_tui(self, *, bootstrap: bool = False) -> None:
+        require_terminal("`curator inbox` prints what waits for review")
+        from curator_tui.tui.app import CuratorApp
+
+        workspace = self.workspace
+        workspace.report_progress(None)
+        app = CuratorApp(workspace, bootstrap=bootstrap)
+        app.run()
+        if app.return_code:
+            raise click.exceptions.Exit(app.return_code)
+
+    def close(self) -> None:
+        if "workspace" in vars(self):
+            self.workspace.close()
+
+
+def is_interactive() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty() and sys.stdout.isatty())
+
+
+def require_terminal(alternative: str) -> None:
+    if not is_interactive():
+        raise CuratorError(f"This needs a terminal, and there is none here. {alternative}.")
+
+
+pass_session = click.make_pass_decorator(Session)

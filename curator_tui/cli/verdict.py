@@ -1,0 +1,158 @@
+"""The commands with which a person decides."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from curator_tui.cli.options import any_lane_options, given_values, ids_argument, json_option
+from curator_tui.cli.output import report, say
+from curator_tui.cli.session import Session, pass_session
+from curator_tui.model.entry import short
+from curator_tui.model.lanes import lane_named
+from curator_tui.review import undo as undoing
+from curator_tui.review import verdicts, writes
+
+commands = click.Group()
+
+_LANE_FLAGS = "It also takes the flags of the lane's own command."
+
+
+@commands.command()
+@ids_argument
+@json_option
+@pass_session
+def approve(session: Session, ids: Sequence[str], as_json: bool) -> None:
+    """Accept proposals, or bring retired entries back."""
+    report(verdicts.approve(session.workspace, session.find(ids)), as_json)
+
+
+def _retiring(verb: str, purpose: str) -> None:
+    @commands.command(verb, help=purpose)
+    @ids_argument
+    @click.option("--why", help="The reason, which is kept with the entry.")
+    @json_option
+    @pass_session
+    def command(session: Session, ids: Sequence[str], why: str | None, as_json: bool) -> None:
+        report(verdicts.retire(session.workspace, verb, session.find(ids), why), as_json)
+
+
+_retiring("reject", "Turn proposals down; the same text is not proposed again.")
+_retiring("deprecate", "Retire entries that no longer hold.")
+_retiring("resolve", "Close notes, threads and failed tasks, or unpin.")
+
+
+@commands.command()
+@ids_argument
+@click.option(
+    "--until",
+    metavar="DATE",
+    default=verdicts.DEFAULT_SNOOZE,
+    show_default=True,
+    help="The day on which they return: 2026-12-31, tomorrow, 3d or 2w.",
+)
+@json_option
+@pass_session
+def snooze(session: Session, ids: Sequence[str], until: str, as_json: bool) -> None:
+    """Take entries out of the inbox until a date."""
+    report(verdicts.snooze(session.workspace, session.find(ids), until), as_json)
+
+
+@commands.command(params=any_lane_options(["why", "title", "tags"]), epilog=_LANE_FLAGS)
+@click.argument("old_id", metavar="ID")
+@click.argument("text", required=False)
+@click.option("--with", "new_id", metavar="ID", help="The successor, if it exists already.")
+@click.option(
+    "--approve/--propose", default=True, help="Replace it now (the default), or only propose to."
+)
+@json_option
+@pass_session
+def supersede(
+    session: Session,
+    /,
+    *,
+    old_id: str,
+    new_id: str | None,
+    approve: bool,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Replace an entry, keeping both and the link between them."""
+    workspace, given = session.workspace, given_values(options)
+    if (new_id is None) == ("text" not in given):
+        raise click.UsageError("Give either TEXT or --with ID.", click.get_current_context())
+    old = workspace.find(old_id)
+    if new_id is None:
+        receipt = writes.supersede(workspace, old, given, approve=approve)
+    elif given.keys() - {"why"} or not approve:
+        raise click.UsageError("--with takes only --why.", click.get_current_context())
+    else:
+        receipt = verdicts.supersede_with(workspace, old, workspace.find(new_id), given.get("why"))
+    report(receipt, as_json, single=True)
+
+
+@commands.command(params=any_lane_options(["why", "title", "tags"]), epilog=_LANE_FLAGS)
+@click.argument("entry_id", metavar="ID")
+@click.option("--text", help="The new text; - reads standard input.")
+@json_option
+@pass_session
+def edit(session: Session, /, *, entry_id: str, as_json: bool, **options: Any) -> None:
+    """Correct an entry in place. An empty value clears a field."""
+    if not (given := given_values(options)):
+        raise click.UsageError("Say what to change, such as --text.", click.get_current_context())
+    receipt = verdicts.edit(session.workspace, session.workspace.find(entry_id), given)
+    report(receipt, as_json, single=True)
+
+
+@commands.command(params=any_lane_options(["why", "instead", "on"]), epilog=_LANE_FLAGS)
+@click.argument("entry_id", metavar="ID")
+@click.argument("lane")
+@click.option("--approve", is_flag=True, help="Approve it in its new lane.")
+@json_option
+@pass_session
+def move(
+    session: Session, /, *, entry_id: str, lane: str, approve: bool, as_json: bool, **options: Any
+) -> None:
+    """File an entry under another lane."""
+    entries, given = session.find([entry_id]), given_values(options)
+    receipt = verdicts.move(session.workspace, entries, lane_named(lane), given, approve=approve)
+    report(receipt, as_json, single=True)
+
+
+@commands.command()
+@ids_argument
+@json_option
+@pass_session
+def share(session: Session, ids: Sequence[str], as_json: bool) -> None:
+    """Send adopted entries to every agent."""
+    report(verdicts.share(session.workspace, session.find(ids)), as_json)
+
+
+@commands.command()
+@click.argument("entry_id", metavar="ID")
+@click.option("--keep", metavar="CHANGE", help="The side to keep, if not the one in force.")
+@json_option
+@pass_session
+def settle(session: Session, entry_id: str, keep: str | None, as_json: bool) -> None:
+    """Choose a side where two branches disagree on an entry."""
+    receipt = verdicts.settle(session.workspace, session.workspace.find(entry_id), keep)
+    report(receipt, as_json, single=True)
+
+
+@commands.command()
+@click.argument("change_id", metavar="[CHANGE]", required=False)
+@json_option
+@pass_session
+def undo(session: Session, change_id: str | None, as_json: bool) -> None:
+    """Take back your last change, or any change in `curator log`."""
+    workspace = session.workspace
+    if change_id is None:
+        changes = undoing.last_of_actor(workspace)
+    else:
+        store, change = workspace.find_change(change_id)
+        changes = {store.scope: change}
+    receipt = undoing.undo(workspace, changes)
+    if not as_json:
+        for change in changes.values():
+            say(f"Undid {change.verb} {short(change.id)}.")
+    report(receipt, as_json)

@@ -1,0 +1,79 @@
+"""One command for each lane, built from its declaration."""
+
+from typing import Any
+
+import click
+
+from curator_tui.cli.options import field_option, given_values, global_option, json_option
+from curator_tui.cli.output import report
+from curator_tui.cli.session import Session, pass_session
+from curator_tui.model.lanes import BODY, LANES, NOTE, PIN, TAGS, THREAD, TITLE, WHY, Lane
+from curator_tui.review import writes
+
+commands = click.Group()
+
+
+def _lane_command(lane: Lane, name: str) -> click.Command:
+    fields = [field for field in lane.asked_fields if field is not BODY]
+    positional = [field for field in fields if field.positional]
+    parameters: list[click.Parameter] = [
+        *(click.Argument([field.name]) for field in positional),
+        click.Argument(["text"], metavar=lane.text_name, required=lane is not PIN),
+        *(field_option(field) for field in fields if not field.positional),
+    ]
+    if lane is PIN:
+        pinned = "Pin an entry that exists, in place of TEXT."
+        parameters.append(click.Option(["--entry"], metavar="ID", help=pinned))
+    notes = [f"{f.name.upper()} is {', '.join(f.choices)}." for f in positional if f.choices]
+    notes.append(f"It starts {lane.starts}. {lane.text_name} may be - for standard input.")
+
+    @click.command(name, params=parameters, help=f"{lane.purpose}\n\n{' '.join(notes)}")
+    @click.option("--supersedes", metavar="ID", help="The entry that this one is to replace.")
+    @click.option("--approve", is_flag=True, help="Approve it at once, as a person.")
+    @global_option
+    @json_option
+    @pass_session
+    def command(
+        session: Session,
+        /,
+        *,
+        supersedes: str | None,
+        approve: bool,
+        scope: str,
+        as_json: bool,
+        entry: str | None = None,
+        **options: Any,
+    ) -> None:
+        workspace, given = session.workspace, given_values(options)
+        if lane is PIN and (entry is None) == ("text" not in given):
+            raise click.UsageError("Give either TEXT or --entry ID.", click.get_current_context())
+        if entry is not None:
+            receipt = writes.pin_entry(workspace, workspace.find(entry), given)
+        else:
+            old = None if supersedes is None else workspace.find(supersedes)
+            receipt = writes.write(
+                workspace, lane, given, scope=scope, approve=approve, supersedes=old
+            )
+        report(receipt, as_json, single=True)
+
+    return command
+
+
+for _lane in LANES.values():
+    if _lane is not THREAD:
+        commands.add_command(_lane_command(_lane, _lane.command))
+
+thread = click.Group(THREAD.command, [_lane_command(THREAD, "open")], help=THREAD.purpose)
+thread.no_args_is_help = False
+commands.add_command(thread)
+
+
+@thread.command("add", params=[field_option(field) for field in (WHY, TITLE, TAGS)])
+@click.argument("thread_id", metavar="ID")
+@click.argument("text", metavar=NOTE.text_name)
+@json_option
+@pass_session
+def add(session: Session, /, *, thread_id: str, as_json: bool, **options: Any) -> None:
+    """Add a progress note to a thread. It does not come to the inbox."""
+    receipt = writes.add_to_thread(session.workspace, thread_id, given_values(options))
+    report(receipt, as_json, single=True)

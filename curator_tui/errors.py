@@ -1,0 +1,25 @@
+"""Errors that are shown to a person as one line, with no traceback."""
+
+
+class CuratorError(Exception):
+    """A refusal. The message names the cause and says what to do next."""
+
+
+class MissingFieldError(CuratorError):
+    """A lane needs a field that was not given."""
+
+    def __init__(self, message: str, field: str) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+class ChangedMeanwhileError(CuratorError):
+    """The entry or file is no longer what the person was looking at."""
+
+
+def explain(error: CuratorError | OSError) -> str:
+    """Word a refusal or a file system failure for a person."""
+    if isinstance(error, CuratorError):
+        return str(error)
+    where = f" {error.filename}" if error.filename else " a file"
+    return f"Cannot use{where}: {error.strerror or error}. Mend that and try again."

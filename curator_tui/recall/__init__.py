@@ -1,0 +1,1 @@
+"""Finding entries and handing them to an agent."""

@@ -1,0 +1,1 @@
+"""Instruction files as projections of the store."""

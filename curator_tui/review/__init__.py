@@ -1,0 +1,1 @@
+"""Writes, verdicts, undo and the inbox."""

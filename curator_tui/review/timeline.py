@@ -1,0 +1,68 @@
+"""Changes in words, for `log` and the history views."""
+
+import heapq
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from curator_tui.model.entry import Entry, short
+from curator_tui.model.text import plural
+from curator_tui.review.undo import is_undone
+from curator_tui.store.change import Change
+from curator_tui.store.store import Store
+from curator_tui.store.workspace import Workspace
+
+
+class Event(NamedTuple):
+    store: Store
+    change: Change
+
+    @property
+    def undone(self) -> bool:
+        return is_undone(self.store, self.change)
+
+    def summary(self) -> str:
+        """What the change was about, in a few words."""
+        history, change = self.store.history, self.change
+        if files := (change.details or {}).get("files"):
+            return ", ".join(map(str, files))
+        first = [self.store.get(edit["entry"]) for edit in history.edits(change, limit=1)]
+        size = history.size(change)
+        subject = first[0].headline if first and first[0] else ""
+        if size > 2 or (size and not subject):
+            subject = plural(size, "entry")
+        elif size == 2:
+            subject += " (and 1 more)"
+        return f"{short(change.undoes)}: {subject}" if change.undoes else subject
+
+    def public(self) -> dict[str, Any]:
+        change = self.change
+        edits = self.store.history.edits(change)
+        entries = (self.store.get(edit["entry"]) for edit in edits)
+        purged = {entry.id for entry in entries if entry and entry.get("purged")}
+        return {
+            **change._asdict(),
+            "scope": self.store.scope,
+            "undone": self.undone,
+            "entries": [edit["entry"] for edit in edits],
+            "edits": [{"entry": e["entry"]} if e["entry"] in purged else e for e in edits],
+        }
+
+
+def timeline(
+    workspace: Workspace,
+    *,
+    about: Sequence[Entry] = (),
+    actor: str | None = None,
+    limit: int | None = None,
+) -> list[Event]:
+    """Changes of both stores, newest first."""
+    ids = [entry.id for entry in about]
+    lines = [
+        [
+            Event(store, change)
+            for change in store.history.changes(entries=ids, actor=actor, limit=limit or -1)
+        ]
+        for store in workspace.stores
+    ]
+    # Within a store the log's order rules, whatever the clocks said.
+    return list(heapq.merge(*lines, key=lambda event: event.change.time, reverse=True))[:limit]

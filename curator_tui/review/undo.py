@@ -1,0 +1,115 @@
+"""Undo appends the inverse of a change; nothing is taken out of the log."""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+
+from curator_tui.errors import CuratorError
+from curator_tui.model.entry import Entry, short
+from curator_tui.review.actions import Receipt, receipt
+from curator_tui.store.change import Change, Edit
+from curator_tui.store.draft import Draft
+from curator_tui.store.fold import Step, fold
+from curator_tui.store.store import Store
+from curator_tui.store.workspace import Workspace
+
+FINAL = {
+    "render": "A render only mirrors the store. Undo the verdict behind it, then render again.",
+    "eject": "An eject is taken back by running `curator bootstrap`.",
+    "purge": "Purged text is gone, so a purge cannot be undone.",
+}
+_BATCH = 200
+
+
+def undoings(store: Store, change: Change) -> list[Change]:
+    """The undo of a change, the undo of that undo, and so on."""
+    line = {change.id: change}
+    while (following := store.history.undoing(change)) and following.id not in line:
+        line[following.id] = change = following
+    return list(line.values())[1:]
+
+
+def is_undone(store: Store, change: Change) -> bool:
+    return len(undoings(store, change)) % 2 == 1
+
+
+def last_of_actor(workspace: Workspace) -> dict[str, Change]:
+    """This actor's newest change that still stands, by its scope."""
+    found = [
+        (change.time, store.scope, change)
+        for store in workspace.stores
+        if (change := next(_standing_changes(store, workspace.actor), None))
+    ]
+    if not found:
+        raise CuratorError(f"{workspace.actor} has nothing to undo. See `curator log`.")
+    _, scope, change = max(found, key=lambda candidate: candidate[0])
+    return {scope: change}
+
+
+def _standing_changes(store: Store, actor: str) -> Iterator[Change]:
+    offset = 0
+    while batch := store.history.changes(actor=actor, limit=_BATCH, offset=offset):
+        offset += _BATCH
+        for change in batch:
+            if not (change.undoes or change.verb in FINAL or is_undone(store, change)):
+                yield change
+
+
+def undo(workspace: Workspace, changes: Mapping[str, Change]) -> Receipt:
+    """Take back changes, given by scope: all of them, or none if their fields have moved on."""
+    drafts: dict[str, Draft] = {}
+    with contextlib.ExitStack() as stack:
+        for scope, change in sorted(changes.items()):
+            if reason := FINAL.get(change.verb):
+                raise CuratorError(reason)
+            store = workspace.store(scope)
+            draft = drafts[scope] = stack.enter_context(workspace.change(scope, "undo"))
+            line = undoings(store, change)
+            if len(line) % 2:
+                raise CuratorError(
+                    f"Change {short(change.id)} is already undone."
+                    f" To bring it back, undo {short(line[-1].id)}."
+                )
+            target = (line or [change])[-1]
+            draft.undoes = target.id
+            for edit in store.history.edits(target):
+                _invert(draft, target, edit, store.history.steps(edit["entry"]))
+    about = [(scope, entry_id) for scope, draft in drafts.items() for entry_id in draft.edits]
+    return receipt(workspace, drafts, about)
+
+
+def _invert(draft: Draft, change: Change, edit: Edit, steps: list[Step]) -> None:
+    at = next(index for index, step in enumerate(steps) if step.change.id == change.id)
+    before, after, now = _state(steps, at), _state(steps, at + 1), fold(steps)
+    if before is None or after is None or now is None:
+        return
+    only_created = "create" in edit and not edit.keys() & {"set", "add"}
+    written = edit["create"] if only_created else edit.get("set", {})
+    for name in written:
+        if name != "updated" and now.get(name) != after.get(name):
+            culprit = _last_writer(steps, name)
+            raise CuratorError(
+                f"Cannot undo {change.verb} {short(change.id)}: the {name} of {now.short_id} has"
+                f" changed since, in {culprit.verb} {short(culprit.id)} by {culprit.actor}."
+                " Undo that first."
+            )
+    if only_created:
+        draft.set(now.id, status="withdrawn")
+    else:
+        draft.set(now.id, **{name: before.get(name) for name in written})
+    if amounts := edit.get("add"):
+        draft.add(now.id, **{name: -amount for name, amount in amounts.items()})
+
+
+def _state(steps: list[Step], count: int) -> Entry | None:
+    """The entry after its first `count` steps, and its creation wherever that stands."""
+    creations = [
+        step._replace(edit={"entry": step.edit["entry"], "create": step.edit["create"]})
+        for step in steps[count:]
+        if "create" in step.edit
+    ]
+    return fold([*steps[:count], *creations])
+
+
+def _last_writer(steps: list[Step], name: str) -> Change:
+    writers = [s for s in steps if name in s.edit.get("set", {}) or name in s.edit.get("add", {})]
+    return (writers or steps)[-1].change

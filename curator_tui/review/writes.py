@@ -1,0 +1,131 @@
+"""New entries, from any front end."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from curator_tui.checks.secrets import refuse_secrets
+from curator_tui.errors import CuratorError
+from curator_tui.model.entry import Entry
+from curator_tui.model.lanes import NOTE, PIN, THREAD, THREAD_UPDATE, Lane, Values
+from curator_tui.model.text import fingerprint, one_line
+from curator_tui.review.actions import Receipt, receipt
+from curator_tui.review.succession import refuse_replaced, retire_for
+from curator_tui.store.slices import Slice
+from curator_tui.store.store import Store
+from curator_tui.store.workspace import Workspace
+
+
+def write(
+    workspace: Workspace,
+    lane: Lane,
+    given: Mapping[str, Any],
+    *,
+    scope: str = "project",
+    approve: bool = False,
+    supersedes: Entry | None = None,
+    verb: str | None = None,
+) -> Receipt:
+    """Add an entry. It starts as its lane says, unless a person approves it as it is written."""
+    values = read_values(workspace, lane, given)
+    lane.require(values)
+    thread = workspace.get(values.get("thread"))
+    if related := supersedes or thread:
+        scope = related["scope"]
+    status = "active" if approve else lane.starts
+    if supersedes:
+        values["supersedes"] = supersedes.id
+        values["shared"] = supersedes.get("shared")
+        # Otherwise a note, which needs no approval, could retire a rule.
+        if supersedes.lane is not lane and not approve:
+            status = "proposed"
+    if approve and lane is PIN:
+        values["approved"] = True
+    with workspace.change(scope, verb or lane.command) as draft:
+        if status == "proposed":
+            _refuse_rejected(workspace.store(scope), values["text"])
+        entry_id = draft.create({"lane": lane.name, "status": status, **values})
+        if supersedes:
+            refuse_replaced(draft, draft[supersedes.id])
+            old = draft.unchanged(supersedes)
+            if status == "active":
+                retire_for(draft, old, entry_id)
+    return receipt(workspace, {scope: draft}, [(scope, entry_id)])
+
+
+def supersede(
+    workspace: Workspace, old: Entry, given: Mapping[str, Any], *, approve: bool = True
+) -> Receipt:
+    """Write a successor, which keeps the old entry's other fields unless they are given."""
+    return write(
+        workspace,
+        old.lane,
+        inherited(old) | dict(given),
+        approve=approve,
+        supersedes=old,
+        verb="supersede",
+    )
+
+
+def inherited(old: Entry) -> Values:
+    """A title and a reason belong to the old wording. An anti-pattern's why is part of it."""
+    left = ("text", "title") if old["lane"] == "anti-pattern" else ("text", "title", "why")
+    return {f.name: old.get(f.name) for f in old.lane.asked_fields if f.name not in left}
+
+
+def pin_entry(workspace: Workspace, entry: Entry, given: Mapping[str, Any]) -> Receipt:
+    """Bring an existing entry into a scope. This is a verdict, so the pin is approved."""
+    if entry.lane is PIN or not entry.is_live:
+        what = "a pin itself" if entry.lane is PIN else entry.status
+        raise CuratorError(f"{entry.short_id} is {what}, so it cannot be pinned.")
+    values = read_values(workspace, PIN, {**given, "text": entry.text, "entry": entry.id})
+    PIN.require(values)
+    scope = entry["scope"]
+    with workspace.change(scope, "pin") as draft:
+        draft.unchanged(entry)
+        pin_id = draft.create({"lane": PIN.name, "status": "active", **values, "approved": True})
+    return receipt(workspace, {scope: draft}, [(scope, pin_id)])
+
+
+def add_to_thread(workspace: Workspace, thread_id: str, given: Mapping[str, Any]) -> Receipt:
+    """Record progress. Unlike other notes, it does not come to the inbox."""
+    values = {**given, "kind": THREAD_UPDATE, "thread": find_thread(workspace, thread_id).id}
+    return write(workspace, NOTE, values, verb="thread")
+
+
+def read_values(workspace: Workspace, lane: Lane, given: Mapping[str, Any]) -> Values:
+    """Clean typed values, refuse secrets, and spell out the ids of threads."""
+    # Before parsing, whose messages quote what was typed.
+    refuse_secrets(given)
+    values = lane.parse(given)
+    if values.get("thread"):
+        values["thread"] = find_thread(workspace, values["thread"]).id
+    if named := re.fullmatch(r"(?i)thread: *([0-9a-f]+)", values.get("on") or ""):
+        try:
+            values["on"] = f"thread:{find_thread(workspace, named[1]).id}"
+        except CuratorError:
+            # A short name may be another tool's thread; a full id must be ours.
+            if len(named[1]) >= 8:
+                raise
+    return values
+
+
+def find_thread(workspace: Workspace, prefix: str) -> Entry:
+    thread = workspace.find(prefix)
+    if thread.lane is not THREAD:
+        raise CuratorError(
+            f"{thread.short_id} is {thread.lane.a_name}, not a thread. See `curator list thread`."
+        )
+    return thread
+
+
+def _refuse_rejected(store: Store, text: str) -> None:
+    same_text = Slice(statuses=("rejected", "active"), having={"fingerprint": [fingerprint(text)]})
+    earlier = store.entries(same_text)
+    if earlier and earlier[-1].status == "rejected":
+        why = earlier[-1].get("status_why")
+        reason = f"because: {one_line(why)}" if why else "with no reason given"
+        raise CuratorError(
+            f"This text was rejected before ({earlier[-1].short_id}), {reason.rstrip('.')}."
+            " It is not proposed again; a person can still approve that entry."
+        )

@@ -1,0 +1,1 @@
+"""The change log, its fold and the cache that follows it."""

@@ -1,0 +1,112 @@
+"""A change: one action, and the JSON that records it."""
+
+import os
+import re
+from typing import Any, NamedTuple, Required, TypedDict
+
+from curator_tui.errors import CuratorError
+from curator_tui.model.lanes import FIELDS, LANES, STATUSES, Values
+from curator_tui.model.times import parse_time
+
+FORMAT = 1
+ID_PATTERN = re.compile(r"[0-9a-f]{8,64}")
+
+# The fold works these out; a change file that sets one is lying.
+RESERVED_FIELDS = frozenset({"id", "scope", "diverged", "purged", "notes"})
+
+
+class Edit(TypedDict, total=False):
+    """What a change does to one entry."""
+
+    entry: Required[str]
+    create: Values
+    set: Values
+    replaces: dict[str, list[str]]
+    """By field, the changes whose write this one replaces. None named means the creation."""
+    add: dict[str, float]
+    purge: bool
+
+
+class Change(NamedTuple):
+    id: str
+    number: int
+    """A logical counter: one more than the highest that the writer had seen."""
+    time: str
+    actor: str
+    branch: str | None
+    verb: str
+    undoes: str | None = None
+    details: Values | None = None
+    """What the action recorded beyond its edits, such as what a render wrote."""
+    edits: tuple[Edit, ...] = ()
+
+    def to_record(self) -> Values:
+        record = {"format": FORMAT, **self._asdict()}
+        return {key: value for key, value in record.items() if value not in (None, ())}
+
+
+class NewerFormatError(CuratorError):
+    def __init__(self, what: object, version: int) -> None:
+        super().__init__(
+            f"{what} has format {version}, and this Curator reads up to {FORMAT}. Upgrade Curator."
+        )
+
+
+def new_id() -> str:
+    return os.urandom(8).hex()
+
+
+def parse_change(record: Any, name: str) -> Change:
+    """Check a record from the log, which may be damaged or come from a stranger's repo."""
+    _expect(isinstance(record, dict), "it is not a JSON object")
+    version = record.get("format", FORMAT)
+    if isinstance(version, int) and version > FORMAT:
+        raise NewerFormatError(name, version)
+    _expect(_is_id(record.get("id")), "it has no id")
+    number = record.get("number")
+    _expect(type(number) is int and 0 <= number < 10**12, "it has no number")
+    for key in ("time", "actor", "verb"):
+        _expect(isinstance(record.get(key), str), f"it has no {key}")
+    parse_time(record["time"])
+    for key, expected in (("branch", str), ("undoes", str), ("details", dict), ("edits", list)):
+        _expect(isinstance(record.get(key), expected | None), f"its {key} has the wrong type")
+    edits = tuple(record.get("edits") or ())
+    for edit in edits:
+        _check_edit(edit)
+    _expect(len({edit["entry"] for edit in edits}) == len(edits), "it names an entry twice")
+    return Change(*(record.get(key) for key in Change._fields))._replace(edits=edits)
+
+
+def _check_edit(edit: Any) -> None:
+    _expect(isinstance(edit, dict) and _is_id(edit.get("entry")), "an edit names no entry")
+    for part in ("create", "set", "replaces", "add"):
+        _expect(isinstance(edit.get(part, {}), dict), f"an edit's {part} is not an object")
+    if "create" in edit:
+        _expect({"lane", "status", "text"} <= edit["create"].keys(), "an entry is incomplete")
+    for part in ("create", "set"):
+        for name, value in edit.get(part, {}).items():
+            _expect(_can_hold(name, value), f"an entry's {name[:40]} is not valid")
+    for writes in edit.get("replaces", {}).values():
+        _expect(isinstance(writes, list) and all(map(_is_id, writes)), "replaces is not ids")
+    for name, amount in edit.get("add", {}).items():
+        is_number = type(amount) in (int, float) and name in FIELDS
+        _expect(is_number and _can_hold(name, amount), f"{name[:40]} cannot be added to")
+
+
+def _can_hold(name: str, value: Any) -> bool:
+    if name in ("lane", "status"):
+        return isinstance(value, str) and value in (LANES if name == "lane" else STATUSES)
+    if name in RESERVED_FIELDS or name.startswith("_"):
+        return False
+    if value is None:
+        return name not in ("text", "actor", "created", "updated")
+    return name not in FIELDS or FIELDS[name].can_hold(value)
+
+
+def _is_id(value: object) -> bool:
+    return isinstance(value, str) and bool(ID_PATTERN.fullmatch(value))
+
+
+def _expect(holds: bool, otherwise: str) -> None:
+    if not holds:
+        raise CuratorError(otherwise)

@@ -1,0 +1,73 @@
+"""Reading changes back from the cache."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from curator_tui.store.cache import Cache
+from curator_tui.store.change import Change, Edit
+from curator_tui.store.fold import Step
+from curator_tui.store.follow import read_steps
+
+_COLUMNS = "id, number, time, actor, branch, verb, undoes, details"
+
+
+class History:
+    """Changes come newest first and without their edits, of which an import has thousands."""
+
+    def __init__(self, cache: Cache) -> None:
+        self._cache = cache
+
+    def changes(
+        self,
+        *,
+        entries: Sequence[str] = (),
+        actor: str | None = None,
+        verb: str | None = None,
+        after: int | None = None,
+        limit: int = -1,
+        offset: int = 0,
+    ) -> list[Change]:
+        filters = {
+            "id IN (SELECT change FROM edits WHERE entry IN (SELECT value FROM json_each(?)))": (
+                json.dumps(list(entries)) if entries else None
+            ),
+            "actor = ?": actor,
+            "verb = ?": verb,
+            "number > ?": after,
+        }
+        given = {clause: value for clause, value in filters.items() if value is not None}
+        return self._changes(
+            f"{' AND '.join(given) or 'true'} ORDER BY number DESC, id DESC LIMIT ? OFFSET ?",
+            [*given.values(), limit, offset],
+        )
+
+    def starting_with(self, prefix: str) -> list[Change]:
+        return self._changes("id >= ? AND id < ? ORDER BY id LIMIT 5", [prefix, prefix + "g"])
+
+    def undoing(self, change: Change) -> Change | None:
+        """The change that took this one back."""
+        found = self._changes("undoes = ? ORDER BY number, id LIMIT 1", [change.id])
+        return found[0] if found else None
+
+    def edits(self, change: Change, limit: int = -1) -> list[Edit]:
+        query = "SELECT body FROM edits WHERE change = ? ORDER BY position LIMIT ?"
+        return [json.loads(body) for (body,) in self._rows(query, [change.id, limit])]
+
+    def size(self, change: Change) -> int:
+        """How many entries the change touches."""
+        return sum(n for (n,) in self._rows("SELECT size FROM changes WHERE id = ?", [change.id]))
+
+    def steps(self, entry_id: str) -> list[Step]:
+        """Every edit to one entry, oldest first."""
+        return self._cache.read(lambda db: read_steps(db, entry_id))
+
+    def last_number(self) -> int:
+        return int(self._rows("SELECT coalesce(max(number), 0) FROM changes", [])[0][0])
+
+    def _changes(self, condition: str, parameters: Sequence[object]) -> list[Change]:
+        rows = self._rows(f"SELECT {_COLUMNS} FROM changes WHERE {condition}", parameters)
+        return [Change(*row[:7])._replace(details=row[7] and json.loads(row[7])) for row in rows]
+
+    def _rows(self, query: str, parameters: Sequence[object]) -> list[Any]:
+        return self._cache.read(lambda db: db.execute(query, parameters).fetchall())

@@ -1,0 +1,100 @@
+"""The cache's tables, and opening a file that holds them."""
+
+import contextlib
+import sqlite3
+import zlib
+from pathlib import Path
+
+from curator_tui import __version__
+from curator_tui.model.lanes import FIELDS, LANES
+from curator_tui.store.terms import TOKENIZER
+
+LOCK_WAIT_SECONDS = 120
+
+REVISION = 1
+"""Raise this when the fold or the indexed terms change, so that caches are rebuilt."""
+
+INDEXED = (*(name for name, field in FIELDS.items() if field.indexed), "adopted", "diverged")
+ENTRY_COLUMNS = ("id", "lane", "status", "rank", "created", "updated", "headline", "fingerprint")
+
+_TABLES = (
+    "CREATE TABLE folders (path TEXT PRIMARY KEY, mtime INTEGER)",
+    "CREATE TABLE files (id INTEGER PRIMARY KEY, folder, name, signature, problem)",
+    "CREATE UNIQUE INDEX files_by_path ON files (folder, name)",
+    "CREATE INDEX damaged_files ON files (problem) WHERE problem IS NOT NULL",
+    "CREATE TABLE holdings (file, change, PRIMARY KEY (file, change)) WITHOUT ROWID",
+    "CREATE INDEX holdings_by_change ON holdings (change)",
+    "CREATE TABLE changes (id TEXT PRIMARY KEY, number, time, actor, branch, verb, undoes,"
+    " details, size)",
+    "CREATE INDEX changes_in_order ON changes (number, id)",
+    "CREATE INDEX changes_by_verb ON changes (verb, number)",
+    "CREATE INDEX undoings ON changes (undoes) WHERE undoes IS NOT NULL",
+    "CREATE TABLE edits (change, position, entry, body)",
+    "CREATE INDEX edits_by_change ON edits (change, position)",
+    "CREATE INDEX edits_by_entry ON edits (entry)",
+    "CREATE TABLE successions (entry, other, PRIMARY KEY (entry, other)) WITHOUT ROWID",
+    "CREATE TABLE entries (row INTEGER PRIMARY KEY, "
+    + ", ".join(f'"{name}"' for name in (*ENTRY_COLUMNS, *INDEXED))
+    + ", document)",
+    "CREATE UNIQUE INDEX entries_by_id ON entries (id)",
+    "CREATE INDEX entries_by_lane ON entries (lane, status, rank, snoozed_until)",
+    "CREATE INDEX entries_by_text ON entries (fingerprint)",
+    *(
+        f'CREATE INDEX entries_by_{name} ON entries ("{name}", lane, status, rank)'
+        f' WHERE "{name}" IS NOT NULL'
+        for name in INDEXED
+    ),
+    f"CREATE VIRTUAL TABLE search USING fts5(words, tokenize='{TOKENIZER}')",
+    "CREATE TABLE meta (key TEXT PRIMARY KEY, value)",
+    "INSERT INTO meta VALUES ('generation', abs(random() / 2))",
+)
+
+_SHAPE = repr((__version__, REVISION, _TABLES, [list(LANES), list(FIELDS)]))
+
+
+def in_memory() -> sqlite3.Connection:
+    connection = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+    for statement in _TABLES:
+        connection.execute(statement)
+    return connection
+
+
+def on_disk(path: Path) -> sqlite3.Connection:
+    """Open the cache file, emptying one that another version or another place made."""
+    connection = sqlite3.connect(
+        path, timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+    )
+    try:
+        connection.execute("PRAGMA trusted_schema = OFF")
+        connection.execute("PRAGMA synchronous = NORMAL")
+        # The inode ties the file to this disk: a cache committed to a repo is not believed.
+        expected = zlib.crc32(f"{_SHAPE}{path.stat().st_ino}".encode()) >> 1 or 1
+        if _version(connection) != expected:
+            _reset(connection, expected)
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def _version(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _reset(connection: sqlite3.Connection, version: int) -> None:
+    # Switching modes does not wait for a lock; whoever holds it is making the same switch.
+    with contextlib.suppress(sqlite3.OperationalError):
+        connection.execute("PRAGMA journal_mode = WAL")
+    connection.execute("BEGIN IMMEDIATE")
+    if _version(connection) != version:
+        found = connection.execute(
+            "SELECT type, name FROM sqlite_master WHERE type IN ('table', 'view')"
+            " AND name NOT LIKE 'sqlite_%' ORDER BY sql NOT LIKE 'CREATE VIRTUAL%'"
+        ).fetchall()
+        for kind, name in found:
+            quoted = name.replace('"', '""')
+            connection.execute(f'DROP {kind} IF EXISTS "{quoted}"')
+        for statement in _TABLES:
+            connection.execute(statement)
+        connection.execute(f"PRAGMA user_version = {version}")
+    connection.execute("COMMIT")

@@ -1,0 +1,42 @@
+"""A slice: the entries that the cache can pick out by its indexes."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from curator_tui.model.lanes import LANES, LIVE, STATUSES
+from curator_tui.store.schema import ENTRY_COLUMNS, INDEXED
+
+
+class Slice(NamedTuple):
+    lanes: Sequence[str] = tuple(LANES)
+    statuses: Sequence[str] = LIVE
+    having: Mapping[str, Sequence[object]] = {}
+    """By indexed field, the values that it may have; None stands for having none."""
+    awake_on: str | None = None
+    """Leaves out what is snoozed past this day."""
+
+    def condition(self) -> tuple[str, list[object]]:
+        clauses: list[str] = []
+        parameters: list[object] = []
+        # With a narrower index to hand, the `+` keeps SQLite from walking the whole lane.
+        narrow = any(None not in values for values in self.having.values())
+        wanted = {"lane": self.lanes, "status": self.statuses, **self.having}
+        for column, values in wanted.items():
+            if column not in (*ENTRY_COLUMNS, *INDEXED):
+                raise KeyError(f"{column} is not an indexed field")
+            prefix = "+" if narrow and column not in self.having else ""
+            given = [value for value in values if value is not None]
+            clause = f'{prefix}"{column}" IN ({", ".join("?" * len(given))})'
+            if None in values:
+                clause = f'({clause} OR "{column}" IS NULL)'
+            elif column in INDEXED:
+                clause += f' AND "{column}" IS NOT NULL'
+            clauses.append(clause)
+            parameters += given
+        if self.awake_on:
+            clauses.append("coalesce(snoozed_until, '') <= ?")
+            parameters.append(self.awake_on)
+        return " AND ".join(clauses), parameters
+
+
+EVERYTHING = Slice(statuses=STATUSES)

@@ -1,0 +1,153 @@
+"""One store: a log, a config and the cache that answers questions about them."""
+
+import contextlib
+import json
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from curator_tui.errors import CuratorError
+from curator_tui.files import TEMP_SUFFIX, write_atomically
+from curator_tui.model import times
+from curator_tui.model.entry import Entry
+from curator_tui.store.cache import Cache
+from curator_tui.store.change import Change, new_id
+from curator_tui.store.config import TEMPLATE, Config
+from curator_tui.store.draft import Draft
+from curator_tui.store.history import History
+from curator_tui.store.log import Log
+from curator_tui.store.schema import INDEXED
+from curator_tui.store.slices import Slice
+
+
+class Author(NamedTuple):
+    actor: str
+    branch: str | None = None
+    clock: Callable[[], datetime] = times.now
+
+
+class Store:
+    """Reading makes nothing on disk until the store exists; the first change makes it."""
+
+    def __init__(self, folder: Path, scope: str) -> None:
+        self.folder = folder
+        self.scope = scope
+        self.log = Log(folder / "log")
+        # A cloned repo could use a link to aim writes anywhere. The global folder is the user's.
+        for path in (folder, self.log.folder) if scope == "project" else ():
+            if path.is_symlink():
+                raise CuratorError(f"{path} is a symbolic link. Put a real folder in its place.")
+        self.config = Config(folder / "config.toml")
+        self.cache = Cache(folder / "cache", self.log, lambda: self.exists)
+        self.history = History(self.cache)
+
+    @property
+    def exists(self) -> bool:
+        return self.config.path.is_file() or self.log.folder.is_dir()
+
+    def refresh(self, every_file: bool = False) -> None:
+        """Take in what other processes and git have done."""
+        self.config = Config(self.config.path)
+        self.cache.refresh(every_file)
+
+    @property
+    def generation(self) -> int:
+        """Differs whenever the content does."""
+        return int(self.rows("SELECT value FROM meta WHERE key = 'generation'")[0][0])
+
+    def create(self) -> None:
+        if not self.config.path.is_file():
+            write_atomically(self.folder / ".gitignore", f"cache/\n*{TEMP_SUFFIX}\n".encode())
+            write_atomically(self.config.path, TEMPLATE.encode())
+
+    @contextlib.contextmanager
+    def change(self, author: Author, verb: str) -> Iterator[Draft]:
+        """Lock the store and write the draft as one change, unless the block raises."""
+        self.create()
+        draft = Draft(self.get)
+        with self.cache.locked() as follower:
+            yield draft
+            if draft.edits or draft.details or draft.undoes:
+                change = Change(
+                    id=new_id(),
+                    number=self.history.last_number() + 1,
+                    time=times.stamp(author.clock()),
+                    actor=author.actor,
+                    branch=author.branch,
+                    verb=verb,
+                    undoes=draft.undoes,
+                    details=draft.details or None,
+                    edits=tuple(draft.edits.values()),
+                )
+                path = self.log.append(change)
+                draft.change = change
+                follower.take(path, change)
+
+    def get(self, entry_id: str | None) -> Entry | None:
+        found = self._entries("id = ?", [entry_id])
+        return found[0] if found else None
+
+    def starting_with(self, prefix: str) -> list[Entry]:
+        return self._entries("id >= ? AND id < ? ORDER BY id LIMIT 5", [prefix, prefix + "g"])
+
+    def entries(self, within: Slice) -> list[Entry]:
+        """A slice's entries, oldest first."""
+        condition, parameters = within.condition()
+        return self._entries(f"{condition} ORDER BY rank", parameters)
+
+    def page(self, within: Slice, offset: int, limit: int) -> list[Entry]:
+        """Part of a slice, newest first. Only the index is read for the rows skipped."""
+        condition, parameters = within.condition()
+        rows = f"SELECT row FROM entries WHERE {condition} ORDER BY rank DESC LIMIT ? OFFSET ?"
+        return self._entries(f"row IN ({rows}) ORDER BY rank DESC", [*parameters, limit, offset])
+
+    def count(self, within: Slice) -> int:
+        condition, parameters = within.condition()
+        return int(self.rows(f"SELECT count(*) FROM entries WHERE {condition}", parameters)[0][0])
+
+    def position(self, within: Slice, entry: Entry) -> int | None:
+        """How many entries of the slice are newer; None if the entry is not in it."""
+        condition, parameters = within.condition()
+        query = f"SELECT count(*) FROM entries WHERE {condition} AND "
+        if not self.rows(query + "id = ?", [*parameters, entry.id])[0][0]:
+            return None
+        return int(self.rows(query + "rank > ?", [*parameters, entry.rank])[0][0])
+
+    def count_by(self, field: str, within: Slice) -> dict[Any, int]:
+        if field not in ("lane", "status", *INDEXED):
+            raise KeyError(f"{field} is not an indexed field")
+        condition, parameters = within.condition()
+        query = f'SELECT "{field}", count(*) FROM entries WHERE {condition} GROUP BY 1'
+        return dict(self.rows(query, parameters))
+
+    def headlines(self, within: Slice) -> list[tuple[str, str]]:
+        """Ids and first words, newest first: enough to filter without loading entries."""
+        condition, parameters = within.condition()
+        query = f"SELECT id, headline FROM entries WHERE {condition} ORDER BY rank DESC"
+        return self.rows(query, parameters)
+
+    def matching(self, expression: str, within: Slice, limit: int) -> list[tuple[float, Entry]]:
+        """The best entries for an FTS5 expression, each with its BM25 score."""
+        condition, parameters = within.condition()
+        rows = self.rows(
+            "SELECT -bm25(search), document FROM search CROSS JOIN entries ON row = search.rowid"
+            f" WHERE search MATCH ? AND {condition} ORDER BY 1 DESC, entries.rank DESC LIMIT ?",
+            [expression, *parameters, limit],
+        )
+        return [(score, self._entry(document)) for score, document in rows]
+
+    def damaged_files(self) -> dict[Path, str]:
+        """Change files that were skipped, each with the cause."""
+        rows = self.rows("SELECT folder, name, problem FROM files WHERE problem IS NOT NULL")
+        return {self.log.folder / folder / name: problem for folder, name, problem in sorted(rows)}
+
+    def rows(self, query: str, parameters: Sequence[object] = ()) -> list[Any]:
+        return self.cache.read(lambda db: db.execute(query, parameters).fetchall())
+
+    def _entries(self, condition: str, parameters: Sequence[object]) -> list[Entry]:
+        rows = self.rows(f"SELECT document FROM entries WHERE {condition}", parameters)
+        return [self._entry(document) for (document,) in rows]
+
+    def _entry(self, document: str) -> Entry:
+        return Entry(json.loads(document), scope=self.scope)

@@ -1,0 +1,139 @@
+"""Where Curator was started: the repo, its store, the user's own store, and who is acting."""
+
+import contextlib
+import os
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from curator_tui import git
+from curator_tui.errors import CuratorError
+from curator_tui.model import times
+from curator_tui.model.entry import Entry
+from curator_tui.model.text import one_line, printable
+from curator_tui.progress import Progress
+from curator_tui.store.change import Change
+from curator_tui.store.draft import Draft
+from curator_tui.store.slices import Slice
+from curator_tui.store.store import Author, Store
+
+STORE_FOLDER = ".curator"
+
+_Found = TypeVar("_Found")
+
+
+def global_folder() -> Path:
+    if home := os.environ.get("CURATOR_HOME"):
+        return Path(home).expanduser().absolute()
+    from platformdirs import user_data_path
+
+    return user_data_path("curator", appauthor=False)
+
+
+def find_root(start: Path, home: Path) -> Path:
+    """The nearest folder with a store or a git checkout, else `start` itself."""
+    for folder in (start, *start.parents):
+        store = folder / STORE_FOLDER
+        if (folder / ".git").exists() or (store.is_dir() and store.resolve() != home.resolve()):
+            return folder
+    return start
+
+
+class Workspace:
+    def __init__(
+        self,
+        start: Path,
+        *,
+        actor: str | None = None,
+        home: Path | None = None,
+        clock: Callable[[], datetime] = times.now,
+    ) -> None:
+        home = home or global_folder()
+        self.start = start.resolve()
+        self.root = find_root(self.start, home)
+        self.project = Store(self.root / STORE_FOLDER, "project")
+        self.personal = Store(home, "global")
+        self.clock = clock
+        if actor:
+            self.actor = actor
+
+    @cached_property
+    def actor(self) -> str:
+        name = (
+            os.environ.get("CURATOR_ACTOR", "").strip()
+            or git.user_name(self.root)
+            or os.environ.get("USER")
+            or os.environ.get("USERNAME")
+        )
+        return printable(one_line(name or "unknown"))
+
+    @property
+    def branch(self) -> str | None:
+        return git.branch(self.root)
+
+    @property
+    def stores(self) -> list[Store]:
+        """The stores that exist."""
+        return [store for store in (self.project, self.personal) if store.exists]
+
+    def store(self, scope: str) -> Store:
+        return self.personal if scope == "global" else self.project
+
+    def report_progress(self, progress: Progress | None) -> None:
+        self.project.cache.progress = self.personal.cache.progress = progress
+
+    def refresh(self) -> tuple[int, ...]:
+        """Catch up with the disk, and return a value that differs when anything changed."""
+        for store in (self.project, self.personal):
+            store.refresh()
+        return tuple(store.generation for store in self.stores)
+
+    def close(self) -> None:
+        self.project.cache.close()
+        self.personal.cache.close()
+
+    def change(self, scope: str, verb: str) -> contextlib.AbstractContextManager[Draft]:
+        branch = self.branch if scope == "project" else None
+        return self.store(scope).change(Author(self.actor, branch, self.clock), verb)
+
+    def entries(self, within: Slice) -> list[Entry]:
+        return [entry for store in self.stores for entry in store.entries(within)]
+
+    def count(self, within: Slice) -> int:
+        return sum(store.count(within) for store in self.stores)
+
+    def get(self, entry_id: str | None) -> Entry | None:
+        return next(filter(None, (store.get(entry_id) for store in self.stores)), None)
+
+    def find(self, prefix: str) -> Entry:
+        """The one entry whose id starts with `prefix`."""
+        wanted = _prefix(prefix)
+        found = [(entry.id, entry) for s in self.stores for entry in s.starting_with(wanted)]
+        return _only(found, wanted, "entry", "curator list --all")
+
+    def find_change(self, prefix: str) -> tuple[Store, Change]:
+        wanted = _prefix(prefix)
+        found = [
+            (change.id, (store, change))
+            for store in self.stores
+            for change in store.history.starting_with(wanted)
+        ]
+        return _only(found, wanted, "change", "curator log")
+
+
+def _prefix(typed: str) -> str:
+    if not typed.strip():
+        raise CuratorError("The id is empty. Give its first few digits.")
+    return printable(one_line(typed.lower(), 64))
+
+
+def _only(found: Sequence[tuple[str, _Found]], prefix: str, noun: str, listing: str) -> _Found:
+    found = [match for match in found if match[0] == prefix][:1] or found
+    if not found:
+        raise CuratorError(f"No {noun} has the id '{prefix}'. See `{listing}`.")
+    if len(found) > 1:
+        ids = ", ".join(identifier for identifier, _ in found)
+        raise CuratorError(f"The id '{prefix}' is ambiguous: it starts {ids}. Give more digits.")
+    return found[0][1]
