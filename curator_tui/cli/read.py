@@ -80,7 +80,7 @@ def list_entries(
 
     lanes = list(LANES) if lane is None else [lane_named(lane).name]
     within = Slice(lanes, STATUSES if everything else LIVE)
-    query = filter_query(tags=tags, actor=actor, scope="global" if only_global else scope)
+    query = filter_query(tags, actor=actor, scope="global" if only_global else scope)
     entries = [e for store in session.workspace.stores for e in select(store, within, query)]
     _print_entries(entries, as_json, "No entries. `curator --help` says how to write one.")
 

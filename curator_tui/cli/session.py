@@ -1,7 +1,7 @@
 """What the commands of one run share."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -33,7 +33,8 @@ class Session:
         """A path from the command line, which -C moves as it does in git."""
         return Path(typed) if self.start == Path.cwd() else self.start / typed
 
-    def open_tui(self, *, bootstrap: bool = False) -> None:
+    def open_tui(self, *, bootstrap: Mapping[str, bool] | None = None) -> None:
+        """`bootstrap` holds the options of a wizard to start with."""
         require_terminal("`curator inbox` prints what waits for review")
         from curator_tui.tui.app import CuratorApp
 

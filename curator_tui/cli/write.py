@@ -48,7 +48,7 @@ def _lane_command(lane: Lane, name: str) -> click.Command:
         if lane is PIN and (entry is None) == ("text" not in given):
             raise click.UsageError("Give either TEXT or --entry ID.", click.get_current_context())
         if entry is not None:
-            receipt = writes.pin_entry(workspace, workspace.find(entry), given)
+            receipt = writes.pin_entries(workspace, session.find([entry]), given)
         else:
             old = None if supersedes is None else workspace.find(supersedes)
             receipt = writes.write(

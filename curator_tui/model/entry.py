@@ -63,6 +63,12 @@ class Entry(dict[str, Any]):
     def headline(self) -> str:
         return one_line(self.get("title") or self.text)
 
+    @property
+    def gist(self) -> str:
+        """What a filter matches against."""
+        words = [self.get("title") or "", self.text[:400], *(self.get("tags") or ())]
+        return " ".join(" ".join(words).casefold().split())
+
     def public(self) -> dict[str, Any]:
         """The entry as `--json` prints it."""
         rest = {key: value for key, value in self.items() if not key.startswith("_")}

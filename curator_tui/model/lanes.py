@@ -56,6 +56,7 @@ KEPT_FIELDS = (
     Field("hand_edit", RECORD),
     Field("removes", ID),
     Field("origin", RECORD),
+    Field("evidence", WORDS),
 )
 """Fields that any entry may have, set by verdicts, bootstrap and import."""
 
@@ -139,6 +140,9 @@ def _check_observation(values: Values) -> None:
 
 def _derive_observation(values: Values) -> None:
     values["tier"] = next((tier for tier in reversed(TIERS) if values[tier]), "product")
+    values["trust"] = round(max(0.0, min(values["trust"], 1.0)), 3)
+    if not values["trust"] and values["status"] in LIVE:
+        values["status"] = "deprecated"
 
 
 RULE = Lane(
@@ -221,6 +225,9 @@ OBSERVATION = Lane(
         Field("test", LINE, "The test that it holds for.", indexed=True),
         Field("tier", indexed=True),
         Field("trust", SHARE, default=0.5),
+        Field("confirmed_count", WHOLE, default=0),
+        Field("contradicted_count", WHOLE, default=0),
+        Field("last_confirmed", TIME),
     ),
     check=_check_observation,
     derive=_derive_observation,
@@ -233,6 +240,7 @@ COMMENT = Lane(
     (
         Field("issue", LINE, "Name the issue.", required=True, positional=True, indexed=True),
         Field("kind", default="plain", indexed=True),
+        Field("flag"),
     ),
     starts="active",
 )
@@ -258,6 +266,7 @@ OUTCOME = Lane(
         Field("error", TEXT, "What went wrong."),
         Field("feedback", TEXT, "What a person said of it."),
         Field("issue", LINE, "The issue that it belongs to.", indexed=True),
+        Field("reason", TEXT),
     ),
     starts="active",
     text_name="TASK",

@@ -112,3 +112,8 @@ def _too_deep(value: object) -> bool:
             for child in (item.values() if isinstance(item, dict) else item)
         ]
     return True
+
+
+def bar(share: float, width: int = 5) -> str:
+    filled = round(max(0.0, min(share, 1.0)) * width)
+    return "█" * filled + "░" * (width - filled)

@@ -5,14 +5,14 @@ from datetime import timedelta
 from typing import Any, NamedTuple
 
 from tinydb import Query
-from tinydb.queries import QueryInstance
+from tinydb.queries import QueryLike
 
 from curator_tui.model import times
 from curator_tui.model.entry import Entry, short
 from curator_tui.model.lanes import LANES, STANDING, STATUSES
 from curator_tui.model.text import one_line, plural
 from curator_tui.store.documents import select
-from curator_tui.store.pages import Pages
+from curator_tui.store.pages import Entries, Listed, Pages
 from curator_tui.store.slices import Slice
 from curator_tui.store.store import Store
 from curator_tui.store.workspace import Workspace
@@ -35,7 +35,7 @@ class Item(NamedTuple):
 
 class Group(NamedTuple):
     title: str
-    entries: Sequence[Entry] | Pages
+    entries: Entries
     explain: Callable[[Entry], Item]
     collapsed: bool = False
     """It can wait, so it is folded and not counted as work to review."""
@@ -52,9 +52,9 @@ def inbox(workspace: Workspace) -> list[Group]:
     def paged(within: Slice) -> Pages:
         return Pages(stores, within._replace(awake_on=today))
 
-    def found(within: Slice, query: Callable[[Store], QueryInstance]) -> list[Entry]:
+    def found(within: Slice, query: Callable[[Store], QueryLike]) -> Listed:
         awake = within._replace(awake_on=today)
-        return [entry for store in stores for entry in select(store, awake, query(store))]
+        return Listed(entry for store in stores for entry in select(store, awake, query(store)))
 
     def notes(*kinds: str) -> Pages:
         return paged(Slice(["note"], ["active"], {"kind": kinds}))
@@ -68,7 +68,7 @@ def inbox(workspace: Workspace) -> list[Group]:
         Group("Branches disagree", paged(diverged), _divergence),
         Group("Notes", notes("surprise", "assumption", "learned"), _note),
         Group("Follow-ups", notes("followup"), _note),
-        Group("Failed tasks", found(failures, _recent_failure)[::-1], _failure),
+        Group("Failed tasks", found(failures, _recent_failure), _failure),
         Group("Stale threads", found(Slice(["thread"], ["active"]), _idle), _stale_thread),
         Group("Unverified", paged(Slice(others, ["proposed"])), _unverified, collapsed=True),
         Group("Done", notes("done"), _note, collapsed=True),
@@ -84,20 +84,23 @@ def _days_ago(days: float) -> str:
     return times.stamp(times.now() - timedelta(days=min(days, 36500)))
 
 
-def _still_open(store: Store) -> QueryInstance:
+def _still_open(store: Store) -> QueryLike:
     """A proposal to remove an entry lapses once that entry is gone anyway."""
     gone = Query().removes.test(lambda target: not ((old := store.get(target)) and old.is_live))
-    return ~gone
+    still_open: QueryLike = ~gone
+    return still_open
 
 
-def _recent_failure(_: Store) -> QueryInstance:
+def _recent_failure(_: Store) -> QueryLike:
     outcome = Query()
     wanted = (outcome.created >= _days_ago(FAILURE_DAYS)) | outcome.snoozed_until.exists()
-    return wanted & ~outcome.origin.closed.test(bool)
+    recent: QueryLike = wanted & ~outcome.origin.closed.test(bool)
+    return recent
 
 
-def _idle(store: Store) -> QueryInstance:
-    return Query().last_activity <= _days_ago(store.config.get("inbox.idle_days", 7.0))
+def _idle(store: Store) -> QueryLike:
+    idle: QueryLike = Query().last_activity <= _days_ago(store.config.get("inbox.idle_days", 7.0))
+    return idle
 
 
 def _by(entry: Entry) -> str:

@@ -1,7 +1,7 @@
 """Undo appends the inverse of a change; nothing is taken out of the log."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from curator_tui.errors import CuratorError
 from curator_tui.model.entry import Entry, short
@@ -32,12 +32,14 @@ def is_undone(store: Store, change: Change) -> bool:
     return len(undoings(store, change)) % 2 == 1
 
 
-def last_of_actor(workspace: Workspace) -> dict[str, Change]:
+def last_of_actor(
+    workspace: Workspace, wanted: Callable[[Change], bool] = bool
+) -> dict[str, Change]:
     """This actor's newest change that still stands, by its scope."""
     found = [
         (change.time, store.scope, change)
         for store in workspace.stores
-        if (change := next(_standing_changes(store, workspace.actor), None))
+        if (change := next(filter(wanted, _standing_changes(store, workspace.actor)), None))
     ]
     if not found:
         raise CuratorError(f"{workspace.actor} has nothing to undo. See `curator log`.")
@@ -50,7 +52,9 @@ def _standing_changes(store: Store, actor: str) -> Iterator[Change]:
     while batch := store.history.changes(actor=actor, limit=_BATCH, offset=offset):
         offset += _BATCH
         for change in batch:
-            if not (change.undoes or change.verb in FINAL or is_undone(store, change)):
+            # Proposals made of hand edits are part of a render, not something the actor chose.
+            chosen = not (change.undoes or change.verb in (*FINAL, "propose"))
+            if chosen and not is_undone(store, change):
                 yield change
 
 
@@ -75,6 +79,14 @@ def undo(workspace: Workspace, changes: Mapping[str, Change]) -> Receipt:
                 _invert(draft, target, edit, store.history.steps(edit["entry"]))
     about = [(scope, entry_id) for scope, draft in drafts.items() for entry_id in draft.edits]
     return receipt(workspace, drafts, about)
+
+
+def redo(workspace: Workspace, changes: Mapping[str, Change]) -> Receipt:
+    """Bring undone changes back, by undoing their undos."""
+    lines = {scope: undoings(workspace.store(scope), change) for scope, change in changes.items()}
+    if not all(len(line) % 2 for line in lines.values()):
+        raise CuratorError("That change has been brought back already.")
+    return undo(workspace, {scope: line[-1] for scope, line in lines.items()})
 
 
 def _invert(draft: Draft, change: Change, edit: Edit, steps: list[Step]) -> None:

@@ -5,8 +5,9 @@ from typing import Any
 
 from curator_tui.checks.secrets import refuse_secrets
 from curator_tui.errors import CuratorError
+from curator_tui.evidence.comments import read_comment
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import FIELDS, PIN, STANDING, Lane, Values
+from curator_tui.model.lanes import COMMENT, FIELDS, PIN, STANDING, Lane, Values
 from curator_tui.review.actions import Receipt, act_on
 from curator_tui.review.succession import retire_for
 from curator_tui.review.writes import read_values
@@ -95,6 +96,8 @@ def edit(workspace: Workspace, seen: Entry, given: Mapping[str, Any]) -> Receipt
     def act(draft: Draft, entry: Entry) -> None:
         _require("edit", entry)
         changed = {name: value for name, value in values.items() if value != entry.get(name)}
+        if entry.lane is COMMENT and "text" in changed:
+            changed |= {"flag": None} | read_comment(changed["text"])
         merged = {**entry, **changed}
         entry.lane.require(merged, only=changed)
         _decide(draft, entry, **{name: merged[name] for name in changed})

@@ -1,16 +1,18 @@
 """New entries, from any front end."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from curator_tui.checks.secrets import refuse_secrets
 from curator_tui.errors import CuratorError
+from curator_tui.evidence.comments import read_comment
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import NOTE, PIN, THREAD, THREAD_UPDATE, Lane, Values
+from curator_tui.model.lanes import COMMENT, LANES, NOTE, PIN, THREAD, THREAD_UPDATE, Lane, Values
 from curator_tui.model.text import fingerprint, one_line
-from curator_tui.review.actions import Receipt, receipt
+from curator_tui.review.actions import Receipt, act_on, receipt
 from curator_tui.review.succession import refuse_replaced, retire_for
+from curator_tui.store.draft import Draft
 from curator_tui.store.slices import Slice
 from curator_tui.store.store import Store
 from curator_tui.store.workspace import Workspace
@@ -29,6 +31,9 @@ def write(
     """Add an entry. It starts as its lane says, unless a person approves it as it is written."""
     values = read_values(workspace, lane, given)
     lane.require(values)
+    if lane is COMMENT:
+        values |= read_comment(values["text"])
+        lane = LANES[values.pop("lane")]
     thread = workspace.get(values.get("thread"))
     if related := supersedes or thread:
         scope = related["scope"]
@@ -73,18 +78,21 @@ def inherited(old: Entry) -> Values:
     return {f.name: old.get(f.name) for f in old.lane.asked_fields if f.name not in left}
 
 
-def pin_entry(workspace: Workspace, entry: Entry, given: Mapping[str, Any]) -> Receipt:
-    """Bring an existing entry into a scope. This is a verdict, so the pin is approved."""
-    if entry.lane is PIN or not entry.is_live:
-        what = "a pin itself" if entry.lane is PIN else entry.status
-        raise CuratorError(f"{entry.short_id} is {what}, so it cannot be pinned.")
-    values = read_values(workspace, PIN, {**given, "text": entry.text, "entry": entry.id})
-    PIN.require(values)
-    scope = entry["scope"]
-    with workspace.change(scope, "pin") as draft:
-        draft.unchanged(entry)
-        pin_id = draft.create({"lane": PIN.name, "status": "active", **values, "approved": True})
-    return receipt(workspace, {scope: draft}, [(scope, pin_id)])
+def pin_entries(workspace: Workspace, seen: Sequence[Entry], given: Mapping[str, Any]) -> Receipt:
+    """Bring existing entries into a scope. This is a verdict, so the pins are approved."""
+    values = read_values(workspace, PIN, given)
+    pins: list[str] = []
+
+    def act(draft: Draft, entry: Entry) -> None:
+        if entry.lane is PIN or not entry.is_live:
+            what = "a pin itself" if entry.lane is PIN else entry.status
+            raise CuratorError(f"{entry.short_id} is {what}, so it cannot be pinned.")
+        pin = {**values, "text": entry.text, "entry": entry.id, "approved": True}
+        PIN.require(pin)
+        pins.append(draft.create({"lane": PIN.name, "status": "active", **pin}))
+
+    done = act_on(workspace, "pin", seen, act)
+    return done._replace(entries=[pin for pin in map(workspace.get, pins) if pin])
 
 
 def add_to_thread(workspace: Workspace, thread_id: str, given: Mapping[str, Any]) -> Receipt:

@@ -44,15 +44,16 @@ def select(store: Store, within: Slice, query: QueryLike) -> list[Entry]:
 
 
 def filter_query(
-    *, tags: Sequence[str] = (), actor: str | None = None, scope: str | None = None
+    tags: Sequence[str] = (), /, actor: str | None = None, **exact: str | None
 ) -> QueryLike:
-    """Match entries that have all of what is given, in any letter case."""
+    """Match entries that have all of what is given; tags and actor in any letter case."""
     entry = Query()
     query = entry.noop()
     if wanted := {tag.casefold() for tag in tags}:
         query &= entry.tags.test(lambda held: wanted <= {tag.casefold() for tag in held})
     if name := actor and actor.casefold():
         query &= entry.actor.test(lambda held: held.casefold() == name)
-    if scope:
-        query &= entry.scope == scope
+    for field, value in exact.items():
+        if value:
+            query &= entry[field] == value
     return query

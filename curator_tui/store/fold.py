@@ -10,7 +10,10 @@ from curator_tui.store.change import Change, Edit
 _CREATION = frozenset({""})
 
 # Two branches may set these differently without anyone needing to choose.
-_QUIET_FIELDS = frozenset({"superseded_by", "snoozed_until", "status_why", "homes", "origin"})
+_QUIET_FIELDS = frozenset(
+    {"superseded_by", "snoozed_until", "status_why", "homes", "origin"}
+    | {"last_confirmed", "evidence", "confidence"}
+)
 
 _BLANKS = {
     name: {field.name: field.blank() for field in lane.all_fields} for name, lane in LANES.items()

@@ -192,7 +192,7 @@ class Follower:
         flags = {"adopted": entry.get("homes"), "diverged": entry.get("diverged")}
         columns = (
             *(row, entry_id, entry["lane"], entry["status"], entry.rank),
-            *(entry["created"], entry["updated"], entry.headline, fingerprint(entry.text)),
+            *(entry.gist, fingerprint(entry.text)),
             *(bool(flags[name]) or None if name in flags else entry.get(name) for name in INDEXED),
             _encode(entry),
         )

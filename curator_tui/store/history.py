@@ -62,6 +62,9 @@ class History:
         """Every edit to one entry, oldest first."""
         return self._cache.read(lambda db: read_steps(db, entry_id))
 
+    def actors(self) -> list[str]:
+        return [actor for (actor,) in self._rows("SELECT DISTINCT actor FROM changes", [])]
+
     def last_number(self) -> int:
         return int(self._rows("SELECT coalesce(max(number), 0) FROM changes", [])[0][0])
 

@@ -15,7 +15,7 @@ REVISION = 1
 """Raise this when the fold or the indexed terms change, so that caches are rebuilt."""
 
 INDEXED = (*(name for name, field in FIELDS.items() if field.indexed), "adopted", "diverged")
-ENTRY_COLUMNS = ("id", "lane", "status", "rank", "created", "updated", "headline", "fingerprint")
+ENTRY_COLUMNS = ("id", "lane", "status", "rank", "gist", "fingerprint")
 
 _TABLES = (
     "CREATE TABLE folders (path TEXT PRIMARY KEY, mtime INTEGER)",

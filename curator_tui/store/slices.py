@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from curator_tui.model.lanes import LANES, LIVE, STATUSES
+from curator_tui.model.entry import Entry
+from curator_tui.model.lanes import FIELDS, LANES, LIVE, STATUSES
 from curator_tui.store.schema import ENTRY_COLUMNS, INDEXED
 
 
@@ -14,6 +15,18 @@ class Slice(NamedTuple):
     """By indexed field, the values that it may have; None stands for having none."""
     awake_on: str | None = None
     """Leaves out what is snoozed past this day."""
+    oldest_first: bool = False
+    """The order of its pages."""
+
+    @property
+    def order(self) -> str:
+        return "rank" if self.oldest_first else "rank DESC"
+
+    def may_hold(self, entry: Entry) -> bool:
+        """A quick test that spares a query when the answer is no."""
+        fields = (name for name in self.having if name in FIELDS)
+        fits = all(entry.get(name) in self.having[name] for name in fields)
+        return fits and entry["lane"] in self.lanes and entry.status in self.statuses
 
     def condition(self) -> tuple[str, list[object]]:
         clauses: list[str] = []

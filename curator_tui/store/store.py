@@ -25,6 +25,8 @@ class Author(NamedTuple):
     actor: str
     branch: str | None = None
     clock: Callable[[], datetime] = times.now
+    via: str | None = None
+    """The front end, where that matters later."""
 
 
 class Store:
@@ -69,6 +71,7 @@ class Store:
         with self.cache.locked() as follower:
             yield draft
             if draft.edits or draft.details or draft.undoes:
+                via = {"via": author.via} if author.via else {}
                 change = Change(
                     id=new_id(),
                     number=self.history.last_number() + 1,
@@ -77,7 +80,7 @@ class Store:
                     branch=author.branch,
                     verb=verb,
                     undoes=draft.undoes,
-                    details=draft.details or None,
+                    details=(draft.details | via) or None,
                     edits=tuple(draft.edits.values()),
                 )
                 path = self.log.append(change)
@@ -97,22 +100,24 @@ class Store:
         return self._entries(f"{condition} ORDER BY rank", parameters)
 
     def page(self, within: Slice, offset: int, limit: int) -> list[Entry]:
-        """Part of a slice, newest first. Only the index is read for the rows skipped."""
+        """Part of a slice. Only the index is read for the rows skipped."""
         condition, parameters = within.condition()
-        rows = f"SELECT row FROM entries WHERE {condition} ORDER BY rank DESC LIMIT ? OFFSET ?"
-        return self._entries(f"row IN ({rows}) ORDER BY rank DESC", [*parameters, limit, offset])
+        order = f"ORDER BY {within.order}"
+        rows = f"SELECT row FROM entries WHERE {condition} {order} LIMIT ? OFFSET ?"
+        return self._entries(f"row IN ({rows}) {order}", [*parameters, limit, offset])
 
     def count(self, within: Slice) -> int:
         condition, parameters = within.condition()
         return int(self.rows(f"SELECT count(*) FROM entries WHERE {condition}", parameters)[0][0])
 
     def position(self, within: Slice, entry: Entry) -> int | None:
-        """How many entries of the slice are newer; None if the entry is not in it."""
+        """How many entries of the slice come before this one; None if the entry is not in it."""
         condition, parameters = within.condition()
         query = f"SELECT count(*) FROM entries WHERE {condition} AND "
         if not self.rows(query + "id = ?", [*parameters, entry.id])[0][0]:
             return None
-        return int(self.rows(query + "rank > ?", [*parameters, entry.rank])[0][0])
+        before = "rank < ?" if within.oldest_first else "rank > ?"
+        return int(self.rows(query + before, [*parameters, entry.rank])[0][0])
 
     def count_by(self, field: str, within: Slice) -> dict[Any, int]:
         if field not in ("lane", "status", *INDEXED):
@@ -121,10 +126,10 @@ class Store:
         query = f'SELECT "{field}", count(*) FROM entries WHERE {condition} GROUP BY 1'
         return dict(self.rows(query, parameters))
 
-    def headlines(self, within: Slice) -> list[tuple[str, str]]:
-        """Ids and first words, newest first: enough to filter without loading entries."""
+    def gists(self, within: Slice) -> list[tuple[str, str]]:
+        """Ids and first words: enough to filter without loading entries."""
         condition, parameters = within.condition()
-        query = f"SELECT id, headline FROM entries WHERE {condition} ORDER BY rank DESC"
+        query = f"SELECT id, gist FROM entries WHERE {condition} ORDER BY {within.order}"
         return self.rows(query, parameters)
 
     def matching(self, expression: str, within: Slice, limit: int) -> list[tuple[float, Entry]]:

@@ -56,6 +56,7 @@ class Workspace:
         self.project = Store(self.root / STORE_FOLDER, "project")
         self.personal = Store(home, "global")
         self.clock = clock
+        self.via: str | None = None
         if actor:
             self.actor = actor
 
@@ -90,13 +91,17 @@ class Workspace:
             store.refresh()
         return tuple(store.generation for store in self.stores)
 
+    def twin(self) -> "Workspace":
+        """The same stores through connections of its own, for work in another thread."""
+        return Workspace(self.start, actor=self.actor, home=self.personal.folder)
+
     def close(self) -> None:
         self.project.cache.close()
         self.personal.cache.close()
 
     def change(self, scope: str, verb: str) -> contextlib.AbstractContextManager[Draft]:
         branch = self.branch if scope == "project" else None
-        return self.store(scope).change(Author(self.actor, branch, self.clock), verb)
+        return self.store(scope).change(Author(self.actor, branch, self.clock, self.via), verb)
 
     def entries(self, within: Slice) -> list[Entry]:
         return [entry for store in self.stores for entry in store.entries(within)]

@@ -1,0 +1,1 @@
+"""Adopting hand-written instruction files, and giving them back."""

@@ -1,0 +1,143 @@
+"""Rendering, and seeing what an agent will load."""
+
+import contextlib
+from collections.abc import Sequence
+
+import click
+
+from curator_tui.cli import views
+from curator_tui.cli.options import json_option
+from curator_tui.cli.output import complain, print_json, say, warn
+from curator_tui.cli.session import Session, is_interactive, pass_session
+from curator_tui.errors import CuratorError
+from curator_tui.model.lanes import AGENTS
+from curator_tui.model.text import plural
+from curator_tui.render import preview, publish
+from curator_tui.render.loads import loads as what_loads
+from curator_tui.render.plan import Plan, plan_render
+from curator_tui.render.staged import staged_copy
+from curator_tui.store.workspace import Workspace
+
+commands = click.Group()
+
+scope_option = click.option(
+    "--scope",
+    type=click.Choice(["project", "global", "both"]),
+    default="project",
+    show_default=True,
+    help="The repo's files, or those in the agents' home folders.",
+)
+_DONE = {"create": "Created", "update": "Updated", "delete": "Deleted"}
+_NAMED_FILES = 8
+
+
+def scopes(scope: str) -> list[str]:
+    return ["project", "global"] if scope == "both" else [scope]
+
+
+def print_diffs(plan: Plan) -> None:
+    for file in plan.changes:
+        views.print_whole(views.diff_lines(file.diff()))
+
+
+def print_done(plan: Plan) -> None:
+    for file in plan.changes:
+        say(f"{_DONE[file.action]} {file.name}")
+
+
+def print_trouble(plan: Plan) -> None:
+    for warning in plan.warnings:
+        warn(f"Warning: {warning}")
+    for reason in plan.held.values():
+        complain(reason)
+
+
+def offer_to_stage(workspace: Workspace, plan: Plan, *, stage: bool, quiet: bool = False) -> None:
+    sources = publish.untracked_sources(workspace)
+    if sources and not (stage or quiet):
+        say(f"Not in git yet, so `git commit -a` would leave out {plural(len(sources), 'file')}:")
+        for name in sources[:_NAMED_FILES]:
+            say(f"  {name}")
+        if len(sources) > _NAMED_FILES:
+            say(f"  and {len(sources) - _NAMED_FILES:,} more")
+        if is_interactive():
+            stage = click.confirm("Stage them with the rendered files?", default=False)
+        else:
+            say("`curator render --stage` stages them with the rendered files.")
+    if stage:
+        publish.stage(workspace, [file.name for file in plan.files])
+
+
+@commands.command()
+@click.option("--check", is_flag=True, help="Write nothing; exit 1 if a file is out of date.")
+@click.option("--diff", is_flag=True, help="Write nothing; show what would change.")
+@click.option("--staged", is_flag=True, help="With --check or --diff: look at git's index.")
+@click.option("--stage", is_flag=True, help="Stage the store and the rendered files in git.")
+@scope_option
+@json_option
+@pass_session
+def render(
+    session: Session, check: bool, diff: bool, staged: bool, stage: bool, scope: str, as_json: bool
+) -> int:
+    """Write approved entries into CLAUDE.md, AGENTS.md and GEMINI.md."""
+    looking = check or diff
+    if (staged and (not looking or scope != "project")) or (stage and looking):
+        raise click.UsageError(
+            "--staged goes with --check or --diff on the project; --stage goes with neither.",
+            click.get_current_context(),
+        )
+    source = staged_copy(session.workspace) if staged else contextlib.nullcontext(session.workspace)
+    with source as workspace:
+        plans = [plan_render(workspace, one) for one in scopes(scope)]
+        news = [line for plan in plans for line in preview.newly_seen(plan)]
+        for plan in plans:
+            plan.warnings = preview.warnings(plan)
+    if not looking:
+        publish.publish(workspace, *plans)
+    if as_json:
+        print_json([plan.public() for plan in plans])
+    else:
+        _report(plans, news, check=check, diff=diff, staged=staged)
+    if not looking and plans[0].site.is_project and plans[0].store.exists:
+        offer_to_stage(workspace, plans[0], stage=stage, quiet=as_json)
+    failed = any(plan.held or (check and plan.changes) for plan in plans)
+    return int(failed and (check or not diff))
+
+
+def _report(
+    plans: Sequence[Plan], news: Sequence[str], *, check: bool, diff: bool, staged: bool
+) -> None:
+    remedy = "Run `curator render --stage`." if staged else "Run `curator render`."
+    for plan in plans:
+        if diff:
+            print_diffs(plan)
+        elif not check:
+            print_done(plan)
+        for file in plan.changes if check else ():
+            complain(f"{file.name} is out of date. {remedy}")
+        print_trouble(plan)
+    for line in news if diff or not check else ():
+        say(line)
+    if not any(plan.changes or plan.held for plan in plans):
+        rendered = any(plan.files for plan in plans)
+        say("The files are up to date." if rendered else "There is nothing to render.")
+
+
+@commands.command()
+@click.argument("agent", type=click.Choice(AGENTS, case_sensitive=False))
+@click.option("--dir", "folder", metavar="D", default=".", help="The folder that it starts in.")
+@click.option("--text", "whole", is_flag=True, help="Also print the files themselves.")
+@json_option
+@pass_session
+def loads(session: Session, agent: str, folder: str, whole: bool, as_json: bool) -> None:
+    """What an agent will load: the files, their size, and what is lost."""
+    root, start = session.workspace.root, session.path(folder).resolve()
+    if not (start.is_dir() and start.is_relative_to(root)):
+        raise CuratorError(f"{folder} is not a folder of this repo. Check the path after --dir.")
+    result = what_loads(agent, root, start)
+    if as_json:
+        print_json(result.public())
+        return
+    say("\n".join(result.summary()))
+    for file in result.files if whole else ():
+        say(f"\n==> {file.path} <==\n" + "\n".join(file.text.splitlines()))

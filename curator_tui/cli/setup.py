@@ -1,0 +1,104 @@
+"""Trying Curator out, taking a repo in, and letting it go."""
+
+import tempfile
+from pathlib import Path
+
+import click
+
+from curator_tui.bootstrap import adopt
+from curator_tui.bootstrap import eject as ejecting
+from curator_tui.bootstrap.lookalikes import lookalikes
+from curator_tui.bootstrap.survey import survey
+from curator_tui.cli import publish
+from curator_tui.cli.options import json_option
+from curator_tui.cli.output import print_json, say, warn
+from curator_tui.cli.session import Session, pass_session, require_terminal
+from curator_tui.model.text import one_line, plural
+from curator_tui.render import preview
+
+commands = click.Group()
+
+
+@commands.command()
+@click.option("--into", metavar="DIR", help="Only build the sample in DIR, and keep it.")
+@pass_session
+def demo(session: Session, into: str | None) -> None:
+    """Open a throw-away sample project."""
+    from curator_tui.demo import build_demo
+
+    if into is not None:
+        build_demo(session.path(into)).close()
+        say(f"The sample is in {into}. Open it with `curator -C {into}`.")
+        return
+    require_terminal("`curator demo --into DIR` builds the sample without one")
+    with tempfile.TemporaryDirectory(prefix="curator-demo-", ignore_cleanup_errors=True) as folder:
+        session.workspace = build_demo(Path(folder, "ferrybook"))
+        session.open_tui()
+        session.close()
+
+
+@commands.command()
+@click.option("--yes", is_flag=True, help="Accept everything and render, with no wizard.")
+@click.option("--share", is_flag=True, help="Send the entries to every agent.")
+@click.option("--dry-run", is_flag=True, help="Write nothing; show what --yes would do.")
+@click.option("--all", "skipped_too", is_flag=True, help="Offer again what was skipped before.")
+@json_option
+@pass_session
+def bootstrap(
+    session: Session, yes: bool, share: bool, dry_run: bool, skipped_too: bool, as_json: bool
+) -> int:
+    """Adopt the repo's hand-written instruction files."""
+    if not (yes or dry_run):
+        require_terminal("Use `curator bootstrap --yes`, or --dry-run to look first")
+        session.open_tui(bootstrap={"share": share, "skipped_too": skipped_too})
+        return 0
+    workspace = session.workspace
+    found = survey(workspace, skipped_too=skipped_too)
+    adoption = adopt.prepare(workspace, found, share=share)
+    plan, news = adoption.plan, preview.newly_seen(adoption.plan)
+    alike = [
+        f"{one.file.name} and {other.file.name} say nearly the same, and both are kept:"
+        f" {one_line(one.unit.text, 50)}"
+        for one, other in (lookalikes(found) if share else ())
+    ]
+    plan.warnings = [*found.notices, *alike, *preview.warnings(plan)]
+    if not dry_run:
+        adopt.adopt(workspace, adoption)
+    if as_json:
+        print_json({"adopted": adoption.adopted, "from": adoption.files, **plan.public()})
+        return int(bool(plan.held))
+    (publish.print_diffs if dry_run else publish.print_done)(plan)
+    if adoption.adopted:
+        counts = f"{plural(adoption.adopted, 'entry')} from {plural(len(adoption.files), 'file')}"
+        say(f"{'Would adopt' if dry_run else 'Adopted'} {counts}.")
+    else:
+        say("There is nothing new to adopt.")
+    for line in news:
+        say(line)
+    publish.print_trouble(plan)
+    if not dry_run:
+        say("Commit .curator/ too. `curator` opens the inbox; `curator eject` undoes this.")
+    return int(bool(plan.held))
+
+
+@commands.command()
+@click.option("--dry-run", is_flag=True, help="Write nothing; show what would change.")
+@click.option("--yes", is_flag=True, hidden=True, expose_value=False)
+@publish.scope_option
+@json_option
+@pass_session
+def eject(session: Session, dry_run: bool, scope: str, as_json: bool) -> None:
+    """Take the markers out, leave the text, and stop rendering."""
+    workspace = session.workspace
+    plans = [ejecting.plan_eject(workspace, one) for one in publish.scopes(scope)]
+    for plan in () if dry_run else plans:
+        ejecting.eject(workspace, plan)
+    if as_json:
+        print_json([plan.public() for plan in plans])
+        return
+    for plan in plans:
+        (publish.print_diffs if dry_run else publish.print_done)(plan)
+        if plan.store.exists and not dry_run:
+            warn(f"Rendering is off. The entries stay in {plan.store.folder}.")
+    if not any(plan.changes for plan in plans):
+        say("No file has our markers.")

@@ -1,0 +1,1 @@
+"""What comments, outcomes and observations add up to."""

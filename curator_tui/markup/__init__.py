@@ -1,0 +1,1 @@
+"""Reading Markdown instruction files without changing a byte of them."""

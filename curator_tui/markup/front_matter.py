@@ -1,0 +1,45 @@
+"""The header of a rule file. Real ones are often not valid YAML, so it is read line by line."""
+
+import re
+from collections.abc import Sequence
+
+from curator_tui.model.fields import WORDS
+
+_KEY = re.compile(r"\s*([\w-]+)\s*:(.*)")
+
+
+def length(lines: Sequence[str]) -> int:
+    """How many lines the front matter takes; 0 if there is none."""
+    start = next((at for at, line in enumerate(lines) if line.strip()), 0)
+    if not lines or lines[start].rstrip() != "---":
+        return 0
+    for at in range(start + 1, len(lines)):
+        if lines[at].rstrip() in ("---", "..."):
+            inner = [line for line in lines[start + 1 : at] if line.strip()]
+            return at + 1 if not inner or any(map(_KEY.match, inner)) else 0
+    return 0
+
+
+def read(lines: Sequence[str]) -> dict[str, str]:
+    """Values by lower-case key, nested keys included. A block list is joined with commas."""
+    values: dict[str, str] = {}
+    key = ""
+    for line in lines[: max(length(lines) - 1, 0)]:
+        if line.lstrip().startswith("- ") and key:
+            values[key] += "," + line.lstrip()[2:].strip()
+        elif pair := _KEY.match(line):
+            key = pair[1].lower()
+            values[key] = pair[2].strip()
+    return values
+
+
+def globs(header: dict[str, str]) -> list[str]:
+    """The paths that a rule file is limited to; empty if it holds everywhere."""
+    if header.get("alwaysapply", "").strip("\"'").lower() == "true":
+        return []
+    written = next(filter(None, map(header.get, ("paths", "globs", "applyto"))), "")
+    written = re.sub(r"\s+#[^,]*", "", written)
+    if written.startswith("[") and written.endswith("]"):
+        written = written[1:-1]
+    found: list[str] = WORDS.parse(re.sub("[\"']", "", written), "globs")
+    return [] if {"*", "**", "**/*", "null"} & set(found) else found

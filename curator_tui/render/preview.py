@@ -1,0 +1,58 @@
+"""What a plan means for each agent."""
+
+from pathlib import Path
+
+from curator_tui.model.text import fingerprint, plural
+from curator_tui.render.agents import Agent
+from curator_tui.render.discover import repo_files
+from curator_tui.render.loads import loads
+from curator_tui.render.plan import Plan
+from curator_tui.render.sites import Repo
+
+
+def planned_files(plan: Plan) -> dict[Path, bytes | None]:
+    return {plan.site.path(file.name): file.new for file in plan.changes}
+
+
+def newly_seen(plan: Plan) -> list[str]:
+    """A sentence for each agent that will load something that it did not before."""
+    site = plan.site
+    if not isinstance(site, Repo) or not plan.changes:
+        return []
+    return [line for agent in plan.agents if (line := _news(agent, site.root, plan))]
+
+
+def _news(agent: Agent, root: Path, plan: Plan) -> str | None:
+    before = loads(agent.name, root, host=False)
+    after = loads(agent.name, root, planned=planned_files(plan), host=False)
+    old = {fingerprint(text) for _, text in before.paragraphs()}
+    new = [(path, text) for path, text in after.paragraphs() if fingerprint(text) not in old]
+    if not new:
+        return None
+    files = ", ".join(dict.fromkeys(path for path, _ in new))
+    tokens = sum(f.tokens for f in after.at_start) - sum(f.tokens for f in before.at_start)
+    return (
+        f"{agent.title} newly sees {plural(len(new), 'passage')} in {files} ({tokens:+,} tokens)."
+    )
+
+
+def unseen_by_codex(plan: Plan) -> list[str]:
+    """What its byte limit or an override file will keep from Codex, in any folder."""
+    site = plan.site
+    if not isinstance(site, Repo) or all(agent.name != "codex" for agent in plan.agents):
+        return []
+    names = repo_files(site.root, "AGENTS.md", "AGENTS.override.md")
+    folders = sorted({site.root, *(site.path(name).parent for name in names)})
+    found = (
+        detail
+        for folder in folders
+        for _, detail in loads(
+            "codex", site.root, folder, planned=planned_files(plan), host=False
+        ).hidden
+        if "not seen by Codex" in detail
+    )
+    return list(dict.fromkeys(found))
+
+
+def warnings(plan: Plan) -> list[str]:
+    return [*plan.warnings, *unseen_by_codex(plan)]

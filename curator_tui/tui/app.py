@@ -1,0 +1,55 @@
+"""The app: its theme, its keys and its first screen."""
+
+import contextlib
+from collections.abc import Callable, Mapping
+from typing import ClassVar
+
+from textual.app import App
+from textual.binding import Binding, BindingType
+from textual.command import Provider
+from textual.screen import Screen
+from textual.theme import Theme
+
+from curator_tui.errors import CuratorError
+from curator_tui.store.workspace import Workspace
+from curator_tui.tui.actions import Keys
+from curator_tui.tui.palette import Commands
+from curator_tui.tui.review.deciding import VIA
+from curator_tui.tui.review.screen import ReviewScreen
+
+DEFAULT_THEME = "textual-dark"
+
+
+class CuratorApp(App[None]):
+    TITLE = "Curator"
+    CSS_PATH = "app.tcss"
+    COMMANDS: ClassVar[set[type[Provider] | Callable[[], type[Provider]]]] = {Commands}
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", show=False)]
+
+    def __init__(
+        self, workspace: Workspace, *, bootstrap: Mapping[str, bool] | None = None
+    ) -> None:
+        self.HORIZONTAL_BREAKPOINTS = [(0, "-tiny"), (64, "-narrow"), (104, "-wide")]
+        super().__init__()
+        workspace.via = VIA
+        self.workspace = workspace
+        settings = workspace.personal.config
+        self._keys = Keys(settings.get("keys", {}))
+        self._bootstrap = bootstrap
+        theme = settings.get("tui.theme", DEFAULT_THEME)
+        self.theme = theme if theme in self.available_themes else DEFAULT_THEME
+        self.animation_level = "none"
+
+    def get_default_screen(self) -> Screen[None]:
+        return ReviewScreen(self.workspace, self._keys, self._bootstrap)
+
+    def on_mount(self) -> None:
+        self.set_keymap(self._keys.remapped)
+        self.theme_changed_signal.subscribe(self, self._remember)
+
+    def _remember(self, theme: Theme) -> None:
+        personal = self.workspace.personal
+        # A colour scheme is not worth an error on a read-only disk.
+        with contextlib.suppress(CuratorError, OSError):
+            if theme.name != personal.config.get("tui.theme", DEFAULT_THEME):
+                personal.config.set("tui.theme", theme.name)

@@ -1,0 +1,114 @@
+"""A form made from field declarations. It stays open, as typed, until saving succeeds."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import Static
+
+from curator_tui.errors import CuratorError, MissingFieldError, explain
+from curator_tui.model.fields import Field
+from curator_tui.model.lanes import Values
+from curator_tui.tui.text import BAD, WARN, literal
+from curator_tui.tui.widgets.bars import KeyBar
+from curator_tui.tui.widgets.inputs import Choice, Scope, control_for
+from curator_tui.tui.widgets.reader import Reader
+
+
+class Form(ModalScreen[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        # Not a priority binding: it must wait its turn behind letters that were typed before it.
+        Binding("enter,ctrl+s", "save"),
+        Binding("escape", "cancel"),
+    ]
+    AUTO_FOCUS = "Paragraph, Choice, Input"
+
+    def __init__(
+        self,
+        title: str,
+        fields: Sequence[Field],
+        save: Callable[[Values], None],
+        *,
+        values: Mapping[str, Any] | None = None,
+        beside: tuple[str, Content] | None = None,
+        scopes: Mapping[str, tuple[str, str]] | None = None,
+    ) -> None:
+        """`beside` is a titled text to show next to the fields."""
+        super().__init__()
+        self._title, self._save, self._beside = title, save, beside
+        self._fields = sorted(fields, key=lambda field: (not field.required, field.name != "why"))
+        self._given = dict(values or {})
+        self._controls = {
+            field.name: control_for(field, self._given.get(field.name), scopes or {})
+            for field in fields
+        }
+        self._at_first = self._typed()
+        self._warned_at: dict[str, str] | None = None
+        self._message = Static(id="message")
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="dialog" + " wide" * bool(self._beside)) as dialog:
+            dialog.border_title = literal(self._title)
+            with Horizontal(id="columns"):
+                if self._beside:
+                    yield Reader(self._beside[1], id="beside", title=self._beside[0])
+                with VerticalScroll(id="fields", can_focus=False):
+                    for field in self._fields:
+                        with Horizontal(classes="field"):
+                            label = field.label.capitalize() + "*" * field.required
+                            yield Static(literal(label), classes="label")
+                            yield self._controls[field.name]
+            yield self._message
+            hints = [("enter", "save"), ("tab", "next field"), ("ctrl+n", "new line")]
+            yield KeyBar(hints, [("esc", "cancel")])
+
+    def _typed(self) -> dict[str, str]:
+        return {name: control.value for name, control in self._controls.items()}
+
+    def on_descendant_focus(self) -> None:
+        for row in self.query(".field"):
+            row.children[0].set_class(row.has_focus_within, "current")
+
+    def on_input_submitted(self) -> None:
+        self.action_save()
+
+    def action_save(self) -> None:
+        if not self.is_active:
+            return
+        # What was left alone goes back as stored, not as it had to be shown.
+        values: Values = {}
+        for name, typed in self._typed().items():
+            values[name] = self._given.get(name, typed) if typed == self._at_first[name] else typed
+        try:
+            self._save(values)
+        except MissingFieldError as error:
+            self._ask_for(error)
+        except (CuratorError, OSError) as error:
+            self._say(explain(error), BAD)
+        else:
+            self.dismiss()
+
+    def _ask_for(self, error: MissingFieldError) -> None:
+        message = str(error).replace(" --", " ")
+        for field in self._fields:
+            if field.name == error.field:
+                control = self._controls[field.name]
+                self.set_focus(control.query_one(Choice) if isinstance(control, Scope) else control)
+                message = f"Fill in {field.label}. {field.help}" if field.required else message
+        self._say(message, WARN)
+
+    def action_cancel(self) -> None:
+        typed = self._typed()
+        if typed in (self._at_first, self._warned_at):
+            self.dismiss()
+        else:
+            self._warned_at = typed
+            self._say("Press esc again to throw away what you typed.", WARN)
+
+    def _say(self, message: str, style: str) -> None:
+        self._message.update(literal(message, style))
+        self._message.display = True

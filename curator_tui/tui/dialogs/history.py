@@ -1,0 +1,136 @@
+"""The timeline of changes, in which any change can be undone."""
+
+from collections.abc import Callable, Sequence
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container
+from textual.content import Content
+from textual.screen import Screen
+from textual.widgets import Static
+
+from curator_tui.errors import CuratorError, explain
+from curator_tui.model import times
+from curator_tui.model.entry import Entry, short
+from curator_tui.model.text import one_line, plural
+from curator_tui.review.actions import Receipt
+from curator_tui.review.timeline import Event, timeline
+from curator_tui.review.undo import undo
+from curator_tui.store.change import Edit
+from curator_tui.store.workspace import Workspace
+from curator_tui.tui import text
+from curator_tui.tui.dialogs.menu import Menu
+from curator_tui.tui.widgets.bars import KeyBar
+from curator_tui.tui.widgets.reader import Reader
+from curator_tui.tui.widgets.row_list import Row, RowList
+
+_FIRST_LOAD = 500
+_SHOWN_EDITS = 20
+
+
+class HistoryScreen(Screen[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("u", "undo"),
+        Binding("a", "by_actor"),
+        Binding("e", "by_entry"),
+        Binding("escape,q,H", "dismiss"),
+    ]
+
+    def __init__(
+        self, workspace: Workspace, about: Sequence[Entry], on_undo: Callable[[Receipt], None]
+    ) -> None:
+        """`about` is the selected entry with its chain, to narrow the timeline to."""
+        super().__init__()
+        self._workspace, self._about, self._undid = workspace, about, on_undo
+        self._actor: str | None = None
+        self._narrowed = False
+        self._limit = _FIRST_LOAD
+        self._events: list[Event] = []
+        self._list = RowList(id="rows", on_move=self._describe)
+        self._detail = Reader(id="detail")
+        self._message = Static(id="message")
+
+    def compose(self) -> ComposeResult:
+        with Container(id="panes"):
+            yield from (self._list, self._detail)
+        yield self._message
+        by_entry = [("e", "only the selected entry")] * bool(self._about)
+        yield KeyBar([("u", "undo this change"), ("a", "by actor"), *by_entry], [("esc", "back")])
+
+    def on_mount(self) -> None:
+        self._load(0)
+
+    def _load(self, cursor: int) -> None:
+        about = self._about if self._narrowed else ()
+        self._events = timeline(self._workspace, about=about, actor=self._actor, limit=self._limit)
+        parts = ["History", self._actor, about and about[-1].short_id]
+        self._list.border_title = text.literal(" · ".join(str(part) for part in parts if part))
+        self._list.show(len(self._events), self._row, cursor)
+        self._describe()
+
+    def _row(self, index: int) -> Row:
+        event = self._events[index]
+        change, undone = event.change, event.undone
+        verb = (f"{change.verb + ' (undone)' * undone:10} ", "muted" if undone else "heading")
+        cells = [verb, (f"{one_line(change.actor, 10):10} ", "accent"), (event.summary(), "plain")]
+        return Row(cells, times.age(change.time))
+
+    def _describe(self) -> None:
+        if not self._events:
+            self._detail.show(text.literal("Every write and verdict will be listed here."), "")
+            return
+        if self._list.cursor >= self._limit - 1:
+            self._limit *= 4
+            self._load(self._list.cursor)
+            return
+        store, change = self._events[self._list.cursor]
+        branch = f" on {change.branch}" if change.branch else ""
+        rows = [text.literal(f"By {change.actor}{branch}, {times.ago(change.time)}", text.MUTED)]
+        for edit in store.history.edits(change, limit=_SHOWN_EDITS):
+            rows += [Content(""), *_edit_view(edit, store.get(edit["entry"]))]
+        if (more := store.history.size(change) - _SHOWN_EDITS) > 0:
+            rows.append(text.literal(f"\nand {plural(more, 'more entry')}", text.MUTED))
+        if isinstance(files := (change.details or {}).get("files"), dict):
+            rows.append(text.literal("\nWrote " + ", ".join(files)))
+        self._detail.show(text.lines(rows), f"{short(change.id)} · {change.verb}")
+
+    def action_undo(self) -> None:
+        if not self._events:
+            return
+        store, change = self._events[self._list.cursor]
+        try:
+            self._undid(undo(self._workspace, {store.scope: change}))
+        except (CuratorError, OSError) as error:
+            said = text.literal(explain(error), text.BAD)
+        else:
+            said = text.literal(f"Undid {change.verb} {short(change.id)}.", text.GOOD)
+            self._load(self._list.cursor + (self._actor in (None, self._workspace.actor)))
+        self._message.update(said)
+        self._message.display = True
+
+    def action_by_entry(self) -> None:
+        self._narrowed = bool(self._about) and not self._narrowed
+        self._load(0)
+
+    def action_by_actor(self) -> None:
+        actors = sorted({name for s in self._workspace.stores for name in s.history.actors()})
+
+        def chosen(index: int | None) -> None:
+            if index is not None:
+                self._actor = [None, *actors][index]
+                self._load(0)
+
+        options = [(name, "") for name in ("everyone", *actors)]
+        self.app.push_screen(Menu("Whose changes?", options), chosen)
+
+
+def _edit_view(edit: Edit, entry: Entry | None) -> list[Content]:
+    if entry is None:
+        return [text.literal(f"{short(edit['entry'])} is not in this checkout.", text.MUTED)]
+    said = ["created as {status} {lane}".format_map(edit["create"])] if "create" in edit else []
+    for name, value in () if entry.get("purged") else edit.get("set", {}).items():
+        said.append(f"{name} → {'nothing' if value is None else one_line(str(value))}")
+    said += [f"{name} {amount:+g}" for name, amount in edit.get("add", {}).items()]
+    heading = text.literal(f"{entry.short_id} ", text.ACCENT) + text.literal(entry.headline)
+    return [heading, *(text.literal(f"  {line}") for line in said)]

@@ -1,0 +1,147 @@
+"""The diff of each file and what each agent will load, before anything is written."""
+
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.screen import Screen
+from textual.widgets import Static
+
+from curator_tui.model.text import plural
+from curator_tui.render import preview, publish
+from curator_tui.render.agents import AGENTS
+from curator_tui.render.loads import loads
+from curator_tui.render.plan import Plan, plan_render
+from curator_tui.store.workspace import Workspace
+from curator_tui.tui import text
+from curator_tui.tui.background import in_background
+from curator_tui.tui.widgets.bars import KeyBar
+from curator_tui.tui.widgets.reader import Reader
+
+_NAMED_FILES = 8
+
+
+def plan_view(plan: Plan) -> Content:
+    """What needs attention, then each file's diff."""
+    rows = [text.literal(f"! {reason}", text.BAD) for reason in plan.held.values()]
+    rows += [text.literal(f"! {warning}", text.WARN) for warning in preview.warnings(plan)]
+    rows += [text.literal(line, text.MUTED) for line in preview.newly_seen(plan)]
+    if not plan.changes and not plan.held:
+        idle = "Nothing is approved yet, so there is nothing to render."
+        rows.append(text.literal("The files are up to date." if plan.files else idle))
+    for file in plan.changes:
+        name = file.name + {"create": " (new)", "delete": " (deleted)"}.get(file.action, "")
+        rows += [Content("")] * bool(rows)
+        rows += [text.literal(f" {name} ", "bold reverse"), text.diff(file.diff())]
+    return text.lines(rows)
+
+
+class RenderScreen(Screen[str | None]):
+    """Gives a sentence on what was written, or None if nothing was."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter,y", "write(False)"),
+        Binding("s", "write(True)"),
+        Binding("tab,l,right", "tab(1)"),
+        Binding("shift+tab,h,left", "tab(-1)"),
+        Binding("p", "scope"),
+        Binding("escape,q,n", "dismiss"),
+    ]
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._scope = "project"
+        self._plan: Plan | None = None
+        self._untracked: list[str] = []
+        self._pages = {"Changes": text.literal("Working out the changes…", text.MUTED)}
+        self._tab = 0
+        self._tabs = Static(id="tabs")
+        self._reader = Reader(id="page")
+        self._key_bar = KeyBar()
+
+    def compose(self) -> ComposeResult:
+        yield from (self._tabs, self._reader, self._key_bar)
+
+    def on_mount(self) -> None:
+        self._prepare()
+
+    def _prepare(self, notice: str = "") -> None:
+        self._plan = None
+        self._draw()
+        workspace, scope = self._workspace, self._scope
+
+        def work() -> tuple[Plan, list[str], dict[str, Content]]:
+            plan = plan_render(workspace, scope)
+            untracked = publish.untracked_sources(workspace) if scope == "project" else []
+            rows = [text.literal(f"! {notice}", text.BAD)] * bool(notice) + [plan_view(plan)]
+            if untracked:
+                heading = f"Not in git yet, so `git commit -a` would leave out ({len(untracked)}):"
+                listed = untracked[:_NAMED_FILES] + ["…"] * (len(untracked) > _NAMED_FILES)
+                rows += [text.literal("\n  ".join([f"\n{heading}", *listed]), text.MUTED)]
+            pages = {"Changes": text.lines(rows)}
+            for agent in AGENTS.values():
+                loaded = loads(agent.name, workspace.root, planned=preview.planned_files(plan))
+                pages[agent.title] = text.literal("\n".join(loaded.summary()))
+            return plan, untracked, pages
+
+        def done(result: tuple[Plan, list[str], dict[str, Content]]) -> None:
+            self._plan, self._untracked, self._pages = result
+            self._draw()
+
+        in_background(self, work, done, self._refused)
+
+    def _refused(self, message: str) -> None:
+        self._pages, self._tab = {"Changes": text.literal(message, text.BAD)}, 0
+        self._draw()
+
+    def _draw(self) -> None:
+        current = list(self._pages)[self._tab]
+        tabs = (
+            text.literal(f"[{name}]", "bold")
+            if name == current
+            else text.literal(f" {name} ", text.MUTED)
+            for name in self._pages
+        )
+        self._tabs.update(Content(" ").join(tabs))
+        title = f"What {current} will load" if self._tab else f"Render the {self._scope} files"
+        self._reader.show(self._pages[current], title)
+        plan, hints = self._plan, []
+        if plan and plan.changes:
+            hints.append(("enter", f"write {plural(len(plan.changes), 'file')}"))
+        elif plan and plan.proposals:
+            hints.append(("enter", "put the hand edits in the inbox"))
+        if plan and self._scope == "project" and (plan.changes or self._untracked):
+            hints.append(("s", "write and stage" if plan.changes else "stage"))
+        hints.append(("tab", "what agents load"))
+        if self._workspace.personal.exists:
+            hints.append(("p", "global files" if self._scope == "project" else "project files"))
+        self._key_bar.show(hints, [("esc", "cancel")])
+
+    def action_tab(self, step: int) -> None:
+        self._tab = (self._tab + step) % len(self._pages)
+        self._draw()
+
+    def action_scope(self) -> None:
+        if self._workspace.personal.exists:
+            self._scope = "global" if self._scope == "project" else "project"
+            self._prepare()
+
+    def action_write(self, stage: bool) -> None:
+        if (plan := self._plan) is None:
+            return
+        self._plan = None
+        stage = stage and self._scope == "project" and plan.store.exists
+
+        def work() -> str:
+            publish.publish(self._workspace, plan)
+            if stage:
+                publish.stage(self._workspace, [file.name for file in plan.files])
+            written = ", ".join(file.name for file in plan.changes)
+            said = [f"Rendered {written}." if written else "No file needed writing."]
+            said += ["Staged with the store."] * stage
+            said += [f"{name} is left alone." for name in plan.held]
+            return " ".join(said)
+
+        in_background(self, work, self.dismiss, self._prepare)

@@ -1,0 +1,72 @@
+"""Which actions apply to the selection, and why the others do not."""
+
+from collections.abc import Sequence
+
+from curator_tui.model.entry import Entry
+from curator_tui.review import verdicts
+from curator_tui.review.inbox import Group
+from curator_tui.tui.review.desk import Desk
+
+_VERBS = {"reject_why": "reject", "snooze_until": "snooze", "editor": "edit"}
+_ON_ONE = ("supersede", "edit", "editor", "choose")
+_ON_ENTRIES = (
+    *_ON_ONE,
+    *("approve", "reject", "reject_why", "resolve", "pin", "deprecate"),
+    *("snooze", "snooze_until", "move", "share", "copy"),
+)
+
+
+def why_not(desk: Desk, name: str) -> str | None:
+    if name not in _ON_ENTRIES:
+        return None
+    entries, keys = desk.browser.selection, desk.keys
+    if not entries and isinstance(desk.browser.row, Group):
+        return f"This is a group. {keys['open']} unfolds it; {keys['mark']} selects all of it."
+    if not entries:
+        return f"Nothing is selected. {keys['new']} writes an entry."
+    if len(entries) > 1 and name in _ON_ONE:
+        return f"That works on one entry at a time. {keys['back']} clears the selection."
+    if name == "copy":
+        return None
+    refusals = (verdicts.why_not(_VERBS.get(name, name), entry) for entry in entries)
+    return next(filter(None, refusals), None) or _pointless(desk, name, entries)
+
+
+def _pointless(desk: Desk, name: str, entries: Sequence[Entry]) -> str | None:
+    first, keys = entries[0], desk.keys
+    settled = (e.status == "active" and e.is_verified and "diverged" not in e for e in entries)
+    if name == "approve" and all(settled):
+        if first.lane.starts == "proposed":
+            return "It is approved already."
+        return (
+            f"{first.lane.a_name.capitalize()} needs no approval."
+            f" {keys['resolve']} resolves it; {keys['move']} moves it to another lane."
+        )
+    if name == "share" and all(entry.get("shared") is not False for entry in entries):
+        return "It goes to every agent already."
+    if name == "choose" and "diverged" not in first:
+        return "There is nothing to choose between here."
+    if name == "pin" and first["lane"] == "pin":
+        return f"It is a pin already. {keys['resolve']} unpins it."
+    return None
+
+
+def suggested(desk: Desk) -> list[str]:
+    """The actions for the footer, likeliest first."""
+    browser = desk.browser
+    entry = next(iter(browser.selection), None)
+    if entry is None:
+        names = ["open", "mark"] if browser.row else ["new", "bootstrap"]
+    elif "diverged" in entry:
+        names = ["choose", "edit"]
+    elif not entry.is_live:
+        names = ["approve", "open"]
+    elif entry.status == "proposed":
+        names = ["approve", "reject", "edit", "supersede", "pin"]
+    elif entry.lane.starts == "active":
+        names = ["resolve", "approve", "snooze", "move", "pin"]
+    else:
+        names = ["supersede", "edit", "pin", "deprecate"]
+    leaving = ["back"] * bool(browser.trail or browser.marks or browser.view.query)
+    usual = ["render", "copy", "filter", "undo", "new", "move", "mark", "quit"]
+    return [name for name in dict.fromkeys([*leaving, *names, *usual]) if not why_not(desk, name)]

@@ -1,0 +1,100 @@
+"""Stored text on the screen. It is styled but never parsed as markup, and no character is lost."""
+
+import re
+from collections.abc import Iterable, Sequence
+from difflib import SequenceMatcher
+
+from textual.content import Content
+
+from curator_tui.model.text import printable
+
+GOOD = "$text-success"
+BAD = "$text-error"
+WARN = "$text-warning"
+ACCENT = "$text-primary"
+MUTED = "dim"
+
+_FENCE = re.compile(
+    r"(?m)^[ \t]*(?P<mark>```+|~~~+)(?P<language>\w*).*\n(?P<code>(?:.*\n)*?)[ \t]*(?P=mark)"
+)
+_INLINE = {
+    r"(?m)^#{1,6} .*$": "bold",
+    r"\*\*[^*\n]+\*\*": "bold",
+    r"(?<=\])\([^()\s]+\)": MUTED,
+    r"`[^`\n]+`": "$text-accent",
+}
+_DIFF_STYLES = {"+": GOOD, "-": BAD, "@": ACCENT}
+_MOST_DIFF_LINES = 2000
+_MOST_COMPARED_WORDS = 1500
+
+
+def literal(text: str, style: str = "") -> Content:
+    shown = printable(text).expandtabs(4)
+    return Content.styled(shown, style) if style else Content(shown)
+
+
+def lines(parts: Iterable[Content]) -> Content:
+    return Content("\n").join(parts)
+
+
+def markdown(text: str) -> Content:
+    """Markdown with emphasis and highlighted code, its own punctuation still in place."""
+    parts, done = [], 0
+    for fence in _FENCE.finditer(text):
+        parts += [_prose(text[done : fence.start("code")]), _code(fence["code"], fence["language"])]
+        done = fence.end("code")
+    return Content("").join([*parts, _prose(text[done:])])
+
+
+def _prose(text: str) -> Content:
+    content = literal(text)
+    for pattern, style in _INLINE.items():
+        content = content.highlight_regex(pattern, style=style)
+    return content
+
+
+def _code(code: str, language: str) -> Content:
+    plain = literal(code)
+    if language and code.strip():
+        from textual.highlight import highlight
+
+        coloured = highlight(plain.plain, language=language)
+        if plain.plain.startswith(coloured.plain):
+            return Content(plain.plain, list(coloured.spans))
+    return plain.stylize("$text-accent")
+
+
+def compared(old: str, new: str) -> tuple[Content, Content]:
+    """Both texts with the words that differ marked, by underline as well as colour."""
+    words = [re.findall(r"\s+|\w+|[^\w\s]", literal(text).plain) for text in (old, new)]
+    if max(map(len, words)) > _MOST_COMPARED_WORDS:
+        return literal(old), literal(new)
+    sides: tuple[list[Content], list[Content]] = ([], [])
+    for kind, *ends in SequenceMatcher(None, words[0], words[1], autojunk=False).get_opcodes():
+        for side, colour in enumerate((BAD, GOOD)):
+            stretch = "".join(words[side][ends[2 * side] : ends[2 * side + 1]])
+            sides[side].append(literal(stretch, "" if kind == "equal" else f"underline {colour}"))
+    return Content("").join(sides[0]), Content("").join(sides[1])
+
+
+def diff(text: str) -> Content:
+    """A unified diff without its two lines of file names."""
+    rows = text.split("\n")[2:]
+    shown = [
+        # A long line of context would push the change itself out of view.
+        literal(row, _DIFF_STYLES[row[0]]) if row[:1] in _DIFF_STYLES else literal(_cut(row), MUTED)
+        for row in rows[:_MOST_DIFF_LINES]
+    ]
+    if len(rows) > _MOST_DIFF_LINES:
+        shown.append(literal("… `curator render --diff` prints the rest.", MUTED))
+    return lines(shown)
+
+
+def _cut(row: str, width: int = 72) -> str:
+    return row if len(row) <= width else row[: width - 1] + "…"
+
+
+def hints(pairs: Sequence[tuple[str, str]]) -> Content:
+    """Keys and what they do, on one line."""
+    parts = (literal(key, f"bold {ACCENT}") + literal(f" {does}") for key, does in pairs)
+    return Content("  ").join(parts)

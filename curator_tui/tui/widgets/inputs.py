@@ -1,0 +1,127 @@
+"""The controls of a form. Enter never types anything: it saves the form."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.content import Content
+from textual.message import Message
+from textual.widget import Widget
+from textual.widgets import Input, TextArea
+
+from curator_tui.model.fields import FLAG, TEXT, WORDS, Field
+from curator_tui.model.lanes import PIN_KINDS
+from curator_tui.model.text import printable
+from curator_tui.tui.text import MUTED, literal
+
+
+class Paragraph(TextArea):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+n,ctrl+j,shift+enter", "new_line")]
+
+    def __init__(self, text: str, placeholder: str) -> None:
+        super().__init__(text, compact=True, placeholder=placeholder, highlight_cursor_line=False)
+
+    def on_mount(self) -> None:
+        self.move_cursor(self.document.end)
+
+    def on_key(self, event: events.Key) -> None:
+        if event.key == "enter":
+            event.prevent_default()
+
+    @property
+    def value(self) -> str:
+        return self.text
+
+    def action_new_line(self) -> None:
+        self.insert("\n")
+
+
+class Choice(Widget, can_focus=True):
+    """All the options in a row; arrows, space or a first letter pick one."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("right,space", "step(1)"),
+        Binding("left", "step(-1)"),
+    ]
+
+    class Changed(Message):
+        pass
+
+    def __init__(self, options: Sequence[str], value: str) -> None:
+        super().__init__()
+        self._options = list(options)
+        self.value = value if value in options else options[0]
+
+    def action_step(self, step: int) -> None:
+        self._pick(self._options[(self._options.index(self.value) + step) % len(self._options)])
+
+    def on_key(self, event: events.Key) -> None:
+        after = self._options.index(self.value) + 1
+        for option in self._options[after:] + self._options[:after]:
+            if event.is_printable and option.startswith(event.character or " "):
+                event.stop()
+                self._pick(option)
+                return
+
+    def on_click(self) -> None:
+        self.action_step(1)
+
+    def _pick(self, option: str) -> None:
+        self.value = option
+        self.refresh()
+        self.post_message(self.Changed())
+
+    def render(self) -> Content:
+        return Content(" ").join(
+            literal(f"[{option or 'none'}]", "bold")
+            if option == self.value
+            else literal(option or "none", MUTED)
+            for option in self._options
+        )
+
+
+class Scope(Vertical):
+    """A pin's KIND:NAME, with the likeliest name filled in for each kind."""
+
+    def __init__(self, value: str, suggestions: Mapping[str, tuple[str, str]]) -> None:
+        super().__init__()
+        self._suggestions = suggestions
+        kind, _, name = value.partition(":")
+        self._kind = Choice(PIN_KINDS, kind or "branch")
+        self._target = Input(name or self._suggested()[0], compact=True, placeholder="Its name")
+
+    @property
+    def value(self) -> str:
+        return f"{self._kind.value}:{self._target.value}"
+
+    def compose(self) -> ComposeResult:
+        yield from (self._kind, self._target)
+
+    def on_choice_changed(self) -> None:
+        self._target.value, meaning = self._suggested()
+        self.border_subtitle = literal(meaning)
+
+    def _suggested(self) -> tuple[str, str]:
+        return self._suggestions.get(self._kind.value, ("", ""))
+
+
+Control = Paragraph | Choice | Scope | Input
+
+
+def control_for(field: Field, value: Any, scopes: Mapping[str, tuple[str, str]]) -> Control:
+    text = ", ".join(value) if isinstance(value, list) else "" if value is None else str(value)
+    text = printable(text)
+    if field.name == "on":
+        return Scope(text, scopes)
+    if field.kind is FLAG:
+        return Choice(("yes", "no"), "no" if value is False else "yes")
+    if field.choices and field.kind is not WORDS:
+        return Choice(("",) * (field.default is None) + field.choices, text or field.default or "")
+    if field.kind is TEXT:
+        return Paragraph(text, field.help)
+    choices = f" {', '.join(field.choices)}" if field.choices else ""
+    placeholder = field.help.replace("repeat for more", "commas between") + choices
+    return Input(text, compact=True, placeholder=placeholder, select_on_focus=False)
