@@ -1,0 +1,1 @@
+"""References to paths, make targets and package scripts that the repo no longer has."""

@@ -1,0 +1,139 @@
+"""Picking out what a text may mean as a path or a command. Nothing here looks at the repo."""
+
+import re
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import NamedTuple
+
+from curator_tui.checks.references.commands import RUNNER, Call, calls
+
+
+class Form(IntEnum):
+    """How a path is written, the most deliberate way first."""
+
+    LINK = 0
+    SPAN = 1
+    LOOSE = 2
+    """A word of prose, of a command line or of a code block."""
+
+
+class Mention(NamedTuple):
+    written: str
+    offset: int
+    form: Form
+    call: Call | None = None
+
+
+_CANDIDATE = re.compile(rf"/|\.\w|file`|\]\(|{RUNNER}")
+_FENCE = re.compile(r"(?m)^[ \t>]*(?:[-*+] +)?(`{3,}|~{3,})([^`\n]*)$")
+_SHELLS = {"", "sh", "bash", "zsh", "fish", "shell", "console", "powershell", "text", "txt"}
+_INLINE = re.compile(
+    r"(?<!`)(?P<ticks>`{1,2})(?P<span>[^`]{1,500})(?P=ticks)"
+    r"|\[(?P<label>[^\[\]]{0,300})\]\( ?(?:<(?P<spaced>[^<>\n]{1,300})>|(?P<target>[^\s()]{1,500}))"
+    r"|^ {0,3}\[(?!\^)[^\[\]\n]{1,100}\]: +(?P<defined>\S+)(?= *$| +[\"'(])",
+    re.MULTILINE,
+)
+# Chinese and Japanese put no space around a path, so their characters end a word.
+_WORD = re.compile(r"[^\s`\"'(),;|=\u2010-\U0010ffff]+")
+_PATH = re.compile(r"[\w.*][\w.@+*/\[\] -]*")
+_POSITION = re.compile(r"(?::[\w:.()-]*|#[\w-]*)$")
+_EXTENSION = re.compile(r"[\w*\]]\.[A-Za-z]\w{0,11}$|(?:^|/)\.[A-Za-z][\w-]+$|[A-Z][a-z]+file$")
+_LONGEST = 300
+
+
+def has_extension(path: str) -> bool:
+    """Dot files and names such as `Dockerfile` count: they are as plainly files."""
+    return _EXTENSION.search(path) is not None
+
+
+def mentions(text: str) -> list[Mention]:
+    """In the order of the text."""
+    if not _CANDIDATE.search(text):
+        return []
+    found: list[Mention] = []
+    for start, end, language in _stretches(text):
+        stretch = text[start:end]
+        if language is None:
+            found += _inline(stretch, start)
+        elif language in _SHELLS:
+            found += _words(stretch, start)
+            found += _commands(stretch, start, in_code=True)
+        else:
+            # In source code `config.json` is as likely an attribute, and `./a.js` an example.
+            found += (m for m in _words(stretch, start) if "/" in m.written.strip("./"))
+    return sorted(found, key=lambda mention: mention.offset)
+
+
+def _stretches(text: str) -> Iterator[tuple[int, int, str | None]]:
+    """Prose, whose language is None, and the insides of fences."""
+    start, fence, language = 0, "", None
+    for line in _FENCE.finditer(text):
+        if fence and (line[2].strip() or not line[1].startswith(fence)):
+            continue
+        yield start, line.start(), language
+        start = line.end()
+        fence, language = ("", None) if fence else (line[1], line[2].strip().lower())
+    yield start, len(text), language
+
+
+def _inline(text: str, at: int) -> Iterator[Mention]:
+    done = 0
+    for match in _INLINE.finditer(text):
+        yield from _prose(text[done : match.start()], at + done)
+        done = match.end()
+        if match["span"]:
+            yield from _span(match["span"], at + match.start("span"))
+        else:
+            yield from _link(match, at)
+    yield from _prose(text[done:], at + done)
+
+
+def _prose(text: str, at: int) -> Iterator[Mention]:
+    yield from _words(text, at)
+    yield from _commands(text, at, in_code=False)
+
+
+def _span(code: str, at: int) -> Iterator[Mention]:
+    at += len(code) - len(code.lstrip())
+    code = code.strip()
+    path = _POSITION.sub("", code)
+    first, *others = path.split(" ")
+    has_spaces = "/" in first and not (has_extension(first) or first.startswith("./"))
+    is_whole = not others or (has_spaces and has_extension(path) and "/" not in others[-1])
+    if is_whole and _PATH.fullmatch(path):
+        if "/" in path or has_extension(path):
+            yield Mention(path, at, Form.SPAN)
+    else:
+        yield from _words(code, at)
+        yield from _commands(code, at, in_code=True)
+
+
+def _link(match: re.Match[str], at: int) -> Iterator[Mention]:
+    group = next(name for name in ("spaced", "target", "defined") if match[name])
+    target = re.split("[#?]", match[group])[0]
+    if not target.strip("./") or re.search(r"^//|^~|[:<>{}$*]", target):
+        return
+    yield Mention(target, at + match.start(group), Form.LINK)
+    # A label that only repeats the file's name would be a second finding for one link.
+    for word in _words(match["label"] or "", at + match.start("label")):
+        if word.written == target or "/" in word.written:
+            yield word
+
+
+def _words(text: str, at: int) -> Iterator[Mention]:
+    for match in _WORD.finditer(text):
+        word = match[0]
+        if len(word) > _LONGEST or not ("/" in word or "." in word):
+            continue
+        opened = word.lstrip("*[@")
+        if word.startswith("*") and opened.startswith((".", "/")):
+            continue  # The end of a glob, not a path in bold.
+        path = _POSITION.sub("", re.sub(r"(?<![/*])\*+$", "", opened.rstrip(".:!?]")))
+        is_path = has_extension(path) or path.endswith("/") or path.count("/") > 1
+        if is_path and _PATH.fullmatch(path):
+            yield Mention(path, at + match.end() - len(opened), Form.LOOSE)
+
+
+def _commands(text: str, at: int, *, in_code: bool) -> Iterator[Mention]:
+    for start, end, call in calls(text, in_code=in_code):
+        yield Mention(text[start:end], at + start, Form.SPAN if in_code else Form.LOOSE, call)

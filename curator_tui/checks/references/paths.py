@@ -1,0 +1,155 @@
+"""Judging a path: it is stale when nothing here answers to it and history shows what did."""
+
+import posixpath
+import re
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from urllib.parse import quote, unquote
+
+from curator_tui.checks.references.history import History
+from curator_tui.checks.references.index import parents, split
+from curator_tui.checks.references.mentions import Form, has_extension
+from curator_tui.checks.references.tree import Tree
+from curator_tui.checks.references.verdict import Verdict, removed, renamed, unproven
+
+_FOREIGN = re.compile(r"(?:^|/)(?:node_modules|vendor|third_party|\.?venv|fixtures|testdata)/")
+_INVENTED = re.compile(r"(?i)\b(?:foo|bar|path/to|your|my|xxx|yyyy|example|name)(?![a-z])|\.\.\.")
+_SOURCE_FOLDERS = ("src/", "lib/", "app/", "docs/", "scripts/", "test/", "tests/")
+_MOST_STARS = 4
+
+
+class PathJudge:
+    def __init__(self, tree: Tree, is_shallow: Callable[[], bool]) -> None:
+        self._tree = tree
+        self._is_shallow = is_shallow
+
+    @cached_property
+    def _history(self) -> History:
+        return History(self._tree)
+
+    def judge(self, written: str, form: Form, folders: Sequence[str]) -> Verdict | None:
+        path = unquote(written) if form is Form.LINK else written
+        bases = [""] if path.startswith("/") else [*folders, ""]
+        places = {place: base for base in bases if (place := _resolve(base, path))}
+        if not places or not path.strip("./*") or any(map(self._tree.has, places)):
+            return None
+        tail = _resolve("", path.lstrip("/"))
+        if "*" in path:
+            return self._dead_pattern(written, list(places), tail)
+        # A link means one place. Any other path may start from a folder that the context implies.
+        namesakes = [] if form is Form.LINK else self._namesakes(tail)
+        if any(name.startswith(folder) for folder in folders for name in namesakes):
+            return None
+        if any(self._is_module(place) for place in places):
+            return None
+        for place, base in places.items():
+            if namesakes and not base:
+                return None
+            if verdict := self._left(place, base, written, form):
+                return None if any(map(self._tree.ignores, places)) else verdict
+        if namesakes or any(map(self._tree.ignores, places)):
+            return None
+        is_named_in_full = path.endswith("/") or has_extension(path)
+        is_deliberate = form is Form.SPAN or (form is Form.LOOSE and "/" in tail[:-1])
+        may_be_deeper = tail == path and is_named_in_full and is_deliberate
+        found = self._left_below(tail, folders) if may_be_deeper else None
+        return found or self._hint(written, form, list(places))
+
+    def _namesakes(self, tail: str) -> list[str]:
+        return self._tree.index.ending(tail) or self._tree.index.ending(f"{tail}/")
+
+    def _is_module(self, place: str) -> bool:
+        """An import leaves the extension out."""
+        return any(place + end in self._tree.files for end in (".ts", ".tsx", ".js", ".py", ".rs"))
+
+    def _left(self, place: str, base: str, written: str, form: Form) -> Verdict | None:
+        """The evidence that this very path was here."""
+        history = self._history
+        gone = next((path for path in (place, f"{place}/") if path in history.gone), None)
+        now = history.successor(gone) if gone else None
+        if now is None:
+            # A file that was added after its folder was renamed never had the old path.
+            for folder in parents(place):
+                moved = history.successor(folder) if folder in history.gone else None
+                if moved and self._tree.has(moved + place[len(folder) :]):
+                    gone, now = gone or folder, moved + place[len(folder) :]
+                    break
+        if gone is None or self._tree.ignores(gone):
+            return None
+        commit = history.last(gone).commit
+        if now is None:
+            return removed(f"`{place}`", commit)
+        if form is not Form.LINK and f"/{now}".rstrip("/").endswith(f"/{written}".rstrip("/")):
+            return None
+        return renamed(f"`{place}`", commit, now, _respell(now, base, written, form))
+
+    def _left_below(self, tail: str, folders: Sequence[str]) -> Verdict | None:
+        """The evidence that a path with this ending was here."""
+        history = self._history
+        gone = [path for path in history.gone.ending(tail) if not _FOREIGN.search(path)]
+        gone = [path for path in gone if path.startswith(tuple(folders))] or gone
+        if not gone:
+            return None
+        age = min(history.last(path).age for path in gone)
+        latest = sorted(path for path in gone if history.last(path).age == age)
+        verdicts = [self._left(path, path.removesuffix(tail), tail, Form.SPAN) for path in latest]
+        first = verdicts[0]
+        if first is None or None in verdicts:
+            return None
+        is_agreed = len({verdict.replacement for verdict in verdicts if verdict}) == 1
+        return first._replace(
+            replacement=first.replacement if is_agreed else None,
+            by_name_only="/" not in tail[:-1],
+        )
+
+    def _dead_pattern(self, written: str, places: list[str], tail: str) -> Verdict | None:
+        # With no folder of its own, a glob names a kind of file and not a place.
+        if "*" in written.partition("/")[0] or written.count("*") > _MOST_STARS:
+            return None
+        globs = [glob for glob in (*places, tail) if glob]
+        if any(any(self._tree.index.matching(glob)) for glob in globs):
+            return None
+        for place in places:
+            start = split(place.partition("*")[0])[0]
+            gone = [path for path in self._history.gone.matching(place) if path.startswith(start)]
+            if gone:
+                last = min(gone, key=lambda path: (self._history.last(path).age, path))
+                if self._tree.ignores(last) or self._tree.has(last):
+                    return None
+                commit = self._history.last(last).commit
+                detail = f"`{written}` matches nothing since `{last}` went in {commit}."
+                return Verdict(detail, commit.id)
+        return None
+
+    def _hint(self, written: str, form: Form, places: list[str]) -> Verdict | None:
+        """With no history to ask, only a path that plainly belongs to this repo is mentioned."""
+        if _INVENTED.search(written) or not self._is_shallow():
+            return None
+        first = written.removeprefix("./").partition("/")[0] + "/"
+        starts_here = first in _SOURCE_FOLDERS or self._tree.index.ending(first)
+        is_full = has_extension(written) or (form is not Form.LOOSE and written.endswith("/"))
+        if is_full and (form is Form.LINK or (starts_here and first != written)):
+            return unproven(f"`{places[0]}`")
+        return None
+
+
+def _resolve(base: str, path: str) -> str:
+    """The path from the root, or nothing when it leads outside."""
+    place = posixpath.normpath(base + path.lstrip("/"))
+    if place == "." or place.partition("/")[0] == "..":
+        return ""
+    return f"{place}/" if path.endswith("/") else place
+
+
+def _respell(now: str, base: str, written: str, form: Form) -> str:
+    """The new path, written the way the old one was."""
+    if written.startswith("/"):
+        spelled = f"/{now}"
+    elif form is Form.LINK or written.startswith(("./", "../")):
+        spelled = posixpath.relpath(f"/{now}", f"/{base}")
+        if written.startswith("./") and not spelled.startswith("../"):
+            spelled = f"./{spelled}"
+    else:
+        spelled = now.removeprefix(base) or now
+    spelled = spelled.rstrip("/") + "/" * written.endswith("/")
+    return re.sub(r"[ ()#?%]", lambda m: quote(m[0]), spelled) if form is Form.LINK else spelled
