@@ -59,11 +59,11 @@ class Document:
     def has_block(self) -> bool:
         return any(segment.kind == MANAGED for segment in self.segments)
 
-    def encode(self, segments: Sequence[Segment]) -> bytes:
+    def encode(self, segments: Sequence[Segment], before: Sequence[Segment] = ()) -> bytes:
         """The file with these segments, in its own encoding and line ends."""
-        # A managed line that stays takes its old ending; a new one takes the file's usual one.
+        # A managed line that was there `before` keeps its ending; a new one takes the usual one.
         old: dict[str, deque[str]] = defaultdict(deque)
-        for segment in self.segments:
+        for segment in before:
             for line in segment.lines if segment.kind == MANAGED else ():
                 old[line].append(getattr(line, "ending", ""))
         parts: list[str] = []

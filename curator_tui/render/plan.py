@@ -180,9 +180,10 @@ class Planner:
             edits = HandEdits(name, known, history, written, self._entries).find(found)
             if self._hold_for(name, edits):
                 return
-        new: bytes | None = old if _same(filled, document.segments) else document.encode(filled)
-        if new != old:
-            _verify(name, new or b"", wanted)
+        new = old
+        if not _same(filled, document.segments):
+            new = document.encode(filled, splicer.segments)
+            _verify(name, new, wanted)
         if not written and _is_empty_rule_file(name, filled):
             new = None
         record = records.record_of(written)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container
 
-from curator_tui.markup.blocks import split_bullet, swallows_rest
+from curator_tui.markup.blocks import code_lines, split_bullet, swallows_rest
 from curator_tui.markup.imports import IMPORT, replace_in_prose
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import Values
@@ -79,6 +79,11 @@ def _defused(text: str, kept_imports: Container[str]) -> list[str]:
     for _ in range(4):
         before = lines
         lines = replace_in_prose(lines, f"{IMPORT}|{_COMMENT}", quote)
+        # A comment that opens a line starts a block, even between two stray backticks.
+        code = code_lines(lines)
+        lines = [
+            x if at in code else re.sub(r"^\s*(?=<!--)", r"\\", x) for at, x in enumerate(lines)
+        ]
         if (unclosed := swallows_rest(lines)) and unclosed.map:
             at = unclosed.map[0]
             if unclosed.type == "fence":

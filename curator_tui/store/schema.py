@@ -7,12 +7,12 @@ from pathlib import Path
 
 from curator_tui import __version__
 from curator_tui.model.lanes import FIELDS, LANES
-from curator_tui.store.terms import TOKENIZER
+from curator_tui.store import terms
 
 LOCK_WAIT_SECONDS = 120
 
 REVISION = 1
-"""Raise this when the fold or the indexed terms change, so that caches are rebuilt."""
+"""Raise this when the fold changes, so that caches are rebuilt."""
 
 INDEXED = (*(name for name, field in FIELDS.items() if field.indexed), "adopted", "diverged")
 ENTRY_COLUMNS = ("id", "lane", "status", "rank", "gist", "fingerprint")
@@ -44,12 +44,15 @@ _TABLES = (
         f' WHERE "{name}" IS NOT NULL'
         for name in INDEXED
     ),
-    f"CREATE VIRTUAL TABLE search USING fts5(words, tokenize='{TOKENIZER}')",
+    f"CREATE VIRTUAL TABLE search USING fts5(words, tokenize='{terms.TOKENIZER}')",
+    "CREATE VIRTUAL TABLE search_terms USING fts5vocab(search, row)",
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value)",
     "INSERT INTO meta VALUES ('generation', abs(random() / 2))",
 )
 
-_SHAPE = repr((__version__, REVISION, _TABLES, [list(LANES), list(FIELDS)]))
+_SHAPE = repr(
+    (__version__, REVISION, getattr(terms, "REVISION", 0), _TABLES, [list(LANES), list(FIELDS)])
+)
 
 
 def in_memory() -> sqlite3.Connection:

@@ -40,7 +40,7 @@ class Form(ModalScreen[None]):
         """`beside` is a titled text to show next to the fields."""
         super().__init__()
         self._title, self._save, self._beside = title, save, beside
-        self._fields = sorted(fields, key=lambda field: (not field.required, field.name != "why"))
+        self._fields = sorted(fields, key=lambda field: not (field.required or field.name == "why"))
         self._given = dict(values or {})
         self._controls = {
             field.name: control_for(field, self._given.get(field.name), scopes or {})

@@ -1,0 +1,62 @@
+"""Driving the app with Textual's Pilot, and reading it as a person would: off the screen."""
+
+import asyncio
+import contextlib
+
+from curator_tui.store.workspace import Workspace
+from curator_tui.tui.app import CuratorApp
+
+SIZES = [(80, 24), (120, 36)]
+
+
+class Driver:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    @property
+    def lines(self):
+        return [strip.text for strip in self.app.screen._compositor.render_strips()]
+
+    @property
+    def screen(self):
+        return "\n".join(self.lines)
+
+    @property
+    def cursor_row(self):
+        rows = self.app.screen.query_one("#rows")
+        return rows.render_line(rows.cursor - rows.scroll_offset.y).text
+
+    async def press(self, *keys):
+        for key in keys:
+            await self.pilot.press(key)
+            await self.pilot.pause()
+
+    async def type(self, text):
+        await self.pilot.press(*text)
+        await self.pilot.pause()
+
+    async def until(self, holds):
+        """Wait for work in the background. The limit only ends a hang; it times nothing."""
+        for _ in range(1000):
+            if holds():
+                return
+            await asyncio.sleep(0.03)
+        raise AssertionError(f"Still waiting, with this on the screen:\n{self.screen}")
+
+    async def see(self, text):
+        await self.until(lambda: text in self.screen)
+
+    async def find(self, words):
+        """Put the cursor on an entry, by way of Everything and the filter."""
+        await self.press("i", "h", "G", "l", "/")
+        await self.type(words)
+        await self.press("enter")
+
+
+@contextlib.asynccontextmanager
+async def opened(repo, size=SIZES[1]):
+    workspace = Workspace(repo.root)
+    async with CuratorApp(workspace).run_test(size=size) as pilot:
+        await pilot.pause()
+        yield Driver(pilot)
+    workspace.close()
