@@ -1,0 +1,162 @@
+"""What one sentence asserts: its stance, on which terms, where, and with which values."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from curator_tui.checks.likeness import lexicon
+from curator_tui.checks.likeness.amounts import Amount, take_amounts
+from curator_tui.checks.likeness.words import Word, concepts, split
+
+Terms = frozenset[str]
+
+_COPULAS = frozenset({"is", "are", "be", ":", "="})
+_DENIALS = frozenset({"not", "never", "no", "nobody", "nothing", "none"})
+_PREFERRING = frozenset({"prefer", "prefers", "preferred", "favor", "favour", "choose", "chose"})
+
+
+class Claim(NamedTuple):
+    stance: str
+    """`must` (also a plain statement), `may`, `optional` or `never`."""
+    words: tuple[Word, ...]
+    terms: Terms
+    core: Terms
+    """The terms that are not light."""
+    names: Terms
+    limits: Terms
+    """The terms that say when or where it holds."""
+    rejected: Terms
+    """The Y of "X instead of Y"."""
+    amounts: tuple[Amount, ...]
+    bound: str
+    """`most`, `least` or empty."""
+    marks: Terms
+
+    def written(self, terms: Iterable[str]) -> str:
+        wanted = set(terms)
+        return " ".join(dict.fromkeys(w.written for w in self.words if w.concept in wanted))
+
+    def around(self, at: int) -> tuple[Terms, Terms]:
+        """The core terms before and after a word."""
+        before, after = self.words[:at], self.words[at + 1 :]
+        return self.core & {w.concept for w in before}, self.core & {w.concept for w in after}
+
+    def find(self, *wanted: str) -> int | None:
+        return next((at for at, w in enumerate(self.words) if w.concept in wanted), None)
+
+    def is_value(self, term: str) -> bool:
+        """Whether it ends the sentence as its predicate, as in "the branch is main"."""
+        spoken = [w for w in self.words if w.concept not in ("the", "a", "to", "at")]
+        if len(spoken) < 3 or spoken[-1].concept != term:
+            return False
+        return spoken[-2].written.lower() in _COPULAS or spoken[-2].concept in ("default", "level")
+
+
+def read_claim(sentence: str) -> Claim:
+    words, rejected = _take_rejected(split(sentence))
+    words, amounts = take_amounts(words)
+    words, conditions = _take_conditions(words)
+    marks = [word.concept for word in words if word.kind == "mark"]
+    stance, bound = _stance(words, marks), ""
+    if amounts:
+        stance, bound = _bound(stance, marks, words)
+    terms = frozenset(word.concept for word in words if word.kind in ("word", "name"))
+    core = terms - concepts(lexicon.LIGHT_WORDS)
+    return Claim(
+        stance=stance,
+        words=tuple(words),
+        terms=terms,
+        core=core,
+        names=frozenset(word.concept for word in words if word.kind == "name"),
+        limits=core & (conditions | _places(words) | concepts(lexicon.SCOPES)),
+        rejected=rejected - terms,
+        amounts=tuple(amounts),
+        bound=bound,
+        marks=frozenset(marks),
+    )
+
+
+def _take_rejected(words: list[Word]) -> tuple[list[Word], Terms]:
+    preferring = False
+    for at, word in enumerate(words):
+        preferring |= word.written.lower() in _PREFERRING
+        contrast = (
+            word.written.lower() in ("not", "never")
+            and at > 1
+            and words[at - 1].concept in (",", "and")
+            and not _opens_with_condition(words, at)
+        )
+        if word.concept == "!instead" or contrast or (preferring and word.concept == "over"):
+            ends = (",", "for", "when", "in", "to", "as")
+            end = next((i for i in range(at + 2, len(words)) if words[i].concept in ends), None)
+            taken = frozenset(w.concept for w in words[at + 1 : end] if w.kind in ("word", "name"))
+            return words[:at] + (words[end:] if end else []), taken
+    return words, frozenset()
+
+
+def _opens_with_condition(words: Sequence[Word], at: int) -> bool:
+    """In "On CI, never retry" the comma ends a condition, and sets up no contrast."""
+    openers = concepts(lexicon.CONDITION_OPENERS) | concepts(lexicon.PLACE_OPENERS)
+    commas = sum(word.concept == "," for word in words[:at])
+    return commas == 1 and words[0].concept in openers | concepts("before after")
+
+
+def _take_conditions(words: Sequence[Word]) -> tuple[list[Word], Terms]:
+    """A "not" inside a condition becomes one of its terms, and leaves the stance alone."""
+    result: list[Word] = []
+    terms: set[str] = set()
+    inside = False
+    openers = concepts(lexicon.CONDITION_OPENERS)
+    closed = any(word.concept == "," for word in words)
+    for at, word in enumerate(words):
+        if word.concept in openers and word.kind == "stop":
+            inside = bool(at) or closed
+            if word.written.lower() in ("unless", "except"):
+                word = Word("unless", word.written)
+        elif word.concept == ",":
+            inside = False
+        elif inside and word.concept in ("!never", "!without"):
+            word = Word("unless", word.written)
+        elif inside and word.kind == "mark" and word.concept not in ("!most", "!least", "!above"):
+            word = word._replace(kind="stop")
+        if inside:
+            terms.add(word.concept)
+        result.append(word)
+    return result, frozenset(terms)
+
+
+def _places(words: Sequence[Word]) -> Terms:
+    terms: set[str] = set()
+    inside = False
+    openers = concepts(lexicon.PLACE_OPENERS)
+    for word in words:
+        if word.kind in ("stop", "mark") and word.concept not in ("the", "a", "an", "!all"):
+            inside = word.concept in openers
+        elif inside:
+            terms.add(word.concept)
+    return frozenset(terms)
+
+
+def _stance(words: Sequence[Word], marks: Sequence[str]) -> str:
+    negated = (marks.count("!never") + marks.count("!without")) % 2
+    if "!optional" in marks:
+        return "optional"
+    if "!may" in marks and "!only" not in marks:
+        if not negated:
+            return "must" if "!never" in marks else "may"
+        # "You can skip the tests" waives them; "you can not merge" forbids it.
+        denied = any(w.written.lower().split()[0] in _DENIALS for w in words if w.kind == "mark")
+        return "never" if denied else "optional"
+    return "never" if negated else "must"
+
+
+def _bound(stance: str, marks: Sequence[str], words: Sequence[Word]) -> tuple[str, str]:
+    """Fold the stance into the bound, so that "never over 80" reads as "at most 80"."""
+    present = {word.concept for word in words}
+    above = "!above" in marks or "over" in present
+    below = bool(present & {"under", "below"})
+    if stance == "never" and (above or below):
+        return "must", "most" if above else "least"
+    stance = "must" if stance == "may" else stance
+    if "!least" in marks or above:
+        return stance, "least"
+    return stance, "most" if "!most" in marks or below else ""

@@ -1,0 +1,119 @@
+"""Finding the texts worth comparing with one, at a cost that does not grow with their number."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import islice
+from zlib import crc32
+
+from curator_tui.checks.likeness.compare import SAME_TEXT, Relation, relate
+from curator_tui.checks.likeness.reading import Reading, read
+from curator_tui.checks.likeness.words import families
+
+MAX_RELATED = 20
+_MAX_COMPARED = 10
+_MAX_SCANNED = 24
+"""A feature that more texts share says little, so only its first holders are looked at."""
+_MAX_FEATURES = 48
+
+_Feature = int | str
+
+
+@dataclass(eq=False, slots=True)
+class _Text:
+    """Copies share one of these, so that a thousand of them crowd out nothing else."""
+
+    reading: Reading
+    features: tuple[_Feature, ...]
+    keys: dict[str, None] = field(default_factory=dict)
+
+
+class LikenessIndex:
+    """The same calls give the same results: every table here keeps its order of insertion."""
+
+    def __init__(self) -> None:
+        self._by_key: dict[str, _Text] = {}
+        self._by_plain: dict[str, _Text] = {}
+        self._holders: dict[_Feature, dict[_Text, None]] = {}
+
+    def add(self, key: str, text: str) -> None:
+        """A key that is already there gets the new text."""
+        self.remove(key)
+        reading = read(text)
+        known = self._by_plain.get(reading.plain)
+        if known is None:
+            known = self._by_plain[reading.plain] = _Text(reading, _features(reading))
+            for feature in known.features:
+                self._holders.setdefault(feature, {})[known] = None
+        known.keys[key] = None
+        self._by_key[key] = known
+
+    def remove(self, key: str) -> None:
+        """An unknown key is ignored."""
+        known = self._by_key.pop(key, None)
+        if known is None:
+            return
+        del known.keys[key]
+        if not known.keys:
+            del self._by_plain[known.reading.plain]
+            for feature in known.features:
+                del self._holders[feature][known]
+                if not self._holders[feature]:
+                    del self._holders[feature]
+
+    def related(self, key: str) -> list[tuple[str, Relation]]:
+        """At most `MAX_RELATED` other keys, conflicts first. An unknown key has none."""
+        own = self._by_key.get(key)
+        if own is None or not own.reading.plain:
+            return []
+        texts = [(own, SAME_TEXT)]
+        for candidate in self._candidates(own):
+            if relation := relate(own.reading, candidate.reading):
+                texts.append((candidate, relation))
+        texts.sort(key=lambda pair: pair[1].check)
+        found = ((k, relation) for text, relation in texts for k in text.keys if k != key)
+        return list(islice(found, MAX_RELATED))
+
+    def _candidates(self, own: _Text) -> list[_Text]:
+        votes: Counter[_Text] = Counter()
+        budget = 2 * _MAX_SCANNED
+        for holders in sorted((self._holders[feature] for feature in own.features), key=len):
+            if len(holders) > 1:
+                votes.update(islice(holders, _MAX_SCANNED))
+                budget -= len(holders)
+            if budget <= 0:
+                break
+        del votes[own]
+        core = own.reading.core
+
+        def distance(text: _Text) -> float:
+            return len(core ^ text.reading.core) / (len(core) + len(text.reading.core) + 1)
+
+        return sorted(votes, key=distance)[:_MAX_COMPARED]
+
+
+def _features(reading: Reading) -> tuple[_Feature, ...]:
+    """Signatures find near copies among common words; single terms find the rest."""
+    found: list[_Feature] = [_signature(reading.core), crc32(_bytes(reading.code))]
+    if not reading.code:
+        found.pop()
+    for claim in reading.claims[:4]:
+        whole = _signature(claim.core or claim.terms)
+        found.append(whole)
+        # Texts that differ in a name are rarely related, and templated ones all do.
+        optional = sorted(claim.core - claim.names)[:10] if len(claim.core) > 1 else []
+        found += [whole - crc32(_bytes(term)) for term in optional]
+        for term in sorted(claim.core | claim.rejected):
+            for family in families().get(term, ()):
+                rest = claim.core - family.members - family.purpose
+                found.append(_signature(rest) - _signature(family.members))
+    terms = sorted(reading.core, key=lambda term: crc32(_bytes(term)))
+    return tuple(dict.fromkeys([*found[:_MAX_FEATURES], *terms[:_MAX_FEATURES]]))
+
+
+def _signature(terms: frozenset[str]) -> int:
+    """A sum, so that leaving one term out is a subtraction."""
+    return sum(crc32(_bytes(term)) for term in terms)
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode(errors="replace")
