@@ -1,5 +1,6 @@
 """Finding the references in a text that the repo no longer has, with history as the evidence."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, cached_property, partial
@@ -7,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from curator_tui.checks.references import gitlog
-from curator_tui.checks.references.mentions import Mention, mentions
+from curator_tui.checks.references.mentions import Form, Mention, mentions
 from curator_tui.checks.references.paths import PathJudge
 from curator_tui.checks.references.scripts import ScriptJudge
 from curator_tui.checks.references.tree import Tree
@@ -21,7 +22,7 @@ class Stale(NamedTuple):
     offset: int
     detail: str
     commit: str | None
-    """The full id; None for a hint, and for a change that is not committed yet."""
+    """The full id; None for a hint, and for a change that no commit holds."""
     replacement: str | None
     hint: bool
     """A shallow clone gave no evidence either way."""
@@ -40,7 +41,8 @@ class ReferenceFinder:
         """`folders` are those of the files in which the text stands, from the root."""
         by_reference = defaultdict(list)
         for mention in mentions(text) if self._in_git else ():
-            by_reference[mention.written].append(mention)
+            if mention.form is not Form.LABEL or mention.written == mention.target:
+                by_reference[mention.written].append(mention)
         bases = tuple(map(_base, folders)) or ("",)
         found = []
         for written, uses in by_reference.items():
@@ -84,9 +86,19 @@ def corrected(text: str, stale: Stale) -> str:
     if stale.replacement is None:
         return text
     for use in reversed(mentions(text)):
-        if use.written == stale.reference:
-            text = text[: use.offset] + stale.replacement + text[use.offset + len(use.written) :]
+        if (use.target or use.written) == stale.reference:
+            new = _label(use, stale.replacement) if use.target else stale.replacement
+            text = text[: use.offset] + new + text[use.offset + len(use.written) :]
     return text
+
+
+def _label(label: Mention, target: str) -> str:
+    """A label shows as much of the new target as it did of the old."""
+    if label.written == label.target:
+        return target
+    if "/" in label.written.rstrip("/"):
+        return re.sub(r"^(?:\.{0,2}/)+", "", target)
+    return target[target.rstrip("/").rfind("/") + 1 :]
 
 
 def _base(folder: str) -> str:

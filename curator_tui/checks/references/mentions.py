@@ -15,6 +15,8 @@ class Form(IntEnum):
     SPAN = 1
     LOOSE = 2
     """A word of prose, of a command line or of a code block."""
+    LABEL = 3
+    """A link's text that repeats its target. It is corrected with the link, and never judged."""
 
 
 class Mention(NamedTuple):
@@ -22,11 +24,14 @@ class Mention(NamedTuple):
     offset: int
     form: Form
     call: Call | None = None
+    target: str = ""
+    """The link of a label."""
 
 
 _CANDIDATE = re.compile(rf"/|\.\w|file`|\]\(|{RUNNER}")
 _FENCE = re.compile(r"(?m)^[ \t>]*(?:[-*+] +)?(`{3,}|~{3,})([^`\n]*)$")
 _SHELLS = {"", "sh", "bash", "zsh", "fish", "shell", "console", "powershell", "text", "txt"}
+_COMMENT = re.compile(r"(?<!\S)(?:#|//) .*")
 _INLINE = re.compile(
     r"(?<!`)(?P<ticks>`{1,2})(?P<span>[^`]{1,500})(?P=ticks)"
     r"|\[(?P<label>[^\[\]]{0,300})\]\( ?(?:<(?P<spaced>[^<>\n]{1,300})>|(?P<target>[^\s()]{1,500}))"
@@ -59,8 +64,10 @@ def mentions(text: str) -> list[Mention]:
             found += _words(stretch, start)
             found += _commands(stretch, start, in_code=True)
         else:
-            # In source code `config.json` is as likely an attribute, and `./a.js` an example.
-            found += (m for m in _words(stretch, start) if "/" in m.written.strip("./"))
+            # What source code names is mostly made up for the example; its comments are not.
+            for comment in _COMMENT.finditer(stretch):
+                words = _words(comment[0], start + comment.start())
+                found += (word for word in words if "/" in word.written.lstrip("./"))
     return sorted(found, key=lambda mention: mention.offset)
 
 
@@ -110,14 +117,14 @@ def _span(code: str, at: int) -> Iterator[Mention]:
 
 def _link(match: re.Match[str], at: int) -> Iterator[Mention]:
     group = next(name for name in ("spaced", "target", "defined") if match[name])
-    target = re.split("[#?]", match[group])[0]
+    address = match[group].removeprefix("mdc:")  # Cursor's way to link to a file of the repo.
+    target = re.split("[#?]", address)[0]
     if not target.strip("./") or re.search(r"^//|^~|[:<>{}$*]", target):
         return
-    yield Mention(target, at + match.start(group), Form.LINK)
-    # A label that only repeats the file's name would be a second finding for one link.
+    yield Mention(target, at + match.end(group) - len(address), Form.LINK)
     for word in _words(match["label"] or "", at + match.start("label")):
-        if word.written == target or "/" in word.written:
-            yield word
+        if f"/{target}".endswith(f"/{word.written}"):
+            yield word._replace(form=Form.LABEL, target=target)
 
 
 def _words(text: str, at: int) -> Iterator[Mention]:

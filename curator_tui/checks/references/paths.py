@@ -14,6 +14,12 @@ from curator_tui.checks.references.verdict import Verdict, removed, renamed, unp
 
 _FOREIGN = re.compile(r"(?:^|/)(?:node_modules|vendor|third_party|\.?venv|fixtures|testdata)/")
 _INVENTED = re.compile(r"(?i)\b(?:foo|bar|path/to|your|my|xxx|yyyy|example|name)(?![a-z])|\.\.\.")
+# Each developer has their own, whether or not one was once committed by mistake.
+_PERSONAL = re.compile(r"\.local(?:\.\w+)?$|(?:^|/)\.env$")
+_UNTRACKING = re.compile(
+    r"(?i)untrack|stop tracking|accident|by mistake"
+    r"|from (?:git|tracking|(?:version|source) control)\b"
+)
 _SOURCE_FOLDERS = ("src/", "lib/", "app/", "docs/", "scripts/", "test/", "tests/")
 _MOST_STARS = 4
 
@@ -40,20 +46,20 @@ class PathJudge:
         namesakes = [] if form is Form.LINK else self._namesakes(tail)
         if any(name.startswith(folder) for folder in folders for name in namesakes):
             return None
-        if any(self._is_module(place) for place in places):
+        above = (_resolve(parent, path) for folder in folders for parent in parents(folder))
+        if any(map(self._is_module, places)) or (namesakes and set(above) & set(namesakes)):
+            return None
+        if _PERSONAL.search(path) or any(map(self._tree.ignores, places)):
             return None
         for place, base in places.items():
-            if namesakes and not base:
-                return None
-            if verdict := self._left(place, base, written, form):
-                return None if any(map(self._tree.ignores, places)) else verdict
-        if namesakes or any(map(self._tree.ignores, places)):
-            return None
+            # A namesake elsewhere gives way only to what the text's own folder once held.
+            if (base or not namesakes) and (verdict := self._left(place, base, written, form)):
+                return verdict
         is_named_in_full = path.endswith("/") or has_extension(path)
         is_deliberate = form is Form.SPAN or (form is Form.LOOSE and "/" in tail[:-1])
         may_be_deeper = tail == path and is_named_in_full and is_deliberate
-        found = self._left_below(tail, folders) if may_be_deeper else None
-        return found or self._hint(written, form, list(places))
+        found = self._left_below(tail, folders, not namesakes) if may_be_deeper else None
+        return found if found or namesakes else self._hint(written, form, list(places))
 
     def _namesakes(self, tail: str) -> list[str]:
         return self._tree.index.ending(tail) or self._tree.index.ending(f"{tail}/")
@@ -78,16 +84,17 @@ class PathJudge:
             return None
         commit = history.last(gone).commit
         if now is None:
-            return removed(f"`{place}`", commit)
+            return None if _UNTRACKING.search(commit.subject) else removed(f"`{place}`", commit)
         if form is not Form.LINK and f"/{now}".rstrip("/").endswith(f"/{written}".rstrip("/")):
             return None
         return renamed(f"`{place}`", commit, now, _respell(now, base, written, form))
 
-    def _left_below(self, tail: str, folders: Sequence[str]) -> Verdict | None:
+    def _left_below(self, tail: str, folders: Sequence[str], anywhere: bool) -> Verdict | None:
         """The evidence that a path with this ending was here."""
         history = self._history
         gone = [path for path in history.gone.ending(tail) if not _FOREIGN.search(path)]
-        gone = [path for path in gone if path.startswith(tuple(folders))] or gone
+        near = [path for path in gone if path.startswith(tuple(folders))]
+        gone = near or (gone if anywhere else [])
         if not gone:
             return None
         age = min(history.last(path).age for path in gone)

@@ -36,7 +36,7 @@ class ScriptJudge:
     def __init__(self, tree: Tree, is_shallow: Callable[[], bool]) -> None:
         self._tree = tree
         self._is_shallow = is_shallow
-        self._now = {path: parse(path, tree.read(path)) for path in tree.files if kind_of(path)}
+        self._now = {p: parse(p, tree.read(p)) for p in sorted(filter(kind_of, tree.files))}
 
     def judge(self, written: str, call: Call, folders: Sequence[str]) -> Verdict | None:
         kind = MAKE if call.runner == "make" else PACKAGE
@@ -55,6 +55,8 @@ class ScriptJudge:
         ]
         above = {"", *folders, *(parent for folder in folders for parent in parents(folder))}
         drops = [drop for drop in drops if split(drop.path)[0] in above] or drops
+        if not drops and named and kind == PACKAGE and (owner := self._sibling_with(call.name)):
+            return Verdict(f"{what} is in {owner}, but not in {named[0]}, where this runs.")
         if not drops:
             is_surely_a_script = kind == MAKE or " run " in written
             return unproven(what) if files and is_surely_a_script and self._is_shallow() else None
@@ -82,6 +84,14 @@ class ScriptJudge:
         ]
         # Any Makefile may include any fragment.
         return named and [*named, *(path for path in files if path.endswith(".mk"))]
+
+    def _sibling_with(self, name: str) -> str | None:
+        """That another package has a script of this name shows that no program is meant."""
+        for path, manifest in self._now.items():
+            recipe = manifest.recipes.get(name) if "/" in path else None
+            if recipe and kind_of(path) == PACKAGE and not recipe.startswith(name):
+                return path
+        return None
 
     def _successor(self, drop: _Drop) -> str | None:
         seen = set()

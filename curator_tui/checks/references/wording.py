@@ -6,6 +6,8 @@ _REACH = 240
 _SENTENCE_END = re.compile(r"[.!?](?=\s)|[。！？]|\n(?=\s*(?:[-*+|#\n]|\d+[.)]|```))")
 # A name such as `legacy/removed.py` says nothing about its neighbours.
 _OTHER_NAME = re.compile(r"`[^`\n]*`|(?<![\w./-])[\w-]*(?:[/.][\w-]+)+/?", re.ASCII)
+_LIST_SO_FAR = re.compile(r"(?:\bx(?:,|,? or|,? and) )+$")
+_REST_OF_LIST = re.compile(r"^(?:(?:,|,? or|,? and) x\b)+")
 _GONE = (
     r"(?:removed|deleted|dropped|retired|renamed|moved|replaced|superseded|merged|split|folded"
     r"|migrated|extracted|deprecated|obsolete|gone)"
@@ -34,10 +36,10 @@ _LEAD_IN = re.compile(rf"\W*(?:\w+ ){{0,3}}(?:{_GONE}|no longer)\b[^\n]{{0,60}}:
 _MADE = re.compile(
     r"\b(?:creates?|generates?|produces?|emits?|outputs?|touch|mkdir(?: -p)?|-o"
     r"|(?:writes?|written|saves?|saved|outputs?)(?: \w+){0,3} (?:to|as))(?: an?| the| new)*\W*$"
-    r"| >>? ?$"
+    r"| >>? ?$|\b(?:cp|mv|ln)(?: -\w+)* [^\s-]\S* $"
 )
 _ELSEWHERE = re.compile(
-    r"~/|\$home|\b(?:e\.g|for example|such as|named|called|your|users?'s?|generated|runtime"
+    r"\$home|\b(?:eg|examples?|like|such as|naming|named|called|your|users?'s?|generated|runtime"
     r"|optional)\b"
 )
 
@@ -45,6 +47,7 @@ _ELSEWHERE = re.compile(
 def is_excused(text: str, start: int, end: int) -> bool:
     """Whether the text itself says that this is gone, is past, or is yet to be made."""
     before, after = (_OTHER_NAME.sub("x", side) for side in _sentence(text, start, end))
+    before, after = _LIST_SO_FAR.sub("", before), _REST_OF_LIST.sub("", after)
     return bool(
         _BEFORE.search(before)
         or _MADE.search(before)
@@ -56,12 +59,14 @@ def is_excused(text: str, start: int, end: int) -> bool:
 
 def may_be_elsewhere(text: str, start: int, end: int) -> bool:
     """Whether a name may be an example, or that of a file outside the repo."""
-    return any(map(_ELSEWHERE.search, _sentence(text, start, end)))
+    lead_in = text[:_REACH].partition("\n")[0].lower() if "\n" in text[:start] else ""
+    sides = (*_sentence(text, start, end), lead_in)
+    return any("~/" in side or _ELSEWHERE.search(_OTHER_NAME.sub("x", side)) for side in sides)
 
 
 def _sentence(text: str, start: int, end: int) -> tuple[str, str]:
     """The words before and after, without the backticks of the reference itself."""
-    before = text[max(start - _REACH, 0) : start].lower().replace("e.g. ", "e.g ")
+    before = text[max(start - _REACH, 0) : start].lower().replace("e.g.", "eg")
     before = _SENTENCE_END.split(before)[-1].removesuffix("`")
     after = _SENTENCE_END.split(text[end : end + _REACH].lower())[0].removeprefix("`")
     return before.replace("\n", " "), after.replace("\n", " ")
