@@ -59,6 +59,9 @@ def take_amounts(words: Sequence[Word]) -> tuple[list[Word], list[Amount]]:
             value = float(digits) * unit[1]
             amounts.append(Amount(unit[0], (value,), f"{word.written} {after.written}"))
             used = at + 1
+            # "Expires after a day" sets no order of steps.
+            if rest and rest[-1].concept == "after":
+                rest.pop()
         elif spelled == "an" or (spelled == "one" and after.kind != "word"):
             rest.append(word)
         elif word.kind == "number" and _names_a_thing(before, after, at):
@@ -70,6 +73,10 @@ def take_amounts(words: Sequence[Word]) -> tuple[list[Word], list[Amount]]:
 
 def _names_a_thing(before: Word, after: Word, at: int) -> bool:
     if before.written == "#" or (at == 0 and after.kind != "word"):
+        return True
+    if at == 1 and before.concept in concepts("version port status level"):
+        return after.kind == "stop"
+    if before.concept in ("on", "for") and after.kind != "word":
         return True
     if before.kind not in _BEFORE_A_NAME or before.concept in concepts(lexicon.SETTINGS):
         return False

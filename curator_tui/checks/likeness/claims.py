@@ -1,6 +1,7 @@
 """What one sentence asserts: its stance, on which terms, where, and with which values."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from curator_tui.checks.likeness import lexicon
@@ -11,25 +12,31 @@ Terms = frozenset[str]
 
 _COPULAS = frozenset({"is", "are", "be", ":", "="})
 _DENIALS = frozenset({"not", "never", "no", "nobody", "nothing", "none"})
+_BEFORE_A_VALUE = frozenset({"default", "level", "against"})
 _PREFERRING = frozenset({"prefer", "prefers", "preferred", "favor", "favour", "choose", "chose"})
 
 
 class Claim(NamedTuple):
     stance: str
-    """`must` (also a plain statement), `may`, `optional` or `never`."""
+    """`must` (also a plain statement), `may`, `optional`, `never` or `question`."""
     words: tuple[Word, ...]
     terms: Terms
     core: Terms
     """The terms that are not light."""
     names: Terms
+    conditions: Terms
     limits: Terms
-    """The terms that say when or where it holds."""
+    """The terms that say when or where it holds: its conditions, and more."""
     rejected: Terms
     """The Y of "X instead of Y"."""
     amounts: tuple[Amount, ...]
     bound: str
     """`most`, `least` or empty."""
     marks: Terms
+
+    @property
+    def introduces(self) -> bool:
+        return bool(self.words) and self.words[-1].concept == ":"
 
     def written(self, terms: Iterable[str]) -> str:
         wanted = set(terms)
@@ -46,9 +53,11 @@ class Claim(NamedTuple):
     def is_value(self, term: str) -> bool:
         """Whether it ends the sentence as its predicate, as in "the branch is main"."""
         spoken = [w for w in self.words if w.concept not in ("the", "a", "to", "at")]
+        if any(a.concept == term and b.concept == "level" for a, b in pairwise(spoken)):
+            return True
         if len(spoken) < 3 or spoken[-1].concept != term:
             return False
-        return spoken[-2].written.lower() in _COPULAS or spoken[-2].concept in ("default", "level")
+        return spoken[-2].written.lower() in _COPULAS or spoken[-2].concept in _BEFORE_A_VALUE
 
 
 def read_claim(sentence: str) -> Claim:
@@ -59,17 +68,20 @@ def read_claim(sentence: str) -> Claim:
     stance, bound = _stance(words, marks), ""
     if amounts:
         stance, bound = _bound(stance, marks, words)
+    if sentence.endswith("?"):
+        stance = "question"
     terms = frozenset(word.concept for word in words if word.kind in ("word", "name"))
-    core = terms - concepts(lexicon.LIGHT_WORDS)
+    core = terms - concepts(lexicon.LIGHT_WORDS) - concepts(lexicon.LIGHT_NOUNS)
     return Claim(
         stance=stance,
         words=tuple(words),
         terms=terms,
         core=core,
         names=frozenset(word.concept for word in words if word.kind == "name"),
+        conditions=conditions,
         limits=core & (conditions | _places(words) | concepts(lexicon.SCOPES)),
         rejected=rejected - terms,
-        amounts=tuple(amounts),
+        amounts=tuple(sorted(amounts, key=lambda amount: amount.dimension)),
         bound=bound,
         marks=frozenset(marks),
     )
@@ -114,7 +126,7 @@ def _take_conditions(words: Sequence[Word]) -> tuple[list[Word], Terms]:
                 word = Word("unless", word.written)
         elif word.concept == ",":
             inside = False
-        elif inside and word.concept in ("!never", "!without"):
+        elif word.concept in ("!never", "!without") and (inside or _in_relative_clause(words, at)):
             word = Word("unless", word.written)
         elif inside and word.kind == "mark" and word.concept not in ("!most", "!least", "!above"):
             word = word._replace(kind="stop")
@@ -122,6 +134,14 @@ def _take_conditions(words: Sequence[Word]) -> tuple[list[Word], Terms]:
             terms.add(word.concept)
         result.append(word)
     return result, frozenset(terms)
+
+
+def _in_relative_clause(words: Sequence[Word], at: int) -> bool:
+    """As in "delete branches that are not merged"."""
+    return any(
+        words[i].concept in ("that", "which", "who") and words[i - 1].kind == "word"
+        for i in range(max(at - 2, 1), at)
+    )
 
 
 def _places(words: Sequence[Word]) -> Terms:
@@ -137,14 +157,16 @@ def _places(words: Sequence[Word]) -> Terms:
 
 
 def _stance(words: Sequence[Word], marks: Sequence[str]) -> str:
-    negated = (marks.count("!never") + marks.count("!without")) % 2
+    negations = [w.written.lower() for w in words if w.kind == "mark" and w.concept == "!never"]
+    # "Never skip" cancels out, but "no tabs and no spaces" does not.
+    denied = any(word in _DENIALS for word in negations)
+    negated = denied ^ any(word not in _DENIALS for word in negations) ^ ("!without" in marks)
     if "!optional" in marks:
         return "optional"
     if "!may" in marks and "!only" not in marks:
         if not negated:
             return "must" if "!never" in marks else "may"
         # "You can skip the tests" waives them; "you can not merge" forbids it.
-        denied = any(w.written.lower().split()[0] in _DENIALS for w in words if w.kind == "mark")
         return "never" if denied else "optional"
     return "never" if negated else "must"
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from curator_tui.checks.likeness import cjk, judge, strategy
+from curator_tui.checks.likeness import cjk, judge, strategy, topic
 from curator_tui.checks.likeness.claims import Claim
 from curator_tui.checks.likeness.reading import Reading, read
 from curator_tui.model.text import one_line
@@ -29,7 +29,8 @@ def compare(one: str, other: str) -> Relation | None:
 
 def same_strategy(one: str, other: str) -> bool:
     """Looser than a duplicate: for grouping the approaches or the errors of outcomes."""
-    return strategy.alike(*sorted((read(one), read(other)), key=lambda reading: reading.plain))
+    # Approaches are often written as slugs.
+    return strategy.alike(read(one.replace("_", " ")), read(other.replace("_", " ")))
 
 
 def relate(one: Reading, other: Reading) -> Relation | None:
@@ -44,17 +45,16 @@ def relate(one: Reading, other: Reading) -> Relation | None:
     mine, theirs = _unshared(one.claims, other.claims), _unshared(other.claims, one.claims)
     if max(len(mine), len(theirs)) > MAX_CLAIMS:
         return None
-    for first in mine:
-        for second in theirs:
-            if (detail := judge.clash(first, second)) and _in_one_context(
-                one, first, other, second
-            ):
-                return Relation("conflict", one_line(detail, 160))
+    close = [(a, b) for a in mine for b in theirs if not topic.far_apart(a, b)]
+    for first, second in close:
+        detail = judge.clash(first, second)
+        if detail and _in_one_context(one, first, other, second):
+            return Relation("conflict", one_line(detail, 160))
     if one.code != other.code:
         return None
     if not mine and not theirs:
         return _NEARLY
-    return _reworded(one, mine, other, theirs)
+    return _reworded(one, mine, other, theirs, [pair for pair in close if judge.agree(*pair)])
 
 
 def _relate_cjk(one: str, other: str) -> Relation | None:
@@ -63,6 +63,8 @@ def _relate_cjk(one: str, other: str) -> Relation | None:
     (mine, my_negations), (theirs, their_negations) = cjk.skeleton(one), cjk.skeleton(other)
     if mine == theirs and abs(my_negations - their_negations) == 1:
         return Relation("conflict", "One negates the other.")
+    if my_negations == their_negations and (values := cjk.other_value(mine, theirs)):
+        return Relation("conflict", "They give different values: {} and {}.".format(*values))
     return _NEARLY if mine == theirs and my_negations == their_negations == 1 else None
 
 
@@ -78,25 +80,36 @@ def _in_one_context(one: Reading, first: Claim, other: Reading, second: Claim) -
     my_lead, their_lead = one.claims[0], other.claims[0]
     if first is my_lead and second is their_lead:
         return True
+    # Under "Never:" each item means its opposite.
+    if any(lead.introduces and lead.stance != "must" for lead in (my_lead, their_lead)):
+        return False
     if first is not my_lead and second is not their_lead:
         return my_lead.core == their_lead.core
     lead, later, alone = (their_lead, second, one) if first is my_lead else (my_lead, first, other)
-    introduces = lead.words[-1].concept == ":"
-    context = lead.core if introduces else lead.names | lead.limits
+    context = lead.core if lead.introduces else lead.names | lead.limits
     return context <= alone.core | later.core
 
 
 def _reworded(
-    one: Reading, mine: list[Claim], other: Reading, theirs: list[Claim]
+    one: Reading,
+    mine: list[Claim],
+    other: Reading,
+    theirs: list[Claim],
+    matches: list[tuple[Claim, Claim]],
 ) -> Relation | None:
-    matches = [(a, b) for a in mine for b in theirs if judge.agree(a, b)]
+    if mine and theirs and not matches:
+        return None
     left = [claim for claim in mine if all(claim is not a for a, _ in matches)]
     right = [claim for claim in theirs if all(claim is not b for _, b in matches)]
     # One text may add a remark, but not a different opening, which would set another scene.
     extra, longer = (left, one) if left else (right, other)
     if (left and right) or len(extra) > 1 + len(longer.claims) // 10:
         return None
-    if extra and (extra[0] is longer.claims[0] and extra[0].stance != "never"):
+    if (
+        extra
+        and extra[0] is longer.claims[0]
+        and (extra[0].introduces or extra[0].stance != "never")
+    ):
         return None
     claim = matches[0][0] if matches else one.claims[0]
     shared = claim.written(claim.core & other.core or claim.terms)

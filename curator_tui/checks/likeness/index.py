@@ -1,6 +1,5 @@
 """Finding the texts worth comparing with one, at a cost that does not grow with their number."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 from itertools import islice
 from zlib import crc32
@@ -10,8 +9,8 @@ from curator_tui.checks.likeness.reading import Reading, read
 from curator_tui.checks.likeness.words import families
 
 MAX_RELATED = 20
-_MAX_COMPARED = 10
-_MAX_SCANNED = 24
+_MAX_COMPARED = 8
+_MAX_SCANNED = 16
 """A feature that more texts share says little, so only its first holders are looked at."""
 _MAX_FEATURES = 48
 
@@ -34,6 +33,7 @@ class LikenessIndex:
         self._by_key: dict[str, _Text] = {}
         self._by_plain: dict[str, _Text] = {}
         self._holders: dict[_Feature, dict[_Text, None]] = {}
+        self._answers: dict[_Text, list[tuple[_Text, Relation]]] = {}
 
     def add(self, key: str, text: str) -> None:
         """A key that is already there gets the new text."""
@@ -41,6 +41,7 @@ class LikenessIndex:
         reading = read(text)
         known = self._by_plain.get(reading.plain)
         if known is None:
+            self._answers.clear()
             known = self._by_plain[reading.plain] = _Text(reading, _features(reading))
             for feature in known.features:
                 self._holders.setdefault(feature, {})[known] = None
@@ -54,6 +55,7 @@ class LikenessIndex:
             return
         del known.keys[key]
         if not known.keys:
+            self._answers.clear()
             del self._by_plain[known.reading.plain]
             for feature in known.features:
                 del self._holders[feature][known]
@@ -65,40 +67,40 @@ class LikenessIndex:
         own = self._by_key.get(key)
         if own is None or not own.reading.plain:
             return []
-        texts = [(own, SAME_TEXT)]
-        for candidate in self._candidates(own):
-            if relation := relate(own.reading, candidate.reading):
-                texts.append((candidate, relation))
-        texts.sort(key=lambda pair: pair[1].check)
+        texts = self._answers.get(own)
+        if texts is None:
+            texts = self._answers[own] = [(own, SAME_TEXT)]
+            for candidate in self._candidates(own):
+                if relation := relate(own.reading, candidate.reading):
+                    texts.append((candidate, relation))
+            texts.sort(key=lambda pair: pair[1].check)
         found = ((k, relation) for text, relation in texts for k in text.keys if k != key)
         return list(islice(found, MAX_RELATED))
 
     def _candidates(self, own: _Text) -> list[_Text]:
-        votes: Counter[_Text] = Counter()
-        budget = 2 * _MAX_SCANNED
-        for holders in sorted((self._holders[feature] for feature in own.features), key=len):
-            if len(holders) > 1:
-                votes.update(islice(holders, _MAX_SCANNED))
-                budget -= len(holders)
+        """The holders of its rarest features, those that share the most and rarest first."""
+        votes: dict[_Text, float] = {}
+        budget = 3 * _MAX_SCANNED
+        for feature in sorted(own.features, key=lambda feature: len(self._holders[feature])):
+            holders = self._holders[feature]
+            if len(holders) == 1:
+                continue
+            weight = (1 if isinstance(feature, str) else 4) / len(holders) ** 0.5
+            for holder in islice(holders, _MAX_SCANNED):
+                votes[holder] = votes.get(holder, 0) + weight
+            budget -= min(len(holders), _MAX_SCANNED)
             if budget <= 0:
                 break
-        del votes[own]
-        core = own.reading.core
-
-        def distance(text: _Text) -> float:
-            return len(core ^ text.reading.core) / (len(core) + len(text.reading.core) + 1)
-
-        return sorted(votes, key=distance)[:_MAX_COMPARED]
+        votes.pop(own, None)
+        return sorted(votes, key=votes.__getitem__, reverse=True)[:_MAX_COMPARED]
 
 
 def _features(reading: Reading) -> tuple[_Feature, ...]:
     """Signatures find near copies among common words; single terms find the rest."""
-    found: list[_Feature] = [_signature(reading.core), crc32(_bytes(reading.code))]
-    if not reading.code:
-        found.pop()
+    found: list[_Feature] = [_signature(reading.core) + crc32(_bytes(reading.code))]
     for claim in reading.claims[:4]:
         whole = _signature(claim.core or claim.terms)
-        found.append(whole)
+        found += [whole, _signature(claim.terms)]
         # Texts that differ in a name are rarely related, and templated ones all do.
         optional = sorted(claim.core - claim.names)[:10] if len(claim.core) > 1 else []
         found += [whole - crc32(_bytes(term)) for term in optional]
@@ -106,8 +108,10 @@ def _features(reading: Reading) -> tuple[_Feature, ...]:
             for family in families().get(term, ()):
                 rest = claim.core - family.members - family.purpose
                 found.append(_signature(rest) - _signature(family.members))
-    terms = sorted(reading.core, key=lambda term: crc32(_bytes(term)))
-    return tuple(dict.fromkeys([*found[:_MAX_FEATURES], *terms[:_MAX_FEATURES]]))
+    terms = reading.core.union(*(claim.rejected for claim in reading.claims))
+    # Ordered by checksum, two long texts that are alike keep the same sample.
+    sample = sorted(terms, key=lambda term: (crc32(_bytes(term)), term))
+    return tuple(dict.fromkeys([*found[:_MAX_FEATURES], *sample[:_MAX_FEATURES]]))
 
 
 def _signature(terms: frozenset[str]) -> int:

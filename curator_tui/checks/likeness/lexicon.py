@@ -5,8 +5,9 @@ SYNONYMS = """
 use utilize employ adopt rely_on go_with stick_to stick_with reach_for choose chose pick opt_for
 use prefer favor favour standardize_on switch_to go_through via
 run execute invoke launch trigger perform
-keep store save persist live reside locate put place hold belong go_in sit host kept stay remain
-write author implement
+keep retain retention preserve store save persist
+keep live reside locate put place hold belong go_in sit host kept stay remain
+write author implement draft
 add include append attach contain carry provide supply accompany come_with ship_with
 create generate produce
 delete remove drop erase purge clean_up wipe strip prune get_rid_of
@@ -15,14 +16,14 @@ upgrade bump
 check verify validate confirm
 fix repair mend resolve
 deploy deployment ship roll_out rollout
-commit check_in check_into
+commit check_in check_into version_control source_control
 rollback roll_back revert
 retry reattempt try_again attempt
-start begin boot spin_up startup
+start start_with prefix begin boot spin_up startup
 stop halt shut_down terminate kill
 restart reboot
 fetch retrieve download
-send emit transmit
+send emit transmit deliver
 raise throw
 return respond respond_with reply_with
 swallow suppress silence
@@ -33,7 +34,6 @@ show display
 explain describe description explanation
 expire expiry expiration ttl valid_for lifetime time_to_live
 timeout time_out
-retain retention
 rotate rotation
 encrypt encryption
 paginate pagination
@@ -66,7 +66,7 @@ golang go_language
 production prod
 development dev
 frontend front_end client_side
-backend back_end server_side
+backend back_end server_side server
 auth authentication authenticate
 login log_in sign_in signin
 error exception
@@ -91,16 +91,16 @@ changelog change_log
 hardcode hard_code
 forcepush force_push push_force
 backup back_up
+backoff back_off
 setup set_up
 rerun re_run
-filename file_name
 email e_mail
 short concise brief terse succinct
 verbose lengthy wordy
-small tiny
-large big huge
+small smaller tiny
+large larger big bigger huge
 fast quick
-flaky flake intermittent unreliable nondeterministic
+flaky flake fail_intermittently fail_randomly intermittent unreliable nondeterministic
 fail failure break broken crash
 pass green succeed
 descriptive meaningful
@@ -151,19 +151,50 @@ tailwind tailwind_css tailwindcss
 float floating_point
 integer int
 incremental gradual step_by_step stepwise
-cannot_connect unable_to_connect
+softdelete soft_delete
+harddelete hard_delete
+end end_with suffix
+review code_review peer_review reviewer
+precommit pre_commit
+thirdparty third_party
+pin lock_down
+split break_up divide
+extract factor_out
+reuse re_use
+sanitize escape
+redact mask scrub
+notify alert inform tell
+slow sluggish
+reference mention cite link refer
+id identifier
+url uri
+job cron_job background_job
+hang freeze stall
+refuse deny decline
+reset reinitialize
+compress gzip
+sort order_by
+seed fixture_data
+colocate next_to alongside beside
+newline line_break
+lf unix_line_ending
+latest newest most_recent
+old older previous
+isolate isolation independent
+classcomponent class_component class_based_component
+functioncomponent function_component functional_component
 """
 
 # Words that say how strongly something is asked for, by the mark that stands for them.
 MARKS = {
-    "!never": """not never no none nobody nothing neither nor avoid forbid forbidden prohibit ban
+    "!never": """not never no none nobody nothing neither avoid bypass forbid forbidden prohibit ban
         disallow refrain skip omit exclude disable turn_off switch_off off off_limits discourage
         no_longer under_no_circumstances stay_away steer_clear stop_using leave_out unsupported
-        unsafe unacceptable deprecated""",
+        unsafe unacceptable""",
     "!may": "allow permit may can fine ok okay acceptable feel_free free_to safe welcome",
     "!optional": """optional unnecessary not_need no_need need_not not_have_to not_required
         not_necessary not_mandatory""",
-    "!must": "must require need mandatory have_to has_to necessary compulsory obligatory",
+    "!must": "must require need mandatory have_to has_to necessary compulsory not_optional",
     "!all": "always all every each everywhere any anywhere ever everything",
     "!only": "only solely exclusively",
     "!without": "without",
@@ -181,19 +212,36 @@ by for with from into onto as and or but so then than there here please just als
 make_sure be_sure ensure remember_to try_to important note when whenever if while during where which
 who what how out up over under below about through per s etc e.g i.e some such get got itself again
 not_forget_to never_forget_to in_order_to at_all at_all_times one other else yet already still now
-unless except until inside across against around between like want both either currently turn_on
+nor unless except until inside across against around between like want both either currently turn_on
 enable once upon simply actually strictly generally usually yourself once_again
 """
 
-# Words that a rewording adds or drops freely.
+# Words that a rewording adds, drops or swaps freely.
 LIGHT_WORDS = """
-use run keep write add create make set code file project repo change new direct straight work
-thing way tool command value default follow apply go take give call define handle manage base style
-convention standard format folder name source proper correct good best clear line long length
-size number time whole entire full team app system service version level statement branch open
-content data item case mode option step process everyone anyone somebody someone leave instead
-framework runner manager message first exist happen occur able form type string text wait last
+use run keep write add create make set code project repo change direct straight work thing way tool
+value default follow apply go take give define handle manage management base style convention
+standard format source proper correct good best clear long length size number time whole entire full
+version level open content item case mode option step process everyone anyone somebody someone
+anything something leave instead framework runner manager exist happen occur able form type text
+wait before appear silently freely behind carefully explicitly consistently actual real plain simple
+appropriate relevant corresponding accompanying given specific particular kind sort total overall
+entirely completely fully immediately right away properly come become get see look find let mean
+involve consist treat consider aim expect intend suppose recommend encourage expression ideally
+typically normally possible practice approach pattern policy rule requirement purpose part piece bit
+lot listen point perform conduct implement specify declare express represent maintain enforce adhere
+comply conform remember forget sure throughout monorepo workspace developer engineer contributor
+agent assistant team people person syntax naming entry instance operation action task official
+primary sole preferred choice cut period duration interval window threshold
 """
+
+# These may be left out, but one in place of another changes the subject.
+LIGHT_NOUNS = """
+file folder branch message line name app system service command data call module script key field
+statement new current first last
+"""
+
+# In a short sentence, these light verbs are the message.
+LIGHT_ACTS = "run write change format create open"
 
 # One thing cannot be done in two of these ways. After `|`, the purpose, which goes without saying.
 RIVALS = """
@@ -220,7 +268,7 @@ express fastify koa hono | web
 requests httpx aiohttp urllib | http client dependency
 axios fetch ky | http client request
 redux zustand mobx jotai recoil | state management
-tailwind styledcomponents cssmodules sass bootstrap | css
+tailwind styledcomponents cssmodules sass bootstrap | css component
 prisma drizzle typeorm sequelize knex | orm
 moment dayjs luxon | date
 rest graphql grpc soap | api
@@ -262,7 +310,11 @@ increase decrease |
 accept reject |
 pass fail |
 fast slow |
-soft hard |
+softdelete harddelete |
+classcomponent functioncomponent | react
+optimistic pessimistic |
+monolith microservice |
+formal casual informal | tone
 eager lazy |
 daily weekly monthly hourly quarterly |
 nightly weekly monthly hourly |
@@ -281,7 +333,7 @@ SCOPES = """
 frontend backend production staging development local ci test e2e unit integration linux windows
 macos ios android mobile web desktop server client public private internal external legacy main
 master feature release hotfix monday tuesday wednesday thursday friday saturday sunday weekend
-admin guest free paid debug draft major minor patch read generated python typescript javascript
+admin guest free paid debug major minor patch read generated python typescript javascript
 golang rust java
 """
 
@@ -296,6 +348,7 @@ SETTINGS = """
 port version timeout length width size count depth retry return status code coverage threshold
 python node java golang ruby php rust postgres mysql redis react angular vue django rails ubuntu
 typescript tls sdk jdk level default set use run target pin worker indent concurrency expire exit
+keep allow wait take last listen
 """
 
 # Each line: the dimension, how many base units, then the spellings.
@@ -325,10 +378,10 @@ fourteen=14 fifteen=15 twenty=20 thirty=30 forty=40 fifty=50 sixty=60 eighty=80 
 """
 
 IRREGULAR = """
-written=write wrote=write ran=run built=build sent=send made=make thrown=throw caught=catch
-held=hold goes=go using=use used=use uses=use going=go doing=do prs=pr ids=id apis=api uris=uri
-indices=index shown=show hidden=hide chosen=choose taken=take rewritten=rewrite added=add adding=add
-left=leave given=give begun=begin
+written=write wrote=write ran=run built=build rebuilt=rebuild sent=send made=make thrown=throw
+caught=catch held=hold goes=go using=use used=use uses=use going=go doing=do prs=pr ids=id apis=api
+uris=uri indices=index shown=show hidden=hide chosen=choose taken=take rewritten=rewrite added=add
+adding=add emojis=emoji left=leave given=give begun=begin
 """
 
 # Words that stemming would confuse with another: note and not, windows and window.
@@ -340,7 +393,7 @@ rails pandas settings bias mine owner these those here there where done once
 
 CJK_FILLERS = """
 してください ください すること します です ます する こと 必ず 常に
-请 請 必须 务必 应该 始终 总是 一定要 都 的 了 は を が
+请 請 必须 务必 应该 始终 总是 一定要 都 的 了 和 与 及 は を が
 """
 CJK_NEGATIONS = """
 してはいけない しないで しない ません ない 禁止 不要 不得 不能 不可 切勿 不 勿 别 没 未 非 无
@@ -352,7 +405,18 @@ issue pr rule module step phase stage job task item entry fact note service comp
 bug case test migration sprint round team tenant region build release section table queue decision
 """
 
-# Light words that still change a short sentence when one stands in for another.
-DISTINCT_LIGHT_WORDS = (
-    "run write change format create name open keep file folder branch message line"
-)
+# Verbs whose subject and object cannot trade places.
+DIRECTED_VERBS = "import call depend extend wrap own block replace override inherit send read"
+
+# A rival right after one of these is what the sentence picks.
+BEFORE_A_CHOICE = """
+use with using as to is are be by into through at under : = write keep give return run
+"""
+
+# Rivals that say how something is done, and so can follow any verb.
+MANNERS = """
+async sync parallel sequential manual automatic short verbose detailed small large daily weekly
+monthly hourly quarterly nightly eager lazy true false ascending descending uppercase lowercase
+"""
+
+RIVAL_VERBS = "softdelete harddelete accept reject increase decrease"

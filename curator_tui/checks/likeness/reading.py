@@ -20,17 +20,24 @@ _REWRITES = tuple(
         (r"\bhalf an hour\b", "30 minutes"),
         (r"\b(after|for|within|is|to|of) a (second|minute|day|week|month|year)\b", r"\1 1 \2"),
         (r"\b(keep|stay|leave)\b([^.;\n]{0,60}?)\bout of\b", r"never \1\2in"),
+        (r"\bcheck\b([^.;\n]{1,40}?) into\b", r"commit\1 into"),
+        (r"^[❌🚫⛔]\W{0,3}(?!.*\b(?:not|never|no|avoid)\b)", "never "),
+        (r"\bfile(?=names?\b)", "file "),
+        (r"\b((?:not|never) [^,.;]{1,80}) until\b", r"\1 without"),
         (r"\*\*|(?<!\S)__(?=\w+ )", ""),
         (r"^(?:important|note|critical|warning|rule|tip|reminder|decision|fact): ", ""),
+        (r"^((?:do not|never|avoid)\b[^,.;]{1,80}), (?=use |prefer )", r"\1; "),
     )
 )
 _BULLET = re.compile(r"\s*(?:[-*+]|\d{1,3}[.)])\s+")
 _SENTENCE_END = re.compile(
-    r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?;] |, but |,? and (?=(?:never|always|do not) )"
+    r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!;] |(?<=\?) |, but |,? and (?=(?:never|always|do not) )"
+    r"| ?[—–] ?(?=use |never |do not |it |they )| - (?=use |never |do not |it |they )"
     r"|, (?=(?:use|prefer) [^,]{1,80} instead\b(?! of))"
 )
 _REASON = re.compile(
-    r"(?<=\w\S),? \(?(?:because|since|so that|otherwise|to (?:avoid|prevent)|as (?:it|they))\b.*"
+    r"(?<=\w\S),? \(?(?:because|since|so that|otherwise|as (?:it|they)"
+    r"|to (?:avoid|prevent|reduce|ensure))\b.*"
     r"|, (?:so|which) .*"
 )
 
@@ -53,7 +60,7 @@ def read(text: str) -> Reading:
         return Reading(plain, (), "", cjk.terms(plain), is_cjk=True)
     prose, code = _paragraphs(text)
     every = (read_claim(sentence) for paragraph in prose for sentence in _sentences(paragraph))
-    claims = tuple(claim for claim in every if claim.terms or claim.amounts)
+    claims = tuple(claim for claim in every if claim.terms or claim.amounts or claim.introduces)
     core = frozenset(term for claim in claims for term in claim.core)
     return Reading(plain, claims, " ".join(code), core, is_cjk=False)
 

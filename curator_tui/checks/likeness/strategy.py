@@ -1,11 +1,14 @@
 """The looser likeness by which approaches and error messages are grouped."""
 
+from itertools import product
+
 from curator_tui.checks.likeness import cjk, judge, lexicon
 from curator_tui.checks.likeness.claims import Terms
 from curator_tui.checks.likeness.reading import Reading
-from curator_tui.checks.likeness.words import concepts, families
+from curator_tui.checks.likeness.words import concepts
 
 _MAX_CLAIMS = 8
+_FEW_TERMS = 3
 
 
 def alike(one: Reading, other: Reading) -> bool:
@@ -13,30 +16,48 @@ def alike(one: Reading, other: Reading) -> bool:
         return bool(one.plain)
     if one.is_cjk or other.is_cjk:
         return cjk.near_copy(one.plain, other.plain)
-    if _denies(one) != _denies(other):
+    mine, theirs = _gist(one, other), _gist(other, one)
+    # A detail left out costs less than a word swapped for another.
+    factor = 1.5 if mine <= theirs or theirs <= mine else 2
+    if not mine & theirs or len(mine & theirs) < factor * len(mine ^ theirs):
         return False
-    for first in one.claims[:_MAX_CLAIMS]:
-        for second in other.claims[:_MAX_CLAIMS]:
-            if judge.other_way(first, second):
-                return False
-    mine, theirs = _gist(one), _gist(other)
-    shared, only_mine, only_theirs = mine & theirs, mine - theirs, theirs - mine
-    if any(f.members & only_theirs for term in only_mine for f in families().get(term, ())):
+    if _denies(one) != _denies(other) or _steps_differ(one, other):
         return False
-    if only_mine and only_theirs:
-        return len(shared) >= 2 * len(only_mine | only_theirs)
-    return bool(shared) and len(shared) >= 2 * len(only_mine | only_theirs)
+    pairs = product(one.claims[:_MAX_CLAIMS], other.claims[:_MAX_CLAIMS])
+    return not any(judge.other_way(*pair) for pair in pairs)
 
 
 def _denies(reading: Reading) -> bool:
     return any(claim.stance in ("never", "optional") for claim in reading.claims)
 
 
-def _gist(reading: Reading) -> Terms:
-    """Its terms without numbers and ids, which change from one run to the next."""
-    terms = frozenset(term for claim in reading.claims for term in claim.terms)
-    steady = frozenset(
-        term for term in terms if sum(map(str.isdigit, term)) < 3 and "#" not in term
-    )
-    core = steady - concepts(lexicon.LIGHT_WORDS)
-    return core if len(core) > 1 else steady - concepts("use")
+def _terms(reading: Reading) -> Terms:
+    return frozenset(term for claim in reading.claims for term in claim.terms)
+
+
+def _gist(reading: Reading, other: Reading) -> Terms:
+    terms = _terms(reading)
+    # Line numbers and ids change from run to run, but in "HTTP 404" the number is the message.
+    steady = frozenset(t for t in terms if sum(map(str.isdigit, t)) < 3 and "#" not in t)
+    if len(steady) < _FEW_TERMS:
+        steady = terms
+    core = steady & reading.core
+    # A light word counts when the other text has one of its kind in its place.
+    for kind in (concepts(lexicon.LIGHT_ACTS), concepts("first last")):
+        if _terms(other) & kind and len(core) < _FEW_TERMS:
+            core |= terms & kind
+    return core or steady
+
+
+def _steps_differ(one: Reading, other: Reading) -> bool:
+    """Whether "A, then B" has become "B, then A"."""
+    mine, theirs = _halves(one), _halves(other)
+    crossed = len(mine[0] & theirs[1]) + len(mine[1] & theirs[0])
+    return crossed > len(mine[0] & theirs[0]) + len(mine[1] & theirs[1])
+
+
+def _halves(reading: Reading) -> tuple[Terms, Terms]:
+    for claim in reading.claims:
+        if at := claim.find("then"):
+            return claim.around(at)
+    return frozenset(), frozenset()

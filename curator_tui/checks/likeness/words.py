@@ -9,12 +9,14 @@ from curator_tui.checks.likeness import lexicon
 
 _TOKEN = re.compile(
     r"(?<![\w-])--?[a-z][\w-]*"
+    # A path keeps its hyphens; elsewhere they only join words.
+    r"|(?<![\w./-])(?=[\w-]{1,80}(?:/[\w.]|\.[a-z]))[\w./-]*[\w/]"
     r"|(?<![\w.])[~.@$/]{0,2}\w+(?:(?:[./]|::|-(?=\d)|:(?=\w))\w+)*(?:\+\+|[#/])?"
-    r"|[`%,:=#]",
+    r"|[=!<>]=+|&&|\|\||(?<= )[<>](?= )|[`%,:=#]",
     re.IGNORECASE,
 )
 _NUMBER = re.compile(r"[v$]?(\d{1,15}(?:[.:]\d{1,9}){0,3})([a-z]{0,7})")
-_IDENTIFIER = re.compile(r"[\d_./@$:+#-]|[a-z][A-Z]")
+_CAMEL_CASE = re.compile("[a-z][A-Z]")
 _UNSTEMMED = frozenset(lexicon.UNSTEMMED.split())
 _IRREGULAR = dict(pair.split("=") for pair in lexicon.IRREGULAR.split())
 _ENDINGS = (("ization", "iz"), ("ation", "at"), ("ction", "ct"), ("ing", ""), ("ed", ""))
@@ -127,10 +129,10 @@ def split(sentence: str) -> list[Word]:
 
 
 def _unlisted(token: str, stemmed: str, quoted: bool, first: bool) -> Word:
-    if token in ",:=%#":
+    if token in (",", ":", "=", "%", "#"):
         return Word(token, token, "stop")
     if number := _NUMBER.fullmatch(token.lower()):
         return Word(number[1], token, "number")
-    if len(token) == 1 or _IDENTIFIER.search(token):
+    if len(token) == 1 or not token.isalpha() or _CAMEL_CASE.search(token):
         return Word(stemmed.removeprefix("./"), token, "name", literal=True)
     return Word(stemmed, token, "word", quoted or (token[0].isupper() and not first))
