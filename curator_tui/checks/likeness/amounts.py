@@ -9,6 +9,7 @@ from curator_tui.checks.likeness.words import Word, concepts
 
 _BEFORE_A_NAME = ("word", "name")
 _SPELLED = dict(pair.split("=") for pair in lexicon.NUMBER_WORDS.split())
+_IMPLICIT = ("characters", "pixels")
 _NOTHING = Word("", "", "stop")
 
 
@@ -17,11 +18,22 @@ class Amount(NamedTuple):
     value: tuple[float, ...]
     """In the dimension's base unit. A version has several parts."""
     written: str
+    counted: str = ""
+    """The noun after a count, if there is one."""
+
+    def comparable(self, other: "Amount") -> bool:
+        """A bare number can stand for characters, but a number of lines cannot."""
+        if self.dimension == other.dimension:
+            return True
+        bare, measured = (self, other) if self.dimension == "count" else (other, self)
+        return bare.dimension == "count" and not bare.counted and measured.dimension in _IMPLICIT
 
     def matches(self, other: "Amount") -> bool:
-        if self.dimension != other.dimension:
+        if not self.comparable(other):
             return False
-        pairs = list(zip(self.value, other.value, strict=False))
+        if self.value == other.value:
+            return True
+        pairs = zip(self.value, other.value, strict=False)
         # People write 1 GB for 1000 MB, and version 20 for 20.11.
         slack = 0.025 if self.dimension == "size" else 1e-9
         return all(abs(one - two) <= slack * one for one, two in map(sorted, pairs))
@@ -67,7 +79,9 @@ def take_amounts(words: Sequence[Word]) -> tuple[list[Word], list[Amount]]:
         elif word.kind == "number" and _names_a_thing(before, after, at):
             rest.append(Word(f"{before.concept}#{digits}", word.written, "name"))
         else:
-            amounts.append(Amount("count", parts, word.written))
+            amounts.append(
+                Amount("count", parts, word.written, after.concept * (after.kind == "word"))
+            )
     return rest, amounts
 
 

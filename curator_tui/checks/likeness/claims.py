@@ -149,7 +149,9 @@ def _places(words: Sequence[Word]) -> Terms:
     inside = False
     openers = concepts(lexicon.PLACE_OPENERS)
     for word in words:
-        if word.kind in ("stop", "mark") and word.concept not in ("the", "a", "an", "!all"):
+        if word.concept in concepts("before after"):
+            inside = True
+        elif word.kind in ("stop", "mark") and word.concept not in ("the", "a", "an", "!all"):
             inside = word.concept in openers
         elif inside:
             terms.add(word.concept)

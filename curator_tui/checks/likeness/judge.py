@@ -14,23 +14,24 @@ _REPORTING = frozenset({"took", "was", "were", "had"})
 def agree(one: Claim, other: Claim) -> bool:
     if one.stance != other.stance or not _same_amounts(one, other):
         return False
-    if {one.bound, other.bound} == {"most", "least"} or other_way(one, other):
+    if {one.bound, other.bound} == {"most", "least"}:
         return False
     if one.stance == "never" and ("!only" in one.marks) != ("!only" in other.marks):
         return False
     aside = implied(one, other)
     if topic.both_ordered(one, other):
         aside |= concepts("before after")
-    shared = bool(one.terms & other.terms)
-    return shared and same_topic(one, other, aside, given=bool(one.amounts))
+    if not (one.terms & other.terms and same_topic(one, other, aside, given=bool(one.amounts))):
+        return False
+    return not other_way(one, other)
 
 
 def other_way(one: Claim, other: Claim) -> bool:
     """The same parts, in the opposite order or with the opposite choice."""
     if one.rejected & other.core or other.rejected & one.core or opposite_order(one, other):
         return True
-    theirs = other.core - one.core
-    rivals = (f.members for term in one.core - other.core for f in families().get(term, ()))
+    theirs = other.terms - one.terms
+    rivals = (f.members for term in one.terms - other.terms for f in families().get(term, ()))
     if any(members & theirs for members in rivals):
         return True
     return topic.exchanged(one, other) or topic.roles_exchanged(one, other)
@@ -73,7 +74,7 @@ def _negated(yes: Claim, no: Claim) -> str | None:
         return None
     if not (_same_amounts(yes, no) and same_topic(yes, no, aside)):
         return None
-    if other_way(yes._replace(core=yes.core - aside), no._replace(core=no.core - aside)):
+    if other_way(yes, no._replace(terms=no.terms - banned | (banned & yes.terms))):
         return None
     about = no.written(no.terms & yes.terms)
     return f"One {_VERBS[yes.stance]} what the other {_VERBS[no.stance]}: {about}."
@@ -101,7 +102,7 @@ def _other_value(one: Claim, other: Claim) -> str | None:
         (a, b) for a, b in zip(one.amounts, other.amounts, strict=True) if not a.matches(b)
     ]
     # With two changes, one is likely the condition for the other.
-    if len(differing) != 1 or differing[0][0].dimension != differing[0][1].dimension:
+    if len(differing) != 1 or not differing[0][0].comparable(differing[0][1]):
         return None
     mine, theirs = differing[0]
     if one.bound != other.bound and "least" in (one.bound, other.bound):

@@ -8,7 +8,7 @@ run execute invoke launch trigger perform
 keep retain retention preserve store save persist
 keep live reside locate put place hold belong go_in sit host kept stay remain
 write author implement draft
-add include append attach contain carry provide supply accompany come_with ship_with
+add introduce include append attach contain carry provide supply accompany come_with ship_with
 create generate produce
 delete remove drop erase purge clean_up wipe strip prune get_rid_of
 change modify edit alter touch update amend mutate tweak rewrite
@@ -28,7 +28,7 @@ raise throw
 return respond respond_with reply_with
 swallow suppress silence
 mock stub fake
-ask consult check_with
+ask consult check_with ask_for_confirmation ask_for_permission ask_for_approval ask_the_user
 approve approval sign_off signoff
 show display
 explain describe description explanation
@@ -92,6 +92,7 @@ hardcode hard_code
 forcepush force_push push_force
 backup back_up
 backoff back_off
+commentedout comment_out
 setup set_up
 rerun re_run
 email e_mail
@@ -324,6 +325,9 @@ nightly weekly monthly hourly |
 VALUE_RIVALS = """
 main master develop trunk
 public private
+lint format
+read write
+first last
 debug info warn warning error
 monday tuesday wednesday thursday friday saturday sunday
 """
@@ -367,7 +371,9 @@ size 1048576 mb mib megabyte
 size 1073741824 gb gib gigabyte
 size 1099511627776 tb tib terabyte
 share 1 % percent
-count 1 x time character char column col px pixel
+count 1 x time
+characters 1 character char column col
+pixels 1 px pixel
 count 1000 k thousand
 count 1000000 million
 """
@@ -388,7 +394,8 @@ adding=add emojis=emoji left=leave given=give begun=begin
 UNSTEMMED = """
 note notes none cane fine plane windows redis postgres aws ios macos https news alias canvas string
 nothing thing everything anything staging express cypress kubernetes jenkins sass less unless does
-rails pandas settings bias mine owner these those here there where done once
+rails pandas settings bias mine owner these those here there where done once strictly generally
+currently completely explicitly silently
 """
 
 CJK_FILLERS = """

@@ -39,27 +39,24 @@ def same_topic(one: Claim, other: Claim, aside: Terms = NOTHING, given: int = 0)
     """
     mine, theirs = one.terms - other.terms - aside, other.terms - one.terms - aside
     my_core, their_core = mine & one.core, theirs & other.core
-    if _narrows(one, my_core) or _narrows(other, their_core):
-        return False
-    common = (one.terms & other.terms) - concepts("use")
     core = len(one.core & other.core)
-    weight = core + (len(common) - core) / 2 + given
-    nouns = concepts(lexicon.LIGHT_NOUNS)
+    weight = given + (core + len((one.terms & other.terms) - {"use"})) / 2
+    extra = len(my_core | their_core)
+    # Rewordings rebuild the sentence, whereas near misses keep it and swap one word.
+    if extra and weight < 2 * extra + (0 if my_core and their_core else 0.5):
+        return False
+    nouns, acts = concepts(lexicon.LIGHT_NOUNS), concepts(lexicon.LIGHT_ACTS)
     if _one_slot(one, my_core | (mine & nouns), other, their_core | (theirs & nouns)):
         return False
-    if my_core and theirs & concepts(lexicon.LIGHT_ACTS) and _leads(one, my_core):
-        return False
-    if their_core and mine & concepts(lexicon.LIGHT_ACTS) and _leads(other, their_core):
-        return False
-    if my_core and their_core:
-        # Rewordings rebuild the sentence; near misses keep it and swap a word, as tested above.
-        modifiers = _modifies(one, my_core) or _modifies(other, their_core)
-        return not modifiers and weight >= 2 * len(my_core | their_core)
-    if extra := my_core | their_core:
-        narrower = _modifies(one, my_core) or _modifies(other, their_core)
-        return weight >= 2 * len(extra) + 0.5 + narrower
+    for claim, own, others in ((one, mine, theirs), (other, theirs, mine)):
+        if _narrows(claim, own & claim.core):
+            return False
+        verbs = own & (claim.core | concepts("change"))
+        if verbs and _leads(claim, verbs) and (others & acts or weight < 3.5):
+            return False
+    if extra and (_modifies(one, my_core) or _modifies(other, their_core)):
+        return not (my_core and their_core) and weight >= 2 * extra + 1.5
     # Among few words the light ones are the message: "write tests" is not "run tests".
-    acts = concepts(lexicon.LIGHT_ACTS)
     if mine & acts and theirs & acts and weight < 3:
         return False
     return weight >= 1.5 or not (mine | theirs) & (nouns | acts) or bool(aside and core)
