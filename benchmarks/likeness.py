@@ -12,6 +12,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
+from statistics import mean, median
 
 from curator_tui.checks.likeness.compare import compare
 from curator_tui.checks.likeness.index import LikenessIndex
@@ -70,11 +71,12 @@ def seconds(texts: list[str]) -> float:
 
 
 def score_scaling() -> None:
-    print("Adding every text and asking for each, in processor seconds (best of 3)")
+    print("Adding every text and asking for each, in processor seconds (median of 3)")
     for name, shape in SHAPES.items():
         texts = [shape(n) for n in range(10_000)]
-        runs = [(seconds(texts[:1000]), seconds(texts)) for _ in range(3)]
-        small, large = map(min, zip(*runs, strict=True))
+        # Equal amounts of work, in turns, so that a busy machine slows both sizes alike.
+        runs = [(mean(seconds(texts[:1000]) for _ in range(10)), seconds(texts)) for _ in range(3)]
+        small, large = map(median, zip(*runs, strict=True))
         print(f"  {name:9}  1,000: {small:.2f}  10,000: {large:.2f}  ratio {large / small:.1f}")
 
 
@@ -85,7 +87,7 @@ def entries(path: Path) -> list[str]:
 
 
 def score_repo(repo: Path, show: bool) -> None:
-    """Entries are compared within a folder. A group of exact copies counts once."""
+    """Entries are compared within a folder. Exact copies of a text count once."""
     folders: dict[Path, list[str]] = defaultdict(list)
     for path in sorted(repo.rglob("*")):
         if path.is_file() and not path.name.startswith("LICENSE"):

@@ -94,7 +94,7 @@ def _names_a_thing(before: Word, after: Word, at: int) -> bool:
         return True
     if before.kind not in _BEFORE_A_NAME or before.concept in concepts(lexicon.SETTINGS):
         return False
-    if before.written.startswith("--"):
+    if before.written.startswith("--") or before.concept in concepts("before after"):
         return False
     counted = after.kind == "word" and after.written.endswith("s")
     # "Allow 3 retries" counts, but in "Job 3 retries" the plural is a verb.

@@ -9,6 +9,8 @@ from curator_tui.checks.likeness.amounts import Amount, take_amounts
 from curator_tui.checks.likeness.words import Word, concepts, split
 
 Terms = frozenset[str]
+NOTHING: Terms = frozenset()
+"""Shared, since an empty set takes as much memory as a small one."""
 
 _COPULAS = frozenset({"is", "are", "be", ":", "="})
 _DENIALS = frozenset({"not", "never", "no", "nobody", "nothing", "none"})
@@ -18,7 +20,7 @@ _PREFERRING = frozenset({"prefer", "prefers", "preferred", "favor", "favour", "c
 
 class Claim(NamedTuple):
     stance: str
-    """`must` (also a plain statement), `may`, `optional`, `never` or `question`."""
+    """`must` (also a plain statement), `may`, `optional`, `never` or `unclear`."""
     words: tuple[Word, ...]
     terms: Terms
     core: Terms
@@ -64,12 +66,14 @@ def read_claim(sentence: str) -> Claim:
     words, rejected = _take_rejected(split(sentence))
     words, amounts = take_amounts(words)
     words, conditions = _take_conditions(words)
+    spoken = {word.concept for word in words}
     marks = [word.concept for word in words if word.kind == "mark"]
     stance, bound = _stance(words, marks), ""
     if amounts:
-        stance, bound = _bound(stance, marks, words)
-    if sentence.endswith("?"):
-        stance = "question"
+        stance, bound = _bound(stance, spoken)
+    denials = sum(w.kind == "mark" and w.written.lower() in _DENIALS for w in words)
+    if sentence.endswith("?") or (denials > 1 and not {"and", "or", ","} & spoken):
+        stance = "unclear"
     terms = frozenset(word.concept for word in words if word.kind in ("word", "name"))
     core = terms - concepts(lexicon.LIGHT_WORDS) - concepts(lexicon.LIGHT_NOUNS)
     return Claim(
@@ -77,13 +81,13 @@ def read_claim(sentence: str) -> Claim:
         words=tuple(words),
         terms=terms,
         core=core,
-        names=frozenset(word.concept for word in words if word.kind == "name"),
-        conditions=conditions,
-        limits=core & (conditions | _places(words) | concepts(lexicon.SCOPES)),
-        rejected=rejected - terms,
+        names=frozenset(word.concept for word in words if word.kind == "name") or NOTHING,
+        conditions=conditions or NOTHING,
+        limits=core & (conditions | _places(words) | concepts(lexicon.SCOPES)) or NOTHING,
+        rejected=rejected - terms or NOTHING,
         amounts=tuple(sorted(amounts, key=lambda amount: amount.dimension)),
         bound=bound,
-        marks=frozenset(marks),
+        marks=frozenset(marks) or NOTHING,
     )
 
 
@@ -173,14 +177,13 @@ def _stance(words: Sequence[Word], marks: Sequence[str]) -> str:
     return "never" if negated else "must"
 
 
-def _bound(stance: str, marks: Sequence[str], words: Sequence[Word]) -> tuple[str, str]:
+def _bound(stance: str, spoken: set[str]) -> tuple[str, str]:
     """Fold the stance into the bound, so that "never over 80" reads as "at most 80"."""
-    present = {word.concept for word in words}
-    above = "!above" in marks or "over" in present
-    below = bool(present & {"under", "below"})
+    above = bool(spoken & {"!above", "over"})
+    below = bool(spoken & {"under", "below"})
     if stance == "never" and (above or below):
         return "must", "most" if above else "least"
     stance = "must" if stance == "may" else stance
-    if "!least" in marks or above:
+    if "!least" in spoken or above:
         return stance, "least"
-    return stance, "most" if "!most" in marks or below else ""
+    return stance, "most" if "!most" in spoken or below else ""

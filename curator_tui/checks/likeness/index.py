@@ -32,8 +32,9 @@ class LikenessIndex:
     def __init__(self) -> None:
         self._by_key: dict[str, _Text] = {}
         self._by_plain: dict[str, _Text] = {}
-        self._holders: dict[_Feature, dict[_Text, None]] = {}
-        self._answers: dict[_Text, list[tuple[_Text, Relation]]] = {}
+        # Tables of strings rather than of texts, which the garbage collector need not walk.
+        self._holders: dict[_Feature, dict[str, None]] = {}
+        self._answers_for_copies: dict[_Text, list[tuple[_Text, Relation]]] = {}
 
     def add(self, key: str, text: str) -> None:
         """A key that is already there gets the new text."""
@@ -41,10 +42,10 @@ class LikenessIndex:
         reading = read(text)
         known = self._by_plain.get(reading.plain)
         if known is None:
-            self._answers.clear()
+            self._answers_for_copies.clear()
             known = self._by_plain[reading.plain] = _Text(reading, _features(reading))
             for feature in known.features:
-                self._holders.setdefault(feature, {})[known] = None
+                self._holders.setdefault(feature, {})[reading.plain] = None
         known.keys[key] = None
         self._by_key[key] = known
 
@@ -55,31 +56,37 @@ class LikenessIndex:
             return
         del known.keys[key]
         if not known.keys:
-            self._answers.clear()
+            self._answers_for_copies.clear()
             del self._by_plain[known.reading.plain]
             for feature in known.features:
-                del self._holders[feature][known]
+                del self._holders[feature][known.reading.plain]
                 if not self._holders[feature]:
                     del self._holders[feature]
 
     def related(self, key: str) -> list[tuple[str, Relation]]:
-        """At most `MAX_RELATED` other keys, conflicts first. An unknown key has none."""
+        """At most `MAX_RELATED` other keys, conflicts first. An unknown key has none.
+
+        Among many like texts, A may list B while B lists others.
+        """
         own = self._by_key.get(key)
         if own is None or not own.reading.plain:
             return []
-        texts = self._answers.get(own)
-        if texts is None:
-            texts = self._answers[own] = [(own, SAME_TEXT)]
-            for candidate in self._candidates(own):
-                if relation := relate(own.reading, candidate.reading):
-                    texts.append((candidate, relation))
-            texts.sort(key=lambda pair: pair[1].check)
+        texts = self._answers_for_copies.get(own) or self._related_texts(own)
+        if len(own.keys) > 1:
+            self._answers_for_copies[own] = texts
         found = ((k, relation) for text, relation in texts for k in text.keys if k != key)
         return list(islice(found, MAX_RELATED))
 
+    def _related_texts(self, own: _Text) -> list[tuple[_Text, Relation]]:
+        texts = [(own, SAME_TEXT)]
+        for candidate in self._candidates(own):
+            if relation := relate(own.reading, candidate.reading):
+                texts.append((candidate, relation))
+        return sorted(texts, key=lambda pair: pair[1].check != "conflict")
+
     def _candidates(self, own: _Text) -> list[_Text]:
         """The holders of its rarest features, those that share the most and rarest first."""
-        votes: dict[_Text, float] = {}
+        votes: dict[str, float] = {}
         budget = 3 * _MAX_SCANNED
         for feature in sorted(own.features, key=lambda feature: len(self._holders[feature])):
             holders = self._holders[feature]
@@ -91,8 +98,9 @@ class LikenessIndex:
             budget -= min(len(holders), _MAX_SCANNED)
             if budget <= 0:
                 break
-        votes.pop(own, None)
-        return sorted(votes, key=votes.__getitem__, reverse=True)[:_MAX_COMPARED]
+        votes.pop(own.reading.plain, None)
+        best = sorted(votes, key=votes.__getitem__, reverse=True)[:_MAX_COMPARED]
+        return [self._by_plain[plain] for plain in best]
 
 
 def _features(reading: Reading) -> tuple[_Feature, ...]:

@@ -2,7 +2,7 @@
 
 from curator_tui.checks.likeness import lexicon, topic
 from curator_tui.checks.likeness.choices import other_choice
-from curator_tui.checks.likeness.claims import Claim
+from curator_tui.checks.likeness.claims import NOTHING, Claim
 from curator_tui.checks.likeness.topic import implied, opposite_order, same_topic
 from curator_tui.checks.likeness.words import concepts, families
 
@@ -17,6 +17,9 @@ def agree(one: Claim, other: Claim) -> bool:
     if {one.bound, other.bound} == {"most", "least"}:
         return False
     if one.stance == "never" and ("!only" in one.marks) != ("!only" in other.marks):
+        return False
+    # "Enums over flags" and "enums over strings" settle different questions.
+    if one.rejected and other.rejected and not one.rejected & other.rejected:
         return False
     aside = implied(one, other)
     if topic.both_ordered(one, other):
@@ -47,6 +50,8 @@ def clash(one: Claim, other: Claim) -> str | None:
         return detail
     if opposite_order(one, other) and same_topic(one, other, concepts("before after")):
         return "They ask for opposite orders."
+    if _deletes_and_keeps(one, other) or _deletes_and_keeps(other, one):
+        return "One deletes what the other keeps."
     if picks := other_choice(one, other):
         return (
             f"They make different choices: {one.written(picks[0])} and {other.written(picks[1])}."
@@ -67,7 +72,7 @@ def _negated(yes: Claim, no: Claim) -> str | None:
         return None
     # A ban on "npm or yarn" is a ban on each.
     banned = topic.listed(no, "or")
-    aside = implied(yes, no) | (banned - yes.terms if banned & yes.core else topic.NOTHING)
+    aside = implied(yes, no) | (banned - yes.terms if banned & yes.core else NOTHING)
     # A narrower ban is an exception to a rule, or is about something else.
     narrower = no.core - yes.terms - aside
     if narrower and len(yes.core & no.core) < 3:
@@ -80,13 +85,20 @@ def _negated(yes: Claim, no: Claim) -> str | None:
     return f"One {_VERBS[yes.stance]} what the other {_VERBS[no.stance]}: {about}."
 
 
+def _deletes_and_keeps(one: Claim, other: Claim) -> bool:
+    # With amounts they may well agree: "delete after a week" and "keep for a week".
+    if one.amounts or other.amounts or one.terms - other.terms != concepts("delete"):
+        return False
+    return other.terms - one.terms == {"keep"} and other.written(["keep"]).lower() == "keep"
+
+
 def _turned_down(chooser: Claim, other: Claim) -> str | None:
     """One says "X instead of Y", and the other asks for Y."""
     rejected = chooser.rejected - concepts(lexicon.LIGHT_WORDS) - concepts(lexicon.LIGHT_NOUNS)
     asked = rejected & other.core
     if not asked or (asked != rejected and not asked <= families().keys()):
         return None
-    purposes = topic.NOTHING.union(*(f.purpose for t in asked for f in families().get(t, ())))
+    purposes = NOTHING.union(*(f.purpose for t in asked for f in families().get(t, ())))
     chosen = chooser.core - other.core
     if not chosen or other.core - chooser.core - rejected - purposes:
         return None

@@ -44,7 +44,7 @@ typecheck type_check type_checker
 annotation annotate type_hint type_annotation hint
 docs documentation document
 docstring doc_comment doc_string
-test test_suite spec test_case
+test test_suite suite spec test_case
 e2e end_to_end
 pr pull_request merge_request mr
 ci continuous_integration ci_pipeline
@@ -250,7 +250,7 @@ npm pnpm yarn bun | dependency install javascript node script
 pip uv poetry pipenv conda pdm | dependency install python env virtual
 tab space | indent
 singlequote doublequote | literal
-snakecase camelcase pascalcase kebabcase |
+snakecase camelcase pascalcase kebabcase uppercase |
 uppercase lowercase |
 pytest unittest nose | test python unit
 jest vitest mocha jasmine ava | test unit
@@ -321,11 +321,15 @@ daily weekly monthly hourly quarterly |
 nightly weekly monthly hourly |
 """
 
-# Rivals only as a value ("the default branch is main"); elsewhere they say where a rule holds.
+# Rivals only as a value ("the default branch is main"); elsewhere they just mark another subject.
 VALUE_RIVALS = """
 main master develop trunk
 public private
 lint format
+delete keep
+delete add
+delete create
+start stop
 read write
 first last
 debug info warn warning error
@@ -417,7 +421,7 @@ DIRECTED_VERBS = "import call depend extend wrap own block replace override inhe
 
 # A rival right after one of these is what the sentence picks.
 BEFORE_A_CHOICE = """
-use with using as to is are be by into through at under : = write keep give return run
+use with using have has as to is are be by into through at under : = write keep give return run
 """
 
 # Rivals that say how something is done, and so can follow any verb.

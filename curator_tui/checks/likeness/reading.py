@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from curator_tui.checks.likeness import cjk
-from curator_tui.checks.likeness.claims import Claim, Terms, read_claim
+from curator_tui.checks.likeness.claims import NOTHING, Claim, Terms, read_claim
 
 _REWRITES = tuple(
     (re.compile(pattern, re.IGNORECASE), replacement)
@@ -20,7 +20,7 @@ _REWRITES = tuple(
         (r"\bhalf an hour\b", "30 minutes"),
         (r"\b(after|for|within|is|to|of) a (second|minute|day|week|month|year)\b", r"\1 1 \2"),
         (r"\b(keep|stay|leave)\b([^.;\n]{0,60}?)\bout of\b", r"never \1\2in"),
-        (r"\bcheck\b([^.;\n]{1,40}?) into\b", r"commit\1 into"),
+        (r"\bcheck\b([^,;]{1,40}?) into(?: git)?\b", r"commit\1 into"),
         (r"^[❌🚫⛔]\W{0,3}(?!.*\b(?:not|never|no|avoid)\b)", "never "),
         (r"\bfile(?=names?\b)", "file "),
         (r"\b((?:not|never) [^,.;]{1,80}) until\b", r"\1 without"),
@@ -61,7 +61,8 @@ def read(text: str) -> Reading:
     prose, code = _paragraphs(text)
     every = (read_claim(sentence) for paragraph in prose for sentence in _sentences(paragraph))
     claims = tuple(claim for claim in every if claim.terms or claim.amounts or claim.introduces)
-    core = frozenset(term for claim in claims for term in claim.core)
+    cores = [claim.core for claim in claims]
+    core = cores[0] if len(cores) == 1 else NOTHING.union(*cores)
     return Reading(plain, claims, " ".join(code), core, is_cjk=False)
 
 

@@ -3,10 +3,8 @@
 from functools import cache
 
 from curator_tui.checks.likeness import lexicon
-from curator_tui.checks.likeness.claims import Claim, Terms
+from curator_tui.checks.likeness.claims import NOTHING, Claim, Terms
 from curator_tui.checks.likeness.words import concepts, families
-
-NOTHING: Terms = frozenset()
 
 
 @cache

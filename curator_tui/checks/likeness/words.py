@@ -9,8 +9,8 @@ from curator_tui.checks.likeness import lexicon
 
 _TOKEN = re.compile(
     r"(?<![\w-])--?[a-z][\w-]*"
-    # A path keeps its hyphens; elsewhere they only join words.
-    r"|(?<![\w./-])(?=[\w-]{1,80}(?:/[\w.]|\.[a-z]))[\w./-]*[\w/]"
+    # A path or an id keeps its hyphens; elsewhere they only join words.
+    r"|(?<![\w./-])(?=[\w-]{1,80}(?:/[\w.]|\.[a-z]|[a-z]-\d))[\w./-]*[\w/]"
     r"|(?<![\w.])[~.@$/]{0,2}\w+(?:(?:[./]|::|-(?=\d)|:(?=\w))\w+)*(?:\+\+|[#/])?"
     r"|[=!<>]=+|&&|\|\||(?<= )[<>](?= )|[`%,:=#]",
     re.IGNORECASE,
@@ -29,6 +29,10 @@ class Word(NamedTuple):
     """`word`, `stop`, `mark` (see the lexicon), `name` (an identifier) or `number`."""
     literal: bool = False
     """In backticks, or otherwise spelled like the name of one thing."""
+
+
+# An index holds every word of every text, and most of them repeat.
+_shared_word = lru_cache(maxsize=1 << 12)(Word)
 
 
 @lru_cache(maxsize=1 << 15)
@@ -119,7 +123,7 @@ def split(sentence: str) -> list[Word]:
                 # "Plan A" names a thing, where "a plan" does not.
                 if token == "A" and at and words[-1].kind == "word":
                     concept, kind = "a", "name"
-                words.append(Word(concept, written, kind, quoted))
+                words.append(_shared_word(concept, written, kind, quoted))
                 at = end
                 break
         else:
@@ -128,6 +132,7 @@ def split(sentence: str) -> list[Word]:
     return words
 
 
+@lru_cache(maxsize=1 << 15)
 def _unlisted(token: str, stemmed: str, quoted: bool, first: bool) -> Word:
     if token in (",", ":", "=", "%", "#"):
         return Word(token, token, "stop")
