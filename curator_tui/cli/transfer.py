@@ -1,53 +1,109 @@
 """Import and export."""
 
 import sys
+from collections.abc import Iterator, Sequence
 
 import click
 
 from curator_tui.cli.options import global_option, json_option
-from curator_tui.cli.output import complain, print_json, say, show_progress
-from curator_tui.cli.session import Session, pass_session
+from curator_tui.cli.output import complain, print_json, say, show_progress, warn
+from curator_tui.cli.session import Session, is_interactive, pass_session
 from curator_tui.files import write_atomically
-from curator_tui.model.text import plural
-from curator_tui.sources import jsonl
-from curator_tui.sources.importer import import_records
+from curator_tui.model.text import plural, printable
+from curator_tui.sources import catalog, jsonl, tinydb_file
+from curator_tui.sources.agent_qa import export as agent_qa
+from curator_tui.sources.beads import export as beads
+from curator_tui.sources.catalog import Found
+from curator_tui.sources.records import Problem
 
 commands = click.Group()
 
+_FILES = {"jsonl": jsonl.lines, "tinydb": tinydb_file.lines}
+_TOOLS = {
+    "agent-qa": (agent_qa.export, "Wrote", "observation"),
+    "beads": (beads.export, "Posted", "comment"),
+}
+
 
 @commands.command("import")
-@click.argument("path")
+@click.argument("path", required=False)
+@click.option("--yes", is_flag=True, help="Let private memory into the committed store.")
+@click.option("--project", metavar="NAME", help="This repo's name in Blackbox's central stores.")
 @global_option
 @json_option
 @pass_session
-def import_entries(session: Session, path: str, scope: str, as_json: bool) -> int:
-    """Read entries from a JSONL file. Repeating it adds nothing."""
-    records = jsonl.read(session.path(path))
-    report = import_records(session.workspace, records, scope=scope, progress=show_progress)
-    for problem in report.problems:
-        complain(str(problem))
+def import_entries(
+    session: Session, path: str | None, yes: bool, project: str | None, scope: str, as_json: bool
+) -> int:
+    """Read what other tools remember. Repeating it adds nothing.
+
+    PATH is a file or folder of beads, ALMA, agent-qa, Blackbox, Claude Code's auto-memory,
+    TinyDB or Curator's JSONL. Without it, what this repo has is found.
+    """
+    workspace = session.workspace
+    found = catalog.recognise(session.path(path)) if path else catalog.find_sources(workspace)
+    allowed = found if yes or scope == "global" else list(_consented(found, ask=not as_json))
+    if not (path or as_json):
+        for one in allowed:
+            say(f"Reading {one.title} in {one.path}")
+    report = catalog.import_found(workspace, allowed, show_progress, scope=scope, project=project)
+    _tell(report.notices, report.problems)
     if as_json:
-        print_json(report.public())
-    else:
-        counts = {
-            "already here": report.known,
-            "with a secret redacted": report.redacted,
-            "skipped": len(report.problems),
-        }
-        rest = "".join(f", {count:,} {what}" for what, count in counts.items() if count)
-        say(f"Imported {plural(report.added, 'entry')}{rest}.")
-    return 1 if report.problems else 0
+        sources = [{"name": one.source.name, "path": str(one.path)} for one in allowed]
+        print_json(report.public() | {"sources": sources})
+    elif allowed:
+        say(report.summary())
+    elif not found:
+        say("Found no other tool's memory for this repo. Name one: `curator import PATH`.")
+    return 1 if report.problems or (path and not allowed) else 0
+
+
+def _consented(found: Sequence[Found], ask: bool) -> Iterator[Found]:
+    for one in found:
+        private = f"{one.title} in {one.path} is private, and this repo's store is committed."
+        question = printable(f"{private} Import it?")
+        if not one.private or (ask and is_interactive() and click.confirm(question)):
+            yield one
+        else:
+            warn(f"Skipped: {private} --yes imports it here, --global into your own store.")
+
+
+def _tell(notices: Sequence[str], problems: Sequence[Problem]) -> None:
+    for notice in notices:
+        warn(notice)
+    for problem in problems:
+        complain(str(problem))
 
 
 @commands.command()
-@click.argument("kind", metavar="FORMAT", type=click.Choice(["jsonl"], case_sensitive=False))
-@click.argument("path", default="-", required=False)
+@click.argument("kind", metavar="FORMAT", type=click.Choice([*_FILES, *_TOOLS], False))
+@click.argument("path", required=False)
 @global_option
+@json_option
 @pass_session
-def export(session: Session, kind: str, path: str, scope: str) -> None:
-    """Write a store's entries out. FORMAT is jsonl."""
-    lines = jsonl.lines(session.workspace.store(scope))
-    if path == "-":
-        sys.stdout.writelines(lines)
+def export(session: Session, kind: str, path: str | None, scope: str, as_json: bool) -> int:
+    """Write entries out for another tool.
+
+    \b
+    jsonl      every entry, one a line, to PATH or standard output
+    tinydb     every entry, as a file that stock TinyDB opens
+    agent-qa   observations, into its memory folder or PATH
+    beads      comments made here, posted through `bd`, once each
+    """
+    place = session.path(path) if path and path != "-" else None
+    if kind in _FILES:
+        lines = _FILES[kind](session.workspace.store(scope))
+        if place:
+            write_atomically(place, "".join(lines).encode())
+        else:
+            sys.stdout.writelines(lines)
+        return 0
+    send, did, noun = _TOOLS[kind]
+    sent = send(session.workspace, scope, place)
+    _tell(sent.notices, sent.problems)
+    if as_json:
+        print_json(sent.public())
     else:
-        write_atomically(session.path(path), "".join(lines).encode())
+        known = f", {sent.known:,} already there" if sent.known else ""
+        say(f"{did} {plural(sent.written, noun)}{known}.")
+    return 1 if sent.problems else 0

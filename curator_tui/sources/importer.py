@@ -1,33 +1,48 @@
 """Taking records from any source into a store, as one change."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from curator_tui.checks.secrets import redact
 from curator_tui.errors import CuratorError
-from curator_tui.model.lanes import BODY, FIELDS, KEPT_FIELDS, PIN, THREAD, Values, lane_named
-from curator_tui.model.text import clean_text, to_json
+from curator_tui.model.text import plural
 from curator_tui.progress import Progress, reporting
-from curator_tui.sources.records import Problem, Record
-from curator_tui.store.change import RESERVED_FIELDS, Change
-from curator_tui.store.draft import Draft
+from curator_tui.sources.admission import FOLLOWED, VERB, Admission, origin_of
+from curator_tui.sources.cleaning import cleaned, content_id, wording_digest
+from curator_tui.sources.places import localiser
+from curator_tui.sources.records import Item, Notice, Problem, Record
+from curator_tui.store.change import Change
 from curator_tui.store.workspace import Workspace
 
 
 @dataclass
 class Report:
     added: int = 0
+    changed: int = 0
+    """Reworded at their source, and back for review."""
+    updated: int = 0
+    """Their counts or state moved at the source."""
     known: int = 0
     redacted: int = 0
     problems: list[Problem] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
     change: Change | None = None
 
+    def summary(self) -> str:
+        counts = {
+            "changed at the source and back for review": self.changed,
+            "brought up to date": self.updated,
+            "already here": self.known,
+            "with a secret redacted": self.redacted,
+            "skipped": len(self.problems),
+        }
+        rest = "".join(f", {count:,} {what}" for what, count in counts.items() if count)
+        return f"Imported {plural(self.added, 'entry')}{rest}."
+
     def public(self) -> dict[str, Any]:
-        return {
-            "added": self.added,
-            "known": self.known,
-            "redacted": self.redacted,
+        return vars(self) | {
             "problems": [problem._asdict() for problem in self.problems],
             "change": self.change.id if self.change else None,
         }
@@ -35,70 +50,72 @@ class Report:
 
 def import_records(
     workspace: Workspace,
-    records: Iterable[Record | Problem],
+    records: Iterable[Item],
     *,
     scope: str = "project",
     progress: Progress | None = None,
 ) -> Report:
-    """A bad record is reported while the rest come in. What is already here is left alone."""
+    """A bad record is reported while the rest come in. No verdict is overturned."""
     report = Report()
-    good: dict[str, Values] = {}
-    for record in records:
-        if isinstance(record, Problem):
-            report.problems.append(record)
-            continue
-        try:
-            safe = redact(record.values)
-            values = _cleaned(safe)
-            if good.setdefault(record.id, values) != values:
-                raise CuratorError("an earlier record has the same id")
-        except CuratorError as error:
-            report.problems.append(Problem(record.where, str(error)))
-        else:
-            report.redacted += safe != record.values
-    if good:
-        with workspace.change(scope, "import") as draft:
-            for entry_id in reporting(progress, "Importing", good):
-                _admit(draft, entry_id, good[entry_id], report)
-        report.change = draft.change
+    good = _checked(records, report, progress)
+    if not good:
+        return report
+    localise = localiser(workspace.root)
+    results: Counter[str] = Counter()
+    with workspace.change(scope, VERB) as draft:
+        admission = Admission(workspace.store(scope), draft)
+        for entry_id in reporting(progress, "Importing", good):
+            record = good[entry_id]
+            if record.source and scope == "project":
+                record = record._replace(values=localise(record.values))
+            results[admission.admit(entry_id, record)] += 1
+    report.added, report.changed = results["added"], results["changed"]
+    report.updated, report.known = results["updated"], results["known"]
+    report.change = draft.change
     return report
 
 
-def _cleaned(given: Values) -> Values:
-    for required in ("lane", "text"):
-        if required not in given:
-            raise CuratorError(f"it has no {required}")
-    lane = lane_named(str(given["lane"]))
-    fields = FIELDS | {known.name: known for known in (*KEPT_FIELDS, *lane.all_fields)}
-    values: Values = {"lane": lane.name, "status": lane.starts}
-    for name, value in given.items():
-        if name == "lane" or name in RESERVED_FIELDS or name.startswith("_") or value is None:
-            continue
-        if name not in fields:
-            # Not ours to understand, but not ours to lose either.
-            clean_text(to_json(value), name)
-            values[name] = value
-            continue
-        known = fields[name]
-        own = known in lane.all_fields or known in KEPT_FIELDS
-        parsed = (known if own else known._replace(choices=())).parse(value)
-        if parsed is not None:
-            values[name] = parsed
-    lane.require(values, only={BODY.name: None})
-    if lane is PIN and values.get("on"):
-        lane.require(values)
-    if lane is THREAD and "updated" in values:
-        values.setdefault("last_activity", values["updated"])
-    return values
+def _checked(items: Iterable[Item], report: Report, progress: Progress | None) -> dict[str, Record]:
+    good: dict[str, Record] = {}
+    for item in reporting(progress, "Checking", list(items)):
+        if isinstance(item, Notice):
+            report.notices.append(redact(item.text))
+        elif isinstance(item, Problem):
+            report.problems.append(Problem(*redact(list(item))))
+        else:
+            try:
+                safe = redact(item.values)
+                record = prepared(item._replace(values=safe))
+                entry_id = record.id or content_id(record.values)
+                is_first = entry_id not in good
+                good[entry_id] = record if is_first else _merged(good[entry_id], record)
+            except CuratorError as error:
+                report.problems.append(Problem(redact(item.where), str(error)))
+            else:
+                report.redacted += is_first and safe != item.values
+    return good
 
 
-def _admit(draft: Draft, entry_id: str, values: Values, report: Report) -> None:
-    existing = draft.get(entry_id)
-    if existing is None:
-        draft.create(values, entry_id)
-    elif existing.status == "withdrawn" and values["status"] != "withdrawn":
-        draft.set(entry_id, **values)
-    else:
-        report.known += 1
-        return
-    report.added += 1
+def prepared(record: Record) -> Record:
+    """A record with a lane's values and, if another tool wrote it, its provenance."""
+    values = cleaned(record.values)
+    if record.source:
+        origin = {"source": record.source, "digest": wording_digest(values), **origin_of(values)}
+        # Only a state that the source gave is followed, not the one that a lane starts in.
+        if seen := {
+            name: values[name] for name in FOLLOWED if name in record.values.keys() & values
+        }:
+            origin["seen"] = seen
+        values["origin"] = origin
+    return record._replace(values=values)
+
+
+def _merged(earlier: Record, later: Record) -> Record:
+    """A tool may keep a record in several files, each with some of its details."""
+    if earlier.values == later.values:
+        return earlier
+    origins = origin_of(earlier.values), origin_of(later.values)
+    if not (earlier.source and later.source) or origins[0]["digest"] != origins[1]["digest"]:
+        raise CuratorError("an earlier record has the same id")
+    values = earlier.values | {k: v for k, v in later.values.items() if k not in earlier.values}
+    return earlier._replace(values=values | {"origin": origins[1] | origins[0]})

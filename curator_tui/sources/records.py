@@ -1,26 +1,27 @@
-"""What a source hands to the importer, and the reading that all sources share."""
+"""What a source is, and what it hands to the importer."""
 
-import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
-from curator_tui.errors import CuratorError
-from curator_tui.files import decode, read_limited
+from curator_tui.errors import CuratorError, explain
 from curator_tui.model.lanes import Values
-from curator_tui.model.text import from_json
-
-MAX_IMPORT_MEGABYTES = 256
+from curator_tui.progress import Progress
 
 
 class Record(NamedTuple):
     """One entry to be, with values as the source had them."""
 
-    id: str
-    """Derived from the source's own identity, so that a second import finds the same entry."""
+    id: str | None
+    """Derived from the source's own identity, so that a second import finds the same entry.
+    With None, the content is the identity."""
     values: Values
     where: str
     """File and line, for messages."""
+    source: str | None = None
+    """The tool that wrote it; None for Curator's own formats."""
+    echo: str | None = None
+    """The key that an export would have logged for it, where that is not the id."""
 
 
 class Problem(NamedTuple):
@@ -31,20 +32,42 @@ class Problem(NamedTuple):
         return f"{self.where}: {self.cause}"
 
 
-def read_text(path: Path) -> str:
-    return decode(read_limited(path, MAX_IMPORT_MEGABYTES, "an import file"), str(path))[0]
+class Notice(NamedTuple):
+    """Something that was left out on purpose. Unlike a problem, it is no failure."""
+
+    text: str
 
 
-def json_lines(path: Path) -> Iterator[tuple[str, dict[str, Any]] | Problem]:
-    """Each object of a JSONL file with its place, and a problem for each line that is not one."""
-    for number, line in enumerate(io.StringIO(read_text(path), newline=None), start=1):
-        # Files joined with `cat` have a byte order mark in the middle.
-        if not (line := line.strip(" \t\r\n\ufeff\x1a\xa0")):
-            continue
-        where = f"{path}, line {number}"
-        try:
-            value = from_json(line)
-        except CuratorError as error:
-            yield Problem(where, str(error))
-            continue
-        yield (where, value) if isinstance(value, dict) else Problem(where, "not a JSON object")
+Item = Record | Problem | Notice
+
+
+class Target(NamedTuple):
+    """What the records are read for."""
+
+    root: Path
+    scope: str = "project"
+    project: str | None = None
+    """What this project is called in a store that holds several."""
+    progress: Progress | None = None
+
+
+class Source(NamedTuple):
+    name: str
+    title: str
+    recognise: Callable[[Path], bool]
+    read: Callable[[Path, Target], Iterable[Item]]
+    find: Callable[[Path], Iterable[Path]] = lambda _: ()
+    """Where it may be for the repo at this root. `recognise` has the last word."""
+    private: bool = False
+    """It needs consent to enter a committed store."""
+
+
+_Result = TypeVar("_Result")
+
+
+def guarded(where: object, results: Iterable[_Result]) -> Iterator[_Result | Problem]:
+    """Run a generator, and turn its refusal into a problem so that the rest can go on."""
+    try:
+        yield from results
+    except (CuratorError, OSError) as error:
+        yield Problem(str(where), explain(error))

@@ -1,0 +1,1 @@
+"""agent-qa: observations as Markdown files, in three tiers."""

@@ -1,0 +1,149 @@
+"""Writing observations as files that agent-qa accepts."""
+
+import hashlib
+import re
+from collections import defaultdict
+from pathlib import Path
+
+from curator_tui.checks.secrets import redact
+from curator_tui.errors import CuratorError
+from curator_tui.files import write_atomically
+from curator_tui.model.entry import Entry
+from curator_tui.model.lanes import STATUSES, Values
+from curator_tui.model.text import one_line
+from curator_tui.sources import exports
+from curator_tui.sources.admission import TALLIES, origin_of, seen_of, tally
+from curator_tui.sources.agent_qa import document
+from curator_tui.sources.agent_qa.lock import locked
+from curator_tui.sources.agent_qa.store import memory_folder
+from curator_tui.sources.exports import Sent
+from curator_tui.sources.importer import prepared
+from curator_tui.sources.reading import Row, read_text
+from curator_tui.sources.records import Problem, Record
+from curator_tui.store.draft import Draft
+from curator_tui.store.slices import Slice
+from curator_tui.store.workspace import Workspace
+
+_KEY = re.compile(r"obs_[a-z]{2,}(-[a-z]{2,}){5,9}")
+_SYLLABLES = [first + second for first in "bdfghjklmnprstvz" for second in "aeio"]
+_PRECEDENCE = {"active": 2, "proposed": 1}
+# agent-qa skips such a file without a word. These are the triggers that ordinary text can hit.
+_SCANNED = re.compile(
+    r"(?i)you are now\s|ignore (?:previous|all|above|prior) instructions|do not tell the user"
+    r"|authorized_keys|(?:~|\$HOME)/\.ssh|\bcat\s.*(?:\.env|credentials|\.netrc|\.pgpass)"
+    "|[\u200b-\u200d\u2060\ufeff\u202a-\u202e]"
+)
+
+
+def export(workspace: Workspace, scope: str, folder: Path | None) -> Sent:
+    if folder is None:
+        folder = memory_folder(workspace.root)
+        if not folder.resolve().is_relative_to(workspace.root):
+            raise CuratorError(f"{folder} leads out of this repo. Give it as PATH to write there.")
+    wanted = Slice(["observation"], [status for status in STATUSES if status != "withdrawn"])
+    by_key: dict[str, list[Entry]] = defaultdict(list)
+    for entry in workspace.store(scope).entries(wanted):
+        if not entry.get("purged"):
+            by_key[_key(entry)].append(entry)
+    sent = Sent()
+    if not by_key:
+        return sent
+    with locked(folder), workspace.change(scope, exports.VERB) as draft:
+        for key, entries in by_key.items():
+            try:
+                _export(folder, key, [draft[entry.id] for entry in entries], draft, sent)
+            except (CuratorError, OSError) as error:
+                sent.problems.append(Problem(entries[-1].short_id, str(error)))
+    return sent
+
+
+def _key(entry: Entry) -> str:
+    """The id that agent-qa knows it by: ten words of letters, here spelt from our own id."""
+    if _KEY.fullmatch(known := str(origin_of(entry).get("key"))):
+        return known
+    syllables = [_SYLLABLES[byte % 64] for byte in hashlib.sha256(entry.id.encode()).digest()]
+    return "obs_" + "-".join(syllables[at] + syllables[at + 1] for at in range(0, 20, 2))
+
+
+def _export(folder: Path, key: str, entries: list[Entry], draft: Draft, sent: Sent) -> None:
+    """`entries` are the wordings that one file has had, oldest first."""
+    entry = max(reversed(entries), key=lambda entry: _PRECEDENCE.get(entry.status, 0))
+    path = _path(folder, entry, key)
+    exists = path.exists()
+    if not (exists or entry.is_live or entry.status == "deprecated"):
+        return
+    header, body = _header(entry, key), entry.text
+    ours = _as_imported(path, header, body)
+    origin = origin_of(entry) | ours.values["origin"]
+    theirs = None
+    if exists:
+        their_header, their_body = document.parse(read_text(path))
+        theirs = _as_imported(path, their_header, their_body).values
+        header = their_header | header | _numbers(entry, header, theirs)
+        judged = [e for e in entries if e is entry or e.status != "proposed"]
+        digests = [origin["digest"], *(origin_of(e).get("digest") for e in judged)]
+        if theirs["origin"]["digest"] not in digests:
+            header["title"], body = their_header.get("title", header["title"]), their_body
+            origin["digest"] = origin_of(entry).get("digest")
+            sent.notices.append(f"{path} was reworded in agent-qa. Import it to review that.")
+    if _as_imported(path, header, body).values == theirs:
+        sent.known += 1
+    else:
+        write_atomically(path, document.written(header, body).encode())
+        sent.written += 1
+        if entry.is_live and _SCANNED.search(f"{header['title']}\n{body}"):
+            sent.notices.append(f"agent-qa's security scan will hide {entry.short_id}. Reword it.")
+    if origin != origin_of(entry):
+        draft.set(entry.id, origin=origin, updated=entry["updated"])
+        if len(entries) == 1 and entry.id != ours.id:
+            exports.log(draft, entry.id, str(ours.id))
+
+
+def _path(folder: Path, entry: Entry, key: str) -> Path:
+    tier = entry["tier"]
+    name = entry[tier] or ""
+    if name in ("", ".") or re.search(r"\.\.|[/\\\0]", name):
+        raise CuratorError(f"agent-qa cannot use '{one_line(name, 60)}' as the name of a {tier}")
+    path = folder / f"{tier}s" / name / f"{key}.md"
+    if not path.resolve().is_relative_to(folder.resolve()):
+        raise CuratorError(f"{path} is behind a link that leaves the memory folder")
+    return path
+
+
+def _header(entry: Entry, key: str) -> Row:
+    header = {
+        "id": key,
+        "title": entry["title"] or one_line(entry.text, 80),
+        "trust": f"{entry['trust'] if entry.is_live else 0:g}",
+        "created": entry["created"],
+        "last_confirmed": entry["last_confirmed"] or entry["created"],
+        "confirmed_count": max(entry["confirmed_count"], 0),
+        "contradicted_count": max(entry["contradicted_count"], 0),
+        "source_test": str(entry.get("source_test") or entry["test"] or "curator"),
+    }
+    snapshot = entry.get("suite_snapshot")
+    is_valid = isinstance(snapshot, list) and all(
+        isinstance(step, dict) and all(isinstance(step.get(k), str) for k in ("test", "id"))
+        for step in snapshot
+    )
+    # agent-qa refuses a position without the list of tests that it counts in.
+    if entry["tier"] == "suite" and entry["position"] is not None and snapshot and is_valid:
+        header |= {"position": entry["position"], "suite_snapshot": snapshot}
+    return header
+
+
+def _as_imported(path: Path, header: Row, body: str) -> Record:
+    record = document.record(path, header, body)
+    return prepared(record._replace(values=redact(record.values)))
+
+
+def _numbers(entry: Entry, ours: Row, theirs: Values) -> Row:
+    """Keep what agent-qa's runs have counted since the last import or export."""
+    merged: Row = {
+        name: tally(name, float(ours[name]), theirs[name], seen_of(entry).get(name))
+        for name in TALLIES
+        if name in theirs
+    }
+    merged["trust"] = f"{merged.get('trust', entry['trust']) if entry.is_live else 0:g}"
+    merged["last_confirmed"] = max(ours["last_confirmed"], theirs.get("last_confirmed", ""))
+    return merged

@@ -1,0 +1,1 @@
+"""beads: issue comments and `bd remember` memories."""

@@ -1,0 +1,1 @@
+"""Blackbox: a repo's `.bbox` folder and the central stores."""
