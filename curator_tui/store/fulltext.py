@@ -1,0 +1,107 @@
+"""The questions that search puts to one store's index."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from curator_tui.model.entry import Entry
+from curator_tui.store.slices import Slice
+from curator_tui.store.store import Store
+
+Phrase = tuple[str, ...]
+"""Terms that follow each other."""
+
+# `instr` spares parsing the document of nearly every row.
+_FLAGGED = (
+    "status = 'proposed' AND instr(document, '\"flagged\":')"
+    " AND coalesce(json_extract(document, '$.flagged'), 0) NOT IN (0, '', '[]', '{}')"
+)
+_TAGGED = "EXISTS (SELECT 1 FROM json_each(document, '$.tags') WHERE lower(value) = lower(?))"
+_MATCHING = "search CROSS JOIN entries ON row = search.rowid WHERE search MATCH ?"
+_EACH = "(SELECT value FROM json_each(?))"
+
+
+class Filter(NamedTuple):
+    """Which entries may be found at all."""
+
+    within: Sequence[Slice]
+    with_flagged: bool = False
+    tags: Sequence[str] = ()
+    without_tags: Sequence[str] = ()
+    required: Sequence[Phrase] = ()
+    excluded: Sequence[Phrase] = ()
+
+    def condition(self) -> tuple[str, list[object]]:
+        slices = [within.condition() for within in self.within]
+        clauses = [" OR ".join(f"({clause})" for clause, _ in slices) or "0"]
+        parameters = [value for _, values in slices for value in values]
+        clauses += [_TAGGED] * len(self.tags) + [f"NOT {_TAGGED}"] * len(self.without_tags)
+        parameters += [*self.tags, *self.without_tags]
+        for phrases, test in ((self.required, "IN"), (self.excluded, "NOT IN")):
+            if phrases:
+                clauses.append(f"+row {test} (SELECT rowid FROM search(?))")
+                parameters.append(all_of(phrases) if test == "IN" else any_of(phrases))
+        if not self.with_flagged:
+            clauses.append(f"NOT ({_FLAGGED})")
+        return " AND ".join(f"({clause})" for clause in clauses), parameters
+
+
+def any_of(phrases: Iterable[Phrase]) -> str:
+    return f"({' OR '.join(map(_quoted, phrases))})"
+
+
+def all_of(phrases: Iterable[Phrase]) -> str:
+    return f"({' AND '.join(map(_quoted, phrases))})"
+
+
+def _quoted(phrase: Phrase) -> str:
+    # A term holds only letters and digits, so nothing that a person types is FTS5 syntax.
+    return f'"{" ".join(phrase)}"'
+
+
+class Index:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+
+    def size(self) -> int:
+        return int(self.store.rows("SELECT count(*) FROM entries")[0][0])
+
+    def frequencies(self, terms: Iterable[str]) -> dict[str, int]:
+        """How many entries hold each of the terms that any does."""
+        query = f"SELECT term, doc FROM search_terms WHERE term IN {_EACH}"
+        return dict(self.store.rows(query, [json.dumps(list(terms))]))
+
+    def starting_with(self, prefix: str) -> dict[str, int]:
+        query = "SELECT term, doc FROM search_terms WHERE term >= ? AND term <= ?"
+        return dict(self.store.rows(query, [prefix, prefix + "\U0010ffff"]))
+
+    def count(self, phrase: Phrase) -> int:
+        return int(self.store.rows("SELECT count(*) FROM search(?)", [_quoted(phrase)])[0][0])
+
+    def best(self, expression: str, allowed: Filter, limit: int, among: int) -> list[int]:
+        """The rows that FTS5 ranks highest among the newest that match."""
+        condition, parameters = allowed.condition()
+        newest = (
+            f"SELECT row, bm25(search) AS score FROM {_MATCHING} AND {condition}"
+            " ORDER BY search.rowid DESC LIMIT ?"
+        )
+        query = f"SELECT row FROM ({newest}) ORDER BY score, row DESC LIMIT ?"
+        return [row for (row,) in self.store.rows(query, [expression, *parameters, among, limit])]
+
+    def newest(self, allowed: Filter, limit: int) -> list[int]:
+        condition, parameters = allowed.condition()
+        query = f"SELECT row FROM entries WHERE {condition} ORDER BY rank DESC LIMIT ?"
+        return [row for (row,) in self.store.rows(query, [*parameters, limit])]
+
+    def texts(self, rows: Iterable[int]) -> list[tuple[int, str, str]]:
+        """Each row with its place in the order of creation, and its terms."""
+        return self.store.rows(
+            "SELECT row, entries.rank, words FROM entries CROSS JOIN search ON search.rowid = row"
+            f" WHERE row IN {_EACH}",
+            [json.dumps(list(rows))],
+        )
+
+    def entries(self, rows: Iterable[int]) -> dict[int, Entry]:
+        query = f"SELECT row, document FROM entries WHERE row IN {_EACH}"
+        found = self.store.rows(query, [json.dumps(list(rows))])
+        return {row: Entry(json.loads(text), scope=self.store.scope) for row, text in found}
