@@ -169,6 +169,6 @@ def _numbers(entry: Entry, values: Values, moved: list[str]) -> Values:
     if "confidence" in moved:
         writes["confidence"] = values["confidence"]
     for name in ("last_confirmed", "last_activity"):
-        if values.get(name, "") > (entry.get(name) or ""):
+        if values.get(name, "") > (entry.get(name) or entry["created"]):
             writes[name] = values[name]
     return writes

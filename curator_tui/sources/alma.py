@@ -103,7 +103,7 @@ def find(root: Path) -> Iterator[Path]:
 
 
 def recognise(path: Path) -> bool:
-    return any(_store_of(file) or _is_database(file) for file in _files(path))
+    return any(_store_of(file) or _is_database(file) for file in _files(path) if file.is_file())
 
 
 def _files(path: Path) -> list[Path]:
@@ -114,7 +114,7 @@ def _files(path: Path) -> list[Path]:
 
 
 def _is_database(path: Path) -> bool:
-    return databases.has_columns(path, "strategy_used")
+    return path.name == _DATABASE or databases.has_columns(path, "strategy_used")
 
 
 def _store_of(path: Path) -> str | None:
@@ -131,7 +131,7 @@ def read(path: Path, _: Target) -> Iterator[Item]:
 
 
 def _read_file(path: Path) -> Iterator[Item]:
-    if path.name == _DATABASE or _is_database(path):
+    if _is_database(path):
         for store, rows in databases.tables(path, list(_STORES)).items():
             yield from _records(store, rows)
     else:
