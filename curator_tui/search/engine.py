@@ -42,7 +42,12 @@ def search(
         return [*named.values(), *(_newest(indexes, allowed, limit) if is_narrowed else ())][:limit]
     vocabulary = Vocabulary(indexes)
     vocabulary.look_up(clues, _SHORTEST_TYPO_IN_QUERY)
-    found = _load(matches(vocabulary, clues, allowed, limit)[:limit])
+    pool = matches(vocabulary, clues, allowed, limit)
+    if _wants_meaning(workspace):
+        from curator_tui.search.meaning import blend_for_query
+
+        pool = blend_for_query(workspace, words, vocabulary, clues, allowed, pool)
+    found = _load(pool[:limit])
     entries = [entry for _, entry in found]
     if not (named or is_narrowed):
         # A guide never goes before an entry that has every word of the query.
@@ -62,11 +67,21 @@ def relevant(workspace: Workspace, task: str, within: Sequence[Slice], limit: in
     relevance = Relevance(clues, vocabulary.size)
     pool = matches(vocabulary, clues, Filter(within), limit)
     scored = [match._replace(score=relevance.of(match.hits)) for match in pool]
+    if _wants_meaning(workspace):
+        from curator_tui.search.meaning import blend_for_task
+
+        scored = blend_for_task(workspace, task, vocabulary, clues, Filter(within), scored)
     kept = sorted((m for m in scored if m.score >= ENOUGH), key=lambda m: -round(m.score, 3))
     return [
         Hit(entry, round(match.score, 3), _words(clues, match))
         for match, entry in _load(kept[:limit])
     ]
+
+
+def _wants_meaning(workspace: Workspace) -> bool:
+    """The project's setting if it has one, else the user's."""
+    personal = workspace.personal.config.get("search.semantic", False)
+    return workspace.project.config.get("search.semantic", personal)
 
 
 def _words(clues: Sequence[Clue], match: Match) -> tuple[str, ...]:

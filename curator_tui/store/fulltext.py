@@ -93,6 +93,12 @@ class Index:
         query = f"SELECT row FROM entries WHERE {condition} ORDER BY rank DESC LIMIT ?"
         return [row for (row,) in self.store.rows(query, [*parameters, limit])]
 
+    def versions(self) -> list[tuple[int, str]]:
+        """Each row with a key that differs after any change to its entry."""
+        return self.store.rows(
+            "SELECT row, id || fingerprint || json_extract(document, '$._version') FROM entries"
+        )
+
     def texts(self, rows: Iterable[int]) -> list[tuple[int, str, str]]:
         """Each row with its place in the order of creation, and its terms."""
         return self.store.rows(
