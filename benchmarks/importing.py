@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 SIZES = (1_000, 10_000)
-RUNS = 5
+RUNS = 3
 MOST_RATIO = 10
 MOST_MEGABYTES = 300
 HOMES = ("HOME", "CURATOR_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME")

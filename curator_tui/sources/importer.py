@@ -7,8 +7,10 @@ from typing import Any
 
 from curator_tui.checks.secrets import redact
 from curator_tui.errors import CuratorError
+from curator_tui.model.lanes import LIVE
 from curator_tui.model.text import plural
 from curator_tui.progress import Progress, reporting
+from curator_tui.review.writes import screened
 from curator_tui.sources.admission import FOLLOWED, VERB, Admission, origin_of
 from curator_tui.sources.cleaning import cleaned, content_id, wording_digest
 from curator_tui.sources.places import localiser
@@ -87,6 +89,9 @@ def _checked(items: Iterable[Item], report: Report, progress: Progress | None) -
                 safe = redact(item.values)
                 record = prepared(item._replace(values=safe))
                 entry_id = record.id or content_id(record.values)
+                # A status in Curator's own formats is a verdict that was already given.
+                if record.values["status"] in LIVE and (item.source or not safe.get("status")):
+                    record = record._replace(values=screened(record.values))
                 is_first = entry_id not in good
                 good[entry_id] = record if is_first else _merged(good[entry_id], record)
             except CuratorError as error:

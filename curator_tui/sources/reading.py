@@ -68,7 +68,8 @@ def json_document(path: Path) -> Any:
 def json_objects(path: Path) -> Iterator[Placed]:
     """The objects of a JSONL file, of a JSON array, or the one that the file is."""
     text = read_text(path)
-    if path.suffix.lower() in (".jsonl", ".ndjson"):
+    is_array = re.match(r"\s*\[\s*\{", text)
+    if path.suffix.lower() in (".jsonl", ".ndjson") and not is_array:
         return _lines(text, str(path))
     return objects_of(text, str(path))
 

@@ -1,5 +1,6 @@
 """The objects that beads writes, in every version, as records."""
 
+import unicodedata
 from collections.abc import Iterator
 from functools import partial
 
@@ -55,7 +56,8 @@ def comment(issue: Row, where: str, row: Row) -> Iterator[Item]:
 
 def echo(issue_id: str, author: str, text: str) -> str:
     """Identifies a comment without the time, which beads sets when one is posted."""
-    return digest(NAME, issue_id.lower(), author.lower(), " ".join(text.split()))
+    parts = (issue_id.lower(), author.lower(), " ".join(text.split()))
+    return digest(NAME, *(unicodedata.normalize("NFC", part) for part in parts))
 
 
 def memory(where: str, key: str, text: str) -> Record:
