@@ -44,16 +44,17 @@ wrong year yesterday young
 """
 
 FILLER, EVERYDAY, TELLING = 0.15, 0.35, 1.0
+_WEIGHTS = dict.fromkeys(_EVERYDAY.split(), EVERYDAY) | dict.fromkeys(_FILLER.split(), FILLER)
 
 
 def salience(term: str) -> float:
     """From FILLER, for what any request holds, to TELLING."""
     if term.isdigit() and len(term) < 3:
         return FILLER
-    return _saliences().get(term, TELLING)
+    return _saliences(term[:2]).get(term, TELLING)
 
 
 @cache
-def _saliences() -> dict[str, float]:
-    tiers = ((_EVERYDAY, EVERYDAY), (_FILLER, FILLER))
-    return {stem(word): weight for words, weight in tiers for word in words.split()}
+def _saliences(start: str) -> dict[str, float]:
+    """Only for the words that start so: stemming both lists whole would slow every prompt."""
+    return {stem(word): weight for word, weight in _WEIGHTS.items() if word.startswith(start)}

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from curator_tui.errors import CuratorError
 from curator_tui.search import model as models
@@ -84,7 +84,7 @@ def _similarities(
     tokens, ids = model.tokens(text)
     emphasis = _emphasis(model, clues, vocabulary.size)
     query = numpy.average(tokens, axis=0, weights=[emphasis.get(i, _OTHER_TOKEN) for i in ids])
-    held = {}
+    held: dict[tuple[Index, int], Any] = {}
     for index in vocabulary.indexes:
         by_row = vectors(index, model, len(query), most_new)
         held |= {(index, row): by_row[row] for row in index.newest(allowed, -1) if row in by_row}

@@ -3,6 +3,7 @@
 import contextlib
 import sqlite3
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -25,8 +26,8 @@ def vectors(index: Index, model: Model, width: int, most_new: int | None) -> dic
     if stale := held.keys() - keys.values():
         _write(path, "DELETE FROM vectors WHERE key = ?", [(key,) for key in stale])
     missing = [row for row in sorted(keys, reverse=True) if keys[row] not in held][:most_new]
-    batches = [missing[at : at + _BATCH] for at in range(0, len(missing), _BATCH)]
-    for batch in reporting(index.store.cache.progress, "Reading for meaning", batches):
+    waiting = reporting(index.store.cache.progress, "Reading for meaning", missing)
+    while batch := list(islice(waiting, _BATCH)):
         new = {
             keys[row]: model.tokens(prose(entry))[0].mean(axis=0).astype("float16").tobytes()
             for row, entry in index.entries(batch).items()

@@ -84,7 +84,7 @@ class Vocabulary:
             return {}
         slips = 1 if len(term) < 8 else 2
         letters = set(word + term)
-        # This sieve nearly always spares a real word that the stores lack the cost of rapidfuzz.
+        # This sieve mostly spares a real word that the stores lack the cost of rapidfuzz.
         near = {
             other: count
             for initial in term[:2]
@@ -92,6 +92,7 @@ class Vocabulary:
             if len(other) >= 3
             and len(term) - slips <= len(other) <= len(word) + slips
             and len(set(other) - letters) <= slips >= len(set(term) - set(other))
+            and min(_letters_apart(other, term), _letters_apart(other, word)) <= slips
         }
         if not near:
             return {}
@@ -102,3 +103,9 @@ class Vocabulary:
         }
         least = min(*distances.values(), slips)
         return {other: count for other, count in near.items() if distances[other] == least}
+
+
+def _letters_apart(one: str, other: str) -> int:
+    """No more than the number of slips between two words."""
+    first, second = Counter(one), Counter(other)
+    return max((first - second).total(), (second - first).total())

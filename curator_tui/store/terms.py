@@ -56,10 +56,6 @@ def terms(text: str) -> list[str]:
     return " ".join(_terms_of(word)[0] for word in _WORD.findall(folded(text))).split()
 
 
-def spaced(text: str) -> str:
-    return " ".join(terms(text))
-
-
 def folded(text: str) -> str:
     """Drop accents and odd widths, and spell out the names that differ only by a symbol."""
     if not text.isascii():
