@@ -18,6 +18,11 @@ _FLAGGED = (
 )
 _TAGGED = "EXISTS (SELECT 1 FROM json_each(document, '$.tags') WHERE lower(value) = lower(?))"
 _MATCHING = "search CROSS JOIN entries ON row = search.rowid WHERE search MATCH ?"
+_BEST_OF_ALL = (
+    "SELECT row FROM (SELECT rowid AS row, bm25(search) AS score FROM search WHERE search MATCH ?"
+    " ORDER BY rowid DESC LIMIT ?) ORDER BY score, row DESC LIMIT ?"
+)
+_SPARE = 4
 _EACH = "(SELECT value FROM json_each(?))"
 
 
@@ -81,6 +86,16 @@ class Index:
     def best(self, expression: str, allowed: Filter, limit: int, among: int) -> list[int]:
         """The rows that FTS5 ranks highest among the newest that match."""
         condition, parameters = allowed.condition()
+        # Reading each match's entry costs more than ranking it, and the best are mostly allowed.
+        spare = min(limit * _SPARE, among)
+        top = [row for (row,) in self.store.rows(_BEST_OF_ALL, [expression, among, spare])]
+        query = (
+            "SELECT row FROM (SELECT value AS wanted FROM json_each(?))"
+            f" CROSS JOIN entries ON row = wanted WHERE {condition} LIMIT ?"
+        )
+        kept = self.store.rows(query, [json.dumps(top), *parameters, limit])
+        if len(kept) == limit or len(top) < spare:
+            return [row for (row,) in kept]
         newest = (
             f"SELECT row, bm25(search) AS score FROM {_MATCHING} AND {condition}"
             " ORDER BY search.rowid DESC LIMIT ?"

@@ -104,3 +104,9 @@ def test_no_query_is_an_error(repo):
         assert set(found(repo, query)) <= {"a foo and a bar", "设备清单"}
 
     check()
+
+
+def test_a_filter_reaches_past_hundreds_of_better_matches(repo):
+    repo.ok("note", "learned", "A long note that names the ferry only in passing")
+    facts(repo, *(f"ferry {n}" for n in range(500)))
+    assert [entry["lane"] for entry in repo.json("search", "ferry lane:note")] == ["note"]
