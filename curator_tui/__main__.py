@@ -4,9 +4,17 @@ import sys
 
 
 def main() -> None:
+    arguments = sys.argv[1:]
+    at = 2 if arguments[:1] == ["-C"] else 0
+    if arguments[at : at + 1] == ["hook"] and not {"-h", "--help"} & set(arguments):
+        # The hook runs on every prompt and must never exit 2, so it does without click.
+        from curator_tui.serve.hook import run_hook
+
+        sys.exit(run_hook(arguments[at + 1 :], arguments[1] if at else None))
+
     from curator_tui.cli.main import run
 
-    sys.exit(run(sys.argv[1:]))
+    sys.exit(run(arguments))
 
 
 if __name__ == "__main__":

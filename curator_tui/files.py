@@ -61,8 +61,12 @@ def read_limited(path: Path, megabytes: int, what: str) -> bytes:
     raise CuratorError(f"{path} is over the limit of {megabytes} MB for {what}. Split it.")
 
 
+def read_instructions(path: Path) -> bytes:
+    return read_limited(path, 4, "an instruction file")
+
+
 @contextlib.contextmanager
-def staged(path: Path, data: bytes) -> Iterator[Path]:
+def staged(path: Path, data: bytes, *, durable: bool = True) -> Iterator[Path]:
     """Put `data` on disk beside `path`, with its mode, ready to be renamed over it."""
     temp = path.with_name(f".{os.urandom(6).hex()}{TEMP_SUFFIX}")
     try:
@@ -72,7 +76,8 @@ def staged(path: Path, data: bytes) -> Iterator[Path]:
                     temp.chmod(path.stat().st_mode)
                 stream.write(data)
                 stream.flush()
-                os.fsync(stream.fileno())
+                if durable:
+                    os.fsync(stream.fileno())
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(path)) from error
         yield temp
@@ -81,11 +86,16 @@ def staged(path: Path, data: bytes) -> Iterator[Path]:
             temp.unlink()
 
 
-def write_atomically(path: Path, data: bytes) -> None:
-    """Leave either the old file or the whole new one, whenever the process dies."""
+def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
+    """Leave either the old file or the whole new one, whenever the process dies.
+
+    `durable` makes that hold through a power cut too.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    with staged(path, data) as temp:
+    with staged(path, data, durable=durable) as temp:
         temp.replace(path)
+    if not durable:
+        return
     # Makes the rename durable. Windows cannot open a folder, and does not need to.
     with contextlib.suppress(OSError):
         folder = os.open(path.parent, os.O_RDONLY)

@@ -9,7 +9,9 @@ def run(root: Path, *arguments: str, stdin: bytes | None = None) -> bytes | None
 
     try:
         done = subprocess.run(
-            ["git", "-C", str(root), *arguments], input=stdin or b"", capture_output=True
+            ["git", "--no-optional-locks", "-C", str(root), *arguments],
+            input=stdin or b"",
+            capture_output=True,
         )
     except OSError:
         return None
@@ -31,6 +33,14 @@ def git_folder(root: Path) -> Path | None:
         return dot_git
     pointer = _first_line(dot_git)
     return root / pointer.removeprefix("gitdir: ") if pointer.startswith("gitdir: ") else None
+
+
+def common_folder(root: Path) -> Path | None:
+    """The git folder that all worktrees of a repo share."""
+    folder = git_folder(root)
+    if folder is None or not (folder / "HEAD").is_file():
+        return None
+    return folder / _first_line(folder / "commondir")
 
 
 def branch(root: Path) -> str | None:
@@ -55,3 +65,20 @@ def _first_line(path: Path) -> str:
         return path.read_text(encoding="utf-8", errors="replace").partition("\n")[0].strip()
     except OSError:
         return ""
+
+
+def branches(root: Path) -> set[str] | None:
+    """The names of local and remote branches; None where git cannot say."""
+    output = run(root, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
+    if output is None or not (root / ".git").exists():
+        return None
+    refs = output.decode(errors="replace").split()
+    names = {ref.split("/", 2 if ref.startswith("refs/heads/") else 3)[-1] for ref in refs}
+    return names | {branch(root) or ""}
+
+
+def state(root: Path) -> tuple[object, ...]:
+    """Differs after a commit, a checkout or a change to the index."""
+    folder = git_folder(root) or root
+    paths = (folder / name for name in ("HEAD", "index", "logs/HEAD"))
+    return tuple(path.stat().st_mtime_ns if path.exists() else None for path in paths)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from curator_tui.agents.declaration import Agent
+from curator_tui.agents.registry import AGENTS, DEFAULT_TARGETS, kind_of, targets
 from curator_tui.bootstrap.marking import mark
 from curator_tui.bootstrap.survey import FoundFile, Survey, Unit, skip_key
 from curator_tui.markup.blocks import split_bullet
@@ -11,7 +13,6 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import Values
 from curator_tui.model.text import digest
 from curator_tui.render import publish
-from curator_tui.render.agents import AGENTS, DEFAULT_TARGETS, Agent, kind_of, targets
 from curator_tui.render.homes import Home, homes_of
 from curator_tui.render.layout import is_rendered
 from curator_tui.render.plan import Plan, Planner, renderable

@@ -1,9 +1,10 @@
 """Taking the markers out and leaving the text."""
 
+from curator_tui.agents.declaration import COMMON_FILE
+from curator_tui.agents.registry import AGENTS
 from curator_tui.markup.blocks import is_blank
 from curator_tui.markup.document import MANAGED, PLAIN, Segment
 from curator_tui.render import publish, records
-from curator_tui.render.agents import AGENTS, COMMON_FILE
 from curator_tui.render.discover import instruction_files
 from curator_tui.render.plan import FileChange, Plan, site_of
 from curator_tui.render.sites import OffLimitsError, Repo, Site

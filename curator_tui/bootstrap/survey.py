@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from curator_tui.agents.registry import kind_of
 from curator_tui.checks.secrets import find_secrets
 from curator_tui.errors import CuratorError
 from curator_tui.markup import front_matter
 from curator_tui.markup.blocks import Block, heading_title, split_bullet, swallows_rest, units
 from curator_tui.markup.document import MANAGED, PLAIN, Document
 from curator_tui.model.text import MAX_TEXT_BYTES, digest
-from curator_tui.render.agents import kind_of
 from curator_tui.render.discover import instruction_files, repo_files
 from curator_tui.render.sites import OffLimitsError, Repo
 from curator_tui.store.workspace import Workspace
@@ -35,6 +35,8 @@ class Unit:
     accepted: bool = False
     key: str = ""
     """The same for identical copies in other files."""
+    line: int = 0
+    """Where it starts in the file; 0 inside our markers or another tool's block."""
 
     @property
     def text(self) -> str:
@@ -150,13 +152,13 @@ def _units(file: FoundFile, notices: list[str]) -> Iterator[Unit]:
         unclosed = swallows_rest(lines) if kind == PLAIN else None
         for block in units(lines):
             own = lines[block.start : block.end]
-            unit = Unit(at, block, "\n".join(own))
+            unit = Unit(at, block, "\n".join(own), line=(number + block.start) * (kind == PLAIN))
             obstacle = _obstacle(unit, unclosed.map[0] if unclosed and unclosed.map else len(lines))
             if block.level:
                 trail = [(level, title) for level, title in trail if level < block.level]
                 trail.append((block.level, "" if obstacle else heading_title(own)))
             if kind == PLAIN and obstacle:
-                line = number + block.start + unit.source.count("\n", 0, obstacle[1])
+                line = unit.line + unit.source.count("\n", 0, obstacle[1])
                 notices.append(
                     f"{file.name}, line {line}: {obstacle[0]} stays outside the markers."
                 )

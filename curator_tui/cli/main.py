@@ -19,13 +19,18 @@ GROUPS: dict[str, dict[str, Sequence[str]]] = {
     "Write": {"write": [lane.command for lane in LANES.values()]},
     "Verdict": {
         "verdict": (
-            *("approve", "reject", "deprecate", "resolve", "snooze", "supersede"),
-            *("edit", "move", "share", "settle", "undo"),
+            *("approve", "reject", "deprecate", "resolve", "snooze", "confirm", "contradict"),
+            *("supersede", "edit", "move", "promote", "share", "settle", "undo"),
         )
     },
-    "Read": {"read": ("inbox", "list", "show", "search", "log")},
-    "Publish": {"publish": ("render", "loads")},
-    "Set up": {"setup": ("demo", "bootstrap", "eject"), "transfer": ("import", "export")},
+    "Read": {"read": ("inbox", "list", "show", "search", "log", "stats"), "recall": ("recall",)},
+    "Publish": {"publish": ("render", "loads"), "check": ("lint", "dismiss", "round")},
+    "Set up": {
+        "setup": ("demo", "bootstrap", "eject", "connect"),
+        "transfer": ("import", "export"),
+    },
+    "Upkeep": {"upkeep": ("doctor", "compact", "purge")},
+    "Agents": {"agents": ("mcp", "hook", "run")},
 }
 _MODULES = {
     name: module for group in GROUPS.values() for module, names in group.items() for name in names

@@ -38,8 +38,26 @@ def report(receipt: Receipt, as_json: bool, *, single: bool = False) -> None:
         return
     for entry in receipt.entries[:_MOST_LINES]:
         state = entry.status if receipt.changes else f"already {entry.status}"
+        if entry.get("trust") is not None:
+            state += f", trust {entry['trust']:.2f}"
+        if entry.get("withheld") and entry.is_live:
+            state += f", not served ({entry['withheld']})"
         if entry.is_live and entry.get("snoozed_until"):
             state += f", snoozed until {entry['snoozed_until']}"
         say(f"{entry.short_id}  {entry['lane']}, {state}: {one_line(entry.headline, 80)}")
     if (more := len(receipt.entries) - _MOST_LINES) > 0:
         say(f"and {plural(more, 'more entry')}")
+
+
+def copy_out(block: str) -> None:
+    from curator_tui.recall.clipboard import copy_with_helper, osc52
+
+    terminal = next((stream for stream in (sys.stderr, sys.stdout) if stream.isatty()), None)
+    if terminal:
+        print(osc52(block), end="", file=terminal, flush=True)
+    if copy_with_helper(block):
+        warn("Copied to the system clipboard.")
+    elif terminal:
+        warn("Sent to the terminal by OSC 52, which cannot confirm a copy. `> FILE` saves it.")
+    else:
+        warn("Not copied: there is no clipboard and no terminal here. `> FILE` saves it.")

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 import click
 
+from curator_tui.agents.loader import loads as what_loads
+from curator_tui.agents.registry import AGENTS
 from curator_tui.cli import views
 from curator_tui.cli.options import json_option
 from curator_tui.cli.output import complain, print_json, say, warn
 from curator_tui.cli.session import Session, is_interactive, pass_session
 from curator_tui.errors import CuratorError
-from curator_tui.model.lanes import AGENTS
 from curator_tui.model.text import plural
 from curator_tui.render import preview, publish
-from curator_tui.render.loads import loads as what_loads
 from curator_tui.render.plan import Plan, plan_render
 from curator_tui.render.staged import staged_copy
 from curator_tui.store.workspace import Workspace
@@ -124,7 +124,7 @@ def _report(
 
 
 @commands.command()
-@click.argument("agent", type=click.Choice(AGENTS, case_sensitive=False))
+@click.argument("agent", type=click.Choice(list(AGENTS), case_sensitive=False))
 @click.option("--dir", "folder", metavar="D", default=".", help="The folder that it starts in.")
 @click.option("--text", "whole", is_flag=True, help="Also print the files themselves.")
 @json_option
@@ -134,7 +134,7 @@ def loads(session: Session, agent: str, folder: str, whole: bool, as_json: bool)
     root, start = session.workspace.root, session.path(folder).resolve()
     if not (start.is_dir() and start.is_relative_to(root)):
         raise CuratorError(f"{folder} is not a folder of this repo. Check the path after --dir.")
-    result = what_loads(agent, root, start)
+    result = what_loads(AGENTS[agent], root, start)
     if as_json:
         print_json(result.public())
         return

@@ -9,9 +9,9 @@ from curator_tui.cli.output import print_json, say
 from curator_tui.cli.session import Session, pass_session
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import LANES, LIVE, STATUSES, lane_named
-from curator_tui.recall.search import search as find
+from curator_tui.model.text import one_line
 from curator_tui.review.succession import chain
-from curator_tui.review.timeline import timeline
+from curator_tui.review.timeline import newness, timeline
 from curator_tui.store.slices import Slice
 
 commands = click.Group()
@@ -36,11 +36,16 @@ def _print_entries(entries: Sequence[Entry], as_json: bool, when_empty: str) -> 
 @pass_session
 def inbox(session: Session, unfold: bool, as_json: bool) -> None:
     """What waits for a person, most urgent first."""
+    from curator_tui.checks.linter import Linter
     from curator_tui.review.inbox import inbox as gather
 
-    groups = gather(session.workspace)
+    workspace = session.workspace
+    workspace.look_elsewhere()
+    groups = gather(workspace, Linter(workspace, for_inbox=True).run() if workspace.stores else ())
+    is_new = newness(workspace)
     if as_json:
-        print_json([item.public() for group in groups for item in group.items()])
+        items = (item for group in groups for item in group.items())
+        print_json([item.public() | {"new": is_new(item.entry)} for item in items])
         return
     from curator_tui.cli.views import literal, print_lines
 
@@ -52,7 +57,9 @@ def inbox(session: Session, unfold: bool, as_json: bool) -> None:
         for item in () if folded else group.items():
             entry = item.entry
             lines.append(literal(f"  {entry.short_id}  ", "cyan") + literal(entry.headline, "none"))
-            lines.append(literal(f"{'':12}{entry['lane']}: {item.detail}", "dim"))
+            lines.append(
+                literal(f"{'':12}{'new ' * is_new(entry)}{entry['lane']}: {item.detail}", "dim")
+            )
     print_lines(lines or [literal("The inbox is empty.")])
 
 
@@ -92,17 +99,25 @@ def list_entries(
 def show(session: Session, entry_id: str, as_json: bool) -> None:
     """One entry, with what it replaced and its history."""
     workspace = session.workspace
-    entry = workspace.find(entry_id)
+    from curator_tui.search.guides import guide
+
+    built_in = guide(entry_id) if entry_id.startswith("sm-") else None
+    entry = built_in or workspace.find(entry_id)
     if as_json:
         print_json(entry.public())
         return
     from curator_tui.cli.views import print_entry
 
+    if built_in:
+        say(entry.text)
+        return
     events = timeline(workspace, about=[entry], limit=_SHOWN_HISTORY)
     print_entry(entry, chain(entry, workspace.store(entry["scope"])), events)
 
 
-@commands.command()
+@commands.command(
+    context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]}
+)
 @click.argument("query", nargs=-1, required=True)
 @click.option("--limit", type=click.IntRange(1, 10**9), default=10, metavar="N", show_default=True)
 @click.option("--all", "everything", is_flag=True, help="Add pins, proposals and retired entries.")
@@ -111,7 +126,12 @@ def show(session: Session, entry_id: str, as_json: bool) -> None:
 def search(
     session: Session, query: Sequence[str], limit: int, everything: bool, as_json: bool
 ) -> None:
-    """Find entries by their words, best first."""
+    """Find entries by their words, best first.
+
+    QUERY may hold "a phrase", -word, lane:NAME, tag:NAME and status:NAME.
+    """
+    from curator_tui.search.engine import search as find
+
     found = find(session.workspace, " ".join(query), limit, everything=everything)
     _print_entries(found, as_json, "Nothing found. --all adds pins, proposals and retired entries.")
 
@@ -137,3 +157,22 @@ def log(
     from curator_tui.cli.views import event_lines, literal, print_lines
 
     print_lines(event_lines(events) or [literal("No changes yet.")])
+
+
+@commands.command()
+@json_option
+@pass_session
+def stats(session: Session, as_json: bool) -> None:
+    """Chart outcomes by approach, the inbox's age and the files' size."""
+    from curator_tui.cli.views import columns, literal, print_lines
+    from curator_tui.evidence import stats as figures
+
+    found = figures.stats(session.workspace)
+    if as_json:
+        print_json(found)
+        return
+    for heading, chart in figures.charts(found).items():
+        rows = [(literal(one_line(a, 36)), literal(b, "cyan"), literal(c)) for a, b, c in chart]
+        print_lines(
+            [literal(heading, "bold"), *(columns(rows) or [literal("None yet.")]), literal("")]
+        )

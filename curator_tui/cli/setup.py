@@ -12,9 +12,12 @@ from curator_tui.bootstrap.survey import survey
 from curator_tui.cli import publish
 from curator_tui.cli.options import json_option
 from curator_tui.cli.output import print_json, say, warn
-from curator_tui.cli.session import Session, pass_session, require_terminal
+from curator_tui.cli.session import Session, is_interactive, pass_session, require_terminal
+from curator_tui.connect.plan import CONNECTABLE, plan_connection
+from curator_tui.errors import CuratorError
 from curator_tui.model.text import one_line, plural
 from curator_tui.render import preview
+from curator_tui.render.publish import replace_files
 
 commands = click.Group()
 
@@ -102,3 +105,29 @@ def eject(session: Session, dry_run: bool, scope: str, as_json: bool) -> None:
             warn(f"Rendering is off. The entries stay in {plan.store.folder}.")
     if not any(plan.changes for plan in plans):
         say("No file has our markers.")
+
+
+@commands.command()
+@click.argument("agent", type=click.Choice(list(CONNECTABLE), case_sensitive=False))
+@click.option("--yes", is_flag=True, help="Write without asking.")
+@click.option("--remove", is_flag=True, help="Take Curator out of the agent's settings.")
+@json_option
+@pass_session
+def connect(session: Session, agent: str, yes: bool, remove: bool, as_json: bool) -> None:
+    """Give an agent Curator's MCP server and hooks in this repo."""
+    plan = plan_connection(session.workspace, CONNECTABLE[agent], remove=remove)
+    if as_json:
+        print_json(plan.public())
+    elif plan.changes:
+        publish.print_diffs(plan)
+    else:
+        say(f"{CONNECTABLE[agent].title} is {'not connected' if remove else 'connected already'}.")
+    if not plan.changes:
+        return
+    if not (yes or (is_interactive() and click.confirm("Write these changes?"))):
+        raise CuratorError("Nothing was written. Add --yes to write these changes.")
+    replace_files(plan.site, plan.changes)
+    if not as_json:
+        publish.print_done(plan)
+        for advice in plan.warnings:
+            say(advice)

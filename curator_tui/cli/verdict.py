@@ -6,15 +6,17 @@ from typing import Any
 import click
 
 from curator_tui.cli.options import any_lane_options, given_values, ids_argument, json_option
-from curator_tui.cli.output import report, say
+from curator_tui.cli.output import report, say, warn
 from curator_tui.cli.session import Session, pass_session
-from curator_tui.model.entry import short
+from curator_tui.evidence import promotion, trust
+from curator_tui.model.entry import Entry, short
 from curator_tui.model.lanes import lane_named
 from curator_tui.review import undo as undoing
 from curator_tui.review import verdicts, writes
 
 commands = click.Group()
 
+_MOST_CHECKED = 50
 _LANE_FLAGS = "It also takes the flags of the lane's own command."
 
 
@@ -24,7 +26,21 @@ _LANE_FLAGS = "It also takes the flags of the lane's own command."
 @pass_session
 def approve(session: Session, ids: Sequence[str], as_json: bool) -> None:
     """Accept proposals, or bring retired entries back."""
-    report(verdicts.approve(session.workspace, session.find(ids)), as_json)
+    entries = session.find(ids)
+    proposals = [entry for entry in entries if entry.lane.standing and entry.status == "proposed"]
+    receipt = verdicts.approve(session.workspace, entries)
+    for entry in proposals[:_MOST_CHECKED]:
+        _warn_of_clashes(session, entry)
+    report(receipt, as_json)
+
+
+def _warn_of_clashes(session: Session, entry: Entry) -> None:
+    from curator_tui.recall.similar import similar
+
+    for relation, other in similar(session.workspace, entry):
+        if relation != "similar" and other.status == "active":
+            does = "repeats" if relation == "duplicate" else "conflicts with"
+            warn(f"Warning: {entry.short_id} {does} {other.short_id}: {other.headline}")
 
 
 def _retiring(verb: str, purpose: str) -> None:
@@ -56,6 +72,45 @@ _retiring("resolve", "Close notes, threads and failed tasks, or unpin.")
 def snooze(session: Session, ids: Sequence[str], until: str, as_json: bool) -> None:
     """Take entries out of the inbox until a date."""
     report(verdicts.snooze(session.workspace, session.find(ids), until), as_json)
+
+
+def _weighing(verb: str, purpose: str) -> None:
+    @commands.command(verb, help=purpose)
+    @ids_argument
+    @json_option
+    @pass_session
+    def command(session: Session, ids: Sequence[str], as_json: bool) -> None:
+        report(trust.weigh(session.workspace, verb, session.find(ids)), as_json)
+
+
+_weighing("confirm", "Raise the trust in observations that held again.")
+_weighing("contradict", "Lower the trust in observations that did not hold.")
+
+
+@commands.command(params=any_lane_options(["why", "instead", "title", "tags"]))
+@click.argument("comment_id", metavar="ID")
+@click.argument("lane", required=False)
+@click.option("--text", help="The wording, if not the comment's own.")
+@click.option("--approve", is_flag=True, help="Approve it at once, as a person.")
+@json_option
+@pass_session
+def promote(
+    session: Session,
+    /,
+    *,
+    comment_id: str,
+    lane: str | None,
+    approve: bool,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Make a decision, fact or anti-pattern of a comment."""
+    workspace, given = session.workspace, given_values(options)
+    comment = workspace.find(comment_id)
+    target = lane_named(lane) if lane else promotion.suggested_lane(comment)
+    report(
+        promotion.promote(workspace, comment, target, given, approve=approve), as_json, single=True
+    )
 
 
 @commands.command(params=any_lane_options(["why", "title", "tags"]), epilog=_LANE_FLAGS)

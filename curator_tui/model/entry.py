@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from curator_tui.model.lanes import LANES, LIVE, Lane
+from curator_tui.model.lanes import AWAITS_APPROVAL, LANES, LIVE, Lane
 from curator_tui.model.text import one_line
 
 SHORT_ID = 8
@@ -68,6 +68,14 @@ class Entry(dict[str, Any]):
         """What a filter matches against."""
         words = [self.get("title") or "", self.text[:400], *(self.get("tags") or ())]
         return " ".join(" ".join(words).casefold().split())
+
+    def derive(self) -> None:
+        """Fill in the fields that follow from the others, such as why it is not served."""
+        self.pop("withheld", None)
+        if self.lane.derive:
+            self.lane.derive(self)
+        if self.get("flagged") and self.status == "proposed":
+            self["withheld"] = AWAITS_APPROVAL
 
     def public(self) -> dict[str, Any]:
         """The entry as `--json` prints it."""

@@ -1,7 +1,8 @@
 """The twelve lanes. Commands, forms, validation and the cache's columns follow from here."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
 from curator_tui.errors import CuratorError, MissingFieldError
 from curator_tui.model.fields import (
@@ -30,6 +31,12 @@ PIN_KINDS = ("thread", "issue", "branch", "agent", "session")
 TIERS = ("product", "suite", "test")
 NOTE_KINDS = ("done", "blocked", "dispute", "surprise", "assumption", "followup", "learned")
 THREAD_UPDATE = "update"
+LEAST_TRUST = 0.3
+
+# The values of `withheld`: why a live entry is not served.
+LOW_TRUST = "low trust"
+LOW_CONFIDENCE = "low confidence"
+AWAITS_APPROVAL = "flagged"
 
 BODY = Field("text", TEXT, "What to record.", required=True)
 TITLE = Field("title", LINE, "A short name for lists.")
@@ -57,34 +64,54 @@ KEPT_FIELDS = (
     Field("removes", ID),
     Field("origin", RECORD),
     Field("evidence", WORDS),
+    Field("flagged"),
+    Field("withheld", indexed=True),
+    Field("dismissed", WORDS),
 )
 """Fields that any entry may have, set by verdicts, bootstrap and import."""
 
 
-class Lane(NamedTuple):
-    name: str
-    heading: str
-    command: str
-    purpose: str
-    """When to pick this lane, in one line."""
-    fields: tuple[Field, ...] = ()
-    starts: str = "proposed"
-    standing: bool = False
-    text_name: str = "TEXT"
-    check: Callable[[Values], None] | None = None
-    """Refuses or tidies a combination of fields."""
-    derive: Callable[[Values], None] | None = None
-    """Fills in the fields that follow from the others, after each fold."""
+class Lane:
+    """Not a dataclass: that import alone would add a tenth to the hook's time."""
 
-    @property
+    def __init__(
+        self,
+        name: str,
+        heading: str,
+        command: str,
+        purpose: str,
+        fields: tuple[Field, ...] = (),
+        *,
+        starts: str = "proposed",
+        standing: bool = False,
+        text_name: str = "TEXT",
+        check: Callable[[Values], None] | None = None,
+        derive: Callable[[Values], None] | None = None,
+    ) -> None:
+        self.name, self.heading, self.command = name, heading, command
+        self.purpose = purpose
+        """When to pick this lane, in one line."""
+        self.fields = fields
+        self.starts, self.standing, self.text_name = starts, standing, text_name
+        self.check = check
+        """Refuses or tidies a combination of fields."""
+        self.derive = derive
+        """Fills in the fields that follow from the others, after each fold."""
+
+    @cached_property
     def all_fields(self) -> tuple[Field, ...]:
         own = {field.name for field in self.fields}
         return (BODY, *self.fields, *(f for f in (WHY, TITLE, TAGS) if f.name not in own))
 
-    @property
+    @cached_property
     def asked_fields(self) -> tuple[Field, ...]:
         """The fields that a person or an agent fills in."""
         return tuple(field for field in self.all_fields if field.help)
+
+    @cached_property
+    def blanks(self) -> Values:
+        """What each field holds until it is written. Copy this before changing it."""
+        return {field.name: field.blank() for field in self.all_fields}
 
     @property
     def a_name(self) -> str:
@@ -143,6 +170,13 @@ def _derive_observation(values: Values) -> None:
     values["trust"] = round(max(0.0, min(values["trust"], 1.0)), 3)
     if not values["trust"] and values["status"] in LIVE:
         values["status"] = "deprecated"
+    if values["trust"] < LEAST_TRUST:
+        values["withheld"] = LOW_TRUST
+
+
+def _derive_heuristic(values: Values) -> None:
+    if values["confidence"] is not None and values["confidence"] <= 0.5:
+        values["withheld"] = LOW_CONFIDENCE
 
 
 RULE = Lane(
@@ -212,6 +246,7 @@ HEURISTIC = Lane(
         Field("confidence", SHARE, "How often it works."),
         Field("evidence", WORDS),
     ),
+    derive=_derive_heuristic,
 )
 OBSERVATION = Lane(
     "observation",
@@ -267,6 +302,7 @@ OUTCOME = Lane(
         Field("feedback", TEXT, "What a person said of it."),
         Field("issue", LINE, "The issue that it belongs to.", indexed=True),
         Field("reason", TEXT),
+        Field("supports", ID, indexed=True),
     ),
     starts="active",
     text_name="TASK",
@@ -330,6 +366,8 @@ LANES = {
     )
 }
 STANDING = tuple(name for name, lane in LANES.items() if lane.standing)
+KNOWLEDGE = (*STANDING, FACT.name, HEURISTIC.name)
+"""The lanes whose entries claim to be true now, wherever they are read."""
 
 FIELDS = {
     field.name: field

@@ -1,5 +1,6 @@
 """Entries as a block of text for an agent's prompt."""
 
+import re
 from collections.abc import Iterable
 from html import escape
 
@@ -49,7 +50,7 @@ def bullet(entry: Entry) -> str:
     else:
         body = body.replace("<memory-context", "&lt;memory-context")
         body = body.replace("</memory-context", "&lt;/memory-context")
-    return "- " + printable(body).replace("\n", "\n  ")
+    return "- " + re.sub("\n(?=.)", "\n  ", printable(body))
 
 
 def _lines(entry: Entry) -> list[str]:

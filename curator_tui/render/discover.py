@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from curator_tui import git
-from curator_tui.render.agents import kind_of
+from curator_tui.agents.registry import kind_of
 from curator_tui.store.workspace import STORE_FOLDER
 
 _NEVER_ENTERED = {".git", STORE_FOLDER, "node_modules", ".venv"}

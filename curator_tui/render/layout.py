@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from curator_tui.agents.declaration import COMMON_FILE, Agent
+from curator_tui.agents.registry import AGENTS, kind_of
 from curator_tui.markup.blocks import split_bullet
 from curator_tui.model.entry import Entry
 from curator_tui.render import compose
-from curator_tui.render.agents import AGENTS, COMMON_FILE, Agent, kind_of
 from curator_tui.render.homes import SHARED_BLOCK, Home, Piece, homes_of
 from curator_tui.render.sites import OffLimitsError, Repo, Site
 from curator_tui.render.wording import is_verbatim, wording

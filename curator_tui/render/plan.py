@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from curator_tui.agents.declaration import Agent
+from curator_tui.agents.registry import AGENTS, kind_of, targets
 from curator_tui.checks.secrets import refuse_secrets
 from curator_tui.errors import CuratorError
 from curator_tui.files import decode
@@ -14,7 +16,6 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import BODY, STANDING, STATUSES
 from curator_tui.model.text import plural
 from curator_tui.render import records
-from curator_tui.render.agents import AGENTS, Agent, kind_of, targets
 from curator_tui.render.hand_edits import HandEdits, Proposal
 from curator_tui.render.homes import homes_of
 from curator_tui.render.layout import Content, Layout, is_rendered

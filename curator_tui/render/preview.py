@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
+from curator_tui.agents.codex import CODEX
+from curator_tui.agents.declaration import Agent
+from curator_tui.agents.loader import loads
 from curator_tui.model.text import fingerprint, plural
-from curator_tui.render.agents import Agent
 from curator_tui.render.discover import repo_files
-from curator_tui.render.loads import loads
 from curator_tui.render.plan import Plan
 from curator_tui.render.sites import Repo
 
@@ -23,8 +24,8 @@ def newly_seen(plan: Plan) -> list[str]:
 
 
 def _news(agent: Agent, root: Path, plan: Plan) -> str | None:
-    before = loads(agent.name, root, host=False)
-    after = loads(agent.name, root, planned=planned_files(plan), host=False)
+    before = loads(agent, root, host=False)
+    after = loads(agent, root, planned=planned_files(plan), host=False)
     old = {fingerprint(text) for _, text in before.paragraphs()}
     new = [(path, text) for path, text in after.paragraphs() if fingerprint(text) not in old]
     if not new:
@@ -39,7 +40,7 @@ def _news(agent: Agent, root: Path, plan: Plan) -> str | None:
 def unseen_by_codex(plan: Plan) -> list[str]:
     """What its byte limit or an override file will keep from Codex, in any folder."""
     site = plan.site
-    if not isinstance(site, Repo) or all(agent.name != "codex" for agent in plan.agents):
+    if not isinstance(site, Repo) or CODEX not in plan.agents:
         return []
     names = repo_files(site.root, "AGENTS.md", "AGENTS.override.md")
     folders = sorted({site.root, *(site.path(name).parent for name in names)})
@@ -47,7 +48,7 @@ def unseen_by_codex(plan: Plan) -> list[str]:
         detail
         for folder in folders
         for _, detail in loads(
-            "codex", site.root, folder, planned=planned_files(plan), host=False
+            CODEX, site.root, folder, planned=planned_files(plan), host=False
         ).hidden
         if "not seen by Codex" in detail
     )

@@ -65,6 +65,7 @@ def check_writable(site: Site, changes: Sequence[FileChange]) -> None:
 
 def replace_files(site: Site, changes: Sequence[FileChange]) -> None:
     """Get all the new content onto the disk before the first file is swapped."""
+    check_writable(site, changes)
     with contextlib.ExitStack() as stack:
         ready = {}
         for change in changes:

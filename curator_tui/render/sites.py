@@ -3,14 +3,14 @@
 import os
 from pathlib import Path
 
+from curator_tui.agents.declaration import COMMON_FILE, Agent
+from curator_tui.agents.registry import AGENTS, kind_of
 from curator_tui.errors import CuratorError
-from curator_tui.files import read_limited
+from curator_tui.files import read_instructions
 from curator_tui.markup.document import Document
 from curator_tui.markup.imports import imports
 from curator_tui.markup.regions import generator
-from curator_tui.render.agents import AGENTS, COMMON_FILE, Agent, kind_of
 
-MAX_FILE_MEGABYTES = 4
 _PROSE = (".md", ".markdown", ".mdc", ".mdx", ".txt")
 
 
@@ -44,9 +44,7 @@ class Site:
             path = self.path(name)
             if path.exists() and not path.is_file():
                 raise CuratorError(f"{name} is not a regular file. Move it out of the way.")
-            found = path.exists()
-            data = read_limited(path, MAX_FILE_MEGABYTES, "an instruction file") if found else None
-            self._bytes[name] = data
+            self._bytes[name] = read_instructions(path) if path.exists() else None
         return self._bytes[name]
 
     def document(self, name: str) -> Document:

@@ -35,6 +35,8 @@ def act_on(
     verb: str,
     seen: Sequence[Entry],
     act: Callable[[Draft, Entry], None],
+    *,
+    as_seen: bool = True,
 ) -> Receipt:
     """Apply `act` to all of the entries or to none, provided that they are as they were seen."""
     unique = list({(entry["scope"], entry.id): entry for entry in seen}.values())
@@ -44,5 +46,10 @@ def act_on(
         drafts = {scope: stack.enter_context(workspace.change(scope, verb)) for scope in scopes}
         for entry in unique:
             draft = drafts[entry["scope"]]
-            act(draft, draft.unchanged(entry))
+            act(
+                draft,
+                draft.unchanged(entry)
+                if as_seen
+                else draft.get(entry.id) or draft.unchanged(entry),
+            )
     return receipt(workspace, drafts, [(entry["scope"], entry.id) for entry in unique])

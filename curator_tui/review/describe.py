@@ -9,7 +9,7 @@ from curator_tui.model.lanes import BODY, FIELDS, TITLE
 from curator_tui.model.text import one_line
 
 _LINKS = {"supersedes": "Replaces", "superseded_by": "Replaced by", "removes": "Removes"}
-_SAID_ELSEWHERE = (BODY.name, TITLE.name, "notes", "approved", "tier")
+_SAID_ELSEWHERE = (BODY.name, TITLE.name, "notes", "approved", "tier", "supports")
 
 
 def facts(entry: Entry) -> list[tuple[str, str]]:
@@ -18,7 +18,7 @@ def facts(entry: Entry) -> list[tuple[str, str]]:
     if entry["lane"] == "pin":
         names.remove("kind")
     labels = {name: FIELDS[name].label.capitalize() for name in (*names, "snoozed_until")}
-    labels |= _LINKS | {"status_why": "Reason"}
+    labels |= _LINKS | {"status_why": "Reason", "evidence": "Evidence", "withheld": "Not served"}
     found = [
         (label, _worded(name, entry[name]))
         for name, label in labels.items()

@@ -2,14 +2,24 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import timedelta
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 from tinydb import Query
 from tinydb.queries import QueryLike
 
+from curator_tui.checks.findings import Finding
+from curator_tui.evidence.comments import FLAGGED
 from curator_tui.model import times
 from curator_tui.model.entry import Entry, short
-from curator_tui.model.lanes import LANES, STANDING, STATUSES
+from curator_tui.model.lanes import (
+    AWAITS_APPROVAL,
+    LANES,
+    LOW_CONFIDENCE,
+    LOW_TRUST,
+    STANDING,
+    STATUSES,
+)
 from curator_tui.model.text import one_line, plural
 from curator_tui.store.documents import select
 from curator_tui.store.pages import Entries, Listed, Pages
@@ -18,6 +28,8 @@ from curator_tui.store.store import Store
 from curator_tui.store.workspace import Workspace
 
 FAILURE_DAYS = 30
+MOST_FINDINGS = 200
+"""Of one check, in the inbox at a time. `lint` lists them all."""
 
 
 class Item(NamedTuple):
@@ -26,11 +38,17 @@ class Item(NamedTuple):
     detail: str
     """Why it is here, as a sentence."""
     related: tuple[str, ...] = ()
+    finding: Finding | None = None
 
     def public(self) -> dict[str, Any]:
         entry = self.entry
         why = {"reason": self.reason, "id": entry.id, "related": list(self.related)}
-        return why | {"detail": self.detail, "lane": entry["lane"], "text": entry.text}
+        return why | {
+            "detail": self.detail,
+            "lane": entry["lane"],
+            "text": entry.text,
+            "branch": entry.get("branch"),
+        }
 
 
 class Group(NamedTuple):
@@ -44,7 +62,7 @@ class Group(NamedTuple):
         return map(self.explain, self.entries)
 
 
-def inbox(workspace: Workspace) -> list[Group]:
+def inbox(workspace: Workspace, findings: Sequence[Finding] = ()) -> list[Group]:
     """The groups that have something in them."""
     stores = workspace.stores
     today = times.today().isoformat()
@@ -59,21 +77,67 @@ def inbox(workspace: Workspace) -> list[Group]:
     def notes(*kinds: str) -> Pages:
         return paged(Slice(["note"], ["active"], {"kind": kinds}))
 
+    def checked(title: str, check: str) -> Group:
+        return _finding_group(workspace, title, [f for f in findings if f.check == check], today)
+
+    # An entry that has had its verdict here is no longer another checkout's.
+    abroad = [e for e in map(workspace.get, workspace.elsewhere) if e and e.get("elsewhere")]
+    abroad = [entry for entry in abroad if entry.get("snoozed_until", "") <= today]
     others = [name for name in LANES if name not in STANDING]
     diverged = Slice(statuses=STATUSES, having={"diverged": [True]})
     failures = Slice(["outcome"], ["active"], {"success": [False]})
+    flagged = Slice(statuses=["proposed"], having={"withheld": [AWAITS_APPROVAL]})
+    weak = Slice(["heuristic"], having={"withheld": [LOW_CONFIDENCE]})
+    proposed = Slice(STANDING, ["proposed"], {"withheld": [None]})
+    unverified = Slice(others, ["proposed"], {"withheld": [None, LOW_TRUST]})
+    misspelt = Slice(["comment"], ["active"], {"kind": [FLAGGED]})
     groups = [
         Group("Blocked and disputed", notes("blocked", "dispute"), _note),
-        Group("Proposed", found(Slice(STANDING, ["proposed"]), _still_open), _proposal),
+        Group("From other checkouts", Listed(filter(_is_urgent, abroad)), _elsewhere),
+        checked("Secrets", "secret"),
+        Group("Flagged", paged(flagged), _injection),
+        Group("Proposed", found(proposed, _still_open), _proposal),
         Group("Branches disagree", paged(diverged), _divergence),
+        checked("Conflicts", "conflict"),
+        checked("Stale references", "stale-reference"),
+        checked("Duplicates", "duplicate"),
+        checked("Suspect text", "injection"),
+        checked("Wrong lane", "wrong-lane"),
+        checked("Near a limit", "budget"),
+        Group("Losing confidence", paged(weak), _weak),
         Group("Notes", notes("surprise", "assumption", "learned"), _note),
         Group("Follow-ups", notes("followup"), _note),
         Group("Failed tasks", found(failures, _recent_failure), _failure),
         Group("Stale threads", found(Slice(["thread"], ["active"]), _idle), _stale_thread),
-        Group("Unverified", paged(Slice(others, ["proposed"])), _unverified, collapsed=True),
+        Group("Unverified", paged(unverified), _unverified, collapsed=True),
+        Group("Comments to mend", paged(misspelt), _misspelt, collapsed=True),
+        Group(
+            "More from other checkouts",
+            Listed(filterfalse(_is_urgent, abroad)),
+            _elsewhere,
+            collapsed=True,
+        ),
         Group("Done", notes("done"), _note, collapsed=True),
     ]
     return [group for group in groups if len(group.entries)]
+
+
+def _finding_group(workspace: Workspace, title: str, findings: list[Finding], today: str) -> Group:
+    """An entry's first finding of a kind. Checks lag behind, so outdated ones are left out."""
+
+    def is_current(entry: Entry) -> bool:
+        return (now := workspace.get(entry.id)) is not None and now.version == entry.version
+
+    first: dict[str, Item] = {}
+    for finding in findings[:MOST_FINDINGS]:
+        entry, related = finding.entry, finding.related
+        if entry is None or entry.id in first or entry.get("snoozed_until", "") > today:
+            continue
+        # What is flagged has its own group already.
+        if entry.get("withheld") != AWAITS_APPROVAL and all(map(is_current, (entry, *related))):
+            ids = tuple(other.id for other in related)
+            first[entry.id] = Item(finding.check, entry, finding.detail, ids, finding)
+    return Group(title, Listed(item.entry for item in first.values()), lambda e: first[e.id])
 
 
 def to_review(groups: Sequence[Group]) -> int:
@@ -120,7 +184,9 @@ _NOTES = {
 
 def _note(note: Entry) -> Item:
     thread = (note["thread"],) if note["thread"] else ()
-    return Item(note["kind"], note, _NOTES[note["kind"]].format(_by(note)), thread)
+    return Item(
+        note["kind"], note, _NOTES.get(note["kind"], "{} noted this.").format(_by(note)), thread
+    )
 
 
 def _proposal(entry: Entry) -> Item:
@@ -128,6 +194,9 @@ def _proposal(entry: Entry) -> Item:
     if file := entry.get("hand_edit", {}).get("path"):
         done = "Deleted from" if entry.get("removes") else "Edited in" if old else "Added to"
         detail = f"{done} {file} by hand. Approve to keep that change, reject to take it back."
+    elif entry.get("task_type") and entry.get("evidence"):
+        detail = f"Formed from {plural(len(entry['evidence']), 'outcome')} of one kind of task."
+        return Item("proposed", entry, detail, tuple(entry["evidence"]))
     elif old:
         detail = f"Proposed by {_by(entry)} to replace {short(old)}, which holds until approval."
     else:
@@ -157,3 +226,32 @@ def _stale_thread(thread: Entry) -> Item:
 def _unverified(entry: Entry) -> Item:
     detail = f"Recorded by {_by(entry)}. It is labelled unverified until it is approved."
     return Item("unverified", entry, detail, tuple(filter(None, [entry["supersedes"]])))
+
+
+def _injection(entry: Entry) -> Item:
+    return Item(
+        "injection", entry, f"It {entry['flagged']}. No agent sees it unless it is approved."
+    )
+
+
+def _weak(heuristic: Entry) -> Item:
+    detail = f"Its confidence is down to {heuristic['confidence']:.2f}, so it is no longer served."
+    return Item("low-confidence", heuristic, detail, tuple(heuristic["evidence"]))
+
+
+def _misspelt(comment: Entry) -> Item:
+    return Item("flagged-comment", comment, f"{comment['flag']} It is kept as a plain comment.")
+
+
+def _is_urgent(entry: Entry) -> bool:
+    return entry.lane.standing or (entry["lane"] == "note" and entry["kind"] != "done")
+
+
+def _elsewhere(entry: Entry) -> Item:
+    explain = (
+        _proposal if entry.lane.standing else _note if entry.status == "active" else _unverified
+    )
+    item = (_injection if entry.get("flagged") and entry.status == "proposed" else explain)(entry)
+    return item._replace(
+        detail=f"{item.detail} It is not in this checkout; a verdict brings it in."
+    )

@@ -1,7 +1,7 @@
 """Changes in words, for `log` and the history views."""
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from curator_tui.model.entry import Entry, short
@@ -23,8 +23,10 @@ class Event(NamedTuple):
     def summary(self) -> str:
         """What the change was about, in a few words."""
         history, change = self.store.history, self.change
-        if files := (change.details or {}).get("files"):
+        if isinstance(files := (change.details or {}).get("files"), dict):
             return ", ".join(map(str, files))
+        if change.verb in ("round", "run", "serve"):
+            return str((change.details or {}).get("round" if change.verb == "round" else "run"))
         first = [self.store.get(edit["entry"]) for edit in history.edits(change, limit=1)]
         size = history.size(change)
         subject = first[0].headline if first and first[0] else ""
@@ -66,3 +68,21 @@ def timeline(
     ]
     # Within a store the log's order rules, whatever the clocks said.
     return list(heapq.merge(*lines, key=lambda event: event.change.time, reverse=True))[:limit]
+
+
+def last_round(workspace: Workspace) -> Change | None:
+    """The change that closed the round before this one."""
+    store = workspace.project
+    return next((c for c in store.history.changes(verb="round") if not is_undone(store, c)), None)
+
+
+def round_number(workspace: Workspace) -> int:
+    previous = last_round(workspace)
+    number = (previous.details or {}).get("round") if previous else 0
+    return number + 1 if isinstance(number, int) else 1
+
+
+def newness(workspace: Workspace) -> Callable[[Entry], bool]:
+    """Tells whether an entry came after the last round was closed."""
+    previous = last_round(workspace)
+    return lambda entry: previous is not None and entry["created"] > previous.time

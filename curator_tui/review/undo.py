@@ -14,6 +14,8 @@ from curator_tui.store.workspace import Workspace
 
 FINAL = {
     "render": "A render only mirrors the store. Undo the verdict behind it, then render again.",
+    "serve": "That only records what a step was told, so there is nothing to undo.",
+    "export": "An export has left Curator already, so it cannot be taken back here.",
     "eject": "An eject is taken back by running `curator bootstrap`.",
     "purge": "Purged text is gone, so a purge cannot be undone.",
 }
@@ -97,7 +99,7 @@ def _invert(draft: Draft, change: Change, edit: Edit, steps: list[Step]) -> None
     only_created = "create" in edit and not edit.keys() & {"set", "add"}
     written = edit["create"] if only_created else edit.get("set", {})
     for name in written:
-        if name != "updated" and now.get(name) != after.get(name):
+        if name not in ("updated", "last_confirmed") and now.get(name) != after.get(name):
             culprit = _last_writer(steps, name)
             raise CuratorError(
                 f"Cannot undo {change.verb} {short(change.id)}: the {name} of {now.short_id} has"

@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from curator_tui.checks.injection import injection_in
 from curator_tui.checks.secrets import refuse_secrets
 from curator_tui.errors import CuratorError
 from curator_tui.evidence.comments import read_comment
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import COMMENT, FIELDS, PIN, STANDING, Lane, Values
+from curator_tui.model.lanes import COMMENT, FIELDS, OBSERVATION, PIN, STANDING, Lane, Values
 from curator_tui.review.actions import Receipt, act_on
 from curator_tui.review.succession import retire_for
 from curator_tui.review.writes import read_values
@@ -62,6 +63,8 @@ def approve_in(draft: Draft, entry: Entry) -> None:
     _decide(draft, entry, status="active", status_why=None, snoozed_until=None)
     if entry.lane is PIN:
         draft.set(entry.id, approved=True)
+    if entry.lane is OBSERVATION and not entry["trust"]:
+        draft.set(entry.id, trust=FIELDS["trust"].default, status="active")
 
 
 def retire(
@@ -100,7 +103,12 @@ def edit(workspace: Workspace, seen: Entry, given: Mapping[str, Any]) -> Receipt
             changed |= {"flag": None} | read_comment(changed["text"])
         merged = {**entry, **changed}
         entry.lane.require(merged, only=changed)
-        _decide(draft, entry, **{name: merged[name] for name in changed})
+        changed = {name: merged[name] for name in changed}
+        if changed and (entry.get("flagged") or injection_in(changed)):
+            fields = {f.name: merged.get(f.name) for f in entry.lane.asked_fields}
+            does = injection_in(fields)
+            changed |= {"flagged": does} | ({"status": "proposed"} if injection_in(changed) else {})
+        _decide(draft, entry, **changed)
 
     return act_on(workspace, "edit", [seen], act)
 
@@ -127,7 +135,8 @@ def move(
         unreviewed = entry.lane.starts == "active" and lane.starts == "proposed"
         status = "proposed" if unreviewed else entry.status
         _decide(draft, entry, **(dropped | merged), lane=lane.name, status=status)
-        if approve or (lane.starts == "active" and not entry.get("supersedes")):
+        needs_review = entry.get("supersedes") or entry.get("flagged")
+        if approve or (lane.starts == "active" and not needs_review):
             approve_in(draft, entry)
 
     return act_on(workspace, "move", entries, act)

@@ -4,11 +4,22 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from curator_tui.checks.injection import injection_in
 from curator_tui.checks.secrets import refuse_secrets
 from curator_tui.errors import CuratorError
 from curator_tui.evidence.comments import read_comment
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import COMMENT, LANES, NOTE, PIN, THREAD, THREAD_UPDATE, Lane, Values
+from curator_tui.model.lanes import (
+    COMMENT,
+    LANES,
+    NOTE,
+    OUTCOME,
+    PIN,
+    THREAD,
+    THREAD_UPDATE,
+    Lane,
+    Values,
+)
 from curator_tui.model.text import fingerprint, one_line
 from curator_tui.review.actions import Receipt, act_on, receipt
 from curator_tui.review.succession import refuse_replaced, retire_for
@@ -27,8 +38,12 @@ def write(
     approve: bool = False,
     supersedes: Entry | None = None,
     verb: str | None = None,
+    kept: Values | None = None,
 ) -> Receipt:
-    """Add an entry. It starts as its lane says, unless a person approves it as it is written."""
+    """Add an entry. It starts as its lane says, unless a person approves it as it is written.
+
+    `kept` holds fields that Curator sets itself, such as a link to the evidence.
+    """
     values = read_values(workspace, lane, given)
     lane.require(values)
     if lane is COMMENT:
@@ -37,25 +52,38 @@ def write(
     thread = workspace.get(values.get("thread"))
     if related := supersedes or thread:
         scope = related["scope"]
-    status = "active" if approve else lane.starts
+    values |= {"lane": lane.name, "status": "active" if approve else lane.starts, **(kept or {})}
     if supersedes:
-        values["supersedes"] = supersedes.id
-        values["shared"] = supersedes.get("shared")
+        values |= {"supersedes": supersedes.id, "shared": supersedes.get("shared")}
         # Otherwise a note, which needs no approval, could retire a rule.
         if supersedes.lane is not lane and not approve:
-            status = "proposed"
-    if approve and lane is PIN:
+            values["status"] = "proposed"
+    if not approve:
+        values = screened(values)
+    elif lane is PIN:
         values["approved"] = True
+    store = workspace.store(scope)
     with workspace.change(scope, verb or lane.command) as draft:
-        if status == "proposed":
-            _refuse_rejected(workspace.store(scope), values["text"])
-        entry_id = draft.create({"lane": lane.name, "status": status, **values})
+        if values["status"] == "proposed":
+            _refuse_rejected(store, values["text"])
+        entry_id = draft.create(values)
         if supersedes:
-            refuse_replaced(draft, draft[supersedes.id])
+            refuse_replaced(draft, draft.get(supersedes.id) or supersedes)
             old = draft.unchanged(supersedes)
-            if status == "active":
+            if values["status"] == "active":
                 retire_for(draft, old, entry_id)
+        if lane is OUTCOME:
+            # Imported here, as no other write needs to compare wordings.
+            from curator_tui.evidence.outcomes import learn_from
+
+            learn_from(draft, store, [entry_id])
     return receipt(workspace, {scope: draft}, [(scope, entry_id)])
+
+
+def screened(values: Values) -> Values:
+    """Text that looks like an injection waits for a person, whatever its lane."""
+    does = injection_in(values)
+    return values | {"flagged": does, "status": "proposed"} if does else values
 
 
 def supersede(

@@ -7,6 +7,7 @@ from typing import Any
 
 from curator_tui.checks.secrets import redact
 from curator_tui.errors import CuratorError
+from curator_tui.evidence.outcomes import learn_from
 from curator_tui.model.lanes import LIVE
 from curator_tui.model.text import plural
 from curator_tui.progress import Progress, reporting
@@ -16,6 +17,7 @@ from curator_tui.sources.cleaning import cleaned, content_id, wording_digest
 from curator_tui.sources.places import localiser
 from curator_tui.sources.records import Item, Notice, Problem, Record
 from curator_tui.store.change import Change
+from curator_tui.store.draft import Draft
 from curator_tui.store.workspace import Workspace
 
 
@@ -71,10 +73,18 @@ def import_records(
             if record.source and scope == "project":
                 record = record._replace(values=localise(record.values))
             results[admission.admit(entry_id, record)] += 1
+        learn_from(draft, workspace.store(scope), _new_outcomes(draft))
     report.added, report.changed = results["added"], results["changed"]
     report.updated, report.known = results["updated"], results["known"]
     report.change = draft.change
     return report
+
+
+def _new_outcomes(draft: Draft) -> list[str]:
+    """Oldest first, so that "what worked later" means something."""
+    created = ((key, edit.get("create", {})) for key, edit in draft.edits.items())
+    outcomes = [(key, values) for key, values in created if values.get("lane") == "outcome"]
+    return [key for key, values in sorted(outcomes, key=lambda pair: pair[1].get("created", "~"))]
 
 
 def _checked(items: Iterable[Item], report: Report, progress: Progress | None) -> dict[str, Record]:
@@ -89,8 +99,9 @@ def _checked(items: Iterable[Item], report: Report, progress: Progress | None) -
                 safe = redact(item.values)
                 record = prepared(item._replace(values=safe))
                 entry_id = record.id or content_id(record.values)
-                # A status in Curator's own formats is a verdict that was already given.
-                if record.values["status"] in LIVE and (item.source or not safe.get("status")):
+                # In an export, these mark text that a person has already seen and approved.
+                was_seen = not item.source and (safe.get("flagged") or safe.get("homes"))
+                if record.values["status"] in LIVE and not was_seen:
                     record = record._replace(values=screened(record.values))
                 is_first = entry_id not in good
                 good[entry_id] = record if is_first else _merged(good[entry_id], record)

@@ -12,7 +12,7 @@ FORMAT = 1
 ID_PATTERN = re.compile(r"[0-9a-f]{8,64}")
 
 # The fold works these out; a change file that sets one is lying.
-RESERVED_FIELDS = frozenset({"id", "scope", "diverged", "purged", "notes"})
+RESERVED_FIELDS = frozenset({"id", "scope", "diverged", "purged", "notes", "withheld", "elsewhere"})
 
 
 class Edit(TypedDict, total=False):

@@ -17,6 +17,11 @@ format = {FORMAT}
 # A thread with no activity for this many days comes to the inbox.
 idle_days = 7
 
+[outcomes]
+# Like successes that propose a heuristic, and like failures that propose an anti-pattern.
+successes = 3
+failures = 2
+
 [render]
 # The agents to render for. Also known: "cursor", "copilot".
 targets = ["claude", "codex", "gemini"]

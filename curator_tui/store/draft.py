@@ -6,13 +6,14 @@ from typing import Any
 from curator_tui.errors import ChangedMeanwhileError, CuratorError
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import LANES, Values
-from curator_tui.store.change import Change, Edit, new_id
+from curator_tui.store.change import RESERVED_FIELDS, Change, Edit, new_id
 
 
 class Draft:
     """Collects edits, and shows entries as they will be once the edits are made."""
 
-    def __init__(self, lookup: Callable[[str], Entry | None]) -> None:
+    def __init__(self, lookup: Callable[[str], Entry | None], actor: str) -> None:
+        self.actor = actor
         self.edits: dict[str, Edit] = {}
         self.details: Values = {}
         self.undoes: str | None = None
@@ -26,7 +27,7 @@ class Draft:
             return None
         if entry_id not in self._entries:
             created = self.edits[entry_id].get("create") if entry_id in self.edits else None
-            found = Entry(created, id=entry_id) if created else self._lookup(entry_id)
+            found = self._lookup(entry_id) if created is None else _as_created(entry_id, created)
             if found is None:
                 return None
             self._entries[entry_id] = found
@@ -40,6 +41,8 @@ class Draft:
     def unchanged(self, seen: Entry) -> Entry:
         """The entry, provided that it is still what the person saw."""
         stored = self._lookup(seen.id)
+        if stored is None and seen.get("elsewhere"):
+            return self._carry_over(seen)
         if stored is None or stored.version != seen.version:
             now = f"is now {stored.status}" if stored else "is gone"
             raise ChangedMeanwhileError(
@@ -47,10 +50,17 @@ class Draft:
             )
         return self[seen.id]
 
+    def _carry_over(self, seen: Entry) -> Entry:
+        """Bring in another checkout's entry under its own id, so that the two fold into one."""
+        fields = {k: v for k, v in seen.public().items() if k not in RESERVED_FIELDS}
+        self.create(fields, seen.id)
+        self._entries[seen.id] = Entry(seen, _heads={})
+        return self._entries[seen.id]
+
     def create(self, values: Values, entry_id: str | None = None) -> str:
         """Add an entry. Values that are the lane's defaults are left out of the record."""
         entry_id = entry_id or new_id()
-        blanks = {field.name: field.blank() for field in LANES[values["lane"]].all_fields}
+        blanks = LANES[values["lane"]].blanks
         ordered = {name: values[name] for name in ("lane", "status", "text")} | values
         kept = {name: value for name, value in ordered.items() if value != blanks.get(name)}
         self.edits[entry_id] = {"entry": entry_id, "create": kept}
@@ -63,6 +73,9 @@ class Draft:
                 continue
             entry[name] = value
             edit = self._edit(entry_id)
+            if "create" in edit and "_version" not in entry:
+                edit["create"][name] = value
+                continue
             edit.setdefault("set", {})[name] = value
             if replaced := entry.get("_heads", {}).get(name):
                 edit.setdefault("replaces", {})[name] = replaced
@@ -77,3 +90,7 @@ class Draft:
 
     def _edit(self, entry_id: str) -> Edit:
         return self.edits.setdefault(entry_id, {"entry": entry_id})
+
+
+def _as_created(entry_id: str, values: Values) -> Entry:
+    return Entry(LANES[values["lane"]].blanks | values, id=entry_id)

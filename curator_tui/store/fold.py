@@ -7,17 +7,19 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import FIELDS, LANES, LIVE, Values
 from curator_tui.store.change import Change, Edit
 
+PURGED = "[purged]"
+
+_WORDLESS = frozenset(
+    {"lane", "status", "actor", "branch", "created", "updated", "shared"}
+    | {"supersedes", "superseded_by", "supports", "thread", "entry", "removes"}
+)
 _CREATION = frozenset({""})
 
 # Two branches may set these differently without anyone needing to choose.
 _QUIET_FIELDS = frozenset(
     {"superseded_by", "snoozed_until", "status_why", "homes", "origin"}
-    | {"last_confirmed", "evidence", "confidence"}
+    | {"last_confirmed", "evidence", "supports", "dismissed"}
 )
-
-_BLANKS = {
-    name: {field.name: field.blank() for field in lane.all_fields} for name, lane in LANES.items()
-}
 
 
 class Step(NamedTuple):
@@ -66,7 +68,8 @@ def fold(steps: Sequence[Step]) -> Entry | None:
         if edit.keys() & {"set", "add"} and "updated" not in edit.get("set", {}):
             values["updated"] = change.time
     if any(step.edit.get("purge") for step in steps):
-        values, heads = _purged(values), {}
+        retired = "superseded" if values.get("superseded_by") else "deprecated"
+        values, heads = without_text(values) | {"status": retired, "purged": True}, {}
     return _finished(values, heads, steps, first)
 
 
@@ -77,16 +80,20 @@ def _created(step: Step) -> Values:
     return {**stamps, "updated": created, **fields}
 
 
-def _purged(values: Values) -> Values:
-    kept = ("lane", "actor", "created", "updated", "supersedes", "superseded_by")
-    blank = {"text": "[purged]", "status": "deprecated", "purged": True}
-    return {name: values.get(name) for name in kept} | blank
+def without_text(values: Values) -> Values:
+    """What a purge leaves: no wording, but the links and the place that others rely on."""
+    kept = {name: value for name, value in values.items() if name in _WORDLESS}
+    if "text" in values:
+        kept["text"] = PURGED
+    if homes := values.get("homes"):
+        kept["homes"] = [home | {"source": ""} for home in homes if isinstance(home, dict)]
+    return kept
 
 
 def _finished(
     values: Values, heads: Mapping[str, list[_Write]], steps: Sequence[Step], first: Step
 ) -> Entry:
-    entry = Entry(_BLANKS[values["lane"]], supersedes=None, superseded_by=None)
+    entry = Entry(LANES[values["lane"]].blanks, supersedes=None, superseded_by=None)
     entry.update((name, value) for name, value in values.items() if value is not None)
     entry["id"] = first.edit["entry"]
     entry["_rank"] = f"{first.change.number:012}{first.change.id[:8]}{first.position:07}"
@@ -100,8 +107,7 @@ def _finished(
     }
     if diverged:
         entry["diverged"] = diverged
-    if derive := entry.lane.derive:
-        derive(entry)
+    entry.derive()
     return entry
 
 

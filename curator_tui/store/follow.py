@@ -11,11 +11,14 @@ from curator_tui.model.text import fingerprint
 from curator_tui.progress import Progress, reporting
 from curator_tui.store.change import Change, NewerFormatError
 from curator_tui.store.fold import Step, fold, settle_successions
+from curator_tui.store.gather import GATHERERS, PARENT_FIELDS
 from curator_tui.store.log import Log
 from curator_tui.store.schema import ENTRY_COLUMNS, INDEXED
 from curator_tui.store.terms import index_text
 
 _SECOND = 10**9
+_MOST_HANDOVERS = 20
+_FIND_ENTRY = f"SELECT row, {', '.join(PARENT_FIELDS)} FROM entries WHERE id = ?"
 _INSERT_ENTRY = "INSERT OR REPLACE INTO entries VALUES ({})".format(
     ", ".join("?" * (len(ENTRY_COLUMNS) + len(INDEXED) + 2))
 )
@@ -109,6 +112,8 @@ class Follower:
                 self._hold(file_id, change)
         except NewerFormatError:
             raise
+        except FileNotFoundError:  # git took it away again while the folder was being read.
+            self._forget(file_id)
         except (CuratorError, OSError) as error:
             self._db.execute("UPDATE files SET problem = ? WHERE id = ?", (explain(error), file_id))
             self._next_generation()
@@ -155,19 +160,32 @@ class Follower:
     def _refold(self) -> None:
         touched, self._touched = self._touched, {}
         done: set[str] = set()
-        threads: set[str] = set()
+        parents: set[str] = set()
         for entry_id in reporting(self._progress, "Indexing", touched):
-            if entry_id in done:
-                continue
-            family = self._family(entry_id)
-            if len(family) > 1:
-                done |= family
-            folded = {member: fold(read_steps(self._db, member)) for member in family}
-            settle_successions({member: entry for member, entry in folded.items() if entry})
-            for member, entry in folded.items():
-                threads |= self._save(member, entry)
-        for thread_id in threads:
-            self._gather_notes(thread_id)
+            if entry_id not in done:
+                family = self._folded_family(entry_id)
+                done.update(family if len(family) > 1 else ())
+                for member, entry in family.items():
+                    parents |= self._save(member, entry)
+        # A parent that has given way passes its evidence on, so its successor comes after it.
+        for _ in range(_MOST_HANDOVERS):
+            parents = {heir for parent in sorted(parents) for heir in self._gather(parent)}
+
+    def _folded_family(self, entry_id: str) -> dict[str, Entry | None]:
+        folded = {member: fold(read_steps(self._db, member)) for member in self._family(entry_id)}
+        settle_successions({member: entry for member, entry in folded.items() if entry})
+        return folded
+
+    def _gather(self, parent_id: str) -> set[str]:
+        """Give a parent the fields that come from its children; return its heirs, old and new."""
+        parent = self._folded_family(parent_id)[parent_id]
+        if parent is None or parent["lane"] not in GATHERERS or parent.get("purged"):
+            return set()
+        query = "SELECT superseded_by FROM entries WHERE id = ?"
+        heirs = {heir for (heir,) in self._db.execute(query, (parent_id,))}
+        GATHERERS[parent["lane"]](self._db, parent)
+        self._save(parent_id, parent)
+        return {heir for heir in (*heirs, parent["superseded_by"]) if heir}
 
     def _family(self, entry_id: str) -> set[str]:
         """The entries whose state can depend on this one's, through supersession."""
@@ -180,15 +198,15 @@ class Follower:
         return family
 
     def _save(self, entry_id: str, entry: Entry | None) -> set[str]:
-        """Store or drop an entry, and return the threads whose notes that may change."""
+        """Store or drop an entry, and return the parents that have to be gathered again."""
         db = self._db
-        old = db.execute("SELECT row, thread FROM entries WHERE id = ?", (entry_id,)).fetchone()
-        row, old_thread = old or (None, None)
+        old = db.execute(_FIND_ENTRY, (entry_id,)).fetchone()
+        row, *parents = old or (None,)
         if old:
             db.execute("DELETE FROM search WHERE rowid = ?", (row,))
             db.execute("DELETE FROM entries WHERE row = ?", (row,))
         if entry is None:
-            return {old_thread} if old_thread else set()
+            return set(filter(None, parents))
         flags = {"adopted": entry.get("homes"), "diverged": entry.get("diverged")}
         columns = (
             *(row, entry_id, entry["lane"], entry["status"], entry.rank),
@@ -198,21 +216,7 @@ class Follower:
         )
         row = db.execute(_INSERT_ENTRY, columns).lastrowid
         db.execute("INSERT INTO search (rowid, words) VALUES (?, ?)", (row, index_text(entry)))
-        itself = entry_id if entry["lane"] == "thread" else None
-        return {thread for thread in (old_thread, entry.get("thread"), itself) if thread}
-
-    def _gather_notes(self, thread_id: str) -> None:
-        db = self._db
-        query = "SELECT document FROM entries WHERE id = ? AND lane = 'thread'"
-        if not (found := db.execute(query, (thread_id,)).fetchone()):
-            return
-        rows = db.execute(
-            "SELECT document FROM entries WHERE thread = ? AND status != 'withdrawn' ORDER BY rank",
-            (thread_id,),
-        )
-        keys = ("id", "kind", "status", "text", "actor", "created")
-        notes = [{key: note.get(key) for key in keys} for note in (json.loads(d) for (d,) in rows)]
-        thread = json.loads(found[0])
-        opened = thread.setdefault("_opened", thread["last_activity"] or thread["created"])
-        thread.update(notes=notes, last_activity=max([opened, *(n["created"] for n in notes)]))
-        db.execute("UPDATE entries SET document = ? WHERE id = ?", (_encode(thread), thread_id))
+        parents += [entry.get(field) for field in PARENT_FIELDS]
+        if entry["lane"] in GATHERERS:
+            parents.append(entry_id)
+        return set(filter(None, parents))

@@ -24,6 +24,7 @@ class History:
         entries: Sequence[str] = (),
         actor: str | None = None,
         verb: str | None = None,
+        run: str | None = None,
         after: int | None = None,
         limit: int = -1,
         offset: int = 0,
@@ -34,6 +35,7 @@ class History:
             ),
             "actor = ?": actor,
             "verb = ?": verb,
+            "json_extract(details, '$.run') = ?": run,
             "number > ?": after,
         }
         given = {clause: value for clause, value in filters.items() if value is not None}

@@ -11,7 +11,7 @@ from curator_tui.store import terms
 
 LOCK_WAIT_SECONDS = 120
 
-REVISION = 1
+REVISION = 2
 """Raise this when the fold changes, so that caches are rebuilt."""
 
 INDEXED = (*(name for name, field in FIELDS.items() if field.indexed), "adopted", "diverged")
@@ -50,9 +50,7 @@ _TABLES = (
     "INSERT INTO meta VALUES ('generation', abs(random() / 2))",
 )
 
-_SHAPE = repr(
-    (__version__, REVISION, getattr(terms, "REVISION", 0), _TABLES, [list(LANES), list(FIELDS)])
-)
+_SHAPE = repr((__version__, REVISION, terms.REVISION, _TABLES, [list(LANES), list(FIELDS)]))
 
 
 def in_memory() -> sqlite3.Connection:

@@ -43,6 +43,7 @@ class Store:
         self.config = Config(folder / "config.toml")
         self.cache = Cache(folder / "cache", self.log, lambda: self.exists)
         self.history = History(self.cache)
+        self.on_append: Callable[[Path], None] = lambda _: None
 
     @property
     def exists(self) -> bool:
@@ -67,7 +68,7 @@ class Store:
     def change(self, author: Author, verb: str) -> Iterator[Draft]:
         """Lock the store and write the draft as one change, unless the block raises."""
         self.create()
-        draft = Draft(self.get)
+        draft = Draft(self.get, author.actor)
         with self.cache.locked() as follower:
             yield draft
             if draft.edits or draft.details or draft.undoes:
@@ -85,6 +86,7 @@ class Store:
                 )
                 path = self.log.append(change)
                 draft.change = change
+                self.on_append(path)
                 follower.take(path, change)
 
     def get(self, entry_id: str | None) -> Entry | None:
@@ -131,16 +133,6 @@ class Store:
         condition, parameters = within.condition()
         query = f"SELECT id, gist FROM entries WHERE {condition} ORDER BY {within.order}"
         return self.rows(query, parameters)
-
-    def matching(self, expression: str, within: Slice, limit: int) -> list[tuple[float, Entry]]:
-        """The best entries for an FTS5 expression, each with its BM25 score."""
-        condition, parameters = within.condition()
-        rows = self.rows(
-            "SELECT -bm25(search), document FROM search CROSS JOIN entries ON row = search.rowid"
-            f" WHERE search MATCH ? AND {condition} ORDER BY 1 DESC, entries.rank DESC LIMIT ?",
-            [expression, *parameters, limit],
-        )
-        return [(score, self._entry(document)) for score, document in rows]
 
     def damaged_files(self) -> dict[Path, str]:
         """Change files that were skipped, each with the cause."""

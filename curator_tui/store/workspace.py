@@ -18,6 +18,7 @@ from curator_tui.store.change import Change
 from curator_tui.store.draft import Draft
 from curator_tui.store.slices import Slice
 from curator_tui.store.store import Author, Store
+from curator_tui.store.worktrees import Copies
 
 STORE_FOLDER = ".curator"
 
@@ -48,14 +49,18 @@ class Workspace:
         *,
         actor: str | None = None,
         home: Path | None = None,
-        clock: Callable[[], datetime] = times.now,
+        clock: Callable[[], datetime] | None = None,
     ) -> None:
         home = home or global_folder()
         self.start = start.resolve()
         self.root = find_root(self.start, home)
         self.project = Store(self.root / STORE_FOLDER, "project")
         self.personal = Store(home, "global")
-        self.clock = clock
+        self.copies = Copies(self.root, self.project)
+        self.project.on_append = self.copies.keep
+        self.elsewhere: dict[str, Entry] = {}
+        """What is open in other checkouts, once `look_elsewhere` has been called."""
+        self.clock = clock or times.now
         self.via: str | None = None
         if actor:
             self.actor = actor
@@ -110,12 +115,21 @@ class Workspace:
         return sum(store.count(within) for store in self.stores)
 
     def get(self, entry_id: str | None) -> Entry | None:
-        return next(filter(None, (store.get(entry_id) for store in self.stores)), None)
+        return next(
+            filter(None, (store.get(entry_id) for store in self.stores)),
+            self.elsewhere.get(entry_id or ""),
+        )
+
+    def look_elsewhere(self) -> None:
+        self.elsewhere = self.copies.open_elsewhere()
 
     def find(self, prefix: str) -> Entry:
         """The one entry whose id starts with `prefix`."""
         wanted = _prefix(prefix)
         found = [(entry.id, entry) for s in self.stores for entry in s.starting_with(wanted)]
+        if not found:
+            self.look_elsewhere()
+            found = [pair for pair in self.elsewhere.items() if pair[0].startswith(wanted)]
         return _only(found, wanted, "entry", "curator list --all")
 
     def find_change(self, prefix: str) -> tuple[Store, Change]:

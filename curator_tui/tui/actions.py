@@ -30,7 +30,11 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("snooze_until", "Z", "snooze…", "Take it out of the inbox until a date"),
         Action("move", "m", "move", "File it under another lane"),
         Action("share", "S", "share", "Send an adopted entry to every agent"),
-        Action("choose", "c", "choose", "Choose a side where two branches disagree"),
+        Action("fix", "f", "fix", "Take a finding's fix, or choose between two sides"),
+        Action("dismiss", "D", "dismiss", "Let it stand despite the finding, until it changes"),
+        Action("promote", "P", "promote", "Make a decision, fact or anti-pattern of a comment"),
+        Action("confirm", "+", "confirm", "Raise the trust in an observation"),
+        Action("contradict", "-", "contradict", "Lower the trust in an observation"),
         Action("undo", "u", "undo", "Take back the last thing done in this app"),
         Action("redo", "U", "redo", "Take back the last undo"),
     ),
@@ -42,8 +46,10 @@ GROUPS: dict[str, tuple[Action, ...]] = {
     "Publish": (
         Action("render", "R", "render", "Preview and write the instruction files"),
         Action("copy", "y", "copy", "Copy the selection as a prompt block"),
+        Action("builder", "Y", "build prompt", "Build a prompt block for a task"),
+        Action("finish", "F", "finish round", "Sum the round up, and close it"),
         Action("save_copy", "w", "save", "Save what was last copied to a file"),
-        Action("bootstrap", "B", "bootstrap", "Adopt hand-written instruction files"),
+        Action("bootstrap", "B", "bootstrap", "Adopt files, import memory, connect agents"),
     ),
     "Look": (
         Action("filter", "/", "search", "Filter as you type; also status: tag: actor: scope:"),
@@ -52,6 +58,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("open", "enter", "open", "Unfold a group, or follow a link from the entry"),
         Action("back", "escape,backspace", "back", "Clear the filter or selection, or go back"),
         Action("history", "H", "history", "Every change, any of which can be undone"),
+        Action("stats", "T", "stats", "Chart outcomes, the inbox's age and the files' size"),
         Action("inbox", "i", "inbox", "Go to the inbox"),
     ),
     "Move": (
@@ -119,6 +126,6 @@ class Keys:
 
 
 def _shown(key: str) -> str:
-    character = None if "+" in key else key_to_character(key.replace("slash", "solidus"))
+    character = None if "+" in key[1:] else key_to_character(key.replace("slash", "solidus"))
     visible = character and character.isprintable() and character != " "
     return character if character and visible else {"escape": "esc"}.get(key, key)

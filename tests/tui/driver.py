@@ -35,9 +35,9 @@ class Driver:
         await self.pilot.press(*text)
         await self.pilot.pause()
 
-    async def until(self, holds):
+    async def until(self, holds, tries=1000):
         """Wait for work in the background. The limit only ends a hang; it times nothing."""
-        for _ in range(1000):
+        for _ in range(tries):
             if holds():
                 return
             await asyncio.sleep(0.03)

@@ -16,6 +16,8 @@ async def test_from_bootstrap_to_a_copied_prompt(repo, size):
         await ui.press("enter")
         await ui.see(f"+{BEGIN}")
         await ui.press("enter")
+        await ui.see("Connect agents")
+        await ui.press("escape")
         await ui.see("Adopted 3 entries")
 
         repo.ok("note", "blocked", "Which schema?")
@@ -83,7 +85,7 @@ async def test_the_wizard_skips_and_relanes_by_section(repo):
         await ui.press("enter")
         await ui.see("What bootstrap will change")
         await ui.press("enter")
-        await ui.see("Adopted 2 entries")
+        await ui.see("Connect agents")
     assert repo.texts("list", "preference") == ["Install with npm.", "Format on save."]
     assert repo.read("AGENTS.md").endswith(f"{END}\n\n## Team\n\n- Lunch at 12.\n")
     assert repo.json("bootstrap", "--dry-run")["adopted"] == 0
@@ -101,7 +103,7 @@ async def test_sharing_shows_near_duplicates_side_by_side(repo):
         await ui.press("2")
         await ui.see("What bootstrap will change")
         await ui.press("enter")
-        await ui.see("Adopted")
+        await ui.see("Connect agents")
     kept = f"{BEGIN}\n- Run the unit tests before every commit.\n{END}\n"
     assert repo.read("AGENTS.md") == repo.read("CLAUDE.md") == kept
 

@@ -8,10 +8,10 @@ from textual.content import Content
 from textual.screen import Screen
 from textual.widgets import Static
 
+from curator_tui.agents.loader import loads
+from curator_tui.agents.registry import AGENTS
 from curator_tui.model.text import plural
 from curator_tui.render import preview, publish
-from curator_tui.render.agents import AGENTS
-from curator_tui.render.loads import loads
 from curator_tui.render.plan import Plan, plan_render
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
@@ -30,11 +30,16 @@ def plan_view(plan: Plan) -> Content:
     if not plan.changes and not plan.held:
         idle = "Nothing is approved yet, so there is nothing to render."
         rows.append(text.literal("The files are up to date." if plan.files else idle))
+    return text.lines([*rows, *[Content("")] * bool(rows), *diff_view(plan)])
+
+
+def diff_view(plan: Plan) -> list[Content]:
+    rows: list[Content] = []
     for file in plan.changes:
         name = file.name + {"create": " (new)", "delete": " (deleted)"}.get(file.action, "")
         rows += [Content("")] * bool(rows)
         rows += [text.literal(f" {name} ", "bold reverse"), text.diff(file.diff())]
-    return text.lines(rows)
+    return rows
 
 
 class RenderScreen(Screen[str | None]):
@@ -82,7 +87,7 @@ class RenderScreen(Screen[str | None]):
                 rows += [text.literal("\n  ".join([f"\n{heading}", *listed]), text.MUTED)]
             pages = {"Changes": text.lines(rows)}
             for agent in AGENTS.values():
-                loaded = loads(agent.name, workspace.root, planned=preview.planned_files(plan))
+                loaded = loads(agent, workspace.root, planned=preview.planned_files(plan))
                 pages[agent.title] = text.literal("\n".join(loaded.summary()))
             return plan, untracked, pages
 

@@ -1,5 +1,6 @@
 """The three panes: where the person is and what is selected, kept still as the data changes."""
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from textual.app import ComposeResult
@@ -7,8 +8,10 @@ from textual.containers import Container, Horizontal, Vertical
 from textual.message import Message
 from textual.widgets import Input, Static
 
+from curator_tui.checks.findings import Finding
 from curator_tui.model.entry import Entry
 from curator_tui.review.inbox import Group, Item, inbox
+from curator_tui.review.timeline import newness
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
 from curator_tui.tui.actions import Keys
@@ -36,6 +39,8 @@ class Browser(Horizontal):
         self.workspace = workspace
         self.view = View()
         self.inbox: list[Group] = []
+        self.findings: Sequence[Finding] = ()
+        self.is_new: Callable[[Entry], bool] = lambda _: False
         self.places = [Place(INBOX, "Inbox")]
         self.marks: dict[str, Entry] = {}
         """Selected entries, each as it was when it was selected."""
@@ -67,6 +72,19 @@ class Browser(Horizontal):
     def selection(self) -> list[Entry]:
         return list(self.marks.values()) or ([self.seen] if self.seen else [])
 
+    @property
+    def finding(self) -> Finding | None:
+        """The finding that the row is listed for, else the entry's first."""
+        if self.marks or not isinstance(self.row, Item):
+            return None
+        return self.row.finding or next(iter(self._findings_on(self.row.entry)), None)
+
+    def _findings_on(self, entry: Entry) -> list[Finding]:
+        about = (f for f in self.findings if f.entry and f.entry["id"] == entry["id"])
+        return [
+            f for f in about if f.entry and f.entry.version == entry.version and f.check != "hint"
+        ]
+
     def next_item(self) -> Item | None:
         """Where the cursor goes after a verdict on the selection."""
         if self.marks and isinstance(self.row, Item) and self.row.entry.id not in self.marks:
@@ -75,7 +93,8 @@ class Browser(Horizontal):
 
     def reload(self, select: Group | Item | None = None) -> None:
         """Read the stores again. The cursor stays on its row unless another is given."""
-        self.inbox = inbox(self.workspace)
+        self.inbox = inbox(self.workspace, self.findings)
+        self.is_new = newness(self.workspace)
         self.places = places(self.workspace.stores, self.inbox, self._unfolded)
         self._load_place([select, self.row])
 
@@ -116,7 +135,8 @@ class Browser(Horizontal):
             return rows.group_row(row, self._listing.is_folded(row))
         if row is None:
             return Row(())
-        return rows.entry_row(row.entry, self.place, marked=row.entry.id in self.marks)
+        is_new = self.place.name == INBOX and self.is_new(row.entry)
+        return rows.entry_row(row.entry, self.place, marked=row.entry.id in self.marks, new=is_new)
 
     def look(self) -> None:
         """The person has seen the row under the cursor as it is now."""
@@ -129,7 +149,7 @@ class Browser(Horizontal):
             entry = row.entry
             self.seen = seen = self.seen or entry
             changed = seen.id == entry.id and seen.version != entry.version
-            body = detail.entry_view(self.workspace, row, changed=changed)
+            body = detail.entry_view(self.workspace, row, self._findings_on(entry), changed=changed)
             self.detail.show(body, detail.title(entry))
         elif row:
             self.detail.show(detail.group_view(row, self._keys), row.title)

@@ -12,7 +12,6 @@ from curator_tui.review.actions import Receipt
 from curator_tui.store.change import Change
 from curator_tui.tui import text
 from curator_tui.tui.dialogs.menu import ALL_LANES, lane_menu
-from curator_tui.tui.dialogs.page import Pair, Side
 from curator_tui.tui.review.desk import Desk, subject
 from curator_tui.tui.review.places import plain_item
 from curator_tui.tui.review.writing import open_form
@@ -101,22 +100,6 @@ def move_to(desk: Desk, lane: Lane) -> None:
         _with_form(desk, f"Make {lane.a_name} of", did, lacking, verdict)
     else:
         desk.decide(did, lambda: verdict(entries, {}))
-
-
-def choose(desk: Desk) -> None:
-    entry = desk.browser.selection[0]
-    name, sides = next(iter(entry["diverged"].items()))
-    remark = "" if name == "text" else entry.headline
-    left, right = (
-        Side(f"{s['actor']} on {s['branch']}", str(s["value"]), remark) for s in sides[-2:]
-    )
-
-    def keep(key: str) -> None:
-        change = sides[-2:][int(key) - 1]["change"]
-        desk.decide("Settled", lambda: verdicts.settle(desk.workspace, entry, change))
-
-    choices = {"1": "keep left", "2": "keep right"}
-    desk.ask(Pair(f"Two branches set the {name} differently.", left, right, choices), keep)
 
 
 def undo(desk: Desk) -> None:

@@ -48,6 +48,10 @@ class Desk:
     def refuse(self, words: str) -> None:
         self.say(words, text.BAD)
 
+    def progress(self, doing: str, done: int, total: int) -> None:
+        """May be called from any thread."""
+        self.browser.call_later(self.say, f"{doing}: {done:,} of {total:,}" if done < total else "")
+
     def attempt(self, action: Callable[[], object]) -> None:
         """Run a key's handler; a refusal becomes a message."""
         try:

@@ -1,9 +1,10 @@
 """The right pane: all that a verdict on the selected row needs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from textual.content import Content
 
+from curator_tui.checks.findings import Finding
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.text import estimate_tokens, plural
@@ -50,11 +51,15 @@ def links(workspace: Workspace, item: Item) -> list[tuple[str, Entry]]:
     return found + [("pinned", pin) for pin in pins]
 
 
-def entry_view(workspace: Workspace, item: Item, *, changed: bool = False) -> Content:
-    return Content("\n\n").join(_paragraphs(workspace, item, changed))
+def entry_view(
+    workspace: Workspace, item: Item, findings: Sequence[Finding], *, changed: bool = False
+) -> Content:
+    return Content("\n\n").join(_paragraphs(workspace, item, findings, changed))
 
 
-def _paragraphs(workspace: Workspace, item: Item, changed: bool) -> Iterator[Content]:
+def _paragraphs(
+    workspace: Workspace, item: Item, findings: Sequence[Finding], changed: bool
+) -> Iterator[Content]:
     entry = item.entry
     if changed:
         yield text.literal("! This changed while you were looking at it.", f"bold {text.WARN}")
@@ -67,19 +72,28 @@ def _paragraphs(workspace: Workspace, item: Item, changed: bool) -> Iterator[Con
     yield text.lines([*heading, text.markdown(entry.text), *facts])
     related = links(workspace, item)
     if entry.status == "proposed" and (old := workspace.get(entry["supersedes"])):
-        before, after = text.compared(old.text, entry.text)
-        yield text.lines(
-            [text.literal("- ", text.BAD) + before, text.literal("+ ", text.GOOD) + after]
-        )
+        yield _before_and_after(old.text, entry.text)
         related = [link for link in related if link[1].id != old.id]
-    if item.detail:
+    if item.detail and not item.finding:
         yield text.literal(item.detail, text.WARN)
+    for finding in [item.finding] if item.finding else findings:
+        yield text.literal(f"! {finding.detail}", text.WARN)
+        if finding.fix and finding.fix.text:
+            yield _before_and_after(entry.text, finding.fix.text)
+        related = [link for link in related if finding.check == "budget" or link[0] != "see"]
     if related:
         yield text.lines(_link(relation, other) for relation, other in related[:_SHOWN_LINKS])
     footnotes = [describe.byline(entry)]
     if entry.lane.standing and entry.is_live and not entry.get("removes"):
         footnotes.append(_cost(entry))
     yield text.literal("\n".join(footnotes), text.MUTED)
+
+
+def _before_and_after(old: str, new: str) -> Content:
+    before, after = text.compared(old, new)
+    return text.lines(
+        [text.literal("- ", text.BAD) + before, text.literal("+ ", text.GOOD) + after]
+    )
 
 
 def _link(relation: str, other: Entry) -> Content:

@@ -4,13 +4,20 @@ Their screens are imported on first use, to keep the start quick.
 """
 
 import tempfile
+from functools import partial
+from typing import Any
+
+from rich.cells import set_cell_size
+from textual.content import Content
 
 from curator_tui.errors import CuratorError
-from curator_tui.model.text import estimate_tokens, plural
+from curator_tui.model.entry import Entry, short
+from curator_tui.model.text import estimate_tokens, one_line, plural
 from curator_tui.recall.clipboard import copy_with_helper
 from curator_tui.recall.prompt import prompt_block
 from curator_tui.tui import text
 from curator_tui.tui.background import in_background
+from curator_tui.tui.dialogs.page import Page
 from curator_tui.tui.review.desk import Desk
 
 
@@ -53,30 +60,62 @@ def save_copy(desk: Desk) -> None:
     desk.say(f"Saved to {file.name}", text.GOOD)
 
 
-def bootstrap(desk: Desk, *, share: bool = False, skipped_too: bool = False) -> None:
-    from curator_tui.bootstrap.survey import Survey, survey
-    from curator_tui.tui.dialogs.wizard import Adopted, Wizard
+def builder(desk: Desk) -> None:
+    from curator_tui.tui.dialogs.builder import Builder
 
-    def look() -> Survey:
-        found = survey(desk.workspace, skipped_too=skipped_too)
-        if not found.sections():
-            found = survey(desk.workspace, skipped_too=True)
-            for _, unit in found.offered():
-                unit.accepted = False
-        return found
+    seen = desk.browser.seen or Entry(lane=None)
+    thread = seen.id if seen["lane"] == "thread" else seen.get("thread")
+    scope = {"thread": thread and short(thread), "issue": seen.get("issue")}
+    typed = " ".join(f"{kind}:{name}" for kind, name in scope.items() if name)
+    desk.ask(Builder(desk.workspace, typed), lambda block: copy_text(desk, block, "the block"))
 
-    def offer(found: Survey) -> None:
-        if found.sections():
-            desk.say("")
-            desk.ask(Wizard(desk.workspace, found, share=share), adopted)
-        else:
-            desk.say(" ".join(["There is no hand-written text to adopt.", *found.notices[:1]]))
 
-    def adopted(result: Adopted) -> None:
-        if result.change:
-            desk.done.append({"project": result.change})
-        desk.reload()
-        desk.say(f"{result.message} Commit .curator/ with the files.", text.GOOD)
+def finish(desk: Desk) -> None:
+    from curator_tui.review import rounds
+
+    def offer(summary: rounds.Round) -> None:
+        def answer(key: str) -> None:
+            what = "the summary"
+            if key == "enter":
+                desk.record(rounds.finish(desk.workspace, summary))
+                desk.reload()
+                what += f" of round {summary.number}, now closed,"
+            copy_text(desk, summary.markdown(), what)
+
+        choices = {"enter": "finish the round and copy", "y": "only copy"}
+        desk.say("")
+        desk.ask(
+            Page(f"Round {summary.number}", text.markdown(summary.markdown()), choices), answer
+        )
+
+    desk.say("Summing the round up…")
+    work = partial(rounds.summarise, desk.workspace, desk.browser.findings)
+    in_background(desk.browser, work, offer, desk.refuse, group="page")
+
+
+def stats(desk: Desk) -> None:
+    from curator_tui.evidence import stats as figures
+
+    def show(found: dict[str, Any]) -> None:
+        rows: list[Content] = []
+        for heading, chart in figures.charts(found).items():
+            rows += [text.literal(f"\n{heading}" if rows else heading, "bold")]
+            rows += [
+                text.literal(set_cell_size(one_line(label, 30), 32))
+                + text.literal(bar, text.ACCENT)
+                + text.literal(f" {value}")
+                for label, bar, value in chart
+            ] or [text.literal("None yet.", text.MUTED)]
+        desk.say("")
+        desk.app.push_screen(Page("Stats", text.lines(rows)))
+
+    desk.say("Counting…")
+    work = partial(figures.stats, desk.workspace)
+    in_background(desk.browser, work, show, desk.refuse, group="page")
+
+
+def bootstrap(desk: Desk, *, asked: bool = True, **options: bool) -> None:
+    from curator_tui.tui.review.onboarding import onboard
 
     desk.say("Looking for instruction files…")
-    in_background(desk.browser, look, offer, desk.refuse, group="bootstrap")
+    desk.browser.run_worker(onboard(desk, asked=asked, **options), group="onboard", exclusive=True)

@@ -2,17 +2,21 @@
 
 from collections.abc import Sequence
 
+from curator_tui.evidence import promotion, trust
 from curator_tui.model.entry import Entry
+from curator_tui.model.text import one_line
 from curator_tui.review import verdicts
 from curator_tui.review.inbox import Group
+from curator_tui.tui.actions import ACTIONS
 from curator_tui.tui.review.desk import Desk
+from curator_tui.tui.review.mending import PAIRED
 
 _VERBS = {"reject_why": "reject", "snooze_until": "snooze", "editor": "edit"}
-_ON_ONE = ("supersede", "edit", "editor", "choose")
+_ON_ONE = ("supersede", "edit", "editor", "fix", "dismiss", "promote")
 _ON_ENTRIES = (
     *_ON_ONE,
     *("approve", "reject", "reject_why", "resolve", "pin", "deprecate"),
-    *("snooze", "snooze_until", "move", "share", "copy"),
+    *("snooze", "snooze_until", "move", "share", "copy", "confirm", "contradict"),
 )
 
 
@@ -44,29 +48,43 @@ def _pointless(desk: Desk, name: str, entries: Sequence[Entry]) -> str | None:
         )
     if name == "share" and all(entry.get("shared") is not False for entry in entries):
         return "It goes to every agent already."
-    if name == "choose" and "diverged" not in first:
-        return "There is nothing to choose between here."
+    finding = desk.browser.finding
+    if name in ("fix", "dismiss") and not (finding or (name == "fix" and "diverged" in first)):
+        return "The checks have found nothing wrong with it."
+    if name == "fix" and finding and not (finding.fix or finding.check in PAIRED):
+        return f"There is no fix to offer. {keys['edit']} edits it; {keys['deprecate']} retires it."
+    if name == "reject" and finding and first.status == "active":
+        return f"{keys['dismiss']} dismisses the finding; {keys['deprecate']} retires the entry."
+    if name == "promote":
+        return promotion.why_not(first)
+    if name in ("confirm", "contradict"):
+        return next(filter(None, map(trust.why_not, entries)), None)
     if name == "pin" and first["lane"] == "pin":
         return f"It is a pin already. {keys['resolve']} unpins it."
     return None
 
 
-def suggested(desk: Desk) -> list[str]:
-    """The actions for the footer, likeliest first."""
+def suggested(desk: Desk) -> list[tuple[str, str]]:
+    """The keys and labels for the footer, likeliest first."""
     browser = desk.browser
-    entry = next(iter(browser.selection), None)
+    entry, finding = next(iter(browser.selection), None), browser.finding
     if entry is None:
-        names = ["open", "mark"] if browser.row else ["new", "bootstrap"]
+        names = ["open", "mark"] if browser.row else ["new", "finish", "bootstrap"]
     elif "diverged" in entry:
-        names = ["choose", "edit"]
+        names = ["fix", "edit"]
     elif not entry.is_live:
         names = ["approve", "open"]
     elif entry.status == "proposed":
-        names = ["approve", "reject", "edit", "supersede", "pin"]
+        names = ["approve", "reject", "fix", "confirm", "contradict", "edit", "supersede", "pin"]
+    elif finding:
+        names = ["fix", "dismiss", "edit", "deprecate"]
     elif entry.lane.starts == "active":
-        names = ["resolve", "approve", "snooze", "move", "pin"]
+        names = ["resolve", "promote", "approve", "snooze", "move", "pin"]
     else:
-        names = ["supersede", "edit", "pin", "deprecate"]
+        names = ["confirm", "contradict", "supersede", "edit", "pin", "deprecate"]
     leaving = ["back"] * bool(browser.trail or browser.marks or browser.view.query)
-    usual = ["render", "copy", "filter", "undo", "new", "move", "mark", "quit"]
-    return [name for name in dict.fromkeys([*leaving, *names, *usual]) if not why_not(desk, name)]
+    usual = ["render", "copy", "filter", "undo", "new", "builder", "finish", "move", "mark", "quit"]
+    labels = {name: ACTIONS[name].label for name in (*leaving, *names, *usual)}
+    if "fix" in labels:
+        labels["fix"] = one_line(finding.fix.label, 28) if finding and finding.fix else "choose"
+    return [(desk.keys[name], label) for name, label in labels.items() if not why_not(desk, name)]

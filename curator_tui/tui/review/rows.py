@@ -28,7 +28,7 @@ def group_row(group: Group, folded: bool) -> Row:
     return Row(cells, selectable=group.collapsed)
 
 
-def entry_row(entry: Entry, place: Place, *, marked: bool) -> Row:
+def entry_row(entry: Entry, place: Place, *, marked: bool, new: bool) -> Row:
     cells = []
     if (share := entry.get("trust", entry.get("confidence"))) is not None and place.lane:
         cells.append((f"{bar(share)} {share:.2f} ", "bad" if share < 0.3 else "good"))
@@ -38,7 +38,10 @@ def entry_row(entry: Entry, place: Place, *, marked: bool) -> Row:
         cells.append((f"{label} ", _ROLES.get(label, "accent")))
     if not entry.is_live:
         cells.append((f"({entry.status}) ", "muted"))
+    elif entry.get("elsewhere"):
+        cells.append((f"({entry.get('branch') or 'detached'}) ", "warn"))
     elif entry["scope"] == "global":
         cells.append(("(global) ", "muted"))
     cells.append((entry.headline, "plain" if entry.is_live else "muted"))
-    return Row(cells, times.age(entry.get("last_activity") or entry["created"]), marked=marked)
+    age = times.age(entry.get("last_activity") or entry["created"])
+    return Row(cells, f"new {age}" if new and age != "now" else age, marked=marked)

@@ -1,6 +1,6 @@
 """The main screen. It lays the parts out, routes keys, and watches the stores."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import ClassVar
 
@@ -10,12 +10,23 @@ from textual.binding import BindingType
 from textual.screen import Screen
 from textual.widgets import Static
 
-from curator_tui.review.inbox import Item, to_review
+from curator_tui import git
+from curator_tui.checks.findings import Finding
+from curator_tui.model.entry import Entry
+from curator_tui.review.inbox import Group, Item
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
 from curator_tui.tui.actions import ACTIONS, CURSOR, Keys, screen_bindings
 from curator_tui.tui.background import in_background
-from curator_tui.tui.review import deciding, looking, publishing, relevance, status, writing
+from curator_tui.tui.review import (
+    deciding,
+    looking,
+    mending,
+    publishing,
+    relevance,
+    status,
+    writing,
+)
 from curator_tui.tui.review.browser import Browser
 from curator_tui.tui.review.desk import Desk
 from curator_tui.tui.widgets.bars import KeyBar, StatusBar
@@ -23,11 +34,11 @@ from curator_tui.tui.widgets.reader import Reader
 from curator_tui.tui.widgets.row_list import RowList
 
 WATCH_SECONDS = 0.3
-REPLAN_SECONDS = 0.6
+INSPECT_SECONDS = 0.4
 
 HANDLERS: dict[str, Callable[[Desk], None]] = {
     name: getattr(module, name)
-    for module in (deciding, writing, publishing, looking)
+    for module in (deciding, mending, writing, publishing, looking)
     for name in ACTIONS
     if callable(getattr(module, name, None))
 }
@@ -49,9 +60,12 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         self._key_bar = KeyBar()
         self._files = status.FileStatus()
         # Threads get connections of their own, so a long catch-up never blocks a key.
-        self._watched, self._planned = workspace.twin(), workspace.twin()
-        self._is_watching = self._is_planning = False
-        self._planned_for: tuple[int, ...] | None = None
+        self._watched, self._inspector = workspace.twin(), status.Inspector(workspace.twin())
+        self._is_watching = self._is_inspecting = False
+        self._copies_state: object = None
+        self._inspected: object = None
+        self._counted: Sequence[Group] | None = None
+        self._waiting = ""
 
     def compose(self) -> ComposeResult:
         yield from (self._status_bar, self.browser, self._message, self._key_bar)
@@ -63,10 +77,10 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
             for path, cause in store.damaged_files().items():
                 desk.say(f"Skipped the damaged change file {path.name}: {cause}", text.WARN)
         if self._bootstrap is not None or not desk.workspace.project.exists:
-            publishing.bootstrap(desk, **(self._bootstrap or {}))
-        self._watched.report_progress(self._report_progress)
+            publishing.bootstrap(desk, asked=self._bootstrap is not None, **(self._bootstrap or {}))
+        self._watched.report_progress(desk.progress)
         self.set_interval(WATCH_SECONDS, self._watch_stores)
-        self.set_interval(REPLAN_SECONDS, self._replan)
+        self.set_interval(INSPECT_SECONDS, self._inspect)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return self.focused is not self.browser.filter
@@ -112,36 +126,44 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         if self.focused is self.browser.filter:
             self._key_bar.show([("enter", "keep the filter"), ("↑↓", "move")], [("esc", "clear")])
         else:
-            hints = [(keys[name], ACTIONS[name].label) for name in relevance.suggested(desk)]
-            self._key_bar.show(hints, [(keys["help"], "help")])
-        count = to_review(self.browser.inbox)
-        waiting = f"{count:,} to review" if count else "nothing to review"
-        self._status_bar.show(*status.versions(desk.workspace, waiting, self._files))
-
-    def _report_progress(self, doing: str, done: int, total: int) -> None:
-        self.call_later(self.desk.say, f"{doing}: {done:,} of {total:,}" if done < total else "")
+            self._key_bar.show(relevance.suggested(desk), [(keys["help"], "help")])
+        if self._counted is not self.browser.inbox:
+            self._counted = self.browser.inbox
+            self._waiting = status.waiting(desk.workspace, self._counted, self.browser.is_new)
+        self._status_bar.show(*status.versions(desk.workspace, self._waiting, self._files))
 
     def _watch_stores(self) -> None:
-        def finished(problem: str | None) -> None:
-            self._is_watching = False
-            if problem:
-                self.desk.refuse(problem)
-            elif self.is_active:
-                self.desk.attempt(self._take_in_changes)
+        def catch_up() -> dict[str, Entry]:
+            watched = self._watched
+            watched.refresh()
+            if (state := watched.copies.state()) != self._copies_state:
+                self._copies_state = state
+                watched.look_elsewhere()
+            return watched.elsewhere
 
-        def catch_up() -> None:
-            self._watched.refresh()
+        def caught_up(elsewhere: dict[str, Entry]) -> None:
+            self._is_watching = False
+            if self.is_active:
+                self.desk.attempt(partial(self._take_in_changes, elsewhere))
+
+        def refused(problem: str) -> None:
+            self._is_watching = False
+            self.desk.refuse(problem)
 
         if not self._is_watching:
             self._is_watching = True
-            in_background(self, catch_up, finished, finished, group="watch")
+            in_background(self, catch_up, caught_up, refused, group="watch")
 
-    def _take_in_changes(self) -> None:
+    def _take_in_changes(self, elsewhere: dict[str, Entry]) -> None:
+        desk, workspace = self.desk, self.desk.workspace
+        if (now := (workspace.refresh(), elsewhere)) != (desk.generations, workspace.elsewhere):
+            desk.generations, workspace.elsewhere = now
+            self._show_news()
+
+    def _show_news(self) -> None:
         """Show what others wrote. What the person had seen is kept, to guard the next verdict."""
         desk, browser = self.desk, self.browser
-        if (generations := desk.workspace.refresh()) == desk.generations:
-            return
-        desk.generations, seen = generations, browser.seen
+        seen = browser.seen
         browser.reload()
         if seen and not (isinstance(browser.row, Item) and browser.row.entry.id == seen.id):
             desk.say(f"{seen.short_id} left this list through someone else's change.", text.WARN)
@@ -150,12 +172,20 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
                 browser.seen = None
         browser.describe()
 
-    def _replan(self) -> None:
-        def planned(files: status.FileStatus) -> None:
-            self._files, self._is_planning = files, False
+    def _inspect(self) -> None:
+        def inspected(result: tuple[status.FileStatus, list[Finding]]) -> None:
+            self._is_inspecting = False
+            self._files, findings = result
+            if findings != list(self.browser.findings):
+                self.browser.findings = findings
+                self.desk.attempt(self._show_news)
             self._update_bars()
 
-        if self._planned_for != self.desk.generations and not self._is_planning:
-            self._planned_for, self._is_planning = self.desk.generations, True
-            work = partial(status.file_status, self._planned)
-            in_background(self, work, planned, self.desk.refuse, group="plan")
+        def refused(problem: str) -> None:
+            self._is_inspecting = False
+            self.desk.refuse(problem)
+
+        state = (self.desk.generations, git.state(self.desk.workspace.root))
+        if state != self._inspected and not self._is_inspecting:
+            self._inspected, self._is_inspecting = state, True
+            in_background(self, self._inspector.inspect, inspected, refused, group="inspect")

@@ -1,13 +1,24 @@
 """The top line: where we are, how much waits, and how the files stand."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from textual.content import Content
 
+from curator_tui.agents.codex import BYTE_LIMIT
+from curator_tui.agents.declaration import COMMON_FILE
+from curator_tui.checks.findings import Finding
 from curator_tui.errors import CuratorError
+from curator_tui.model.entry import Entry
 from curator_tui.model.text import one_line, plural
+from curator_tui.review.inbox import Group, to_review
+from curator_tui.review.timeline import round_number
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
+
+if TYPE_CHECKING:
+    from curator_tui.checks.linter import Linter
+    from curator_tui.render.plan import Plan
 
 
 class FileStatus(NamedTuple):
@@ -15,17 +26,40 @@ class FileStatus(NamedTuple):
     pending: str = ""
 
 
-def file_status(workspace: Workspace) -> FileStatus:
-    """Plans a render, so it belongs in a thread."""
-    from curator_tui.render.agents import AGENTS, COMMON_FILE
-    from curator_tui.render.plan import plan_render
+class Inspector:
+    """Plans a render and runs the checks, so it belongs in a thread."""
 
-    try:
-        plan = plan_render(workspace, thorough=False)
-    except (CuratorError, OSError):
-        return FileStatus(pending="cannot render")
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._linter: Linter | None = None
+
+    def inspect(self) -> tuple[FileStatus, list[Finding]]:
+        from curator_tui.checks.linter import Linter
+        from curator_tui.render.plan import plan_render
+
+        self._workspace.refresh()
+        if not self._workspace.stores:
+            return FileStatus(), []
+        self._linter = self._linter or Linter(self._workspace, for_inbox=True)
+        try:
+            plan = plan_render(self._workspace, thorough=False)
+        except (CuratorError, OSError):
+            return FileStatus(pending="cannot render"), self._linter.run()
+        return _file_status(plan), self._linter.run(plan)
+
+
+def waiting(workspace: Workspace, groups: Sequence[Group], is_new: Callable[[Entry], bool]) -> str:
+    count, number = to_review(groups), round_number(workspace)
+    words = f"{count:,} to review" if count else "nothing to review"
+    if number == 1:
+        return words
+    new = sum(is_new(entry) for group in groups if not group.collapsed for entry in group.entries)
+    return f"round {number}: {words}" + f", {new:,} new" * bool(new)
+
+
+def _file_status(plan: "Plan") -> FileStatus:
     data = next((file.old for file in plan.files if file.name == COMMON_FILE), None)
-    limit = (AGENTS["codex"].byte_limit or 0) // 1024
+    limit = BYTE_LIMIT // 1024
     size = f"{COMMON_FILE} {len(data) / 1024:.1f} of {limit} KB" if data else ""
     if plan.held:
         return FileStatus(size, f"{plural(len(plan.held), 'file')} held")

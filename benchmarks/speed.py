@@ -1,0 +1,153 @@
+"""The speed table: `speed.py [SIZE ...]`. Each time is set against a baseline of the same run."""
+
+import fcntl
+import json
+import os
+import pty
+import select
+import struct
+import subprocess
+import sys
+import tempfile
+import termios
+import time
+from pathlib import Path
+from statistics import median, quantiles
+
+from measure import CURATOR, cost, new_repo, use_scratch_homes
+
+RUNS = 9
+TASK = "Why does the refund webhook retry each payment when the invoice is missing?"
+HELLO = """
+from textual.app import App
+from textual.widgets import Label
+class Hello(App):
+    def compose(self):
+        yield Label("to review")
+Hello().run()
+"""
+
+
+class Terminal:
+    """A program in a pseudo-terminal of 120 by 36."""
+
+    def __init__(self, command, root):
+        self._fd, child = pty.openpty()
+        fcntl.ioctl(child, termios.TIOCSWINSZ, struct.pack("HHHH", 36, 120, 0, 0))
+        self._started = time.perf_counter()
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), child)
+        environment = os.environ | {"TERM": "xterm-256color"}
+        self._process = subprocess.Popen(command, cwd=root, env=environment, **streams)
+        os.close(child)
+
+    def seconds_until(self, text):
+        """Since the start, or since the last key."""
+        seen = b""
+        while text.encode() not in seen:
+            if not select.select([self._fd], [], [], 120)[0]:
+                raise SystemExit(f"The screen never showed {text!r}")
+            seen = seen[-200:] + os.read(self._fd, 65536)
+        return time.perf_counter() - self._started
+
+    def settle(self, quiet=0.15):
+        while select.select([self._fd], [], [], quiet)[0]:
+            os.read(self._fd, 65536)
+
+    def press(self, key):
+        self.settle()
+        self._started = time.perf_counter()
+        os.write(self._fd, key.encode())
+
+    def close(self):
+        """Peak memory, in megabytes."""
+        self._process.kill()
+        megabytes = os.wait4(self._process.pid, 0)[2].ru_maxrss / 1024
+        os.close(self._fd)
+        return megabytes
+
+
+def commands(root):
+    listing = subprocess.run([*CURATOR, "list", "rule", "--json"], cwd=root, capture_output=True)
+    waiting = [entry["id"] for entry in json.loads(listing.stdout) if entry["status"] == "proposed"]
+    event = json.dumps({"hook_event_name": "UserPromptSubmit", "prompt": TASK})
+    work = {
+        "note": lambda n: ["note", "done", f"Finished step {n}"],
+        "remember": lambda n: ["remember", f"The kiosk prints ticket {n} twice"],
+        "approve": lambda n: ["approve", waiting[n]],
+        "search": lambda n: ["search", "refund webhook retries"],
+        "recall": lambda n: ["recall", TASK],
+        "hook": lambda n: ["hook"],
+    }
+    baseline, costs = [], {name: [] for name in work}
+    for run in range(RUNS):
+        for name, arguments in work.items():
+            baseline.append(cost([sys.executable, "-c", "pass"], root).seconds)
+            costs[name].append(cost([*CURATOR, *arguments(run)], root, event * (name == "hook")))
+    bare = median(baseline)
+    row = {
+        f"`{n}`, times bare Python": median(c.seconds for c in cs) / bare for n, cs in costs.items()
+    }
+    peak = max(c.megabytes for found in costs.values() for c in found)
+    return row | {"Bare Python, ms": bare * 1000, "Peak memory of a command, MB": peak}
+
+
+def launch(command, root):
+    terminal = Terminal(command, root)
+    seconds = terminal.seconds_until("to review")
+    terminal.close()
+    return seconds
+
+
+def screen(root):
+    pairs = [(launch(CURATOR, root), launch([sys.executable, "-c", HELLO], root)) for _ in range(5)]
+    ours, hello = (median(side) for side in zip(*pairs, strict=True))
+    terminal = Terminal(CURATOR, root)
+    terminal.seconds_until("to render")
+
+    def latencies(keys, painted):
+        found = []
+        for key in keys:
+            terminal.press(key)
+            found.append(terminal.seconds_until(painted) * 1000)
+        return quantiles(found, n=20)[-1]
+
+    # Each waits for text that only the answer to its key paints.
+    verdict = latencies("a" * 20, "undoes it")
+    for key in "]" * 5:
+        terminal.press(key)
+    move = latencies("j" * 40, "ago")
+    terminal.press("/")
+    typed = latencies("refund webhook retries", "Proposed")
+    return {
+        "Launch, times hello world": ours / hello,
+        "Move, 95th percentile, ms": move,
+        "Verdict, 95th percentile, ms": verdict,
+        "Filter key, 95th percentile, ms": typed,
+        "Peak memory of the app, MB": terminal.close(),
+    }
+
+
+def column(folder, size, as_import):
+    root = new_repo(folder / f"{size}-{as_import}")
+    # In a process of its own: a child's peak memory starts from its parent's.
+    script = f"import sample_log as s; s.write_store(s.Path({str(root)!r}), {size}, as_import={as_import})"
+    subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parent, check=True)
+    rebuild = cost([*CURATOR, "list", "pin"], root).seconds
+    return commands(root) | screen(root) | {"Rebuilding the cache, s": rebuild}
+
+
+def main(sizes):
+    with tempfile.TemporaryDirectory() as folder:
+        use_scratch_homes(Path(folder))
+        columns = {
+            f"{size:,}, {shape}": column(Path(folder), size, shape == "one import")
+            for size in sizes
+            for shape in ("small changes", "one import")
+        }
+    print("| Work | " + " | ".join(columns) + " |\n|-" + "|-:" * len(columns) + "|")
+    for name in next(iter(columns.values())):
+        print(f"| {name} | " + " | ".join(f"{c[name]:.1f}" for c in columns.values()) + " |")
+
+
+if __name__ == "__main__":
+    main([int(size) for size in sys.argv[1:]] or [10_000, 100_000])

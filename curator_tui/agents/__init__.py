@@ -1,0 +1,1 @@
+"""One module for each agent: its files, its load order and its settings."""

@@ -1,0 +1,61 @@
+"""What a check reports."""
+
+from typing import Any, NamedTuple
+
+from curator_tui.model.entry import Entry
+from curator_tui.model.text import digest
+
+
+class Fix(NamedTuple):
+    """What one key would do about a finding. Checks only offer it."""
+
+    label: str
+    text: str | None = None
+    lane: str | None = None
+    """With neither a text nor a lane, the fix is to resolve the entry."""
+
+
+class Finding(NamedTuple):
+    check: str
+    entry: Entry | None
+    """For text that is not in the store, a stand-in with `_file` and `_line`."""
+    detail: str
+    related: tuple[Entry, ...] = ()
+    reference: str | None = None
+    fix: Fix | None = None
+    file: str | None = None
+    line: int | None = None
+
+    @property
+    def key(self) -> str:
+        """Differs once one of the entries is reworded or moved, which ends a dismissal."""
+        about = [self.entry] if self.check == "budget" else [self.entry, *self.related]
+        texts = sorted(f"{entry['lane']}:{entry.text}" for entry in about if entry)
+        return digest(self.check, self.reference or "", *texts)[:12]
+
+    @property
+    def is_dismissed(self) -> bool:
+        holders = [
+            entry for entry in (self.entry, *self.related) if entry and entry.get("dismissed")
+        ]
+        return any(self.key in entry["dismissed"] for entry in holders)
+
+    def public(self) -> dict[str, Any]:
+        return {
+            "check": self.check,
+            "id": self.entry.id if self.entry and is_stored(self.entry) else None,
+            "related": [entry.id for entry in self.related if is_stored(entry)],
+            "file": self.file,
+            "line": self.line,
+            "reference": self.reference,
+            "detail": self.detail,
+            "suggestion": self.fix and self.fix.text,
+        }
+
+
+def is_stored(entry: Entry) -> bool:
+    return "_file" not in entry
+
+
+def name_of(entry: Entry) -> str:
+    return entry.short_id if is_stored(entry) else f"{entry['_file']}:{entry['_line']}"

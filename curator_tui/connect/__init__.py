@@ -1,0 +1,1 @@
+"""Adding Curator to an agent's settings, and taking it out again."""

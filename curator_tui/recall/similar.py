@@ -1,0 +1,24 @@
+"""Entries that a new one repeats, opposes or resembles."""
+
+from curator_tui.checks.likeness.compare import compare
+from curator_tui.checks.pairs import can_meet, claim
+from curator_tui.model.entry import Entry
+from curator_tui.model.lanes import KNOWLEDGE
+from curator_tui.search.engine import relevant
+from curator_tui.store.slices import Slice
+from curator_tui.store.workspace import Workspace
+
+_CLOSE = 0.5
+_MOST = 3
+
+
+def similar(workspace: Workspace, entry: Entry) -> list[tuple[str, Entry]]:
+    """Each with how it relates: `duplicate`, `conflict` or `similar`."""
+    lanes = KNOWLEDGE if entry["lane"] in KNOWLEDGE else [entry["lane"]]
+    found: list[tuple[str, Entry]] = []
+    for hit in relevant(workspace, entry.text, [Slice(lanes, having={"withheld": [None]})], 20):
+        if hit.entry.id not in (entry.id, entry["supersedes"]):
+            relation = can_meet(entry, hit.entry) and compare(claim(entry), claim(hit.entry))
+            if relation or hit.score >= _CLOSE:
+                found.append((relation.check if relation else "similar", hit.entry))
+    return sorted(found, key=lambda pair: pair[0] == "similar")[:_MOST]

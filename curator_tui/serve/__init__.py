@@ -1,0 +1,1 @@
+"""The front end for agents: the MCP server and the hook."""

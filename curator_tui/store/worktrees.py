@@ -1,0 +1,100 @@
+"""Copies of changes in git's common folder, through which one checkout sees the others' work."""
+
+import contextlib
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import timedelta
+from pathlib import Path
+
+from curator_tui import git
+from curator_tui.errors import CuratorError
+from curator_tui.files import MEGABYTE, write_atomically
+from curator_tui.model import times
+from curator_tui.model.entry import Entry
+from curator_tui.model.lanes import THREAD_UPDATE
+from curator_tui.store.change import Change
+from curator_tui.store.fold import Step, fold
+from curator_tui.store.log import Log
+from curator_tui.store.store import Store
+
+_LARGEST_COPY = 2 * MEGABYTE
+"""Only an import is larger, and its source still has it."""
+
+
+class Copies:
+    def __init__(self, root: Path, store: Store) -> None:
+        self._root, self._store = root, store
+        common = git.common_folder(root)
+        self.log = Log(common / "curator" / "log") if common else None
+
+    def keep(self, path: Path) -> None:
+        """Where a sandbox forbids the copy, the change is still made."""
+        with contextlib.suppress(OSError):
+            if self.log and path.stat().st_size <= _LARGEST_COPY:
+                copy = self.log.folder / path.relative_to(self._store.log.folder)
+                write_atomically(copy, path.read_bytes(), durable=False)
+
+    def state(self) -> object:
+        """Differs when `open_elsewhere` may give something else."""
+        with contextlib.suppress(OSError):
+            return self.log and (
+                self.log.folder_times(),
+                git.state(self._root),
+                self._store.generation,
+            )
+        return None
+
+    def open_elsewhere(self) -> dict[str, Entry]:
+        """Open notes and proposals that this checkout's log does not have."""
+        missing = dict(self._missing_here())
+        if found := self._open(missing):
+            oldest = min(times.parse_time(change.time) for change in missing.values())
+            since = times.stamp(oldest - timedelta(days=7))
+            if gone := self.drop_reverted(f"--since={since}") & missing.keys():
+                return self._open({name: c for name, c in missing.items() if name not in gone})
+        return found
+
+    def drop_reverted(self, *limits: str) -> set[str]:
+        """Delete the copies of changes that a commit took out again, and return their names."""
+        ours = self._store.log.folder.relative_to(self._root).as_posix()
+        listing = ("log", "--all", "--reflog", "--full-history", "--no-renames", "--diff-filter=D")
+        paths = git.paths(
+            self._root, *listing, "--name-only", "--format=", "-z", *limits, "--", ours
+        )
+        names = {path.strip().removeprefix(f"{ours}/") for path in paths or () if ".." not in path}
+        for copy in [self.log.folder / name for name in names] if self.log else ():
+            with contextlib.suppress(OSError):
+                copy.unlink()
+        return names
+
+    def _missing_here(self) -> Iterator[tuple[str, Change]]:
+        if self.log is None:
+            return
+        with contextlib.suppress(OSError):
+            for folder in self.log.folder_times():
+                held = self._store.rows("SELECT name FROM files WHERE folder = ?", [folder])
+                for name in self.log.names(folder).difference(name for (name,) in held):
+                    # It may be here all the same, in a pack.
+                    if not self._store.history.starting_with(name.removesuffix(".json")[-16:]):
+                        with contextlib.suppress(CuratorError, OSError):
+                            yield f"{folder}/{name}", next(self.log.read(folder, name))
+
+    def _open(self, changes: dict[str, Change]) -> dict[str, Entry]:
+        steps: dict[str, list[Step]] = defaultdict(list)
+        for change in changes.values():
+            for position, edit in enumerate(change.edits):
+                steps[edit["entry"]].append(Step(change, position, edit))
+        found = {}
+        for entry_id, own in steps.items():
+            if self._store.get(entry_id) is None:
+                own += self._store.history.steps(entry_id)
+                entry = fold(sorted(own, key=lambda step: (step.change.number, step.change.id)))
+                if entry and _is_open(entry):
+                    found[entry_id] = Entry(entry, scope="project", elsewhere=True)
+        return dict(sorted(found.items(), key=lambda item: item[1]["created"]))
+
+
+def _is_open(entry: Entry) -> bool:
+    if entry["lane"] == "note" and entry.status == "active":
+        return bool(entry["kind"] != THREAD_UPDATE)
+    return entry.status == "proposed"

@@ -1,0 +1,131 @@
+"""The prompt builder: a task and a scope in, a block to copy out."""
+
+from typing import Any, ClassVar
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container, Horizontal
+from textual.screen import Screen
+from textual.widgets import Input, Static
+
+from curator_tui.errors import CuratorError
+from curator_tui.model.fields import WHOLE
+from curator_tui.model.text import estimate_tokens, plural
+from curator_tui.recall.recall import Pick, Recall, Request, recall
+from curator_tui.store.workspace import Workspace
+from curator_tui.tui import text
+from curator_tui.tui.background import in_background
+from curator_tui.tui.widgets.bars import KeyBar
+from curator_tui.tui.widgets.reader import Reader
+from curator_tui.tui.widgets.row_list import Row, RowList
+
+_SCOPES = ("thread", "issue", "agent", "session", "product", "suite", "position", "test")
+_OFFERED = 30
+
+
+class Builder(Screen[str | None]):
+    """Gives the block to copy."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter,y", "copy"),
+        Binding("space", "tick"),
+        Binding("escape", "dismiss"),
+    ]
+    AUTO_FOCUS = "#task"
+
+    def __init__(self, workspace: Workspace, scope: str = "") -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._picks: list[Pick] = []
+        self._flipped: set[str] = set()
+        """Entries that the person has ticked in or out, against what recall would do."""
+        self._chosen: set[str] = set()
+        self._task_input = Input(id="task", compact=True, placeholder="What is the agent to do?")
+        hint = "thread:ID issue:NAME agent:NAME product:NAME suite:NAME test:NAME"
+        self._scope_input = Input(scope, compact=True, placeholder=hint, select_on_focus=False)
+        self._list = RowList(id="rows")
+        self._block = Reader(id="detail")
+        self._message = Static(id="message")
+
+    def compose(self) -> ComposeResult:
+        for label, control in (("Task", self._task_input), ("Scope", self._scope_input)):
+            yield Horizontal(Static(f" {label}", classes="label"), control, classes="field")
+        yield from (Container(self._list, self._block, id="panes"), self._message)
+        hints = [("enter", "copy"), ("tab", "scope, entries"), ("space", "tick in or out")]
+        yield KeyBar(hints, [("esc", "cancel")])
+
+    def on_mount(self) -> None:
+        self._list.border_title = "Entries"
+        self.on_input_changed()
+
+    def _request(self) -> Request:
+        scope: dict[str, Any] = {}
+        for word in self._scope_input.value.split():
+            kind, _, name = word.partition(":")
+            if kind not in _SCOPES:
+                raise CuratorError(f"A scope is KIND:NAME, and KIND is {', '.join(_SCOPES)}.")
+            if name:
+                scope[kind] = WHOLE.parse(name, kind) if kind == "position" else name
+        return Request(self._task_input.value, **scope)
+
+    def _recalled(self) -> tuple[Recall, Recall]:
+        request = self._request()
+        wider = request._replace(top_k=_OFFERED)
+        return recall(self._workspace, request), recall(self._workspace, wider)
+
+    def on_input_changed(self) -> None:
+        in_background(self, self._recalled, self._show, self._refused)
+
+    def _refused(self, message: str) -> None:
+        self._message.update(text.literal(message, text.WARN))
+        self._message.display = True
+
+    def _show(self, found: tuple[Recall, Recall]) -> None:
+        self._chosen, self._picks = {entry.id for entry in found[0].entries}, found[1].picks
+        self._message.display = False
+        self._draw()
+
+    def _is_in(self, pick: Pick) -> bool:
+        return (pick.entry.id in self._chosen) != (pick.entry.id in self._flipped)
+
+    def _text(self) -> str:
+        return Recall([pick for pick in self._picks if self._is_in(pick)]).text
+
+    def _draw(self) -> None:
+        self._list.show(len(self._picks), self._row)
+        block = self._text()
+        nothing = text.literal(
+            "Nothing bears on this yet. Type a task, or name a scope.", text.MUTED
+        )
+        title = f"Prompt block · about {plural(estimate_tokens(block), 'token')}"
+        self._block.show(text.markdown(block) if block else nothing, title)
+
+    def _row(self, at: int) -> Row:
+        pick = self._picks[at]
+        box, role = ("[x] ", "plain") if self._is_in(pick) else ("[ ] ", "muted")
+        return Row([(box + pick.entry["lane"] + " ", "accent"), (pick.entry.headline, role)])
+
+    def on_key(self, event: events.Key) -> None:
+        if event.key == "down" and isinstance(self.focused, Input):
+            self.focus_next()
+
+    def action_tick(self) -> None:
+        if self._picks:
+            self._flipped ^= {self._picks[self._list.cursor].entry.id}
+            self._draw()
+
+    def on_row_list_chosen(self) -> None:
+        self.action_tick()
+
+    def on_input_submitted(self) -> None:
+        """The last letters may not have been looked up yet."""
+        in_background(self, self._recalled, self._show_and_copy, self._refused)
+
+    def _show_and_copy(self, found: tuple[Recall, Recall]) -> None:
+        self._show(found)
+        self.action_copy()
+
+    def action_copy(self) -> None:
+        if self.is_active and (block := self._text()):
+            self.dismiss(block)

@@ -1,0 +1,117 @@
+"""The keys that answer findings and weigh evidence. Each handler is named after its action."""
+
+from curator_tui.checks.findings import Finding
+from curator_tui.errors import MissingFieldError
+from curator_tui.evidence import promotion, trust
+from curator_tui.model.entry import Entry
+from curator_tui.model.lanes import Values
+from curator_tui.review import describe, fixes, verdicts, writes
+from curator_tui.tui import text
+from curator_tui.tui.dialogs.page import Pair, Side
+from curator_tui.tui.review.desk import Desk
+from curator_tui.tui.review.writing import open_form
+
+PAIRED = ("duplicate", "conflict")
+
+
+def fix(desk: Desk) -> None:
+    entry, finding = desk.browser.selection[0], desk.browser.finding
+    if "diverged" in entry:
+        _choose_branch(desk, entry)
+    elif finding and finding.check in PAIRED:
+        _choose_entry(desk, entry, finding)
+    elif finding:
+        desk.decide("Fixed", lambda: fixes.apply_fix(desk.workspace, entry, finding))
+
+
+def dismiss(desk: Desk) -> None:
+    entry, finding = desk.browser.selection[0], desk.browser.finding
+    if finding:
+        desk.decide("Let stand:", lambda: fixes.dismiss(desk.workspace, entry, [finding]))
+
+
+def _choose_branch(desk: Desk, entry: Entry) -> None:
+    name, sides = next(iter(entry["diverged"].items()))
+    remark = "" if name == "text" else entry.headline
+    left, right = (
+        Side(f"{s['actor']} on {s['branch']}", str(s["value"]), remark) for s in sides[-2:]
+    )
+
+    def keep(key: str) -> None:
+        change = sides[-2:][int(key) - 1]["change"]
+        desk.decide("Settled", lambda: verdicts.settle(desk.workspace, entry, change))
+
+    choices = {"1": "keep left", "2": "keep right"}
+    desk.ask(Pair(f"Two branches set the {name} differently.", left, right, choices), keep)
+
+
+def _choose_entry(desk: Desk, entry: Entry, finding: Finding) -> None:
+    pair = (finding.related[0], entry)
+    left, right = (
+        Side(f"{e.short_id} · {e['lane']} · {e.status}", e.text, _remark(e)) for e in pair
+    )
+
+    def answer(key: str) -> None:
+        if key == "b":
+            desk.decide("Both stand:", lambda: fixes.dismiss(desk.workspace, entry, [finding]))
+        elif key == "m":
+            _merge(desk, *pair)
+        else:
+            kept, dropped = pair if key == "1" else pair[::-1]
+            desk.decide("Settled", lambda: fixes.keep_one(desk.workspace, kept, dropped))
+
+    question = "These disagree." if finding.check == "conflict" else "These say the same."
+    choices = {"1": "keep left", "2": "keep right", "m": "merge", "b": "both are right"}
+    desk.ask(
+        Pair(f"{question} {finding.detail.rpartition('”. ')[2]}", left, right, choices), answer
+    )
+
+
+def _remark(entry: Entry) -> str:
+    return "\n".join(
+        [*(f"{name}: {value}" for name, value in describe.facts(entry)), describe.byline(entry)]
+    )
+
+
+def _merge(desk: Desk, first: Entry, second: Entry) -> None:
+    def save(values: Values) -> None:
+        desk.decide("Merged into", lambda: fixes.merge(desk.workspace, first, second, values))
+
+    open_form(
+        desk,
+        "Merge",
+        first.lane.asked_fields,
+        save,
+        values=writes.inherited(first) | {"text": first.text, "why": first["why"]},
+        beside=("Both", text.literal(f"{first.text}\n\n{second.text}")),
+    )
+
+
+def promote(desk: Desk) -> None:
+    """At once if the comment says all that its lane needs, else through a form."""
+    comment = desk.browser.selection[0]
+    lane = promotion.suggested_lane(comment)
+
+    def save(values: Values) -> None:
+        desk.decide(
+            f"Promoted to {lane.name}",
+            lambda: promotion.promote(desk.workspace, comment, lane, values, approve=True),
+        )
+
+    try:
+        save({})
+    except MissingFieldError:
+        values = promotion.drafted(comment, lane)
+        open_form(desk, f"Promote to {lane.name}", lane.asked_fields, save, values=values)
+
+
+def confirm(desk: Desk) -> None:
+    entries = desk.browser.selection
+    desk.decide("Confirmed", lambda: trust.weigh(desk.workspace, "confirm", entries), stay=True)
+
+
+def contradict(desk: Desk) -> None:
+    entries = desk.browser.selection
+    desk.decide(
+        "Contradicted", lambda: trust.weigh(desk.workspace, "contradict", entries), stay=True
+    )

@@ -1,0 +1,1 @@
+"""Keeping a store small and sound: compact, purge and doctor."""

@@ -1,0 +1,57 @@
+"""Looking a store over. It mends what cannot lose anything, and reports the rest."""
+
+import contextlib
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from curator_tui import git
+from curator_tui.errors import CuratorError
+from curator_tui.files import TEMP_SUFFIX
+from curator_tui.model.text import plural
+from curator_tui.render.plan import plan_render
+from curator_tui.review.inbox import inbox
+from curator_tui.store.store import Store
+from curator_tui.store.workspace import STORE_FOLDER, Workspace
+from curator_tui.upkeep.purge import purged_ids, scrub
+
+_ABANDONED_SECONDS = 3600
+
+
+class Diagnosis(NamedTuple):
+    check: str
+    detail: str
+    mended: bool = False
+    file: str | None = None
+
+
+def examine(workspace: Workspace) -> list[Diagnosis]:
+    found = [diagnosis for store in workspace.stores for diagnosis in _of_store(workspace, store)]
+    log = f"{STORE_FOLDER}/log/any.json"
+    if workspace.project.exists and git.run(workspace.root, "check-ignore", log):
+        found.append(Diagnosis("ignored", f"git ignores {STORE_FOLDER}/log, so it is not shared."))
+    return found
+
+
+def _of_store(workspace: Workspace, store: Store) -> Iterator[Diagnosis]:
+    if store.rows("PRAGMA quick_check") != [("ok",)]:
+        store.cache.discard()
+        yield Diagnosis("cache", "The cache was damaged, and is rebuilt.", mended=True)
+    store.refresh(every_file=True)
+    for path, cause in store.damaged_files().items():
+        detail = f"{path} is damaged and skipped: {cause}. Restore it from git, or delete it."
+        yield Diagnosis("damaged", detail, file=str(path))
+    if count := scrub(workspace, store, purged_ids(store)):
+        detail = f"Purged text had come back in {plural(count, 'file')}, and is scrubbed again."
+        yield Diagnosis("purged", detail, mended=True)
+    for path in store.folder.rglob(f".*{TEMP_SUFFIX}"):
+        with contextlib.suppress(OSError):
+            if time.time() - path.lstat().st_mtime > _ABANDONED_SECONDS:
+                path.unlink()
+                yield Diagnosis("leftover", f"Removed the unfinished write {path}.", mended=True)
+    try:
+        inbox(workspace)
+        for name, why in plan_render(workspace, store.scope, thorough=False).held.items():
+            yield Diagnosis("render", why, file=name)
+    except CuratorError as error:
+        yield Diagnosis("render", str(error))
