@@ -13,11 +13,31 @@ from curator_tui.model.text import to_json
 from curator_tui.store.change import Change, Edit
 from curator_tui.store.config import TEMPLATE
 
-_THINGS = ["booking", "fare", "refund", "sailing", "timetable", "invoice", "session", "cache", "queue", "webhook", "index", "migration", "schema", "token", "payment", "cabin", "vehicle", "passenger", "harbour", "ticket", "report", "export", "import", "worker", "scheduler", "template", "locale", "currency", "discount", "voucher", "manifest", "gateway", "kiosk", "printer", "backup"]
-_PARTS = ["table", "service", "endpoint", "job", "module", "test", "page", "query", "handler", "client", "column", "form"]
-_VERBS = (
-    ["reads", "writes", "retries", "caches", "validates", "locks", "drops", "rounds", "batches", "signs", "parses", "logs"]
+_THINGS = (
+    *("booking", "fare", "refund", "sailing", "timetable", "invoice", "session"),
+    *("cache", "queue", "webhook", "index", "migration", "schema", "token"),
+    *("payment", "cabin", "vehicle", "passenger", "harbour", "ticket", "report"),
+    *("export", "import", "worker", "scheduler", "template", "locale", "currency"),
+    *("discount", "voucher", "manifest", "gateway", "kiosk", "printer", "backup"),
 )
+_PARTS = (
+    *("table", "service", "endpoint", "job", "module", "test", "page"),
+    *("query", "handler", "client", "column", "form"),
+)
+_VERBS = [
+    "reads",
+    "writes",
+    "retries",
+    "caches",
+    "validates",
+    "locks",
+    "drops",
+    "rounds",
+    "batches",
+    "signs",
+    "parses",
+    "logs",
+]
 _ENDS = (
     "when the {} is missing",
     "before the {} is saved",
@@ -26,7 +46,11 @@ _ENDS = (
     "in `src/{}.py`",
     "once per {}",
 )
-_SYLLABLES = ["ka", "lo", "mi", "ren", "tor", "vas", "ul", "pe", "zo", "qui", "ban", "dri", "sol", "nex", "hu"]
+_SYLLABLES = (
+    *("ka", "lo", "mi", "ren", "tor", "vas", "ul"),
+    *("pe", "zo", "qui", "ban", "dri", "sol", "nex"),
+    "hu",
+)
 _DAYS = 365
 
 

@@ -41,7 +41,8 @@ def main() -> None:
             )
             for name, (a, b) in {name: (small[name], large[name]) for name in small}.items():
                 print(
-                    f"| `{name}` | {size:,} → {size * 10:,} {unit} | {a.seconds:.2f} → {b.seconds:.2f}"
+                    f"| `{name}` | {size:,} → {size * 10:,} {unit}"
+                    f" | {a.seconds:.2f} → {b.seconds:.2f}"
                     f" | {b.seconds / a.seconds:.1f} | {a.megabytes:.0f} → {b.megabytes:.0f} |"
                 )
 

@@ -44,7 +44,7 @@ class Terminal:
         """Since the start, or since the last key."""
         seen = b""
         while text.encode() not in seen:
-            if not select.select([self._fd], [], [], 120)[0]:
+            if not select.select([self._fd], [], [], 30)[0]:
                 raise SystemExit(f"The screen never showed {text!r}")
             seen = seen[-200:] + os.read(self._fd, 65536)
         return time.perf_counter() - self._started
@@ -130,7 +130,8 @@ def screen(root):
 def column(folder, size, as_import):
     root = new_repo(folder / f"{size}-{as_import}")
     # In a process of its own: a child's peak memory starts from its parent's.
-    script = f"import sample_log as s; s.write_store(s.Path({str(root)!r}), {size}, as_import={as_import})"
+    arguments = f"s.Path({str(root)!r}), {size}, as_import={as_import}"
+    script = f"import sample_log as s; s.write_store({arguments})"
     subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parent, check=True)
     rebuild = cost([*CURATOR, "list", "pin"], root).seconds
     return commands(root) | screen(root) | {"Rebuilding the cache, s": rebuild}

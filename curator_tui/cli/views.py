@@ -51,7 +51,7 @@ def entry_lines(entries: Iterable[Entry]) -> list[Text]:
     return columns(
         [
             (
-                literal(entry.id if entry["scope"] == "builtin" else entry.short_id, "cyan"),
+                literal(entry.short_id, "cyan"),
                 literal(entry["lane"] + " (global)" * (entry["scope"] == "global")),
                 literal(describe.state(entry), _STATUS_STYLES.get(describe.state(entry), "dim")),
                 literal(times.age(entry["created"]).rjust(4), "dim"),

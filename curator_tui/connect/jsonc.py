@@ -100,6 +100,9 @@ def with_item(text: str, path: Sequence[str], item: object, is_ours: Callable[[A
 
 def _insert(text: str, nodes: Sequence[_Node], label: str, value: object) -> str:
     parent = nodes[-1]
+    if parent.children and "\n" not in text[parent.value_start : parent.end]:
+        at = parent.children[-1].end
+        return f"{text[:at]}, {label}{json.dumps(value)}{text[at:]}"
     newline = "\r\n" if "\r\n" in text else "\n"
     step = found[1] if (found := re.search(r'(?m)^([ \t]+)"', text)) else "  "
     indent = newline + step * len(nodes)

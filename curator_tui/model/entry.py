@@ -26,7 +26,7 @@ class Entry(dict[str, Any]):
 
     @property
     def short_id(self) -> str:
-        return short(self.id)
+        return self.id if self.get("scope") == "builtin" else short(self.id)
 
     @property
     def lane(self) -> Lane:

@@ -64,6 +64,7 @@ KEPT_FIELDS = (
     Field("removes", ID),
     Field("origin", RECORD),
     Field("evidence", WORDS),
+    Field("prior", SHARE),
     Field("flagged"),
     Field("withheld", indexed=True),
     Field("dismissed", WORDS),

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from curator_tui.search import english
-from curator_tui.search.stemmer import stem
 from curator_tui.store import terms
 from curator_tui.store.fulltext import Phrase
+from curator_tui.store.stemmer import stem
 
 MOST_CLUES = 96
 _HEAD, _TAIL = 4000, 2000

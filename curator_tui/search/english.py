@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from curator_tui.search.stemmer import stem
+from curator_tui.store.stemmer import stem
 
 _STOP = """
 a about above after again against all also am an and any are aren as at be because been before

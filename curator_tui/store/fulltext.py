@@ -11,11 +11,6 @@ from curator_tui.store.store import Store
 Phrase = tuple[str, ...]
 """Terms that follow each other."""
 
-# `instr` spares parsing the document of nearly every row.
-_FLAGGED = (
-    "status = 'proposed' AND instr(document, '\"flagged\":')"
-    " AND coalesce(json_extract(document, '$.flagged'), 0) NOT IN (0, '', '[]', '{}')"
-)
 _TAGGED = "EXISTS (SELECT 1 FROM json_each(document, '$.tags') WHERE lower(value) = lower(?))"
 _MATCHING = "search CROSS JOIN entries ON row = search.rowid WHERE search MATCH ?"
 _BEST_OF_ALL = (
@@ -30,7 +25,7 @@ class Filter(NamedTuple):
     """Which entries may be found at all."""
 
     within: Sequence[Slice]
-    with_flagged: bool = False
+    with_withheld: bool = False
     tags: Sequence[str] = ()
     without_tags: Sequence[str] = ()
     required: Sequence[Phrase] = ()
@@ -46,8 +41,8 @@ class Filter(NamedTuple):
             if phrases:
                 clauses.append(f"+row {test} (SELECT rowid FROM search(?))")
                 parameters.append(all_of(phrases) if test == "IN" else any_of(phrases))
-        if not self.with_flagged:
-            clauses.append(f"NOT ({_FLAGGED})")
+        if not self.with_withheld:
+            clauses.append("withheld IS NULL")
         return " AND ".join(f"({clause})" for clause in clauses), parameters
 
 

@@ -41,7 +41,8 @@ def _heuristic(db: sqlite3.Connection, heuristic: Entry) -> None:
     ).fetchall()
     if results:
         successes = sum(bool(success) for _, success in results)
-        prior = 0.5 if heuristic["confidence"] is None else heuristic["confidence"]
+        stated = heuristic["confidence"]
+        prior = heuristic.setdefault("prior", 0.5 if stated is None else stated)
         share = (successes + prior * _PRIOR_WEIGHT) / (len(results) + _PRIOR_WEIGHT)
         heuristic.update(evidence=[outcome for outcome, _ in results], confidence=round(share, 3))
         heuristic.derive()

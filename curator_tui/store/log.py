@@ -12,6 +12,7 @@ from curator_tui.model.text import from_json, to_json
 from curator_tui.store.change import Change, NewerFormatError, parse_change
 
 MAX_FILE_MEGABYTES = 1024
+_LARGEST_PADDED = 64 * 1024
 PACKS = "packs/1"
 """The folder of packs. It is as deep as a day's, and numbered by its format."""
 
@@ -40,7 +41,14 @@ class Log:
             (self.folder / folder / name).unlink()
 
     def _write_change(self, folder: str, name: str, change: Change) -> Path:
-        return self._write(folder, name, (to_json(change.to_record(), indent=2) + "\n").encode())
+        record = change.to_record()
+        text = to_json(record, indent=2)
+        # Change files look alike, and git takes a packed one for renamed to any new one that
+        # shares half its bytes; merges then conflict. Padding keeps every pair under half.
+        if (size := len(text.encode())) <= _LARGEST_PADDED:
+            padding = hashlib.shake_128(change.id.encode()).hexdigest(size // 2)
+            text = to_json(record | {"padding": padding}, indent=2)
+        return self._write(folder, name, (text + "\n").encode())
 
     def _write(self, folder: str, name: str, data: bytes) -> Path:
         path = self.folder / folder / name

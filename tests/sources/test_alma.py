@@ -60,7 +60,7 @@ def test_duplicate_heuristics_become_one_that_lists_its_outcomes(repo, store):
     )
     tests = [entry["id"] for entry in entries(repo, "outcome") if entry["task_type"] == "testing"]
     assert sorted(heuristic["evidence"]) == sorted(tests)
-    assert the(repo, "Backfill", "heuristic")["confidence"] == pytest.approx(2 / 3)
+    assert the(repo, "Backfill", "heuristic")["confidence"] == pytest.approx(2 / 3, abs=0.001)
 
 
 def test_a_packed_database_and_a_single_file(repo):

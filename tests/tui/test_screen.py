@@ -32,7 +32,7 @@ def test_the_sample_has_every_lane_and_kind_of_item(sample):
         *("blocked", "dispute", "proposed", "surprise", "assumption", "learned", "followup"),
         *("failed", "stale-thread", "unverified", "done"),
     }
-    sample.ok("render", "--check")
+    assert sum(e["status"] == "superseded" for e in sample.json("list", "decision", "--all")) == 2
 
 
 @pytest.mark.parametrize("size", [(50, 20), *SIZES], ids=str)
