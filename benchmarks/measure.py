@@ -19,6 +19,8 @@ class Cost(NamedTuple):
 def use_scratch_homes(folder: Path) -> None:
     for name in ("HOME", "CURATOR_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"):
         os.environ[name] = str(folder / name.lower())
+    # An installed package has its bytecode; without it every run would compile.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 def new_repo(root: Path) -> Path:

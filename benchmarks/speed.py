@@ -45,6 +45,7 @@ class Terminal:
         seen = b""
         while text.encode() not in seen:
             if not select.select([self._fd], [], [], 30)[0]:
+                self.close()
                 raise SystemExit(f"The screen never showed {text!r}")
             seen = seen[-200:] + os.read(self._fd, 65536)
         return time.perf_counter() - self._started
@@ -115,7 +116,7 @@ def screen(root):
     verdict = latencies("a" * 20, "undoes it")
     for key in "]" * 5:
         terminal.press(key)
-    move = latencies("j" * 40, "ago")
+    move = latencies("j" * 40, "By ")
     terminal.press("/")
     typed = latencies("refund webhook retries", "Proposed")
     return {

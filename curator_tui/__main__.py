@@ -1,9 +1,12 @@
 """Entry point of `curator` and `python -m curator_tui`."""
 
+import gc
 import sys
 
 
 def main() -> None:
+    # Start-up makes many objects and frees none, so collecting as often as usual is wasted.
+    gc.set_threshold(50_000, 20, 100)
     arguments = sys.argv[1:]
     at = 2 if arguments[:1] == ["-C"] else 0
     if arguments[at : at + 1] == ["hook"] and not {"-h", "--help"} & set(arguments):

@@ -1,6 +1,5 @@
 """Codex."""
 
-import tomllib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +15,8 @@ BYTE_LIMIT = 32768
 
 
 def _load(loader: "Loader") -> None:
+    import tomllib
+
     settings = loader.settings(CODEX.home() / "config.toml", tomllib.loads)
     limit = settings.get("project_doc_max_bytes")
     left = cap = limit if isinstance(limit, int) else BYTE_LIMIT

@@ -5,6 +5,9 @@ from typing import Any, NamedTuple
 from curator_tui.model.entry import Entry
 from curator_tui.model.text import digest
 
+HINT = "hint"
+"""The check of a finding that a shallow clone cannot prove. It fails no lint."""
+
 
 class Fix(NamedTuple):
     """What one key would do about a finding. Checks only offer it."""

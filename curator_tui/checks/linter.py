@@ -8,7 +8,7 @@ from curator_tui import git
 from curator_tui.agents.codex import CODEX
 from curator_tui.agents.registry import kind_of
 from curator_tui.checks.budget import over_budget
-from curator_tui.checks.findings import Finding, Fix
+from curator_tui.checks.findings import HINT, Finding, Fix
 from curator_tui.checks.injection import injection_in
 from curator_tui.checks.lanes import idle_pin, wrong_lane
 from curator_tui.checks.pairs import Pairs
@@ -25,9 +25,6 @@ from curator_tui.store.workspace import Workspace
 
 INBOX_DEPTH = 1000
 """For the inbox, how many of the newest entries are checked in a lane that is not rendered."""
-
-HINT = "hint"
-"""The check of a finding that a shallow clone cannot prove. It fails no lint."""
 
 
 class Context(NamedTuple):

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 
 import click
-from rich.text import Text
 
-from curator_tui.checks.findings import Finding, is_stored
-from curator_tui.checks.linter import HINT, Linter
+from curator_tui.checks.findings import HINT, Finding, is_stored
+from curator_tui.checks.linter import Linter
 from curator_tui.cli import views
-from curator_tui.cli.options import json_option
+from curator_tui.cli.options import complete_id, json_option
 from curator_tui.cli.output import copy_out, print_json, report, say, show_progress, warn
 from curator_tui.cli.session import Session, pass_session
 from curator_tui.errors import CuratorError
@@ -30,9 +29,8 @@ def lint(session: Session, as_json: bool) -> int:
     if as_json:
         print_json([finding.public() for finding in findings])
     else:
-        views.print_whole(
-            [*map(_line, findings), views.literal(f"{plural(len(findings), 'finding')}.")]
-        )
+        total = views.literal(f"{plural(len(findings), 'finding')}.")
+        views.print_lines([*map(_line, findings), total], whole=True)
     return int(bool(findings))
 
 
@@ -42,15 +40,15 @@ def _where(finding: Finding) -> str:
     return " ".join(part for part in (place, stored) if part)
 
 
-def _line(finding: Finding) -> Text:
+def _line(finding: Finding) -> views.Line:
     head = views.literal(f"{_where(finding)}  ", "cyan") + views.literal(
         finding.check, "bold yellow"
     )
-    return head + views.literal(f"\n  {finding.detail}", "not bold default")
+    return head + views.literal(f"\n  {finding.detail}")
 
 
 @commands.command()
-@click.argument("entry_id", metavar="ID")
+@click.argument("entry_id", metavar="ID", shell_complete=complete_id)
 @click.option(
     "--check", "checks", metavar="NAME", multiple=True, help="Only this check's findings."
 )

@@ -2,15 +2,24 @@
 
 import sys
 from collections.abc import Iterable, Mapping
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from curator_tui.errors import CuratorError
 from curator_tui.files import decode
+from curator_tui.model.entry import SHORT_ID
 from curator_tui.model.fields import FLAG, WORDS, Field
 from curator_tui.model.lanes import BODY, LANES, Values
-from curator_tui.model.text import MAX_TEXT_BYTES
+from curator_tui.model.text import MAX_TEXT_BYTES, printable
+from curator_tui.store.slices import Slice
+from curator_tui.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
+_OFFERED = 50
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
 global_option = click.option(
@@ -20,7 +29,31 @@ global_option = click.option(
     default="project",
     help="Use your own store, which holds for all repos.",
 )
-ids_argument = click.argument("ids", metavar="ID...", nargs=-1, required=True)
+
+
+def complete_id(ctx: click.Context, _: click.Parameter, typed: str) -> "list[CompletionItem]":
+    """The entries that start with what has been typed, or else the newest."""
+    from click.shell_completion import CompletionItem
+
+    try:
+        workspace = Workspace(Path.cwd().joinpath(*ctx.find_root().params.get("folders") or ()))
+        found = [
+            entry
+            for store in workspace.stores
+            for entry in (
+                store.starting_with(typed, _OFFERED) if typed else store.page(Slice(), 0, _OFFERED)
+            )
+        ]
+    except (CuratorError, OSError):
+        return []
+    return [
+        CompletionItem(e.id[: max(len(typed), SHORT_ID)], help=printable(e.headline)) for e in found
+    ]
+
+
+ids_argument = click.argument(
+    "ids", metavar="ID...", nargs=-1, required=True, shell_complete=complete_id
+)
 
 
 def field_option(field: Field, *, hidden: bool = False) -> click.Option:

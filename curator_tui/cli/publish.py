@@ -37,7 +37,7 @@ def scopes(scope: str) -> list[str]:
 
 def print_diffs(plan: Plan) -> None:
     for file in plan.changes:
-        views.print_whole(views.diff_lines(file.diff()))
+        views.print_lines(views.diff_lines(file.diff()), whole=True)
 
 
 def print_done(plan: Plan) -> None:

@@ -1,12 +1,20 @@
-"""The commands that only look. Rich and TinyDB are imported where they are needed."""
+"""The commands that only look. What is slow to import is imported where it is needed."""
 
 from collections.abc import Sequence
 
 import click
 
-from curator_tui.cli.options import json_option
+from curator_tui.cli.options import complete_id, json_option
 from curator_tui.cli.output import print_json, say
 from curator_tui.cli.session import Session, pass_session
+from curator_tui.cli.views import (
+    columns,
+    entry_lines,
+    event_lines,
+    literal,
+    print_entry,
+    print_lines,
+)
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import LANES, LIVE, STATUSES, lane_named
 from curator_tui.model.text import one_line
@@ -25,9 +33,7 @@ def _print_entries(entries: Sequence[Entry], as_json: bool, when_empty: str) -> 
     elif not entries:
         say(when_empty)
     else:
-        from curator_tui.cli import views
-
-        views.print_lines(views.entry_lines(entries))
+        print_lines(entry_lines(entries))
 
 
 @commands.command()
@@ -47,7 +53,6 @@ def inbox(session: Session, unfold: bool, as_json: bool) -> None:
         items = (item for group in groups for item in group.items())
         print_json([item.public() | {"new": is_new(item.entry)} for item in items])
         return
-    from curator_tui.cli.views import literal, print_lines
 
     lines = []
     for group in groups:
@@ -56,11 +61,11 @@ def inbox(session: Session, unfold: bool, as_json: bool) -> None:
         lines.append(heading + literal("  --all lists them" * folded, "dim"))
         for item in () if folded else group.items():
             entry = item.entry
-            lines.append(literal(f"  {entry.short_id}  ", "cyan") + literal(entry.headline, "none"))
+            lines.append(literal(f"  {entry.short_id}  ", "cyan") + literal(entry.headline))
             lines.append(
                 literal(f"{'':12}{'new ' * is_new(entry)}{entry['lane']}: {item.detail}", "dim")
             )
-    print_lines(lines or [literal("The inbox is empty.")])
+    print_lines(lines or [literal("The inbox is empty.")], whole=True)
 
 
 @commands.command("list")
@@ -93,7 +98,7 @@ def list_entries(
 
 
 @commands.command()
-@click.argument("entry_id", metavar="ID")
+@click.argument("entry_id", metavar="ID", shell_complete=complete_id)
 @json_option
 @pass_session
 def show(session: Session, entry_id: str, as_json: bool) -> None:
@@ -106,7 +111,6 @@ def show(session: Session, entry_id: str, as_json: bool) -> None:
     if as_json:
         print_json(entry.public())
         return
-    from curator_tui.cli.views import print_entry
 
     if built_in:
         say(entry.text)
@@ -137,7 +141,7 @@ def search(
 
 
 @commands.command()
-@click.argument("entry_id", metavar="[ID]", required=False)
+@click.argument("entry_id", metavar="[ID]", shell_complete=complete_id, required=False)
 @click.option("--actor", metavar="NAME", help="Only this actor's changes.")
 @click.option("--limit", type=click.IntRange(1, 10**9), metavar="N", help="Only the newest N.")
 @json_option
@@ -154,7 +158,6 @@ def log(
     if as_json:
         print_json([event.public() for event in events])
         return
-    from curator_tui.cli.views import event_lines, literal, print_lines
 
     print_lines(event_lines(events) or [literal("No changes yet.")])
 
@@ -164,7 +167,6 @@ def log(
 @pass_session
 def stats(session: Session, as_json: bool) -> None:
     """Chart outcomes by approach, the inbox's age and the files' size."""
-    from curator_tui.cli.views import columns, literal, print_lines
     from curator_tui.evidence import stats as figures
 
     found = figures.stats(session.workspace)

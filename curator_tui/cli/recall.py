@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from curator_tui.cli.options import given_values, json_option
+from curator_tui.cli.options import complete_id, given_values, json_option
 from curator_tui.cli.output import copy_out, print_json, say, warn
 from curator_tui.cli.session import Session, pass_session
 from curator_tui.recall.recall import DEFAULT_TOP_K, Request
@@ -17,7 +17,12 @@ _COUNT = click.IntRange(0, 10**9)
 
 @commands.command()
 @click.argument("text", metavar="[TASK]", default="", required=False)
-@click.option("--thread", metavar="ID", help="Add this thread's pins and latest notes.")
+@click.option(
+    "--thread",
+    metavar="ID",
+    shell_complete=complete_id,
+    help="Add this thread's pins and latest notes.",
+)
 @click.option("--issue", metavar="NAME", help="Add this issue's pins, comments and outcomes.")
 @click.option("--agent", metavar="NAME", help="Add this agent's pins; leave out others' rules.")
 @click.option("--session", "session_id", metavar="NAME", help="Add this session's pins.")

@@ -2,7 +2,7 @@
 
 import click
 
-from curator_tui.cli.options import global_option, json_option
+from curator_tui.cli.options import complete_id, global_option, json_option
 from curator_tui.cli.output import complain, print_json, say, show_progress, warn
 from curator_tui.cli.session import Session, is_interactive, pass_session
 from curator_tui.errors import CuratorError
@@ -51,7 +51,7 @@ def compact(session: Session, older_than: int, scope: str, as_json: bool) -> Non
 
 
 @commands.command()
-@click.argument("entry_id", metavar="ID")
+@click.argument("entry_id", metavar="ID", shell_complete=complete_id)
 @click.option("--yes", is_flag=True, help="Do it without asking. It cannot be undone.")
 @json_option
 @pass_session

@@ -5,7 +5,13 @@ from typing import Any
 
 import click
 
-from curator_tui.cli.options import any_lane_options, given_values, ids_argument, json_option
+from curator_tui.cli.options import (
+    any_lane_options,
+    complete_id,
+    given_values,
+    ids_argument,
+    json_option,
+)
 from curator_tui.cli.output import report, say, warn
 from curator_tui.cli.session import Session, pass_session
 from curator_tui.evidence import promotion, trust
@@ -88,7 +94,7 @@ _weighing("contradict", "Lower the trust in observations that did not hold.")
 
 
 @commands.command(params=any_lane_options(["why", "instead", "title", "tags"]))
-@click.argument("comment_id", metavar="ID")
+@click.argument("comment_id", metavar="ID", shell_complete=complete_id)
 @click.argument("lane", required=False)
 @click.option("--text", help="The wording, if not the comment's own.")
 @click.option("--approve", is_flag=True, help="Approve it at once, as a person.")
@@ -114,9 +120,15 @@ def promote(
 
 
 @commands.command(params=any_lane_options(["why", "title", "tags"]), epilog=_LANE_FLAGS)
-@click.argument("old_id", metavar="ID")
+@click.argument("old_id", metavar="ID", shell_complete=complete_id)
 @click.argument("text", required=False)
-@click.option("--with", "new_id", metavar="ID", help="The successor, if it exists already.")
+@click.option(
+    "--with",
+    "new_id",
+    metavar="ID",
+    shell_complete=complete_id,
+    help="The successor, if it exists already.",
+)
 @click.option(
     "--approve/--propose", default=True, help="Replace it now (the default), or only propose to."
 )
@@ -147,7 +159,7 @@ def supersede(
 
 
 @commands.command(params=any_lane_options(["why", "title", "tags"]), epilog=_LANE_FLAGS)
-@click.argument("entry_id", metavar="ID")
+@click.argument("entry_id", metavar="ID", shell_complete=complete_id)
 @click.option("--text", help="The new text; - reads standard input.")
 @json_option
 @pass_session
@@ -160,7 +172,7 @@ def edit(session: Session, /, *, entry_id: str, as_json: bool, **options: Any) -
 
 
 @commands.command(params=any_lane_options(["why", "instead", "on"]), epilog=_LANE_FLAGS)
-@click.argument("entry_id", metavar="ID")
+@click.argument("entry_id", metavar="ID", shell_complete=complete_id)
 @click.argument("lane")
 @click.option("--approve", is_flag=True, help="Approve it in its new lane.")
 @json_option
@@ -184,7 +196,7 @@ def share(session: Session, ids: Sequence[str], as_json: bool) -> None:
 
 
 @commands.command()
-@click.argument("entry_id", metavar="ID")
+@click.argument("entry_id", metavar="ID", shell_complete=complete_id)
 @click.option("--keep", metavar="CHANGE", help="The side to keep, if not the one in force.")
 @json_option
 @pass_session

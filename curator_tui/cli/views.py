@@ -1,11 +1,7 @@
-"""Rich output for people. Stored text always goes in as `Text`, so it is never markup."""
+"""Output for people. Stored text is never markup, and Rich is loaded only for a terminal."""
 
+import sys
 from collections.abc import Iterable, Sequence
-
-from rich.cells import cell_len
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from curator_tui.model import times
 from curator_tui.model.entry import Entry, short
@@ -13,41 +9,51 @@ from curator_tui.model.text import one_line, printable
 from curator_tui.review import describe
 from curator_tui.review.timeline import Event
 
+Line = list[tuple[str, str]]
+"""Stretches of text, each with its Rich style."""
+
 _STATUS_STYLES = {"proposed": "yellow", "active": "green"}
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
-def literal(text: str, style: str = "") -> Text:
-    return Text(printable(text), style)
+def literal(text: str, style: str = "") -> Line:
+    return [(printable(text), style)]
 
 
-def console() -> Console:
-    return Console(highlight=False, markup=False, emoji=False)
+def print_lines(lines: Iterable[Line], *, whole: bool = False) -> None:
+    """Lines are cut at a terminal's edge unless wanted `whole`; a pipe always gets them whole."""
+    if not sys.stdout.isatty():
+        sys.stdout.writelines("".join(text for text, _ in line) + "\n" for line in lines)
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    text = Text("\n").join(Text.assemble(*line) for line in lines)
+    Console().print(text, soft_wrap=whole, no_wrap=True, overflow=None if whole else "ellipsis")
 
 
-def print_lines(lines: Iterable[Text]) -> None:
-    """Cut lines at a terminal's edge; a pipe gets them whole."""
-    out = console()
-    if out.is_terminal:
-        out.print(Text("\n").join(lines), no_wrap=True, overflow="ellipsis")
-    else:
-        for line in lines:
-            print(line.plain)
+def _width(line: Line) -> int:
+    text = "".join(text for text, _ in line)
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
 
 
-def columns(rows: Sequence[Sequence[Text]]) -> list[Text]:
+def columns(rows: Sequence[Sequence[Line]]) -> list[Line]:
     """Line cells up. Rich's tables take seconds for thousands of rows."""
-    widths = [max(cell_len(cell.plain) for cell in column) for column in zip(*rows, strict=True)]
+    widths = [max(map(_width, column)) for column in zip(*(row[:-1] for row in rows), strict=True)]
     lines = []
     for row in rows:
-        line = Text()
-        for cell, width in zip(row[:-1], widths, strict=False):
-            line.append_text(cell).append(" " * (width - cell_len(cell.plain) + 2))
-        lines.append(line.append_text(row[-1]))
+        line: Line = []
+        for cell, width in zip(row, widths, strict=False):
+            line += [*cell, (" " * (width - _width(cell) + 2), "")]
+        lines.append(line + row[-1])
     return lines
 
 
-def entry_lines(entries: Iterable[Entry]) -> list[Text]:
+def entry_lines(entries: Iterable[Entry]) -> list[Line]:
     return columns(
         [
             (
@@ -62,7 +68,7 @@ def entry_lines(entries: Iterable[Entry]) -> list[Text]:
     )
 
 
-def event_lines(events: Iterable[Event]) -> list[Text]:
+def event_lines(events: Iterable[Event]) -> list[Line]:
     return columns(
         [
             (
@@ -77,25 +83,16 @@ def event_lines(events: Iterable[Event]) -> list[Text]:
     )
 
 
-def diff_lines(diff: str) -> list[Text]:
+def diff_lines(diff: str) -> list[Line]:
     return [literal(line, _DIFF_STYLES.get(line[:1], "")) for line in diff.split("\n")]
-
-
-def print_whole(lines: Iterable[Text]) -> None:
-    console().print(Text("\n").join(lines), soft_wrap=True)
 
 
 def print_entry(entry: Entry, chain: Sequence[Entry], events: Sequence[Event]) -> None:
     head = literal(f"{entry.id} · {entry['lane']} · {describe.state(entry)}", "bold")
     title = [literal(entry["title"], "bold")] if entry.get("title") else []
-    print_whole([head, literal(describe.byline(entry), "dim"), Text(), *title, literal(entry.text)])
-    if facts := describe.facts(entry):
-        table = Table.grid(padding=(0, 2))
-        table.add_column(style="dim")
-        table.add_column(overflow="fold")
-        for label, value in facts:
-            table.add_row(literal(label), literal(value))
-        console().print(Text(), table)
+    facts = [literal(f"{name}: ", "dim") + literal(value) for name, value in describe.facts(entry)]
+    byline = literal(describe.byline(entry), "dim")
+    print_lines([head, byline, [], *title, literal(entry.text), *facts], whole=True)
     notes = [
         (literal(short(note["id"]), "cyan"), literal(f"{note['kind']}: {one_line(note['text'])}"))
         for note in entry.get("notes") or ()
@@ -107,4 +104,4 @@ def print_entry(entry: Entry, chain: Sequence[Entry], events: Sequence[Event]) -
     }
     for heading, lines in sections.items():
         if lines:
-            print_lines([Text(), Text(heading, "bold"), *lines])
+            print_lines([[], literal(heading, "bold"), *lines])

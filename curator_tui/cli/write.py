@@ -4,7 +4,13 @@ from typing import Any
 
 import click
 
-from curator_tui.cli.options import field_option, given_values, global_option, json_option
+from curator_tui.cli.options import (
+    complete_id,
+    field_option,
+    given_values,
+    global_option,
+    json_option,
+)
 from curator_tui.cli.output import report
 from curator_tui.cli.session import Session, pass_session
 from curator_tui.model.lanes import BODY, LANES, NOTE, PIN, TAGS, THREAD, TITLE, WHY, Lane
@@ -23,12 +29,19 @@ def _lane_command(lane: Lane, name: str) -> click.Command:
     ]
     if lane is PIN:
         pinned = "Pin an entry that exists, in place of TEXT."
-        parameters.append(click.Option(["--entry"], metavar="ID", help=pinned))
+        parameters.append(
+            click.Option(["--entry"], metavar="ID", shell_complete=complete_id, help=pinned)
+        )
     notes = [f"{f.name.upper()} is {', '.join(f.choices)}." for f in positional if f.choices]
     notes.append(f"It starts {lane.starts}. {lane.text_name} may be - for standard input.")
 
     @click.command(name, params=parameters, help=f"{lane.purpose}\n\n{' '.join(notes)}")
-    @click.option("--supersedes", metavar="ID", help="The entry that this one is to replace.")
+    @click.option(
+        "--supersedes",
+        metavar="ID",
+        shell_complete=complete_id,
+        help="The entry that this one is to replace.",
+    )
     @click.option("--approve", is_flag=True, help="Approve it at once, as a person.")
     @global_option
     @json_option
@@ -69,7 +82,7 @@ commands.add_command(thread)
 
 
 @thread.command("add", params=[field_option(field) for field in (WHY, TITLE, TAGS)])
-@click.argument("thread_id", metavar="ID")
+@click.argument("thread_id", metavar="ID", shell_complete=complete_id)
 @click.argument("text", metavar=NOTE.text_name)
 @json_option
 @pass_session

@@ -1,6 +1,5 @@
 """Users' text: cleaning it on the way in, and making it safe to show."""
 
-import hashlib
 import json
 import re
 from typing import Any
@@ -42,6 +41,8 @@ def one_line(text: str, limit: int = 200) -> str:
 
 def digest(*parts: str) -> str:
     """A stable 16-digit id for some content."""
+    import hashlib  # It loads OpenSSL, which a command that only reads can do without.
+
     return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:16]
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from html import escape
 
 from curator_tui.model.entry import Entry
 from curator_tui.model.text import printable
@@ -46,7 +45,7 @@ def bullet(entry: Entry) -> str:
         # After a code fence the labels need a line of their own.
         body += ("\n" if body.endswith(("```", "~~~")) else " ") + f"({', '.join(labels)})"
     if entry["lane"] in EVIDENCE:
-        body = escape(body, quote=False)
+        body = body.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     else:
         body = body.replace("<memory-context", "&lt;memory-context")
         body = body.replace("</memory-context", "&lt;/memory-context")

@@ -8,7 +8,6 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import AGENTS, LANES, PIN_KINDS, STANDING, TIERS
 from curator_tui.model.text import estimate_tokens
 from curator_tui.recall.prompt import bullet, prompt_block
-from curator_tui.review.writes import find_thread
 from curator_tui.search.engine import relevant
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
@@ -95,7 +94,7 @@ def _thread_id(workspace: Workspace, typed: str | None) -> str | None:
     """A pin may name another tool's thread, which is then taken as it is."""
     if typed and workspace.count(Slice(["pin"], having={"on": [f"thread:{typed}"]})):
         return typed
-    return typed and find_thread(workspace, typed).id
+    return typed and workspace.find_thread(typed).id
 
 
 def _pins(workspace: Workspace, request: Request) -> Iterator[Pick]:

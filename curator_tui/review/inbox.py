@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from tinydb import Query
 from tinydb.queries import QueryLike
 
-from curator_tui.checks.findings import Finding
+from curator_tui.checks.findings import HINT, Finding
 from curator_tui.evidence.comments import FLAGGED
 from curator_tui.model import times
 from curator_tui.model.entry import Entry, short
@@ -30,6 +30,15 @@ from curator_tui.store.workspace import Workspace
 FAILURE_DAYS = 30
 MOST_FINDINGS = 200
 """Of one check, in the inbox at a time. `lint` lists them all."""
+
+_FINDING_GROUPS = {
+    "conflict": "Conflicts",
+    "stale-reference": "Stale references",
+    "duplicate": "Duplicates",
+    "injection": "Suspect text",
+    "wrong-lane": "Wrong lane",
+    "budget": "Near a limit",
+}
 
 
 class Item(NamedTuple):
@@ -83,6 +92,8 @@ def inbox(workspace: Workspace, findings: Sequence[Finding] = ()) -> list[Group]
     # An entry that has had its verdict here is no longer another checkout's.
     abroad = [e for e in map(workspace.get, workspace.elsewhere) if e and e.get("elsewhere")]
     abroad = [entry for entry in abroad if entry.get("snoozed_until", "") <= today]
+    unnamed = {f.check for f in findings} - {*_FINDING_GROUPS, "secret", HINT}
+    titles = _FINDING_GROUPS | {check: check.capitalize() for check in sorted(unnamed)}
     others = [name for name in LANES if name not in STANDING]
     diverged = Slice(statuses=STATUSES, having={"diverged": [True]})
     failures = Slice(["outcome"], ["active"], {"success": [False]})
@@ -98,12 +109,7 @@ def inbox(workspace: Workspace, findings: Sequence[Finding] = ()) -> list[Group]
         Group("Flagged", paged(flagged), _injection),
         Group("Proposed", found(proposed, _still_open), _proposal),
         Group("Branches disagree", paged(diverged), _divergence),
-        checked("Conflicts", "conflict"),
-        checked("Stale references", "stale-reference"),
-        checked("Duplicates", "duplicate"),
-        checked("Suspect text", "injection"),
-        checked("Wrong lane", "wrong-lane"),
-        checked("Near a limit", "budget"),
+        *(checked(title, check) for check, title in titles.items()),
         Group("Losing confidence", paged(weak), _weak),
         Group("Notes", notes("surprise", "assumption", "learned"), _note),
         Group("Follow-ups", notes("followup"), _note),

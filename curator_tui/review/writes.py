@@ -15,7 +15,6 @@ from curator_tui.model.lanes import (
     NOTE,
     OUTCOME,
     PIN,
-    THREAD,
     THREAD_UPDATE,
     Lane,
     Values,
@@ -125,7 +124,7 @@ def pin_entries(workspace: Workspace, seen: Sequence[Entry], given: Mapping[str,
 
 def add_to_thread(workspace: Workspace, thread_id: str, given: Mapping[str, Any]) -> Receipt:
     """Record progress. Unlike other notes, it does not come to the inbox."""
-    values = {**given, "kind": THREAD_UPDATE, "thread": find_thread(workspace, thread_id).id}
+    values = {**given, "kind": THREAD_UPDATE, "thread": workspace.find_thread(thread_id).id}
     return write(workspace, NOTE, values, verb="thread")
 
 
@@ -135,24 +134,15 @@ def read_values(workspace: Workspace, lane: Lane, given: Mapping[str, Any]) -> V
     refuse_secrets(given)
     values = lane.parse(given)
     if values.get("thread"):
-        values["thread"] = find_thread(workspace, values["thread"]).id
+        values["thread"] = workspace.find_thread(values["thread"]).id
     if named := re.fullmatch(r"(?i)thread: *([0-9a-f]+)", values.get("on") or ""):
         try:
-            values["on"] = f"thread:{find_thread(workspace, named[1]).id}"
+            values["on"] = f"thread:{workspace.find_thread(named[1]).id}"
         except CuratorError:
             # A short name may be another tool's thread; a full id must be ours.
             if len(named[1]) >= 8:
                 raise
     return values
-
-
-def find_thread(workspace: Workspace, prefix: str) -> Entry:
-    thread = workspace.find(prefix)
-    if thread.lane is not THREAD:
-        raise CuratorError(
-            f"{thread.short_id} is {thread.lane.a_name}, not a thread. See `curator list thread`."
-        )
-    return thread
 
 
 def _refuse_rejected(store: Store, text: str) -> None:

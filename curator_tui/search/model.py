@@ -68,7 +68,7 @@ def load(workspace: Workspace, may_download: bool) -> Model:
         return _opened(*(_fetched(n, may_download) for n in ("onnx/model.onnx", "tokenizer.json")))
     except ImportError:
         raise CuratorError(
-            "Search by meaning needs an extra. Install 'curator-tui[semantic]',"
+            "Search by meaning needs an extra. Install Curator with [semantic],"
             " or set semantic = false under [search]."
         ) from None
 

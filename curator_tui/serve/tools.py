@@ -132,7 +132,7 @@ def _threads(workspace: Workspace, id: str | None) -> object:
     if id is None:
         threads = workspace.entries(Slice(["thread"], ["active"]))
         return [_brief(Entry(thread, notes=None)) for thread in threads]
-    thread = writes.find_thread(workspace, id)
+    thread = workspace.find_thread(id)
     if thread.get("withheld"):
         raise CuratorError("That thread is flagged, and waits for a person.")
     served = [note for note in thread["notes"] if note["status"] in ("active", "resolved")]

@@ -1,6 +1,5 @@
 """A store's `config.toml`."""
 
-import tomllib
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -43,12 +42,18 @@ class Config:
         self._text = TEMPLATE
         if path.is_file():
             self._text, _ = decode(read_limited(path, 1, "a config file"), str(path))
-        try:
-            self._values = tomllib.loads(self._text)
-        except (ValueError, RecursionError) as error:
-            raise CuratorError(f"{path} is not valid TOML: {error}. Mend it.") from None
+        # The template states only defaults, so most commands need not import a TOML parser.
+        self._values = {} if self._text == TEMPLATE else self._parsed()
         if (version := self.get("format", FORMAT)) > FORMAT:
             raise NewerFormatError(f"The store in {path.parent}", version)
+
+    def _parsed(self) -> dict[str, Any]:
+        import tomllib
+
+        try:
+            return tomllib.loads(self._text)
+        except (ValueError, RecursionError) as error:
+            raise CuratorError(f"{self.path} is not valid TOML: {error}. Mend it.") from None
 
     def get(self, name: str, default: _Value) -> _Value:
         """The setting with this dotted name, which must have the default's type."""

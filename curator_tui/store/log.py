@@ -1,6 +1,5 @@
 """The log on disk: one file per change, in a folder per day, and packs of older ones."""
 
-import hashlib
 import os
 import stat
 from collections.abc import Iterator, Sequence
@@ -8,7 +7,7 @@ from pathlib import Path
 
 from curator_tui.errors import CuratorError
 from curator_tui.files import decode, read_limited, write_atomically
-from curator_tui.model.text import from_json, to_json
+from curator_tui.model.text import digest, from_json, to_json
 from curator_tui.store.change import Change, NewerFormatError, parse_change
 
 MAX_FILE_MEGABYTES = 1024
@@ -32,7 +31,7 @@ class Log:
 
     def write_pack(self, lines: bytes) -> Path:
         """Named by its content, so two branches that pack the same changes add the same file."""
-        return self._write(PACKS, f"{hashlib.sha256(lines).hexdigest()[:24]}.jsonl", lines)
+        return self._write(PACKS, f"{digest(lines.decode())}.jsonl", lines)
 
     def rewrite(self, folder: str, name: str, changes: Sequence[Change]) -> None:
         if name.endswith(".json"):
@@ -46,7 +45,7 @@ class Log:
         # Change files look alike, and git takes a packed one for renamed to any new one that
         # shares half its bytes; merges then conflict. Padding keeps every pair under half.
         if (size := len(text.encode())) <= _LARGEST_PADDED:
-            padding = hashlib.shake_128(change.id.encode()).hexdigest(size // 2)
+            padding = "".join(digest(change.id, str(n)) for n in range(size // 16 + 1))
             text = to_json(record | {"padding": padding}, indent=2)
         return self._write(folder, name, (text + "\n").encode())
 

@@ -93,8 +93,10 @@ class Store:
         found = self._entries("id = ?", [entry_id])
         return found[0] if found else None
 
-    def starting_with(self, prefix: str) -> list[Entry]:
-        return self._entries("id >= ? AND id < ? ORDER BY id LIMIT 5", [prefix, prefix + "g"])
+    def starting_with(self, prefix: str, limit: int = 5) -> list[Entry]:
+        return self._entries(
+            "id >= ? AND id < ? ORDER BY id LIMIT ?", [prefix, prefix + "g", limit]
+        )
 
     def entries(self, within: Slice) -> list[Entry]:
         """A slice's entries, oldest first."""

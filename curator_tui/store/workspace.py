@@ -132,6 +132,13 @@ class Workspace:
             found = [pair for pair in self.elsewhere.items() if pair[0].startswith(wanted)]
         return _only(found, wanted, "entry", "curator list --all")
 
+    def find_thread(self, prefix: str) -> Entry:
+        thread = self.find(prefix)
+        if thread["lane"] != "thread":
+            what = f"{thread.short_id} is {thread.lane.a_name}, not a thread."
+            raise CuratorError(f"{what} See `curator list thread`.")
+        return thread
+
     def find_change(self, prefix: str) -> tuple[Store, Change]:
         wanted = _prefix(prefix)
         found = [

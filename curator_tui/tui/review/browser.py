@@ -8,7 +8,7 @@ from textual.containers import Container, Horizontal, Vertical
 from textual.message import Message
 from textual.widgets import Input, Static
 
-from curator_tui.checks.findings import Finding
+from curator_tui.checks.findings import HINT, Finding
 from curator_tui.model.entry import Entry
 from curator_tui.review.inbox import Group, Item, inbox
 from curator_tui.review.timeline import newness
@@ -82,7 +82,7 @@ class Browser(Horizontal):
     def _findings_on(self, entry: Entry) -> list[Finding]:
         about = (f for f in self.findings if f.entry and f.entry["id"] == entry["id"])
         return [
-            f for f in about if f.entry and f.entry.version == entry.version and f.check != "hint"
+            f for f in about if f.entry and f.entry.version == entry.version and f.check != HINT
         ]
 
     def next_item(self) -> Item | None:
