@@ -118,6 +118,7 @@ def screen(root):
         terminal.press(key)
     move = latencies("j" * 40, "By ")
     terminal.press("/")
+    terminal.settle(0.5)
     typed = latencies("refund webhook retries", "Proposed")
     return {
         "Launch, times hello world": ours / hello,

@@ -13,7 +13,7 @@ from curator_tui.cli.options import (
     json_option,
 )
 from curator_tui.cli.output import report, say, warn
-from curator_tui.cli.session import Session, pass_session
+from curator_tui.cli.session import Session, is_interactive, pass_session
 from curator_tui.evidence import promotion, trust
 from curator_tui.model.entry import Entry, short
 from curator_tui.model.lanes import lane_named
@@ -35,7 +35,8 @@ def approve(session: Session, ids: Sequence[str], as_json: bool) -> None:
     entries = session.find(ids)
     proposals = [entry for entry in entries if entry.lane.standing and entry.status == "proposed"]
     receipt = verdicts.approve(session.workspace, entries)
-    for entry in proposals[:_MOST_CHECKED]:
+    # The comparison doubles the command's time, and a script has `lint` for it.
+    for entry in proposals[:_MOST_CHECKED] if is_interactive() else ():
         _warn_of_clashes(session, entry)
     report(receipt, as_json)
 

@@ -90,10 +90,13 @@ class Workspace:
     def report_progress(self, progress: Progress | None) -> None:
         self.project.cache.progress = self.personal.cache.progress = progress
 
-    def refresh(self) -> tuple[int, ...]:
-        """Catch up with the disk, and return a value that differs when anything changed."""
+    def refresh(self) -> None:
         for store in (self.project, self.personal):
             store.refresh()
+
+    @property
+    def generations(self) -> tuple[int, ...]:
+        """Differs whenever the content of a store does."""
         return tuple(store.generation for store in self.stores)
 
     def twin(self) -> "Workspace":

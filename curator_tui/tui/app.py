@@ -1,6 +1,7 @@
 """The app: its theme, its keys and its first screen."""
 
 import contextlib
+import sys
 from collections.abc import Callable, Mapping
 from typing import ClassVar
 
@@ -31,6 +32,8 @@ class CuratorApp(App[None]):
     ) -> None:
         self.HORIZONTAL_BREAKPOINTS = [(0, "-tiny"), (64, "-narrow"), (104, "-wide")]
         super().__init__()
+        # Threads hand the interpreter back sooner, so a key does not wait behind the checks.
+        sys.setswitchinterval(0.001)
         workspace.via = VIA
         self.workspace = workspace
         settings = workspace.personal.config

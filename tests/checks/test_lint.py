@@ -51,7 +51,8 @@ def test_a_repo_with_no_store_is_linted_by_file_and_line(repo):
     assert (repo.snapshot(), repo.exists(".curator")) == (before, False)
 
 
-def test_a_negation_is_a_conflict_and_both_are_kept(repo):
+def test_a_negation_is_a_conflict_and_both_are_kept(repo, monkeypatch):
+    monkeypatch.setattr("curator_tui.cli.verdict.is_interactive", lambda: True)
     old = rule(repo, "Deploying on Friday is allowed")
     new = repo.new("learn", "Deploying on Friday is not allowed")
     assert [(f["check"], f["id"], f["related"]) for f in lint(repo)] == [("conflict", new, [old])]

@@ -54,10 +54,11 @@ class Browser(Horizontal):
         self.filter = Input(id="filter", compact=True, placeholder=hint, select_on_focus=False)
         self.detail = Reader(id="detail")
         self._keys = keys
+        self._findings_by_entry: dict[tuple[str, str], list[Finding]] = {}
         self._empty = Static(id="empty")
         self._middle = Vertical(self._empty, self.rows, self.filter, id="middle")
         self._unfolded: set[str] = set()
-        self._narrower = Narrower(workspace, ())
+        self.narrower = Narrower(workspace, ())
         self._listing = Listing()
 
     def compose(self) -> ComposeResult:
@@ -79,11 +80,15 @@ class Browser(Horizontal):
             return None
         return self.row.finding or next(iter(self._findings_on(self.row.entry)), None)
 
+    def take_findings(self, findings: Sequence[Finding]) -> None:
+        self.findings, self._findings_by_entry = findings, {}
+        for finding in findings:
+            if finding.entry and finding.check != HINT:
+                key = (finding.entry.id, finding.entry.version)
+                self._findings_by_entry.setdefault(key, []).append(finding)
+
     def _findings_on(self, entry: Entry) -> list[Finding]:
-        about = (f for f in self.findings if f.entry and f.entry["id"] == entry["id"])
-        return [
-            f for f in about if f.entry and f.entry.version == entry.version and f.check != HINT
-        ]
+        return self._findings_by_entry.get((entry.id, entry.version), [])
 
     def next_item(self) -> Item | None:
         """Where the cursor goes after a verdict on the selection."""
@@ -104,18 +109,19 @@ class Browser(Horizontal):
         if self.place.name != INBOX:
             retired = self.view.retired or asks_for_status(self.view.query)
             groups = groups_of(self.place, self.workspace.stores, retired=retired)
-        self._narrower = Narrower(self.workspace, groups)
+        self.narrower = Narrower(self.workspace, groups)
         self._narrow(wanted, fallback)
 
     def _narrow(self, wanted: list[Group | Item | None], fallback: int | None) -> None:
         """Lay the rows out, with the cursor on the first of `wanted` that is among them."""
         view = self.view
-        self._listing = Listing(self._narrower.narrowed(view.query, view.sort), self._unfolded)
+        self._listing = Listing(self.narrower.narrowed(view.query, view.sort), self._unfolded)
         indexes = (self._listing.index_of(self._current(row)) for row in wanted if row)
         index = next((index for index in indexes if index is not None), fallback)
         self.rows.show(len(self._listing), self._entry_row, index)
-        self.rows.set_class(not self._listing.groups, "empty")
-        self._empty.display = not self._listing.groups
+        if self._empty.display == bool(self._listing.groups):
+            self.rows.set_class(not self._listing.groups, "empty")
+            self._empty.display = not self._listing.groups
         if not self._listing.groups:
             state = {"filtered": bool(view.query), "has_store": self.workspace.project.exists}
             self._empty.update(detail.empty_view(self.place, self._keys, **state))
@@ -135,8 +141,11 @@ class Browser(Horizontal):
             return rows.group_row(row, self._listing.is_folded(row))
         if row is None:
             return Row(())
+        warned = row.finding is None and bool(self._findings_on(row.entry))
         is_new = self.place.name == INBOX and self.is_new(row.entry)
-        return rows.entry_row(row.entry, self.place, marked=row.entry.id in self.marks, new=is_new)
+        return rows.entry_row(
+            row.entry, self.place, marked=row.entry.id in self.marks, new=is_new, warned=warned
+        )
 
     def look(self) -> None:
         """The person has seen the row under the cursor as it is now."""
@@ -210,4 +219,5 @@ class Browser(Horizontal):
                 self.marks.pop(entry.id, None)
         else:
             self.marks.update((entry.id, entry) for entry in entries)
+        self.rows.refresh()
         self.rows.move_to(self.rows.cursor + (isinstance(row, Item) and not everything))

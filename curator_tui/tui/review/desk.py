@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from rich.cells import cell_len
 from textual.app import App
 from textual.screen import Screen
 from textual.widgets import Static
@@ -42,8 +43,10 @@ class Desk:
 
     def say(self, words: str, style: str = "") -> None:
         if words != self._said:
+            # Laying the screen out again is needed only if the line wraps, or did.
+            wraps = max(map(cell_len, (words, self._said))) > self._message.size.width
             self._said = words
-            self._message.update(text.literal(words, style))
+            self._message.update(text.literal(words, style), layout=wraps)
 
     def refuse(self, words: str) -> None:
         self.say(words, text.BAD)
@@ -73,8 +76,8 @@ class Desk:
         self.app.push_screen(screen, answered)
 
     def reload(self, select: Item | None = None) -> None:
-        """Show the stores as they are now, after something that the person did."""
-        self.generations = self.workspace.refresh()
+        """Show the stores after something that the person did, which caught up with them."""
+        self.generations = self.workspace.generations
         self.browser.reload(select)
         self.browser.look()
 

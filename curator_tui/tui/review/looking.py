@@ -13,6 +13,7 @@ from curator_tui.tui.review.places import INBOX
 
 
 def filter(desk: Desk) -> None:
+    desk.browser.run_worker(desk.browser.narrower.prepare, thread=True, exit_on_error=False)
     desk.browser.filter.display = True
     desk.browser.screen.set_focus(desk.browser.filter)
 
@@ -53,7 +54,8 @@ def back(desk: Desk) -> None:
         browser.show(browser.view._replace(query=""), browser.row)
     elif browser.marks:
         browser.marks.clear()
-        browser.rows.move_to(browser.rows.cursor)
+        browser.rows.refresh()
+        browser.look()
     elif browser.trail:
         browser.show(*browser.trail.pop())
     browser.screen.set_focus(browser.rows)

@@ -63,24 +63,26 @@ class Narrower:
 
     def __init__(self, workspace: Workspace, groups: Sequence[Group]) -> None:
         self._workspace, self._groups = workspace, groups
+        self._matches: dict[tuple[str, ...], list[Gists]] = {}
+
+    def prepare(self) -> None:
+        """Do the reading ahead of the first key."""
+        self._close_to("")
 
     @cached_property
     def _gists(self) -> list[Gists]:
         return [group.entries.gists() for group in self._groups]
 
     @cached_property
-    def _vocabulary(self) -> set[str]:
+    def _vocabulary(self) -> list[str]:
         words = {word for gists in self._gists for _, gist in gists for word in gist.split()}
-        return {word.strip(".,;:!?()`'\"*") for word in words}
+        return sorted({word.strip(".,;:!?()`'\"*") for word in words})
 
     def narrowed(self, query: str, sort: str) -> list[Group]:
         facets = {name.lower(): value for name, value in _FACET.findall(query) if value}
         found: list[Entries] = [group.entries for group in self._groups]
         if words := _FACET.sub("", query).casefold().split():
-            gists = self._gists
-            for word in words:
-                gists = self._with_word(gists, word)
-            found = [Picked(self._workspace, matches) for matches in gists]
+            found = [Picked(self._workspace, matches) for matches in self._matching(tuple(words))]
         if facets or SORTS[sort]:
             wanted = filter_query([facets.pop("tag")] if "tag" in facets else [], **facets)
             kept = [[entry for entry in entries if wanted(entry)] for entries in found]
@@ -93,6 +95,20 @@ class Narrower:
             for group, entries in zip(self._groups, found, strict=True)
         ]
 
+    def _matching(self, words: tuple[str, ...]) -> list[Gists]:
+        if words and words not in self._matches:
+            self._matches[words] = self._with_word(self._matching(words[:-1]), words[-1])
+        return self._matches[words] if words else self._gists
+
+    def _close_to(self, word: str, cutoff: int = 100) -> list[str]:
+        from rapidfuzz import fuzz, process
+
+        # A word that is still being typed is compared with the starts of words too.
+        starts = {known[: len(word)] for known in self._vocabulary if known[:1] == word[:1]}
+        known = [*self._vocabulary, *sorted(starts)]
+        close = process.extract(word, known, scorer=fuzz.ratio, score_cutoff=cutoff, limit=6)
+        return [other for other, _, _ in close if len(other) > 3 and word not in other]
+
     def _with_word(self, groups: Sequence[Gists], word: str) -> list[Gists]:
         """Rows that hold the word, then, unless those are plenty, rows with a word close to it."""
         exact: list[Gists] = [[row for row in rows if word in row[1]] for rows in groups]
@@ -100,13 +116,7 @@ class Narrower:
             return [[row for row in rows if row[0].startswith(word)] for rows in groups]
         if len(word) < 4 or sum(map(len, exact)) >= _PLENTY:
             return exact
-        from rapidfuzz import fuzz, process
-
-        # A word that is still being typed is compared with the starts of words too.
-        known = sorted({known[: len(word)] for known in self._vocabulary} | self._vocabulary)
-        cutoff = 85 if any(exact) else 74
-        close = process.extract(word, known, scorer=fuzz.ratio, score_cutoff=cutoff, limit=6)
-        alike = [other for other, _, _ in close if len(other) > 3 and word not in other]
+        alike = self._close_to(word, 85 if any(exact) else 74)
         if not alike:
             return exact
         finder = re.compile("|".join(map(re.escape, alike))).search

@@ -28,8 +28,8 @@ def group_row(group: Group, folded: bool) -> Row:
     return Row(cells, selectable=group.collapsed)
 
 
-def entry_row(entry: Entry, place: Place, *, marked: bool, new: bool) -> Row:
-    cells = []
+def entry_row(entry: Entry, place: Place, *, marked: bool, new: bool, warned: bool) -> Row:
+    cells = [("! ", "warn")] * warned
     if (share := entry.get("trust", entry.get("confidence"))) is not None and place.lane:
         cells.append((f"{bar(share)} {share:.2f} ", "bad" if share < 0.3 else "good"))
     label = describe.label(entry)

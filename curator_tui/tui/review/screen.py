@@ -1,5 +1,6 @@
 """The main screen. It lays the parts out, routes keys, and watches the stores."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import ClassVar
@@ -36,6 +37,9 @@ from curator_tui.tui.widgets.row_list import RowList
 WATCH_SECONDS = 0.3
 INSPECT_SECONDS = 0.4
 
+_News = tuple[tuple[int, ...], dict[str, Entry]]
+"""The stores' generations, and what is open in other checkouts."""
+
 HANDLERS: dict[str, Callable[[Desk], None]] = {
     name: getattr(module, name)
     for module in (deciding, mending, writing, publishing, looking)
@@ -62,6 +66,8 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         # Threads get connections of their own, so a long catch-up never blocks a key.
         self._watched, self._inspector = workspace.twin(), status.Inspector(workspace.twin())
         self._is_watching = self._is_inspecting = False
+        self._news: _News | None = None
+        self._last_key = 0.0
         self._copies_state: object = None
         self._inspected: object = None
         self._counted: Sequence[Group] | None = None
@@ -86,7 +92,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         return self.focused is not self.browser.filter
 
     def action_do(self, name: str) -> None:
-        desk = self.desk
+        desk, self._last_key = self.desk, time.monotonic()
         if name in CURSOR:
             if isinstance(self.focused, (RowList, Reader)):
                 self.focused.action_go(name)
@@ -133,18 +139,18 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         self._status_bar.show(*status.versions(desk.workspace, self._waiting, self._files))
 
     def _watch_stores(self) -> None:
-        def catch_up() -> dict[str, Entry]:
+        def catch_up() -> _News:
             watched = self._watched
             watched.refresh()
             if (state := watched.copies.state()) != self._copies_state:
                 self._copies_state = state
                 watched.look_elsewhere()
-            return watched.elsewhere
+            return watched.generations, watched.elsewhere
 
-        def caught_up(elsewhere: dict[str, Entry]) -> None:
+        def caught_up(news: _News) -> None:
             self._is_watching = False
             if self.is_active:
-                self.desk.attempt(partial(self._take_in_changes, elsewhere))
+                self.desk.attempt(partial(self._take_in_changes, news))
 
         def refused(problem: str) -> None:
             self._is_watching = False
@@ -154,11 +160,14 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
             self._is_watching = True
             in_background(self, catch_up, caught_up, refused, group="watch")
 
-    def _take_in_changes(self, elsewhere: dict[str, Entry]) -> None:
+    def _take_in_changes(self, news: _News) -> None:
         desk, workspace = self.desk, self.desk.workspace
-        if (now := (workspace.refresh(), elsewhere)) != (desk.generations, workspace.elsewhere):
-            desk.generations, workspace.elsewhere = now
-            self._show_news()
+        if news != self._news:
+            self._news = news
+            workspace.refresh()
+            if (workspace.generations, news[1]) != (desk.generations, workspace.elsewhere):
+                desk.generations, workspace.elsewhere = workspace.generations, news[1]
+                self._show_news()
 
     def _show_news(self) -> None:
         """Show what others wrote. What the person had seen is kept, to guard the next verdict."""
@@ -177,7 +186,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
             self._is_inspecting = False
             self._files, findings = result
             if findings != list(self.browser.findings):
-                self.browser.findings = findings
+                self.browser.take_findings(findings)
                 self.desk.attempt(self._show_news)
             self._update_bars()
 
@@ -186,6 +195,8 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
             self.desk.refuse(problem)
 
         state = (self.desk.generations, git.state(self.desk.workspace.root))
-        if state != self._inspected and not self._is_inspecting:
+        # The checks share the interpreter with the screen, so they wait for a pause.
+        is_busy = self._is_inspecting or time.monotonic() - self._last_key < INSPECT_SECONDS
+        if state != self._inspected and not is_busy:
             self._inspected, self._is_inspecting = state, True
             in_background(self, self._inspector.inspect, inspected, refused, group="inspect")

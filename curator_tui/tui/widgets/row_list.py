@@ -41,18 +41,23 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         self._row: Callable[[int], Row] = lambda _: Row(())
         # A call, not a message: the next key must already see the new selection.
         self._moved = on_move
+        self._role_styles: dict[tuple[str, bool, bool], Style] = {}
 
     def show(self, count: int, row: Callable[[int], Row], cursor: int | None = None) -> None:
         """Replace the rows, keeping the cursor at its height on the screen where it can."""
         height = self.cursor - self.scroll_offset.y
         self.count, self._row = count, row
-        self.virtual_size = Size(0, count)
+        # A list that fits keeps one size, as a new size lays the whole screen out again.
+        self.virtual_size = Size(0, count if count > self.size.height else 0)
         self.cursor = self._nearest(self.cursor if cursor is None else cursor, 1)
         self._reveal(self.cursor - height if self.scroll_offset.y else 0)
+        self.refresh()
 
     def move_to(self, index: int, direction: int = 1) -> None:
-        self.cursor = self._nearest(index, direction)
+        left, self.cursor = self.cursor, self._nearest(index, direction)
         self._reveal(self.scroll_offset.y)
+        self.refresh_line(left)
+        self.refresh_line(self.cursor)
         self._moved()
 
     def action_go(self, where: str) -> None:
@@ -74,11 +79,15 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         height = self.size.height or self.count
         top = max(min(top, self.cursor - 1), self.cursor - height + 1)
         top = max(0, min(top, self.count - height))
-        self.scroll_to(y=top, animate=False, immediate=True, force=True)
-        self.refresh()
+        if top != self.scroll_offset.y:
+            self.scroll_to(y=top, animate=False, immediate=True, force=True)
 
     def on_resize(self) -> None:
-        self._reveal(self.scroll_offset.y)
+        self.show(self.count, self._row)
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._role_styles.clear()
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
@@ -89,12 +98,11 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
 
     def render_line(self, y: int) -> Strip:
         index, width = y + self.scroll_offset.y, self.scrollable_content_region.width
-        base = self.rich_style
+        base = self._style("plain", False)
         if index >= self.count:
             return Strip.blank(width, base)
         row = self._row(index)
         at_cursor = index == self.cursor and row.selectable
-        cursor = self.get_component_rich_style("row--cursor") if at_cursor else None
         # The gutter says in characters what the highlight says in colour.
         gutter = (">" if at_cursor else " ") + ("*" if row.marked else " ")
         right = f" {row.right} " if row.right else " "
@@ -107,11 +115,17 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
             room -= cell_len(text)
             cells.append((text, role))
         cells += [(" " * room, "plain"), (right, "muted")]
-        segments = [Segment(text, self._style(role, base, cursor)) for text, role in cells]
+        segments = [Segment(text, self._style(role, at_cursor)) for text, role in cells]
         return Strip(segments).adjust_cell_length(width, base)
 
-    def _style(self, role: str, base: Style, cursor: Style | None) -> Style:
-        style = self.get_component_rich_style(f"row--{role}")
-        if cursor is None:
-            return base + style
-        return base + cursor if self.has_focus else base + style + cursor.background_style
+    def _style(self, role: str, at_cursor: bool) -> Style:
+        key = (role, at_cursor, self.has_focus)
+        if key not in self._role_styles:
+            style = self.rich_style + self.get_component_rich_style(f"row--{role}")
+            if at_cursor:
+                cursor = self.get_component_rich_style("row--cursor")
+                style = (
+                    self.rich_style + cursor if self.has_focus else style + cursor.background_style
+                )
+            self._role_styles[key] = style
+        return self._role_styles[key]
