@@ -26,6 +26,11 @@ def paths(root: Path, *arguments: str, stdin: bytes | None = None) -> list[str] 
     return [path for path in output.decode(errors="surrogateescape").split("\0") if path]
 
 
+def ignored(root: Path, names: list[str]) -> list[str]:
+    listed = "\0".join(names).encode(errors="surrogateescape")
+    return (paths(root, "check-ignore", "-z", "--stdin", stdin=listed) if names else None) or []
+
+
 def git_folder(root: Path) -> Path | None:
     """This checkout's own git folder; in a linked worktree `.git` is a file that names it."""
     dot_git = root / ".git"

@@ -3,10 +3,11 @@
 from typing import Any, NamedTuple
 
 from curator_tui.model.entry import Entry
-from curator_tui.model.text import digest
+from curator_tui.model.text import digest, one_line
 
 HINT = "hint"
 """The check of a finding that a shallow clone cannot prove. It fails no lint."""
+PAIRED = {"duplicate": "repeats", "conflict": "conflicts with"}
 
 
 class Fix(NamedTuple):
@@ -28,6 +29,7 @@ class Finding(NamedTuple):
     fix: Fix | None = None
     file: str | None = None
     line: int | None = None
+    evidence: str = ""
 
     @property
     def key(self) -> str:
@@ -62,3 +64,14 @@ def is_stored(entry: Entry) -> bool:
 
 def name_of(entry: Entry) -> str:
     return entry.short_id if is_stored(entry) else f"{entry['_file']}:{entry['_line']}"
+
+
+def pair_finding(check: str, entry: Entry, other: Entry, evidence: str) -> Finding:
+    detail = f"It {PAIRED[check]} {name_of(other)}, “{one_line(other.text, 80)}”. {evidence}"
+    return Finding(check, entry, detail, (other,), evidence=evidence)
+
+
+def mirror(finding: Finding) -> Finding:
+    """A pair's finding as seen from its other entry."""
+    (other,) = finding.related
+    return pair_finding(finding.check, other, finding.entry or other, finding.evidence)

@@ -4,11 +4,10 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 
-from curator_tui.checks.findings import Finding, name_of
+from curator_tui.checks.findings import Finding, pair_finding
 from curator_tui.checks.likeness.index import LikenessIndex
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import KNOWLEDGE, TIERS
-from curator_tui.model.text import one_line
 
 COMPARED = (*KNOWLEDGE, "observation")
 
@@ -89,9 +88,7 @@ class Pairs:
             if check == "duplicate" and (newer.id in repeated or not loaded_together(older, newer)):
                 continue
             repeated.update([newer.id] * (check == "duplicate"))
-            does = "repeats" if check == "duplicate" else "conflicts with"
-            detail = f"It {does} {name_of(older)}, “{one_line(older.text, 80)}”. {evidence}"
-            yield Finding(check, newer, detail, (older,))
+            yield pair_finding(check, newer, older, evidence)
 
 
 def _seniority(entry: Entry) -> tuple[bool, str]:

@@ -15,11 +15,15 @@ from curator_tui.cli.output import print_json, say, warn
 from curator_tui.cli.session import Session, is_interactive, pass_session, require_terminal
 from curator_tui.connect.plan import CONNECTABLE, plan_connection
 from curator_tui.errors import CuratorError
+from curator_tui.model.lanes import LANES
 from curator_tui.model.text import one_line, plural
 from curator_tui.render import preview
 from curator_tui.render.publish import replace_files
+from curator_tui.store.slices import Slice
 
 commands = click.Group()
+
+_UNRENDERED = [name for name, lane in LANES.items() if not lane.standing]
 
 
 @commands.command()
@@ -94,6 +98,8 @@ def eject(session: Session, dry_run: bool, scope: str, as_json: bool) -> None:
     """Take the markers out, leave the text, and stop rendering."""
     workspace = session.workspace
     plans = [ejecting.plan_eject(workspace, one) for one in publish.scopes(scope)]
+    if moved := workspace.project.count(Slice(_UNRENDERED, having={"adopted": [True]})):
+        warn(f"The files lack {plural(moved, 'adopted entry')}, moved to lanes that do not render.")
     for plan in () if dry_run else plans:
         ejecting.eject(workspace, plan)
     if as_json:

@@ -42,12 +42,12 @@ def approve(session: Session, ids: Sequence[str], as_json: bool) -> None:
 
 
 def _warn_of_clashes(session: Session, entry: Entry) -> None:
+    from curator_tui.checks.findings import PAIRED
     from curator_tui.recall.similar import similar
 
     for relation, other in similar(session.workspace, entry):
         if relation != "similar" and other.status == "active":
-            does = "repeats" if relation == "duplicate" else "conflicts with"
-            warn(f"Warning: {entry.short_id} {does} {other.short_id}: {other.headline}")
+            warn(f"Warning: {entry.short_id} {PAIRED[relation]} {other.short_id}: {other.headline}")
 
 
 def _retiring(verb: str, purpose: str) -> None:

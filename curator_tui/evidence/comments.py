@@ -10,6 +10,7 @@ from curator_tui.model.text import one_line
 CONTEXT_KINDS = ("decision", "error", "finding", "blocker")
 FLAGGED = "flagged"
 
+_TAGS = ("context", "outcome")
 _PREFIX = r"\s*\[\s*([A-Za-z]{4,10})\s*\](?!\()[:\s]*"
 _KIND = rf"(?i)({'|'.join(CONTEXT_KINDS)})\s*:\s*"
 _KEY = r"(?i)(?<![^\s,;])(success|approach|duration|complexity|reason)\s*[:=]"
@@ -28,14 +29,25 @@ def read_comment(text: str) -> Values:
         return {"lane": "comment", "kind": kind[1].lower() if kind else "context"}
     if tag == "outcome":
         return _outcome(body)
-    if tag:
-        from rapidfuzz.distance import OSA
-
-        for meant in ("context", "outcome"):
-            # `[content]` and `[contact]` are words in their own right.
-            if OSA.distance(tag, meant) <= 2 and tag not in ("content", "contact", "income"):
-                return _flagged(f"[{tag}] looks like a misspelt [{meant}].")
+    if meant := _meant(tag):
+        return _flagged(f"[{tag}] looks like a misspelt [{meant}].")
     return {"lane": "comment", "kind": "plain"}
+
+
+def _meant(tag: str) -> str | None:
+    # `[content]` and `[contact]` are words in their own right.
+    if tag in ("", *_TAGS, "content", "contact", "income"):
+        return None
+    from rapidfuzz.distance import OSA
+
+    return next((meant for meant in _TAGS if OSA.distance(tag, meant) <= 2), None)
+
+
+def respelt(text: str) -> str | None:
+    """The comment with its near miss corrected; None if its fault is another."""
+    prefix = re.match(_PREFIX, text)
+    meant = _meant(prefix[1].lower()) if prefix else None
+    return text.replace(prefix[1], meant, 1) if prefix and meant else None
 
 
 def without_prefix(text: str) -> str:

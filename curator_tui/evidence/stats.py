@@ -10,7 +10,7 @@ from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.text import bar, estimate_tokens, fingerprint, one_line
 from curator_tui.render.plan import plan_render
-from curator_tui.review.inbox import inbox
+from curator_tui.review.inbox import inbox, waiting
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
 
@@ -22,11 +22,11 @@ def stats(workspace: Workspace) -> dict[str, Any]:
     lanes: Counter[str] = Counter()
     for store in workspace.stores:
         lanes.update(store.count_by("lane", Slice()))
-    waiting = (
-        entry for group in inbox(workspace) if not group.collapsed for entry in group.entries
-    )
     limits = list(_AGES.values())
-    ages = Counter(bisect_right(limits, times.days_since(entry["created"])) for entry in waiting)
+    ages = Counter(
+        bisect_right(limits, times.days_since(entry["created"]))
+        for entry in waiting(inbox(workspace))
+    )
     files = (file for file in plan_render(workspace, thorough=False).files if file.old)
     return {
         "entries": dict(lanes),

@@ -62,8 +62,9 @@ class HandEdits:
             for owner, _ in (base.pieces if pairs else ())
             if owner in self._by_owner and owner not in intact
         }
-        proposals = [self._edit(old, stray) for old, stray in self._pair_up(missing, strays)]
-        proposals += self._additions(strays)
+        edited = {stray: old for old, stray in self._pair_up(missing, list(strays))}
+        proposals = [self._edit(old, stray) for stray, old in edited.items()]
+        proposals += self._additions(list(self._added(strays, edited)))
         return proposals + [self._deletion(self._entries[owner], base) for owner in missing]
 
     def _sides(self, lines: Sequence[str]) -> list[Sequence[str]]:
@@ -126,6 +127,24 @@ class HandEdits:
         by_owner = (self._by_owner.get(owner) for owner in sorted(self._known.owners[hashes]))
         return self._index.get(hashes, next((at for at in by_owner if at is not None), otherwise))
 
+    def _added(self, strays: Sequence[_Stray], edited: Mapping[_Stray, Piece]) -> Iterator[_Stray]:
+        """The other strays, each set after the edited entry or heading that comes before it."""
+        passed: dict[tuple[Print | None, Print | None], Print] = {}
+        for stray in strays:
+            gap = (stray.after, stray.before)
+            placed = stray._replace(after=passed.get(gap, stray.after))
+            if stray not in edited:
+                yield placed
+            if old := edited.get(stray) or self._renamed(placed):
+                passed[gap] = print_of(old.source)
+
+    def _renamed(self, stray: _Stray) -> Piece | None:
+        """The heading that is missing where this one stands."""
+        start = self._position(stray.after, -1) + 1
+        between = self._wanted[start : self._position(stray.before, len(self._wanted))]
+        gone = (p for p in between if p.level and print_of(p.source) not in self._present)
+        return next(gone, None) if stray.piece.level else None
+
     def _edit(self, piece: Piece, stray: _Stray) -> Proposal:
         old = self._entries[piece.owner]
         values = inherited(old) | {"why": old["why"], "shared": old.get("shared")}
@@ -152,28 +171,21 @@ class HandEdits:
 
     def _place(self, stray: _Stray, share: float) -> Piece | None:
         """Where it was typed, if that is among adopted text."""
+        if (heading := self._renamed(stray)) and heading.block != SHARED_BLOCK:
+            return heading._replace(source=stray.piece.source, level=stray.piece.level)
         at = self._position(stray.after, -1)
         previous = self._wanted[at] if at >= 0 else None
         at = at + 1 if previous else self._position(stray.before, 0)
         following = self._wanted[at] if at < len(self._wanted) else None
-        if stray.piece.level and previous is None and at and self._wanted[at - 1].level:
-            following = self._wanted[at - 1]
         neighbour = previous or following
         if neighbour is None or neighbour.block == SHARED_BLOCK:
             return None
-        if following and following.block == neighbour.block:
-            if stray.piece.level and following.level and not self._is_present(following):
-                return following._replace(source=stray.piece.source, level=stray.piece.level)
-            high = following.order
-        else:
-            high = neighbour.order + 1
+        in_block = following is not None and following.block == neighbour.block
+        high = following.order if following and in_block else neighbour.order + 1
         low = previous.order if previous else high - 1
         # Retired entries keep whole-numbered places in between, which must stay theirs.
         order = low + (min(high, int(low) + 1) - low) * share
         return stray.piece._replace(block=neighbour.block, order=order)
-
-    def _is_present(self, piece: Piece) -> bool:
-        return print_of(piece.source) in self._present
 
     def _proposal(self, source: str, values: Values) -> Proposal:
         marks = {"status": "proposed", "hand_edit": {"path": self._name}}

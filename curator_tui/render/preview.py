@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from curator_tui import git
 from curator_tui.agents.codex import CODEX
 from curator_tui.agents.declaration import Agent
 from curator_tui.agents.loader import loads
@@ -56,4 +57,7 @@ def unseen_by_codex(plan: Plan) -> list[str]:
 
 
 def warnings(plan: Plan) -> list[str]:
-    return [*plan.warnings, *unseen_by_codex(plan)]
+    names = [file.name for file in plan.changes]
+    unshared = git.ignored(plan.site.root, names) if isinstance(plan.site, Repo) else []
+    ignored = [f"git ignores {name}, so your team will not get it." for name in unshared]
+    return [*plan.warnings, *ignored, *unseen_by_codex(plan)]

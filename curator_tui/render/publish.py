@@ -89,8 +89,7 @@ def untracked_sources(workspace: Workspace) -> list[str]:
 
 def stage(workspace: Workspace, names: Sequence[str]) -> None:
     """Stage the store together with rendered files, as they belong in one commit."""
-    listed = "\0".join(names).encode()
-    ignored = git.paths(workspace.root, "check-ignore", "-z", "--stdin", stdin=listed) or []
+    ignored = git.ignored(workspace.root, list(names))
     present = [name for name in names if name not in ignored and (workspace.root / name).exists()]
     if git.run(workspace.root, "--literal-pathspecs", "add", "--", STORE_FOLDER, *present) is None:
         raise CuratorError(

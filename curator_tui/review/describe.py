@@ -9,7 +9,7 @@ from curator_tui.model.lanes import BODY, FIELDS, TITLE
 from curator_tui.model.text import one_line
 
 _LINKS = {"supersedes": "Replaces", "superseded_by": "Replaced by", "removes": "Removes"}
-_SAID_ELSEWHERE = (BODY.name, TITLE.name, "notes", "approved", "tier", "supports")
+_SAID_ELSEWHERE = (BODY.name, TITLE.name, "notes", "approved", "tier", "supports", "flag")
 
 
 def facts(entry: Entry) -> list[tuple[str, str]]:

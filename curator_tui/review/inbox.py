@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from datetime import timedelta
 from itertools import filterfalse
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tinydb import Query
 from tinydb.queries import QueryLike
@@ -11,7 +11,7 @@ from tinydb.queries import QueryLike
 from curator_tui.checks.findings import HINT, Finding
 from curator_tui.evidence.comments import FLAGGED
 from curator_tui.model import times
-from curator_tui.model.entry import Entry, short
+from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import (
     AWAITS_APPROVAL,
     LANES,
@@ -20,7 +20,8 @@ from curator_tui.model.lanes import (
     STANDING,
     STATUSES,
 )
-from curator_tui.model.text import one_line, plural
+from curator_tui.review import reasons
+from curator_tui.review.reasons import Item
 from curator_tui.store.documents import select
 from curator_tui.store.pages import Entries, Listed, Pages
 from curator_tui.store.slices import Slice
@@ -39,25 +40,6 @@ _FINDING_GROUPS = {
     "wrong-lane": "Wrong lane",
     "budget": "Near a limit",
 }
-
-
-class Item(NamedTuple):
-    reason: str
-    entry: Entry
-    detail: str
-    """Why it is here, as a sentence."""
-    related: tuple[str, ...] = ()
-    finding: Finding | None = None
-
-    def public(self) -> dict[str, Any]:
-        entry = self.entry
-        why = {"reason": self.reason, "id": entry.id, "related": list(self.related)}
-        return why | {
-            "detail": self.detail,
-            "lane": entry["lane"],
-            "text": entry.text,
-            "branch": entry.get("branch"),
-        }
 
 
 class Group(NamedTuple):
@@ -103,27 +85,29 @@ def inbox(workspace: Workspace, findings: Sequence[Finding] = ()) -> list[Group]
     unverified = Slice(others, ["proposed"], {"withheld": [None, LOW_TRUST]})
     misspelt = Slice(["comment"], ["active"], {"kind": [FLAGGED]})
     groups = [
-        Group("Blocked and disputed", notes("blocked", "dispute"), _note),
-        Group("From other checkouts", Listed(filter(_is_urgent, abroad)), _elsewhere),
+        Group("Blocked and disputed", notes("blocked", "dispute"), reasons.for_note),
+        Group("From other checkouts", Listed(filter(_is_urgent, abroad)), reasons.for_elsewhere),
         checked("Secrets", "secret"),
-        Group("Flagged", paged(flagged), _injection),
-        Group("Proposed", found(proposed, _still_open), _proposal),
-        Group("Branches disagree", paged(diverged), _divergence),
+        Group("Flagged", paged(flagged), reasons.for_injection),
+        Group("Proposed", found(proposed, _still_open), reasons.for_proposal),
+        Group("Branches disagree", paged(diverged), reasons.for_divergence),
         *(checked(title, check) for check, title in titles.items()),
-        Group("Losing confidence", paged(weak), _weak),
-        Group("Notes", notes("surprise", "assumption", "learned"), _note),
-        Group("Follow-ups", notes("followup"), _note),
-        Group("Failed tasks", found(failures, _recent_failure), _failure),
-        Group("Stale threads", found(Slice(["thread"], ["active"]), _idle), _stale_thread),
-        Group("Unverified", paged(unverified), _unverified, collapsed=True),
-        Group("Comments to mend", paged(misspelt), _misspelt, collapsed=True),
+        Group("Losing confidence", paged(weak), reasons.for_weak),
+        Group("Notes", notes("surprise", "assumption", "learned"), reasons.for_note),
+        Group("Follow-ups", notes("followup"), reasons.for_note),
+        Group("Failed tasks", found(failures, _recent_failure), reasons.for_failure),
+        Group(
+            "Stale threads", found(Slice(["thread"], ["active"]), _idle), reasons.for_stale_thread
+        ),
+        Group("Unverified", paged(unverified), reasons.for_unverified, collapsed=True),
+        Group("Comments to mend", paged(misspelt), reasons.for_misspelt, collapsed=True),
         Group(
             "More from other checkouts",
             Listed(filterfalse(_is_urgent, abroad)),
-            _elsewhere,
+            reasons.for_elsewhere,
             collapsed=True,
         ),
-        Group("Done", notes("done"), _note, collapsed=True),
+        Group("Done", notes("done"), reasons.for_note, collapsed=True),
     ]
     return [group for group in groups if len(group.entries)]
 
@@ -146,8 +130,19 @@ def _finding_group(workspace: Workspace, title: str, findings: list[Finding], to
     return Group(title, Listed(item.entry for item in first.values()), lambda e: first[e.id])
 
 
+def waiting(groups: Sequence[Group]) -> Iterator[Entry]:
+    """Each entry that is work to review, once, however many groups it is in."""
+    entries = (entry for group in groups if not group.collapsed for entry in group.entries)
+    return iter({entry.id: entry for entry in entries}.values())
+
+
 def to_review(groups: Sequence[Group]) -> int:
-    return sum(len(group.entries) for group in groups if not group.collapsed)
+    """Paged groups share no entries, so they are counted without being loaded."""
+    open_groups = [group for group in groups if not group.collapsed]
+    paged = sum(len(group.entries) for group in open_groups if isinstance(group.entries, Pages))
+    listed = (e for g in open_groups if isinstance(g.entries, Listed) for e in g.entries)
+    is_paged = [g.entries.position for g in open_groups if isinstance(g.entries, Pages)]
+    return paged + len({e.id for e in listed if all(at(e) is None for at in is_paged)})
 
 
 def _days_ago(days: float) -> str:
@@ -173,91 +168,5 @@ def _idle(store: Store) -> QueryLike:
     return idle
 
 
-def _by(entry: Entry) -> str:
-    return f"{entry['actor']} on {entry['branch']}" if entry.get("branch") else str(entry["actor"])
-
-
-_NOTES = {
-    "blocked": "{} is blocked until someone answers.",
-    "dispute": "{} disagrees with an instruction.",
-    "surprise": "{} found something unexpected.",
-    "assumption": "{} went ahead on an assumption.",
-    "learned": "{} learned something that may be worth keeping.",
-    "followup": "{} deferred this work.",
-    "done": "{} finished this.",
-}
-
-
-def _note(note: Entry) -> Item:
-    thread = (note["thread"],) if note["thread"] else ()
-    return Item(
-        note["kind"], note, _NOTES.get(note["kind"], "{} noted this.").format(_by(note)), thread
-    )
-
-
-def _proposal(entry: Entry) -> Item:
-    old = entry.get("removes") or entry["supersedes"]
-    if file := entry.get("hand_edit", {}).get("path"):
-        done = "Deleted from" if entry.get("removes") else "Edited in" if old else "Added to"
-        detail = f"{done} {file} by hand. Approve to keep that change, reject to take it back."
-    elif entry.get("task_type") and entry.get("evidence"):
-        detail = f"Formed from {plural(len(entry['evidence']), 'outcome')} of one kind of task."
-        return Item("proposed", entry, detail, tuple(entry["evidence"]))
-    elif old:
-        detail = f"Proposed by {_by(entry)} to replace {short(old)}, which holds until approval."
-    else:
-        detail = f"Proposed by {_by(entry)}. No agent sees it until it is approved."
-    return Item("proposed", entry, detail, (old,) if old else ())
-
-
-def _divergence(entry: Entry) -> Item:
-    sides = (
-        f"{name}: "
-        + " or ".join(f"{one_line(str(side['value']), 60)} ({side['actor']})" for side in writes)
-        for name, writes in entry["diverged"].items()
-    )
-    return Item("diverged", entry, f"Two branches disagree on {'; '.join(sides)}.")
-
-
-def _failure(outcome: Entry) -> Item:
-    error = f": {one_line(outcome['error']).rstrip('.')}" if outcome["error"] else ""
-    return Item("failed", outcome, f"{outcome['agent'] or outcome['actor']} failed at this{error}.")
-
-
-def _stale_thread(thread: Entry) -> Item:
-    days = int(times.days_since(thread["last_activity"]))
-    return Item("stale-thread", thread, f"Nothing has happened here for {plural(days, 'day')}.")
-
-
-def _unverified(entry: Entry) -> Item:
-    detail = f"Recorded by {_by(entry)}. It is labelled unverified until it is approved."
-    return Item("unverified", entry, detail, tuple(filter(None, [entry["supersedes"]])))
-
-
-def _injection(entry: Entry) -> Item:
-    return Item(
-        "injection", entry, f"It {entry['flagged']}. No agent sees it unless it is approved."
-    )
-
-
-def _weak(heuristic: Entry) -> Item:
-    detail = f"Its confidence is down to {heuristic['confidence']:.2f}, so it is no longer served."
-    return Item("low-confidence", heuristic, detail, tuple(heuristic["evidence"]))
-
-
-def _misspelt(comment: Entry) -> Item:
-    return Item("flagged-comment", comment, f"{comment['flag']} It is kept as a plain comment.")
-
-
 def _is_urgent(entry: Entry) -> bool:
     return entry.lane.standing or (entry["lane"] == "note" and entry["kind"] != "done")
-
-
-def _elsewhere(entry: Entry) -> Item:
-    explain = (
-        _proposal if entry.lane.standing else _note if entry.status == "active" else _unverified
-    )
-    item = (_injection if entry.get("flagged") and entry.status == "proposed" else explain)(entry)
-    return item._replace(
-        detail=f"{item.detail} It is not in this checkout; a verdict brings it in."
-    )

@@ -11,8 +11,10 @@ from curator_tui.model.text import one_line, printable
 from curator_tui.render.plan import plan_render
 from curator_tui.render.preview import planned_files
 from curator_tui.review.actions import Receipt, receipt
-from curator_tui.review.inbox import Item, inbox
+from curator_tui.review.inbox import inbox
+from curator_tui.review.reasons import Item
 from curator_tui.review.timeline import Event, last_round, round_number
+from curator_tui.store.change import Edit
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
 
@@ -23,6 +25,7 @@ _DECISIONS = {
     "resolve": "Resolved",
     "supersede": "Superseded",
     "merge": "Merged",
+    "keep": "Kept",
     "edit": "Edited",
     "move": "Moved",
     "snooze": "Snoozed",
@@ -61,7 +64,11 @@ class Round(NamedTuple):
         did = [f"{note.headline} ({note['actor']})" for note in self.done]
         for outcome in self.outcomes:
             result = "Succeeded" if outcome["success"] else "Failed"
-            did.append(f"{result}: {outcome.headline} ({outcome['agent'] or outcome['actor']})")
+            is_comment = outcome.text.startswith("[") and outcome["strategy"]
+            task = (
+                f"{outcome['issue']}, by {outcome['strategy']}" if is_comment else outcome.headline
+            )
+            did.append(f"{result}: {task} ({outcome['agent'] or outcome['actor']})")
         # The summary goes to agents, so it does not quote what is flagged or holds a secret.
         unquoted = ("injection", "secret")
         sections = {
@@ -94,13 +101,14 @@ def summarise(workspace: Workspace, findings: Sequence[Finding] = ()) -> Round:
     details = (previous.details or {}) if previous else {}
     since = previous.time if previous else ""
     changes = store.history.changes(after=previous.number if previous else None)
-    decided = [
-        (change.verb, entry)
+    # By entry, its last verdict.
+    decided = {
+        entry.id: (verb, entry)
         for change in reversed(changes)
         if change.verb in _DECISIONS and not Event(store, change).undone
         for edit in store.history.edits(change)
-        if (entry := store.get(edit["entry"])) and _was_decided(change.verb, entry)
-    ]
+        if (entry := store.get(edit["entry"])) and (verb := _verdict(change.verb, edit, entry))
+    }
     plan = plan_render(workspace)
     recorded = details.get("tokens")
     tokens = {}
@@ -120,18 +128,20 @@ def summarise(workspace: Workspace, findings: Sequence[Finding] = ()) -> Round:
         round_number(workspace),
         store.entries(Slice(["note"], ["active"], {"kind": ["done"]})),
         [outcome for outcome in outcomes if outcome["created"] > since],
-        decided,
+        list(decided.values()),
         [item for group in groups for item in group.items()],
         "\n".join(file.diff() for file in plan.changes),
         tokens,
     )
 
 
-def _was_decided(verb: str, entry: Entry) -> bool:
-    """Not the predecessor that a verdict retired in passing, nor a pin that an agent wrote."""
-    if entry.status == "superseded" or entry.get("flagged"):
-        return False
-    return verb != "pin" or entry.is_verified
+def _verdict(verb: str, edit: Edit, entry: Entry) -> str | None:
+    """What a change did to one of its entries; None for an agent's own pin, or flagged text."""
+    if entry.get("flagged") or (verb == "pin" and not entry.is_verified):
+        return None
+    if edit.get("set", {}).get("status") == "superseded":
+        return "supersede"
+    return "keep" if verb in ("supersede", "merge") else verb
 
 
 def finish(workspace: Workspace, summary: Round) -> Receipt:

@@ -2,12 +2,15 @@
 
 import heapq
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from curator_tui.model.entry import Entry, short
+from curator_tui.model.lanes import Values
 from curator_tui.model.text import plural
 from curator_tui.review.undo import is_undone
 from curator_tui.store.change import Change
+from curator_tui.store.fold import fold
 from curator_tui.store.store import Store
 from curator_tui.store.workspace import Workspace
 
@@ -19,6 +22,11 @@ class Event(NamedTuple):
     @property
     def undone(self) -> bool:
         return is_undone(self.store, self.change)
+
+    def before(self, entry_id: str) -> Values:
+        """An entry's fields as they were just before this change."""
+        steps = self.store.history.steps(entry_id)
+        return fold(list(takewhile(lambda step: step.change.id != self.change.id, steps))) or {}
 
     def summary(self) -> str:
         """What the change was about, in a few words."""

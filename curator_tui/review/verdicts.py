@@ -8,7 +8,16 @@ from curator_tui.checks.secrets import refuse_secrets
 from curator_tui.errors import CuratorError
 from curator_tui.evidence.comments import read_comment
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import COMMENT, FIELDS, OBSERVATION, PIN, STANDING, Lane, Values
+from curator_tui.model.lanes import (
+    ANTI_PATTERN,
+    COMMENT,
+    FIELDS,
+    OBSERVATION,
+    PIN,
+    STANDING,
+    Lane,
+    Values,
+)
 from curator_tui.review.actions import Receipt, act_on
 from curator_tui.review.succession import retire_for
 from curator_tui.review.writes import read_values
@@ -129,6 +138,9 @@ def move(
         if entry.lane is lane:
             raise CuratorError(f"{entry.short_id} is {lane.a_name} already. Name another lane.")
         merged = carried_over(entry, lane) | values
+        if entry.lane is ANTI_PATTERN and entry["instead"]:
+            # Its lane was what said "do not", and no other has a field for the alternative.
+            merged["text"] = f"Avoid: {entry.text}\nInstead: {entry['instead']}"
         lane.require(merged)
         dropped = dict.fromkeys(f.name for f in entry.lane.fields if f.name != "notes")
         # Nobody has vouched for a note, so it does not become a rule unseen.

@@ -46,7 +46,7 @@ class Draft:
         if stored is None or stored.version != seen.version:
             now = f"is now {stored.status}" if stored else "is gone"
             raise ChangedMeanwhileError(
-                f"{seen.short_id} changed meanwhile and {now}. Look at it again, then repeat."
+                f"{seen.short_id} changed meanwhile and {now}. Look again before you decide."
             )
         return self[seen.id]
 

@@ -19,7 +19,7 @@ from curator_tui.store.terms import index_text
 _SECOND = 10**9
 _MOST_HANDOVERS = 20
 _FIND_ENTRY = f"SELECT row, {', '.join(PARENT_FIELDS)} FROM entries WHERE id = ?"
-_INSERT_ENTRY = "INSERT OR REPLACE INTO entries VALUES ({})".format(
+_INSERT_ENTRY = "INSERT INTO entries VALUES ({})".format(
     ", ".join("?" * (len(ENTRY_COLUMNS) + len(INDEXED) + 2))
 )
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode

@@ -37,13 +37,18 @@ _TABLES = (
     + ", ".join(f'"{name}"' for name in (*ENTRY_COLUMNS, *INDEXED))
     + ", document)",
     "CREATE UNIQUE INDEX entries_by_id ON entries (id)",
-    "CREATE INDEX entries_by_lane ON entries (lane, status, rank, snoozed_until)",
-    "CREATE INDEX entries_by_text ON entries (fingerprint)",
+    "CREATE INDEX entries_by_lane ON entries (lane, status, rank, snoozed_until, withheld)",
+    "CREATE INDEX entries_by_text ON entries (fingerprint, lane, status, rank)",
     *(
         f'CREATE INDEX entries_by_{name} ON entries ("{name}", lane, status, rank)'
         f' WHERE "{name}" IS NOT NULL'
         for name in INDEXED
     ),
+    "CREATE TABLE tallies (lane, status, size, PRIMARY KEY (lane, status)) WITHOUT ROWID",
+    "CREATE TRIGGER tally_up AFTER INSERT ON entries BEGIN INSERT INTO tallies"
+    " VALUES (new.lane, new.status, 1) ON CONFLICT DO UPDATE SET size = size + 1; END",
+    "CREATE TRIGGER tally_down AFTER DELETE ON entries BEGIN UPDATE tallies"
+    " SET size = size - 1 WHERE lane = old.lane AND status = old.status; END",
     f"CREATE VIRTUAL TABLE search USING fts5(words, tokenize='{terms.TOKENIZER}')",
     "CREATE VIRTUAL TABLE search_terms USING fts5vocab(search, row)",
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value)",

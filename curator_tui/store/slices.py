@@ -22,6 +22,11 @@ class Slice(NamedTuple):
     def order(self) -> str:
         return "rank" if self.oldest_first else "rank DESC"
 
+    @property
+    def is_whole_lanes(self) -> bool:
+        """It narrows by lane and status alone, so the cache's tallies can count it."""
+        return not (self.having or self.awake_on)
+
     def may_hold(self, entry: Entry) -> bool:
         """A quick test that spares a query when the answer is no."""
         fields = (name for name in self.having if name in FIELDS)
@@ -31,15 +36,12 @@ class Slice(NamedTuple):
     def condition(self) -> tuple[str, list[object]]:
         clauses: list[str] = []
         parameters: list[object] = []
-        # With a narrower index to hand, the `+` keeps SQLite from walking the whole lane.
-        narrow = any(None not in values for values in self.having.values())
         wanted = {"lane": self.lanes, "status": self.statuses, **self.having}
         for column, values in wanted.items():
             if column not in (*ENTRY_COLUMNS, *INDEXED):
                 raise KeyError(f"{column} is not an indexed field")
-            prefix = "+" if narrow and column not in self.having else ""
             given = [value for value in values if value is not None]
-            clause = f'{prefix}"{column}" IN ({", ".join("?" * len(given))})'
+            clause = f'"{column}" IN ({", ".join("?" * len(given))})'
             if None in values:
                 clause = f'({clause} OR "{column}" IS NULL)'
             elif column in INDEXED:

@@ -111,6 +111,8 @@ class Store:
         return self._entries(f"row IN ({rows}) {order}", [*parameters, limit, offset])
 
     def count(self, within: Slice) -> int:
+        if within.is_whole_lanes:
+            return sum(self.count_by("lane", within).values())
         condition, parameters = within.condition()
         return int(self.rows(f"SELECT count(*) FROM entries WHERE {condition}", parameters)[0][0])
 
@@ -128,6 +130,8 @@ class Store:
             raise KeyError(f"{field} is not an indexed field")
         condition, parameters = within.condition()
         query = f'SELECT "{field}", count(*) FROM entries WHERE {condition} GROUP BY 1'
+        if within.is_whole_lanes and field not in INDEXED:
+            query = f"SELECT {field}, sum(size) FROM tallies WHERE {condition} AND size GROUP BY 1"
         return dict(self.rows(query, parameters))
 
     def gists(self, within: Slice) -> list[tuple[str, str]]:

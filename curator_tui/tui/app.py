@@ -1,6 +1,7 @@
 """The app: its theme, its keys and its first screen."""
 
 import contextlib
+import os
 import sys
 from collections.abc import Callable, Mapping
 from typing import ClassVar
@@ -31,7 +32,9 @@ class CuratorApp(App[None]):
         self, workspace: Workspace, *, bootstrap: Mapping[str, bool] | None = None
     ) -> None:
         self.HORIZONTAL_BREAKPOINTS = [(0, "-tiny"), (64, "-narrow"), (104, "-wide")]
-        super().__init__()
+        # Otherwise Textual turns NO_COLOR into greys, which for some themes is black on black.
+        colourless = "NO_COLOR" in os.environ
+        super().__init__(ansi_color=colourless or None)
         # Threads hand the interpreter back sooner, so a key does not wait behind the checks.
         sys.setswitchinterval(0.001)
         workspace.via = VIA
@@ -39,7 +42,7 @@ class CuratorApp(App[None]):
         settings = workspace.personal.config
         self._keys = Keys(settings.get("keys", {}))
         self._bootstrap = bootstrap
-        theme = settings.get("tui.theme", DEFAULT_THEME)
+        theme = "ansi-dark" if colourless else settings.get("tui.theme", DEFAULT_THEME)
         self.theme = theme if theme in self.available_themes else DEFAULT_THEME
         self.animation_level = "none"
 
@@ -48,7 +51,8 @@ class CuratorApp(App[None]):
 
     def on_mount(self) -> None:
         self.set_keymap(self._keys.remapped)
-        self.theme_changed_signal.subscribe(self, self._remember)
+        if not self.no_color:
+            self.theme_changed_signal.subscribe(self, self._remember)
 
     def _remember(self, theme: Theme) -> None:
         personal = self.workspace.personal

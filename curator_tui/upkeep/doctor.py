@@ -27,8 +27,7 @@ class Diagnosis(NamedTuple):
 
 def examine(workspace: Workspace) -> list[Diagnosis]:
     found = [diagnosis for store in workspace.stores for diagnosis in _of_store(workspace, store)]
-    log = f"{STORE_FOLDER}/log/any.json"
-    if workspace.project.exists and git.run(workspace.root, "check-ignore", log):
+    if workspace.project.exists and git.ignored(workspace.root, [f"{STORE_FOLDER}/log/any.json"]):
         found.append(Diagnosis("ignored", f"git ignores {STORE_FOLDER}/log, so it is not shared."))
     return found
 

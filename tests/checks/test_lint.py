@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from curator_tui.checks.injection import find_injection
 from curator_tui.checks.likeness.index import LikenessIndex
 from curator_tui.checks.linter import Linter
-from curator_tui.checks.secrets import find_secrets, redact
+from curator_tui.checks.secrets import redact
 from curator_tui.store.workspace import Workspace
 from tests.support import days_ago
 
@@ -231,5 +231,5 @@ def test_a_kept_linter_compares_only_what_changed(repo, monkeypatch):
 )
 def test_the_scanners_take_any_text(parts):
     text = "".join(parts)
-    assert TOKEN not in redact(" " + text) or not find_secrets(" " + text) or text.count(TOKEN) > 1
-    assert find_injection(text) is None or "\u200b" in text
+    assert TOKEN not in redact(f"{text} {TOKEN} ").split()
+    assert bool(find_injection(text)) == ("\u200b" in text)

@@ -85,3 +85,12 @@ def test_another_tools_block_inside_ours_is_stepped_around(rendered):
     rendered.ok("render")
     assert theirs in rendered.read("AGENTS.md")
     assert rendered.json("inbox") == []
+
+
+def test_several_edits_side_by_side_each_keep_their_place(rendered):
+    rendered.replace("AGENTS.md", "80 columns.\n\n## Tests", "99 columns.\n- New.\n\n## Checks")
+    edited = rendered.read("AGENTS.md")
+    assert rendered.run("render").code == 1
+    rendered.ok("approve", *(item["id"] for item in rendered.json("inbox")))
+    rendered.ok("render")
+    assert rendered.read("AGENTS.md") == edited

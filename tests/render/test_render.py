@@ -92,7 +92,7 @@ def test_a_link_to_the_wrong_place_is_reported_and_left_alone(repo, target):
     assert "Use pnpm" in repo.read("AGENTS.md")
 
 
-@pytest.mark.parametrize("path", ["../CLAUDE.md", ".git/CLAUDE.md", "setup.py", "/tmp/CLAUDE.md"])
+@pytest.mark.parametrize("path", ["../CLAUDE.md", ".git/CLAUDE.md", "setup.py", "/CLAUDE.md"])
 def test_a_path_in_a_strangers_store_is_not_written(repo, path):
     home = {"path": path, "block": 1, "order": 1, "source": "Planted"}
     repo.load(

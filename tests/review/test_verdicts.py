@@ -131,3 +131,10 @@ def test_undo_counts_once_and_refuses_when_the_field_has_moved_on(repo):
     repo.ok("undo", approval)
     assert (repo.status(rule), repo.texts("list")) == ("proposed", ["Reworded"])
     assert "already undone" in repo.refused("undo", approval)
+
+
+def test_an_anti_pattern_keeps_its_sense_in_another_lane(repo):
+    entry = repo.new("avoid", "Sleeping in tests", "--why", "Flaky", "--instead", "Wait for it")
+    assert (
+        repo.json("move", entry, "fact")["text"] == "Avoid: Sleeping in tests\nInstead: Wait for it"
+    )

@@ -10,7 +10,9 @@ KEYS_BY_FOOTER = {"f choose": ("f", "1"), "a approve": ("a",), "r resolve": ("r"
 async def test_each_item_of_the_sample_is_settled_with_two_keys_at_most(repo, tmp_path, size):
     sample = Repo(tmp_path / "sample")
     repo.ok("demo", "--into", sample.root)
-    count = sum(item["reason"] not in ("unverified", "done") for item in sample.json("inbox"))
+    count = len(
+        {i["id"] for i in sample.json("inbox") if i["reason"] not in ("unverified", "done")}
+    )
     async with opened(sample, size) as ui:
         await ui.see(f"round 2: {count} to review")
         for _ in range(count):
@@ -19,7 +21,7 @@ async def test_each_item_of_the_sample_is_settled_with_two_keys_at_most(repo, tm
             await ui.press(
                 *next(keys for hint, keys in KEYS_BY_FOOTER.items() if hint in ui.lines[-1])
             )
-            assert "undoes it" in " ".join(ui.lines[-3:])
+            assert "undoes it" in " ".join(" ".join(ui.lines[-3:]).split())
             await ui.press("g")
         assert "nothing to review" in ui.lines[0]
     assert sample.json("lint") == []
@@ -123,3 +125,10 @@ async def test_the_wizard_goes_on_to_other_tools_memory_and_to_the_agents(repo):
             await ui.see(page)
             await ui.press(*keys)
     assert (repo.texts("list", "comment"), repo.exists(".mcp.json")) == (["Noted"], True)
+
+
+async def test_a_misspelt_comment_is_corrected_with_one_key(repo):
+    repo.ok("comment", "FB-1", "[contxt] finding: slow")
+    async with opened(repo) as ui:
+        await ui.press("enter", "j", "f")
+    assert repo.texts("list") == ["[context] finding: slow"]

@@ -253,3 +253,33 @@ async def test_keys_are_remapped_and_the_theme_is_remembered(repo, homes):
     with pytest.raises(CuratorError, match="both approve and reject"):
         async with opened(repo):
             pass
+
+
+@pytest.mark.parametrize(
+    ("keys", "scope"), [(["left", *"FB-9"], "issue:FB-9"), ([*"agent:codex"], "agent:codex")]
+)
+async def test_a_pins_scope_is_chosen_or_typed(repo, keys, scope):
+    repo.ok("learn", "A rule")
+    async with opened(repo) as ui:
+        await ui.press("p", *keys, "enter")
+    assert [pin["on"] for pin in repo.json("list", "pin")] == [scope]
+
+
+async def test_no_color_leaves_the_terminals_own_colours(repo, monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    repo.ok("learn", "A rule")
+    async with opened(repo) as ui:
+        strips = ui.app.screen._compositor.render_strips()
+        styles = {segment.style for strip in strips for segment in strip if segment.style}
+        colours = {c for style in styles for c in (style.color, style.bgcolor) if c}
+        assert all(colour.is_default for colour in colours)
+        assert ui.cursor_row.startswith(">")
+
+
+async def test_a_rival_successor_is_settled_in_the_app(repo):
+    old = repo.new("learn", "Old", "--approve")
+    for text in ("First", "Second"):
+        repo.ok("learn", text, "--supersedes", old)
+    async with opened(repo) as ui:
+        await ui.press("a", "a", "2")
+    assert repo.texts("list") == ["Second"]

@@ -63,7 +63,12 @@ class Form(ModalScreen[None]):
                             yield Static(literal(label), classes="label")
                             yield self._controls[field.name]
             yield self._message
-            hints = [("enter", "save"), ("tab", "next field"), ("ctrl+n", "new line")]
+            hints = [
+                ("enter", "save"),
+                ("tab", "next field"),
+                ("←→", "choose"),
+                ("ctrl+n", "new line"),
+            ]
             yield KeyBar(hints, [("esc", "cancel")])
 
     def _typed(self) -> dict[str, str]:

@@ -84,11 +84,11 @@ class HistoryScreen(Screen[None]):
             self._limit *= 4
             self._load(self._list.cursor)
             return
-        store, change = self._events[self._list.cursor]
+        store, change = event = self._events[self._list.cursor]
         branch = f" on {change.branch}" if change.branch else ""
         rows = [text.literal(f"By {change.actor}{branch}, {times.ago(change.time)}", text.MUTED)]
         for edit in store.history.edits(change, limit=_SHOWN_EDITS):
-            rows += [Content(""), *_edit_view(edit, store.get(edit["entry"]))]
+            rows += [Content(""), *_edit_view(event, edit)]
         if (more := store.history.size(change) - _SHOWN_EDITS) > 0:
             rows.append(text.literal(f"\nand {plural(more, 'more entry')}", text.MUTED))
         if isinstance(files := (change.details or {}).get("files"), dict):
@@ -125,12 +125,19 @@ class HistoryScreen(Screen[None]):
         self.app.push_screen(Menu("Whose changes?", options), chosen)
 
 
-def _edit_view(edit: Edit, entry: Entry | None) -> list[Content]:
-    if entry is None:
+def _edit_view(event: Event, edit: Edit) -> list[Content]:
+    if (entry := event.store.get(edit["entry"])) is None:
         return [text.literal(f"{short(edit['entry'])} is not in this checkout.", text.MUTED)]
     said = ["created as {status} {lane}".format_map(edit["create"])] if "create" in edit else []
-    for name, value in () if entry.get("purged") else edit.get("set", {}).items():
-        said.append(f"{name} → {'nothing' if value is None else one_line(str(value))}")
+    if not entry.get("purged"):
+        before = event.before(entry.id)
+        if edit.get("create", {}).get("text", entry.text) != entry.text:
+            said.append(f"it then said: {one_line(edit['create']['text'])}")
+        for name, value in edit.get("set", {}).items():
+            old, new = (
+                "nothing" if v is None else one_line(str(v)) for v in (before.get(name), value)
+            )
+            said.append(f"{name}: {old} → {new}")
     said += [f"{name} {amount:+g}" for name, amount in edit.get("add", {}).items()]
     heading = text.literal(f"{entry.short_id} ", text.ACCENT) + text.literal(entry.headline)
     return [heading, *(text.literal(f"  {line}") for line in said)]

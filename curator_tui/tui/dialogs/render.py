@@ -146,6 +146,9 @@ class RenderScreen(Screen[str | None]):
             written = ", ".join(file.name for file in plan.changes)
             said = [f"Rendered {written}." if written else "No file needed writing."]
             said += ["Staged with the store."] * stage
+            said += [f"The inbox has {plural(len(plan.proposals), 'hand edit')}."] * bool(
+                plan.proposals
+            )
             said += [f"{name} is left alone." for name in plan.held]
             return " ".join(said)
 

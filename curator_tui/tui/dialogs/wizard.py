@@ -53,7 +53,7 @@ class Wizard(Screen[Adopted | None]):
         Binding("m", "relane"),
         Binding("s", "share"),
         Binding("enter", "preview"),
-        Binding("escape,q", "dismiss"),
+        Binding("escape,q", "cancel"),
     ]
 
     def __init__(self, workspace: Workspace, survey: Survey, *, share: bool = False) -> None:
@@ -65,6 +65,7 @@ class Wizard(Screen[Adopted | None]):
                 self._choices.append(_Choice(file, None, [u for s in sections for u in s.units]))
                 self._choices += [_Choice(file, section, section.units) for section in sections]
         self._busy = False
+        self._may_drop = self._chosen()
         self._intro = Static(id="intro")
         self._list = RowList(id="rows", on_move=self._describe)
         self._detail = Reader(id="detail")
@@ -137,6 +138,17 @@ class Wizard(Screen[Adopted | None]):
                 self._draw()
 
         self.app.push_screen(lane_menu("File this section under", _LANES), chosen)
+
+    def _chosen(self) -> list[tuple[bool, str | None]]:
+        return [(unit.accepted, unit.lane) for _, unit in self._survey.offered()]
+
+    def action_cancel(self) -> None:
+        if self._chosen() == self._may_drop:
+            self.dismiss()
+            return
+        self._may_drop = self._chosen()
+        self._message.update(text.literal("Press esc again to drop your choices.", text.WARN))
+        self._message.display = True
 
     def action_share(self) -> None:
         self._share = not self._share

@@ -8,9 +8,10 @@ from textual.containers import Container, Horizontal, Vertical
 from textual.message import Message
 from textual.widgets import Input, Static
 
-from curator_tui.checks.findings import HINT, Finding
+from curator_tui.checks.findings import HINT, PAIRED, Finding, mirror
 from curator_tui.model.entry import Entry
-from curator_tui.review.inbox import Group, Item, inbox
+from curator_tui.review.inbox import Group, inbox
+from curator_tui.review.reasons import Item
 from curator_tui.review.timeline import newness
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
@@ -82,7 +83,11 @@ class Browser(Horizontal):
 
     def take_findings(self, findings: Sequence[Finding]) -> None:
         self.findings, self._findings_by_entry = findings, {}
-        for finding in findings:
+        # Of two proposals that clash, the earlier must not look harmless.
+        mirrored = (
+            mirror(f) for f in findings if f.check in PAIRED and f.related[0].status == "proposed"
+        )
+        for finding in (*findings, *mirrored):
             if finding.entry and finding.check != HINT:
                 key = (finding.entry.id, finding.entry.version)
                 self._findings_by_entry.setdefault(key, []).append(finding)

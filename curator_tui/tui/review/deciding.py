@@ -9,10 +9,12 @@ from curator_tui.model.lanes import BODY, WHY, Lane, Values
 from curator_tui.review import undo as undoing
 from curator_tui.review import verdicts
 from curator_tui.review.actions import Receipt
+from curator_tui.review.succession import successors
 from curator_tui.store.change import Change
 from curator_tui.tui import text
 from curator_tui.tui.dialogs.menu import ALL_LANES, lane_menu
 from curator_tui.tui.review.desk import Desk, subject
+from curator_tui.tui.review.mending import choose_successor
 from curator_tui.tui.review.places import plain_item
 from curator_tui.tui.review.writing import open_form
 
@@ -20,7 +22,13 @@ VIA = "tui"
 
 
 def approve(desk: Desk) -> None:
-    desk.decide("Approved", lambda: verdicts.approve(desk.workspace, desk.browser.selection))
+    entries, lookup = desk.browser.selection, desk.workspace.get
+    old = lookup(entries[0]["supersedes"]) if len(entries) == 1 else None
+    in_force = [later for later in (successors(old, lookup) if old else ()) if later.is_live]
+    if in_force and in_force[-1].id != entries[0].id:
+        choose_successor(desk, in_force[-1], entries[0])
+    else:
+        desk.decide("Approved", lambda: verdicts.approve(desk.workspace, entries))
 
 
 def _retiring(verb: str) -> Callable[[Desk], None]:

@@ -12,7 +12,7 @@ from curator_tui.errors import ChangedMeanwhileError, CuratorError, explain
 from curator_tui.model.entry import Entry
 from curator_tui.model.text import one_line, plural
 from curator_tui.review.actions import Receipt
-from curator_tui.review.inbox import Item
+from curator_tui.review.reasons import Item
 from curator_tui.store.change import Change
 from curator_tui.tui import text
 from curator_tui.tui.actions import Keys

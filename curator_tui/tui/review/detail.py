@@ -9,7 +9,8 @@ from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.text import estimate_tokens, plural
 from curator_tui.review import describe
-from curator_tui.review.inbox import Group, Item
+from curator_tui.review.inbox import Group
+from curator_tui.review.reasons import Item
 from curator_tui.review.succession import chain
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
@@ -120,7 +121,10 @@ def group_view(group: Group, keys: Keys) -> Content:
 
 def empty_view(place: Place, keys: Keys, *, filtered: bool, has_store: bool) -> Content:
     if filtered:
-        words = f"Nothing matches here. {keys['back']} clears the filter."
+        words = (
+            f"Nothing matches here. {keys['back']} clears the filter."
+            + " Everything, the last lane, has all entries." * (place.name != "all")
+        )
     elif place.lane:
         words = (
             f"{place.lane.purpose}\n\n{keys['new']} writes one."

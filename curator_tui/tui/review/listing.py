@@ -5,7 +5,8 @@ from collections.abc import Container, Iterator, Sequence
 from itertools import accumulate
 
 from curator_tui.model.entry import Entry
-from curator_tui.review.inbox import Group, Item
+from curator_tui.review.inbox import Group
+from curator_tui.review.reasons import Item
 
 
 class Listing:

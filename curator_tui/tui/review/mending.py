@@ -1,17 +1,18 @@
 """The keys that answer findings and weigh evidence. Each handler is named after its action."""
 
-from curator_tui.checks.findings import Finding
+from curator_tui.checks.findings import PAIRED, Finding
 from curator_tui.errors import MissingFieldError
 from curator_tui.evidence import promotion, trust
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import Values
+from curator_tui.model.text import one_line
 from curator_tui.review import describe, fixes, verdicts, writes
 from curator_tui.tui import text
 from curator_tui.tui.dialogs.page import Pair, Side
 from curator_tui.tui.review.desk import Desk
 from curator_tui.tui.review.writing import open_form
 
-PAIRED = ("duplicate", "conflict")
+_SIDES = {"1": "keep left", "2": "keep right"}
 
 
 def fix(desk: Desk) -> None:
@@ -21,7 +22,10 @@ def fix(desk: Desk) -> None:
     elif finding and finding.check in PAIRED:
         _choose_entry(desk, entry, finding)
     elif finding:
-        desk.decide("Fixed", lambda: fixes.apply_fix(desk.workspace, entry, finding))
+        desk.decide(
+            f"Done ({one_line(finding.fix.label, 30)}):" if finding.fix else "",
+            lambda: fixes.apply_fix(desk.workspace, entry, finding),
+        )
 
 
 def dismiss(desk: Desk) -> None:
@@ -41,15 +45,11 @@ def _choose_branch(desk: Desk, entry: Entry) -> None:
         change = sides[-2:][int(key) - 1]["change"]
         desk.decide("Settled", lambda: verdicts.settle(desk.workspace, entry, change))
 
-    choices = {"1": "keep left", "2": "keep right"}
-    desk.ask(Pair(f"Two branches set the {name} differently.", left, right, choices), keep)
+    desk.ask(Pair(f"Two branches set the {name} differently.", left, right, _SIDES), keep)
 
 
 def _choose_entry(desk: Desk, entry: Entry, finding: Finding) -> None:
     pair = (finding.related[0], entry)
-    left, right = (
-        Side(f"{e.short_id} · {e['lane']} · {e.status}", e.text, _remark(e)) for e in pair
-    )
 
     def answer(key: str) -> None:
         if key == "b":
@@ -57,14 +57,29 @@ def _choose_entry(desk: Desk, entry: Entry, finding: Finding) -> None:
         elif key == "m":
             _merge(desk, *pair)
         else:
-            kept, dropped = pair if key == "1" else pair[::-1]
-            desk.decide("Settled", lambda: fixes.keep_one(desk.workspace, kept, dropped))
+            _keep(desk, pair, key)
 
-    question = "These disagree." if finding.check == "conflict" else "These say the same."
-    choices = {"1": "keep left", "2": "keep right", "m": "merge", "b": "both are right"}
-    desk.ask(
-        Pair(f"{question} {finding.detail.rpartition('”. ')[2]}", left, right, choices), answer
+    is_conflict = finding.check == "conflict"
+    question = f"{'A conflict' if is_conflict else 'A duplicate'}. {finding.evidence}"
+    choices = {**_SIDES, "m": "merge", "b": "both are right" if is_conflict else "keep both"}
+    desk.ask(Pair(question, _side(pair[0]), _side(pair[1]), choices), answer)
+
+
+def choose_successor(desk: Desk, in_force: Entry, rival: Entry) -> None:
+    question = "Both were proposed to replace one entry, and the left one has. Which is to hold?"
+    screen = Pair(question, _side(in_force), _side(rival), _SIDES)
+    desk.ask(screen, lambda key: _keep(desk, (in_force, rival), key))
+
+
+def _keep(desk: Desk, pair: tuple[Entry, Entry], key: str) -> None:
+    kept, dropped = pair if key == "1" else pair[::-1]
+    desk.decide(
+        "Kept", lambda: fixes.keep_one(desk.workspace, kept, dropped)._replace(entries=[kept])
     )
+
+
+def _side(entry: Entry) -> Side:
+    return Side(f"{entry.short_id} · {entry['lane']} · {entry.status}", entry.text, _remark(entry))
 
 
 def _remark(entry: Entry) -> str:

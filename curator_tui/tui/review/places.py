@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import COMMENT, LANES, LIVE, OBSERVATION, STATUSES, TIERS, Lane
-from curator_tui.review.inbox import Group, Item, to_review
+from curator_tui.review.inbox import Group, to_review
+from curator_tui.review.reasons import Item
 from curator_tui.store.pages import Pages
 from curator_tui.store.slices import Slice
 from curator_tui.store.store import Store

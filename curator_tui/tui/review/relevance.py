@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from curator_tui.checks.findings import PAIRED
 from curator_tui.evidence import promotion, trust
 from curator_tui.model.entry import Entry
 from curator_tui.model.text import one_line
@@ -9,7 +10,6 @@ from curator_tui.review import verdicts
 from curator_tui.review.inbox import Group
 from curator_tui.tui.actions import ACTIONS
 from curator_tui.tui.review.desk import Desk
-from curator_tui.tui.review.mending import PAIRED
 
 _VERBS = {"reject_why": "reject", "snooze_until": "snooze", "editor": "edit"}
 _ON_ONE = ("supersede", "edit", "editor", "fix", "dismiss", "promote")
@@ -55,6 +55,8 @@ def _pointless(desk: Desk, name: str, entries: Sequence[Entry]) -> str | None:
         return f"There is no fix to offer. {keys['edit']} edits it; {keys['deprecate']} retires it."
     if name == "reject" and finding and first.status == "active":
         return f"{keys['dismiss']} dismisses the finding; {keys['deprecate']} retires the entry."
+    if name == "dismiss" and first.get("flag"):
+        return f"{keys['edit']} corrects the comment; {keys['resolve']} closes it."
     if name == "promote":
         return promotion.why_not(first)
     if name in ("confirm", "contradict"):

@@ -11,10 +11,10 @@ from textual.binding import BindingType
 from textual.screen import Screen
 from textual.widgets import Static
 
-from curator_tui import git
 from curator_tui.checks.findings import Finding
 from curator_tui.model.entry import Entry
-from curator_tui.review.inbox import Group, Item
+from curator_tui.review.inbox import Group
+from curator_tui.review.reasons import Item
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
 from curator_tui.tui.actions import ACTIONS, CURSOR, Keys, screen_bindings
@@ -36,6 +36,7 @@ from curator_tui.tui.widgets.row_list import RowList
 
 WATCH_SECONDS = 0.3
 INSPECT_SECONDS = 0.4
+GUARD_SECONDS = 5
 
 _News = tuple[tuple[int, ...], dict[str, Entry]]
 """The stores' generations, and what is open in other checkouts."""
@@ -179,7 +180,13 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
             now = desk.workspace.get(seen.id)
             if now and now.version == seen.version:
                 browser.seen = None
+            # A key that was already on its way must not land on the next row; a later one may.
+            self.set_timer(GUARD_SECONDS, partial(self._end_guard, seen))
         browser.describe()
+
+    def _end_guard(self, departed: Entry) -> None:
+        if self.browser.seen is departed:
+            self.browser.look()
 
     def _inspect(self) -> None:
         def inspected(result: tuple[status.FileStatus, list[Finding]]) -> None:
@@ -194,7 +201,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
             self._is_inspecting = False
             self.desk.refuse(problem)
 
-        state = (self.desk.generations, git.state(self.desk.workspace.root))
+        state = (self.desk.generations, self._inspector.surroundings())
         # The checks share the interpreter with the screen, so they wait for a pause.
         is_busy = self._is_inspecting or time.monotonic() - self._last_key < INSPECT_SECONDS
         if state != self._inspected and not is_busy:

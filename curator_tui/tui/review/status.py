@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from textual.content import Content
 
+from curator_tui import git
 from curator_tui.agents.codex import BYTE_LIMIT
 from curator_tui.agents.declaration import COMMON_FILE
 from curator_tui.checks.findings import Finding
 from curator_tui.errors import CuratorError
 from curator_tui.model.entry import Entry
 from curator_tui.model.text import one_line, plural
+from curator_tui.review import inbox
 from curator_tui.review.inbox import Group, to_review
 from curator_tui.review.timeline import round_number
 from curator_tui.store.workspace import Workspace
@@ -32,6 +34,13 @@ class Inspector:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._linter: Linter | None = None
+        self._rendered: list[str] = []
+
+    def surroundings(self) -> object:
+        """Differs after a commit or a checkout, or when a rendered file is edited."""
+        root = self._workspace.root
+        paths = (root / name for name in self._rendered)
+        return git.state(root), [path.stat().st_mtime_ns for path in paths if path.is_file()]
 
     def inspect(self) -> tuple[FileStatus, list[Finding]]:
         from curator_tui.checks.linter import Linter
@@ -45,6 +54,7 @@ class Inspector:
             plan = plan_render(self._workspace, thorough=False)
         except (CuratorError, OSError):
             return FileStatus(pending="cannot render"), self._linter.run()
+        self._rendered = sorted({*plan.held, *(file.name for file in plan.files)})
         return _file_status(plan), self._linter.run(plan)
 
 
@@ -53,7 +63,7 @@ def waiting(workspace: Workspace, groups: Sequence[Group], is_new: Callable[[Ent
     words = f"{count:,} to review" if count else "nothing to review"
     if number == 1:
         return words
-    new = sum(is_new(entry) for group in groups if not group.collapsed for entry in group.entries)
+    new = sum(map(is_new, inbox.waiting(groups)))
     return f"round {number}: {words}" + f", {new:,} new" * bool(new)
 
 
@@ -62,7 +72,12 @@ def _file_status(plan: "Plan") -> FileStatus:
     limit = BYTE_LIMIT // 1024
     size = f"{COMMON_FILE} {len(data) / 1024:.1f} of {limit} KB" if data else ""
     if plan.held:
-        return FileStatus(size, f"{plural(len(plan.held), 'file')} held")
+        return FileStatus(
+            size,
+            f"{plural(len(plan.held), 'file')} edited by hand"
+            if plan.proposals
+            else f"{plural(len(plan.held), 'file')} held",
+        )
     return FileStatus(size, f"{plural(len(plan.changes), 'file')} to render" * bool(plan.changes))
 
 

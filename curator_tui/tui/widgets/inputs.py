@@ -50,8 +50,9 @@ class Choice(Widget, can_focus=True):
     class Changed(Message):
         pass
 
-    def __init__(self, options: Sequence[str], value: str) -> None:
+    def __init__(self, options: Sequence[str], value: str, *, by_letter: bool = True) -> None:
         super().__init__()
+        self._by_letter = by_letter
         self._options = list(options)
         self.value = value if value in options else options[0]
 
@@ -61,7 +62,7 @@ class Choice(Widget, can_focus=True):
     def on_key(self, event: events.Key) -> None:
         after = self._options.index(self.value) + 1
         for option in self._options[after:] + self._options[:after]:
-            if event.is_printable and option.startswith(event.character or " "):
+            if self._by_letter and event.is_printable and option.startswith(event.character or " "):
                 event.stop()
                 self._pick(option)
                 return
@@ -90,12 +91,31 @@ class Scope(Vertical):
         super().__init__()
         self._suggestions = suggestions
         kind, _, name = value.partition(":")
-        self._kind = Choice(PIN_KINDS, kind or "branch")
-        self._target = Input(name or self._suggested()[0], compact=True, placeholder="Its name")
+        self._kind = Choice(PIN_KINDS, kind or "branch", by_letter=False)
+        self._target = Input(
+            name or self._suggested()[0],
+            compact=True,
+            placeholder="Its name",
+            select_on_focus=False,
+        )
 
     @property
     def value(self) -> str:
-        return f"{self._kind.value}:{self._target.value}"
+        name = self._target.value
+        return (
+            name
+            if name.partition(":")[0] in PIN_KINDS and ":" in name
+            else f"{self._kind.value}:{name}"
+        )
+
+    def on_key(self, event: events.Key) -> None:
+        """Typing starts a name, wherever the focus is; arrows choose the kind."""
+        if event.is_printable and event.character not in (None, " "):
+            event.stop()
+            typed = self._target.value if self.screen.focused is self._target else ""
+            self.screen.set_focus(self._target)
+            self._target.value = typed + (event.character or "")
+            self._target.cursor_position = len(self._target.value)
 
     def compose(self) -> ComposeResult:
         yield from (self._kind, self._target)

@@ -2,6 +2,7 @@
 
 from typing import ClassVar
 
+from rich.style import Style
 from textual.binding import BindingType
 from textual.content import Content
 from textual.geometry import Size
@@ -22,6 +23,7 @@ class Reader(ScrollView, can_focus=True, inherit_bindings=False):
         super().__init__(id=id)
         self._text = content or Content("")
         self._strips: list[Strip] | None = None
+        self._line_width, self._blank_style = 0, Style()
         self._subject = title
         self.border_title = literal(title)
 
@@ -51,13 +53,14 @@ class Reader(ScrollView, can_focus=True, inherit_bindings=False):
             self._strips = Visual.to_strips(
                 self, self._text, width, None, self.visual_style, pad=True
             )
+            self._line_width, self._blank_style = width + 1, self.rich_style
             self.virtual_size = Size(0, max(len(self._strips), self.size.height))
         return self._strips or []
 
     def render_line(self, y: int) -> Strip:
         strips, at = self._wrapped(), y + self.scroll_offset.y
         line = strips[at] if at < len(strips) else Strip([])
-        return line.adjust_cell_length(self.scrollable_content_region.width, self.rich_style)
+        return line.adjust_cell_length(self._line_width, self._blank_style)
 
     def action_go(self, where: str) -> None:
         page, whole = max(self.size.height - 1, 1), self.max_scroll_y

@@ -12,11 +12,13 @@ from textual.geometry import Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
+from textual.timer import Timer
 
 from curator_tui.model.text import printable
 from curator_tui.tui.actions import cursor_bindings
 
 ROLES = ("plain", "muted", "heading", "accent", "good", "bad", "warn")
+_SHRINK_SECONDS = 0.4
 
 
 class Row(NamedTuple):
@@ -41,17 +43,26 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         self._row: Callable[[int], Row] = lambda _: Row(())
         # A call, not a message: the next key must already see the new selection.
         self._moved = on_move
+        self._shrinking: Timer | None = None
         self._role_styles: dict[tuple[str, bool, bool], Style] = {}
 
     def show(self, count: int, row: Callable[[int], Row], cursor: int | None = None) -> None:
         """Replace the rows, keeping the cursor at its height on the screen where it can."""
         height = self.cursor - self.scroll_offset.y
         self.count, self._row = count, row
-        # A list that fits keeps one size, as a new size lays the whole screen out again.
-        self.virtual_size = Size(0, count if count > self.size.height else 0)
+        # A new size lays the whole screen out again, so a list that shrinks waits for a pause.
+        if self._shrinking:
+            self._shrinking.stop()
+        if count < self.virtual_size.height:
+            self._shrinking = self.set_timer(_SHRINK_SECONDS, self._fit)
+        else:
+            self._fit()
         self.cursor = self._nearest(self.cursor if cursor is None else cursor, 1)
         self._reveal(self.cursor - height if self.scroll_offset.y else 0)
         self.refresh()
+
+    def _fit(self) -> None:
+        self.virtual_size = Size(0, self.count if self.count > self.size.height else 0)
 
     def move_to(self, index: int, direction: int = 1) -> None:
         left, self.cursor = self.cursor, self._nearest(index, direction)
