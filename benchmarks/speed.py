@@ -105,12 +105,15 @@ def screen(root):
     terminal = Terminal(CURATOR, root)
     terminal.seconds_until("to render")
 
+    slowest = []
+
     def latencies(keys, painted):
         found = []
         for key in keys:
             terminal.press(key)
             found.append(terminal.seconds_until(painted) * 1000)
-        return quantiles(found, n=20)[-1]
+        slowest.append(max(found))
+        return quantiles(found, n=20, method="inclusive")[-1]
 
     # Each waits for text that only the answer to its key paints.
     verdict = latencies("a" * 20, "undoes it")
@@ -119,12 +122,13 @@ def screen(root):
     move = latencies("j" * 40, "By ")
     terminal.press("/")
     terminal.settle(0.5)
-    typed = latencies("refund webhook retries", "Proposed")
+    typed = latencies("refund webhok retries" + "\x7f" * 20 + "eads the fare ticket", "Proposed")
     return {
         "Launch, times hello world": ours / hello,
         "Move, 95th percentile, ms": move,
         "Verdict, 95th percentile, ms": verdict,
         "Filter key, 95th percentile, ms": typed,
+        "Slowest of those keys, ms": max(slowest),
         "Peak memory of the app, MB": terminal.close(),
     }
 

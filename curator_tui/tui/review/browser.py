@@ -31,6 +31,13 @@ class View(NamedTuple):
     retired: bool = False
 
 
+class _Filter(Input):
+    @property
+    def content_width(self) -> int:
+        """A width that grew with each letter would lay the whole screen out each time."""
+        return max(super().content_width, self.size.width)
+
+
 class Browser(Horizontal):
     class SelectionChanged(Message):
         pass
@@ -52,7 +59,7 @@ class Browser(Horizontal):
         self.lanes = RowList(id="lanes", on_move=self._lane_moved)
         self.rows = RowList(id="rows", on_move=self.look)
         hint = "words, tag:, status:, actor:, scope:"
-        self.filter = Input(id="filter", compact=True, placeholder=hint, select_on_focus=False)
+        self.filter = _Filter(id="filter", compact=True, placeholder=hint, select_on_focus=False)
         self.detail = Reader(id="detail")
         self._keys = keys
         self._findings_by_entry: dict[tuple[str, str], list[Finding]] = {}

@@ -29,6 +29,8 @@ class Reader(ScrollView, can_focus=True, inherit_bindings=False):
 
     def show(self, content: Content, title: str) -> None:
         """A new title means a new subject, which is read from its top."""
+        if title == self._subject and content.is_same(self._text):
+            return
         self._text, self._strips = content, None
         if title != self._subject:
             self._subject = title
