@@ -50,12 +50,20 @@ class Terminal:
             seen = seen[-200:] + os.read(self._fd, 65536)
         return time.perf_counter() - self._started
 
+    def seconds_until_still(self):
+        """From the last key to the last byte of its answer."""
+        last, wait = self._started, 30
+        while select.select([self._fd], [], [], wait)[0]:
+            os.read(self._fd, 65536)
+            last, wait = time.perf_counter(), 0.25
+        return last - self._started
+
     def settle(self, quiet=0.15):
         while select.select([self._fd], [], [], quiet)[0]:
             os.read(self._fd, 65536)
 
     def press(self, key):
-        self.settle()
+        self.settle(0.1)
         self._started = time.perf_counter()
         os.write(self._fd, key.encode())
 
@@ -107,22 +115,23 @@ def screen(root):
 
     slowest = []
 
-    def latencies(keys, painted):
+    def latencies(keys, painted=None):
         found = []
         for key in keys:
             terminal.press(key)
-            found.append(terminal.seconds_until(painted) * 1000)
+            seconds = terminal.seconds_until(painted) if painted else terminal.seconds_until_still()
+            found.append(seconds * 1000)
         slowest.append(max(found))
         return quantiles(found, n=20, method="inclusive")[-1]
 
-    # Each waits for text that only the answer to its key paints.
+    # A filter key paints no telling text, so it waits for the screen to be still instead.
     verdict = latencies("a" * 20, "undoes it")
     for key in "]" * 5:
         terminal.press(key)
     move = latencies("j" * 40, "By ")
     terminal.press("/")
     terminal.settle(0.5)
-    typed = latencies("refund webhok retries" + "\x7f" * 20 + "eads the fare ticket", "Proposed")
+    typed = latencies("refund webhok retries" + "\x7f" * 20 + "eads the fare ticket")
     return {
         "Launch, times hello world": ours / hello,
         "Move, 95th percentile, ms": move,

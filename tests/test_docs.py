@@ -20,7 +20,7 @@ def commands(page):
     return [words for words in lines if "curator" in words]
 
 
-@pytest.mark.parametrize("page", filter(commands, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
 def test_the_commands_on_a_page_run(repo, tmp_path, page):
     sample = Repo(tmp_path / "sample")
     repo.ok("demo", "--into", sample.root)

@@ -29,6 +29,7 @@ scope_option = click.option(
 )
 _DONE = {"create": "Created", "update": "Updated", "delete": "Deleted"}
 _NAMED_FILES = 8
+_NOT_STAGED = "{} holds text that the staged store lacks. Run `curator render --stage`."
 
 
 def scopes(scope: str) -> list[str]:
@@ -92,6 +93,8 @@ def render(
         news = [line for plan in plans for line in preview.newly_seen(plan)]
         for plan in plans:
             plan.warnings = preview.warnings(plan)
+            if staged:
+                plan.held |= {name: _NOT_STAGED.format(name) for name in plan.edited_by_hand}
     if not looking:
         publish.publish(workspace, *plans)
     if as_json:

@@ -71,6 +71,10 @@ class Plan:
     def changes(self) -> list[FileChange]:
         return [file for file in self.files if file.differs]
 
+    @property
+    def edited_by_hand(self) -> set[str]:
+        return {proposal.values["hand_edit"]["path"] for proposal in self.proposals.values()}
+
     def public(self) -> dict[str, Any]:
         return {
             "scope": self.store.scope,

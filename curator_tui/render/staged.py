@@ -23,5 +23,8 @@ def staged_copy(workspace: Workspace) -> Iterator[Workspace]:
             raise CuratorError("--staged needs a git checkout with no unmerged files.")
         root = Path(folder, prefix)
         (root / ".git").mkdir(parents=True)
+        # A store of which nothing is staged is an empty one, against which a render has drifted.
+        if workspace.project.exists:
+            (root / STORE_FOLDER / "log").mkdir(parents=True, exist_ok=True)
         with contextlib.closing(Workspace(root, home=Path(folder, ".git", "none"))) as copy:
             yield copy

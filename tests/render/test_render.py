@@ -331,6 +331,9 @@ def test_nothing_is_written_over_a_change_made_after_the_preview(repo, what):
 
 def test_the_hook_checks_what_is_staged(repo):
     rule(repo, "First")
+    repo.ok("render")
+    repo.git("add", "AGENTS.md")
+    assert "staged store lacks" in repo.refused("render", "--check", "--staged")
     repo.ok("render", "--stage")
     repo.ok("render", "--check", "--staged")
     repo.commit()

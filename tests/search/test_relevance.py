@@ -91,7 +91,7 @@ def test_a_damaged_vector_file_is_made_again(workspace, topics):
 def test_without_the_extra_search_says_so_and_tasks_go_by_words(repo, workspace, monkeypatch):
     monkeypatch.setitem(sys.modules, "huggingface_hub", None)
     switch_on(workspace, 'model = "named-by-the-repo"')
-    assert "curator-tui[semantic]" in repo.refused("search", "refund")
+    assert "with [semantic]" in repo.refused("search", "refund")
     assert served(workspace, "refund") == [REFUNDS]
 
 

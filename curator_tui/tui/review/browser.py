@@ -231,5 +231,4 @@ class Browser(Horizontal):
                 self.marks.pop(entry.id, None)
         else:
             self.marks.update((entry.id, entry) for entry in entries)
-        self.rows.refresh()
         self.rows.move_to(self.rows.cursor + (isinstance(row, Item) and not everything))

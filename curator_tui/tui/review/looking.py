@@ -54,8 +54,7 @@ def back(desk: Desk) -> None:
         browser.show(browser.view._replace(query=""), browser.row)
     elif browser.marks:
         browser.marks.clear()
-        browser.rows.refresh()
-        browser.look()
+        browser.rows.move_to(browser.rows.cursor)
     elif browser.trail:
         browser.show(*browser.trail.pop())
     browser.screen.set_focus(browser.rows)

@@ -18,7 +18,7 @@ from curator_tui.model.text import printable
 from curator_tui.tui.actions import cursor_bindings
 
 ROLES = ("plain", "muted", "heading", "accent", "good", "bad", "warn")
-_SHRINK_SECONDS = 0.4
+_SHRINK_SECONDS = 0.6
 
 
 class Row(NamedTuple):
@@ -43,6 +43,7 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         self._row: Callable[[int], Row] = lambda _: Row(())
         # A call, not a message: the next key must already see the new selection.
         self._moved = on_move
+        self._painted: dict[int, tuple[Row, bool] | None] = {}
         self._shrinking: Timer | None = None
         self._role_styles: dict[tuple[str, bool, bool], Style] = {}
 
@@ -59,16 +60,29 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
             self._fit()
         self.cursor = self._nearest(self.cursor if cursor is None else cursor, 1)
         self._reveal(self.cursor - height if self.scroll_offset.y else 0)
-        self.refresh()
+        self._repaint_what_differs()
+
+    def _state(self, index: int) -> tuple[Row, bool] | None:
+        """A row, and whether the cursor is on it."""
+        if index >= self.count:
+            return None
+        row = self._row(index)
+        return row, index == self.cursor and row.selectable
+
+    def _repaint_what_differs(self) -> None:
+        """Painting a line costs many times more than working out what it holds."""
+        top = self.scroll_offset.y
+        for y in range(self.size.height):
+            if self._painted.get(y, ()) != self._state(top + y):
+                self.refresh_line(top + y)
 
     def _fit(self) -> None:
         self.virtual_size = Size(0, self.count if self.count > self.size.height else 0)
 
     def move_to(self, index: int, direction: int = 1) -> None:
-        left, self.cursor = self.cursor, self._nearest(index, direction)
+        self.cursor = self._nearest(index, direction)
         self._reveal(self.scroll_offset.y)
-        self.refresh_line(left)
-        self.refresh_line(self.cursor)
+        self._repaint_what_differs()
         self._moved()
 
     def action_go(self, where: str) -> None:
@@ -108,12 +122,11 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
                 self.post_message(self.Chosen())
 
     def render_line(self, y: int) -> Strip:
-        index, width = y + self.scroll_offset.y, self.scrollable_content_region.width
-        base = self._style("plain", False)
-        if index >= self.count:
+        width, base = self.scrollable_content_region.width, self._style("plain", False)
+        state = self._painted[y] = self._state(y + self.scroll_offset.y)
+        if state is None:
             return Strip.blank(width, base)
-        row = self._row(index)
-        at_cursor = index == self.cursor and row.selectable
+        row, at_cursor = state
         # The gutter says in characters what the highlight says in colour.
         gutter = (">" if at_cursor else " ") + ("*" if row.marked else " ")
         right = f" {row.right} " if row.right else " "
