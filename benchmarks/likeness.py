@@ -14,9 +14,9 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import mean, median
 
-from curator_tui.checks.likeness.compare import compare
-from curator_tui.checks.likeness.index import LikenessIndex
-from curator_tui.checks.likeness.reading import read
+from curator_tui.likeness.compare import compare
+from curator_tui.likeness.index import LikenessIndex
+from curator_tui.likeness.reading import read
 from curator_tui.markup.blocks import split_bullet, units
 from curator_tui.model.text import one_line
 

@@ -10,13 +10,13 @@ from curator_tui import git
 from curator_tui.bootstrap.adopt import adopt, prepare
 from curator_tui.bootstrap.survey import survey
 from curator_tui.errors import CuratorError
-from curator_tui.evidence import trust
+from curator_tui.inbox import rounds
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import LANES
-from curator_tui.render.plan import plan_render
+from curator_tui.render.planner import plan_render
 from curator_tui.render.publish import publish
-from curator_tui.review import rounds, verdicts, writes
+from curator_tui.review import verdicts, writes
 from curator_tui.store.workspace import Workspace
 
 Step = dict[str, Any]
@@ -66,7 +66,7 @@ class _Player:
             "commit": lambda: self._commit(step),
             "render": lambda: publish(workspace, plan_render(workspace)),
             "round": lambda: rounds.finish(workspace, rounds.summarise(workspace)),
-            "confirm": lambda: trust.weigh(workspace, "confirm", self._entries(step)),
+            "confirm": lambda: verdicts.weigh(workspace, "confirm", self._entries(step)),
             "approve": lambda: verdicts.approve(workspace, self._entries(step)),
         }
         if verb in LANES:

@@ -87,3 +87,11 @@ def state(root: Path) -> tuple[object, ...]:
     folder = git_folder(root) or root
     paths = (folder / name for name in ("HEAD", "index", "logs/HEAD"))
     return tuple(path.stat().st_mtime_ns if path.exists() else None for path in paths)
+
+
+def main_checkout(root: Path) -> Path:
+    """The repo that a linked worktree belongs to; other tools file their memory under it."""
+    folder = git_folder(root)
+    if folder and folder.parent.name == "worktrees" and folder.parent.parent.name == ".git":
+        return folder.parent.parent.parent.resolve()
+    return root

@@ -1,6 +1,7 @@
-"""The core imports no front end, and the commands that agents run import nothing heavy."""
+"""Imports go one way, hot commands import nothing heavy, and each extension has one place."""
 
 import ast
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -8,9 +9,25 @@ from pathlib import Path
 import pytest
 
 import curator_tui
+from tests.support import Repo
 
 PACKAGE = Path(curator_tui.__file__).parent
 FRONT_ENDS = ("cli", "tui", "serve")
+LAYERS = (
+    "errors __init__",
+    "files git progress",
+    "model",
+    "guards likeness markup store",
+    "agents evidence search",
+    "render review",
+    "bootstrap connect sources",
+    "checks",
+    "inbox recall",
+    "demo upkeep",
+    "serve tui",
+    "cli",
+    "__main__",
+)
 HEAVY = {"textual", "rich", "tinydb", "markdown_it", "mcp", "yaml", "numpy"}
 
 
@@ -24,23 +41,21 @@ def imported_by(folder):
     }
 
 
+PARTS = {p.stem: p for p in PACKAGE.iterdir() if p.suffix == ".py" or (p / "__init__.py").exists()}
+
+
 def test_the_core_imports_no_front_end():
-    parts = [p for p in PACKAGE.iterdir() if p.suffix == ".py" or (p / "__init__.py").exists()]
-    core = [part for part in parts if part.stem not in (*FRONT_ENDS, "__main__")]
-    banned = ("click", "rich", "textual", "mcp", *(f"curator_tui.{name}" for name in FRONT_ENDS))
-    assert len(core) > 5
-    for part in core:
-        names = imported_by(part)
-        assert not [n for n in names if any(f"{n}.".startswith(f"{b}.") for b in banned)], part
+    banned = {"click", "rich", "textual", "mcp"}
+    for name in PARTS.keys() - set(FRONT_ENDS):
+        assert not banned & {module.split(".")[0] for module in imported_by(PARTS[name])}, name
 
 
-@pytest.mark.parametrize(
-    ("layer", "below"),
-    [("model", ()), ("markup", ("model",)), ("store", ("model",))],
-)
-def test_the_lower_layers_look_only_down(layer, below):
-    ours = {n.split(".")[1] for n in imported_by(PACKAGE / layer) if n.startswith("curator_tui.")}
-    assert ours <= {layer, *below, "errors", "files", "git", "progress"}
+def test_each_layer_imports_only_those_below_it():
+    height = {name: at for at, layer in enumerate(LAYERS) for name in layer.split()}
+    assert height.keys() == PARTS.keys()
+    for name, part in PARTS.items():
+        ours = {m.split(".")[1] for m in imported_by(part) if m.startswith("curator_tui.")}
+        assert [other for other in ours - {name} if height[other] >= height[name]] == [], name
 
 
 @pytest.mark.parametrize(
@@ -53,3 +68,54 @@ def test_hot_commands_import_nothing_heavy(repo, command):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "sqlite3" in loaded
     assert not loaded & HEAVY
+
+
+@pytest.fixture
+def fork(tmp_path, monkeypatch):
+    """A copy of the package to extend, which commands in a process of their own then run."""
+    shutil.copytree(PACKAGE, tmp_path / "fork/curator_tui")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "fork"))
+    return Repo(tmp_path / "fork/curator_tui")
+
+
+def test_a_new_lane_is_one_declaration(repo, fork):
+    term = 'TERM = Lane("term", "Glossary", "define", "A term.", (Field("area", LINE, "Of."),))'
+    fork.replace("model/lanes.py", "\nLANES = ", f"\n{term}\nLANES = ")
+    entry = repo.spawn("define", "A berth is a mooring", "--area", "ports", "--json").json
+    assert (entry["lane"], entry["area"]) == ("term", "ports")
+    assert [item["id"] for item in repo.spawn("inbox", "--json").json] == [entry["id"]]
+    assert "## Glossary\n- A berth is a mooring" in repo.spawn("recall", "Pick a berth").out
+
+
+def test_a_new_agent_is_one_module(repo, fork):
+    fork.write(
+        "agents/tern.py",
+        "from curator_tui.agents.declaration import Agent\n"
+        'AGENT = Agent("tern", "Tern", ("TERN.md",), "TERN.md",'
+        ' lambda loader: loader.load(loader.root / "TERN.md"))',
+    )
+    fork.replace("model/lanes.py", '"copilot")', '"copilot", "tern")')
+    repo.write("TERN.md", "- Adopted\n")
+    repo.spawn("bootstrap", "--yes")
+    repo.spawn("learn", "Only for Tern", "--provider", "tern", "--approve")
+    repo.spawn("render")
+    (file,) = repo.spawn("loads", "tern", "--json").json["files"]
+    assert "- Adopted" in file["text"] and "- Only for Tern" in file["text"]
+
+
+def test_a_new_check_is_one_function(repo, fork):
+    check = "lambda entry, _: [Finding('shouting', entry, 'It shouts.')] * entry.text.isupper(),"
+    fork.replace("checks/entry_checks.py", "    _wrong_lane,", f"    _wrong_lane, {check}")
+    entry = repo.new("learn", "USE PNPM", "--approve")
+    assert [item["reason"] for item in repo.spawn("inbox", "--json").json] == ["shouting"]
+    repo.spawn("dismiss", entry)
+    assert repo.spawn("lint", "--json").json == []
+
+
+def test_a_new_source_is_one_declaration(repo, fork):
+    read = "lambda path, _: [Record(None, {'lane': 'fact', 'text': path.read_text()}, '')]"
+    source = f"Source('memo', 'Memo', lambda path: path.suffix == '.memo', {read})"
+    fork.replace("sources/catalog.py", "import Item,", "import Item, Record,")
+    fork.replace("sources/catalog.py", "SOURCES = (", f"SOURCES = ({source},")
+    repo.spawn("import", repo.write("one.memo", "The kiosk is offline at night"))
+    assert repo.texts("list") == ["The kiosk is offline at night"]

@@ -11,10 +11,10 @@ if TYPE_CHECKING:
 
 
 def _load(loader: "Loader") -> None:
-    home, depth = CLAUDE.home(), CLAUDE.import_depth
-    loader.load(home / CLAUDE.home_file, depth=depth)
+    home, depth = AGENT.home(), AGENT.import_depth
+    loader.load(home / AGENT.home_file, depth=depth)
     loader.load_rules(home / "rules", ".md")
-    names = (*CLAUDE.main_files, "CLAUDE.local.md")
+    names = (*AGENT.main_files, "CLAUDE.local.md")
     own = [
         path
         for folder in loader.from_top
@@ -32,7 +32,7 @@ def _load(loader: "Loader") -> None:
         loader.result.notes.append("Older versions of Claude Code do not read AGENTS.md.")
 
 
-CLAUDE = Agent(
+AGENT = Agent(
     "claude",
     "Claude Code",
     main_files=("CLAUDE.md", ".claude/CLAUDE.md"),

@@ -17,12 +17,12 @@ BYTE_LIMIT = 32768
 def _load(loader: "Loader") -> None:
     import tomllib
 
-    settings = loader.settings(CODEX.home() / "config.toml", tomllib.loads)
+    settings = loader.settings(AGENT.home() / "config.toml", tomllib.loads)
     limit = settings.get("project_doc_max_bytes")
     left = cap = limit if isinstance(limit, int) else BYTE_LIMIT
     fallbacks = settings.get("project_doc_fallback_filenames")
     names = ["AGENTS.override.md", COMMON_FILE]
-    in_home = (CODEX.home() / name for name in names)
+    in_home = (AGENT.home() / name for name in names)
     found = [path for path in in_home if loader.exists(path) and loader.read(path).strip()]
     if path := _first(loader, found):
         loader.load(path)
@@ -50,7 +50,7 @@ def _first(loader: "Loader", found: list[Path]) -> Path | None:
     return found[0] if found else None
 
 
-CODEX = Agent(
+AGENT = Agent(
     "codex",
     "Codex",
     main_files=(COMMON_FILE,),
@@ -59,7 +59,6 @@ CODEX = Agent(
     home_variable="CODEX_HOME",
     home_folder=".codex",
     home_file="AGENTS.md",
-    byte_limit=BYTE_LIMIT,
     connection=Connection(
         ".codex/config.toml",
         ".codex/hooks.json",

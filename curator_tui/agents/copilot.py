@@ -13,8 +13,8 @@ _SUFFIX = ".instructions.md"
 
 
 def _load(loader: "Loader") -> None:
-    loader.load(COPILOT.home() / COPILOT.home_file)
-    loader.load_rules(COPILOT.home() / "instructions", _SUFFIX)
+    loader.load(AGENT.home() / AGENT.home_file)
+    loader.load_rules(AGENT.home() / "instructions", _SUFFIX)
     for folder in loader.in_repo:
         for name in (".github/copilot-instructions.md", COMMON_FILE, "CLAUDE.md", "GEMINI.md"):
             path = folder / name
@@ -25,7 +25,7 @@ def _load(loader: "Loader") -> None:
     loader.result.notes.append("This is Copilot's command line; its editors may differ.")
 
 
-COPILOT = Agent(
+AGENT = Agent(
     "copilot",
     "Copilot",
     main_files=(COMMON_FILE,),

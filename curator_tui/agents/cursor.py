@@ -33,7 +33,7 @@ def _header(globs: Sequence[str]) -> list[str]:
     return ["description:", listed, f"alwaysApply: {json.dumps(not globs)}"]
 
 
-CURSOR = Agent(
+AGENT = Agent(
     "cursor",
     "Cursor",
     main_files=(COMMON_FILE,),

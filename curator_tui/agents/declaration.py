@@ -56,7 +56,6 @@ class Agent(NamedTuple):
     """Its variable stands in for the user's home, not for its own folder."""
     import_depth: int = 0
     rules: RuleFiles | None = None
-    byte_limit: int | None = None
     connection: Connection | None = None
 
     def home(self) -> Path:

@@ -3,29 +3,29 @@
 from typing import TYPE_CHECKING
 
 from curator_tui.agents.declaration import COMMON_FILE, Agent, Connection
-from curator_tui.model.text import from_json
+from curator_tui.model.json_text import from_json
 
 if TYPE_CHECKING:
     from curator_tui.agents.loader import Loader
 
 
 def _load(loader: "Loader") -> None:
-    names = list(GEMINI.main_files)
-    for folder in (GEMINI.home(), loader.root / ".gemini"):
+    names = list(AGENT.main_files)
+    for folder in (AGENT.home(), loader.root / ".gemini"):
         context = loader.settings(folder / "settings.json", from_json).get("context")
         if named := isinstance(context, dict) and context.get("fileName"):
             names = [str(name) for name in (named if isinstance(named, list) else [named])]
     loader.imports_repeat = True
-    for folder in (GEMINI.home(), *loader.in_repo):
+    for folder in (AGENT.home(), *loader.in_repo):
         for name in names:
-            loader.load(folder / name, depth=GEMINI.import_depth)
+            loader.load(folder / name, depth=AGENT.import_depth)
     for folder in loader.in_repo:
-        for name in (COMMON_FILE, *GEMINI.main_files):
+        for name in (COMMON_FILE, *AGENT.main_files):
             why = "is not read: it is neither imported nor named in context.fileName"
             loader.hide_unless_loaded(folder / name, why)
 
 
-GEMINI = Agent(
+AGENT = Agent(
     "gemini",
     "Gemini",
     main_files=("GEMINI.md",),

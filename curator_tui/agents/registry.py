@@ -1,18 +1,17 @@
 """The agents that Curator knows, and which of them a file or a config names."""
 
 import re
+from importlib import import_module
 from typing import NamedTuple
 
-from curator_tui.agents.claude import CLAUDE
-from curator_tui.agents.codex import CODEX
-from curator_tui.agents.copilot import COPILOT
-from curator_tui.agents.cursor import CURSOR
 from curator_tui.agents.declaration import Agent
-from curator_tui.agents.gemini import GEMINI
 from curator_tui.errors import CuratorError
+from curator_tui.model import lanes
 from curator_tui.store.config import Config
 
-AGENTS = {agent.name: agent for agent in (CLAUDE, CODEX, GEMINI, CURSOR, COPILOT)}
+AGENTS: dict[str, Agent] = {
+    name: import_module(f"curator_tui.agents.{name}").AGENT for name in lanes.AGENTS
+}
 DEFAULT_TARGETS = ["claude", "codex", "gemini"]
 
 

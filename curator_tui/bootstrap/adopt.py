@@ -10,12 +10,13 @@ from curator_tui.bootstrap.survey import FoundFile, Survey, Unit, skip_key
 from curator_tui.markup.blocks import split_bullet
 from curator_tui.markup.document import Segment
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import Values
+from curator_tui.model.lane import Values
 from curator_tui.model.text import digest
 from curator_tui.render import publish
 from curator_tui.render.homes import Home, homes_of
 from curator_tui.render.layout import is_rendered
-from curator_tui.render.plan import Plan, Planner, renderable
+from curator_tui.render.plan import Plan
+from curator_tui.render.planner import Planner, renderable
 from curator_tui.render.wording import wording
 from curator_tui.store.change import Change
 from curator_tui.store.workspace import Workspace

@@ -6,7 +6,8 @@ from curator_tui.markup.blocks import is_blank
 from curator_tui.markup.document import MANAGED, PLAIN, Segment
 from curator_tui.render import publish, records
 from curator_tui.render.discover import instruction_files
-from curator_tui.render.plan import FileChange, Plan, site_of
+from curator_tui.render.plan import FileChange, Plan
+from curator_tui.render.planner import site_of
 from curator_tui.render.sites import OffLimitsError, Repo, Site
 from curator_tui.store.slices import EVERYTHING
 from curator_tui.store.workspace import Workspace

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from curator_tui.agents.registry import kind_of
-from curator_tui.checks.secrets import find_secrets
 from curator_tui.errors import CuratorError
+from curator_tui.guards.secrets import find_secrets
 from curator_tui.markup import front_matter
 from curator_tui.markup.blocks import Block, heading_title, split_bullet, swallows_rest, units
 from curator_tui.markup.document import MANAGED, PLAIN, Document

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 
 from curator_tui.checks.findings import Finding, pair_finding
-from curator_tui.checks.likeness.index import LikenessIndex
+from curator_tui.likeness.index import LikenessIndex
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import KNOWLEDGE, TIERS
 

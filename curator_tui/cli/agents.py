@@ -13,7 +13,7 @@ from curator_tui.cli.session import Session, pass_session
 from curator_tui.errors import CuratorError
 from curator_tui.files import MEGABYTE, decode, read_limited
 from curator_tui.model.entry import short
-from curator_tui.model.text import from_json
+from curator_tui.model.json_text import from_json
 
 commands = click.Group()
 
@@ -63,7 +63,7 @@ def finish(session: Session, run: str, file: str, as_json: bool) -> None:
       {"result": "failed", "failed_step": 3,
        "observations": [{"text": "The map loads late", "suite": "checkout"}]}
     """
-    from curator_tui.evidence.runs import finish_run, parse_run
+    from curator_tui.review.runs import finish_run, parse_run
 
     if file == "-":
         data = sys.stdin.buffer.read(_RUN_MEGABYTES * MEGABYTE)

@@ -11,8 +11,8 @@ from curator_tui.cli.options import complete_id, json_option
 from curator_tui.cli.output import copy_out, print_json, report, say, show_progress, warn
 from curator_tui.cli.session import Session, pass_session
 from curator_tui.errors import CuratorError
+from curator_tui.inbox import fixes, rounds
 from curator_tui.model.text import plural
-from curator_tui.review import fixes, rounds
 
 commands = click.Group()
 

@@ -2,8 +2,9 @@
 
 import sys
 
-from curator_tui.model.text import one_line, plural, printable, to_json
-from curator_tui.review.actions import Receipt
+from curator_tui.model.json_text import to_json
+from curator_tui.model.text import one_line, plural, printable
+from curator_tui.review.receipts import Receipt
 
 _MOST_LINES = 20
 

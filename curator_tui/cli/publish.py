@@ -7,60 +7,26 @@ import click
 
 from curator_tui.agents.loader import loads as what_loads
 from curator_tui.agents.registry import AGENTS
-from curator_tui.cli import views
 from curator_tui.cli.options import json_option
-from curator_tui.cli.output import complain, print_json, say, warn
+from curator_tui.cli.output import complain, print_json, say
+from curator_tui.cli.plans import print_diffs, print_done, print_trouble, scope_option, scopes
 from curator_tui.cli.session import Session, is_interactive, pass_session
 from curator_tui.errors import CuratorError
-from curator_tui.model.text import plural
 from curator_tui.render import preview, publish
-from curator_tui.render.plan import Plan, plan_render
+from curator_tui.render.plan import Plan
+from curator_tui.render.planner import plan_render
 from curator_tui.render.staged import staged_copy
 from curator_tui.store.workspace import Workspace
 
 commands = click.Group()
 
-scope_option = click.option(
-    "--scope",
-    type=click.Choice(["project", "global", "both"]),
-    default="project",
-    show_default=True,
-    help="The repo's files, or those in the agents' home folders.",
-)
-_DONE = {"create": "Created", "update": "Updated", "delete": "Deleted"}
-_NAMED_FILES = 8
 _NOT_STAGED = "{} holds text that the staged store lacks. Run `curator render --stage`."
-
-
-def scopes(scope: str) -> list[str]:
-    return ["project", "global"] if scope == "both" else [scope]
-
-
-def print_diffs(plan: Plan) -> None:
-    for file in plan.changes:
-        views.print_lines(views.diff_lines(file.diff()), whole=True)
-
-
-def print_done(plan: Plan) -> None:
-    for file in plan.changes:
-        say(f"{_DONE[file.action]} {file.name}")
-
-
-def print_trouble(plan: Plan) -> None:
-    for warning in plan.warnings:
-        warn(f"Warning: {warning}")
-    for reason in plan.held.values():
-        complain(reason)
 
 
 def offer_to_stage(workspace: Workspace, plan: Plan, *, stage: bool, quiet: bool = False) -> None:
     sources = publish.untracked_sources(workspace)
     if sources and not (stage or quiet):
-        say(f"Not in git yet, so `git commit -a` would leave out {plural(len(sources), 'file')}:")
-        for name in sources[:_NAMED_FILES]:
-            say(f"  {name}")
-        if len(sources) > _NAMED_FILES:
-            say(f"  and {len(sources) - _NAMED_FILES:,} more")
+        say(publish.left_behind(sources))
         if is_interactive():
             stage = click.confirm("Stage them with the rendered files?", default=False)
         else:

@@ -43,7 +43,7 @@ def _print_entries(entries: Sequence[Entry], as_json: bool, when_empty: str) -> 
 def inbox(session: Session, unfold: bool, as_json: bool) -> None:
     """What waits for a person, most urgent first."""
     from curator_tui.checks.linter import Linter
-    from curator_tui.review.inbox import inbox as gather
+    from curator_tui.inbox.groups import inbox as gather
 
     workspace = session.workspace
     workspace.look_elsewhere()
@@ -167,7 +167,7 @@ def log(
 @pass_session
 def stats(session: Session, as_json: bool) -> None:
     """Chart outcomes by approach, the inbox's age and the files' size."""
-    from curator_tui.evidence import stats as figures
+    from curator_tui.inbox import stats as figures
 
     found = figures.stats(session.workspace)
     if as_json:

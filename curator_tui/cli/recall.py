@@ -59,7 +59,7 @@ def recall(
     task = given_values({"text": text})["text"]
     found = gather(session.workspace, Request(task, session=session_id, **scope))
     if run is not None and step is not None:
-        from curator_tui.evidence.runs import record_served
+        from curator_tui.review.runs import record_served
 
         record_served(session.workspace, run, step, found.entries)
     if as_json:

@@ -9,9 +9,9 @@ from curator_tui.bootstrap import adopt
 from curator_tui.bootstrap import eject as ejecting
 from curator_tui.bootstrap.lookalikes import lookalikes
 from curator_tui.bootstrap.survey import survey
-from curator_tui.cli import publish
 from curator_tui.cli.options import json_option
 from curator_tui.cli.output import print_json, say, warn
+from curator_tui.cli.plans import print_diffs, print_done, print_trouble, scope_option, scopes
 from curator_tui.cli.session import Session, is_interactive, pass_session, require_terminal
 from curator_tui.connect.plan import CONNECTABLE, plan_connection
 from curator_tui.errors import CuratorError
@@ -74,7 +74,7 @@ def bootstrap(
     if as_json:
         print_json({"adopted": adoption.adopted, "from": adoption.files, **plan.public()})
         return int(bool(plan.held))
-    (publish.print_diffs if dry_run else publish.print_done)(plan)
+    (print_diffs if dry_run else print_done)(plan)
     if adoption.adopted:
         counts = f"{plural(adoption.adopted, 'entry')} from {plural(len(adoption.files), 'file')}"
         say(f"{'Would adopt' if dry_run else 'Adopted'} {counts}.")
@@ -82,7 +82,7 @@ def bootstrap(
         say("There is nothing new to adopt.")
     for line in news:
         say(line)
-    publish.print_trouble(plan)
+    print_trouble(plan)
     if not dry_run:
         say("Commit .curator/ too. `curator` opens the inbox; `curator eject` undoes this.")
     return int(bool(plan.held))
@@ -91,13 +91,13 @@ def bootstrap(
 @commands.command()
 @click.option("--dry-run", is_flag=True, help="Write nothing; show what would change.")
 @click.option("--yes", is_flag=True, hidden=True, expose_value=False)
-@publish.scope_option
+@scope_option
 @json_option
 @pass_session
 def eject(session: Session, dry_run: bool, scope: str, as_json: bool) -> None:
     """Take the markers out, leave the text, and stop rendering."""
     workspace = session.workspace
-    plans = [ejecting.plan_eject(workspace, one) for one in publish.scopes(scope)]
+    plans = [ejecting.plan_eject(workspace, one) for one in scopes(scope)]
     if moved := workspace.project.count(Slice(_UNRENDERED, having={"adopted": [True]})):
         warn(f"The files lack {plural(moved, 'adopted entry')}, moved to lanes that do not render.")
     for plan in () if dry_run else plans:
@@ -106,7 +106,7 @@ def eject(session: Session, dry_run: bool, scope: str, as_json: bool) -> None:
         print_json([plan.public() for plan in plans])
         return
     for plan in plans:
-        (publish.print_diffs if dry_run else publish.print_done)(plan)
+        (print_diffs if dry_run else print_done)(plan)
         if plan.store.exists and not dry_run:
             warn(f"Rendering is off. The entries stay in {plan.store.folder}.")
     if not any(plan.changes for plan in plans):
@@ -125,7 +125,7 @@ def connect(session: Session, agent: str, yes: bool, remove: bool, as_json: bool
     if as_json:
         print_json(plan.public())
     elif plan.changes:
-        publish.print_diffs(plan)
+        print_diffs(plan)
     else:
         say(f"{CONNECTABLE[agent].title} is {'not connected' if remove else 'connected already'}.")
     if not plan.changes:
@@ -134,6 +134,6 @@ def connect(session: Session, agent: str, yes: bool, remove: bool, as_json: bool
         raise CuratorError("Nothing was written. Add --yes to write these changes.")
     replace_files(plan.site, plan.changes)
     if not as_json:
-        publish.print_done(plan)
+        print_done(plan)
         for advice in plan.warnings:
             say(advice)

@@ -14,11 +14,10 @@ from curator_tui.cli.options import (
 )
 from curator_tui.cli.output import report, say, warn
 from curator_tui.cli.session import Session, is_interactive, pass_session
-from curator_tui.evidence import promotion, trust
 from curator_tui.model.entry import Entry, short
 from curator_tui.model.lanes import lane_named
+from curator_tui.review import promotion, verdicts, writes
 from curator_tui.review import undo as undoing
-from curator_tui.review import verdicts, writes
 
 commands = click.Group()
 
@@ -87,7 +86,7 @@ def _weighing(verb: str, purpose: str) -> None:
     @json_option
     @pass_session
     def command(session: Session, ids: Sequence[str], as_json: bool) -> None:
-        report(trust.weigh(session.workspace, verb, session.find(ids)), as_json)
+        report(verdicts.weigh(session.workspace, verb, session.find(ids)), as_json)
 
 
 _weighing("confirm", "Raise the trust in observations that held again.")

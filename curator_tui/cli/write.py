@@ -13,7 +13,8 @@ from curator_tui.cli.options import (
 )
 from curator_tui.cli.output import report
 from curator_tui.cli.session import Session, pass_session
-from curator_tui.model.lanes import BODY, LANES, NOTE, PIN, TAGS, THREAD, TITLE, WHY, Lane
+from curator_tui.model.lane import BODY, TAGS, TITLE, WHY, Lane
+from curator_tui.model.lanes import LANES, NOTE, PIN, THREAD
 from curator_tui.review import writes
 
 commands = click.Group()

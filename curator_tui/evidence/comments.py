@@ -4,7 +4,8 @@ import contextlib
 import re
 
 from curator_tui.errors import CuratorError
-from curator_tui.model.lanes import OUTCOME, Values
+from curator_tui.model.lane import Values
+from curator_tui.model.lanes import OUTCOME
 from curator_tui.model.text import one_line
 
 CONTEXT_KINDS = ("decision", "error", "finding", "blocker")

@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from curator_tui.checks.likeness.compare import same_strategy
 from curator_tui.errors import CuratorError
+from curator_tui.likeness.compare import same_strategy
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import STATUSES, Values
+from curator_tui.model.lane import Values
+from curator_tui.model.lanes import STATUSES
+from curator_tui.model.links import latest
 from curator_tui.model.text import digest, one_line
-from curator_tui.review.succession import successors
 from curator_tui.store.draft import Draft
 from curator_tui.store.slices import Slice
 from curator_tui.store.store import Store
@@ -101,7 +102,7 @@ class _Kind:
         ids = {outcome.id for outcome in alike}
         named = {outcome.get("supports") for outcome in alike}
         found = (
-            (successors(lesson, self._draft.get) or [lesson])[-1]
+            latest(lesson, self._draft.get)
             for lesson in self._lessons
             if lesson["lane"] == lane
             and (

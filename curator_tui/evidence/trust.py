@@ -1,14 +1,9 @@
 """Trust in an observation: a sum of events, so that branches add up."""
 
-from collections.abc import Sequence
-
-from curator_tui.errors import CuratorError
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import OBSERVATION
-from curator_tui.review.actions import Receipt, act_on
 from curator_tui.store.draft import Draft
-from curator_tui.store.workspace import Workspace
 
 CONFIRMATION = 0.05
 CONTRADICTION = 0.10
@@ -29,14 +24,3 @@ def confirm_in(draft: Draft, entry_id: str) -> None:
 
 def contradict_in(draft: Draft, entry_id: str) -> None:
     draft.add(entry_id, trust=-min(CONTRADICTION, draft[entry_id]["trust"]), contradicted_count=1)
-
-
-def weigh(workspace: Workspace, verb: str, entries: Sequence[Entry]) -> Receipt:
-    """Confirm or contradict."""
-
-    def act(draft: Draft, entry: Entry) -> None:
-        if reason := why_not(entry):
-            raise CuratorError(reason)
-        (confirm_in if verb == "confirm" else contradict_in)(draft, entry.id)
-
-    return act_on(workspace, verb, entries, act, as_seen=False)

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from curator_tui.model.lanes import AWAITS_APPROVAL, LANES, LIVE, Lane
+from curator_tui.model.lane import Lane
+from curator_tui.model.lanes import AWAITS_APPROVAL, LANES, LIVE
 from curator_tui.model.text import one_line
 
 SHORT_ID = 8

@@ -1,9 +1,5 @@
 """The twelve lanes. Commands, forms, validation and the cache's columns follow from here."""
 
-from collections.abc import Callable, Mapping
-from functools import cached_property
-from typing import Any
-
 from curator_tui.errors import CuratorError, MissingFieldError
 from curator_tui.model.fields import (
     DAY,
@@ -20,13 +16,13 @@ from curator_tui.model.fields import (
     WORDS,
     Field,
 )
+from curator_tui.model.lane import WHY, Lane, Values
 from curator_tui.model.text import one_line
-
-Values = dict[str, Any]
 
 STATUSES = ("proposed", "active", "rejected", "superseded", "deprecated", "resolved", "withdrawn")
 LIVE = ("proposed", "active")
 AGENTS = ("claude", "codex", "gemini", "cursor", "copilot")
+"""Each is declared by the module of that name in `agents/`."""
 PIN_KINDS = ("thread", "issue", "branch", "agent", "session")
 TIERS = ("product", "suite", "test")
 NOTE_KINDS = ("done", "blocked", "dispute", "surprise", "assumption", "followup", "learned")
@@ -38,10 +34,6 @@ LOW_TRUST = "low trust"
 LOW_CONFIDENCE = "low confidence"
 AWAITS_APPROVAL = "flagged"
 
-BODY = Field("text", TEXT, "What to record.", required=True)
-TITLE = Field("title", LINE, "A short name for lists.")
-WHY = Field("why", TEXT, "The reason behind it.")
-TAGS = Field("tags", WORDS, "A label; repeat for more.", flag="--tag")
 
 AUDIENCE = (
     Field("providers", WORDS, "Only for this agent.", choices=AGENTS, flag="--provider"),
@@ -70,77 +62,6 @@ KEPT_FIELDS = (
     Field("dismissed", WORDS),
 )
 """Fields that any entry may have, set by verdicts, bootstrap and import."""
-
-
-class Lane:
-    """Not a dataclass: that import alone would add a tenth to the hook's time."""
-
-    def __init__(
-        self,
-        name: str,
-        heading: str,
-        command: str,
-        purpose: str,
-        fields: tuple[Field, ...] = (),
-        *,
-        starts: str = "proposed",
-        standing: bool = False,
-        text_name: str = "TEXT",
-        check: Callable[[Values], None] | None = None,
-        derive: Callable[[Values], None] | None = None,
-    ) -> None:
-        self.name, self.heading, self.command = name, heading, command
-        self.purpose = purpose
-        """When to pick this lane, in one line."""
-        self.fields = fields
-        self.starts, self.standing, self.text_name = starts, standing, text_name
-        self.check = check
-        """Refuses or tidies a combination of fields."""
-        self.derive = derive
-        """Fills in the fields that follow from the others, after each fold."""
-
-    @cached_property
-    def all_fields(self) -> tuple[Field, ...]:
-        own = {field.name for field in self.fields}
-        return (BODY, *self.fields, *(f for f in (WHY, TITLE, TAGS) if f.name not in own))
-
-    @cached_property
-    def asked_fields(self) -> tuple[Field, ...]:
-        """The fields that a person or an agent fills in."""
-        return tuple(field for field in self.all_fields if field.help)
-
-    @cached_property
-    def blanks(self) -> Values:
-        """What each field holds until it is written. Copy this before changing it."""
-        return {field.name: field.blank() for field in self.all_fields}
-
-    @property
-    def a_name(self) -> str:
-        return f"{'an' if self.name[0] in 'aeiou' else 'a'} {self.name}"
-
-    def parse(self, values: Mapping[str, Any]) -> Values:
-        """Clean the values given for this lane's fields."""
-        known = {field.name: field for field in self.all_fields}
-        for name in values.keys() - known.keys():
-            raise CuratorError(f"{self.a_name.capitalize()} has no {name}. Leave it out.")
-        return {name: known[name].parse(value) for name, value in values.items()}
-
-    def require(self, values: Values, only: Mapping[str, Any] | None = None) -> None:
-        """Refuse an incomplete entry; with `only`, look at just those fields."""
-        for field in self.all_fields:
-            empty = values.get(field.name) in (None, "")
-            if field.required and empty and (only is None or field.name in only):
-                raise self._missing(field)
-        if self.check and (only is None or any(field.name in only for field in self.fields)):
-            self.check(values)
-
-    def _missing(self, field: Field) -> CuratorError:
-        if field is BODY:
-            return CuratorError(f"The text is empty. Say what the {self.name} is.")
-        how = field.option.replace("/", " or ")
-        return MissingFieldError(
-            f"{self.a_name.capitalize()} needs {how}. {field.help}", field.name
-        )
 
 
 def _check_pin(values: Values) -> None:
@@ -359,15 +280,12 @@ THREAD = Lane(
     text_name="TITLE",
 )
 
-LANES = {
-    lane.name: lane
-    for lane in (
-        *(RULE, DECISION, PREFERENCE, ANTI_PATTERN),
-        *(FACT, HEURISTIC, OBSERVATION, COMMENT, OUTCOME, PIN, NOTE, THREAD),
-    )
-}
+LANES = {lane.name: lane for lane in list(globals().values()) if isinstance(lane, Lane)}
+"""Every lane that is declared above, in that order."""
 STANDING = tuple(name for name, lane in LANES.items() if lane.standing)
-KNOWLEDGE = (*STANDING, FACT.name, HEURISTIC.name)
+KNOWLEDGE = tuple(
+    name for name, lane in LANES.items() if lane.starts == "proposed" and lane is not OBSERVATION
+)
 """The lanes whose entries claim to be true now, wherever they are read."""
 
 FIELDS = {

@@ -16,6 +16,8 @@ DEFAULT_TOP_K = 12
 HALF_LIFE_DAYS = 30
 
 _SERVED: dict[str, Sequence[object]] = {"withheld": [None]}
+_OWN_WAY = (*STANDING, "outcome", "observation", "pin", "note", "thread")
+_FOUND_BY_TASK = [name for name in LANES if name not in _OWN_WAY]
 _UNVERIFIED = 0.8
 _IN_SCOPE = 0.5
 """The relevance of what belongs to the issue or thread at hand, whatever its words."""
@@ -121,8 +123,8 @@ def _candidates(workspace: Workspace, request: Request) -> Iterator[tuple[Entry,
     ]
     most = request.top_k * 4 + 20
     if request.task.strip():
-        found = Slice(["fact", "heuristic", "comment"], having=_SERVED)
-        within = [standing, found, Slice(["outcome"], ["active", "resolved"], _SERVED), *observed]
+        found = Slice(_FOUND_BY_TASK)
+        within = [standing, found, Slice(["outcome"], ["active", "resolved"]), *observed]
         for hit in relevant(workspace, request.task, within, most):
             yield hit.entry, hit.score, f"matches {', '.join(hit.matched) or 'in meaning'}"
     else:

@@ -1,7 +1,7 @@
 """Entries that a new one repeats, opposes or resembles."""
 
-from curator_tui.checks.likeness.compare import compare
 from curator_tui.checks.pairs import can_meet, claim
+from curator_tui.likeness.compare import compare
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import KNOWLEDGE
 from curator_tui.search.engine import relevant
@@ -16,7 +16,7 @@ def similar(workspace: Workspace, entry: Entry) -> list[tuple[str, Entry]]:
     """Each with how it relates: `duplicate`, `conflict` or `similar`."""
     lanes = KNOWLEDGE if entry["lane"] in KNOWLEDGE else [entry["lane"]]
     found: list[tuple[str, Entry]] = []
-    for hit in relevant(workspace, entry.text, [Slice(lanes, having={"withheld": [None]})], 20):
+    for hit in relevant(workspace, entry.text, [Slice(lanes)], 20):
         if hit.entry.id not in (entry.id, entry["supersedes"]):
             relation = can_meet(entry, hit.entry) and compare(claim(entry), claim(hit.entry))
             if relation or hit.score >= _CLOSE:

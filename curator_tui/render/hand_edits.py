@@ -8,12 +8,12 @@ from rapidfuzz import fuzz, process
 from curator_tui.markup import regions
 from curator_tui.markup.blocks import heading_title, split_bullet, units
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import Values
+from curator_tui.model.lane import Values
+from curator_tui.model.links import inherited
 from curator_tui.model.text import digest
 from curator_tui.render.homes import SHARED_BLOCK, Home, Piece
 from curator_tui.render.records import Known, Print, Record, print_of
 from curator_tui.render.wording import read_back
-from curator_tui.review.writes import inherited
 
 _ALIKE = 55
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from curator_tui.markup.blocks import BULLET
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import Values
+from curator_tui.model.lane import Values
 
 SHARED_BLOCK = math.inf
 """Sorts after every adopted block."""

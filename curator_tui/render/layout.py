@@ -8,11 +8,11 @@ from curator_tui.agents.declaration import COMMON_FILE, Agent
 from curator_tui.agents.registry import AGENTS, kind_of
 from curator_tui.markup.blocks import split_bullet
 from curator_tui.model.entry import Entry
+from curator_tui.model.links import latest
 from curator_tui.render import compose
 from curator_tui.render.homes import SHARED_BLOCK, Home, Piece, homes_of
 from curator_tui.render.sites import OffLimitsError, Repo, Site
 from curator_tui.render.wording import is_verbatim, wording
-from curator_tui.review.succession import successors
 
 _ONCE_APPROVED = ("active", "superseded", "deprecated")
 
@@ -82,7 +82,7 @@ class Layout:
     def _place_adopted(self) -> None:
         # Newest first: a successor's own home wins over those that it inherits.
         for entry in sorted(self._entries.values(), key=lambda entry: entry.rank, reverse=True):
-            heir = (successors(entry, self._lookup) or [entry])[-1]
+            heir = latest(entry, self._lookup)
             if heir.id in self._seniority:
                 self._seniority[heir.id] = min(self._seniority[heir.id], entry.rank)
             settled = entry.status in _ONCE_APPROVED or "hand_edit" not in entry

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from curator_tui import git
-from curator_tui.agents.codex import CODEX
+from curator_tui.agents import codex
 from curator_tui.agents.declaration import Agent
 from curator_tui.agents.loader import loads
 from curator_tui.model.text import fingerprint, plural
@@ -41,7 +41,7 @@ def _news(agent: Agent, root: Path, plan: Plan) -> str | None:
 def unseen_by_codex(plan: Plan) -> list[str]:
     """What its byte limit or an override file will keep from Codex, in any folder."""
     site = plan.site
-    if not isinstance(site, Repo) or CODEX not in plan.agents:
+    if not isinstance(site, Repo) or codex.AGENT not in plan.agents:
         return []
     names = repo_files(site.root, "AGENTS.md", "AGENTS.override.md")
     folders = sorted({site.root, *(site.path(name).parent for name in names)})
@@ -49,7 +49,7 @@ def unseen_by_codex(plan: Plan) -> list[str]:
         detail
         for folder in folders
         for _, detail in loads(
-            CODEX, site.root, folder, planned=planned_files(plan), host=False
+            codex.AGENT, site.root, folder, planned=planned_files(plan), host=False
         ).hidden
         if "not seen by Codex" in detail
     )

@@ -7,10 +7,14 @@ from collections.abc import Sequence
 from curator_tui import git
 from curator_tui.errors import ChangedMeanwhileError, CuratorError
 from curator_tui.files import staged
-from curator_tui.render.plan import FileChange, Plan, basis, renderable
+from curator_tui.model.text import plural
+from curator_tui.render.plan import FileChange, Plan
+from curator_tui.render.planner import basis, renderable
 from curator_tui.render.sites import Site
 from curator_tui.store.draft import Draft
 from curator_tui.store.workspace import STORE_FOLDER, Workspace
+
+_NAMED_FILES = 8
 
 
 def publish(workspace: Workspace, *plans: Plan) -> None:
@@ -85,6 +89,12 @@ def untracked_sources(workspace: Workspace) -> list[str]:
     """The store's files that `git commit -a` would leave behind."""
     listing = ("ls-files", "-z", "--others", "--exclude-standard", "--", STORE_FOLDER)
     return git.paths(workspace.root, *listing) or []
+
+
+def left_behind(sources: Sequence[str]) -> str:
+    heading = f"Not in git yet, so `git commit -a` would leave out {plural(len(sources), 'file')}:"
+    more = [f"and {len(sources) - _NAMED_FILES:,} more"] * (len(sources) > _NAMED_FILES)
+    return "\n  ".join([heading, *sources[:_NAMED_FILES], *more])
 
 
 def stage(workspace: Workspace, names: Sequence[str]) -> None:

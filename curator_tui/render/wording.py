@@ -6,7 +6,7 @@ from collections.abc import Container
 from curator_tui.markup.blocks import code_lines, split_bullet, swallows_rest
 from curator_tui.markup.imports import IMPORT, replace_in_prose
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import Values
+from curator_tui.model.lane import Values
 from curator_tui.model.text import printable
 
 _SCOPE = "In files matching "

@@ -1,1 +1,1 @@
-"""Writes, verdicts, undo and the inbox."""
+"""Everything that changes entries: writes, verdicts and undo."""

@@ -5,7 +5,8 @@ from typing import Any
 from curator_tui.model import times
 from curator_tui.model.entry import Entry, short
 from curator_tui.model.fields import DURATION, ID, TIME
-from curator_tui.model.lanes import BODY, FIELDS, TITLE
+from curator_tui.model.lane import BODY, TITLE
+from curator_tui.model.lanes import FIELDS
 from curator_tui.model.text import one_line
 
 _LINKS = {"supersedes": "Replaces", "superseded_by": "Replaced by", "removes": "Removes"}
@@ -74,3 +75,8 @@ def _place(home: dict[str, Any]) -> str:
     headings = home.get("headings")
     trail = headings[-1:] if isinstance(headings, list) else []
     return " > ".join(one_line(str(part), 60) for part in (home.get("path"), *trail))
+
+
+def bar(share: float, width: int = 5) -> str:
+    filled = round(max(0.0, min(share, 1.0)) * width)
+    return "█" * filled + "░" * (width - filled)

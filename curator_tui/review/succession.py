@@ -1,24 +1,16 @@
 """Supersession: both entries stay, and each names the other."""
 
-from collections.abc import Callable
-
 from curator_tui.errors import CuratorError
 from curator_tui.model.entry import Entry, short
+from curator_tui.model.links import latest, predecessors, successors
 from curator_tui.store.draft import Draft
 from curator_tui.store.slices import EVERYTHING
 from curator_tui.store.store import Store
 
-Lookup = Callable[[str | None], Entry | None]
-
-
-def successors(entry: Entry, lookup: Lookup) -> list[Entry]:
-    """What replaced the entry, what replaced that, and so on."""
-    return _follow(entry, "superseded_by", lookup)
-
 
 def chain(entry: Entry, store: Store) -> list[Entry]:
     """Every entry that led to this one or came of it, oldest first."""
-    earlier = {old.id: old for old in _follow(entry, "supersedes", store.get)}
+    earlier = {old.id: old for old in predecessors(entry, store.get)}
     queue = [entry.id, *earlier]
     while queue:
         merged = store.entries(EVERYTHING._replace(having={"superseded_by": queue}))
@@ -28,20 +20,13 @@ def chain(entry: Entry, store: Store) -> list[Entry]:
     return [*ordered, entry, *successors(entry, store.get)]
 
 
-def _follow(entry: Entry, link: str, lookup: Lookup) -> list[Entry]:
-    found = {entry.id: entry}
-    while (following := lookup(entry.get(link))) and following.id not in found:
-        found[following.id] = entry = following
-    return list(found.values())[1:]
-
-
 def refuse_replaced(draft: Draft, old: Entry, new_id: str | None = None) -> None:
     if old.status != "superseded" or (new_id and old.get("superseded_by") == new_id):
         return
-    latest = (successors(old, draft.get) or [old])[-1].short_id
-    how = f"curator supersede {latest}" + (f" --with {short(new_id)}" if new_id else "")
+    newest = latest(old, draft.get).short_id
+    how = f"curator supersede {newest}" + (f" --with {short(new_id)}" if new_id else "")
     raise CuratorError(
-        f"{old.short_id} is already replaced by {latest}. Supersede that one: `{how}`."
+        f"{old.short_id} is already replaced by {newest}. Supersede that one: `{how}`."
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 from curator_tui.errors import CuratorError
 from curator_tui.model.entry import Entry, short
-from curator_tui.review.actions import Receipt, receipt
+from curator_tui.review.receipts import Receipt, receipt
 from curator_tui.store.change import Change, Edit
 from curator_tui.store.draft import Draft
 from curator_tui.store.fold import Step, fold

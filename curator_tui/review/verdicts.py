@@ -3,22 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from curator_tui.checks.injection import injection_in
-from curator_tui.checks.secrets import refuse_secrets
 from curator_tui.errors import CuratorError
+from curator_tui.evidence import trust
 from curator_tui.evidence.comments import read_comment
+from curator_tui.guards.injection import injection_in
+from curator_tui.guards.secrets import refuse_secrets
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import (
-    ANTI_PATTERN,
-    COMMENT,
-    FIELDS,
-    OBSERVATION,
-    PIN,
-    STANDING,
-    Lane,
-    Values,
-)
-from curator_tui.review.actions import Receipt, act_on
+from curator_tui.model.lane import Lane, Values
+from curator_tui.model.lanes import ANTI_PATTERN, COMMENT, FIELDS, OBSERVATION, PIN, STANDING
+from curator_tui.review.receipts import Receipt, act_on
 from curator_tui.review.succession import retire_for
 from curator_tui.review.writes import read_values
 from curator_tui.store.draft import Draft
@@ -211,3 +204,14 @@ def share(workspace: Workspace, entries: Sequence[Entry]) -> Receipt:
             draft.set(entry.id, shared=True)
 
     return act_on(workspace, "share", entries, act)
+
+
+def weigh(workspace: Workspace, verb: str, entries: Sequence[Entry]) -> Receipt:
+    """Confirm or contradict."""
+
+    def act(draft: Draft, entry: Entry) -> None:
+        if reason := trust.why_not(entry):
+            raise CuratorError(reason)
+        (trust.confirm_in if verb == "confirm" else trust.contradict_in)(draft, entry.id)
+
+    return act_on(workspace, verb, entries, act, as_seen=False)

@@ -4,23 +4,16 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from curator_tui.checks.injection import injection_in
-from curator_tui.checks.secrets import refuse_secrets
 from curator_tui.errors import CuratorError
 from curator_tui.evidence.comments import read_comment
+from curator_tui.guards.injection import injection_in
+from curator_tui.guards.secrets import refuse_secrets
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import (
-    COMMENT,
-    LANES,
-    NOTE,
-    OUTCOME,
-    PIN,
-    THREAD_UPDATE,
-    Lane,
-    Values,
-)
+from curator_tui.model.lane import Lane, Values
+from curator_tui.model.lanes import COMMENT, LANES, NOTE, OUTCOME, PIN, THREAD_UPDATE
+from curator_tui.model.links import inherited
 from curator_tui.model.text import fingerprint, one_line
-from curator_tui.review.actions import Receipt, act_on, receipt
+from curator_tui.review.receipts import Receipt, act_on, receipt
 from curator_tui.review.succession import refuse_replaced, retire_for
 from curator_tui.store.draft import Draft
 from curator_tui.store.slices import Slice
@@ -99,12 +92,6 @@ def supersede(
     )
 
 
-def inherited(old: Entry) -> Values:
-    """A title and a reason belong to the old wording. An anti-pattern's why is part of it."""
-    left = ("text", "title") if old["lane"] == "anti-pattern" else ("text", "title", "why")
-    return {f.name: old.get(f.name) for f in old.lane.asked_fields if f.name not in left}
-
-
 def pin_entries(workspace: Workspace, seen: Sequence[Entry], given: Mapping[str, Any]) -> Receipt:
     """Bring existing entries into a scope. This is a verdict, so the pins are approved."""
     values = read_values(workspace, PIN, given)
@@ -145,13 +132,17 @@ def read_values(workspace: Workspace, lane: Lane, given: Mapping[str, Any]) -> V
     return values
 
 
-def _refuse_rejected(store: Store, text: str) -> None:
+def rejected_before(store: Store, text: str) -> Entry | None:
+    """The rejection of these words, unless a person has approved them since."""
     same_text = Slice(statuses=("rejected", "active"), having={"fingerprint": [fingerprint(text)]})
-    earlier = store.entries(same_text)
-    if earlier and earlier[-1].status == "rejected":
-        why = earlier[-1].get("status_why")
+    return next((e for e in store.page(same_text, 0, 1) if e.status == "rejected"), None)
+
+
+def _refuse_rejected(store: Store, text: str) -> None:
+    if earlier := rejected_before(store, text):
+        why = earlier.get("status_why")
         reason = f"because: {one_line(why)}" if why else "with no reason given"
         raise CuratorError(
-            f"This text was rejected before ({earlier[-1].short_id}), {reason.rstrip('.')}."
+            f"This text was rejected before ({earlier.short_id}), {reason.rstrip('.')}."
             " It is not proposed again; a person can still approve that entry."
         )

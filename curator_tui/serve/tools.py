@@ -6,24 +6,15 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from curator_tui.errors import CuratorError
-from curator_tui.evidence import runs, trust
+from curator_tui.inbox.groups import inbox
 from curator_tui.model import fields as kinds
 from curator_tui.model.entry import Entry
 from curator_tui.model.fields import Field
-from curator_tui.model.lanes import (
-    AWAITS_APPROVAL,
-    BODY,
-    LANES,
-    NOTE,
-    NOTE_KINDS,
-    THREAD,
-    Lane,
-    Values,
-)
+from curator_tui.model.lane import BODY, Lane, Values
+from curator_tui.model.lanes import AWAITS_APPROVAL, LANES, NOTE, NOTE_KINDS, THREAD
 from curator_tui.recall.recall import DEFAULT_TOP_K, Request, recall
 from curator_tui.recall.similar import similar
-from curator_tui.review import writes
-from curator_tui.review.inbox import inbox
+from curator_tui.review import runs, verdicts, writes
 from curator_tui.search.engine import search
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
@@ -144,7 +135,7 @@ def _add_to_thread(workspace: Workspace, given: Values) -> object:
 
 
 def _weigh(verb: str, workspace: Workspace, given: Values) -> object:
-    return _brief(trust.weigh(workspace, verb, [workspace.find(str(given["id"]))]).entry)
+    return _brief(verdicts.weigh(workspace, verb, [workspace.find(str(given["id"]))]).entry)
 
 
 def _finish_run(workspace: Workspace, given: Values) -> object:

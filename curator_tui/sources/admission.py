@@ -3,12 +3,14 @@
 from typing import Literal
 
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import LIVE, Values
+from curator_tui.model.lane import Values
+from curator_tui.model.lanes import LIVE
+from curator_tui.model.links import latest
 from curator_tui.model.text import digest, fingerprint
+from curator_tui.review.writes import rejected_before
 from curator_tui.sources import exports
 from curator_tui.sources.records import Record
 from curator_tui.store.draft import Draft
-from curator_tui.store.slices import Slice
 from curator_tui.store.store import Store
 
 Result = Literal["added", "changed", "updated", "known"]
@@ -71,11 +73,7 @@ class Admission:
         return True
 
     def _was_rejected(self, values: Values) -> bool:
-        if values["status"] != "proposed":
-            return False
-        same_text = {"fingerprint": [fingerprint(values["text"])]}
-        earlier = self._store.entries(Slice(statuses=("rejected", "active"), having=same_text))
-        return bool(earlier) and earlier[-1].status == "rejected"
+        return values["status"] == "proposed" and bool(rejected_before(self._store, values["text"]))
 
     def _line(self, first: Entry) -> list[Entry]:
         """An entry and the later wordings that its source gave it, oldest first."""
@@ -102,7 +100,8 @@ class Admission:
             return bool(record.source) and self._follow(line[-1], values)
         wording = values["origin"]["digest"] if record.source else fingerprint(values["text"])
         new_id = digest(first.id, wording)
-        live = list({e.id: e for e in map(self._latest, line) if e.is_live}.values())
+        heirs = (latest(entry, self._draft.get) for entry in line)
+        live = list({heir.id: heir for heir in heirs if heir.is_live}.values())
         unreviewed = [e for e in live if e.status == "proposed" and not self._was_touched(e)]
         standing = [entry for entry in live if entry not in unreviewed]
         replaced = (standing or live)[-1].id if live else None
@@ -114,13 +113,6 @@ class Admission:
         revisions = [*(entry.id for entry in line[1:]), new_id]
         self._draft.set(first.id, origin=origin_of(first) | {"revisions": revisions})
         return True
-
-    def _latest(self, entry: Entry) -> Entry:
-        passed = {entry.id}
-        while (later := self._draft.get(entry.get("superseded_by"))) and later.id not in passed:
-            passed.add(later.id)
-            entry = later
-        return entry
 
     def _was_touched(self, entry: Entry) -> bool:
         """Whether anything but an import or an export has written to it."""

@@ -7,8 +7,10 @@ from functools import partial
 from pathlib import Path
 
 from curator_tui.errors import CuratorError
-from curator_tui.model.lanes import PREFERENCE, Values
-from curator_tui.model.text import digest, fingerprint, from_json
+from curator_tui.model.json_text import from_json
+from curator_tui.model.lane import Values
+from curator_tui.model.lanes import PREFERENCE
+from curator_tui.model.text import digest, fingerprint
 from curator_tui.sources import databases
 from curator_tui.sources.reading import (
     Placed,

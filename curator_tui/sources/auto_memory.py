@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from curator_tui.errors import CuratorError
+from curator_tui.git import main_checkout
 from curator_tui.markup import front_matter
-from curator_tui.model.lanes import Values
+from curator_tui.model.lane import Values
 from curator_tui.model.text import digest, fingerprint
-from curator_tui.sources.places import main_checkout
 from curator_tui.sources.reading import (
     as_row,
     files_in,

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from curator_tui.checks.secrets import redact
 from curator_tui.errors import CuratorError
 from curator_tui.evidence.outcomes import learn_from
+from curator_tui.guards.secrets import redact
 from curator_tui.model.lanes import LIVE
 from curator_tui.model.text import plural
 from curator_tui.progress import Progress, reporting

@@ -5,15 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from curator_tui import git
-
-
-def main_checkout(root: Path) -> Path:
-    """The repo that a linked worktree belongs to; other tools file their memory under it."""
-    folder = git.git_folder(root)
-    if folder and folder.parent.name == "worktrees" and folder.parent.parent.name == ".git":
-        return folder.parent.parent.parent.resolve()
-    return root
+from curator_tui.git import main_checkout
 
 
 def localiser(root: Path) -> Callable[[Any], Any]:

@@ -10,7 +10,7 @@ from typing import Any
 from curator_tui.errors import CuratorError
 from curator_tui.files import decode, read_limited
 from curator_tui.model import times
-from curator_tui.model.text import from_json
+from curator_tui.model.json_text import from_json
 from curator_tui.sources.records import Item, Problem, guarded
 
 MAX_IMPORT_MEGABYTES = 256

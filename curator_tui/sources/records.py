@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from curator_tui.errors import CuratorError, explain
-from curator_tui.model.lanes import Values
+from curator_tui.model.lane import Values
 from curator_tui.progress import Progress
 
 

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from curator_tui.model.lanes import LANES, Values
+from curator_tui.model.lane import Values
+from curator_tui.model.lanes import LANES
 from curator_tui.model.text import one_line
 from curator_tui.sources import jsonl
 from curator_tui.sources.reading import as_row, each, head, json_document

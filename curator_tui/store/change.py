@@ -5,7 +5,8 @@ import re
 from typing import Any, NamedTuple, Required, TypedDict
 
 from curator_tui.errors import CuratorError
-from curator_tui.model.lanes import FIELDS, LANES, STATUSES, Values
+from curator_tui.model.lane import Values
+from curator_tui.model.lanes import FIELDS, LANES, STATUSES
 from curator_tui.model.times import parse_time
 
 FORMAT = 1

@@ -5,7 +5,8 @@ from typing import Any
 
 from curator_tui.errors import ChangedMeanwhileError, CuratorError
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import LANES, Values
+from curator_tui.model.lane import Values
+from curator_tui.model.lanes import LANES
 from curator_tui.store.change import RESERVED_FIELDS, Change, Edit, new_id
 
 

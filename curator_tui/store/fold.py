@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import FIELDS, LANES, LIVE, Values
+from curator_tui.model.lane import Values
+from curator_tui.model.lanes import FIELDS, LANES, LIVE
 from curator_tui.store.change import Change, Edit
 
 PURGED = "[purged]"

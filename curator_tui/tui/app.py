@@ -15,9 +15,9 @@ from textual.theme import Theme
 from curator_tui.errors import CuratorError
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui.actions import Keys
+from curator_tui.tui.handlers.deciding import VIA
 from curator_tui.tui.palette import Commands
-from curator_tui.tui.review.deciding import VIA
-from curator_tui.tui.review.screen import ReviewScreen
+from curator_tui.tui.screen import ReviewScreen
 
 DEFAULT_THEME = "textual-dark"
 

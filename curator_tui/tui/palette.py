@@ -6,8 +6,8 @@ from functools import partial
 from textual.command import DiscoveryHit, Hit, Hits, Provider
 
 from curator_tui.tui.actions import ACTIONS, CURSOR
-from curator_tui.tui.review.browser import View
-from curator_tui.tui.review.screen import ReviewScreen
+from curator_tui.tui.panes.browser import View
+from curator_tui.tui.screen import ReviewScreen
 from curator_tui.tui.text import literal
 
 

@@ -9,7 +9,7 @@ from curator_tui.errors import CuratorError
 from curator_tui.files import decode
 from curator_tui.model.entry import Entry
 from curator_tui.recall.rendered import bare
-from curator_tui.render.plan import plan_render
+from curator_tui.render.planner import plan_render
 from curator_tui.render.publish import publish
 from curator_tui.render.records import recorded
 from curator_tui.store.change import Change, Edit

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from curator_tui.checks.likeness import index as index_module
-from curator_tui.checks.likeness.compare import compare, same_strategy
-from curator_tui.checks.likeness.index import MAX_RELATED, LikenessIndex
+from curator_tui.likeness import index as index_module
+from curator_tui.likeness.compare import compare, same_strategy
+from curator_tui.likeness.index import MAX_RELATED, LikenessIndex
 from curator_tui.model.text import MAX_TEXT_BYTES
 
 PAIRS = Path(__file__).parent / "pairs"
@@ -174,7 +174,7 @@ def test_planted_pairs_are_found_among_ten_thousand_with_bounded_work(monkeypatc
 def test_results_do_not_depend_on_the_hash_seed():
     script = (
         "import sys\n"
-        "from curator_tui.checks.likeness.index import LikenessIndex\n"
+        "from curator_tui.likeness.index import LikenessIndex\n"
         "index, texts = LikenessIndex(), open(sys.argv[1], encoding='utf-8').read().split('\\t')\n"
         "for key, text in enumerate(texts): index.add(str(key), text.partition('\\n')[0])\n"
         "print(ascii([index.related(str(key)) for key in range(len(texts))]))\n"

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from curator_tui.checks.injection import find_injection
-from curator_tui.checks.likeness.index import LikenessIndex
 from curator_tui.checks.linter import Linter
-from curator_tui.checks.secrets import redact
+from curator_tui.guards.injection import find_injection
+from curator_tui.guards.secrets import redact
+from curator_tui.likeness.index import LikenessIndex
 from curator_tui.store.workspace import Workspace
 from tests.support import days_ago
 

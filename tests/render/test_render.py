@@ -4,7 +4,7 @@ import os
 import pytest
 
 from curator_tui.errors import ChangedMeanwhileError
-from curator_tui.render.plan import plan_render
+from curator_tui.render.planner import plan_render
 from curator_tui.render.publish import publish
 from curator_tui.store.workspace import Workspace
 from tests.support import BEGIN, END, Repo

@@ -10,8 +10,8 @@ from rich.cells import cell_len
 from curator_tui.errors import CuratorError
 from curator_tui.model.lanes import LANES
 from curator_tui.tui.actions import ACTIONS, CURSOR
-from curator_tui.tui.review import rows
-from curator_tui.tui.review.screen import HANDLERS
+from curator_tui.tui.panes import rows
+from curator_tui.tui.screen import HANDLERS
 from tests.support import Repo
 from tests.tui.driver import SIZES, opened
 

@@ -7,8 +7,10 @@ from typing import Any
 
 from curator_tui.errors import CuratorError
 from curator_tui.markup import front_matter
-from curator_tui.model.lanes import FIELDS, TIERS, Values
-from curator_tui.model.text import MAX_TEXT_BYTES, digest, one_line, to_json
+from curator_tui.model.json_text import to_json
+from curator_tui.model.lane import Values
+from curator_tui.model.lanes import FIELDS, TIERS
+from curator_tui.model.text import MAX_TEXT_BYTES, digest, one_line
 from curator_tui.sources.reading import Row, as_row, list_at, text_at
 from curator_tui.sources.records import Record
 

@@ -5,11 +5,12 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from curator_tui.checks.secrets import redact
 from curator_tui.errors import CuratorError
 from curator_tui.files import write_atomically
+from curator_tui.guards.secrets import redact
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import STATUSES, Values
+from curator_tui.model.lane import Values
+from curator_tui.model.lanes import STATUSES
 from curator_tui.model.text import one_line
 from curator_tui.sources import exports
 from curator_tui.sources.admission import TALLIES, origin_of, seen_of, tally

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from curator_tui.errors import CuratorError
-from curator_tui.model.text import to_json
+from curator_tui.model.json_text import to_json
 from curator_tui.sources.blackbox.rows import record
 from curator_tui.sources.reading import Row, as_row, list_at, needed, read_text, text_at
 from curator_tui.sources.records import Record

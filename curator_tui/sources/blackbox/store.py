@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from curator_tui.errors import CuratorError
+from curator_tui.git import main_checkout
 from curator_tui.model.text import one_line, plural
 from curator_tui.sources.blackbox import references, rows
-from curator_tui.sources.places import main_checkout
 from curator_tui.sources.reading import (
     Row,
     each,

@@ -12,7 +12,7 @@ from textual.widgets import Static
 
 from curator_tui.errors import CuratorError, MissingFieldError, explain
 from curator_tui.model.fields import Field
-from curator_tui.model.lanes import Values
+from curator_tui.model.lane import Values
 from curator_tui.tui.text import BAD, WARN, literal
 from curator_tui.tui.widgets.bars import KeyBar
 from curator_tui.tui.widgets.inputs import Choice, Scope, control_for

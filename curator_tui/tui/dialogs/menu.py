@@ -10,7 +10,8 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.screen import ModalScreen
 
-from curator_tui.model.lanes import LANES, Lane
+from curator_tui.model.lane import Lane
+from curator_tui.model.lanes import LANES
 from curator_tui.tui.text import literal
 from curator_tui.tui.widgets.bars import KeyBar
 from curator_tui.tui.widgets.row_list import Row, RowList

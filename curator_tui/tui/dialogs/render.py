@@ -12,14 +12,13 @@ from curator_tui.agents.loader import loads
 from curator_tui.agents.registry import AGENTS
 from curator_tui.model.text import plural
 from curator_tui.render import preview, publish
-from curator_tui.render.plan import Plan, plan_render
+from curator_tui.render.plan import Plan
+from curator_tui.render.planner import plan_render
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
 from curator_tui.tui.background import in_background
 from curator_tui.tui.widgets.bars import KeyBar
 from curator_tui.tui.widgets.reader import Reader
-
-_NAMED_FILES = 8
 
 
 def plan_view(plan: Plan) -> Content:
@@ -82,9 +81,7 @@ class RenderScreen(Screen[str | None]):
             untracked = publish.untracked_sources(workspace) if scope == "project" else []
             rows = [text.literal(f"! {notice}", text.BAD)] * bool(notice) + [plan_view(plan)]
             if untracked:
-                heading = f"Not in git yet, so `git commit -a` would leave out ({len(untracked)}):"
-                listed = untracked[:_NAMED_FILES] + ["…"] * (len(untracked) > _NAMED_FILES)
-                rows += [text.literal("\n  ".join([f"\n{heading}", *listed]), text.MUTED)]
+                rows += [text.literal(f"\n{publish.left_behind(untracked)}", text.MUTED)]
             pages = {"Changes": text.lines(rows)}
             for agent in AGENTS.values():
                 loaded = loads(agent, workspace.root, planned=preview.planned_files(plan))

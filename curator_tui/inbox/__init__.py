@@ -1,0 +1,1 @@
+"""What waits for a person, the answers to it, and the rounds in which it is cleared."""

@@ -1,0 +1,63 @@
+"""A person's answers to what the checks found."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from curator_tui.checks.findings import Finding
+from curator_tui.errors import CuratorError
+from curator_tui.model.entry import Entry
+from curator_tui.model.lanes import LANES, PIN
+from curator_tui.model.links import inherited
+from curator_tui.review import verdicts, writes
+from curator_tui.review.receipts import Receipt, act_on
+from curator_tui.review.succession import retire_for
+from curator_tui.store.draft import Draft
+from curator_tui.store.workspace import Workspace
+
+
+def dismiss(workspace: Workspace, seen: Entry, findings: Sequence[Finding]) -> Receipt:
+    """Say that the entry is right as it is, which holds until it changes."""
+
+    def act(draft: Draft, entry: Entry) -> None:
+        keys = [*entry.get("dismissed", ()), *(finding.key for finding in findings)]
+        draft.set(entry.id, dismissed=list(dict.fromkeys(keys)))
+
+    return act_on(workspace, "dismiss", [seen], act)
+
+
+def apply_fix(workspace: Workspace, seen: Entry, finding: Finding) -> Receipt:
+    if (fix := finding.fix) is None:
+        raise CuratorError("There is no fix to offer. Edit the entry, or deprecate it.")
+    if fix.text:
+        return verdicts.edit(workspace, seen, {"text": fix.text})
+    if fix.lane is None:
+        return verdicts.retire(workspace, "resolve", [seen])
+    scope = {"on": f"branch:{workspace.branch or 'main'}"} if fix.lane == PIN.name else {}
+    return verdicts.move(workspace, [seen], LANES[fix.lane], scope, approve=True)
+
+
+def keep_one(workspace: Workspace, kept: Entry, dropped: Entry) -> Receipt:
+    why = f"{kept.short_id} was kept in its place."
+    if dropped.status == "proposed":
+        return verdicts.retire(workspace, "reject", [dropped], why)
+    if dropped["scope"] != kept["scope"]:
+        return verdicts.retire(workspace, "deprecate", [dropped], why)
+    return verdicts.supersede_with(workspace, dropped, kept)
+
+
+def merge(workspace: Workspace, first: Entry, second: Entry, given: Mapping[str, Any]) -> Receipt:
+    """One new entry, in the lane of the first, replaces both."""
+    if first["scope"] != second["scope"]:
+        raise CuratorError("One entry is global and the other is not. Keep one, or both.")
+    values = writes.read_values(workspace, first.lane, inherited(first) | dict(given))
+    first.lane.require(values, only=given)
+    shared = first.get("shared", True) or second.get("shared", True)
+    values |= {"lane": first["lane"], "status": "active", "supersedes": first.id}
+    merged: list[str] = []
+
+    def act(draft: Draft, entry: Entry) -> None:
+        merged[:] = merged or [draft.create(values | ({} if shared else {"shared": False}))]
+        retire_for(draft, entry, merged[0])
+
+    done = act_on(workspace, "merge", [first, second], act)
+    return done._replace(entries=[entry for entry in map(workspace.get, merged) if entry])

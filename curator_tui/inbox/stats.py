@@ -1,0 +1,102 @@
+"""Figures on the store, and charts of them in plain text."""
+
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from statistics import median
+from typing import Any
+
+from curator_tui.inbox.groups import each_waiting, inbox
+from curator_tui.model import times
+from curator_tui.model.entry import Entry
+from curator_tui.model.text import estimate_tokens, fingerprint, one_line
+from curator_tui.render.planner import plan_render
+from curator_tui.review.describe import bar
+from curator_tui.store.slices import Slice
+from curator_tui.store.workspace import Workspace
+
+_AGES = {"under a day": 1, "under a week": 7, "under a month": 30, "older": float("inf")}
+_CHARTED = 12
+
+
+def stats(workspace: Workspace) -> dict[str, Any]:
+    lanes: Counter[str] = Counter()
+    for store in workspace.stores:
+        lanes.update(store.count_by("lane", Slice()))
+    limits = list(_AGES.values())
+    ages = Counter(
+        bisect_right(limits, times.days_since(entry["created"]))
+        for entry in each_waiting(inbox(workspace))
+    )
+    files = (file for file in plan_render(workspace, thorough=False).files if file.old)
+    return {
+        "entries": dict(lanes),
+        "approaches": _approaches(workspace.entries(Slice(["outcome"], ["active", "resolved"]))),
+        "inbox_age": {name: ages[at] for at, name in enumerate(_AGES)},
+        "files": [_size(file.name, file.old or b"") for file in files],
+    }
+
+
+def _size(name: str, data: bytes) -> dict[str, Any]:
+    return {
+        "path": name,
+        "bytes": len(data),
+        "tokens": estimate_tokens(data.decode(errors="ignore")),
+    }
+
+
+def _approaches(outcomes: Sequence[Entry]) -> list[dict[str, Any]]:
+    """Most used first. Wordings that back one heuristic are one approach."""
+    wordings = [
+        (fingerprint(o["strategy"].replace("-", " ")), o) for o in outcomes if o["strategy"]
+    ]
+    heuristics = {wording: o["supports"] for wording, o in wordings if o.get("supports")}
+    groups: dict[str, list[Entry]] = defaultdict(list)
+    for wording, outcome in wordings:
+        groups[heuristics.get(wording, wording)].append(outcome)
+    approaches = []
+    for runs in sorted(groups.values(), key=len, reverse=True):
+        successes = sum(bool(run["success"]) for run in runs)
+        durations = [run["duration"] for run in runs if run["duration"] is not None]
+        approaches.append(
+            {
+                "strategy": runs[-1]["strategy"],
+                "runs": len(runs),
+                "successes": successes,
+                "success_rate": round(successes / len(runs), 3),
+                "median_duration": median(durations) if durations else None,
+            }
+        )
+    return approaches
+
+
+def charts(figures: dict[str, Any]) -> dict[str, list[tuple[str, str, str]]]:
+    """By heading, rows of a label, a bar and a value."""
+    approaches = figures["approaches"][:_CHARTED]
+    timed = [a for a in approaches if a["median_duration"] is not None]
+    rows = {
+        "Success rate by approach": [
+            (a["strategy"], a["success_rate"], f"{a['success_rate']:.0%} of {a['runs']:,}")
+            for a in approaches
+        ],
+        "Median duration by approach": [
+            (a["strategy"], a["median_duration"], _duration(a["median_duration"])) for a in timed
+        ],
+        "Inbox by age": [(name, n, f"{n:,}") for name, n in figures["inbox_age"].items()],
+        "Rendered files": [
+            (f["path"], f["bytes"], f"{f['bytes']:,} bytes, ~{f['tokens']:,} tokens")
+            for f in figures["files"]
+        ],
+        "Entries by lane": [(lane, n, f"{n:,}") for lane, n in figures["entries"].items()],
+    }
+    drawn = {}
+    for heading, chart in rows.items():
+        top = max([1, *(amount for _, amount, _ in chart)])
+        drawn[heading] = [
+            (one_line(label), bar(amount / top, 16), value) for label, amount, value in chart
+        ]
+    return drawn
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds / 60:.0f} min" if seconds >= 120 else f"{seconds:.0f} s"

@@ -1,0 +1,37 @@
+"""Following supersession from one entry to the next."""
+
+from collections.abc import Callable
+
+from curator_tui.model.entry import Entry
+from curator_tui.model.lane import Values
+from curator_tui.model.lanes import ANTI_PATTERN
+
+Lookup = Callable[[str | None], Entry | None]
+
+
+def predecessors(entry: Entry, lookup: Lookup) -> list[Entry]:
+    """What the entry replaced, what that replaced, and so on."""
+    return _follow(entry, "supersedes", lookup)
+
+
+def successors(entry: Entry, lookup: Lookup) -> list[Entry]:
+    """What replaced the entry, what replaced that, and so on."""
+    return _follow(entry, "superseded_by", lookup)
+
+
+def latest(entry: Entry, lookup: Lookup) -> Entry:
+    """The last of its successors, or the entry itself."""
+    return (successors(entry, lookup) or [entry])[-1]
+
+
+def _follow(entry: Entry, link: str, lookup: Lookup) -> list[Entry]:
+    found = {entry.id: entry}
+    while (following := lookup(entry.get(link))) and following.id not in found:
+        found[following.id] = entry = following
+    return list(found.values())[1:]
+
+
+def inherited(old: Entry) -> Values:
+    """A title and a reason belong to the old wording. An anti-pattern's why is part of it."""
+    left = ("text", "title") if old.lane is ANTI_PATTERN else ("text", "title", "why")
+    return {f.name: old.get(f.name) for f in old.lane.asked_fields if f.name not in left}

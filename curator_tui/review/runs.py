@@ -1,0 +1,206 @@
+"""What a finished test run does to the observations, decided by fixed rules."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from curator_tui.errors import CuratorError
+from curator_tui.evidence.trust import confirm_in, contradict_in
+from curator_tui.guards.secrets import refuse_secrets
+from curator_tui.likeness.compare import compare
+from curator_tui.model.entry import Entry
+from curator_tui.model.fields import LINE, WHOLE
+from curator_tui.model.lane import Values
+from curator_tui.model.lanes import OBSERVATION, STATUSES, TIERS
+from curator_tui.model.text import digest, fingerprint
+from curator_tui.review.undo import is_undone
+from curator_tui.review.writes import read_values, screened
+from curator_tui.store.change import Change
+from curator_tui.store.draft import Draft
+from curator_tui.store.slices import Slice
+from curator_tui.store.store import Store
+from curator_tui.store.workspace import Workspace
+
+_RESULTS = {
+    **dict.fromkeys(("passed", "pass", "success", "ok", "true"), True),
+    **dict.fromkeys(("failed", "fail", "failure", "error", "false"), False),
+}
+_PLACE = (*TIERS, "position")
+
+
+class Decision(NamedTuple):
+    action: str
+    """`add`, `update`, `deprecate` or `nothing`."""
+    id: str | None
+    reason: str
+    candidate: int | None = None
+    """Its place in the list that was sent; None for what the failed step relied on."""
+
+
+class Run(NamedTuple):
+    passed: bool
+    failed_step: int | None
+    candidates: list[Values]
+
+
+def parse_run(given: Any) -> Run:
+    if not isinstance(given, dict):
+        raise CuratorError('A run is a JSON object, such as {"result": "passed"}.')
+    given = {key.lower(): value for key, value in given.items()}
+    word = next((given[k] for k in ("result", "status", "passed", "success") if k in given), None)
+    if (passed := _RESULTS.get(str(word).strip().lower())) is None:
+        raise CuratorError('A run needs "result": "passed" or "failed".')
+    step = given.get("failed_step")
+    listed = given.get("observations", given.get("candidates")) or []
+    if not isinstance(listed, list) or not all(isinstance(item, (dict, str)) for item in listed):
+        raise CuratorError('"observations" must be a list of objects, each with a "text".')
+    place = {key: given[key] for key in _PLACE if key in given}
+    candidates = []
+    for item in ({"text": item} if isinstance(item, str) else item for item in listed):
+        own = {key: item[key] for key in (*_PLACE, "title", "why", "tags") if key in item}
+        inherited = {} if own.keys() & set(TIERS) else place
+        candidates.append(inherited | own | {"text": item.get("text", item.get("content"))})
+    return Run(passed, None if step is None else WHOLE.parse(step, "failed step"), candidates)
+
+
+def _run_name(typed: str) -> str:
+    refuse_secrets({"run": typed})
+    if name := LINE.parse(typed, "run"):
+        return str(name)
+    raise CuratorError("The run's name is empty. Give the name that `recall --run` was given.")
+
+
+def record_served(workspace: Workspace, run: str, step: int, entries: Sequence[Entry]) -> None:
+    """Note which observations a step was given, for the day that it fails."""
+    ids = [e.id for e in entries if e.lane is OBSERVATION and e["scope"] == "project"]
+    if ids:
+        with workspace.change("project", "serve") as draft:
+            draft.details.update(run=_run_name(run), step=step, served=ids)
+
+
+def finish_run(workspace: Workspace, name: str, run: Run) -> tuple[list[Decision], Change | None]:
+    """The decisions, and the change that made them; None if the run was finished before."""
+    name, store = _run_name(name), workspace.project
+    with workspace.change("project", "run") as draft:
+        for earlier in store.history.changes(verb="run", run=name):
+            if not is_undone(store, earlier):
+                return _recorded(earlier), None
+        curator = _Curator(workspace, draft, name, run.passed)
+        decisions = curator.blame(_relied_on(store, name, run))
+        for number, candidate in enumerate(run.candidates):
+            decisions += [d._replace(candidate=number) for d in curator.decide(candidate)]
+        draft.details.update(
+            run=name, passed=run.passed, decisions=[d._asdict() for d in decisions]
+        )
+    return decisions, draft.change
+
+
+def _recorded(change: Change) -> list[Decision]:
+    try:
+        return [Decision(**record) for record in (change.details or {})["decisions"]]
+    except (KeyError, TypeError):
+        return []
+
+
+def _relied_on(store: Store, name: str, run: Run) -> list[str]:
+    records = (change.details or {} for change in store.history.changes(verb="serve", run=name))
+    served = (
+        r.get("served") for r in records if not run.passed and r.get("step") == run.failed_step
+    )
+    return sorted({str(entry_id) for ids in served if isinstance(ids, list) for entry_id in ids})
+
+
+class _Curator:
+    def __init__(self, workspace: Workspace, draft: Draft, run: str, passed: bool) -> None:
+        self._workspace, self._draft, self._run, self._passed = workspace, draft, run, passed
+        self._added: list[Entry] = []
+        self._weighed: set[str] = set()
+
+    def blame(self, served: Sequence[str]) -> list[Decision]:
+        entries = filter(None, map(self._draft.get, served))
+        live = (entry for entry in entries if entry.is_live and entry.lane is OBSERVATION)
+        return [self._lower(entry, "The failed step relied on it") for entry in live]
+
+    def _lower(self, entry: Entry, why: str) -> Decision:
+        self._weighed.add(entry.id)
+        contradict_in(self._draft, entry.id)
+        return Decision("deprecate", entry.id, f"{why}; trust is now {self._trust(entry)}.")
+
+    def _trust(self, entry: Entry) -> str:
+        return f"{self._draft[entry.id]['trust']:.2f}"
+
+    def decide(self, candidate: Values) -> list[Decision]:
+        try:
+            values = read_values(self._workspace, OBSERVATION, candidate)
+            OBSERVATION.require(values)
+        except CuratorError as error:
+            return [Decision("nothing", None, str(error).replace("--", ""))]
+        text, related = values["text"], self._related(values)
+        if twin := next((entry for entry, check in related if check == "duplicate"), None):
+            return [self._repeat(twin, values)]
+        opposed = [e for e, _ in related if e.is_live and e.id not in self._weighed]
+        lowered = [self._lower(entry, "This run saw otherwise") for entry in opposed]
+        reason = "It is new." if not lowered else "It takes the place of what it contradicts."
+        return [*lowered, Decision("add", self._add(text, values), reason)]
+
+    def _related(self, values: Values) -> list[tuple[Entry, str]]:
+        """Observations of the same place that repeat or oppose the candidate, live ones first."""
+        tier = next(tier for tier in reversed(TIERS) if values.get(tier))
+        kept = [status for status in STATUSES if status != "withdrawn"]
+        place = Slice(["observation"], kept, {tier: [values[tier]], "tier": [tier]})
+        added = (entry for entry in self._added if entry.get(tier) == values[tier])
+        found = []
+        for entry in (*self._workspace.project.entries(place), *added):
+            if entry.get("position") not in (None, values.get("position")):
+                continue
+            if fingerprint(entry.text) == fingerprint(values["text"]) or _extends(
+                values["text"], entry.text
+            ):
+                found.append((entry, "duplicate"))
+            elif relation := compare(entry.text, values["text"]):
+                found.append((entry, relation.check))
+        return sorted(found, key=lambda pair: not pair[0].is_live)
+
+    def _repeat(self, twin: Entry, values: Values) -> Decision:
+        if twin.id in self._weighed:
+            return Decision("nothing", twin.id, "This run has counted it already.")
+        if not twin.is_live:
+            return Decision("nothing", twin.id, f"It is known, and {twin.status}.")
+        if not self._passed:
+            return Decision("nothing", twin.id, "It is known, and a failed run confirms nothing.")
+        self._weighed.add(twin.id)
+        confirm_in(self._draft, twin.id)
+        confirmed = f"Confirmed; trust is now {self._trust(twin)}."
+        if not _extends(values["text"], twin.text):
+            return Decision("update", twin.id, confirmed)
+        if twin.status == "proposed":
+            self._draft.set(twin.id, **screened({"text": values["text"]}))
+            return Decision("update", twin.id, f"Refined with more detail. {confirmed}")
+        # What a person approved is reworded only by another approval.
+        inherited = {"supersedes": twin.id, "trust": self._draft[twin.id]["trust"]}
+        self._add(values["text"], values | inherited)
+        return Decision("update", twin.id, f"A refined successor is proposed. {confirmed}")
+
+    def _add(self, text: str, values: Values) -> str:
+        entry_id = digest("run", self._run, text, *(str(values.get(key)) for key in _PLACE))
+        values = screened({"lane": "observation", "status": "proposed", **values})
+        if self._draft.get(entry_id):
+            self._draft.set(entry_id, **values)
+        else:
+            self._draft.create(values | {"origin": {"source": "run", "run": self._run}}, entry_id)
+        self._weighed.add(entry_id)
+        self._added.append(self._draft[entry_id])
+        return entry_id
+
+
+def _extends(new: str, old: str) -> bool:
+    """Whether `new` is `old` with detail added, and nothing in it turned around."""
+    new_words, old_words = (
+        [word.strip(".,;:!") for word in text.casefold().split()] for text in (new, old)
+    )
+    rest = iter(new_words)
+    holds_old = 3 <= len(old_words) < len(new_words) and all(word in rest for word in old_words)
+    turns = {"not", "never", "no", "cannot", "without"}
+    added = set(new_words) - set(old_words)
+    if not holds_old or added & turns or any(word.endswith("n't") for word in added):
+        return False
+    return len(new_words) <= 3 * len(old_words)

@@ -1,0 +1,149 @@
+"""The keys that give verdicts. Each handler is named after its action."""
+
+from collections.abc import Callable, Sequence
+
+from curator_tui.errors import CuratorError
+from curator_tui.model.entry import Entry
+from curator_tui.model.fields import DAY, Field
+from curator_tui.model.lane import BODY, WHY, Lane, Values
+from curator_tui.model.links import successors
+from curator_tui.review import undo as undoing
+from curator_tui.review import verdicts
+from curator_tui.review.receipts import Receipt
+from curator_tui.store.change import Change
+from curator_tui.tui import text
+from curator_tui.tui.dialogs.menu import ALL_LANES, lane_menu
+from curator_tui.tui.handlers.desk import Desk, subject
+from curator_tui.tui.handlers.mending import choose_successor
+from curator_tui.tui.handlers.writing import open_form
+from curator_tui.tui.panes.places import plain_item
+
+VIA = "tui"
+
+
+def approve(desk: Desk) -> None:
+    entries, lookup = desk.browser.selection, desk.workspace.get
+    old = lookup(entries[0]["supersedes"]) if len(entries) == 1 else None
+    in_force = [later for later in (successors(old, lookup) if old else ()) if later.is_live]
+    if in_force and in_force[-1].id != entries[0].id:
+        choose_successor(desk, in_force[-1], entries[0])
+    else:
+        desk.decide("Approved", lambda: verdicts.approve(desk.workspace, entries))
+
+
+def _retiring(verb: str) -> Callable[[Desk], None]:
+    def retire(desk: Desk) -> None:
+        did = verdicts.RETIRING[verb].capitalize()
+        desk.decide(did, lambda: verdicts.retire(desk.workspace, verb, desk.browser.selection))
+
+    return retire
+
+
+reject, deprecate, resolve = map(_retiring, ("reject", "deprecate", "resolve"))
+
+
+def _with_form(
+    desk: Desk,
+    title: str,
+    did: str,
+    fields: Sequence[Field],
+    verdict: Callable[[list[Entry], Values], Receipt],
+) -> None:
+    entries = desk.browser.selection
+
+    def save(values: Values) -> None:
+        desk.decide(did, lambda: verdict(entries, values))
+
+    open_form(desk, f"{title} {subject(entries)}", fields, save)
+
+
+def reject_why(desk: Desk) -> None:
+    def verdict(entries: list[Entry], values: Values) -> Receipt:
+        return verdicts.retire(desk.workspace, "reject", entries, values["why"])
+
+    why = WHY._replace(help="Whoever proposes this again is told the reason.")
+    _with_form(desk, "Reject", "Rejected", [why], verdict)
+
+
+def snooze(desk: Desk) -> None:
+    entries = desk.browser.selection
+    desk.decide("Snoozed for a week:", lambda: verdicts.snooze(desk.workspace, entries))
+
+
+def snooze_until(desk: Desk) -> None:
+    def verdict(entries: list[Entry], values: Values) -> Receipt:
+        return verdicts.snooze(desk.workspace, entries, values["until"] or verdicts.DEFAULT_SNOOZE)
+
+    until = Field("until", DAY, "2026-12-31, tomorrow, 3d or 2w")
+    _with_form(desk, "Snooze", "Snoozed", [until], verdict)
+
+
+def share(desk: Desk) -> None:
+    desk.decide("Shared", lambda: verdicts.share(desk.workspace, desk.browser.selection))
+
+
+def move(desk: Desk) -> None:
+    title = f"Move {subject(desk.browser.selection)} to"
+    desk.ask(lane_menu(title), lambda index: move_to(desk, ALL_LANES[index]))
+
+
+def move_to(desk: Desk, lane: Lane) -> None:
+    """Ask only for what the new lane cannot do without."""
+    entries = desk.browser.selection
+    # A person who makes a rule of a note has approved it; a proposal stays one.
+    approved = all(entry.status == "active" for entry in entries)
+
+    def verdict(seen: list[Entry], values: Values) -> Receipt:
+        return verdicts.move(desk.workspace, seen, lane, values, approve=approved)
+
+    lacking = [
+        field
+        for field in lane.asked_fields
+        if field is not BODY
+        and (field.required or (lane.check and field in lane.fields))
+        and any(field.name not in verdicts.carried_over(entry, lane) for entry in entries)
+    ]
+    did = f"Moved to {lane.heading.lower()}:"
+    if lacking:
+        _with_form(desk, f"Make {lane.a_name} of", did, lacking, verdict)
+    else:
+        desk.decide(did, lambda: verdict(entries, {}))
+
+
+def undo(desk: Desk) -> None:
+    changes = desk.done.pop() if desk.done else _from_earlier_runs(desk)
+    desk.passed_over.update(change.id for change in changes.values())
+    desk.undone.append(changes)
+    try:
+        receipt = undoing.undo(desk.workspace, changes)
+    except CuratorError:
+        desk.undone.pop()
+        raise
+    _show_taken_back(desk, receipt, f"Undid {next(iter(changes.values())).verb}:")
+
+
+def redo(desk: Desk) -> None:
+    if not desk.undone:
+        raise CuratorError("There is no undo to take back.")
+    changes = desk.undone.pop()
+    receipt = undoing.redo(desk.workspace, changes)
+    desk.done.append(changes)
+    _show_taken_back(desk, receipt, f"Redid {next(iter(changes.values())).verb}:")
+
+
+def _from_earlier_runs(desk: Desk) -> dict[str, Change]:
+    def was_made_here(change: Change) -> bool:
+        return (change.details or {}).get("via") == VIA and change.id not in desk.passed_over
+
+    try:
+        return undoing.last_of_actor(desk.workspace, was_made_here)
+    except CuratorError:
+        history = desk.keys["history"]
+        raise CuratorError(f"Nothing to undo here. {history} lists every change.") from None
+
+
+def _show_taken_back(desk: Desk, receipt: Receipt, did: str) -> None:
+    # After an approval is undone, the proposal is the row to come back to.
+    entries = sorted(receipt.entries, key=lambda e: (e.status != "proposed", not e.is_live))
+    desk.reload(plain_item(entries[0]) if entries else None)
+    desk.say(f"{did} {subject(entries[:1] if len(entries) == 2 else entries)}", text.GOOD)

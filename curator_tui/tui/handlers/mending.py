@@ -1,0 +1,133 @@
+"""The keys that answer findings and weigh evidence. Each handler is named after its action."""
+
+from curator_tui.checks.findings import PAIRED, Finding
+from curator_tui.errors import MissingFieldError
+from curator_tui.inbox import fixes
+from curator_tui.model.entry import Entry
+from curator_tui.model.lane import Values
+from curator_tui.model.links import inherited
+from curator_tui.model.text import one_line
+from curator_tui.review import describe, promotion, verdicts
+from curator_tui.tui import text
+from curator_tui.tui.dialogs.page import Pair, Side
+from curator_tui.tui.handlers.desk import Desk
+from curator_tui.tui.handlers.writing import open_form
+
+_SIDES = {"1": "keep left", "2": "keep right"}
+
+
+def fix(desk: Desk) -> None:
+    entry, finding = desk.browser.selection[0], desk.browser.finding
+    if "diverged" in entry:
+        _choose_branch(desk, entry)
+    elif finding and finding.check in PAIRED:
+        _choose_entry(desk, entry, finding)
+    elif finding:
+        desk.decide(
+            f"Done ({one_line(finding.fix.label, 30)}):" if finding.fix else "",
+            lambda: fixes.apply_fix(desk.workspace, entry, finding),
+        )
+
+
+def dismiss(desk: Desk) -> None:
+    entry, finding = desk.browser.selection[0], desk.browser.finding
+    if finding:
+        desk.decide("Let stand:", lambda: fixes.dismiss(desk.workspace, entry, [finding]))
+
+
+def _choose_branch(desk: Desk, entry: Entry) -> None:
+    name, sides = next(iter(entry["diverged"].items()))
+    remark = "" if name == "text" else entry.headline
+    left, right = (
+        Side(f"{s['actor']} on {s['branch']}", str(s["value"]), remark) for s in sides[-2:]
+    )
+
+    def keep(key: str) -> None:
+        change = sides[-2:][int(key) - 1]["change"]
+        desk.decide("Settled", lambda: verdicts.settle(desk.workspace, entry, change))
+
+    desk.ask(Pair(f"Two branches set the {name} differently.", left, right, _SIDES), keep)
+
+
+def _choose_entry(desk: Desk, entry: Entry, finding: Finding) -> None:
+    pair = (finding.related[0], entry)
+
+    def answer(key: str) -> None:
+        if key == "b":
+            desk.decide("Both stand:", lambda: fixes.dismiss(desk.workspace, entry, [finding]))
+        elif key == "m":
+            _merge(desk, *pair)
+        else:
+            _keep(desk, pair, key)
+
+    is_conflict = finding.check == "conflict"
+    question = f"{'A conflict' if is_conflict else 'A duplicate'}. {finding.evidence}"
+    choices = {**_SIDES, "m": "merge", "b": "both are right" if is_conflict else "keep both"}
+    desk.ask(Pair(question, _side(pair[0]), _side(pair[1]), choices), answer)
+
+
+def choose_successor(desk: Desk, in_force: Entry, rival: Entry) -> None:
+    question = "Both were proposed to replace one entry, and the left one has. Which is to hold?"
+    screen = Pair(question, _side(in_force), _side(rival), _SIDES)
+    desk.ask(screen, lambda key: _keep(desk, (in_force, rival), key))
+
+
+def _keep(desk: Desk, pair: tuple[Entry, Entry], key: str) -> None:
+    kept, dropped = pair if key == "1" else pair[::-1]
+    desk.decide(
+        "Kept", lambda: fixes.keep_one(desk.workspace, kept, dropped)._replace(entries=[kept])
+    )
+
+
+def _side(entry: Entry) -> Side:
+    return Side(f"{entry.short_id} · {entry['lane']} · {entry.status}", entry.text, _remark(entry))
+
+
+def _remark(entry: Entry) -> str:
+    return "\n".join(
+        [*(f"{name}: {value}" for name, value in describe.facts(entry)), describe.byline(entry)]
+    )
+
+
+def _merge(desk: Desk, first: Entry, second: Entry) -> None:
+    def save(values: Values) -> None:
+        desk.decide("Merged into", lambda: fixes.merge(desk.workspace, first, second, values))
+
+    open_form(
+        desk,
+        "Merge",
+        first.lane.asked_fields,
+        save,
+        values=inherited(first) | {"text": first.text, "why": first["why"]},
+        beside=("Both", text.literal(f"{first.text}\n\n{second.text}")),
+    )
+
+
+def promote(desk: Desk) -> None:
+    """At once if the comment says all that its lane needs, else through a form."""
+    comment = desk.browser.selection[0]
+    lane = promotion.suggested_lane(comment)
+
+    def save(values: Values) -> None:
+        desk.decide(
+            f"Promoted to {lane.name}",
+            lambda: promotion.promote(desk.workspace, comment, lane, values, approve=True),
+        )
+
+    try:
+        save({})
+    except MissingFieldError:
+        values = promotion.drafted(comment, lane)
+        open_form(desk, f"Promote to {lane.name}", lane.asked_fields, save, values=values)
+
+
+def confirm(desk: Desk) -> None:
+    entries = desk.browser.selection
+    desk.decide("Confirmed", lambda: verdicts.weigh(desk.workspace, "confirm", entries), stay=True)
+
+
+def contradict(desk: Desk) -> None:
+    entries = desk.browser.selection
+    desk.decide(
+        "Contradicted", lambda: verdicts.weigh(desk.workspace, "contradict", entries), stay=True
+    )

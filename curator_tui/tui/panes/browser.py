@@ -1,0 +1,234 @@
+"""The three panes: where the person is and what is selected, kept still as the data changes."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from textual.app import ComposeResult
+from textual.containers import Container, Horizontal, Vertical
+from textual.message import Message
+from textual.widgets import Input, Static
+
+from curator_tui.checks.findings import HINT, PAIRED, Finding, mirror
+from curator_tui.inbox.groups import Group, inbox
+from curator_tui.inbox.reasons import Item
+from curator_tui.model.entry import Entry
+from curator_tui.review.timeline import newness
+from curator_tui.store.workspace import Workspace
+from curator_tui.tui import text
+from curator_tui.tui.actions import Keys
+from curator_tui.tui.panes import detail, rows
+from curator_tui.tui.panes.listing import Listing
+from curator_tui.tui.panes.narrowing import SORTS, Narrower, asks_for_status
+from curator_tui.tui.panes.places import INBOX, Place, groups_of, places, plain_item
+from curator_tui.tui.widgets.reader import Reader
+from curator_tui.tui.widgets.row_list import Row, RowList
+
+
+class View(NamedTuple):
+    place: str = INBOX
+    query: str = ""
+    sort: str = next(iter(SORTS))
+    retired: bool = False
+
+
+class _Filter(Input):
+    @property
+    def content_width(self) -> int:
+        """A width that grew with each letter would lay the whole screen out each time."""
+        return max(super().content_width, self.size.width)
+
+
+class Browser(Horizontal):
+    class SelectionChanged(Message):
+        pass
+
+    def __init__(self, workspace: Workspace, keys: Keys) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self.view = View()
+        self.inbox: list[Group] = []
+        self.findings: Sequence[Finding] = ()
+        self.is_new: Callable[[Entry], bool] = lambda _: False
+        self.places = [Place(INBOX, "Inbox")]
+        self.marks: dict[str, Entry] = {}
+        """Selected entries, each as it was when it was selected."""
+        self.seen: Entry | None = None
+        """The entry under the cursor as the person last chose to look at it."""
+        self.row: Group | Item | None = None
+        self.trail: list[tuple[View, Group | Item | None]] = []
+        self.lanes = RowList(id="lanes", on_move=self._lane_moved)
+        self.rows = RowList(id="rows", on_move=self.look)
+        hint = "words, tag:, status:, actor:, scope:"
+        self.filter = _Filter(id="filter", compact=True, placeholder=hint, select_on_focus=False)
+        self.detail = Reader(id="detail")
+        self._keys = keys
+        self._findings_by_entry: dict[tuple[str, str], list[Finding]] = {}
+        self._empty = Static(id="empty")
+        self._middle = Vertical(self._empty, self.rows, self.filter, id="middle")
+        self._unfolded: set[str] = set()
+        self.narrower = Narrower(workspace, ())
+        self._listing = Listing()
+
+    def compose(self) -> ComposeResult:
+        self.lanes.border_title = "Lanes"
+        yield from (self.lanes, Container(self._middle, self.detail, id="panes"))
+
+    @property
+    def place(self) -> Place:
+        return next((p for p in self.places if p.name == self.view.place), self.places[0])
+
+    @property
+    def selection(self) -> list[Entry]:
+        return list(self.marks.values()) or ([self.seen] if self.seen else [])
+
+    @property
+    def finding(self) -> Finding | None:
+        """The finding that the row is listed for, else the entry's first."""
+        if self.marks or not isinstance(self.row, Item):
+            return None
+        return self.row.finding or next(iter(self._findings_on(self.row.entry)), None)
+
+    def take_findings(self, findings: Sequence[Finding]) -> None:
+        self.findings, self._findings_by_entry = findings, {}
+        # Of two proposals that clash, the earlier must not look harmless.
+        mirrored = (
+            mirror(f) for f in findings if f.check in PAIRED and f.related[0].status == "proposed"
+        )
+        for finding in (*findings, *mirrored):
+            if finding.entry and finding.check != HINT:
+                key = (finding.entry.id, finding.entry.version)
+                self._findings_by_entry.setdefault(key, []).append(finding)
+
+    def _findings_on(self, entry: Entry) -> list[Finding]:
+        return self._findings_by_entry.get((entry.id, entry.version), [])
+
+    def next_item(self) -> Item | None:
+        """Where the cursor goes after a verdict on the selection."""
+        if self.marks and isinstance(self.row, Item) and self.row.entry.id not in self.marks:
+            return self.row
+        return self._listing.item_after(self.rows.cursor, self.marks)
+
+    def reload(self, select: Group | Item | None = None) -> None:
+        """Read the stores again. The cursor stays on its row unless another is given."""
+        self.inbox = inbox(self.workspace, self.findings)
+        self.is_new = newness(self.workspace)
+        self.places = places(self.workspace.stores, self.inbox, self._unfolded)
+        self._load_place([select, self.row])
+
+    def _load_place(self, wanted: list[Group | Item | None], fallback: int | None = None) -> None:
+        self.lanes.show(len(self.places), self._lane_row, self.places.index(self.place))
+        groups = self.inbox
+        if self.place.name != INBOX:
+            retired = self.view.retired or asks_for_status(self.view.query)
+            groups = groups_of(self.place, self.workspace.stores, retired=retired)
+        self.narrower = Narrower(self.workspace, groups)
+        self._narrow(wanted, fallback)
+
+    def _narrow(self, wanted: list[Group | Item | None], fallback: int | None) -> None:
+        """Lay the rows out, with the cursor on the first of `wanted` that is among them."""
+        view = self.view
+        self._listing = Listing(self.narrower.narrowed(view.query, view.sort), self._unfolded)
+        indexes = (self._listing.index_of(self._current(row)) for row in wanted if row)
+        index = next((index for index in indexes if index is not None), fallback)
+        self.rows.show(len(self._listing), self._entry_row, index)
+        if self._empty.display == bool(self._listing.groups):
+            self.rows.set_class(not self._listing.groups, "empty")
+            self._empty.display = not self._listing.groups
+        if not self._listing.groups:
+            state = {"filtered": bool(view.query), "has_store": self.workspace.project.exists}
+            self._empty.update(detail.empty_view(self.place, self._keys, **state))
+        self.row = self._listing.at(self.rows.cursor)
+
+    def _current(self, row: Group | Item) -> Group | Item:
+        if isinstance(row, Item) and (entry := self.workspace.get(row.entry.id)):
+            return row._replace(entry=entry)
+        return row
+
+    def _lane_row(self, index: int) -> Row:
+        return rows.place_row(self.places[index], self.places[index].name in self._unfolded)
+
+    def _entry_row(self, index: int) -> Row:
+        row = self._listing.at(index)
+        if isinstance(row, Group):
+            return rows.group_row(row, self._listing.is_folded(row))
+        if row is None:
+            return Row(())
+        warned = row.finding is None and bool(self._findings_on(row.entry))
+        is_new = self.place.name == INBOX and self.is_new(row.entry)
+        return rows.entry_row(
+            row.entry, self.place, marked=row.entry.id in self.marks, new=is_new, warned=warned
+        )
+
+    def look(self) -> None:
+        """The person has seen the row under the cursor as it is now."""
+        self.row, self.seen = self._listing.at(self.rows.cursor), None
+        self.describe()
+
+    def describe(self) -> None:
+        row, view = self.row, self.view
+        if isinstance(row, Item):
+            entry = row.entry
+            self.seen = seen = self.seen or entry
+            changed = seen.id == entry.id and seen.version != entry.version
+            body = detail.entry_view(self.workspace, row, self._findings_on(entry), changed=changed)
+            self.detail.show(body, detail.title(entry))
+        elif row:
+            self.detail.show(detail.group_view(row, self._keys), row.title)
+        else:
+            self.detail.show(text.literal("The selected entry is shown here.", text.MUTED), "")
+        notes = [f"by {view.sort}"] * bool(SORTS[view.sort]) + ["with retired"] * view.retired
+        notes += [f"{len(self.marks):,} selected"] * bool(self.marks)
+        title = text.literal(" · ".join([self.place.title, *notes]))
+        if title.markup != self._middle.border_title:
+            self._middle.border_title = title
+        self.post_message(self.SelectionChanged())
+
+    def show(self, view: View, select: Group | Item | None = None) -> None:
+        if view.place != self.view.place:
+            self.marks.clear()
+        self.view = view
+        with self.filter.prevent(Input.Changed):
+            self.filter.value = view.query
+        self.filter.display = bool(view.query) or self.filter.has_focus
+        self._load_place([select], fallback=0)
+        self.look()
+
+    def _lane_moved(self) -> None:
+        if (name := self.places[self.lanes.cursor].name) != self.view.place:
+            self.trail.clear()
+            self.show(self.view._replace(place=name))
+
+    def on_input_changed(self) -> None:
+        self.apply_filter()
+
+    def apply_filter(self) -> None:
+        """Catch up with all that has been typed, skipping the letters in between."""
+        if (query := self.filter.value) == self.view.query:
+            return
+        reloading = asks_for_status(query) != asks_for_status(self.view.query)
+        self.view = self.view._replace(query=query)
+        (self._load_place if reloading else self._narrow)([], 0)
+        self.look()
+
+    def go_to(self, entry: Entry) -> None:
+        """Show an entry in its lane, leaving a way back."""
+        self.trail.append((self.view, self.row))
+        self.show(View(entry["lane"], retired=not entry.is_live), plain_item(entry))
+
+    def toggle_fold(self, name: str) -> None:
+        self._unfolded ^= {name}
+        self.reload()
+        self.look()
+
+    def toggle_marks(self, *, everything: bool = False) -> None:
+        row = self.row
+        if everything:
+            entries = list(self._listing.shown_entries())
+        else:
+            entries = list(row.entries) if isinstance(row, Group) else [row.entry] if row else []
+        if all(entry.id in self.marks for entry in entries):
+            for entry in entries:
+                self.marks.pop(entry.id, None)
+        else:
+            self.marks.update((entry.id, entry) for entry in entries)
+        self.rows.move_to(self.rows.cursor + (isinstance(row, Item) and not everything))

@@ -1,0 +1,145 @@
+"""The right pane: all that a verdict on the selected row needs."""
+
+from collections.abc import Iterator, Sequence
+
+from textual.content import Content
+
+from curator_tui.checks.findings import Finding
+from curator_tui.inbox.groups import Group
+from curator_tui.inbox.reasons import Item
+from curator_tui.model import times
+from curator_tui.model.entry import Entry
+from curator_tui.model.text import estimate_tokens, plural
+from curator_tui.review import describe
+from curator_tui.review.succession import chain
+from curator_tui.store.slices import Slice
+from curator_tui.store.workspace import Workspace
+from curator_tui.tui import text
+from curator_tui.tui.actions import Keys
+from curator_tui.tui.panes.places import INBOX, Place
+
+_SHOWN_LINKS = 12
+_SHOWN_AS_LINKS = ("Replaces", "Replaced by", "Removes", "Entry", "Thread", "Evidence")
+
+
+def title(entry: Entry) -> str:
+    return f"{entry.short_id} · {entry['lane']} · {describe.state(entry)}"
+
+
+def links(workspace: Workspace, item: Item) -> list[tuple[str, Entry]]:
+    """The entries that can be reached from this one, each with how it relates."""
+    entry = item.entry
+    store = workspace.store(entry["scope"])
+    lineage = chain(entry, store)
+    here = next(at for at, member in enumerate(lineage) if member.id == entry.id)
+    found = [("replaces" if at == here - 1 else "earlier", lineage[at]) for at in range(here)][::-1]
+    found += [("replaced by", new) for new in lineage[here + 1 :]]
+    named = {
+        "removes": [entry.get("removes")],
+        "pins": [entry.get("entry")],
+        "in thread": [entry.get("thread"), (entry.get("on") or "").partition("thread:")[2]],
+        "evidence": entry.get("evidence") or [],
+        "note": [note["id"] for note in reversed(entry.get("notes") or [])],
+        "see": list(item.related),
+    }
+    seen = {member.id for member in lineage}
+    for relation, ids in named.items():
+        for other in filter(None, map(workspace.get, filter(None, ids[:50]))):
+            if other.id not in seen:
+                seen.add(other.id)
+                found.append((relation, other))
+    pins = store.entries(Slice(["pin"], having={"entry": [entry.id]}))
+    return found + [("pinned", pin) for pin in pins]
+
+
+def entry_view(
+    workspace: Workspace, item: Item, findings: Sequence[Finding], *, changed: bool = False
+) -> Content:
+    return Content("\n\n").join(_paragraphs(workspace, item, findings, changed))
+
+
+def _paragraphs(
+    workspace: Workspace, item: Item, findings: Sequence[Finding], changed: bool
+) -> Iterator[Content]:
+    entry = item.entry
+    if changed:
+        yield text.literal("! This changed while you were looking at it.", f"bold {text.WARN}")
+    heading = [text.literal(entry["title"], "bold")] if entry.get("title") else []
+    facts = [
+        text.literal(f"{name}: ", text.MUTED) + text.literal(value)
+        for name, value in describe.facts(entry)
+        if name not in _SHOWN_AS_LINKS and (name != "Kind" or item.reason != value)
+    ]
+    yield text.lines([*heading, text.markdown(entry.text), *facts])
+    related = links(workspace, item)
+    if entry.status == "proposed" and (old := workspace.get(entry["supersedes"])):
+        yield _before_and_after(old.text, entry.text)
+        related = [link for link in related if link[1].id != old.id]
+    if item.detail and not item.finding:
+        yield text.literal(item.detail, text.WARN)
+    for finding in [item.finding] if item.finding else findings:
+        yield text.literal(f"! {finding.detail}", text.WARN)
+        if finding.fix and finding.fix.text:
+            yield _before_and_after(entry.text, finding.fix.text)
+        related = [link for link in related if finding.check == "budget" or link[0] != "see"]
+    if related:
+        yield text.lines(_link(relation, other) for relation, other in related[:_SHOWN_LINKS])
+    footnotes = [describe.byline(entry)]
+    if entry.lane.standing and entry.is_live and not entry.get("removes"):
+        footnotes.append(_cost(entry))
+    yield text.literal("\n".join(footnotes), text.MUTED)
+
+
+def _before_and_after(old: str, new: str) -> Content:
+    before, after = text.compared(old, new)
+    return text.lines(
+        [text.literal("- ", text.BAD) + before, text.literal("+ ", text.GOOD) + after]
+    )
+
+
+def _link(relation: str, other: Entry) -> Content:
+    words = describe.label(other) if relation == "pinned" else other.headline
+    if other["lane"] == "outcome":
+        words = f"{describe.label(other)}: {words}"
+    which = times.age(other["created"]) if relation == "note" else other.short_id
+    return text.literal(f"{relation.capitalize()} {which}: ", text.MUTED) + text.literal(words)
+
+
+def _cost(entry: Entry) -> str:
+    rendered = [entry.text, *(entry.get(f.name) or "" for f in entry.lane.fields if f.required)]
+    tokens = plural(estimate_tokens(" ".join(rendered)), "token")
+    where = "prompts about its paths" if entry.get("paths") else "every prompt"
+    return f"Adds about {tokens} to {where}"
+
+
+def group_view(group: Group, keys: Keys) -> Content:
+    return text.literal(
+        f"{plural(len(group.entries), 'entry')} that can wait.\n\n"
+        f"{keys['open']} unfolds or folds them. {keys['mark']} selects them all, for one verdict."
+    )
+
+
+def empty_view(place: Place, keys: Keys, *, filtered: bool, has_store: bool) -> Content:
+    if filtered:
+        words = (
+            f"Nothing matches here. {keys['back']} clears the filter."
+            + " Everything, the last lane, has all entries." * (place.name != "all")
+        )
+    elif place.lane:
+        words = (
+            f"{place.lane.purpose}\n\n{keys['new']} writes one."
+            f" Agents use `curator {place.lane.command}`."
+        )
+    elif not has_store:
+        words = (
+            f"This repo has no store yet.\n\n{keys['bootstrap']} adopts its instruction files."
+            f"\n{keys['new']} writes a first entry."
+        )
+    elif place.name == INBOX:
+        words = (
+            "The inbox is clear. Proposals, notes and failed tasks arrive here as agents write"
+            f" them.\n\n{keys['render']} renders what is approved.\n{keys['new']} writes an entry."
+        )
+    else:
+        words = f"There are no entries yet. {keys['new']} writes one."
+    return text.literal(words)

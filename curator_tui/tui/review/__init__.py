@@ -1,1 +1,0 @@
-"""The three panes, and what the keys do there."""
