@@ -6,7 +6,8 @@ from pathlib import Path
 import click
 
 from curator_tui.cli import main
-from curator_tui.tui.actions import GROUPS, Keys
+from curator_tui.tui.actions import DIALOGS, GROUPS
+from curator_tui.tui.keys import Keys
 
 COMMANDS = """\
 # Commands
@@ -21,7 +22,7 @@ KEYS = """\
 
 The footer shows the keys that apply to the selection, and each dialog shows its own. The mouse
 selects and scrolls, and a double click opens. To remap an action, name it under `[keys]` in
-[your own config](configuration.md).
+[your own config](configuration.md). An action that several screens have is remapped on them all.
 """
 _ON_EVERY_WRITE = {"--title", "--tag", "--supersedes", "--approve", "--global"}
 
@@ -46,7 +47,8 @@ def pages() -> dict[str, str]:
         for name in (name for names in modules.values() for name in names):
             commands += _rows(name, main.root.get_command(context, name), left_out)
         commands.append("")
-    for heading, actions in GROUPS.items():
+    dialogs = {f"In a dialog: {title.lower()}": actions for title, actions in DIALOGS.items()}
+    for heading, actions in (GROUPS | dialogs).items():
         keys += [f"## {heading}\n", "| Key | Action | |\n|-|-|-|"]
         for action in actions:
             shown = " ".join(f"`{key}`" for key in Keys().all(action.name))

@@ -20,7 +20,7 @@ GROUPS: dict[str, dict[str, Sequence[str]]] = {
     "Verdict": {
         "verdict": (
             *("approve", "reject", "deprecate", "resolve", "snooze", "confirm", "contradict"),
-            *("supersede", "edit", "move", "promote", "share", "settle", "undo"),
+            *("answer", "supersede", "edit", "move", "promote", "share", "settle", "undo"),
         )
     },
     "Read": {"read": ("inbox", "list", "show", "search", "log", "stats"), "recall": ("recall",)},

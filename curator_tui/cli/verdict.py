@@ -16,7 +16,7 @@ from curator_tui.cli.output import report, say, warn
 from curator_tui.cli.session import Session, is_interactive, pass_session
 from curator_tui.model.entry import Entry, short
 from curator_tui.model.lanes import lane_named
-from curator_tui.review import promotion, verdicts, writes
+from curator_tui.review import pins, promotion, verdicts, writes
 from curator_tui.review import undo as undoing
 
 commands = click.Group()
@@ -78,6 +78,20 @@ _retiring("resolve", "Close notes, threads and failed tasks, or unpin.")
 def snooze(session: Session, ids: Sequence[str], until: str, as_json: bool) -> None:
     """Take entries out of the inbox until a date."""
     report(verdicts.snooze(session.workspace, session.find(ids), until), as_json)
+
+
+@commands.command()
+@click.argument("note_id", metavar="ID", shell_complete=complete_id)
+@click.argument("text")
+@click.option("--on", metavar="KIND:NAME", help="The pin's scope, if not the note's branch.")
+@click.option("--until", metavar="DATE", help="The pin's last day.")
+@json_option
+@pass_session
+def answer(session: Session, /, *, note_id: str, as_json: bool, **options: Any) -> None:
+    """Resolve a note, and pin the answer for the agent that wrote it."""
+    workspace = session.workspace
+    receipt = pins.answer(workspace, workspace.find(note_id), given_values(options))
+    report(receipt, as_json, single=True)
 
 
 def _weighing(verb: str, purpose: str) -> None:

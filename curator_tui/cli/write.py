@@ -15,7 +15,7 @@ from curator_tui.cli.output import report
 from curator_tui.cli.session import Session, pass_session
 from curator_tui.model.lane import BODY, TAGS, TITLE, WHY, Lane
 from curator_tui.model.lanes import LANES, NOTE, PIN, THREAD
-from curator_tui.review import writes
+from curator_tui.review import pins, writes
 
 commands = click.Group()
 
@@ -62,7 +62,7 @@ def _lane_command(lane: Lane, name: str) -> click.Command:
         if lane is PIN and (entry is None) == ("text" not in given):
             raise click.UsageError("Give either TEXT or --entry ID.", click.get_current_context())
         if entry is not None:
-            receipt = writes.pin_entries(workspace, session.find([entry]), given)
+            receipt = pins.pin_entries(workspace, session.find([entry]), given)
         else:
             old = None if supersedes is None else workspace.find(supersedes)
             receipt = writes.write(

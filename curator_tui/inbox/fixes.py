@@ -59,5 +59,4 @@ def merge(workspace: Workspace, first: Entry, second: Entry, given: Mapping[str,
         merged[:] = merged or [draft.create(values | ({} if shared else {"shared": False}))]
         retire_for(draft, entry, merged[0])
 
-    done = act_on(workspace, "merge", [first, second], act)
-    return done._replace(entries=[entry for entry in map(workspace.get, merged) if entry])
+    return act_on(workspace, "merge", [first, second], act).about(workspace, merged)

@@ -32,6 +32,7 @@ _DECISIONS = {
     "settle": "Settled",
     "promote": "Promoted",
     "pin": "Pinned",
+    "answer": "Answered with",
     "share": "Shared",
     "dismiss": "Let stand",
 }
@@ -139,6 +140,8 @@ def _verdict(verb: str, edit: Edit, entry: Entry) -> str | None:
     """What a change did to one of its entries; None for an agent's own pin, or flagged text."""
     if entry.get("flagged") or (verb == "pin" and not entry.is_verified):
         return None
+    if verb == "answer" and "create" not in edit:
+        return "resolve"
     if edit.get("set", {}).get("status") == "superseded":
         return "supersede"
     return "keep" if verb in ("supersede", "merge") else verb

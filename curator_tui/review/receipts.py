@@ -20,6 +20,10 @@ class Receipt(NamedTuple):
     def entry(self) -> Entry:
         return self.entries[0]
 
+    def about(self, workspace: Workspace, ids: Sequence[str]) -> "Receipt":
+        """For an action whose result is new entries, not those that it was given."""
+        return self._replace(entries=[entry for entry in map(workspace.get, ids) if entry])
+
 
 def receipt(
     workspace: Workspace, drafts: Mapping[str, Draft], about: Sequence[tuple[str, str]]

@@ -1,7 +1,7 @@
 """New entries, from any front end."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from curator_tui.errors import CuratorError
@@ -13,9 +13,8 @@ from curator_tui.model.lane import Lane, Values
 from curator_tui.model.lanes import COMMENT, LANES, NOTE, OUTCOME, PIN, THREAD_UPDATE
 from curator_tui.model.links import inherited
 from curator_tui.model.text import fingerprint, one_line
-from curator_tui.review.receipts import Receipt, act_on, receipt
+from curator_tui.review.receipts import Receipt, receipt
 from curator_tui.review.succession import refuse_replaced, retire_for
-from curator_tui.store.draft import Draft
 from curator_tui.store.slices import Slice
 from curator_tui.store.store import Store
 from curator_tui.store.workspace import Workspace
@@ -90,23 +89,6 @@ def supersede(
         supersedes=old,
         verb="supersede",
     )
-
-
-def pin_entries(workspace: Workspace, seen: Sequence[Entry], given: Mapping[str, Any]) -> Receipt:
-    """Bring existing entries into a scope. This is a verdict, so the pins are approved."""
-    values = read_values(workspace, PIN, given)
-    pins: list[str] = []
-
-    def act(draft: Draft, entry: Entry) -> None:
-        if entry.lane is PIN or not entry.is_live:
-            what = "a pin itself" if entry.lane is PIN else entry.status
-            raise CuratorError(f"{entry.short_id} is {what}, so it cannot be pinned.")
-        pin = {**values, "text": entry.text, "entry": entry.id, "approved": True}
-        PIN.require(pin)
-        pins.append(draft.create({"lane": PIN.name, "status": "active", **pin}))
-
-    done = act_on(workspace, "pin", seen, act)
-    return done._replace(entries=[pin for pin in map(workspace.get, pins) if pin])
 
 
 def add_to_thread(workspace: Workspace, thread_id: str, given: Mapping[str, Any]) -> Receipt:

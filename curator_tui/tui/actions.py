@@ -1,12 +1,6 @@
 """The one table of actions. Keys, footer, help, palette and the docs' key page come from it."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
-
-from textual.binding import Binding, BindingType
-from textual.keys import key_to_character
-
-from curator_tui.errors import CuratorError
+from typing import NamedTuple
 
 
 class Action(NamedTuple):
@@ -23,6 +17,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("reject", "x", "reject", "Reject it; the same text is not proposed again"),
         Action("reject_why", "X", "reject…", "Reject it, with a reason for its writer"),
         Action("resolve", "r", "resolve", "Close a note, thread or failed task, or unpin"),
+        Action("answer", "A", "answer", "Answer a note with a pin for its writer, and close it"),
         Action("supersede", "s", "supersede", "Write a successor; both entries are kept"),
         Action("pin", "p", "pin", "Pin it to a branch, thread, issue, agent or session"),
         Action("deprecate", "d", "deprecate", "Retire an entry that no longer holds"),
@@ -81,51 +76,81 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("quit", "q", "quit", "Quit"),
     ),
 }
-ACTIONS = {action.name: action for group in GROUPS.values() for action in group}
+MAIN = {action.name: action for group in GROUPS.values() for action in group}
+"""The main screen's actions."""
+
+
+def _as_on_main(name: str, help: str) -> Action:
+    """A dialog's action that follows a key of the main screen, wherever that is remapped to."""
+    return MAIN[name]._replace(help=help)
+
+
+_CANCEL = Action("cancel", "escape,q", "cancel", "Close it, with nothing done")
+_LEAVE = Action("leave", "escape", "cancel", "Close it; what was typed takes a second press")
+_CHOOSE = Action("choose", "enter", "go on", "Go on with what is chosen")
+_WRITE = Action("write", "enter,y", "write", "Write what the diff shows")
+_TICK = _as_on_main("mark", "Tick or untick a row")
+_HELP = MAIN["help"]
+
+DIALOGS: dict[str, tuple[Action, ...]] = {
+    "Form": (
+        Action("save", "enter,ctrl+s", "save", "Save it"),
+        Action("new_line", "ctrl+n,ctrl+j,shift+enter", "new line", "Start a new line of text"),
+        _LEAVE,
+    ),
+    "Menu": (_CHOOSE._replace(help="Pick the row; so does the key before it"), _CANCEL),
+    "Checklist": (_TICK, _CHOOSE, _CANCEL),
+    "Diff": (_WRITE, _CANCEL),
+    "Round": (
+        _CHOOSE._replace(help="Close the round and copy its summary"),
+        _as_on_main("copy", "Only copy the summary"),
+        _CANCEL,
+    ),
+    "Side by side": (
+        Action("keep_left", "1", "keep left", "Keep the left one"),
+        Action("keep_right", "2", "keep right", "Keep the right one"),
+        Action("merge", "m", "merge", "Write one entry in place of both"),
+        Action("keep_both", "b", "keep both", "Keep both"),
+        Action(
+            "keep_rest", "B", "keep all the rest", "In bootstrap, keep both of every other pair"
+        ),
+        _CANCEL,
+    ),
+    "Render": (
+        _WRITE,
+        Action("stage", "s", "stage", "Write, and stage the files with the store in git"),
+        _as_on_main("next_pane", "Next tab: what each agent will load"),
+        _as_on_main("previous_pane", "Previous tab"),
+        Action("other_scope", "p", "scope", "Switch between the project's files and your own"),
+        _HELP,
+        _CANCEL,
+    ),
+    "Bootstrap": (
+        _CHOOSE._replace(help="See the diff"),
+        _TICK._replace(help="Accept or skip a section, or a whole file"),
+        _as_on_main("approve", "Accept it and move on"),
+        _as_on_main("reject", "Skip it and move on"),
+        _as_on_main("move", "File it under another lane"),
+        Action("share_all", "s", "share", "Send the entries to every agent, or keep them in place"),
+        _HELP,
+        _CANCEL,
+    ),
+    "History": (
+        _as_on_main("undo", "Undo this change"),
+        Action("by_actor", "a", "by actor", "Show only one actor's changes"),
+        Action("by_entry", "e", "by entry", "Show only those to the entry that was selected"),
+        _HELP,
+        _CANCEL,
+    ),
+    "Prompt builder": (
+        _CHOOSE._replace(help="Copy the block"),
+        _as_on_main("copy", "Copy it, from the list"),
+        _TICK._replace(help="Tick an entry in or out"),
+        _LEAVE._replace(help="Close it"),
+    ),
+}
+"""What each dialog adds to the cursor keys."""
+
+ACTIONS = {action.name: action for group in DIALOGS.values() for action in group} | MAIN
 CURSOR = ("down", "up", "top", "bottom", "page_down", "page_up")
 """Handled by the list or pane that has the focus, on every screen."""
-
-
-def cursor_bindings() -> list[BindingType]:
-    return [Binding(ACTIONS[name].keys, f"go('{name}')", show=False, id=name) for name in CURSOR]
-
-
-def screen_bindings() -> list[BindingType]:
-    """With priority a key is handled before the next is routed, so fast typing keeps its order."""
-    return [
-        Binding(action.keys, f"do('{name}')", show=False, priority=True, id=name)
-        for name, action in ACTIONS.items()
-    ]
-
-
-class Keys:
-    """The keys in force, after the user's `[keys]` table."""
-
-    def __init__(self, remapped: Mapping[str, Any] | None = None) -> None:
-        self.remapped: dict[str, str] = {}
-        for name, keys in (remapped or {}).items():
-            if name not in ACTIONS:
-                raise CuratorError(f"[keys] names the unknown action '{name}'. See docs/keys.md.")
-            if not isinstance(keys, str) or not all(key.strip() for key in keys.split(",")):
-                raise CuratorError(f'In [keys], {name} must be keys in quotes, such as "v,ctrl+v".')
-            self.remapped[name] = keys
-        owners: dict[str, str] = {}
-        for name in ACTIONS:
-            for key in self.all(name):
-                if owners.setdefault(key, name) != name:
-                    raise CuratorError(
-                        f"In [keys], '{key}' is both {owners[key]} and {name}. Remap one of them."
-                    )
-
-    def all(self, name: str) -> list[str]:
-        keys = self.remapped.get(name, ACTIONS[name].keys)
-        return [_shown(key.strip()) for key in keys.split(",")]
-
-    def __getitem__(self, name: str) -> str:
-        return self.all(name)[0]
-
-
-def _shown(key: str) -> str:
-    character = None if "+" in key[1:] else key_to_character(key.replace("slash", "solidus"))
-    visible = character and character.isprintable() and character != " "
-    return character if character and visible else {"escape": "esc"}.get(key, key)

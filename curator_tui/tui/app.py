@@ -14,8 +14,8 @@ from textual.theme import Theme
 
 from curator_tui.errors import CuratorError
 from curator_tui.store.workspace import Workspace
-from curator_tui.tui.actions import Keys
 from curator_tui.tui.handlers.deciding import VIA
+from curator_tui.tui.keys import Keys
 from curator_tui.tui.palette import Commands
 from curator_tui.tui.screen import ReviewScreen
 
@@ -40,17 +40,17 @@ class CuratorApp(App[None]):
         workspace.via = VIA
         self.workspace = workspace
         settings = workspace.personal.config
-        self._keys = Keys(settings.get("keys", {}))
+        self.keys = Keys(settings.get("keys", {}))
         self._bootstrap = bootstrap
         theme = "ansi-dark" if colourless else settings.get("tui.theme", DEFAULT_THEME)
         self.theme = theme if theme in self.available_themes else DEFAULT_THEME
         self.animation_level = "none"
 
     def get_default_screen(self) -> Screen[None]:
-        return ReviewScreen(self.workspace, self._keys, self._bootstrap)
+        return ReviewScreen(self.workspace, self.keys, self._bootstrap)
 
     def on_mount(self) -> None:
-        self.set_keymap(self._keys.remapped)
+        self.set_keymap(self.keys.remapped)
         if not self.no_color:
             self.theme_changed_signal.subscribe(self, self._remember)
 

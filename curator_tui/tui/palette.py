@@ -5,7 +5,7 @@ from functools import partial
 
 from textual.command import DiscoveryHit, Hit, Hits, Provider
 
-from curator_tui.tui.actions import ACTIONS, CURSOR
+from curator_tui.tui.actions import CURSOR, MAIN
 from curator_tui.tui.panes.browser import View
 from curator_tui.tui.screen import ReviewScreen
 from curator_tui.tui.text import literal
@@ -16,7 +16,7 @@ class Commands(Provider):
         yield "Theme: change the colours", self.app.search_themes
         screen = self.screen
         if isinstance(screen, ReviewScreen):
-            for name, action in ACTIONS.items():
+            for name, action in MAIN.items():
                 if name not in (*CURSOR, "palette"):
                     label = f"{action.label.capitalize()} ({screen.desk.keys[name]}): {action.help}"
                     yield label, partial(screen.action_do, name)

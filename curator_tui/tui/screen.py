@@ -1,7 +1,7 @@
 """The main screen. It lays the parts out, routes keys, and watches the stores."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import ClassVar
 
@@ -17,10 +17,11 @@ from curator_tui.inbox.reasons import Item
 from curator_tui.model.entry import Entry
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
-from curator_tui.tui.actions import ACTIONS, CURSOR, Keys, screen_bindings
+from curator_tui.tui.actions import CURSOR
 from curator_tui.tui.background import in_background
-from curator_tui.tui.handlers import deciding, looking, mending, publishing, relevance, writing
-from curator_tui.tui.handlers.desk import Desk
+from curator_tui.tui.handlers import publishing, relevance
+from curator_tui.tui.handlers.desk import HANDLERS, Desk
+from curator_tui.tui.keys import Keys, screen_bindings
 from curator_tui.tui.panes import status
 from curator_tui.tui.panes.browser import Browser
 from curator_tui.tui.widgets.bars import KeyBar, StatusBar
@@ -33,13 +34,6 @@ GUARD_SECONDS = 5
 
 _News = tuple[tuple[int, ...], dict[str, Entry]]
 """The stores' generations, and what is open in other checkouts."""
-
-HANDLERS: dict[str, Callable[[Desk], None]] = {
-    name: getattr(module, name)
-    for module in (deciding, mending, writing, publishing, looking)
-    for name in ACTIONS
-    if callable(getattr(module, name, None))
-}
 
 
 class ReviewScreen(Screen[None], inherit_bindings=False):
@@ -122,11 +116,11 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         self._update_bars()
 
     def _update_bars(self) -> None:
-        desk, keys = self.desk, self.desk.keys
+        desk = self.desk
         if self.focused is self.browser.filter:
             self._key_bar.show([("enter", "keep the filter"), ("↑↓", "move")], [("esc", "clear")])
         else:
-            self._key_bar.show(relevance.suggested(desk), [(keys["help"], "help")])
+            self._key_bar.show(relevance.suggested(desk), [("help", "help")])
         if self._counted is not self.browser.inbox:
             self._counted = self.browser.inbox
             self._waiting = status.waiting(desk.workspace, self._counted, self.browser.is_new)

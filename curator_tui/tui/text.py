@@ -1,7 +1,7 @@
 """Stored text on the screen. It is styled but never parsed as markup, and no character is lost."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from difflib import SequenceMatcher
 
 from textual.content import Content
@@ -92,9 +92,3 @@ def diff(text: str) -> Content:
 
 def _cut(row: str, width: int = 72) -> str:
     return row if len(row) <= width else row[: width - 1] + "…"
-
-
-def hints(pairs: Sequence[tuple[str, str]]) -> Content:
-    """Keys and what they do, on one line."""
-    parts = (literal(key, f"bold {ACCENT}") + literal(f" {does}") for key, does in pairs)
-    return Content("  ").join(parts)

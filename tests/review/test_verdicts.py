@@ -138,3 +138,13 @@ def test_an_anti_pattern_keeps_its_sense_in_another_lane(repo):
     assert (
         repo.json("move", entry, "fact")["text"] == "Avoid: Sleeping in tests\nInstead: Wait for it"
     )
+
+
+def test_an_answer_is_pinned_where_it_is_sent_and_only_an_open_note_gets_one(repo):
+    note, rule = repo.new("note", "dispute", "Tabs are wrong here"), repo.new("learn", "Use tabs")
+    assert "Only a note" in repo.refused("answer", rule, "No")
+    assert "empty" in repo.refused("answer", note, " ")
+    pin = repo.json("answer", note, "Spaces will do", "--on", "agent:codex")
+    assert (pin["on"], pin["approved"], pin["evidence"]) == ("agent:codex", True, [note])
+    assert "resolved, not open" in repo.refused("answer", note, "Again")
+    assert "Answered with pin: Spaces will do" in repo.ok("round", "finish").out

@@ -9,9 +9,16 @@ from rich.cells import cell_len
 
 from curator_tui.errors import CuratorError
 from curator_tui.model.lanes import LANES
-from curator_tui.tui.actions import ACTIONS, CURSOR
+from curator_tui.tui.actions import CURSOR, DIALOGS, MAIN
+from curator_tui.tui.dialogs.builder import Builder
+from curator_tui.tui.dialogs.checklist import Checklist
+from curator_tui.tui.dialogs.form import Form
+from curator_tui.tui.dialogs.history import HistoryScreen
+from curator_tui.tui.dialogs.menu import Menu
+from curator_tui.tui.dialogs.render import RenderScreen
+from curator_tui.tui.dialogs.wizard import Wizard
+from curator_tui.tui.handlers.desk import HANDLERS
 from curator_tui.tui.panes import rows
-from curator_tui.tui.screen import HANDLERS
 from tests.support import Repo
 from tests.tui.driver import SIZES, opened
 
@@ -23,7 +30,11 @@ def sample(repo, tmp_path):
 
 
 def test_every_action_has_a_handler():
-    assert HANDLERS.keys() == ACTIONS.keys() - set(CURSOR)
+    assert HANDLERS.keys() == MAIN.keys() - set(CURSOR)
+    for dialog in (Builder, Checklist, Form, HistoryScreen, Menu, RenderScreen, Wizard):
+        assert [
+            a.name for a in DIALOGS[dialog.KEYS] if not hasattr(dialog, f"action_{a.name}")
+        ] == []
 
 
 def test_the_sample_has_every_lane_and_kind_of_item(sample):
@@ -283,3 +294,50 @@ async def test_a_rival_successor_is_settled_in_the_app(repo):
     async with opened(repo) as ui:
         await ui.press("a", "a", "2")
     assert repo.texts("list") == ["Second"]
+
+
+async def test_a_dialogs_keys_are_remapped_and_shown(repo, homes):
+    remapped = '[keys]\nwrite = "W"\ncancel = "Esc,Q"\nundo = "ctrl+z"\nhelp = "f1"\n'
+    Repo(homes["CURATOR_HOME"]).write("config.toml", remapped)
+    rule = repo.new("learn", "A rule", "--approve")
+    async with opened(repo) as ui:
+        await ui.press("R")
+        await ui.see("W write 3 files")
+        await ui.press("enter", "q", "f1")
+        assert re.search(r"W +Write what the diff shows", ui.screen)
+        assert not repo.exists("AGENTS.md")
+        await ui.press("f1", "W")
+        await ui.see("Rendered")
+        await ui.press("H", "j", "ctrl+z", "Q")
+        assert "Lanes" in ui.screen
+    assert repo.status(rule) == "withdrawn"
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ('stage = "p"', "both stage and other_scope"),
+        ('approve = "bogus"', "approve must be keys"),
+        ('approve = "hyper+a"', "approve must be keys"),
+        ("approve = 1", "approve must be keys"),
+        ('aprove = "v"', "unknown action 'aprove'"),
+    ],
+)
+async def test_a_bad_remapping_is_named(repo, homes, line, cause):
+    Repo(homes["CURATOR_HOME"]).write("config.toml", f"[keys]\n{line}\n")
+    with pytest.raises(CuratorError, match=cause):
+        async with opened(repo):
+            pass
+
+
+async def test_a_blocked_agent_is_answered_in_one_undoable_change(repo):
+    note = repo.new("note", "blocked", "Which currency do refunds use?")
+    async with opened(repo) as ui:
+        assert "A answer" in ui.lines[-1]
+        await ui.press("A")
+        await ui.type("The booking's")
+        await ui.press("enter")
+        assert repo.status(note) == "resolved"
+        assert "The booking's\n  Why: It answers: Which currency" in repo.ok("recall").out
+        await ui.press("u")
+    assert (repo.status(note), repo.ok("recall").out) == ("active", "")

@@ -4,9 +4,8 @@ from typing import Any, ClassVar
 
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Container, Horizontal
-from textual.screen import Screen
 from textual.widgets import Input, Static
 
 from curator_tui.errors import CuratorError
@@ -16,6 +15,8 @@ from curator_tui.recall.recall import Pick, Recall, Request, recall
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
 from curator_tui.tui.background import in_background
+from curator_tui.tui.dialogs.dialog import Dialog
+from curator_tui.tui.keys import dialog_bindings
 from curator_tui.tui.widgets.bars import KeyBar
 from curator_tui.tui.widgets.reader import Reader
 from curator_tui.tui.widgets.row_list import Row, RowList
@@ -24,14 +25,11 @@ _SCOPES = ("thread", "issue", "agent", "session", "product", "suite", "position"
 _OFFERED = 30
 
 
-class Builder(Screen[str | None]):
+class Builder(Dialog[str]):
     """Gives the block to copy."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter,y", "copy"),
-        Binding("space", "tick"),
-        Binding("escape", "dismiss"),
-    ]
+    KEYS = "Prompt builder"
+    BINDINGS: ClassVar[list[BindingType]] = dialog_bindings(KEYS)
     AUTO_FOCUS = "#task"
 
     def __init__(self, workspace: Workspace, scope: str = "") -> None:
@@ -46,14 +44,13 @@ class Builder(Screen[str | None]):
         self._scope_input = Input(scope, compact=True, placeholder=hint, select_on_focus=False)
         self._list = RowList(id="rows")
         self._block = Reader(id="detail")
-        self._message = Static(id="message")
 
     def compose(self) -> ComposeResult:
         for label, control in (("Task", self._task_input), ("Scope", self._scope_input)):
             yield Horizontal(Static(f" {label}", classes="label"), control, classes="field")
-        yield from (Container(self._list, self._block, id="panes"), self._message)
-        hints = [("enter", "copy"), ("tab", "scope, entries"), ("space", "tick in or out")]
-        yield KeyBar(hints, [("esc", "cancel")])
+        yield from (Container(self._list, self._block, id="panes"), Static(id="message"))
+        hints = [("choose", "copy"), ("tab", "scope, entries"), ("mark", "tick in or out")]
+        yield KeyBar(hints, [("leave", "cancel")])
 
     def on_mount(self) -> None:
         self._list.border_title = "Entries"
@@ -75,15 +72,11 @@ class Builder(Screen[str | None]):
         return recall(self._workspace, request), recall(self._workspace, wider)
 
     def on_input_changed(self) -> None:
-        in_background(self, self._recalled, self._show, self._refused)
-
-    def _refused(self, message: str) -> None:
-        self._message.update(text.literal(message, text.WARN))
-        self._message.display = True
+        in_background(self, self._recalled, self._show, self.say)
 
     def _show(self, found: tuple[Recall, Recall]) -> None:
         self._chosen, self._picks = {entry.id for entry in found[0].entries}, found[1].picks
-        self._message.display = False
+        self.say("")
         self._draw()
 
     def _is_in(self, pick: Pick) -> bool:
@@ -110,17 +103,23 @@ class Builder(Screen[str | None]):
         if event.key == "down" and isinstance(self.focused, Input):
             self.focus_next()
 
-    def action_tick(self) -> None:
+    def action_mark(self) -> None:
         if self._picks:
             self._flipped ^= {self._picks[self._list.cursor].entry.id}
             self._draw()
 
     def on_row_list_chosen(self) -> None:
-        self.action_tick()
+        self.action_mark()
+
+    def action_leave(self) -> None:
+        self.action_cancel()
 
     def on_input_submitted(self) -> None:
+        self.action_choose()
+
+    def action_choose(self) -> None:
         """The last letters may not have been looked up yet."""
-        in_background(self, self._recalled, self._show_and_copy, self._refused)
+        in_background(self, self._recalled, self._show_and_copy, self.say)
 
     def _show_and_copy(self, found: tuple[Recall, Recall]) -> None:
         self._show(found)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
@@ -13,18 +13,18 @@ from textual.widgets import Static
 from curator_tui.errors import CuratorError, MissingFieldError, explain
 from curator_tui.model.fields import Field
 from curator_tui.model.lane import Values
-from curator_tui.tui.text import BAD, WARN, literal
+from curator_tui.tui.dialogs.dialog import Dialog
+from curator_tui.tui.keys import dialog_bindings, keys_of
+from curator_tui.tui.text import BAD, literal
 from curator_tui.tui.widgets.bars import KeyBar
-from curator_tui.tui.widgets.inputs import Choice, Scope, control_for
+from curator_tui.tui.widgets.inputs import Choice, Paragraph, Scope, control_for
 from curator_tui.tui.widgets.reader import Reader
 
 
-class Form(ModalScreen[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        # Not a priority binding: it must wait its turn behind letters that were typed before it.
-        Binding("enter,ctrl+s", "save"),
-        Binding("escape", "cancel"),
-    ]
+class Form(Dialog[None], ModalScreen[None]):
+    KEYS = "Form"
+    # No priority: saving must wait its turn behind the letters that were typed before it.
+    BINDINGS: ClassVar[list[BindingType]] = dialog_bindings(KEYS)
     AUTO_FOCUS = "Paragraph, Choice, Input"
 
     def __init__(
@@ -48,7 +48,6 @@ class Form(ModalScreen[None]):
         }
         self._at_first = self._typed()
         self._warned_at: dict[str, str] | None = None
-        self._message = Static(id="message")
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog" + " wide" * bool(self._beside)) as dialog:
@@ -62,14 +61,14 @@ class Form(ModalScreen[None]):
                             label = field.label.capitalize() + "*" * field.required
                             yield Static(literal(label), classes="label")
                             yield self._controls[field.name]
-            yield self._message
+            yield Static(id="message")
             hints = [
-                ("enter", "save"),
+                ("save", "save"),
                 ("tab", "next field"),
                 ("←→", "choose"),
-                ("ctrl+n", "new line"),
+                ("new_line", "new line"),
             ]
-            yield KeyBar(hints, [("esc", "cancel")])
+            yield KeyBar(hints, [("leave", "cancel")])
 
     def _typed(self) -> dict[str, str]:
         return {name: control.value for name, control in self._controls.items()}
@@ -93,7 +92,7 @@ class Form(ModalScreen[None]):
         except MissingFieldError as error:
             self._ask_for(error)
         except (CuratorError, OSError) as error:
-            self._say(explain(error), BAD)
+            self.say(explain(error), BAD)
         else:
             self.dismiss()
 
@@ -104,16 +103,16 @@ class Form(ModalScreen[None]):
                 control = self._controls[field.name]
                 self.set_focus(control.query_one(Choice) if isinstance(control, Scope) else control)
                 message = f"Fill in {field.label}. {field.help}" if field.required else message
-        self._say(message, WARN)
+        self.say(message)
 
-    def action_cancel(self) -> None:
+    def action_leave(self) -> None:
         typed = self._typed()
         if typed in (self._at_first, self._warned_at):
             self.dismiss()
         else:
             self._warned_at = typed
-            self._say("Press esc again to throw away what you typed.", WARN)
+            self.say(f"Press {keys_of(self)['leave']} again to throw away what you typed.")
 
-    def _say(self, message: str, style: str) -> None:
-        self._message.update(literal(message, style))
-        self._message.display = True
+    def action_new_line(self) -> None:
+        if isinstance(self.focused, Paragraph):
+            self.focused.insert("\n")

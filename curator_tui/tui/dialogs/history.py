@@ -4,10 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Container
 from textual.content import Content
-from textual.screen import Screen
 from textual.widgets import Static
 
 from curator_tui.errors import CuratorError, explain
@@ -20,7 +19,9 @@ from curator_tui.review.undo import undo
 from curator_tui.store.change import Edit
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
+from curator_tui.tui.dialogs.dialog import Dialog
 from curator_tui.tui.dialogs.menu import Menu
+from curator_tui.tui.keys import dialog_bindings
 from curator_tui.tui.widgets.bars import KeyBar
 from curator_tui.tui.widgets.reader import Reader
 from curator_tui.tui.widgets.row_list import Row, RowList
@@ -29,13 +30,9 @@ _FIRST_LOAD = 500
 _SHOWN_EDITS = 20
 
 
-class HistoryScreen(Screen[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("u", "undo"),
-        Binding("a", "by_actor"),
-        Binding("e", "by_entry"),
-        Binding("escape,q,H", "dismiss"),
-    ]
+class HistoryScreen(Dialog[None]):
+    KEYS = "History"
+    BINDINGS: ClassVar[list[BindingType]] = dialog_bindings(KEYS)
 
     def __init__(
         self, workspace: Workspace, about: Sequence[Entry], on_undo: Callable[[Receipt], None]
@@ -49,14 +46,16 @@ class HistoryScreen(Screen[None]):
         self._events: list[Event] = []
         self._list = RowList(id="rows", on_move=self._describe)
         self._detail = Reader(id="detail")
-        self._message = Static(id="message")
 
     def compose(self) -> ComposeResult:
         with Container(id="panes"):
             yield from (self._list, self._detail)
-        yield self._message
-        by_entry = [("e", "only the selected entry")] * bool(self._about)
-        yield KeyBar([("u", "undo this change"), ("a", "by actor"), *by_entry], [("esc", "back")])
+        yield Static(id="message")
+        by_entry = [("by_entry", "only the selected entry")] * bool(self._about)
+        yield KeyBar(
+            [("undo", "undo this change"), ("by_actor", "by actor"), *by_entry],
+            [("cancel", "back"), ("help", "help")],
+        )
 
     def on_mount(self) -> None:
         self._load(0)
@@ -102,12 +101,10 @@ class HistoryScreen(Screen[None]):
         try:
             self._undid(undo(self._workspace, {store.scope: change}))
         except (CuratorError, OSError) as error:
-            said = text.literal(explain(error), text.BAD)
+            self.say(explain(error), text.BAD)
         else:
-            said = text.literal(f"Undid {change.verb} {short(change.id)}.", text.GOOD)
+            self.say(f"Undid {change.verb} {short(change.id)}.", text.GOOD)
             self._load(self._list.cursor + (self._actor in (None, self._workspace.actor)))
-        self._message.update(said)
-        self._message.display = True
 
     def action_by_entry(self) -> None:
         self._narrowed = bool(self._about) and not self._narrowed

@@ -3,9 +3,8 @@
 from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.content import Content
-from textual.screen import Screen
 from textual.widgets import Static
 
 from curator_tui.agents.loader import loads
@@ -17,6 +16,8 @@ from curator_tui.render.planner import plan_render
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
 from curator_tui.tui.background import in_background
+from curator_tui.tui.dialogs.dialog import Dialog
+from curator_tui.tui.keys import dialog_bindings
 from curator_tui.tui.widgets.bars import KeyBar
 from curator_tui.tui.widgets.reader import Reader
 
@@ -41,17 +42,11 @@ def diff_view(plan: Plan) -> list[Content]:
     return rows
 
 
-class RenderScreen(Screen[str | None]):
+class RenderScreen(Dialog[str]):
     """Gives a sentence on what was written, or None if nothing was."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter,y", "write(False)"),
-        Binding("s", "write(True)"),
-        Binding("tab,l,right", "tab(1)"),
-        Binding("shift+tab,h,left", "tab(-1)"),
-        Binding("p", "scope"),
-        Binding("escape,q,n", "dismiss"),
-    ]
+    KEYS = "Render"
+    BINDINGS: ClassVar[list[BindingType]] = dialog_bindings(KEYS)
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -111,26 +106,34 @@ class RenderScreen(Screen[str | None]):
         self._reader.show(self._pages[current], title)
         plan, hints = self._plan, []
         if plan and plan.changes:
-            hints.append(("enter", f"write {plural(len(plan.changes), 'file')}"))
+            hints.append(("write", f"write {plural(len(plan.changes), 'file')}"))
         elif plan and plan.proposals:
-            hints.append(("enter", "put the hand edits in the inbox"))
+            hints.append(("write", "put the hand edits in the inbox"))
         if plan and self._scope == "project" and (plan.changes or self._untracked):
-            hints.append(("s", "write and stage" if plan.changes else "stage"))
-        hints.append(("tab", "what agents load"))
+            hints.append(("stage", "write and stage" if plan.changes else "stage"))
+        hints.append(("next_pane", "what agents load"))
         if self._workspace.personal.exists:
-            hints.append(("p", "global files" if self._scope == "project" else "project files"))
-        self._key_bar.show(hints, [("esc", "cancel")])
+            hints.append(
+                ("other_scope", "global files" if self._scope == "project" else "project files")
+            )
+        self._key_bar.show(hints, [("cancel", "cancel"), ("help", "help")])
 
-    def action_tab(self, step: int) -> None:
+    def action_previous_pane(self) -> None:
+        self.action_next_pane(-1)
+
+    def action_next_pane(self, step: int = 1) -> None:
         self._tab = (self._tab + step) % len(self._pages)
         self._draw()
 
-    def action_scope(self) -> None:
+    def action_other_scope(self) -> None:
         if self._workspace.personal.exists:
             self._scope = "global" if self._scope == "project" else "project"
             self._prepare()
 
-    def action_write(self, stage: bool) -> None:
+    def action_stage(self) -> None:
+        self.action_write(stage=True)
+
+    def action_write(self, stage: bool = False) -> None:
         if (plan := self._plan) is None:
             return
         self._plan = None

@@ -6,10 +6,9 @@ from typing import ClassVar, NamedTuple
 
 from textual import work
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Container
 from textual.content import Content
-from textual.screen import Screen
 from textual.widgets import Static
 
 from curator_tui.bootstrap.adopt import Adoption, adopt, prepare
@@ -21,9 +20,11 @@ from curator_tui.model.text import plural
 from curator_tui.store.change import Change
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
+from curator_tui.tui.dialogs.dialog import Dialog
 from curator_tui.tui.dialogs.menu import lane_menu
 from curator_tui.tui.dialogs.page import Page, Pair, Side
 from curator_tui.tui.dialogs.render import plan_view
+from curator_tui.tui.keys import dialog_bindings, keys_of
 from curator_tui.tui.widgets.bars import KeyBar
 from curator_tui.tui.widgets.reader import Reader
 from curator_tui.tui.widgets.row_list import Row, RowList
@@ -45,16 +46,9 @@ class _Choice(NamedTuple):
     units: list[Unit]
 
 
-class Wizard(Screen[Adopted | None]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("space", "accept(None)"),
-        Binding("a", "accept(True)"),
-        Binding("x", "accept(False)"),
-        Binding("m", "relane"),
-        Binding("s", "share"),
-        Binding("enter", "preview"),
-        Binding("escape,q", "cancel"),
-    ]
+class Wizard(Dialog[Adopted]):
+    KEYS = "Bootstrap"
+    BINDINGS: ClassVar[list[BindingType]] = dialog_bindings(KEYS)
 
     def __init__(self, workspace: Workspace, survey: Survey, *, share: bool = False) -> None:
         super().__init__()
@@ -69,14 +63,13 @@ class Wizard(Screen[Adopted | None]):
         self._intro = Static(id="intro")
         self._list = RowList(id="rows", on_move=self._describe)
         self._detail = Reader(id="detail")
-        self._message = Static(id="message")
         self._key_bar = KeyBar()
 
     def compose(self) -> ComposeResult:
         yield self._intro
         with Container(id="panes"):
             yield from (self._list, self._detail)
-        yield from (self._message, self._key_bar)
+        yield from (Static(id="message"), self._key_bar)
 
     def on_mount(self) -> None:
         self._list.border_title = "Sections"
@@ -93,8 +86,13 @@ class Wizard(Screen[Adopted | None]):
         self._list.show(len(self._choices), self._row)
         sharing = "keep in place" if self._share else "share"
         self._key_bar.show(
-            [("enter", "see the diff"), ("space", "accept/skip"), ("m", "lane"), ("s", sharing)],
-            [("esc", "cancel")],
+            [
+                ("choose", "see the diff"),
+                ("mark", "accept/skip"),
+                ("move", "lane"),
+                ("share_all", sharing),
+            ],
+            [("cancel", "cancel"), ("help", "help")],
         )
         self._describe()
 
@@ -121,16 +119,26 @@ class Wizard(Screen[Adopted | None]):
             rows.append(text.literal(f"and {len(units) - _PREVIEWED_UNITS:,} more", text.MUTED))
         self._detail.show(text.lines(rows), section.title if section else file.name)
 
-    def action_accept(self, accepted: bool | None) -> None:
-        units = self._choices[self._list.cursor].units
-        wanted = not all(unit.accepted for unit in units) if accepted is None else accepted
-        for unit in units:
-            unit.accepted = wanted
-        if accepted is not None:
-            self._list.action_go("down")
+    def action_mark(self) -> None:
+        self._accept(not all(unit.accepted for unit in self._choices[self._list.cursor].units))
+
+    def action_approve(self) -> None:
+        self._accept(True)
+        self._list.action_go("down")
+
+    def action_reject(self) -> None:
+        self._accept(False)
+        self._list.action_go("down")
+
+    def on_row_list_chosen(self) -> None:
+        self.action_mark()
+
+    def _accept(self, accepted: bool) -> None:
+        for unit in self._choices[self._list.cursor].units:
+            unit.accepted = accepted
         self._draw()
 
-    def action_relane(self) -> None:
+    def action_move(self) -> None:
         def chosen(index: int | None) -> None:
             if index is not None:
                 for unit in self._choices[self._list.cursor].units:
@@ -147,14 +155,13 @@ class Wizard(Screen[Adopted | None]):
             self.dismiss()
             return
         self._may_drop = self._chosen()
-        self._message.update(text.literal("Press esc again to drop your choices.", text.WARN))
-        self._message.display = True
+        self.say(f"Press {keys_of(self)['cancel']} again to drop your choices.")
 
-    def action_share(self) -> None:
+    def action_share_all(self) -> None:
         self._share = not self._share
         self._draw()
 
-    def action_preview(self) -> None:
+    def action_choose(self) -> None:
         if not self._busy:
             self._busy = True
             self._finish()
@@ -167,8 +174,9 @@ class Wizard(Screen[Adopted | None]):
                 change = await to_thread(adopt, self._workspace, adoption)
                 self.dismiss(Adopted(f"Adopted {plural(adoption.adopted, 'entry')}.", change))
         except (CuratorError, OSError) as error:
-            self._message.update(text.literal(f"{explain(error)} Esc, then B, restarts.", text.BAD))
-            self._message.display = True
+            keys = keys_of(self)
+            again = f"{keys['cancel']}, then {keys['bootstrap']}, starts afresh."
+            self.say(f"{explain(error)} {again}", text.BAD)
         finally:
             self._busy = False
 
@@ -176,15 +184,15 @@ class Wizard(Screen[Adopted | None]):
         """By the key of each unit that gives way, the key of the one that is kept."""
         merges: dict[str, str] = {}
         pairs = await to_thread(lookalikes, self._survey)
-        choices = {"1": "keep left", "2": "keep right", "b": "keep both", "B": "keep all the rest"}
+        choices = {"keep_both": "keep both", "keep_rest": "keep all the rest"}
         for number, pair in enumerate(pairs, start=1):
             question = f"These say nearly the same ({number} of {len(pairs)}). Which is shared?"
             left, right = (Side(side.file.name, side.unit.text) for side in pair)
-            key = await self.app.push_screen_wait(Pair(question, left, right, choices))
-            if key in (None, "B"):
-                return merges if key else None
-            if key != "b":
-                kept, dropped = pair if key == "1" else pair[::-1]
+            answer = await self.app.push_screen_wait(Pair(question, left, right, choices))
+            if answer in (None, "keep_rest"):
+                return merges if answer else None
+            if answer != "keep_both":
+                kept, dropped = pair if answer == "keep_left" else pair[::-1]
                 merges[dropped.unit.key] = kept.unit.key
         return merges
 
@@ -195,5 +203,5 @@ class Wizard(Screen[Adopted | None]):
             return adoption, plan_view(adoption.plan)
 
         adoption, view = await to_thread(look)
-        page = Page("What bootstrap will change", view, {"enter": "adopt", "y": ""})
+        page = Page("What bootstrap will change", view, {"write": "adopt"})
         return adoption if await self.app.push_screen_wait(page) else None

@@ -1,6 +1,7 @@
-"""The keys that give verdicts. Each handler is named after its action."""
+"""The keys that give verdicts."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from curator_tui.errors import CuratorError
 from curator_tui.model.entry import Entry
@@ -13,7 +14,7 @@ from curator_tui.review.receipts import Receipt
 from curator_tui.store.change import Change
 from curator_tui.tui import text
 from curator_tui.tui.dialogs.menu import ALL_LANES, lane_menu
-from curator_tui.tui.handlers.desk import Desk, subject
+from curator_tui.tui.handlers.desk import Desk, handles, subject
 from curator_tui.tui.handlers.mending import choose_successor
 from curator_tui.tui.handlers.writing import open_form
 from curator_tui.tui.panes.places import plain_item
@@ -21,6 +22,7 @@ from curator_tui.tui.panes.places import plain_item
 VIA = "tui"
 
 
+@handles("approve")
 def approve(desk: Desk) -> None:
     entries, lookup = desk.browser.selection, desk.workspace.get
     old = lookup(entries[0]["supersedes"]) if len(entries) == 1 else None
@@ -31,15 +33,13 @@ def approve(desk: Desk) -> None:
         desk.decide("Approved", lambda: verdicts.approve(desk.workspace, entries))
 
 
-def _retiring(verb: str) -> Callable[[Desk], None]:
-    def retire(desk: Desk) -> None:
-        did = verdicts.RETIRING[verb].capitalize()
-        desk.decide(did, lambda: verdicts.retire(desk.workspace, verb, desk.browser.selection))
-
-    return retire
+def _retire(verb: str, desk: Desk) -> None:
+    did = verdicts.RETIRING[verb].capitalize()
+    desk.decide(did, lambda: verdicts.retire(desk.workspace, verb, desk.browser.selection))
 
 
-reject, deprecate, resolve = map(_retiring, ("reject", "deprecate", "resolve"))
+for _verb in verdicts.RETIRING:
+    handles(_verb)(partial(_retire, _verb))
 
 
 def _with_form(
@@ -57,6 +57,7 @@ def _with_form(
     open_form(desk, f"{title} {subject(entries)}", fields, save)
 
 
+@handles("reject_why")
 def reject_why(desk: Desk) -> None:
     def verdict(entries: list[Entry], values: Values) -> Receipt:
         return verdicts.retire(desk.workspace, "reject", entries, values["why"])
@@ -65,11 +66,13 @@ def reject_why(desk: Desk) -> None:
     _with_form(desk, "Reject", "Rejected", [why], verdict)
 
 
+@handles("snooze")
 def snooze(desk: Desk) -> None:
     entries = desk.browser.selection
     desk.decide("Snoozed for a week:", lambda: verdicts.snooze(desk.workspace, entries))
 
 
+@handles("snooze_until")
 def snooze_until(desk: Desk) -> None:
     def verdict(entries: list[Entry], values: Values) -> Receipt:
         return verdicts.snooze(desk.workspace, entries, values["until"] or verdicts.DEFAULT_SNOOZE)
@@ -78,10 +81,12 @@ def snooze_until(desk: Desk) -> None:
     _with_form(desk, "Snooze", "Snoozed", [until], verdict)
 
 
+@handles("share")
 def share(desk: Desk) -> None:
     desk.decide("Shared", lambda: verdicts.share(desk.workspace, desk.browser.selection))
 
 
+@handles("move")
 def move(desk: Desk) -> None:
     title = f"Move {subject(desk.browser.selection)} to"
     desk.ask(lane_menu(title), lambda index: move_to(desk, ALL_LANES[index]))
@@ -110,6 +115,7 @@ def move_to(desk: Desk, lane: Lane) -> None:
         desk.decide(did, lambda: verdict(entries, {}))
 
 
+@handles("undo")
 def undo(desk: Desk) -> None:
     changes = desk.done.pop() if desk.done else _from_earlier_runs(desk)
     desk.passed_over.update(change.id for change in changes.values())
@@ -122,6 +128,7 @@ def undo(desk: Desk) -> None:
     _show_taken_back(desk, receipt, f"Undid {next(iter(changes.values())).verb}:")
 
 
+@handles("redo")
 def redo(desk: Desk) -> None:
     if not desk.undone:
         raise CuratorError("There is no undo to take back.")

@@ -15,7 +15,7 @@ from curator_tui.model.text import one_line, plural
 from curator_tui.review.receipts import Receipt
 from curator_tui.store.change import Change
 from curator_tui.tui import text
-from curator_tui.tui.actions import Keys
+from curator_tui.tui.keys import Keys
 from curator_tui.tui.panes.browser import Browser
 from curator_tui.tui.panes.places import plain_item
 
@@ -97,6 +97,21 @@ class Desk:
         if receipt.changes:
             self.done.append(receipt.changes)
             self.undone.clear()
+
+
+Handler = Callable[[Desk], None]
+_Handler = TypeVar("_Handler", bound=Handler)
+HANDLERS: dict[str, Handler] = {}
+
+
+def handles(action: str) -> Callable[[_Handler], _Handler]:
+    """Make a function the answer to an action of the main screen."""
+
+    def register(handler: _Handler) -> _Handler:
+        HANDLERS[action] = handler
+        return handler
+
+    return register
 
 
 def subject(entries: list[Entry]) -> str:

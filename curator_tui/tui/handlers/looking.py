@@ -1,29 +1,32 @@
-"""The keys that change what is shown. Each handler is named after its action."""
+"""The keys that change what is shown."""
 
 from curator_tui.errors import CuratorError
 from curator_tui.inbox.groups import Group
 from curator_tui.review.succession import chain
 from curator_tui.tui.dialogs.menu import Menu
 from curator_tui.tui.dialogs.page import help_page
-from curator_tui.tui.handlers.desk import Desk
+from curator_tui.tui.handlers.desk import Desk, handles
 from curator_tui.tui.panes import detail
 from curator_tui.tui.panes.browser import View
 from curator_tui.tui.panes.narrowing import SORTS
 from curator_tui.tui.panes.places import INBOX
 
 
-def filter(desk: Desk) -> None:
+@handles("filter")
+def start_filter(desk: Desk) -> None:
     desk.browser.run_worker(desk.browser.narrower.prepare, thread=True, exit_on_error=False)
     desk.browser.filter.display = True
     desk.browser.screen.set_focus(desk.browser.filter)
 
 
+@handles("sort")
 def sort(desk: Desk) -> None:
     browser, names = desk.browser, list(SORTS)
     menu = Menu("Sort by", [(name, "") for name in names])
     desk.ask(menu, lambda at: browser.show(browser.view._replace(sort=names[at]), browser.row))
 
 
+@handles("retired")
 def retired(desk: Desk) -> None:
     browser = desk.browser
     if browser.place.name == INBOX:
@@ -31,7 +34,8 @@ def retired(desk: Desk) -> None:
     browser.show(browser.view._replace(retired=not browser.view.retired), browser.row)
 
 
-def open(desk: Desk) -> None:
+@handles("open")
+def open_row(desk: Desk) -> None:
     browser, row = desk.browser, desk.browser.row
     if browser.screen.focused is browser.lanes and browser.place.has_branches:
         browser.toggle_fold(browser.place.name)
@@ -48,6 +52,7 @@ def open(desk: Desk) -> None:
         desk.ask(Menu("Go to", options, lettered=False), lambda at: browser.go_to(links[at][1]))
 
 
+@handles("back")
 def back(desk: Desk) -> None:
     browser = desk.browser
     if browser.view.query:
@@ -60,12 +65,14 @@ def back(desk: Desk) -> None:
     browser.screen.set_focus(browser.rows)
 
 
+@handles("inbox")
 def inbox(desk: Desk) -> None:
     desk.browser.trail.clear()
     desk.browser.show(View())
     desk.browser.screen.set_focus(desk.browser.rows)
 
 
+@handles("history")
 def history(desk: Desk) -> None:
     from curator_tui.tui.dialogs.history import HistoryScreen
 
@@ -82,37 +89,46 @@ def _focus_pane(desk: Desk, step: int) -> None:
     browser.screen.set_focus(panes[(at + step) % len(panes)])
 
 
+@handles("next_pane")
 def next_pane(desk: Desk) -> None:
     _focus_pane(desk, 1)
 
 
+@handles("previous_pane")
 def previous_pane(desk: Desk) -> None:
     _focus_pane(desk, -1)
 
 
+@handles("next_lane")
 def next_lane(desk: Desk) -> None:
     desk.browser.lanes.action_go("down")
 
 
+@handles("previous_lane")
 def previous_lane(desk: Desk) -> None:
     desk.browser.lanes.action_go("up")
 
 
+@handles("mark")
 def mark(desk: Desk) -> None:
     desk.browser.toggle_marks()
 
 
+@handles("mark_all")
 def mark_all(desk: Desk) -> None:
     desk.browser.toggle_marks(everything=True)
 
 
+@handles("palette")
 def palette(desk: Desk) -> None:
     desk.app.action_command_palette()
 
 
-def help(desk: Desk) -> None:
+@handles("help")
+def show_help(desk: Desk) -> None:
     desk.app.push_screen(help_page(desk.keys))
 
 
-def quit(desk: Desk) -> None:
+@handles("quit")
+def leave_app(desk: Desk) -> None:
     desk.app.exit()

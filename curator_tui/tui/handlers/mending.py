@@ -1,4 +1,4 @@
-"""The keys that answer findings and weigh evidence. Each handler is named after its action."""
+"""The keys that answer findings and weigh evidence."""
 
 from curator_tui.checks.findings import PAIRED, Finding
 from curator_tui.errors import MissingFieldError
@@ -10,12 +10,11 @@ from curator_tui.model.text import one_line
 from curator_tui.review import describe, promotion, verdicts
 from curator_tui.tui import text
 from curator_tui.tui.dialogs.page import Pair, Side
-from curator_tui.tui.handlers.desk import Desk
+from curator_tui.tui.handlers.desk import Desk, handles
 from curator_tui.tui.handlers.writing import open_form
 
-_SIDES = {"1": "keep left", "2": "keep right"}
 
-
+@handles("fix")
 def fix(desk: Desk) -> None:
     entry, finding = desk.browser.selection[0], desk.browser.finding
     if "diverged" in entry:
@@ -29,6 +28,7 @@ def fix(desk: Desk) -> None:
         )
 
 
+@handles("dismiss")
 def dismiss(desk: Desk) -> None:
     entry, finding = desk.browser.selection[0], desk.browser.finding
     if finding:
@@ -42,38 +42,38 @@ def _choose_branch(desk: Desk, entry: Entry) -> None:
         Side(f"{s['actor']} on {s['branch']}", str(s["value"]), remark) for s in sides[-2:]
     )
 
-    def keep(key: str) -> None:
-        change = sides[-2:][int(key) - 1]["change"]
+    def keep(chosen: str) -> None:
+        change = sides[-2 if chosen == "keep_left" else -1]["change"]
         desk.decide("Settled", lambda: verdicts.settle(desk.workspace, entry, change))
 
-    desk.ask(Pair(f"Two branches set the {name} differently.", left, right, _SIDES), keep)
+    desk.ask(Pair(f"Two branches set the {name} differently.", left, right, {}), keep)
 
 
 def _choose_entry(desk: Desk, entry: Entry, finding: Finding) -> None:
     pair = (finding.related[0], entry)
 
-    def answer(key: str) -> None:
-        if key == "b":
+    def answer(chosen: str) -> None:
+        if chosen == "keep_both":
             desk.decide("Both stand:", lambda: fixes.dismiss(desk.workspace, entry, [finding]))
-        elif key == "m":
+        elif chosen == "merge":
             _merge(desk, *pair)
         else:
-            _keep(desk, pair, key)
+            _keep(desk, pair, chosen)
 
     is_conflict = finding.check == "conflict"
     question = f"{'A conflict' if is_conflict else 'A duplicate'}. {finding.evidence}"
-    choices = {**_SIDES, "m": "merge", "b": "both are right" if is_conflict else "keep both"}
+    choices = {"merge": "merge", "keep_both": "both are right" if is_conflict else "keep both"}
     desk.ask(Pair(question, _side(pair[0]), _side(pair[1]), choices), answer)
 
 
 def choose_successor(desk: Desk, in_force: Entry, rival: Entry) -> None:
     question = "Both were proposed to replace one entry, and the left one has. Which is to hold?"
-    screen = Pair(question, _side(in_force), _side(rival), _SIDES)
-    desk.ask(screen, lambda key: _keep(desk, (in_force, rival), key))
+    screen = Pair(question, _side(in_force), _side(rival), {})
+    desk.ask(screen, lambda chosen: _keep(desk, (in_force, rival), chosen))
 
 
-def _keep(desk: Desk, pair: tuple[Entry, Entry], key: str) -> None:
-    kept, dropped = pair if key == "1" else pair[::-1]
+def _keep(desk: Desk, pair: tuple[Entry, Entry], chosen: str) -> None:
+    kept, dropped = pair if chosen == "keep_left" else pair[::-1]
     desk.decide(
         "Kept", lambda: fixes.keep_one(desk.workspace, kept, dropped)._replace(entries=[kept])
     )
@@ -103,6 +103,7 @@ def _merge(desk: Desk, first: Entry, second: Entry) -> None:
     )
 
 
+@handles("promote")
 def promote(desk: Desk) -> None:
     """At once if the comment says all that its lane needs, else through a form."""
     comment = desk.browser.selection[0]
@@ -121,11 +122,13 @@ def promote(desk: Desk) -> None:
         open_form(desk, f"Promote to {lane.name}", lane.asked_fields, save, values=values)
 
 
+@handles("confirm")
 def confirm(desk: Desk) -> None:
     entries = desk.browser.selection
     desk.decide("Confirmed", lambda: verdicts.weigh(desk.workspace, "confirm", entries), stay=True)
 
 
+@handles("contradict")
 def contradict(desk: Desk) -> None:
     entries = desk.browser.selection
     desk.decide(

@@ -77,9 +77,7 @@ async def _connect_agents(desk: Desk) -> list[str]:
     if not (ticked := await desk.app.push_screen_wait(Checklist("Connect agents", intro, options))):
         return []
     plan = plan_connection(desk.workspace, *(agents[at] for at in ticked))
-    page = Page(
-        "What connecting will change", text.lines(diff_view(plan)), {"enter": "write", "y": ""}
-    )
+    page = Page("What connecting will change", text.lines(diff_view(plan)), {"write": "write"})
     if plan.changes and not await desk.app.push_screen_wait(page):
         return []
     replace_files(plan.site, plan.changes)

@@ -17,10 +17,11 @@ from curator_tui.recall.clipboard import copy_with_helper
 from curator_tui.recall.prompt import prompt_block
 from curator_tui.tui import text
 from curator_tui.tui.background import in_background
-from curator_tui.tui.dialogs.page import Page
-from curator_tui.tui.handlers.desk import Desk
+from curator_tui.tui.dialogs.page import Page, RoundPage
+from curator_tui.tui.handlers.desk import Desk, handles
 
 
+@handles("render")
 def render(desk: Desk) -> None:
     from curator_tui.tui.dialogs.render import RenderScreen
 
@@ -31,6 +32,7 @@ def render(desk: Desk) -> None:
     desk.ask(RenderScreen(desk.workspace), rendered)
 
 
+@handles("copy")
 def copy(desk: Desk) -> None:
     entries = desk.browser.selection
     copy_text(desk, prompt_block(entries), plural(len(entries), "entry"))
@@ -52,6 +54,7 @@ def copy_text(desk: Desk, block: str, what: str) -> None:
     in_background(desk.browser, lambda: copy_with_helper(block), confirmed, desk.refuse)
 
 
+@handles("save_copy")
 def save_copy(desk: Desk) -> None:
     if desk.copied is None:
         raise CuratorError(f"Nothing is copied yet. {desk.keys['copy']} copies the selection.")
@@ -60,6 +63,7 @@ def save_copy(desk: Desk) -> None:
     desk.say(f"Saved to {file.name}", text.GOOD)
 
 
+@handles("builder")
 def builder(desk: Desk) -> None:
     from curator_tui.tui.dialogs.builder import Builder
 
@@ -70,22 +74,23 @@ def builder(desk: Desk) -> None:
     desk.ask(Builder(desk.workspace, typed), lambda block: copy_text(desk, block, "the block"))
 
 
+@handles("finish")
 def finish(desk: Desk) -> None:
     from curator_tui.inbox import rounds
 
     def offer(summary: rounds.Round) -> None:
-        def answer(key: str) -> None:
+        def answer(chosen: str) -> None:
             what = "the summary"
-            if key == "enter":
+            if chosen == "choose":
                 desk.record(rounds.finish(desk.workspace, summary))
                 desk.reload()
                 what += f" of round {summary.number}, now closed,"
             copy_text(desk, summary.markdown(), what)
 
-        choices = {"enter": "finish the round and copy", "y": "only copy"}
+        choices = {"choose": "finish the round and copy", "copy": "only copy"}
         desk.say("")
         desk.ask(
-            Page(f"Round {summary.number}", text.markdown(summary.markdown()), choices), answer
+            RoundPage(f"Round {summary.number}", text.markdown(summary.markdown()), choices), answer
         )
 
     desk.say("Summing the round up…")
@@ -93,6 +98,7 @@ def finish(desk: Desk) -> None:
     in_background(desk.browser, work, offer, desk.refuse, group="page")
 
 
+@handles("stats")
 def stats(desk: Desk) -> None:
     from curator_tui.inbox import stats as figures
 
@@ -114,6 +120,7 @@ def stats(desk: Desk) -> None:
     in_background(desk.browser, work, show, desk.refuse, group="page")
 
 
+@handles("bootstrap")
 def bootstrap(desk: Desk, *, asked: bool = True, **options: bool) -> None:
     from curator_tui.tui.handlers.onboarding import onboard
 

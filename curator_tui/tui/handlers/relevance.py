@@ -7,12 +7,13 @@ from curator_tui.evidence import trust
 from curator_tui.inbox.groups import Group
 from curator_tui.model.entry import Entry
 from curator_tui.model.text import one_line
-from curator_tui.review import promotion, verdicts
+from curator_tui.review import pins, promotion, verdicts
 from curator_tui.tui.actions import ACTIONS
 from curator_tui.tui.handlers.desk import Desk
 
 _VERBS = {"reject_why": "reject", "snooze_until": "snooze", "editor": "edit"}
-_ON_ONE = ("supersede", "edit", "editor", "fix", "dismiss", "promote")
+_QUESTIONS = ("blocked", "dispute", "assumption")
+_ON_ONE = ("supersede", "edit", "editor", "fix", "dismiss", "promote", "answer")
 _ON_ENTRIES = (
     *_ON_ONE,
     *("approve", "reject", "reject_why", "resolve", "pin", "deprecate"),
@@ -57,6 +58,8 @@ def _pointless(desk: Desk, name: str, entries: Sequence[Entry]) -> str | None:
         return f"{keys['dismiss']} dismisses the finding; {keys['deprecate']} retires the entry."
     if name == "dismiss" and first.get("flag"):
         return f"{keys['edit']} corrects the comment; {keys['resolve']} closes it."
+    if name == "answer":
+        return pins.why_not_answered(first)
     if name == "promote":
         return promotion.why_not(first)
     if name in ("confirm", "contradict"):
@@ -67,7 +70,7 @@ def _pointless(desk: Desk, name: str, entries: Sequence[Entry]) -> str | None:
 
 
 def suggested(desk: Desk) -> list[tuple[str, str]]:
-    """The keys and labels for the footer, likeliest first."""
+    """The actions and labels for the footer, likeliest first."""
     browser = desk.browser
     entry, finding = next(iter(browser.selection), None), browser.finding
     if entry is None:
@@ -80,6 +83,8 @@ def suggested(desk: Desk) -> list[tuple[str, str]]:
         names = ["approve", "reject", "fix", "confirm", "contradict", "edit", "supersede", "pin"]
     elif finding:
         names = ["fix", "dismiss", "edit", "deprecate"]
+    elif entry.get("kind") in _QUESTIONS:
+        names = ["answer", "resolve", "snooze", "move"]
     elif entry.lane.starts == "active":
         names = ["resolve", "promote", "approve", "snooze", "move", "pin"]
     else:
@@ -89,4 +94,4 @@ def suggested(desk: Desk) -> list[tuple[str, str]]:
     labels = {name: ACTIONS[name].label for name in (*leaving, *names, *usual)}
     if "fix" in labels:
         labels["fix"] = one_line(finding.fix.label, 28) if finding and finding.fix else "choose"
-    return [(desk.keys[name], label) for name, label in labels.items() if not why_not(desk, name)]
+    return [(name, label) for name, label in labels.items() if not why_not(desk, name)]

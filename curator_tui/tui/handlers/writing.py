@@ -1,4 +1,4 @@
-"""The keys that open a form or an editor. Each handler is named after its action."""
+"""The keys that open a form or an editor."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -6,18 +6,19 @@ from typing import Any
 from curator_tui.errors import ChangedMeanwhileError, CuratorError, explain
 from curator_tui.model.entry import Entry
 from curator_tui.model.fields import LINE, Field
-from curator_tui.model.lane import Lane, Values
+from curator_tui.model.lane import BODY, Lane, Values
 from curator_tui.model.lanes import PIN
 from curator_tui.model.links import inherited
 from curator_tui.model.text import one_line
-from curator_tui.review import describe, verdicts, writes
+from curator_tui.review import describe, pins, verdicts, writes
 from curator_tui.review.receipts import Receipt
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
 from curator_tui.tui.dialogs.menu import ALL_LANES, lane_menu
-from curator_tui.tui.handlers.desk import Desk, subject
+from curator_tui.tui.handlers.desk import Desk, handles, subject
 
+_PIN_SCOPE = [field for field in PIN.fields if field.help]
 _STORE = Field("store", LINE, "Where to keep it.", choices=("project", "global"), default="project")
 
 
@@ -40,6 +41,7 @@ def _pin_scopes(workspace: Workspace) -> dict[str, tuple[str, str]]:
     return scopes
 
 
+@handles("new")
 def new(desk: Desk) -> None:
     if lane := desk.browser.place.lane:
         _new_in(desk, lane)
@@ -72,12 +74,13 @@ def _saving(
             seen = desk.workspace.get(seen.id) or seen
             raise CuratorError(
                 f"It changed meanwhile, and is now {seen.status}: “{one_line(seen.text, 120)}”."
-                " Enter saves your version all the same."
+                f" {desk.keys['save']} saves your version all the same."
             ) from None
 
     return save
 
 
+@handles("edit")
 def edit(desk: Desk, typed: str | None = None) -> None:
     first = desk.browser.selection[0]
 
@@ -90,6 +93,7 @@ def edit(desk: Desk, typed: str | None = None) -> None:
     open_form(desk, f"Edit {first.short_id}", first.lane.asked_fields, save, values=values)
 
 
+@handles("supersede")
 def supersede(desk: Desk) -> None:
     old = desk.browser.selection[0]
 
@@ -109,16 +113,37 @@ def supersede(desk: Desk) -> None:
     )
 
 
+@handles("pin")
 def pin(desk: Desk) -> None:
     entries = desk.browser.selection
 
     def save(values: Values) -> None:
         did = f"Pinned to {values['on']}:"
-        desk.decide(did, lambda: writes.pin_entries(desk.workspace, entries, values))
+        desk.decide(did, lambda: pins.pin_entries(desk.workspace, entries, values))
 
-    open_form(desk, f"Pin {subject(entries)}", [f for f in PIN.fields if f.help], save)
+    open_form(desk, f"Pin {subject(entries)}", _PIN_SCOPE, save)
 
 
+@handles("answer")
+def answer(desk: Desk) -> None:
+    note = desk.browser.selection[0]
+
+    def save(values: Values) -> None:
+        did = f"Answered, in a pin on {values['on']}:"
+        desk.decide(did, lambda: pins.answer(desk.workspace, note, values))
+
+    scope = pins.answer_scope(desk.workspace, note)
+    open_form(
+        desk,
+        f"Answer {note['actor']}",
+        [BODY._replace(help="Recall and the hook bring this to the agent."), *_PIN_SCOPE],
+        save,
+        values={"on": scope},
+        beside=(note["kind"].capitalize(), text.markdown(note.text)),
+    )
+
+
+@handles("editor")
 def editor(desk: Desk) -> None:
     from curator_tui.tui.editor import edit_outside
 

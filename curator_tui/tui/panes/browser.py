@@ -15,7 +15,7 @@ from curator_tui.model.entry import Entry
 from curator_tui.review.timeline import newness
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
-from curator_tui.tui.actions import Keys
+from curator_tui.tui.keys import Keys
 from curator_tui.tui.panes import detail, rows
 from curator_tui.tui.panes.listing import Listing
 from curator_tui.tui.panes.narrowing import SORTS, Narrower, asks_for_status

@@ -15,7 +15,7 @@ from curator_tui.review.succession import chain
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
-from curator_tui.tui.actions import Keys
+from curator_tui.tui.keys import Keys
 from curator_tui.tui.panes.places import INBOX, Place
 
 _SHOWN_LINKS = 12

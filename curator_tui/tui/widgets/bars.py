@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 
+from rich.cells import cell_len
 from textual.content import Content
 from textual.widget import Widget
 
 from curator_tui.tui import text
+from curator_tui.tui.actions import ACTIONS
+from curator_tui.tui.keys import keys_of
 
 Hint = tuple[str, str]
+"""An action's name, or a key that belongs to text inputs, and what it does here."""
 
 
 class KeyBar(Widget):
@@ -22,10 +26,18 @@ class KeyBar(Widget):
             self.refresh()
 
     def render(self) -> Content:
-        shown = list(self._hints)
-        while shown and text.hints([*shown, *self._always]).cell_length > self.size.width:
-            shown.pop()
-        return text.hints([*shown, *self._always])
+        keys = keys_of(self)
+        hints, always = (
+            [(keys[name] if name in ACTIONS else name, does) for name, does in part]
+            for part in (self._hints, self._always)
+        )
+        while hints and cell_len("  ".join(map(" ".join, hints + always))) > self.size.width:
+            hints.pop()
+        parts = (
+            text.literal(key, f"bold {text.ACCENT}") + text.literal(f" {does}")
+            for key, does in hints + always
+        )
+        return Content("  ").join(parts)
 
 
 class StatusBar(Widget):

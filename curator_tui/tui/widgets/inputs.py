@@ -19,8 +19,6 @@ from curator_tui.tui.text import MUTED, literal
 
 
 class Paragraph(TextArea):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+n,ctrl+j,shift+enter", "new_line")]
-
     def __init__(self, text: str, placeholder: str) -> None:
         super().__init__(text, compact=True, placeholder=placeholder, highlight_cursor_line=False)
 
@@ -34,9 +32,6 @@ class Paragraph(TextArea):
     @property
     def value(self) -> str:
         return self.text
-
-    def action_new_line(self) -> None:
-        self.insert("\n")
 
 
 class Choice(Widget, can_focus=True):

@@ -10,7 +10,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.visual import Visual
 
-from curator_tui.tui.actions import cursor_bindings
+from curator_tui.tui.keys import cursor_bindings
 from curator_tui.tui.text import literal
 
 

@@ -15,7 +15,7 @@ from textual.strip import Strip
 from textual.timer import Timer
 
 from curator_tui.model.text import printable
-from curator_tui.tui.actions import cursor_bindings
+from curator_tui.tui.keys import cursor_bindings
 
 ROLES = ("plain", "muted", "heading", "accent", "good", "bad", "warn")
 _SHRINK_SECONDS = 0.6
