@@ -7,16 +7,30 @@ Progress = Callable[[str, int, int], None]
 """Told what is being done, how much is done, and how much there is."""
 
 _Item = TypeVar("_Item")
-_EVERY = 500
+_EVERY = 10
+_WORTH_SHOWING = 500
 
 
 def reporting(progress: Progress | None, doing: str, items: Collection[_Item]) -> Iterator[_Item]:
-    """Go through `items`, reporting only when there are enough to make someone wait."""
     total = len(items)
-    report = progress if total > _EVERY else None
     for done, item in enumerate(items):
-        if report and done % _EVERY == 0:
-            report(doing, done, total)
+        if progress and done % _EVERY == 0:
+            progress(doing, done, total)
         yield item
-    if report:
-        report(doing, total, total)
+    if progress:
+        progress(doing, total, total)
+
+
+def as_lines(show: Callable[[str], object]) -> Progress:
+    """Word the progress of work that makes someone wait. An empty line says that it is over."""
+    shown = ""
+
+    def progress(doing: str, done: int, total: int) -> None:
+        nonlocal shown
+        is_long = total > _WORTH_SHOWING and done < total
+        line = f"{doing}: {100 * done // total}% of {total:,}" if is_long else ""
+        if line != shown:
+            shown = line
+            show(line)
+
+    return progress

@@ -42,7 +42,7 @@ def picture(app: CuratorApp, zoom: float) -> Image.Image:
 async def main(folder: Path) -> None:
     app, frames = CuratorApp(build_demo(folder / "ferrybook")), []
     async with app.run_test(size=SIZE) as pilot:
-        while not app.screen.browser.findings:
+        while not app.screen.browser.findings.all:
             await pilot.pause(0.2)
         for keys, name in TOUR:
             await pilot.press(*keys)

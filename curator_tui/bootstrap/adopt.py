@@ -44,7 +44,7 @@ def prepare(
     """`merges` gives, by a unit's key, the key of the near-duplicate that replaces it."""
     store = workspace.project
     store.refresh(every_file=True)
-    gathering = _Gathering(renderable(store), share)
+    gathering = _Gathering(renderable(store, proposals=True), share)
     segments: dict[str, Sequence[Segment]] = {}
     for file in survey.files:
         if not file.document.has_block:

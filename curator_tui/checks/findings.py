@@ -1,5 +1,6 @@
 """What a check reports."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from curator_tui.model.entry import Entry
@@ -71,7 +72,23 @@ def pair_finding(check: str, entry: Entry, other: Entry, evidence: str) -> Findi
     return Finding(check, entry, detail, (other,), evidence=evidence)
 
 
-def mirror(finding: Finding) -> Finding:
+def _mirror(finding: Finding) -> Finding:
     """A pair's finding as seen from its other entry."""
     (other,) = finding.related
     return pair_finding(finding.check, other, finding.entry or other, finding.evidence)
+
+
+class Findings:
+    """All that the checks found, and each finding under the entries that it warns of."""
+
+    def __init__(self, found: Sequence[Finding] = ()) -> None:
+        self.all = list(found)
+        self._by_entry: dict[tuple[str, str], list[Finding]] = {}
+        # Of two proposals that clash, the earlier must not look harmless.
+        pairs = (f for f in found if f.check in PAIRED and f.related[0].status == "proposed")
+        for finding in (*found, *map(_mirror, pairs)):
+            if (entry := finding.entry) and finding.check != HINT:
+                self._by_entry.setdefault((entry.id, entry.version), []).append(finding)
+
+    def on(self, entry: Entry) -> list[Finding]:
+        return self._by_entry.get((entry.id, entry.version), [])

@@ -11,7 +11,7 @@ from curator_tui.checks.findings import Finding
 from curator_tui.checks.lanes import idle_pin
 from curator_tui.checks.pairs import Pairs
 from curator_tui.checks.references.finder import ReferenceFinder
-from curator_tui.checks.subjects import Files, hand_written, stored_entries
+from curator_tui.checks.subjects import Files, hand_written, is_quick_to_render, stored_entries
 from curator_tui.errors import CuratorError
 from curator_tui.guards.secrets import find_secrets, redact
 from curator_tui.model.entry import Entry
@@ -19,9 +19,6 @@ from curator_tui.progress import Progress, reporting
 from curator_tui.render.plan import Plan
 from curator_tui.render.planner import plan_render
 from curator_tui.store.workspace import Workspace
-
-INBOX_DEPTH = 1000
-"""For the inbox, how many of the newest entries are checked in a lane that is not rendered."""
 
 
 class Linter:
@@ -39,9 +36,7 @@ class Linter:
         if (state := git.state(workspace.root)) != self._git_state:
             self._git_state, self._checked = state, {}
             self._context = Context(ReferenceFinder(workspace.root))
-        entries = {
-            e.id: e for e in stored_entries(workspace, INBOX_DEPTH if self._for_inbox else None)
-        }
+        entries = {e.id: e for e in stored_entries(workspace, for_inbox=self._for_inbox)}
         if not self._for_inbox:
             entries |= {entry.id: entry for entry in hand_written(workspace)}
         files = Files(workspace)
@@ -50,13 +45,15 @@ class Linter:
             for entry in reporting(progress, "Checking", entries.values())
             for f in self._alone(entry)
         ]
-        found += self._pairs.check(entries, files.loaded_together)
+        found += self._pairs.check(entries, files.loaded_together, progress)
         found += self._idle_pins([entry for entry in entries.values() if entry["lane"] == "pin"])
-        with contextlib.suppress(CuratorError):
-            plan = plan or plan_render(workspace, thorough=False)
+        if plan is None and (is_quick_to_render(workspace) or not self._for_inbox):
+            with contextlib.suppress(CuratorError):
+                plan = plan_render(workspace, thorough=False)
         if not (plan and plan.agents and codex.AGENT not in plan.agents):
             found += over_budget(workspace.root, plan, list(entries.values()))
-        return [_placed(finding, files) for finding in found if not finding.is_dismissed]
+        standing = [finding for finding in found if not finding.is_dismissed]
+        return [_placed(finding, files) for finding in reporting(progress, "Placing", standing)]
 
     def _alone(self, entry: Entry) -> list[Finding]:
         version = entry.text if "_file" in entry else entry.version

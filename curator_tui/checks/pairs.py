@@ -8,6 +8,7 @@ from curator_tui.checks.findings import Finding, pair_finding
 from curator_tui.likeness.index import LikenessIndex
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import KNOWLEDGE, TIERS
+from curator_tui.progress import Progress, reporting
 
 COMPARED = (*KNOWLEDGE, "observation")
 
@@ -63,7 +64,10 @@ class Pairs:
         self._found: dict[tuple[str, str], tuple[str, str]] = {}
 
     def check(
-        self, entries: Mapping[str, Entry], loaded_together: Callable[[Entry, Entry], bool]
+        self,
+        entries: Mapping[str, Entry],
+        loaded_together: Callable[[Entry, Entry], bool],
+        progress: Progress | None = None,
     ) -> Iterator[Finding]:
         claims = {key: claim(e) for key, e in entries.items() if e["lane"] in COMPARED}
         outdated = {key for key, text in self._claims.items() if claims.get(key) != text}
@@ -74,13 +78,13 @@ class Pairs:
         }
         for key in outdated:
             self._index.remove(key)
-        for key in fresh:
+        for key in reporting(progress, "Reading", fresh):
             self._index.add(key, claims[key])
-        for key in fresh:
+        for key in reporting(progress, "Comparing", fresh):
             for other, relation in self._index.related(key):
                 self._found[min(key, other), max(key, other)] = (relation.check, relation.detail)
         repeated: set[str] = set()
-        for pair, (check, evidence) in self._found.items():
+        for pair, (check, evidence) in reporting(progress, "Pairing", self._found.items()):
             older, newer = sorted((entries[key] for key in pair), key=_seniority)
             if not can_meet(older, newer):
                 continue

@@ -2,28 +2,34 @@
 
 from collections.abc import Iterator
 from functools import cache
+from operator import attrgetter
 
 from curator_tui.bootstrap.survey import survey
 from curator_tui.errors import CuratorError
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import KNOWLEDGE, LANES
+from curator_tui.model.lanes import KNOWLEDGE, LANES, STANDING
 from curator_tui.render.homes import homes_of
 from curator_tui.render.sites import Repo
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
 
+MOST_STANDING = 2000
+"""More than any prompt holds."""
+_INBOX_DEPTH = 1000
+_CHECKED_FOR_INBOX = [n for n in (*KNOWLEDGE, "observation", "pin", "note") if n not in STANDING]
 
-def stored_entries(workspace: Workspace, newest: int | None) -> Iterator[Entry]:
-    """With `newest`, the lanes that are not rendered give only that many each."""
+
+def stored_entries(workspace: Workspace, *, for_inbox: bool) -> Iterator[Entry]:
+    """The inbox gets the first proposals, and the newest of the rest."""
+    parts = [
+        (Slice(STANDING, ["active"]), MOST_STANDING),
+        (Slice(STANDING, ["proposed"], oldest_first=True), _INBOX_DEPTH),
+        *((Slice([name]), _INBOX_DEPTH) for name in _CHECKED_FOR_INBOX),
+    ]
     for store in workspace.stores:
-        for name, lane in LANES.items():
-            if newest is None or lane.standing:
-                found = store.entries(Slice([name]))
-            elif name in (*KNOWLEDGE, "observation", "pin", "note"):
-                found = store.page(Slice([name]), 0, newest)[::-1]
-            else:
-                continue
-            yield from (entry for entry in found if not entry.get("removes"))
+        pages = (store.page(within, 0, most) for within, most in parts)
+        for entries in pages if for_inbox else (store.entries(Slice([name])) for name in LANES):
+            yield from sorted((e for e in entries if not e.get("removes")), key=attrgetter("rank"))
 
 
 def hand_written(workspace: Workspace) -> Iterator[Entry]:
@@ -86,3 +92,7 @@ def _is_above(one: str, other: str) -> bool:
     (folder, _, name), (other_folder, _, other_name) = one.rpartition("/"), other.rpartition("/")
     outer, inner = sorted((folder, other_folder), key=len)
     return name == other_name and (not outer or inner.startswith(outer + "/"))
+
+
+def is_quick_to_render(workspace: Workspace) -> bool:
+    return workspace.project.count(Slice(STANDING, ["active"])) <= MOST_STANDING

@@ -4,6 +4,7 @@ import sys
 
 from curator_tui.model.json_text import to_json
 from curator_tui.model.text import one_line, plural, printable
+from curator_tui.progress import as_lines
 from curator_tui.review.receipts import Receipt
 
 _MOST_LINES = 20
@@ -25,9 +26,9 @@ def complain(message: str) -> None:
     warn("curator: " + " ".join(message.split()))
 
 
-def show_progress(doing: str, done: int, total: int) -> None:
+@as_lines
+def show_progress(line: str) -> None:
     if sys.stderr.isatty():
-        line = f"{doing}: {done:,} of {total:,}" if done < total else ""
         print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
 
 

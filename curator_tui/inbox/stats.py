@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from statistics import median
 from typing import Any
 
-from curator_tui.inbox.groups import each_waiting, inbox
+from curator_tui.inbox.groups import inbox
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.text import estimate_tokens, fingerprint, one_line
@@ -23,11 +23,10 @@ def stats(workspace: Workspace) -> dict[str, Any]:
     lanes: Counter[str] = Counter()
     for store in workspace.stores:
         lanes.update(store.count_by("lane", Slice()))
+    groups = (group for group in inbox(workspace) if not group.collapsed)
+    waiting = dict(row for group in groups for row in group.entries.column("created"))
     limits = list(_AGES.values())
-    ages = Counter(
-        bisect_right(limits, times.days_since(entry["created"]))
-        for entry in each_waiting(inbox(workspace))
-    )
+    ages = Counter(bisect_right(limits, times.days_since(created)) for created in waiting.values())
     files = (file for file in plan_render(workspace, thorough=False).files if file.old)
     return {
         "entries": dict(lanes),

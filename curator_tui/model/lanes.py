@@ -53,7 +53,7 @@ KEPT_FIELDS = (
     Field("shared", FLAG),
     Field("homes", RECORDS),
     Field("hand_edit", RECORD),
-    Field("removes", ID),
+    Field("removes", ID, indexed=True),
     Field("origin", RECORD),
     Field("evidence", WORDS),
     Field("prior", SHARE),
@@ -275,7 +275,7 @@ THREAD = Lane(
     "Threads",
     "thread",
     "A thread: work that goes on over several rounds.",
-    (Field("notes", RECORDS), Field("last_activity", TIME)),
+    (Field("notes", RECORDS), Field("last_activity", TIME, indexed=True)),
     starts="active",
     text_name="TITLE",
 )

@@ -29,9 +29,10 @@ def site_of(workspace: Workspace, scope: str) -> Site:
     return Site() if scope == "global" else Repo(workspace.root)
 
 
-def renderable(store: Store) -> dict[str, Entry]:
+def renderable(store: Store, *, proposals: bool = False) -> dict[str, Entry]:
     """Everything that a layout needs: retired entries pass their places on."""
-    slices = (Slice(STANDING, STATUSES), EVERYTHING._replace(having={"adopted": [True]}))
+    statuses = [status for status in STATUSES if proposals or status != "proposed"]
+    slices = (Slice(STANDING, statuses), EVERYTHING._replace(having={"adopted": [True]}))
     return {e.id: e for within in slices for e in select(store, within, filter_query())}
 
 

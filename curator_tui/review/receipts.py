@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from curator_tui.model.entry import Entry
+from curator_tui.progress import reporting
 from curator_tui.store.change import Change
 from curator_tui.store.draft import Draft
 from curator_tui.store.workspace import Workspace
@@ -48,12 +49,8 @@ def act_on(
         # One order of locking, so that two reviewers cannot wait for each other.
         scopes = sorted({entry["scope"] for entry in unique})
         drafts = {scope: stack.enter_context(workspace.change(scope, verb)) for scope in scopes}
-        for entry in unique:
+        for entry in reporting(workspace.project.cache.progress, "Deciding", unique):
             draft = drafts[entry["scope"]]
-            act(
-                draft,
-                draft.unchanged(entry)
-                if as_seen
-                else draft.get(entry.id) or draft.unchanged(entry),
-            )
+            current = None if as_seen else draft.get(entry.id)
+            act(draft, current or draft.unchanged(entry))
     return receipt(workspace, drafts, [(entry["scope"], entry.id) for entry in unique])

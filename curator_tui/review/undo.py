@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 from curator_tui.errors import CuratorError
 from curator_tui.model.entry import Entry, short
+from curator_tui.progress import reporting
 from curator_tui.review.receipts import Receipt, receipt
 from curator_tui.store.change import Change, Edit
 from curator_tui.store.draft import Draft
@@ -77,7 +78,7 @@ def undo(workspace: Workspace, changes: Mapping[str, Change]) -> Receipt:
                 )
             target = (line or [change])[-1]
             draft.undoes = target.id
-            for edit in store.history.edits(target):
+            for edit in reporting(store.cache.progress, "Undoing", store.history.edits(target)):
                 _invert(draft, target, edit, store.history.steps(edit["entry"]))
     about = [(scope, entry_id) for scope, draft in drafts.items() for entry_id in draft.edits]
     return receipt(workspace, drafts, about)

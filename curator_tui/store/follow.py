@@ -1,37 +1,16 @@
 """Bringing the cache in line with the log. Data flows only in this direction."""
 
-import json
 import sqlite3
 import time
 from pathlib import Path
 
 from curator_tui.errors import CuratorError, explain
-from curator_tui.model.entry import Entry
-from curator_tui.model.text import fingerprint
 from curator_tui.progress import Progress, reporting
 from curator_tui.store.change import Change, NewerFormatError
-from curator_tui.store.fold import Step, fold, settle_successions
-from curator_tui.store.gather import GATHERERS, PARENT_FIELDS
 from curator_tui.store.log import Log
-from curator_tui.store.schema import ENTRY_COLUMNS, INDEXED
-from curator_tui.store.terms import index_text
+from curator_tui.store.refold import encode, refold
 
 _SECOND = 10**9
-_MOST_HANDOVERS = 20
-_FIND_ENTRY = f"SELECT row, {', '.join(PARENT_FIELDS)} FROM entries WHERE id = ?"
-_INSERT_ENTRY = "INSERT INTO entries VALUES ({})".format(
-    ", ".join("?" * (len(ENTRY_COLUMNS) + len(INDEXED) + 2))
-)
-_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
-
-
-def read_steps(db: sqlite3.Connection, entry_id: str) -> list[Step]:
-    rows = db.execute(
-        "SELECT id, number, time, actor, branch, verb, undoes, position, body"
-        " FROM edits JOIN changes ON id = change WHERE entry = ? ORDER BY number, id",
-        (entry_id,),
-    )
-    return [Step(Change(*row[:7]), row[7], json.loads(row[8])) for row in rows]
 
 
 class Follower:
@@ -121,7 +100,7 @@ class Follower:
     def _hold(self, file_id: int, change: Change) -> None:
         db = self._db
         db.execute("INSERT OR IGNORE INTO holdings VALUES (?, ?)", (file_id, change.id))
-        details = change.details and _encode(change.details)
+        details = change.details and encode(change.details)
         row = (*change[:7], details or None, len(change.edits))
         if not db.execute("INSERT OR IGNORE INTO changes VALUES (?,?,?,?,?,?,?,?,?)", row).rowcount:
             return
@@ -131,7 +110,7 @@ class Follower:
             self._touched[entry_id] = None
             db.execute(
                 "INSERT INTO edits VALUES (?, ?, ?, ?)",
-                (change.id, position, entry_id, _encode(edit)),
+                (change.id, position, entry_id, encode(edit)),
             )
             for values in (edit.get("create", {}), edit.get("set", {})):
                 for other in filter(None, (values.get("supersedes"), values.get("superseded_by"))):
@@ -159,64 +138,4 @@ class Follower:
 
     def _refold(self) -> None:
         touched, self._touched = self._touched, {}
-        done: set[str] = set()
-        parents: set[str] = set()
-        for entry_id in reporting(self._progress, "Indexing", touched):
-            if entry_id not in done:
-                family = self._folded_family(entry_id)
-                done.update(family if len(family) > 1 else ())
-                for member, entry in family.items():
-                    parents |= self._save(member, entry)
-        # A parent that has given way passes its evidence on, so its successor comes after it.
-        for _ in range(_MOST_HANDOVERS):
-            parents = {heir for parent in sorted(parents) for heir in self._gather(parent)}
-
-    def _folded_family(self, entry_id: str) -> dict[str, Entry | None]:
-        folded = {member: fold(read_steps(self._db, member)) for member in self._family(entry_id)}
-        settle_successions({member: entry for member, entry in folded.items() if entry})
-        return folded
-
-    def _gather(self, parent_id: str) -> set[str]:
-        """Give a parent the fields that come from its children; return its heirs, old and new."""
-        parent = self._folded_family(parent_id)[parent_id]
-        if parent is None or parent["lane"] not in GATHERERS or parent.get("purged"):
-            return set()
-        query = "SELECT superseded_by FROM entries WHERE id = ?"
-        heirs = {heir for (heir,) in self._db.execute(query, (parent_id,))}
-        GATHERERS[parent["lane"]](self._db, parent)
-        self._save(parent_id, parent)
-        return {heir for heir in (*heirs, parent["superseded_by"]) if heir}
-
-    def _family(self, entry_id: str) -> set[str]:
-        """The entries whose state can depend on this one's, through supersession."""
-        family, queue = {entry_id}, [entry_id]
-        while queue:
-            rows = self._db.execute("SELECT other FROM successions WHERE entry = ?", (queue.pop(),))
-            others = {other for (other,) in rows} - family
-            family |= others
-            queue += others
-        return family
-
-    def _save(self, entry_id: str, entry: Entry | None) -> set[str]:
-        """Store or drop an entry, and return the parents that have to be gathered again."""
-        db = self._db
-        old = db.execute(_FIND_ENTRY, (entry_id,)).fetchone()
-        row, *parents = old or (None,)
-        if old:
-            db.execute("DELETE FROM search WHERE rowid = ?", (row,))
-            db.execute("DELETE FROM entries WHERE row = ?", (row,))
-        if entry is None:
-            return set(filter(None, parents))
-        flags = {"adopted": entry.get("homes"), "diverged": entry.get("diverged")}
-        columns = (
-            *(row, entry_id, entry["lane"], entry["status"], entry.rank),
-            *(entry.gist, fingerprint(entry.text)),
-            *(bool(flags[name]) or None if name in flags else entry.get(name) for name in INDEXED),
-            _encode(entry),
-        )
-        row = db.execute(_INSERT_ENTRY, columns).lastrowid
-        db.execute("INSERT INTO search (rowid, words) VALUES (?, ?)", (row, index_text(entry)))
-        parents += [entry.get(field) for field in PARENT_FIELDS]
-        if entry["lane"] in GATHERERS:
-            parents.append(entry_id)
-        return set(filter(None, parents))
+        refold(self._db, reporting(self._progress, "Indexing", touched))

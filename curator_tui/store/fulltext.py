@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from curator_tui.model.entry import Entry
+from curator_tui.store.schema import EACH
 from curator_tui.store.slices import Slice
 from curator_tui.store.store import Store
 
@@ -18,7 +19,6 @@ _BEST_OF_ALL = (
     " ORDER BY rowid DESC LIMIT ?) ORDER BY score, row DESC LIMIT ?"
 )
 _SPARE = 4
-_EACH = "(SELECT value FROM json_each(?))"
 
 
 class Filter(NamedTuple):
@@ -64,11 +64,11 @@ class Index:
         self.store = store
 
     def size(self) -> int:
-        return int(self.store.rows("SELECT count(*) FROM entries")[0][0])
+        return int(self.store.rows("SELECT total(size) FROM tallies")[0][0])
 
     def frequencies(self, terms: Iterable[str]) -> dict[str, int]:
         """How many entries hold each of the terms that any does."""
-        query = f"SELECT term, doc FROM search_terms WHERE term IN {_EACH}"
+        query = f"SELECT term, doc FROM search_terms WHERE term IN {EACH}"
         return dict(self.store.rows(query, [json.dumps(list(terms))]))
 
     def starting_with(self, prefix: str) -> dict[str, int]:
@@ -105,19 +105,17 @@ class Index:
 
     def versions(self) -> list[tuple[int, str]]:
         """Each row with a key that differs after any change to its entry."""
-        return self.store.rows(
-            "SELECT row, id || fingerprint || json_extract(document, '$._version') FROM entries"
-        )
+        return self.store.rows("SELECT row, id || fingerprint || version FROM entries")
 
     def texts(self, rows: Iterable[int]) -> list[tuple[int, str, str]]:
         """Each row with its place in the order of creation, and its terms."""
         return self.store.rows(
             "SELECT row, entries.rank, words FROM entries CROSS JOIN search ON search.rowid = row"
-            f" WHERE row IN {_EACH}",
+            f" WHERE row IN {EACH}",
             [json.dumps(list(rows))],
         )
 
     def entries(self, rows: Iterable[int]) -> dict[int, Entry]:
-        query = f"SELECT row, document FROM entries WHERE row IN {_EACH}"
+        query = f"SELECT row, document FROM entries WHERE row IN {EACH}"
         found = self.store.rows(query, [json.dumps(list(rows))])
         return {row: Entry(json.loads(text), scope=self.store.scope) for row, text in found}

@@ -8,6 +8,7 @@ import sqlite3
 from collections.abc import Callable
 
 from curator_tui.model.entry import Entry
+from curator_tui.store.schema import EACH
 
 PARENT_FIELDS = ("thread", "supports")
 
@@ -27,8 +28,7 @@ def _thread(db: sqlite3.Connection, thread: Entry) -> None:
 def _heuristic(db: sqlite3.Connection, heuristic: Entry) -> None:
     # Two branches formed one each from the same outcomes, which now all name just one of them.
     rival = db.execute(
-        "SELECT min(supports) FROM entries WHERE id IN (SELECT value FROM json_each(?))"
-        " AND +supports != ?",
+        f"SELECT min(supports) FROM entries WHERE id IN {EACH} AND +supports != ?",
         (json.dumps(heuristic["evidence"]), heuristic.id),
     ).fetchone()[0]
     if rival and heuristic.is_live:

@@ -7,7 +7,8 @@ from typing import Any
 from curator_tui.store.cache import Cache
 from curator_tui.store.change import Change, Edit
 from curator_tui.store.fold import Step
-from curator_tui.store.follow import read_steps
+from curator_tui.store.refold import read_steps
+from curator_tui.store.schema import EACH
 
 _COLUMNS = "id, number, time, actor, branch, verb, undoes, details"
 
@@ -30,7 +31,7 @@ class History:
         offset: int = 0,
     ) -> list[Change]:
         filters = {
-            "id IN (SELECT change FROM edits WHERE entry IN (SELECT value FROM json_each(?)))": (
+            f"id IN (SELECT change FROM edits WHERE entry IN {EACH})": (
                 json.dumps(list(entries)) if entries else None
             ),
             "actor = ?": actor,
@@ -62,7 +63,7 @@ class History:
 
     def steps(self, entry_id: str) -> list[Step]:
         """Every edit to one entry, oldest first."""
-        return self._cache.read(lambda db: read_steps(db, entry_id))
+        return self._cache.read(lambda db: read_steps(db, [entry_id])[entry_id])
 
     def actors(self) -> list[str]:
         return [actor for (actor,) in self._rows("SELECT DISTINCT actor FROM changes", [])]

@@ -1,13 +1,16 @@
-"""A slice as a sequence that loads only the pages that are looked at."""
+"""Sequences of entries that load only the pages that are looked at."""
 
-from collections.abc import Iterator, Sequence
-from typing import Protocol
+from collections.abc import Collection, Iterator, Sequence
+from operator import itemgetter
+from typing import Any, Protocol
 
 from curator_tui.model.entry import Entry
+from curator_tui.store.columns import COLUMNS, LATEST
 from curator_tui.store.slices import Slice
 from curator_tui.store.store import Store
+from curator_tui.store.workspace import Workspace
 
-PAGE_SIZE = 100
+PAGE_SIZE = 50
 
 
 class Entries(Protocol):
@@ -17,7 +20,8 @@ class Entries(Protocol):
     def __iter__(self) -> Iterator[Entry]: ...
     def get(self, index: int) -> Entry | None: ...
     def position(self, entry: Entry) -> int | None: ...
-    def gists(self) -> Sequence[tuple[str, str]]: ...
+    def column(self, name: str) -> Sequence[tuple[str, Any]]:
+        """Ids with their scope, or with one of the cache's columns."""
 
 
 class Listed(list[Entry]):
@@ -29,8 +33,9 @@ class Listed(list[Entry]):
     def position(self, entry: Entry) -> int | None:
         return next((at for at, held in enumerate(self) if held["id"] == entry["id"]), None)
 
-    def gists(self) -> list[tuple[str, str]]:
-        return [(entry.id, entry.gist) for entry in self]
+    def column(self, name: str) -> list[tuple[str, Any]]:
+        value = COLUMNS.get(name, itemgetter(name))
+        return [(entry.id, value(entry)) for entry in self]
 
 
 class Pages:
@@ -72,5 +77,48 @@ class Pages:
             before += count
         return None
 
-    def gists(self) -> list[tuple[str, str]]:
-        return [row for store, _ in self._counts for row in store.gists(self._within)]
+    def column(self, name: str) -> list[tuple[str, Any]]:
+        found: list[tuple[str, Any]] = []
+        for store, _ in self._counts:
+            rows = store.column("lane" if name == "scope" else name, self._within)
+            found += [(key, store.scope) for key, _ in rows] if name == "scope" else rows
+        return found
+
+    def holding(self, ids: Collection[str]) -> set[str]:
+        """Those of the ids that are among these entries."""
+        stores = (store for store, count in self._counts if count and ids)
+        return {key for store in stores for key, _ in store.column("id", self._within, ids)}
+
+    def created_after(self, time: str) -> "Pages":
+        # A character more makes the bound exclusive.
+        between = {**self._within.between, "created": (f"{time} ", LATEST)}
+        return Pages([store for store, _ in self._counts], self._within._replace(between=between))
+
+
+class Picked:
+    """Entries known by id, each the first of a row."""
+
+    def __init__(self, workspace: Workspace, rows: Sequence[tuple[str, object]]) -> None:
+        self._workspace, self._rows = workspace, rows
+        self._loaded: dict[str, Entry | None] = {}
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __iter__(self) -> Iterator[Entry]:
+        return filter(None, map(self.get, range(len(self))))
+
+    def get(self, index: int) -> Entry | None:
+        if (wanted := self._rows[index][0]) not in self._loaded:
+            ids = [key for key, _ in self._rows[index : index + PAGE_SIZE]]
+            self._loaded |= {key: self._workspace.elsewhere.get(key) for key in ids}
+            for store in reversed(self._workspace.stores):
+                self._loaded |= {entry.id: entry for entry in store.get_all(ids)}
+        return self._loaded[wanted]
+
+    def position(self, entry: Entry) -> int | None:
+        wanted = entry.id
+        return next((at for at, (held, _) in enumerate(self._rows) if held == wanted), None)
+
+    def column(self, name: str) -> Sequence[tuple[str, Any]]:
+        return Listed(self).column(name)

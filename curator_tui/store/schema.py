@@ -8,14 +8,15 @@ from pathlib import Path
 from curator_tui import __version__
 from curator_tui.model.lanes import FIELDS, LANES
 from curator_tui.store import terms
+from curator_tui.store.columns import COLUMNS, INDEXED, TALLIED
 
 LOCK_WAIT_SECONDS = 120
 
 REVISION = 2
 """Raise this when the fold changes, so that caches are rebuilt."""
 
-INDEXED = (*(name for name, field in FIELDS.items() if field.indexed), "adopted", "diverged")
-ENTRY_COLUMNS = ("id", "lane", "status", "rank", "gist", "fingerprint")
+EACH = "(SELECT value FROM json_each(?))"
+"""After `IN`, any number of values, given as one JSON list."""
 
 _TABLES = (
     "CREATE TABLE folders (path TEXT PRIMARY KEY, mtime INTEGER)",
@@ -34,21 +35,18 @@ _TABLES = (
     "CREATE INDEX edits_by_entry ON edits (entry)",
     "CREATE TABLE successions (entry, other, PRIMARY KEY (entry, other)) WITHOUT ROWID",
     "CREATE TABLE entries (row INTEGER PRIMARY KEY, "
-    + ", ".join(f'"{name}"' for name in (*ENTRY_COLUMNS, *INDEXED))
+    + ", ".join(f'"{name}"' for name in COLUMNS)
     + ", document)",
     "CREATE UNIQUE INDEX entries_by_id ON entries (id)",
-    "CREATE INDEX entries_by_lane ON entries (lane, status, rank, snoozed_until, withheld)",
+    "CREATE INDEX entries_by_lane ON entries"
+    " (lane, status, rank, snoozed_until, kind, withheld, removes, created)",
     "CREATE INDEX entries_by_text ON entries (fingerprint, lane, status, rank)",
     *(
         f'CREATE INDEX entries_by_{name} ON entries ("{name}", lane, status, rank)'
         f' WHERE "{name}" IS NOT NULL'
         for name in INDEXED
     ),
-    "CREATE TABLE tallies (lane, status, size, PRIMARY KEY (lane, status)) WITHOUT ROWID",
-    "CREATE TRIGGER tally_up AFTER INSERT ON entries BEGIN INSERT INTO tallies"
-    " VALUES (new.lane, new.status, 1) ON CONFLICT DO UPDATE SET size = size + 1; END",
-    "CREATE TRIGGER tally_down AFTER DELETE ON entries BEGIN UPDATE tallies"
-    " SET size = size - 1 WHERE lane = old.lane AND status = old.status; END",
+    f"CREATE TABLE tallies (key PRIMARY KEY, size, {', '.join(TALLIED)})",
     f"CREATE VIRTUAL TABLE search USING fts5(words, tokenize='{terms.TOKENIZER}')",
     "CREATE VIRTUAL TABLE search_terms USING fts5vocab(search, row)",
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value)",
@@ -73,6 +71,8 @@ def on_disk(path: Path) -> sqlite3.Connection:
     try:
         connection.execute("PRAGMA trusted_schema = OFF")
         connection.execute("PRAGMA synchronous = NORMAL")
+        # With the usual 2 MB, a rebuild spills its indexes to disk and slows as they grow.
+        connection.execute("PRAGMA cache_size = -12000")
         # The inode ties the file to this disk: a cache committed to a repo is not believed.
         expected = zlib.crc32(f"{_SHAPE}{path.stat().st_ino}".encode()) >> 1 or 1
         if _version(connection) != expected:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import FIELDS, LANES, LIVE, STATUSES
-from curator_tui.store.schema import ENTRY_COLUMNS, INDEXED
+from curator_tui.store.columns import COLUMNS, INDEXED, TALLIED
 
 
 class Slice(NamedTuple):
@@ -17,15 +17,16 @@ class Slice(NamedTuple):
     """Leaves out what is snoozed past this day."""
     oldest_first: bool = False
     """The order of its pages."""
+    between: Mapping[str, tuple[str, str]] = {}
+    """By column of times, the first and the last that it may have."""
 
     @property
     def order(self) -> str:
         return "rank" if self.oldest_first else "rank DESC"
 
     @property
-    def is_whole_lanes(self) -> bool:
-        """It narrows by lane and status alone, so the cache's tallies can count it."""
-        return not (self.having or self.awake_on)
+    def is_tallied(self) -> bool:
+        return not (self.between or self.awake_on) and all(name in TALLIED for name in self.having)
 
     def may_hold(self, entry: Entry) -> bool:
         """A quick test that spares a query when the answer is no."""
@@ -37,17 +38,22 @@ class Slice(NamedTuple):
         clauses: list[str] = []
         parameters: list[object] = []
         wanted = {"lane": self.lanes, "status": self.statuses, **self.having}
+        # SQLite would take the lane's index over a range's, and then read every entry.
+        unindexed = "+" * any(column in INDEXED for column in self.between)
         for column, values in wanted.items():
-            if column not in (*ENTRY_COLUMNS, *INDEXED):
-                raise KeyError(f"{column} is not an indexed field")
+            if column not in COLUMNS:
+                raise KeyError(f"{column} is not a column of the cache")
             given = [value for value in values if value is not None]
-            clause = f'"{column}" IN ({", ".join("?" * len(given))})'
+            clause = f'{unindexed}"{column}" IN ({", ".join("?" * len(given))})'
             if None in values:
                 clause = f'({clause} OR "{column}" IS NULL)'
             elif column in INDEXED:
                 clause += f' AND "{column}" IS NOT NULL'
             clauses.append(clause)
             parameters += given
+        for column, ends in self.between.items():
+            clauses.append(f'"{column}" BETWEEN ? AND ?')
+            parameters += ends
         if self.awake_on:
             clauses.append("coalesce(snoozed_until, '') <= ?")
             parameters.append(self.awake_on)

@@ -2,7 +2,7 @@
 
 import contextlib
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,11 +13,12 @@ from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.store.cache import Cache
 from curator_tui.store.change import Change, new_id
+from curator_tui.store.columns import TALLIED
 from curator_tui.store.config import TEMPLATE, Config
 from curator_tui.store.draft import Draft
 from curator_tui.store.history import History
 from curator_tui.store.log import Log
-from curator_tui.store.schema import INDEXED
+from curator_tui.store.schema import EACH
 from curator_tui.store.slices import Slice
 
 
@@ -93,6 +94,9 @@ class Store:
         found = self._entries("id = ?", [entry_id])
         return found[0] if found else None
 
+    def get_all(self, ids: Sequence[str]) -> list[Entry]:
+        return self._entries(f"id IN {EACH}", [json.dumps(ids)])
+
     def starting_with(self, prefix: str, limit: int = 5) -> list[Entry]:
         return self._entries(
             "id >= ? AND id < ? ORDER BY id LIMIT ?", [prefix, prefix + "g", limit]
@@ -111,33 +115,42 @@ class Store:
         return self._entries(f"row IN ({rows}) {order}", [*parameters, limit, offset])
 
     def count(self, within: Slice) -> int:
-        if within.is_whole_lanes:
-            return sum(self.count_by("lane", within).values())
-        condition, parameters = within.condition()
-        return int(self.rows(f"SELECT count(*) FROM entries WHERE {condition}", parameters)[0][0])
+        whole = within._replace(awake_on=None)
+        condition, parameters = whole.condition()
+        total = "sum(size) FROM tallies" if whole.is_tallied else "count(*) FROM entries"
+        found = int(self.rows(f"SELECT {total} WHERE {condition}", parameters)[0][0] or 0)
+        if found and within.awake_on:
+            snoozed = "entries INDEXED BY entries_by_snoozed_until WHERE snoozed_until > ?"
+            query = f"SELECT count(*) FROM {snoozed} AND {condition}"
+            found -= self.rows(query, [within.awake_on, *parameters])[0][0]
+        return found
 
     def position(self, within: Slice, entry: Entry) -> int | None:
         """How many entries of the slice come before this one; None if the entry is not in it."""
         condition, parameters = within.condition()
-        query = f"SELECT count(*) FROM entries WHERE {condition} AND "
-        if not self.rows(query + "id = ?", [*parameters, entry.id])[0][0]:
+        if not self.column("id", within, among=[entry.id]):
             return None
         before = "rank < ?" if within.oldest_first else "rank > ?"
-        return int(self.rows(query + before, [*parameters, entry.rank])[0][0])
+        query = f"SELECT count(*) FROM entries WHERE {condition} AND {before}"
+        return int(self.rows(query, [*parameters, entry.rank])[0][0])
 
     def count_by(self, field: str, within: Slice) -> dict[Any, int]:
-        if field not in ("lane", "status", *INDEXED):
-            raise KeyError(f"{field} is not an indexed field")
         condition, parameters = within.condition()
-        query = f'SELECT "{field}", count(*) FROM entries WHERE {condition} GROUP BY 1'
-        if within.is_whole_lanes and field not in INDEXED:
+        query = f"SELECT `{field}`, count(*) FROM entries WHERE {condition} GROUP BY 1"
+        if within.is_tallied and field in TALLIED:
             query = f"SELECT {field}, sum(size) FROM tallies WHERE {condition} AND size GROUP BY 1"
         return dict(self.rows(query, parameters))
 
-    def gists(self, within: Slice) -> list[tuple[str, str]]:
-        """Ids and first words: enough to filter without loading entries."""
+    def column(
+        self, name: str, within: Slice, among: Iterable[str] | None = None
+    ) -> list[tuple[str, Any]]:
+        """Ids with one of `COLUMNS`, in the slice's order, without loading the entries."""
         condition, parameters = within.condition()
-        query = f"SELECT id, gist FROM entries WHERE {condition} ORDER BY {within.order}"
+        rows = f"WHERE {condition}"
+        if among is not None:
+            rows = f"INDEXED BY entries_by_id {rows} AND id IN {EACH}"
+            parameters.append(json.dumps(list(among)))
+        query = f"SELECT id, `{name}` FROM entries {rows} ORDER BY {within.order}"
         return self.rows(query, parameters)
 
     def damaged_files(self) -> dict[Path, str]:

@@ -9,6 +9,8 @@ from rich.cells import cell_len
 
 from curator_tui.errors import CuratorError
 from curator_tui.model.lanes import LANES
+from curator_tui.store.log import Log
+from curator_tui.store.store import Store
 from curator_tui.tui.actions import CURSOR, DIALOGS, MAIN
 from curator_tui.tui.dialogs.builder import Builder
 from curator_tui.tui.dialogs.checklist import Checklist
@@ -19,7 +21,7 @@ from curator_tui.tui.dialogs.render import RenderScreen
 from curator_tui.tui.dialogs.wizard import Wizard
 from curator_tui.tui.handlers.desk import HANDLERS
 from curator_tui.tui.panes import rows
-from tests.support import Repo
+from tests.support import Repo, days_ago
 from tests.tui.driver import SIZES, opened
 
 
@@ -341,3 +343,69 @@ async def test_a_blocked_agent_is_answered_in_one_undoable_change(repo):
         assert "The booking's\n  Why: It answers: Which currency" in repo.ok("recall").out
         await ui.press("u")
     assert (repo.status(note), repo.ok("recall").out) == ("active", "")
+
+
+def many(count, **values):
+    return ({"text": f"Entry {n} of {values['lane']}", **values} for n in range(count))
+
+
+async def test_a_verdict_in_a_long_inbox_loads_only_what_is_near(repo, monkeypatch):
+    repo.ok("round", "finish")
+    repo.load(
+        *many(700, lane="rule"),
+        *many(700, lane="outcome", success=False),
+        *many(700, lane="thread", created=days_ago(9)),
+    )
+    loaded, read = [], Store._entry
+
+    def counted(store, document):
+        loaded.extend([document] * (threading.current_thread() is threading.main_thread()))
+        return read(store, document)
+
+    monkeypatch.setattr(Store, "_entry", counted)
+    async with opened(repo) as ui:
+        await ui.press("a")
+        await ui.see("2,099 to review, 1,399 new")
+    assert 0 < len(loaded) < 700
+
+
+async def test_a_verdict_on_very_many_and_its_undo_run_behind_a_progress_screen(repo, monkeypatch):
+    repo.load(*many(600, lane="rule"))
+    release, append = threading.Event(), Log.append
+    monkeypatch.setattr(Log, "append", lambda *given: release.wait() and append(*given))
+    async with opened(repo) as ui:
+        await ui.press("ctrl+a", "a")
+        await ui.see("all written, or none")
+        release.set()
+        await ui.see("Approved 600 entries")
+        assert {entry["status"] for entry in repo.json("list")} == {"active"}
+        await ui.press("u")
+        await ui.see("Undid approve: 600 entries")
+    assert {entry["status"] for entry in repo.json("list")} == {"proposed"}
+
+
+@pytest.mark.parametrize(
+    ("keys", "shown"),
+    [
+        (["o", "a"], ["Plum", "Pear", "Fig"]),
+        (["o", "t"], ["Fig", "Plum", "Pear"]),
+        (["o", "e"], ["Fig", "Pear", "Plum"]),
+        (["o", "c"], ["Fig", "Pear", "Plum"]),
+        ([*"/tag:ri"], ["Plum", "Fig"]),
+        ([*"/tag:RIPE"], ["Plum"]),
+        ([*"/actor:b"], ["Pear"]),
+        ([*"/scope:glo"], ["Fig"]),
+    ],
+    ids=str,
+)
+async def test_a_list_is_sorted_and_filtered_by_its_fields(repo, monkeypatch, keys, shown):
+    for actor, text, *flags in (
+        ("Ash", "Plum", "--tag", "ripe"),
+        ("birch", "Pear"),
+        ("Cedar", "Fig", "--tag", "ripest", "--tag", "dry", "--global"),
+    ):
+        monkeypatch.setenv("CURATOR_ACTOR", actor)
+        repo.ok("remember", text, *flags)
+    async with opened(repo) as ui:
+        await ui.press(*"]]]]]", *keys)
+        assert re.findall(r"(Plum|Pear|Fig) +now", ui.screen) == shown

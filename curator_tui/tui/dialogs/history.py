@@ -1,6 +1,7 @@
 """The timeline of changes, in which any change can be undone."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -19,6 +20,7 @@ from curator_tui.review.undo import undo
 from curator_tui.store.change import Edit
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
+from curator_tui.tui.dialogs.busy import write
 from curator_tui.tui.dialogs.dialog import Dialog
 from curator_tui.tui.dialogs.menu import Menu
 from curator_tui.tui.keys import dialog_bindings
@@ -98,13 +100,17 @@ class HistoryScreen(Dialog[None]):
         if not self._events:
             return
         store, change = self._events[self._list.cursor]
-        try:
-            self._undid(undo(self._workspace, {store.scope: change}))
-        except (CuratorError, OSError) as error:
-            self.say(explain(error), text.BAD)
-        else:
+
+        def undone(receipt: Receipt) -> None:
+            self._undid(receipt)
             self.say(f"Undid {change.verb} {short(change.id)}.", text.GOOD)
             self._load(self._list.cursor + (self._actor in (None, self._workspace.actor)))
+
+        work = partial(undo, self._workspace, {store.scope: change})
+        try:
+            write(self.app, self._workspace, store.history.size(change), work, undone, self.say)
+        except (CuratorError, OSError) as error:
+            self.say(explain(error))
 
     def action_by_entry(self) -> None:
         self._narrowed = bool(self._about) and not self._narrowed

@@ -3,23 +3,16 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from curator_tui.errors import CuratorError
 from curator_tui.model.entry import Entry
 from curator_tui.model.fields import DAY, Field
 from curator_tui.model.lane import BODY, WHY, Lane, Values
 from curator_tui.model.links import successors
-from curator_tui.review import undo as undoing
 from curator_tui.review import verdicts
 from curator_tui.review.receipts import Receipt
-from curator_tui.store.change import Change
-from curator_tui.tui import text
 from curator_tui.tui.dialogs.menu import ALL_LANES, lane_menu
 from curator_tui.tui.handlers.desk import Desk, handles, subject
 from curator_tui.tui.handlers.mending import choose_successor
 from curator_tui.tui.handlers.writing import open_form
-from curator_tui.tui.panes.places import plain_item
-
-VIA = "tui"
 
 
 @handles("approve")
@@ -113,44 +106,3 @@ def move_to(desk: Desk, lane: Lane) -> None:
         _with_form(desk, f"Make {lane.a_name} of", did, lacking, verdict)
     else:
         desk.decide(did, lambda: verdict(entries, {}))
-
-
-@handles("undo")
-def undo(desk: Desk) -> None:
-    changes = desk.done.pop() if desk.done else _from_earlier_runs(desk)
-    desk.passed_over.update(change.id for change in changes.values())
-    desk.undone.append(changes)
-    try:
-        receipt = undoing.undo(desk.workspace, changes)
-    except CuratorError:
-        desk.undone.pop()
-        raise
-    _show_taken_back(desk, receipt, f"Undid {next(iter(changes.values())).verb}:")
-
-
-@handles("redo")
-def redo(desk: Desk) -> None:
-    if not desk.undone:
-        raise CuratorError("There is no undo to take back.")
-    changes = desk.undone.pop()
-    receipt = undoing.redo(desk.workspace, changes)
-    desk.done.append(changes)
-    _show_taken_back(desk, receipt, f"Redid {next(iter(changes.values())).verb}:")
-
-
-def _from_earlier_runs(desk: Desk) -> dict[str, Change]:
-    def was_made_here(change: Change) -> bool:
-        return (change.details or {}).get("via") == VIA and change.id not in desk.passed_over
-
-    try:
-        return undoing.last_of_actor(desk.workspace, was_made_here)
-    except CuratorError:
-        history = desk.keys["history"]
-        raise CuratorError(f"Nothing to undo here. {history} lists every change.") from None
-
-
-def _show_taken_back(desk: Desk, receipt: Receipt, did: str) -> None:
-    # After an approval is undone, the proposal is the row to come back to.
-    entries = sorted(receipt.entries, key=lambda e: (e.status != "proposed", not e.is_live))
-    desk.reload(plain_item(entries[0]) if entries else None)
-    desk.say(f"{did} {subject(entries[:1] if len(entries) == 2 else entries)}", text.GOOD)

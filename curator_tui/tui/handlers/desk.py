@@ -1,6 +1,7 @@
 """What every key's handler works with: the selection, the message line and the undo stack."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 from rich.cells import cell_len
@@ -12,9 +13,11 @@ from curator_tui.errors import ChangedMeanwhileError, CuratorError, explain
 from curator_tui.inbox.reasons import Item
 from curator_tui.model.entry import Entry
 from curator_tui.model.text import one_line, plural
+from curator_tui.progress import as_lines
 from curator_tui.review.receipts import Receipt
 from curator_tui.store.change import Change
 from curator_tui.tui import text
+from curator_tui.tui.dialogs.busy import write
 from curator_tui.tui.keys import Keys
 from curator_tui.tui.panes.browser import Browser
 from curator_tui.tui.panes.places import plain_item
@@ -36,6 +39,8 @@ class Desk:
         """The state of the stores that the panes show."""
         self._message = message
         self._said = ""
+        self.progress = as_lines(partial(browser.call_later, self.say))
+        """May be called from any thread."""
 
     @property
     def app(self) -> App[Any]:
@@ -50,10 +55,6 @@ class Desk:
 
     def refuse(self, words: str) -> None:
         self.say(words, text.BAD)
-
-    def progress(self, doing: str, done: int, total: int) -> None:
-        """May be called from any thread."""
-        self.browser.call_later(self.say, f"{doing}: {done:,} of {total:,}" if done < total else "")
 
     def attempt(self, action: Callable[[], object]) -> None:
         """Run a key's handler; a refusal becomes a message."""
@@ -84,14 +85,17 @@ class Desk:
     def decide(self, did: str, verdict: Callable[[], Receipt], *, stay: bool = False) -> None:
         """Give a verdict, say what it did, and move on to the next row unless told to stay."""
         following = self.browser.next_item()
-        receipt = verdict()
-        self.record(receipt)
-        self.browser.marks.clear()
-        self.reload(plain_item(receipt.entry) if stay and receipt.entries else following)
-        if receipt.changes:
-            self.say(f"{did} {subject(receipt.entries)} · {self.keys['undo']} undoes it", text.GOOD)
-        else:
-            self.say("Nothing changed.")
+
+        def decided(receipt: Receipt) -> None:
+            self.record(receipt)
+            self.browser.marks.clear()
+            self.reload(plain_item(receipt.entry) if stay and receipt.entries else following)
+            said = f"{did} {subject(receipt.entries)} · {self.keys['undo']} undoes it"
+            self.say(*((said, text.GOOD) if receipt.changes else ("Nothing changed.",)))
+
+        # A form stays open until it knows that what was typed is saved.
+        size = len(self.browser.marks) if self.app.screen is self.browser.screen else 0
+        write(self.app, self.workspace, size, verdict, decided, self.refuse)
 
     def record(self, receipt: Receipt) -> None:
         if receipt.changes:

@@ -94,7 +94,7 @@ def finish(desk: Desk) -> None:
         )
 
     desk.say("Summing the round up…")
-    work = partial(rounds.summarise, desk.workspace, desk.browser.findings)
+    work = partial(rounds.summarise, desk.workspace, desk.browser.findings.all)
     in_background(desk.browser, work, offer, desk.refuse, group="page")
 
 

@@ -1,6 +1,6 @@
 """The three panes: where the person is and what is selected, kept still as the data changes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 from textual.app import ComposeResult
@@ -8,7 +8,7 @@ from textual.containers import Container, Horizontal, Vertical
 from textual.message import Message
 from textual.widgets import Input, Static
 
-from curator_tui.checks.findings import HINT, PAIRED, Finding, mirror
+from curator_tui.checks.findings import Finding, Findings
 from curator_tui.inbox.groups import Group, inbox
 from curator_tui.inbox.reasons import Item
 from curator_tui.model.entry import Entry
@@ -47,7 +47,7 @@ class Browser(Horizontal):
         self.workspace = workspace
         self.view = View()
         self.inbox: list[Group] = []
-        self.findings: Sequence[Finding] = ()
+        self.findings = Findings()
         self.is_new: Callable[[Entry], bool] = lambda _: False
         self.places = [Place(INBOX, "Inbox")]
         self.marks: dict[str, Entry] = {}
@@ -62,7 +62,6 @@ class Browser(Horizontal):
         self.filter = _Filter(id="filter", compact=True, placeholder=hint, select_on_focus=False)
         self.detail = Reader(id="detail")
         self._keys = keys
-        self._findings_by_entry: dict[tuple[str, str], list[Finding]] = {}
         self._empty = Static(id="empty")
         self._middle = Vertical(self._empty, self.rows, self.filter, id="middle")
         self._unfolded: set[str] = set()
@@ -86,21 +85,7 @@ class Browser(Horizontal):
         """The finding that the row is listed for, else the entry's first."""
         if self.marks or not isinstance(self.row, Item):
             return None
-        return self.row.finding or next(iter(self._findings_on(self.row.entry)), None)
-
-    def take_findings(self, findings: Sequence[Finding]) -> None:
-        self.findings, self._findings_by_entry = findings, {}
-        # Of two proposals that clash, the earlier must not look harmless.
-        mirrored = (
-            mirror(f) for f in findings if f.check in PAIRED and f.related[0].status == "proposed"
-        )
-        for finding in (*findings, *mirrored):
-            if finding.entry and finding.check != HINT:
-                key = (finding.entry.id, finding.entry.version)
-                self._findings_by_entry.setdefault(key, []).append(finding)
-
-    def _findings_on(self, entry: Entry) -> list[Finding]:
-        return self._findings_by_entry.get((entry.id, entry.version), [])
+        return self.row.finding or next(iter(self.findings.on(self.row.entry)), None)
 
     def next_item(self) -> Item | None:
         """Where the cursor goes after a verdict on the selection."""
@@ -110,7 +95,7 @@ class Browser(Horizontal):
 
     def reload(self, select: Group | Item | None = None) -> None:
         """Read the stores again. The cursor stays on its row unless another is given."""
-        self.inbox = inbox(self.workspace, self.findings)
+        self.inbox = inbox(self.workspace, self.findings.all)
         self.is_new = newness(self.workspace)
         self.places = places(self.workspace.stores, self.inbox, self._unfolded)
         self._load_place([select, self.row])
@@ -153,7 +138,7 @@ class Browser(Horizontal):
             return rows.group_row(row, self._listing.is_folded(row))
         if row is None:
             return Row(())
-        warned = row.finding is None and bool(self._findings_on(row.entry))
+        warned = row.finding is None and bool(self.findings.on(row.entry))
         is_new = self.place.name == INBOX and self.is_new(row.entry)
         return rows.entry_row(
             row.entry, self.place, marked=row.entry.id in self.marks, new=is_new, warned=warned
@@ -170,7 +155,7 @@ class Browser(Horizontal):
             entry = row.entry
             self.seen = seen = self.seen or entry
             changed = seen.id == entry.id and seen.version != entry.version
-            body = detail.entry_view(self.workspace, row, self._findings_on(entry), changed=changed)
+            body = detail.entry_view(self.workspace, row, self.findings.on(entry), changed=changed)
             self.detail.show(body, detail.title(entry))
         elif row:
             self.detail.show(detail.group_view(row, self._keys), row.title)

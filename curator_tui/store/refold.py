@@ -1,0 +1,103 @@
+"""Folding entries again from the changes in the cache, and filing them under its indexes."""
+
+import json
+import sqlite3
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+
+from curator_tui.model.entry import Entry
+from curator_tui.store.change import Change
+from curator_tui.store.columns import COLUMNS, TALLIED
+from curator_tui.store.fold import Step, fold, settle_successions
+from curator_tui.store.gather import GATHERERS, PARENT_FIELDS
+from curator_tui.store.schema import EACH
+from curator_tui.store.terms import index_text
+
+_BATCH = 500
+_MOST_HANDOVERS = 20
+_INSERT_ENTRY = f"INSERT INTO entries VALUES (?, {'?, ' * len(COLUMNS)}?)"
+_TALLY = (
+    f"INSERT INTO tallies VALUES (?, ?{', ?' * len(TALLIED)})"
+    " ON CONFLICT (key) DO UPDATE SET size = size + excluded.size"
+)
+
+encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+def read_steps(db: sqlite3.Connection, ids: Iterable[str]) -> dict[str, list[Step]]:
+    """By entry, its edits in the order of the log."""
+    rows = db.execute(
+        "SELECT id, number, time, actor, branch, verb, undoes, position, body, entry"
+        f" FROM edits CROSS JOIN changes ON id = change WHERE entry IN {EACH} ORDER BY number, id",
+        (encode(list(ids)),),
+    )
+    steps: dict[str, list[Step]] = defaultdict(list)
+    for row in rows:
+        steps[row[9]].append(Step(Change(*row[:7]), row[7], json.loads(row[8])))
+    return steps
+
+
+def refold(db: sqlite3.Connection, ids: Iterator[str]) -> None:
+    parents: set[str] = set()
+    while batch := list(islice(ids, _BATCH)):
+        parents |= _save(db, _folded_with_kin(db, batch))
+    # A parent that has given way passes its evidence on, so its successor comes after it.
+    for _ in range(_MOST_HANDOVERS):
+        parents = {heir for parent in sorted(parents) for heir in _gather(db, parent)}
+
+
+def _folded_with_kin(db: sqlite3.Connection, ids: list[str]) -> dict[str, Entry | None]:
+    """The entries, and those whose state can depend on theirs through supersession."""
+    wanted = dict.fromkeys(ids)
+    while ids:
+        rows = db.execute(f"SELECT other FROM successions WHERE entry IN {EACH}", (encode(ids),))
+        ids = sorted({other for (other,) in rows} - wanted.keys())
+        wanted |= dict.fromkeys(ids)
+    steps = read_steps(db, wanted)
+    folded = {entry_id: fold(steps[entry_id]) for entry_id in wanted}
+    settle_successions({entry_id: entry for entry_id, entry in folded.items() if entry})
+    return folded
+
+
+def _gather(db: sqlite3.Connection, parent_id: str) -> set[str]:
+    """Give a parent the fields that come from its children; return its heirs, old and new."""
+    parent = _folded_with_kin(db, [parent_id])[parent_id]
+    if parent is None or parent["lane"] not in GATHERERS or parent.get("purged"):
+        return set()
+    query = "SELECT superseded_by FROM entries WHERE id = ?"
+    heirs = {heir for (heir,) in db.execute(query, (parent_id,))}
+    GATHERERS[parent["lane"]](db, parent)
+    _save(db, {parent_id: parent})
+    return {heir for heir in (*heirs, parent["superseded_by"]) if heir}
+
+
+def _save(db: sqlite3.Connection, folded: Mapping[str, Entry | None]) -> set[str]:
+    """Store or drop entries, and return the parents that have to be gathered again."""
+    query = f"SELECT row, document FROM entries WHERE id IN {EACH}"
+    old = {row: Entry(json.loads(text)) for row, text in db.execute(query, (encode(list(folded)),))}
+    rows = {entry.id: row for row, entry in old.items()}
+    (last,) = db.execute("SELECT coalesce(max(row), 0) FROM entries").fetchone()
+    entries = {
+        rows.get(entry_id, new_row): entry
+        for new_row, (entry_id, entry) in enumerate(folded.items(), start=last + 1)
+        if entry
+    }
+    db.executemany("DELETE FROM entries WHERE row = ?", zip(old))
+    db.executemany(
+        _INSERT_ENTRY,
+        (
+            (row, *(of(entry) for of in COLUMNS.values()), encode(entry))
+            for row, entry in entries.items()
+        ),
+    )
+    db.executemany("DELETE FROM search WHERE rowid = ?", zip(old))
+    db.executemany(
+        "INSERT INTO search (rowid, words) VALUES (?, ?)",
+        ((row, index_text(entries[row])) for row in sorted(entries)),
+    )
+    tallies = Counter(tuple(map(entry.get, TALLIED)) for entry in entries.values())
+    tallies.subtract(tuple(map(entry.get, TALLIED)) for entry in old.values())
+    db.executemany(_TALLY, ((encode(key), size, *key) for key, size in tallies.items() if size))
+    named = (e.get(field) for e in (*old.values(), *entries.values()) for field in PARENT_FIELDS)
+    return {*filter(None, named), *(e.id for e in entries.values() if e["lane"] in GATHERERS)}

@@ -1,0 +1,126 @@
+"""Keeping the main screen up with what agents, git and the checks do meanwhile."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
+from textual.worker import get_current_worker
+
+from curator_tui.checks.findings import Findings
+from curator_tui.errors import CuratorError
+from curator_tui.inbox.reasons import Item
+from curator_tui.model.entry import Entry
+from curator_tui.tui import text
+from curator_tui.tui.background import in_background
+from curator_tui.tui.handlers.desk import Desk
+from curator_tui.tui.inspector import FileStatus, Inspector
+
+WATCH_SECONDS = 0.3
+PAUSE_SECONDS = 0.4
+GUARD_SECONDS = 5
+
+_Result = TypeVar("_Result")
+_News = tuple[tuple[int, ...], dict[str, Entry]]
+"""The stores' generations, and what is open in other checkouts."""
+
+
+class Watcher:
+    def __init__(self, desk: Desk) -> None:
+        self.files = FileStatus()
+        self._desk, self._browser = desk, desk.browser
+        # Threads get connections of their own, so a long catch-up never blocks a key.
+        self._watched, self._inspector = desk.workspace.twin(), Inspector(desk.workspace.twin())
+        self._running: set[str] = set()
+        self._news: _News | None = None
+        self._copies_state: object = None
+        self._inspected: object = None
+        self._pause_at = 0.0
+
+    def start(self) -> None:
+        self._watched.report_progress(self._desk.progress)
+        self._browser.set_interval(WATCH_SECONDS, self._tick)
+
+    def hold_back(self) -> None:
+        """The checks share the interpreter with the screen, so they run between keys."""
+        self._pause_at = time.monotonic() + PAUSE_SECONDS
+
+    def _give_way(self, *_: object) -> None:
+        if get_current_worker().is_cancelled:
+            raise CuratorError("The app is closing.")
+        while (wait := self._pause_at - time.monotonic()) > 0:
+            time.sleep(wait)
+
+    def _tick(self) -> None:
+        self._run("watch", self._catch_up, self._take_in)
+        state = (self._desk.generations, self._inspector.surroundings())
+        is_due = state != self._inspected and time.monotonic() > self._pause_at
+        inspect = partial(self._inspector.inspect, self._give_way)
+        if is_due and self._run("inspect", inspect, self._show_inspection):
+            self._inspected = state
+
+    def _run(self, job: str, work: Callable[[], _Result], done: Callable[[_Result], None]) -> bool:
+        """Start a job, unless it is running already or a dialog is open."""
+        screen = self._browser.screen
+
+        def ended(then: Callable[[], None]) -> None:
+            self._running.discard(job)
+            if screen.is_active:
+                self._desk.attempt(then)
+            else:
+                self._inspected = None
+
+        if job in self._running or not screen.is_active:
+            return False
+        self._running.add(job)
+        in_background(
+            self._browser,
+            work,
+            lambda result: ended(partial(done, result)),
+            lambda problem: ended(partial(self._desk.refuse, problem)),
+            group=job,
+        )
+        return True
+
+    def _catch_up(self) -> _News:
+        watched = self._watched
+        watched.refresh()
+        if (state := watched.copies.state()) != self._copies_state:
+            self._copies_state = state
+            watched.look_elsewhere()
+        return watched.generations, watched.elsewhere
+
+    def _take_in(self, news: _News) -> None:
+        desk, workspace = self._desk, self._desk.workspace
+        if news != self._news:
+            self._news = news
+            workspace.refresh()
+            if (workspace.generations, news[1]) != (desk.generations, workspace.elsewhere):
+                desk.generations, workspace.elsewhere = workspace.generations, news[1]
+                self._show_news()
+
+    def _show_inspection(self, result: tuple[FileStatus, Findings]) -> None:
+        browser, (self.files, findings) = self._browser, result
+        is_news = findings is not browser.findings and (findings.all or browser.findings.all)
+        browser.findings = findings
+        if is_news:
+            self._show_news()
+        browser.post_message(browser.SelectionChanged())
+
+    def _show_news(self) -> None:
+        """Show what others wrote. What the person had seen is kept, to guard the next verdict."""
+        desk, browser = self._desk, self._browser
+        seen = browser.seen
+        browser.reload()
+        if seen and not (isinstance(browser.row, Item) and browser.row.entry.id == seen.id):
+            desk.say(f"{seen.short_id} left this list through someone else's change.", text.WARN)
+            now = desk.workspace.get(seen.id)
+            if now and now.version == seen.version:
+                browser.seen = None
+            # A key that was already on its way must not land on the next row; a later one may.
+            browser.set_timer(GUARD_SECONDS, partial(self._end_guard, seen))
+        browser.describe()
+
+    def _end_guard(self, departed: Entry) -> None:
+        if self._browser.seen is departed:
+            self._browser.look()
