@@ -1,19 +1,17 @@
 """Whole-process time and peak memory of importing 1,000 and 10,000 beads comments."""
 
 import json
-import os
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from measure import CURATOR, Cost, cost, new_repo, use_scratch_homes
 
 SIZES = (1_000, 10_000)
 RUNS = 3
 MOST_RATIO = 10
 MOST_MEGABYTES = 300
-HOMES = ("HOME", "CURATOR_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME")
 TEXTS = (
     "[context] finding: Route {0} keeps its fares in a table of its own",
     "[context] decision: Retry sailing {0} with doubling delays, five tries at most",
@@ -32,31 +30,20 @@ def write_export(path: Path, comments: int) -> None:
             print(json.dumps(issue | {"status": "closed", "comments": rows}), file=stream)
 
 
-def measure(comments: int) -> tuple[float, float]:
-    """Seconds and megabytes of one import into an empty store."""
-    with tempfile.TemporaryDirectory() as name:
-        repo = Path(name, "repo")
-        (repo / ".git").mkdir(parents=True)
-        write_export(repo / "issues.jsonl", comments)
-        env = os.environ | {home: str(Path(name, home)) for home in HOMES}
-        command = [sys.executable, "-m", "curator_tui", "import", "issues.jsonl", "--json"]
-        with Path(name, "report.json").open("w+") as report:
-            start = time.perf_counter()
-            process = subprocess.Popen(command, cwd=repo, env=env, stdout=report)
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - start
-            process.returncode = os.waitstatus_to_exitcode(status)
-            report.seek(0)
-            if process.returncode or json.load(report)["added"] != comments:
-                sys.exit("The import failed.")
-    return seconds, usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024)
+def measure(comments: int) -> Cost:
+    """One import into an empty store."""
+    with tempfile.TemporaryDirectory() as folder:
+        use_scratch_homes(Path(folder))
+        root = new_repo(Path(folder, "repo"))
+        write_export(root / "issues.jsonl", comments)
+        return cost([*CURATOR, "import", "issues.jsonl"], root)
 
 
 def main() -> int:
     # The sizes take turns, so that other load on the machine falls on both.
     runs = [[measure(size) for size in SIZES] for _ in range(RUNS)]
-    seconds = [statistics.median(run[at][0] for run in runs) for at in range(len(SIZES))]
-    peaks = [max(run[at][1] for run in runs) for at in range(len(SIZES))]
+    seconds = [statistics.median(run[at].seconds for run in runs) for at in range(len(SIZES))]
+    peaks = [max(run[at].megabytes for run in runs) for at in range(len(SIZES))]
     for size, took, peak in zip(SIZES, seconds, peaks, strict=True):
         print(f"{size:>6,} comments  {took:5.2f} s  {peak:4.0f} MB")
     ratio = seconds[1] / seconds[0]

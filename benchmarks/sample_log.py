@@ -24,20 +24,10 @@ _PARTS = (
     *("table", "service", "endpoint", "job", "module", "test", "page"),
     *("query", "handler", "client", "column", "form"),
 )
-_VERBS = [
-    "reads",
-    "writes",
-    "retries",
-    "caches",
-    "validates",
-    "locks",
-    "drops",
-    "rounds",
-    "batches",
-    "signs",
-    "parses",
-    "logs",
-]
+_VERBS = (
+    *("reads", "writes", "retries", "caches", "validates", "locks"),
+    *("drops", "rounds", "batches", "signs", "parses", "logs"),
+)
 _ENDS = (
     "when the {} is missing",
     "before the {} is saved",
@@ -52,9 +42,16 @@ _SYLLABLES = (
     "hu",
 )
 _DAYS = 365
+_WAITING = (
+    *({"lane": lane, "status": "proposed"} for lane in ("rule", "preference", "anti-pattern")),
+    {"lane": "decision", "status": "proposed", "why": "It was simpler."},
+    {"lane": "note", "status": "active", "kind": "learned"},
+    {"lane": "outcome", "status": "active", "success": False},
+    {"lane": "thread", "status": "active"},
+)
 
 
-def entries(count: int, chance: random.Random) -> Iterator[Values]:
+def entries(count: int, chance: random.Random, *, long_inbox: bool = False) -> Iterator[Values]:
     """Mostly facts, comments and outcomes; 200 standing entries and 40 that wait for review."""
     # Rare names with a Zipf distribution give the index a long tail, as real text has.
     names = ["".join(chance.choices(_SYLLABLES, k=4)) for _ in range(count // 5 + 50)]
@@ -81,17 +78,18 @@ def entries(count: int, chance: random.Random) -> Iterator[Values]:
                 + [{"lane": "outcome", "status": "active", "success": True, "strategy": sentence()}]
                 + [{"lane": "note", "status": "resolved", "kind": "done"}]
                 + [{"lane": "observation", "status": "proposed", "suite": chance.choice(_THINGS)}]
+                + list(_WAITING) * long_inbox
             )
         yield {**values, "text": text}
 
 
-def write_store(root: Path, count: int, *, as_import: bool) -> None:
+def write_store(root: Path, count: int, *, as_import: bool, long_inbox: bool = False) -> None:
     """As one change, or as a change for each entry over a year of days."""
     chance, start = random.Random(count), times.now() - timedelta(days=_DAYS)
     write_atomically(root / ".curator/config.toml", TEMPLATE.encode())
     edits: list[Edit] = [
         {"entry": f"{chance.getrandbits(64):016x}", "create": values}
-        for values in entries(count, chance)
+        for values in entries(count, chance, long_inbox=long_inbox)
     ]
     for number, batch in enumerate([edits] if as_import else ([edit] for edit in edits), start=1):
         time = times.stamp(start + timedelta(days=_DAYS * number / count))

@@ -17,6 +17,11 @@ from statistics import median, quantiles
 from measure import CURATOR, cost, new_repo, use_scratch_homes
 
 RUNS = 9
+SHAPES = {
+    "small changes": "as_import=False",
+    "one import": "as_import=True",
+    "long inbox": "as_import=True, long_inbox=True",
+}
 TASK = "Why does the refund webhook retry each payment when the invoice is missing?"
 HELLO = """
 from textual.app import App
@@ -76,8 +81,9 @@ class Terminal:
 
 
 def commands(root):
-    listing = subprocess.run([*CURATOR, "list", "rule", "--json"], cwd=root, capture_output=True)
-    waiting = [entry["id"] for entry in json.loads(listing.stdout) if entry["status"] == "proposed"]
+    query = ["search", "lane:rule status:proposed", "--json"]
+    listing = subprocess.run([*CURATOR, *query], cwd=root, capture_output=True, check=True)
+    waiting = [entry["id"] for entry in json.loads(listing.stdout)]
     event = json.dumps({"hook_event_name": "UserPromptSubmit", "prompt": TASK})
     work = {
         "note": lambda n: ["note", "done", f"Finished step {n}"],
@@ -142,23 +148,27 @@ def screen(root):
     }
 
 
-def column(folder, size, as_import):
-    root = new_repo(folder / f"{size}-{as_import}")
+def column(folder, size, shape):
+    root = new_repo(folder / f"{size} {shape}")
     # In a process of its own: a child's peak memory starts from its parent's.
-    arguments = f"s.Path({str(root)!r}), {size}, as_import={as_import}"
+    arguments = f"s.Path({str(root)!r}), {size}, {SHAPES[shape]}"
     script = f"import sample_log as s; s.write_store({arguments})"
     subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parent, check=True)
-    rebuild = cost([*CURATOR, "list", "pin"], root).seconds
-    return commands(root) | screen(root) | {"Rebuilding the cache, s": rebuild}
+    rebuild = cost([*CURATOR, "list", "pin"], root)
+    costs = {
+        "Rebuilding the cache, s": rebuild.seconds,
+        "Peak memory of that, MB": rebuild.megabytes,
+    }
+    return commands(root) | screen(root) | costs
 
 
 def main(sizes):
     with tempfile.TemporaryDirectory() as folder:
         use_scratch_homes(Path(folder))
         columns = {
-            f"{size:,}, {shape}": column(Path(folder), size, shape == "one import")
+            f"{size:,}, {shape}": column(Path(folder), size, shape)
             for size in sizes
-            for shape in ("small changes", "one import")
+            for shape in SHAPES
         }
     print("| Work | " + " | ".join(columns) + " |\n|-" + "|-:" * len(columns) + "|")
     for name in next(iter(columns.values())):
