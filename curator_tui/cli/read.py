@@ -135,9 +135,11 @@ def search(
     QUERY may hold "a phrase", -word, lane:NAME, tag:NAME and status:NAME.
     """
     from curator_tui.search.engine import search as find
+    from curator_tui.search.query import misread_filter
 
     found = find(session.workspace, " ".join(query), limit, everything=everything)
-    _print_entries(found, as_json, "Nothing found. --all adds pins, proposals and retired entries.")
+    advice = misread_filter(" ".join(query)) or "--all adds pins, proposals and retired entries."
+    _print_entries(found, as_json, f"Nothing found. {advice}")
 
 
 @commands.command()

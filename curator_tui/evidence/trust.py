@@ -1,6 +1,5 @@
 """Trust in an observation: a sum of events, so that branches add up."""
 
-from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import OBSERVATION
 from curator_tui.store.draft import Draft
@@ -19,7 +18,7 @@ def confirm_in(draft: Draft, entry_id: str) -> None:
     # The step that was really taken is recorded, so undoing one at the cap takes nothing away.
     step = min(CONFIRMATION, 1 - draft[entry_id]["trust"])
     draft.add(entry_id, trust=step, confirmed_count=1)
-    draft.set(entry_id, last_confirmed=times.stamp(times.now()))
+    draft.set(entry_id, last_confirmed=draft.time)
 
 
 def contradict_in(draft: Draft, entry_id: str) -> None:

@@ -12,6 +12,7 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.text import one_line, printable
 from curator_tui.render.planner import plan_render
 from curator_tui.render.preview import planned_files
+from curator_tui.review import describe
 from curator_tui.review.receipts import Receipt, receipt
 from curator_tui.review.timeline import Event, last_round, round_number
 from curator_tui.store.change import Edit
@@ -75,7 +76,7 @@ class Round(NamedTuple):
         sections = {
             "What agents did": did,
             "What was decided": [
-                f"{_DECISIONS[v]} {e['lane']}: {e.headline}" for v, e in self.decided
+                f"{_DECISIONS[v]} {_object(v, e)}: {e.headline}" for v, e in self.decided
             ],
             "Still open": [
                 f"{item.reason}, {item.entry.short_id}"
@@ -95,6 +96,10 @@ class Round(NamedTuple):
         fence = "`" * max(3, 1 + max(map(len, re.findall("`+", self.diff)), default=0))
         pending = f"{fence}diff\n{self.diff}\n{fence}" if self.diff else "The files are up to date."
         return printable("\n\n".join([*parts, "## Still to render", pending])) + "\n"
+
+
+def _object(verb: str, entry: Entry) -> str:
+    return f"to {describe.label(entry)}" if verb == "pin" else entry.lane.name
 
 
 def summarise(workspace: Workspace, findings: Sequence[Finding] = ()) -> Round:

@@ -34,14 +34,15 @@ class Event(NamedTuple):
         if isinstance(files := (change.details or {}).get("files"), dict):
             return ", ".join(map(str, files))
         if change.verb in ("round", "run", "serve"):
-            return str((change.details or {}).get("round" if change.verb == "round" else "run"))
+            noun = "round" if change.verb == "round" else "run"
+            return f"{noun.capitalize()} {(change.details or {}).get(noun)}"
         first = [self.store.get(edit["entry"]) for edit in history.edits(change, limit=1)]
         size = history.size(change)
         subject = first[0].headline if first and first[0] else ""
-        if size > 2 or (size and not subject):
+        if size > 9 or (size and not subject):
             subject = plural(size, "entry")
-        elif size == 2:
-            subject += " (and 1 more)"
+        elif size > 1:
+            subject += f" (and {size - 1} more)"
         return f"{short(change.undoes)}: {subject}" if change.undoes else subject
 
     def public(self) -> dict[str, Any]:

@@ -50,6 +50,15 @@ def parse(query: str, everything: bool) -> Query:
     return Query(" ".join(words), allowed, bool(named or required or excluded))
 
 
+def misread_filter(query: str) -> str:
+    """A sentence on the first `lane:` or `status:` that was taken for plain words; else empty."""
+    for piece in _PIECE.finditer(query):
+        key, value = (piece[2] or "").lower(), piece[3] or piece[4] or ""
+        if key in ("lane", "status") and not _filter_values(key, value):
+            return f"A {key} is one of {', '.join(LANES if key == 'lane' else STATUSES)}."
+    return ""
+
+
 def _filter_values(key: str, value: str) -> list[str]:
     if key == "tag" and value:
         return [value]

@@ -13,8 +13,8 @@ from curator_tui.store.change import RESERVED_FIELDS, Change, Edit, new_id
 class Draft:
     """Collects edits, and shows entries as they will be once the edits are made."""
 
-    def __init__(self, lookup: Callable[[str], Entry | None], actor: str) -> None:
-        self.actor = actor
+    def __init__(self, lookup: Callable[[str], Entry | None], actor: str, time: str) -> None:
+        self.actor, self.time = actor, time
         self.edits: dict[str, Edit] = {}
         self.details: Values = {}
         self.undoes: str | None = None

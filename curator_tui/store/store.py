@@ -69,15 +69,15 @@ class Store:
     def change(self, author: Author, verb: str) -> Iterator[Draft]:
         """Lock the store and write the draft as one change, unless the block raises."""
         self.create()
-        draft = Draft(self.get, author.actor)
         with self.cache.locked() as follower:
+            draft = Draft(self.get, author.actor, times.stamp(author.clock()))
             yield draft
             if draft.edits or draft.details or draft.undoes:
                 via = {"via": author.via} if author.via else {}
                 change = Change(
                     id=new_id(),
                     number=self.history.last_number() + 1,
-                    time=times.stamp(author.clock()),
+                    time=draft.time,
                     actor=author.actor,
                     branch=author.branch,
                     verb=verb,

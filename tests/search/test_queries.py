@@ -110,3 +110,9 @@ def test_a_filter_reaches_past_hundreds_of_better_matches(repo):
     repo.ok("note", "learned", "A long note that names the ferry only in passing")
     facts(repo, *(f"ferry {n}" for n in range(500)))
     assert [entry["lane"] for entry in repo.json("search", "ferry lane:note")] == ["note"]
+
+
+def test_a_misspelt_filter_is_answered_with_its_choices(repo):
+    repo.ok("remember", "The kiosk is offline")
+    assert "A lane is one of rule, decision" in repo.ok("search", "lane:rulez").out
+    assert "A status is one of proposed" in repo.ok("search", "status:live").out

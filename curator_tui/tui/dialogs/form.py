@@ -17,7 +17,7 @@ from curator_tui.tui.dialogs.dialog import Dialog
 from curator_tui.tui.keys import dialog_bindings, keys_of
 from curator_tui.tui.text import BAD, literal
 from curator_tui.tui.widgets.bars import KeyBar
-from curator_tui.tui.widgets.inputs import Choice, Paragraph, Scope, control_for
+from curator_tui.tui.widgets.inputs import Choice, Paragraph, Scope, control_for, explanation
 from curator_tui.tui.widgets.reader import Reader
 
 
@@ -61,21 +61,20 @@ class Form(Dialog[None], ModalScreen[None]):
                             label = field.label.capitalize() + "*" * field.required
                             yield Static(literal(label), classes="label")
                             yield self._controls[field.name]
-            yield Static(id="message")
-            hints = [
-                ("save", "save"),
-                ("tab", "next field"),
-                ("←→", "choose"),
-                ("new_line", "new line"),
-            ]
-            yield KeyBar(hints, [("leave", "cancel")])
+            yield from (Static(id="hint"), Static(id="message"), KeyBar())
 
     def _typed(self) -> dict[str, str]:
         return {name: control.value for name, control in self._controls.items()}
 
     def on_descendant_focus(self) -> None:
-        for row in self.query(".field"):
+        for row, field in zip(self.query(".field"), self._fields, strict=True):
             row.children[0].set_class(row.has_focus_within, "current")
+            if row.has_focus_within:
+                self.query_one("#hint", Static).update(literal(explanation(field)))
+        hints = [("save", "save"), *[("tab", "next field")] * (len(self._fields) > 1)]
+        hints += [("←→", "choose")] * isinstance(self.focused, Choice)
+        hints += [("new_line", "new line")] * isinstance(self.focused, Paragraph)
+        self.query_one(KeyBar).show(hints, [("leave", "cancel")])
 
     def on_input_submitted(self) -> None:
         self.action_save()

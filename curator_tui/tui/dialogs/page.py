@@ -83,9 +83,10 @@ def help_page(keys: Keys, dialog: str | None = None) -> Page:
     rows = []
     for heading, actions in ({dialog: DIALOGS[dialog]} if dialog else GROUPS).items():
         rows += [Content(""), text.literal(heading, "bold")]
+        shown = [" ".join(keys.all(action.name)) for action in actions]
+        width = max(map(len, shown))
         rows += [
-            text.literal(f"  {' '.join(keys.all(action.name)):18}", text.ACCENT)
-            + text.literal(action.help)
-            for action in actions
+            text.literal(f"  {key:{width}}  ", text.ACCENT) + text.literal(action.help)
+            for key, action in zip(shown, actions, strict=True)
         ]
     return _HelpPage(f"Keys · {keys['down']} and {keys['up']} scroll", text.lines(rows[1:]))

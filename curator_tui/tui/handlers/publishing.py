@@ -104,10 +104,11 @@ def stats(desk: Desk) -> None:
 
     def show(found: dict[str, Any]) -> None:
         rows: list[Content] = []
+        width = max(12, min(desk.app.size.width - 52, 56))
         for heading, chart in figures.charts(found).items():
             rows += [text.literal(f"\n{heading}" if rows else heading, "bold")]
             rows += [
-                text.literal(set_cell_size(one_line(label, 30), 32))
+                text.literal(set_cell_size(one_line(label, width), width + 2))
                 + text.literal(bar, text.ACCENT)
                 + text.literal(f" {value}")
                 for label, bar, value in chart

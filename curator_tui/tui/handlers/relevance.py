@@ -74,7 +74,8 @@ def suggested(desk: Desk) -> list[tuple[str, str]]:
     browser = desk.browser
     entry, finding = next(iter(browser.selection), None), browser.finding
     if entry is None:
-        names = ["open", "mark"] if browser.row else ["new", "finish", "bootstrap"]
+        names = ["open", "mark"] if browser.row else ["new", "finish"]
+        names[:0] = ["bootstrap"] * (not desk.workspace.project.exists)
     elif "diverged" in entry:
         names = ["fix", "edit"]
     elif not entry.is_live:

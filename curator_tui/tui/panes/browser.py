@@ -176,6 +176,7 @@ class Browser(Horizontal):
             self.filter.value = view.query
         self.filter.display = bool(view.query) or self.filter.has_focus
         self._load_place([select], fallback=0)
+        self.rows.fit()
         self.look()
 
     def _lane_moved(self) -> None:

@@ -34,7 +34,8 @@ def entry_row(entry: Entry, place: Place, *, marked: bool, new: bool, warned: bo
         cells.append((f"{bar(share)} {share:.2f} ", "bad" if share < 0.3 else "good"))
     label = describe.label(entry)
     said_by_heading = (place.lane.name, "plain") if place.lane else _OWN_INBOX_GROUP
-    if label not in said_by_heading or place.name == "all":
+    said_by_text = entry["lane"] == "comment" and f"{label}:" in entry.headline[:24].lower()
+    if (label not in said_by_heading or place.name == "all") and not said_by_text:
         cells.append((f"{label} ", _ROLES.get(label, "accent")))
     if not entry.is_live:
         cells.append((f"({entry.status}) ", "muted"))

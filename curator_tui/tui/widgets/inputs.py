@@ -19,8 +19,8 @@ from curator_tui.tui.text import MUTED, literal
 
 
 class Paragraph(TextArea):
-    def __init__(self, text: str, placeholder: str) -> None:
-        super().__init__(text, compact=True, placeholder=placeholder, highlight_cursor_line=False)
+    def __init__(self, text: str) -> None:
+        super().__init__(text, compact=True, highlight_cursor_line=False)
 
     def on_mount(self) -> None:
         self.move_cursor(self.document.end)
@@ -136,7 +136,14 @@ def control_for(field: Field, value: Any, scopes: Mapping[str, tuple[str, str]])
     if field.choices and field.kind is not WORDS:
         return Choice(("",) * (field.default is None) + field.choices, text or field.default or "")
     if field.kind is TEXT:
-        return Paragraph(text, field.help)
-    choices = f" {', '.join(field.choices)}" if field.choices else ""
-    placeholder = field.help.replace("repeat for more", "commas between") + choices
-    return Input(text, compact=True, placeholder=placeholder, select_on_focus=False)
+        return Paragraph(text)
+    return Input(text, compact=True, select_on_focus=False)
+
+
+def explanation(field: Field) -> str:
+    if field.name == "on":
+        return "Arrows choose the kind of scope; typing names one."
+    if field.kind is not WORDS:
+        return field.help
+    choices = f" Any of {', '.join(field.choices)}." if field.choices else ""
+    return f"{field.help.replace('; repeat for more', '')}{choices} Commas separate several."

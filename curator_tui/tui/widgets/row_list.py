@@ -55,9 +55,9 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         if self._shrinking:
             self._shrinking.stop()
         if count < self.virtual_size.height:
-            self._shrinking = self.set_timer(_SHRINK_SECONDS, self._fit)
+            self._shrinking = self.set_timer(_SHRINK_SECONDS, self.fit)
         else:
-            self._fit()
+            self.fit()
         self.cursor = self._nearest(self.cursor if cursor is None else cursor, 1)
         self._reveal(self.cursor - height if self.scroll_offset.y else 0)
         self._repaint_what_differs()
@@ -76,7 +76,7 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
             if self._painted.get(y, ()) != self._state(top + y):
                 self.refresh_line(top + y)
 
-    def _fit(self) -> None:
+    def fit(self) -> None:
         self.virtual_size = Size(0, self.count if self.count > self.size.height else 0)
 
     def move_to(self, index: int, direction: int = 1) -> None:
