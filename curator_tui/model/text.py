@@ -45,7 +45,16 @@ def digest(*parts: str) -> str:
 
 def fingerprint(text: str) -> str:
     """The same for texts that differ only in case, spacing or a final full stop."""
-    return digest(" ".join(text.casefold().split()).rstrip(".!"))
+    return digest(canonical(text.casefold()).rstrip(".!"))
+
+
+def canonical(text: str) -> str:
+    """With single spaces, and accents composed however the keyboard or the disk left them."""
+    if not text.isascii():
+        import unicodedata
+
+        text = unicodedata.normalize("NFC", text)
+    return " ".join(text.split())
 
 
 def estimate_tokens(text: str) -> int:

@@ -6,7 +6,7 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Values
 from curator_tui.model.lanes import LIVE
 from curator_tui.model.links import latest
-from curator_tui.model.text import digest, fingerprint
+from curator_tui.model.text import canonical, digest, fingerprint
 from curator_tui.review.writes import rejected_before
 from curator_tui.sources import exports
 from curator_tui.sources.records import Record
@@ -85,13 +85,12 @@ class Admission:
     def _says_the_same(self, entry: Entry, record: Record) -> bool:
         if record.source:
             return bool(origin_of(entry).get("digest") == record.values["origin"]["digest"])
+        if (wanted := canonical(record.values["text"])) == canonical(entry.text):
+            return True
         # An old export holds a text that the entry had before a person edited it.
-        wanted = record.values["text"].split()
-        return entry.text.split() == wanted or any(
-            (step.edit.get("set", {}).get("text") or "").split() == wanted
-            or step.edit.get("create", {}).get("text", "").split() == wanted
-            for step in self._store.history.steps(entry.id)
-        )
+        edits = (step.edit for step in self._store.history.steps(entry.id))
+        earlier = (edit.get(part, {}).get("text") for edit in edits for part in ("create", "set"))
+        return wanted in map(canonical, filter(None, earlier))
 
     def _revise(self, line: list[Entry], record: Record) -> bool:
         """Propose the new wording. What a person approved holds until they approve this."""

@@ -6,7 +6,7 @@ from curator_tui.errors import CuratorError
 from curator_tui.model.json_text import to_json
 from curator_tui.model.lane import BODY, Values
 from curator_tui.model.lanes import FIELDS, KEPT_FIELDS, LANES, PIN, THREAD, lane_named
-from curator_tui.model.text import clean_text, digest
+from curator_tui.model.text import canonical, clean_text, digest
 from curator_tui.store.change import RESERVED_FIELDS
 
 _OWN = {
@@ -48,12 +48,12 @@ def cleaned(given: Values) -> Values:
 def wording_digest(values: Values) -> str:
     """Differs when a record says something else, but not when only its counts or state moved."""
     names = _WORDING if values["lane"] in _UNTITLED else (*_WORDING, "title")
-    said = (" ".join(str(values.get(name) or "").split()) for name in names)
+    said = (canonical(str(values.get(name) or "")) for name in names)
     return digest(values["lane"], *said)
 
 
 def content_id(values: Values) -> str:
     """For a record with no id: the same whatever its status, spacing or spelling of dates."""
     identity = {key: value for key, value in values.items() if key not in ("status", "updated")}
-    identity["text"] = " ".join(values["text"].split())
+    identity["text"] = canonical(values["text"])
     return digest("jsonl", json.dumps(identity, sort_keys=True))

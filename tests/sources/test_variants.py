@@ -82,3 +82,10 @@ def test_no_damage_ends_in_a_traceback_or_a_damaged_store(data):
         assert repo.ok("list", "--all").err == ""
     finally:
         shutil.rmtree(folder)
+
+
+def test_an_accent_that_is_saved_as_its_own_character_is_no_new_wording(repo):
+    for word in ("Caf\u00e9", "Cafe\u0301"):
+        memory = repo.write("../memory/menu.md", f"---\ntype: project\n---\n{word} opens at six")
+        report = repo.json("import", memory, "--yes")
+    assert (report["known"], len(repo.json("list", "--all"))) == (1, 1)

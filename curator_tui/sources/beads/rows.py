@@ -1,12 +1,11 @@
 """The objects that beads writes, in every version, as records."""
 
-import unicodedata
 from collections.abc import Iterator
 from functools import partial
 
 from curator_tui.errors import CuratorError
 from curator_tui.evidence.comments import read_comment
-from curator_tui.model.text import digest
+from curator_tui.model.text import canonical, digest
 from curator_tui.sources.reading import Row, each, list_at, needed, nested, text_at, time_at
 from curator_tui.sources.records import Item, Notice, Record
 
@@ -56,8 +55,7 @@ def comment(issue: Row, where: str, row: Row) -> Iterator[Item]:
 
 def echo(issue_id: str, author: str, text: str) -> str:
     """Identifies a comment without the time, which beads sets when one is posted."""
-    parts = (issue_id.lower(), author.lower(), " ".join(text.split()))
-    return digest(NAME, *(unicodedata.normalize("NFC", part) for part in parts))
+    return digest(NAME, *map(canonical, (issue_id.lower(), author.lower(), text)))
 
 
 def memory(where: str, key: str, text: str) -> Record:
