@@ -12,6 +12,7 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.text import estimate_tokens, fingerprint, one_line
 from curator_tui.render.planner import plan_render
 from curator_tui.review.describe import bar
+from curator_tui.store.pages import count_by
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
 
@@ -20,16 +21,13 @@ _CHARTED = 12
 
 
 def stats(workspace: Workspace) -> dict[str, Any]:
-    lanes: Counter[str] = Counter()
-    for store in workspace.stores:
-        lanes.update(store.count_by("lane", Slice()))
     groups = (group for group in inbox(workspace) if not group.collapsed)
     waiting = dict(row for group in groups for row in group.entries.column("created"))
     limits = list(_AGES.values())
     ages = Counter(bisect_right(limits, times.days_since(created)) for created in waiting.values())
     files = (file for file in plan_render(workspace, thorough=False).files if file.old)
     return {
-        "entries": dict(lanes),
+        "entries": dict(count_by(workspace.stores, "lane", Slice())),
         "approaches": _approaches(workspace.entries(Slice(["outcome"], ["active", "resolved"]))),
         "inbox_age": {name: ages[at] for at, name in enumerate(_AGES)},
         "files": [_size(file.name, file.old or b"") for file in files],

@@ -89,7 +89,7 @@ class Admission:
             return True
         # An old export holds a text that the entry had before a person edited it.
         edits = (step.edit for step in self._store.history.steps(entry.id))
-        earlier = (edit.get(part, {}).get("text") for edit in edits for part in ("create", "set"))
+        earlier = (v.get("text") for e in edits for v in (e.get("create", {}), e.get("set", {})))
         return wanted in map(canonical, filter(None, earlier))
 
     def _revise(self, line: list[Entry], record: Record) -> bool:

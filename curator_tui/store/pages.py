@@ -1,6 +1,8 @@
 """Sequences of entries that load only the pages that are looked at."""
 
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 from operator import itemgetter
 from typing import Any, Protocol
 
@@ -41,12 +43,9 @@ class Listed(list[Entry]):
 class Pages:
     """One store's entries after another's. Make a new one after the stores change."""
 
-    def __init__(
-        self, stores: Sequence[Store], within: Slice, counts: Sequence[int] | None = None
-    ) -> None:
+    def __init__(self, stores: Sequence[Store], within: Slice) -> None:
         self._within = within
-        counts = counts or [store.count(within) for store in stores]
-        self._counts = list(zip(stores, counts, strict=True))
+        self._counts = [(store, store.count(within)) for store in stores]
         self._loaded: dict[tuple[str, int], list[Entry]] = {}
 
     def __len__(self) -> int:
@@ -95,6 +94,59 @@ class Pages:
         return Pages([store for store, _ in self._counts], self._within._replace(between=between))
 
 
+class Parts:
+    """A slice, split by the values of a field."""
+
+    def __init__(self, stores: Sequence[Store], within: Slice, field: str) -> None:
+        self.field = field
+        self._stores, self._within = stores, within
+        self._columns: dict[str, dict[str, list[tuple[str, Any]]]] = {}
+
+    def each(self) -> Iterator[tuple[str, Entries]]:
+        sizes = count_by(self._stores, self.field, self._within)
+        return ((value, _Part(self, value, sizes[value])) for value in sorted(filter(None, sizes)))
+
+    def pages(self, value: str) -> Pages:
+        having = {**self._within.having, self.field: [value]}
+        return Pages(self._stores, self._within._replace(having=having))
+
+    def column(self, name: str) -> dict[str, list[tuple[str, Any]]]:
+        """By value, read for all of the parts at once."""
+        if name not in self._columns:
+            whole = Pages(self._stores, self._within)
+            values, rows = dict(whole.column(self.field)), defaultdict(list)
+            for row in whole.column(name):
+                rows[values.get(row[0], "")].append(row)
+            self._columns[name] = rows
+        return self._columns[name]
+
+
+class _Part:
+    """There may be thousands, so one asks nothing of the store until it is looked at."""
+
+    def __init__(self, parts: Parts, value: str, size: int) -> None:
+        self._parts, self._value, self._size = parts, value, size
+
+    @cached_property
+    def _pages(self) -> Pages:
+        return self._parts.pages(self._value)
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __iter__(self) -> Iterator[Entry]:
+        return iter(self._pages)
+
+    def get(self, index: int) -> Entry | None:
+        return self._pages.get(index)
+
+    def position(self, entry: Entry) -> int | None:
+        return self._pages.position(entry) if entry.get(self._parts.field) == self._value else None
+
+    def column(self, name: str) -> Sequence[tuple[str, Any]]:
+        return self._parts.column(name)[self._value]
+
+
 class Picked:
     """Entries known by id, each the first of a row."""
 
@@ -122,3 +174,10 @@ class Picked:
 
     def column(self, name: str) -> Sequence[tuple[str, Any]]:
         return Listed(self).column(name)
+
+
+def count_by(stores: Sequence[Store], field: str, within: Slice) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for store in stores:
+        counts.update(store.count_by(field, within))
+    return counts

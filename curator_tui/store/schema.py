@@ -18,6 +18,7 @@ REVISION = 2
 EACH = "(SELECT value FROM json_each(?))"
 """After `IN`, any number of values, given as one JSON list."""
 
+_NARROWED_BY = "lane, status, rank, snoozed_until, kind, issue, withheld, removes, created"
 _TABLES = (
     "CREATE TABLE folders (path TEXT PRIMARY KEY, mtime INTEGER)",
     "CREATE TABLE files (id INTEGER PRIMARY KEY, folder, name, signature, problem)",
@@ -38,8 +39,9 @@ _TABLES = (
     + ", ".join(f'"{name}"' for name in COLUMNS)
     + ", document)",
     "CREATE UNIQUE INDEX entries_by_id ON entries (id)",
-    "CREATE INDEX entries_by_lane ON entries"
-    " (lane, status, rank, snoozed_until, kind, withheld, removes, created)",
+    f"CREATE INDEX entries_by_lane ON entries ({_NARROWED_BY})",
+    # A filter or a sort reads these of a whole lane, which the table holds scattered.
+    f"CREATE INDEX entries_listed ON entries ({_NARROWED_BY}, id, actor, tags, gist)",
     "CREATE INDEX entries_by_text ON entries (fingerprint, lane, status, rank)",
     *(
         f'CREATE INDEX entries_by_{name} ON entries ("{name}", lane, status, rank)'

@@ -1,5 +1,6 @@
 """Keeping the main screen up with what agents, git and the checks do meanwhile."""
 
+import threading
 import time
 from collections.abc import Callable
 from functools import partial
@@ -35,7 +36,8 @@ class Watcher:
         self._news: _News | None = None
         self._copies_state: object = None
         self._inspected: object = None
-        self._pause_at = 0.0
+        self._last_key = 0.0
+        self._is_quiet = threading.Event()
 
     def start(self) -> None:
         self._watched.report_progress(self._desk.progress)
@@ -43,18 +45,21 @@ class Watcher:
 
     def hold_back(self) -> None:
         """The checks share the interpreter with the screen, so they run between keys."""
-        self._pause_at = time.monotonic() + PAUSE_SECONDS
+        self._last_key = time.monotonic()
+        self._is_quiet.clear()
 
     def _give_way(self, *_: object) -> None:
-        if get_current_worker().is_cancelled:
-            raise CuratorError("The app is closing.")
-        while (wait := self._pause_at - time.monotonic()) > 0:
-            time.sleep(wait)
+        while not get_current_worker().is_cancelled:
+            if self._is_quiet.wait(0.05):
+                return
+        raise CuratorError("The app is closing.")
 
     def _tick(self) -> None:
+        if self._browser.screen.is_active and time.monotonic() > self._last_key + PAUSE_SECONDS:
+            self._is_quiet.set()
         self._run("watch", self._catch_up, self._take_in)
         state = (self._desk.generations, self._inspector.surroundings())
-        is_due = state != self._inspected and time.monotonic() > self._pause_at
+        is_due = state != self._inspected and self._is_quiet.is_set()
         inspect = partial(self._inspector.inspect, self._give_way)
         if is_due and self._run("inspect", inspect, self._show_inspection):
             self._inspected = state

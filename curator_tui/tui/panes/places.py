@@ -1,6 +1,5 @@
 """What the left pane offers, and the groups that each place lists."""
 
-from collections import Counter
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
@@ -9,7 +8,7 @@ from curator_tui.inbox.reasons import Item
 from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Lane
 from curator_tui.model.lanes import COMMENT, LANES, LIVE, OBSERVATION, STATUSES, TIERS
-from curator_tui.store.pages import Pages
+from curator_tui.store.pages import Entries, Pages, Parts, count_by
 from curator_tui.store.slices import Slice
 from curator_tui.store.store import Store
 
@@ -34,28 +33,21 @@ class Place(NamedTuple):
 def places(
     stores: Sequence[Store], inbox: Sequence[Group], unfolded: Container[str]
 ) -> list[Place]:
-    counts = _counts(stores, "lane", Slice())
+    counts = count_by(stores, "lane", Slice())
     found = [Place(INBOX, "Inbox", to_review(inbox))]
     for name in sorted(LANES, key=lambda name: name in _BRANCHES):
         lane = LANES[name]
         found.append(Place(name, lane.heading, counts[name], lane))
         if name in unfolded:
-            branches = _counts(stores, _BRANCHES[name], Slice([name]))
+            branches = count_by(stores, _BRANCHES[name], Slice([name]))
             if lane is COMMENT:
-                issues = _counts(stores, "issue", Slice(["outcome"]))
+                issues = count_by(stores, "issue", Slice(["outcome"]))
                 branches["outcome"] = sum(count for issue, count in issues.items() if issue)
             found += [
                 Place(f"{name}:{branch}", branch, branches[branch], lane, branch)
                 for branch in (TIERS if lane is OBSERVATION else sorted(+branches))
             ]
     return [*found, Place("all", "Everything", counts.total())]
-
-
-def _counts(stores: Sequence[Store], field: str, within: Slice) -> Counter[str]:
-    counts: Counter[str] = Counter()
-    for store in stores:
-        counts.update(store.count_by(field, within))
-    return counts
 
 
 def groups_of(place: Place, stores: Sequence[Store], *, retired: bool) -> list[Group]:
@@ -94,16 +86,10 @@ def _observations(stores: Sequence[Store], within: Slice, tiers: Sequence[str]) 
 
 
 def _grouped(stores: Sequence[Store], field: str, within: Slice, prefix: str = "") -> list[Group]:
-    counts = [store.count_by(field, within) for store in stores]
-    groups = []
-    for value in sorted({value for found in counts for value in found if value}):
-        part = within._replace(having={**within.having, field: [value]})
-        sizes = [found.get(value, 0) for found in counts]
-        groups.append(_group(prefix + value, Pages(stores, part, sizes)))
-    return groups
+    return [_group(prefix + value, part) for value, part in Parts(stores, within, field).each()]
 
 
-def _group(title: str, entries: Pages) -> Group:
+def _group(title: str, entries: Entries) -> Group:
     return Group(title, entries, plain_item)
 
 
