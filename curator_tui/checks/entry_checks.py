@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from curator_tui.agents.registry import kind_of
-from curator_tui.checks.findings import HINT, Finding, Fix
+from curator_tui.checks.findings import HINT, Finding, Fix, is_stored
 from curator_tui.checks.lanes import wrong_lane
 from curator_tui.checks.references.finder import ReferenceFinder, corrected
 from curator_tui.guards.injection import injection_in
@@ -19,12 +19,9 @@ class Context(NamedTuple):
 
 
 def _written(entry: Entry) -> dict[str, str]:
-    values = ((field.name, entry.get(field.name)) for field in entry.lane.asked_fields)
-    return {
-        n: " ".join(v) if isinstance(v, list) else v
-        for n, v in values
-        if v and isinstance(v, (str, list))
-    }
+    values = {field.name: entry.get(field.name) for field in entry.lane.asked_fields}
+    texts = {name: " ".join(v) if isinstance(v, list) else v for name, v in values.items()}
+    return {name: text for name, text in texts.items() if text and isinstance(text, str)}
 
 
 def _secret(entry: Entry, _: Context) -> Iterator[Finding]:
@@ -36,25 +33,21 @@ def _secret(entry: Entry, _: Context) -> Iterator[Finding]:
 
 def _injection(entry: Entry, _: Context) -> Iterator[Finding]:
     # A flag that a person has approved past is settled.
-    if not (entry.get("flagged") and entry.status == "active") and (
-        does := injection_in(_written(entry))
-    ):
+    is_settled = entry.get("flagged") and entry.status == "active"
+    if not is_settled and (does := injection_in(_written(entry))):
         yield Finding("injection", entry, f"It {does}.")
 
 
 def _stale_reference(entry: Entry, context: Context) -> Iterator[Finding]:
     # Notes and outcomes tell of the past, and the global store of no repo in particular.
-    if entry.get("scope") == "global" or not (
-        entry["lane"] in (*KNOWLEDGE, "pin") or "_file" in entry
-    ):
+    tells_of_now = entry["lane"] in (*KNOWLEDGE, "pin") or not is_stored(entry)
+    if entry.get("scope") == "global" or not tells_of_now:
         return
     folders = [kind.folder for home in homes_of(entry) if (kind := kind_of(home.path))]
     for stale in context.references.find(entry.text, folders or [""]):
-        fix = (
-            Fix(f"use {stale.replacement}", corrected(entry.text, stale))
-            if stale.replacement
-            else None
-        )
+        fix = None
+        if stale.replacement:
+            fix = Fix(f"use {stale.replacement}", corrected(entry.text, stale))
         check = HINT if stale.hint else "stale-reference"
         yield Finding(check, entry, stale.detail, reference=stale.reference, fix=fix)
 

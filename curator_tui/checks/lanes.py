@@ -48,7 +48,7 @@ def idle_pin(pin: Entry, branches: Container[str] | None, idle_days: float) -> F
         and branches is not None
         and name not in branches
     ):
-        detail = f"Its branch, {name}, is gone."
+        detail = f"Its branch, {name}, is gone or misspelt."
     elif not pin["until"] and days >= idle_days:
         detail = f"It has no end and has sat for {int(days)} days. If it still holds, it is a rule."
     else:

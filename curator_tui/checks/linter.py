@@ -36,15 +36,13 @@ class Linter:
         if (state := git.state(workspace.root)) != self._git_state:
             self._git_state, self._checked = state, {}
             self._context = Context(ReferenceFinder(workspace.root))
-        entries = {e.id: e for e in stored_entries(workspace, for_inbox=self._for_inbox)}
+        stored = stored_entries(workspace, for_inbox=self._for_inbox)
+        entries = {entry.id: entry for entry in stored}
         if not self._for_inbox:
             entries |= {entry.id: entry for entry in hand_written(workspace)}
         files = Files(workspace)
-        found = [
-            f
-            for entry in reporting(progress, "Checking", entries.values())
-            for f in self._alone(entry)
-        ]
+        checked = reporting(progress, "Checking", entries.values())
+        found = [finding for entry in checked for finding in self._alone(entry)]
         found += self._pairs.check(entries, files.loaded_together, progress)
         found += self._idle_pins([entry for entry in entries.values() if entry["lane"] == "pin"])
         if plan is None and (is_quick_to_render(workspace) or not self._for_inbox):

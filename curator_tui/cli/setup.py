@@ -13,7 +13,7 @@ from curator_tui.cli.options import json_option
 from curator_tui.cli.output import print_json, say, warn
 from curator_tui.cli.plans import print_diffs, print_done, print_trouble, scope_option, scopes
 from curator_tui.cli.session import Session, is_interactive, pass_session, require_terminal
-from curator_tui.connect.plan import CONNECTABLE, plan_connection
+from curator_tui.connect.plan import CONNECTABLE, connected, plan_connection
 from curator_tui.errors import CuratorError
 from curator_tui.model.lanes import LANES
 from curator_tui.model.text import one_line, plural
@@ -111,6 +111,8 @@ def eject(session: Session, dry_run: bool, scope: str, as_json: bool) -> None:
             warn(f"Rendering is off. The entries stay in {plan.store.folder}.")
     if not any(plan.changes for plan in plans):
         say("No file has our markers.")
+    for name in connected(workspace) if scope != "global" else ():
+        warn(f"{name} stays connected. `curator connect {name} --remove` ends that.")
 
 
 @commands.command()

@@ -1,8 +1,9 @@
 """The changes that connect an agent to Curator in one repo, or disconnect it."""
 
+import contextlib
 import re
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from curator_tui.agents.declaration import Agent
@@ -45,6 +46,16 @@ def plan_connection(workspace: Workspace, *agents: Agent, remove: bool = False) 
         plan.warnings.append("`curator` is not on PATH, so the agent cannot start it yet.")
     plan.files = edits.changes()
     return plan
+
+
+def connected(workspace: Workspace) -> Iterator[str]:
+    for name, agent in CONNECTABLE.items():
+        with contextlib.suppress(CuratorError):
+            removal = plan_connection(workspace, agent, remove=True)
+            if agent.connection and any(
+                f.name == agent.connection.servers_file for f in removal.files
+            ):
+                yield name
 
 
 Edit = Callable[[str, bool], str]

@@ -37,8 +37,9 @@ def apply_fix(workspace: Workspace, seen: Entry, finding: Finding) -> Receipt:
 
 
 def keep_one(workspace: Workspace, kept: Entry, dropped: Entry) -> Receipt:
+    """Keeping a proposal approves it."""
     why = f"{kept.short_id} was kept in its place."
-    if dropped.status == "proposed":
+    if dropped.status == "proposed" and kept.status != "proposed":
         return verdicts.retire(workspace, "reject", [dropped], why)
     if dropped["scope"] != kept["scope"]:
         return verdicts.retire(workspace, "deprecate", [dropped], why)

@@ -63,7 +63,7 @@ def for_proposal(entry: Entry) -> Item:
             f"Proposed by {_by(entry)} to replace {short(old)}. Nothing changes until approval."
         )
     else:
-        detail = f"Proposed by {_by(entry)}. No agent sees it until it is approved."
+        detail = f"Proposed by {_by(entry)}. No agent sees it until it is approved or pinned."
     return Item("proposed", entry, detail, (old,) if old else ())
 
 
@@ -109,16 +109,12 @@ def for_misspelt(comment: Entry) -> Item:
 
 
 def for_elsewhere(entry: Entry) -> Item:
-    explain = (
-        for_proposal
-        if entry.lane.standing
-        else for_note
-        if entry.status == "active"
-        else for_unverified
-    )
-    item = (for_injection if entry.get("flagged") and entry.status == "proposed" else explain)(
-        entry
-    )
+    if entry.status == "active":
+        item = for_note(entry)
+    elif entry.get("flagged"):
+        item = for_injection(entry)
+    else:
+        item = for_proposal(entry) if entry.lane.standing else for_unverified(entry)
     return item._replace(
         detail=f"{item.detail} It is not in this checkout; a verdict brings it in."
     )

@@ -67,7 +67,8 @@ class Entry(dict[str, Any]):
     @property
     def gist(self) -> str:
         """What a filter matches against."""
-        words = [self.get("title") or "", self.text[:400], *(self.get("tags") or ())]
+        parts = (self.get(name) or "" for name in ("title", "text", "why", "instead"))
+        words = [*parts, *(self.get("tags") or ())]
         return " ".join(" ".join(words).casefold().split())
 
     def derive(self) -> None:

@@ -1,28 +1,33 @@
 """Putting a block's pieces together."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 
 from curator_tui.markup.blocks import heading_title
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import LANES, STANDING
+from curator_tui.model.lanes import STANDING
 from curator_tui.render.homes import Piece
-from curator_tui.render.wording import wording
+from curator_tui.render.wording import heading_line, wording
 
 _HEADINGS = {"anti-pattern": "Avoid"}
 
 
-def shared_pieces(entries: Sequence[Entry], *, scoped: bool) -> list[Piece]:
-    pieces: list[Piece] = []
-    for lane in STANDING:
-        bullets = [
-            Piece(wording(entry, scoped=scoped), gap="", owner=entry.id)
-            for entry in entries
-            if entry["lane"] == lane
-        ]
-        if bullets:
-            heading = Piece(f"## {_HEADINGS.get(lane, LANES[lane].heading)}", "heading", 2)
-            pieces += [heading, bullets[0]._replace(gap="\n"), *bullets[1:]]
-    return pieces
+def shared_pieces(
+    entries: Sequence[Entry], headings: Mapping[str, str], *, scoped: bool
+) -> list[Piece]:
+    """An adopted entry keeps the heading that `headings` gives its id; the rest go by lane."""
+    sections: dict[str, list[Piece]] = defaultdict(list)
+    for entry in sorted(entries, key=lambda e: -1 if headings[e.id] else STANDING.index(e["lane"])):
+        title = headings[entry.id] or _HEADINGS.get(entry["lane"], entry.lane.heading)
+        bullets = sections[title]
+        bullets.append(
+            Piece(wording(entry, scoped=scoped), gap="" if bullets else "\n", owner=entry.id)
+        )
+    return [
+        piece
+        for title, bullets in sections.items()
+        for piece in (Piece(heading_line(title), "heading", 2), *bullets)
+    ]
 
 
 def surviving(pieces: Sequence[Piece]) -> list[Piece]:

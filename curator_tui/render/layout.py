@@ -26,6 +26,8 @@ class Content:
     originals: list[Piece] = field(default_factory=list)
     """The pieces as they were adopted."""
     shared: list[Entry] = field(default_factory=list)
+    headings: dict[str, str] = field(default_factory=dict)
+    """By shared entry, the heading that it was adopted under, if any."""
     import_line: str = ""
     header: list[str] = field(default_factory=list)
     """Front matter, for a rule file that we make."""
@@ -39,7 +41,7 @@ class Content:
             grouped[key[0]].append(self.adopted[key])
         blocks = {key: compose.surviving(pieces) for key, pieces in grouped.items()}
         imported = [Piece(self.import_line, "fixed")] if self.import_line else []
-        shared = compose.shared_pieces(self.shared, scoped=not self.is_rule_file)
+        shared = compose.shared_pieces(self.shared, self.headings, scoped=not self.is_rule_file)
         return blocks | {SHARED_BLOCK: imported + shared}
 
 
@@ -61,6 +63,7 @@ class Layout:
         self._checked: dict[str, str | OffLimitsError] = {}
         self._places: dict[str, dict[str, str]] = defaultdict(dict)
         """By entry and file, the adopted entry whose place it has there."""
+        self._headings: dict[str, str] = {}
         self._seniority = {entry.id: entry.rank for entry in entries.values()}
         self._place_adopted()
         self._place_shared()
@@ -102,6 +105,9 @@ class Layout:
     def _take_home(self, name: str, home: Home, heir: Entry) -> None:
         content, piece = self.files[name], home.piece
         content.originals += [*home.frame, piece]
+        # A heading that only repeats the file's name would say nothing in another.
+        if home.headings and home.headings[-1] and not kind_of(home.headings[-1]):
+            self._headings.setdefault(heir.id, home.headings[-1])
         for part in home.frame:
             content.adopted.setdefault((part.block, part.order), part)
         key = (piece.block, piece.order)
@@ -164,6 +170,7 @@ class Layout:
                 continue
             if name := self.real(in_rule_file.name_for(globs) if in_rule_file else main):
                 self.files[name].shared.append(entry)
+                self.files[name].headings[entry.id] = self._headings.get(entry.id, "")
                 holders.add(name)
                 if in_rule_file:
                     self.files[name].header = ["---", *in_rule_file.header(globs), "---"]

@@ -70,7 +70,9 @@ class Planner:
     def plan(self) -> Plan:
         plan = self._plan
         if not self._agents:
-            plan.warnings.append("render.targets is empty. `curator bootstrap` turns it on again.")
+            plan.warnings.append(
+                "Rendering is off, as after an eject. `curator bootstrap` turns it on."
+            )
             return plan
         layout = Layout(plan.site, self._agents, self._entries)
         for name in self._earlier_files():

@@ -7,7 +7,7 @@ from curator_tui.markup.blocks import code_lines, split_bullet, swallows_rest
 from curator_tui.markup.imports import IMPORT, replace_in_prose
 from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Values
-from curator_tui.model.text import printable
+from curator_tui.model.text import one_line, printable
 
 _SCOPE = "In files matching "
 # Comments would hide text from Claude, or pass for our markers or another tool's.
@@ -29,6 +29,10 @@ def wording(entry: Entry, bullet: str = "- ", *, scoped: bool = False, source: s
         return "\n".join(lines)
     indent = " " * len(bullet.expandtabs(4))
     return "\n".join([bullet + lines[0], *(line and indent + line for line in lines[1:])])
+
+
+def heading_line(title: str) -> str:
+    return _defused(f"## {printable(one_line(title))}", ())[0]
 
 
 def reasons(entry: Entry) -> dict[str, str]:

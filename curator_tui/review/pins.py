@@ -5,7 +5,9 @@ from typing import Any
 
 from curator_tui.errors import CuratorError
 from curator_tui.model.entry import Entry, short
+from curator_tui.model.lane import BODY
 from curator_tui.model.lanes import NOTE, PIN
+from curator_tui.model.text import one_line
 from curator_tui.review.receipts import Receipt, act_on
 from curator_tui.review.writes import read_values
 from curator_tui.store.draft import Draft
@@ -47,7 +49,8 @@ def answer(workspace: Workspace, seen: Entry, given: Mapping[str, Any]) -> Recei
         raise CuratorError(reason)
     pin = read_values(workspace, PIN, {"on": answer_scope(workspace, seen), **given})
     PIN.require(pin)
-    pin |= {"why": f"It answers: {seen.headline}", "evidence": [seen.id], "approved": True}
+    exchange = BODY.parse(f"An agent wrote: {one_line(seen.text, 400)}\nThe answer: {pin['text']}")
+    pin |= {"text": exchange, "evidence": [seen.id], "approved": True}
     pins: list[str] = []
 
     def act(draft: Draft, note: Entry) -> None:

@@ -45,9 +45,10 @@ class Draft:
         if stored is None and seen.get("elsewhere"):
             return self._carry_over(seen)
         if stored is None or stored.version != seen.version:
-            now = f"is now {stored.status}" if stored else "is gone"
+            status = stored.status if stored else "gone"
+            now = f" and is now {status}" * (status != seen.status)
             raise ChangedMeanwhileError(
-                f"{seen.short_id} changed meanwhile and {now}. Look again before you decide."
+                f"{seen.short_id} changed meanwhile{now}. Look again before you decide."
             )
         return self[seen.id]
 

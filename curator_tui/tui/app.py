@@ -14,6 +14,7 @@ from textual.theme import Theme
 
 from curator_tui.errors import CuratorError
 from curator_tui.store.workspace import Workspace
+from curator_tui.tui.dialogs.dialog import Dialog
 from curator_tui.tui.handlers.undoing import VIA
 from curator_tui.tui.keys import Keys
 from curator_tui.tui.palette import Commands
@@ -32,6 +33,7 @@ class CuratorApp(App[None]):
         self, workspace: Workspace, *, bootstrap: Mapping[str, bool] | None = None
     ) -> None:
         self.HORIZONTAL_BREAKPOINTS = [(0, "-tiny"), (64, "-narrow"), (104, "-wide")]
+        self.VERTICAL_BREAKPOINTS = [(0, "-short"), (20, "-tall")]
         # Otherwise Textual turns NO_COLOR into greys, which for some themes is black on black.
         colourless = "NO_COLOR" in os.environ
         super().__init__(ansi_color=colourless or None)
@@ -53,6 +55,10 @@ class CuratorApp(App[None]):
         self.set_keymap(self.keys.remapped)
         if not self.no_color:
             self.theme_changed_signal.subscribe(self, self._remember)
+
+    async def action_quit(self) -> None:
+        if not isinstance(self.screen, Dialog) or self.screen.may_close():
+            self.exit()
 
     def _remember(self, theme: Theme) -> None:
         personal = self.workspace.personal

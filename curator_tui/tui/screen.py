@@ -62,6 +62,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     def action_do(self, name: str) -> None:
         desk = self.desk
         self._watcher.hold_back()
+        self.browser.skipped = set()
         if name in CURSOR:
             if isinstance(self.focused, (RowList, Reader)):
                 self.focused.action_go(name)
@@ -70,6 +71,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
             self.browser.look()
         else:
             desk.say("")
+            self.browser.skipped = relevance.passed_over(desk, name)
             desk.attempt(partial(HANDLERS[name], desk))
 
     def on_key(self, event: events.Key) -> None:

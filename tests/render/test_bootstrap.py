@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -233,3 +234,21 @@ def test_sharing_sends_entries_to_every_agent_once(repo):
         assert text.count("From Claude's file") == text.count("From Cursor's file") == 1
         assert text.count("In files matching `api/**`: Only for the API") == 1
     repo.ok("render", "--check")
+
+
+def test_shared_text_and_its_successor_stay_under_their_heading(repo):
+    repo.write(
+        "CLAUDE.md", "# CLAUDE.md\n\nBe brief.\n\n## Tests @ci\n\n- Run them\n- Never skip one\n"
+    )
+    repo.ok("bootstrap", "--yes", "--share")
+    repo.ok("supersede", repo.id_of("Run them"), "Run them all")
+    repo.ok("render")
+    block = "## Tests `@ci`\n\n- Run them all\n- Never skip one\n\n## Rules\n\n- Be brief.\n"
+    assert repo.read("AGENTS.md") == f"{BEGIN}\n{block}{END}\n"
+
+
+def test_eject_says_which_agents_stay_connected(repo):
+    repo.write("AGENTS.md", "- A rule\n")
+    repo.ok("bootstrap", "--yes")
+    repo.ok("connect", "codex", "--yes")
+    assert re.findall(r"connect (\w+) --remove", repo.ok("eject").err) == ["codex"]

@@ -132,3 +132,11 @@ async def test_a_misspelt_comment_is_corrected_with_one_key(repo):
     async with opened(repo) as ui:
         await ui.press("enter", "j", "f")
     assert repo.texts("list") == ["[context] finding: slow"]
+
+
+async def test_keeping_one_of_two_proposals_approves_it(repo):
+    ids = [repo.new("learn", f"{word} squash commits") for word in ("Always", "Never")]
+    async with opened(repo) as ui:
+        await ui.see("Conflicts (1)")
+        await ui.press("j", "f", "1")
+    assert [repo.status(entry) for entry in ids] == ["active", "superseded"]

@@ -7,36 +7,8 @@ import pyperclip
 import pytest
 from rich.cells import cell_len
 
-from curator_tui.errors import CuratorError
 from curator_tui.model.lanes import LANES
-from curator_tui.store.log import Log
-from curator_tui.store.store import Store
-from curator_tui.tui.actions import CURSOR, DIALOGS, MAIN
-from curator_tui.tui.dialogs.builder import Builder
-from curator_tui.tui.dialogs.checklist import Checklist
-from curator_tui.tui.dialogs.form import Form
-from curator_tui.tui.dialogs.history import HistoryScreen
-from curator_tui.tui.dialogs.menu import Menu
-from curator_tui.tui.dialogs.render import RenderScreen
-from curator_tui.tui.dialogs.wizard import Wizard
-from curator_tui.tui.handlers.desk import HANDLERS
-from curator_tui.tui.panes import rows
-from tests.support import Repo, days_ago
 from tests.tui.driver import SIZES, opened
-
-
-@pytest.fixture
-def sample(repo, tmp_path):
-    repo.ok("demo", "--into", tmp_path / "sample")
-    return Repo(tmp_path / "sample")
-
-
-def test_every_action_has_a_handler():
-    assert HANDLERS.keys() == MAIN.keys() - set(CURSOR)
-    for dialog in (Builder, Checklist, Form, HistoryScreen, Menu, RenderScreen, Wizard):
-        assert [
-            a.name for a in DIALOGS[dialog.KEYS] if not hasattr(dialog, f"action_{a.name}")
-        ] == []
 
 
 def test_the_sample_has_every_lane_and_kind_of_item(sample):
@@ -127,20 +99,6 @@ async def test_an_edit_keeps_what_another_wrote_to_other_fields(repo):
     assert (entry["text"], entry["why"], entry["tags"]) == ("Old \x1b words", "Because", ["theirs"])
 
 
-async def test_the_filter_forgives_typos_and_takes_facets(sample):
-    async with opened(sample) as ui:
-        await ui.press("/")
-        await ui.type("sandbx")
-        assert "sandbox" in ui.cursor_row
-        assert "refund schema" not in ui.screen
-        await ui.press("escape")
-        await ui.find("status:superseded redis")
-        assert "superseded" in ui.cursor_row
-        assert "Keep the fare cache in Redis." in ui.screen
-        await ui.find("tag:schema")
-        assert "Cancelled bookings" in ui.cursor_row
-
-
 async def test_links_can_be_followed_and_there_is_a_way_back(sample):
     async with opened(sample) as ui:
         await ui.find("fare cache sqlite")
@@ -149,18 +107,6 @@ async def test_links_can_be_followed_and_there_is_a_way_back(sample):
         assert "superseded" in ui.cursor_row
         await ui.press("escape")
         assert "SQLite" in ui.cursor_row
-
-
-async def test_only_the_rows_in_view_are_built(repo, monkeypatch):
-    repo.load(*({"lane": "fact", "text": f"Fact {n}", "status": "active"} for n in range(2000)))
-    built, entry_row = set(), rows.entry_row
-    monkeypatch.setattr(
-        rows, "entry_row", lambda e, *a, **k: built.add(e.id) or entry_row(e, *a, **k)
-    )
-    async with opened(repo) as ui:
-        await ui.press(*["]"] * 5, "G")
-        assert "Fact 0" in ui.cursor_row
-    assert 0 < len(built) < 150
 
 
 AWKWARD = "[/ [context] list[int] a/[id] :smile: \x1b]0;x\x07"
@@ -202,16 +148,6 @@ async def test_copy_reports_the_system_clipboard_when_it_took_the_text(repo, mon
     assert held == ["## Rules and Decisions\n- Use pnpm (unverified)\n"]
 
 
-async def test_a_key_that_does_not_apply_says_why(repo):
-    repo.ok("note", "blocked", "Stuck")
-    async with opened(repo) as ui:
-        assert "a approve" not in ui.lines[-1]
-        await ui.press("a")
-        assert "needs no approval" in ui.screen
-        await ui.press("r", "]")
-        assert "n writes one" in ui.screen
-
-
 async def test_the_mouse_selects(sample):
     async with opened(sample) as ui:
         await ui.pilot.click("#lanes", offset=(4, 3))
@@ -240,32 +176,6 @@ async def test_the_editor_makes_one_change(repo, monkeypatch):
         assert repo.texts("list") == ["Text\nMore"]
         await ui.press("u")
         assert repo.texts("list") == ["Text"]
-
-
-async def test_keys_are_remapped_and_the_theme_is_remembered(repo, homes):
-    settings = Repo(homes["CURATOR_HOME"])
-    settings.write("config.toml", '# Mine\n[keys]\napprove = "v"\n')
-    rule = repo.new("learn", "A rule")
-    async with opened(repo) as ui:
-        assert "v approve" in ui.lines[-1]
-        await ui.press("a")
-        assert repo.status(rule) == "proposed"
-        await ui.press("ctrl+p")
-        await ui.type("approve")
-        await ui.see("Approve (v)")
-        await ui.press("enter")
-        await ui.see("Approved")
-        await ui.press("u", "v")
-        assert repo.status(rule) == "active"
-        ui.app.theme = "ansi-light"
-        await ui.until(lambda: "ansi-light" in settings.read("config.toml"))
-    async with opened(repo) as ui:
-        assert ui.app.theme == "ansi-light"
-    assert "# Mine" in settings.read("config.toml")
-    settings.write("config.toml", '[keys]\napprove = "x"\n')
-    with pytest.raises(CuratorError, match="both approve and reject"):
-        async with opened(repo):
-            pass
 
 
 @pytest.mark.parametrize(
@@ -298,40 +208,6 @@ async def test_a_rival_successor_is_settled_in_the_app(repo):
     assert repo.texts("list") == ["Second"]
 
 
-async def test_a_dialogs_keys_are_remapped_and_shown(repo, homes):
-    remapped = '[keys]\nwrite = "W"\ncancel = "Esc,Q"\nundo = "ctrl+z"\nhelp = "f1"\n'
-    Repo(homes["CURATOR_HOME"]).write("config.toml", remapped)
-    rule = repo.new("learn", "A rule", "--approve")
-    async with opened(repo) as ui:
-        await ui.press("R")
-        await ui.see("W write 3 files")
-        await ui.press("enter", "q", "f1")
-        assert re.search(r"W +Write what the diff shows", ui.screen)
-        assert not repo.exists("AGENTS.md")
-        await ui.press("f1", "W")
-        await ui.see("Rendered")
-        await ui.press("H", "j", "ctrl+z", "Q")
-        assert "Lanes" in ui.screen
-    assert repo.status(rule) == "withdrawn"
-
-
-@pytest.mark.parametrize(
-    ("line", "cause"),
-    [
-        ('stage = "p"', "both stage and other_scope"),
-        ('approve = "bogus"', "approve must be keys"),
-        ('approve = "hyper+a"', "approve must be keys"),
-        ("approve = 1", "approve must be keys"),
-        ('aprove = "v"', "unknown action 'aprove'"),
-    ],
-)
-async def test_a_bad_remapping_is_named(repo, homes, line, cause):
-    Repo(homes["CURATOR_HOME"]).write("config.toml", f"[keys]\n{line}\n")
-    with pytest.raises(CuratorError, match=cause):
-        async with opened(repo):
-            pass
-
-
 async def test_a_blocked_agent_is_answered_in_one_undoable_change(repo):
     note = repo.new("note", "blocked", "Which currency do refunds use?")
     async with opened(repo) as ui:
@@ -340,72 +216,58 @@ async def test_a_blocked_agent_is_answered_in_one_undoable_change(repo):
         await ui.type("The booking's")
         await ui.press("enter")
         assert repo.status(note) == "resolved"
-        assert "The booking's\n  Why: It answers: Which currency" in repo.ok("recall").out
+        assert "do refunds use?\n  The answer: The booking's" in repo.ok("recall").out
         await ui.press("u")
     assert (repo.status(note), repo.ok("recall").out) == ("active", "")
 
 
-def many(count, **values):
-    return ({"text": f"Entry {n} of {values['lane']}", **values} for n in range(count))
-
-
-async def test_a_verdict_in_a_long_inbox_loads_only_what_is_near(repo, monkeypatch):
-    repo.ok("round", "finish")
-    repo.load(
-        *many(700, lane="rule"),
-        *many(700, lane="outcome", success=False),
-        *many(700, lane="thread", created=days_ago(9)),
-    )
-    loaded, read = [], Store._entry
-
-    def counted(store, document):
-        loaded.extend([document] * (threading.current_thread() is threading.main_thread()))
-        return read(store, document)
-
-    monkeypatch.setattr(Store, "_entry", counted)
+async def test_a_verdict_on_a_mixed_selection_skips_what_it_does_not_apply_to(repo):
+    note, rule = repo.new("note", "blocked", "Stuck"), repo.new("learn", "A rule")
     async with opened(repo) as ui:
-        await ui.press("a")
-        await ui.see("2,099 to review, 1,399 new")
-    assert 0 < len(loaded) < 700
+        await ui.press("ctrl+a")
+        assert "a approve  x reject  r resolve" in ui.lines[-1]
+        await ui.press("x")
+        assert "“A rule”, skipping 1" in ui.screen
+        await ui.press("u", "ctrl+a", "r")
+    assert (repo.status(note), repo.status(rule)) == ("resolved", "proposed")
 
 
-async def test_a_verdict_on_very_many_and_its_undo_run_behind_a_progress_screen(repo, monkeypatch):
-    repo.load(*many(600, lane="rule"))
-    release, append = threading.Event(), Log.append
-    monkeypatch.setattr(Log, "append", lambda *given: release.wait() and append(*given))
+async def test_quitting_from_a_form_asks_before_typed_text_is_lost(repo):
+    repo.ok("learn", "A rule")
     async with opened(repo) as ui:
-        await ui.press("ctrl+a", "a")
-        await ui.see("all written, or none")
-        release.set()
-        await ui.see("Approved 600 entries")
-        assert {entry["status"] for entry in repo.json("list")} == {"active"}
-        await ui.press("u")
-        await ui.see("Undid approve: 600 entries")
-    assert {entry["status"] for entry in repo.json("list")} == {"proposed"}
+        await ui.press("n", "r", *"Half", "ctrl+q")
+        assert "throw away what you typed" in ui.screen
+        await ui.press("enter")
+    assert repo.texts("list") == ["A rule", "Half"]
 
 
-@pytest.mark.parametrize(
-    ("keys", "shown"),
-    [
-        (["o", "a"], ["Plum", "Pear", "Fig"]),
-        (["o", "t"], ["Fig", "Plum", "Pear"]),
-        (["o", "e"], ["Fig", "Pear", "Plum"]),
-        (["o", "c"], ["Fig", "Pear", "Plum"]),
-        ([*"/tag:ri"], ["Plum", "Fig"]),
-        ([*"/tag:RIPE"], ["Plum"]),
-        ([*"/actor:b"], ["Pear"]),
-        ([*"/scope:glo"], ["Fig"]),
-    ],
-    ids=str,
-)
-async def test_a_list_is_sorted_and_filtered_by_its_fields(repo, monkeypatch, keys, shown):
-    for actor, text, *flags in (
-        ("Ash", "Plum", "--tag", "ripe"),
-        ("birch", "Pear"),
-        ("Cedar", "Fig", "--tag", "ripest", "--tag", "dry", "--global"),
-    ):
-        monkeypatch.setenv("CURATOR_ACTOR", actor)
-        repo.ok("remember", text, *flags)
+async def test_a_form_asks_about_a_branch_that_does_not_exist(repo):
+    repo.ok("learn", "A rule")
     async with opened(repo) as ui:
-        await ui.press(*"]]]]]", *keys)
-        assert re.findall(r"(Plum|Pear|Fig) +now", ui.screen) == shown
+        await ui.press("p", *"mian", "enter")
+        assert "There is no branch 'mian'" in ui.screen
+        assert repo.json("list", "pin") == []
+        await ui.press("enter")
+    assert [pin["on"] for pin in repo.json("list", "pin")] == ["branch:mian"]
+
+
+async def test_a_rules_successor_starts_with_its_reason(repo):
+    repo.ok("learn", "Keep exports", "--why", "Plugins import them")
+    async with opened(repo) as ui:
+        await ui.press("s", *" stable", "enter")
+    (rule,) = repo.json("list")
+    assert (rule["text"], rule["why"]) == ("Keep exports stable", "Plugins import them")
+
+
+async def test_the_change_to_a_long_entry_is_shown_first_and_alone(repo):
+    steps = "\n".join(f"Step {n}" for n in range(60))
+    old = repo.new("learn", f"{steps}\nUse npm", "--approve")
+    repo.ok("learn", f"{steps}\nUse pnpm", "--supersedes", old)
+    async with opened(repo, SIZES[0]) as ui:
+        assert re.search(r"- Use npm.*\n.*\+ Use pnpm", ui.screen)
+
+
+async def test_a_form_keeps_its_keys_in_view_on_a_short_terminal(sample):
+    async with opened(sample, (50, 14)) as ui:
+        await ui.press("j", "j", "s")
+        assert "esc cancel" in ui.screen

@@ -22,8 +22,12 @@ class Dialog(Screen[_Answer | None]):
         line.update(text.literal(words, style))
         line.display = bool(words)
 
+    def may_close(self) -> bool:
+        """A dialog that holds the person's work says so, and lets go when asked again."""
+        return True
+
     def action_cancel(self) -> None:
-        if self.is_active:
+        if self.is_active and self.may_close():
             self.dismiss(None)
 
     def action_help(self) -> None:

@@ -14,7 +14,7 @@ from curator_tui.errors import CuratorError, MissingFieldError, explain
 from curator_tui.model.fields import Field
 from curator_tui.model.lane import Values
 from curator_tui.tui.dialogs.dialog import Dialog
-from curator_tui.tui.keys import dialog_bindings, keys_of
+from curator_tui.tui.keys import dialog_bindings
 from curator_tui.tui.text import BAD, literal
 from curator_tui.tui.widgets.bars import KeyBar
 from curator_tui.tui.widgets.inputs import Choice, Paragraph, Scope, control_for, explanation
@@ -104,13 +104,15 @@ class Form(Dialog[None], ModalScreen[None]):
                 message = f"Fill in {field.label}. {field.help}" if field.required else message
         self.say(message)
 
+    def may_close(self) -> bool:
+        if (typed := self._typed()) in (self._at_first, self._warned_at):
+            return True
+        self._warned_at = typed
+        self.say("Press that again to throw away what you typed.")
+        return False
+
     def action_leave(self) -> None:
-        typed = self._typed()
-        if typed in (self._at_first, self._warned_at):
-            self.dismiss()
-        else:
-            self._warned_at = typed
-            self.say(f"Press {keys_of(self)['leave']} again to throw away what you typed.")
+        self.action_cancel()
 
     def action_new_line(self) -> None:
         if isinstance(self.focused, Paragraph):

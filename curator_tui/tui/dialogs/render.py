@@ -27,7 +27,7 @@ def plan_view(plan: Plan) -> Content:
     rows = [text.literal(f"! {reason}", text.BAD) for reason in plan.held.values()]
     rows += [text.literal(f"! {warning}", text.WARN) for warning in preview.warnings(plan)]
     rows += [text.literal(line, text.MUTED) for line in preview.newly_seen(plan)]
-    if not plan.changes and not plan.held:
+    if not (plan.changes or plan.held or (plan.store.exists and not plan.agents)):
         idle = "Nothing is approved yet, so there is nothing to render."
         rows.append(text.literal("The files are up to date." if plan.files else idle))
     return text.lines([*rows, *[Content("")] * bool(rows), *diff_view(plan)])

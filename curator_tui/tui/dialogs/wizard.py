@@ -84,11 +84,11 @@ class Wizard(Dialog[Adopted]):
             + text.literal(f"Adopt {counts}? {audience} Nothing is written yet.")
         )
         self._list.show(len(self._choices), self._row)
-        sharing = "keep in place" if self._share else "share"
+        sharing = "keep in place" if self._share else "share all"
         self._key_bar.show(
             [
                 ("choose", "see the diff"),
-                ("mark", "accept/skip"),
+                ("mark", "tick"),
                 ("move", "lane"),
                 ("share_all", sharing),
             ],
@@ -150,12 +150,12 @@ class Wizard(Dialog[Adopted]):
     def _chosen(self) -> list[tuple[bool, str | None]]:
         return [(unit.accepted, unit.lane) for _, unit in self._survey.offered()]
 
-    def action_cancel(self) -> None:
+    def may_close(self) -> bool:
         if self._chosen() == self._may_drop:
-            self.dismiss()
-            return
+            return True
         self._may_drop = self._chosen()
-        self.say(f"Press {keys_of(self)['cancel']} again to drop your choices.")
+        self.say("Press that again to drop your choices.")
+        return False
 
     def action_share_all(self) -> None:
         self._share = not self._share

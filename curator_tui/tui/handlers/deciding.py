@@ -23,7 +23,9 @@ def approve(desk: Desk) -> None:
     if in_force and in_force[-1].id != entries[0].id:
         choose_successor(desk, in_force[-1], entries[0])
     else:
-        desk.decide("Approved", lambda: verdicts.approve(desk.workspace, entries))
+        doubtful = sum(bool(desk.browser.findings.on(entry)) for entry in entries)
+        remark = f", {doubtful:,} with a finding" * (len(entries) > 1 and doubtful > 0)
+        desk.decide("Approved", lambda: verdicts.approve(desk.workspace, entries), remark=remark)
 
 
 def _retire(verb: str, desk: Desk) -> None:

@@ -32,7 +32,7 @@ class Desk:
         self.keys = keys
         self.done: list[dict[str, Change]] = []
         self.undone: list[dict[str, Change]] = []
-        self.passed_over: set[str] = set()
+        self.tried: set[str] = set()
         """Changes that undo has been tried on, which the next undo walks past."""
         self.copied: str | None = None
         self.generations: tuple[int, ...] = ()
@@ -82,15 +82,18 @@ class Desk:
         self.browser.reload(select)
         self.browser.look()
 
-    def decide(self, did: str, verdict: Callable[[], Receipt], *, stay: bool = False) -> None:
+    def decide(
+        self, did: str, verdict: Callable[[], Receipt], *, stay: bool = False, remark: str = ""
+    ) -> None:
         """Give a verdict, say what it did, and move on to the next row unless told to stay."""
-        following = self.browser.next_item()
+        following, skipped = self.browser.next_item(), len(self.browser.skipped)
+        aside = f", skipping {skipped:,}" * bool(skipped) + remark
 
         def decided(receipt: Receipt) -> None:
             self.record(receipt)
             self.browser.marks.clear()
             self.reload(plain_item(receipt.entry) if stay and receipt.entries else following)
-            said = f"{did} {subject(receipt.entries)} · {self.keys['undo']} undoes it"
+            said = f"{did} {subject(receipt.entries)}{aside} · {self.keys['undo']} undoes it"
             self.say(*((said, text.GOOD) if receipt.changes else ("Nothing changed.",)))
 
         # A form stays open until it knows that what was typed is saved.

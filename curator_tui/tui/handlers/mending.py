@@ -32,7 +32,8 @@ def fix(desk: Desk) -> None:
 def dismiss(desk: Desk) -> None:
     entry, finding = desk.browser.selection[0], desk.browser.finding
     if finding:
-        desk.decide("Let stand:", lambda: fixes.dismiss(desk.workspace, entry, [finding]))
+        alike = [f for f in desk.browser.findings.on(entry) if f.check == finding.check]
+        desk.decide("Let stand:", lambda: fixes.dismiss(desk.workspace, entry, [finding, *alike]))
 
 
 def _choose_branch(desk: Desk, entry: Entry) -> None:

@@ -29,6 +29,7 @@ async def onboard(
                 return
             said += [adopted.message, "Commit .curator/ with the files."]
             desk.done += [{"project": adopted.change}] if adopted.change else []
+            desk.reload()
         said += await _import_memory(desk)
         if said or asked:
             desk.reload()
@@ -67,7 +68,7 @@ async def _import_memory(desk: Desk) -> list[str]:
         import_found, desk.workspace, [sources[at] for at in ticked], desk.progress
     )
     desk.done += [{"project": report.change}] if report.change else []
-    return [report.summary(), *map(str, report.problems[:1])]
+    return [report.summary(), *map(str, report.problems[:1] or report.notices[:1])]
 
 
 async def _connect_agents(desk: Desk) -> list[str]:

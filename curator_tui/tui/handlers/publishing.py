@@ -11,6 +11,7 @@ from rich.cells import set_cell_size
 from textual.content import Content
 
 from curator_tui.errors import CuratorError
+from curator_tui.inbox.groups import Group
 from curator_tui.model.entry import Entry, short
 from curator_tui.model.text import estimate_tokens, one_line, plural
 from curator_tui.recall.clipboard import copy_with_helper
@@ -27,6 +28,9 @@ def render(desk: Desk) -> None:
 
     def rendered(message: str) -> None:
         desk.reload()
+        if isinstance(desk.browser.row, Group):
+            # Hand edits may have come in above the folded groups.
+            desk.browser.rows.move_to(0)
         desk.say(message, text.GOOD)
 
     desk.ask(RenderScreen(desk.workspace), rendered)

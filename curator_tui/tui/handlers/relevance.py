@@ -1,7 +1,5 @@
 """Which actions apply to the selection, and why the others do not."""
 
-from collections.abc import Sequence
-
 from curator_tui.checks.findings import PAIRED
 from curator_tui.evidence import trust
 from curator_tui.inbox.groups import Group
@@ -31,40 +29,51 @@ def why_not(desk: Desk, name: str) -> str | None:
         return f"Nothing is selected. {keys['new']} writes an entry."
     if len(entries) > 1 and name in _ON_ONE:
         return f"That works on one entry at a time. {keys['back']} clears the selection."
-    if name == "copy":
+    if name == "copy" or any(_refusal(desk, name, entry) is None for entry in entries):
         return None
-    refusals = (verdicts.why_not(_VERBS.get(name, name), entry) for entry in entries)
-    return next(filter(None, refusals), None) or _pointless(desk, name, entries)
+    return _refusal(desk, name, entries[0])
 
 
-def _pointless(desk: Desk, name: str, entries: Sequence[Entry]) -> str | None:
-    first, keys = entries[0], desk.keys
-    settled = (e.status == "active" and e.is_verified and "diverged" not in e for e in entries)
-    if name == "approve" and all(settled):
-        if first.lane.starts == "proposed":
+def passed_over(desk: Desk, name: str) -> set[str]:
+    """The selected entries that an action does not apply to, and so leaves alone."""
+    marks = desk.browser.marks if name in _ON_ENTRIES and name != "copy" else {}
+    return {key for key, entry in marks.items() if _refusal(desk, name, entry)}
+
+
+def _refusal(desk: Desk, name: str, entry: Entry) -> str | None:
+    return verdicts.why_not(_VERBS.get(name, name), entry) or _pointless(desk, name, entry)
+
+
+def _pointless(desk: Desk, name: str, entry: Entry) -> str | None:
+    keys = desk.keys
+    is_settled = entry.status == "active" and entry.is_verified and "diverged" not in entry
+    if name == "approve" and is_settled:
+        if entry.lane.starts == "proposed":
             return "It is approved already."
         return (
-            f"{first.lane.a_name.capitalize()} needs no approval."
+            f"{entry.lane.a_name.capitalize()} needs no approval."
             f" {keys['resolve']} resolves it; {keys['move']} moves it to another lane."
         )
-    if name == "share" and all(entry.get("shared") is not False for entry in entries):
+    if name == "share" and entry.get("shared") is not False:
         return "It goes to every agent already."
     finding = desk.browser.finding
-    if name in ("fix", "dismiss") and not (finding or (name == "fix" and "diverged" in first)):
+    if name in ("fix", "dismiss") and not (finding or (name == "fix" and "diverged" in entry)):
         return "The checks have found nothing wrong with it."
     if name == "fix" and finding and not (finding.fix or finding.check in PAIRED):
         return f"There is no fix to offer. {keys['edit']} edits it; {keys['deprecate']} retires it."
-    if name == "reject" and finding and first.status == "active":
+    if name == "reject" and desk.browser.marks and entry.status == "active":
+        return f"Only a proposal is rejected. {keys['deprecate']} retires what is active."
+    if name == "reject" and finding and entry.status == "active":
         return f"{keys['dismiss']} dismisses the finding; {keys['deprecate']} retires the entry."
-    if name == "dismiss" and first.get("flag"):
+    if name == "dismiss" and entry.get("flag"):
         return f"{keys['edit']} corrects the comment; {keys['resolve']} closes it."
     if name == "answer":
-        return pins.why_not_answered(first)
+        return pins.why_not_answered(entry)
     if name == "promote":
-        return promotion.why_not(first)
+        return promotion.why_not(entry)
     if name in ("confirm", "contradict"):
-        return next(filter(None, map(trust.why_not, entries)), None)
-    if name == "pin" and first["lane"] == "pin":
+        return trust.why_not(entry)
+    if name == "pin" and entry["lane"] == "pin":
         return f"It is a pin already. {keys['resolve']} unpins it."
     return None
 
@@ -76,6 +85,8 @@ def suggested(desk: Desk) -> list[tuple[str, str]]:
     if entry is None:
         names = ["open", "mark"] if browser.row else ["new", "finish"]
         names[:0] = ["bootstrap"] * (not desk.workspace.project.exists)
+    elif browser.marks:
+        names = ["approve", "reject", "resolve", "snooze", "pin", "deprecate"]
     elif "diverged" in entry:
         names = ["fix", "edit"]
     elif not entry.is_live:

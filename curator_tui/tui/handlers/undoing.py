@@ -22,7 +22,7 @@ Changes = dict[str, Change]
 @handles("undo")
 def undo(desk: Desk) -> None:
     changes = desk.done.pop() if desk.done else _from_earlier_runs(desk)
-    desk.passed_over.update(change.id for change in changes.values())
+    desk.tried.update(change.id for change in changes.values())
     _take_back(desk, "Undid", undoing.undo, changes, desk.undone)
 
 
@@ -35,7 +35,7 @@ def redo(desk: Desk) -> None:
 
 def _from_earlier_runs(desk: Desk) -> dict[str, Change]:
     def was_made_here(change: Change) -> bool:
-        return (change.details or {}).get("via") == VIA and change.id not in desk.passed_over
+        return (change.details or {}).get("via") == VIA and change.id not in desk.tried
 
     try:
         return undoing.last_of_actor(desk.workspace, was_made_here)

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from curator_tui import git
 from curator_tui.errors import ChangedMeanwhileError, CuratorError, explain
 from curator_tui.model.entry import Entry
 from curator_tui.model.fields import LINE, Field
 from curator_tui.model.lane import BODY, Lane, Values
-from curator_tui.model.lanes import PIN
+from curator_tui.model.lanes import DECISION, PIN
 from curator_tui.model.links import inherited
 from curator_tui.model.text import one_line
 from curator_tui.review import describe, pins, verdicts, writes
@@ -28,7 +29,21 @@ def open_form(
     # Textual's text area is slow to import, and most rounds need no form.
     from curator_tui.tui.dialogs.form import Form
 
-    desk.app.push_screen(Form(title, fields, save, scopes=_pin_scopes(desk.workspace), **options))
+    doubted: list[str] = []
+
+    def checked(values: Values) -> None:
+        """A pin on a misspelt branch would never be served, but the branch may be yet to come."""
+        kind, _, name = str(values.get("on") or "").partition(":")
+        if kind == "branch" and name and name not in doubted:
+            known = git.branches(desk.workspace.root)
+            if known is not None and name not in known:
+                doubted.append(name)
+                again = f"{desk.keys['save']} saves it all the same."
+                raise CuratorError(f"There is no branch '{name}'. {again}")
+        save(values)
+
+    scopes = _pin_scopes(desk.workspace)
+    desk.app.push_screen(Form(title, fields, checked, scopes=scopes, **options))
 
 
 def _pin_scopes(workspace: Workspace) -> dict[str, tuple[str, str]]:
@@ -71,9 +86,10 @@ def _saving(
         try:
             desk.decide(did, lambda: act(seen, values), stay=True)
         except ChangedMeanwhileError:
-            seen = desk.workspace.get(seen.id) or seen
+            was, seen = seen.status, desk.workspace.get(seen.id) or seen
+            now = "now reads" if seen.status == was else f"is now {seen.status}"
             raise CuratorError(
-                f"It changed meanwhile, and is now {seen.status}: “{one_line(seen.text, 120)}”."
+                f"It changed meanwhile, and {now}: “{one_line(seen.text, 120)}”."
                 f" {desk.keys['save']} saves your version all the same."
             ) from None
 
@@ -98,17 +114,19 @@ def supersede(desk: Desk) -> None:
     old = desk.browser.selection[0]
 
     def act(entry: Entry, values: Values) -> Receipt:
-        if values["text"].strip() == entry.text and not values["why"]:
-            raise CuratorError("The successor says the same. Change its text, or give a why.")
+        if values["text"].strip() == entry.text and values["why"] in ("", None, entry["why"]):
+            raise CuratorError("The successor says the same. Change its text or its why.")
         return writes.supersede(desk.workspace, entry, values)
 
+    # A new decision needs a reason of its own; elsewhere the old one usually still holds.
+    kept_why = {} if old.lane is DECISION else {"why": old["why"]}
     facts = (text.literal(f"{name}: {value}", text.MUTED) for name, value in describe.facts(old))
     open_form(
         desk,
         f"Supersede {old.short_id}",
         old.lane.asked_fields,
         _saving(desk, "Superseded with", old, act),
-        values=inherited(old) | {"text": old.text},
+        values=inherited(old) | {"text": old.text} | kept_why,
         beside=("Old", text.lines([text.markdown(old.text), *facts])),
     )
 

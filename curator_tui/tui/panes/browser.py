@@ -52,6 +52,8 @@ class Browser(Horizontal):
         self.places = [Place(INBOX, "Inbox")]
         self.marks: dict[str, Entry] = {}
         """Selected entries, each as it was when it was selected."""
+        self.skipped: set[str] = set()
+        """Those of them that the action in hand does not apply to."""
         self.seen: Entry | None = None
         """The entry under the cursor as the person last chose to look at it."""
         self.row: Group | Item | None = None
@@ -78,7 +80,8 @@ class Browser(Horizontal):
 
     @property
     def selection(self) -> list[Entry]:
-        return list(self.marks.values()) or ([self.seen] if self.seen else [])
+        marked = [entry for key, entry in self.marks.items() if key not in self.skipped]
+        return marked or ([self.seen] if self.seen else [])
 
     @property
     def finding(self) -> Finding | None:
@@ -146,7 +149,7 @@ class Browser(Horizontal):
 
     def look(self) -> None:
         """The person has seen the row under the cursor as it is now."""
-        self.row, self.seen = self._listing.at(self.rows.cursor), None
+        self.row, self.seen, self.skipped = self._listing.at(self.rows.cursor), None, set()
         self.describe()
 
     def describe(self) -> None:

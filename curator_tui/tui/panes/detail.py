@@ -1,6 +1,7 @@
 """The right pane: all that a verdict on the selected row needs."""
 
 from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
 
 from textual.content import Content
 
@@ -70,18 +71,20 @@ def _paragraphs(
         for name, value in describe.facts(entry)
         if name not in _SHOWN_AS_LINKS and (name != "Kind" or item.reason != value)
     ]
-    yield text.lines([*heading, text.markdown(entry.text), *facts])
-    related = links(workspace, item)
-    if entry.status == "proposed" and (old := workspace.get(entry["supersedes"])):
-        yield _before_and_after(old.text, entry.text)
-        related = [link for link in related if link[1].id != old.id]
-    if item.detail and not item.finding:
-        yield text.literal(item.detail, text.WARN)
-    for finding in [item.finding] if item.finding else findings:
-        yield text.literal(f"! {finding.detail}", text.WARN)
-        if finding.fix and finding.fix.text:
-            yield _before_and_after(entry.text, finding.fix.text)
-        related = [link for link in related if finding.check == "budget" or link[0] != "see"]
+    body = text.lines([*heading, text.markdown(entry.text), *facts])
+    if item.finding:
+        findings = [f for f in findings if f.check == item.finding.check] or [item.finding]
+    old = workspace.get(entry["supersedes"]) if entry.status == "proposed" else None
+    at_issue = list(_at_issue(item, old, findings))
+    # Below a long text, what is at issue would be out of view.
+    is_long = len(entry.text) > 300 or entry.text.count("\n") > 4
+    yield from (*at_issue, body) if is_long else (body, *at_issue)
+    quoted = {other.id for f in findings if f.check != "budget" for other in f.related}
+    related = [
+        (relation, other)
+        for relation, other in links(workspace, item)
+        if other.id not in quoted and not (old and other.id == old.id)
+    ]
     if related:
         yield text.lines(_link(relation, other) for relation, other in related[:_SHOWN_LINKS])
     footnotes = [describe.byline(entry)]
@@ -90,7 +93,24 @@ def _paragraphs(
     yield text.literal("\n".join(footnotes), text.MUTED)
 
 
+def _at_issue(item: Item, old: Entry | None, findings: Sequence[Finding]) -> Iterator[Content]:
+    if old:
+        yield _before_and_after(old.text, item.entry.text)
+    if item.detail and not item.finding:
+        yield text.literal(item.detail, text.WARN)
+    for finding in findings:
+        yield text.literal(f"! {finding.detail}", text.WARN)
+        if finding.fix and finding.fix.text:
+            yield _before_and_after(item.entry.text, finding.fix.text)
+
+
 def _before_and_after(old: str, new: str) -> Content:
+    """Only the lines that differ."""
+    olds, news = old.split("\n"), new.split("\n")
+    changes = [c for c in SequenceMatcher(None, olds, news).get_opcodes() if c[0] != "equal"]
+    if changes:
+        old = "\n".join(line for _, start, end, _, _ in changes for line in olds[start:end])
+        new = "\n".join(line for _, _, _, start, end in changes for line in news[start:end])
     before, after = text.compared(old, new)
     return text.lines(
         [text.literal("- ", text.BAD) + before, text.literal("+ ", text.GOOD) + after]

@@ -3,6 +3,7 @@
 from curator_tui.inbox.groups import Group
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
+from curator_tui.model.text import one_line
 from curator_tui.review import describe
 from curator_tui.review.describe import bar
 from curator_tui.tui.panes.places import Place
@@ -44,5 +45,7 @@ def entry_row(entry: Entry, place: Place, *, marked: bool, new: bool, warned: bo
     elif entry["scope"] == "global":
         cells.append(("(global) ", "muted"))
     cells.append((entry.headline, "plain" if entry.is_live else "muted"))
+    if entry.get("title") and not entry.text.startswith(entry["title"]):
+        cells.append((f": {one_line(entry.text)}", "muted"))
     age = times.age(entry.get("last_activity") or entry["created"])
     return Row(cells, f"new {age}" if new and age != "now" else age, marked=marked)
