@@ -5,6 +5,7 @@ import json
 import os
 import pty
 import select
+import shutil
 import struct
 import subprocess
 import sys
@@ -17,6 +18,7 @@ from statistics import median, quantiles
 from measure import CURATOR, cost, new_repo, use_scratch_homes
 
 RUNS = 9
+REBUILDS = 3
 SHAPES = {
     "small changes": "as_import=False",
     "one import": "as_import=True",
@@ -148,28 +150,43 @@ def screen(root):
     }
 
 
-def column(folder, size, shape):
+def new_store(folder, size, shape):
     root = new_repo(folder / f"{size} {shape}")
     # In a process of its own: a child's peak memory starts from its parent's.
     arguments = f"s.Path({str(root)!r}), {size}, {SHAPES[shape]}"
     script = f"import sample_log as s; s.write_store({arguments})"
     subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parent, check=True)
-    rebuild = cost([*CURATOR, "list", "pin"], root)
-    costs = {
-        "Rebuilding the cache, s": rebuild.seconds,
-        "Peak memory of that, MB": rebuild.megabytes,
-    }
-    return commands(root) | screen(root) | costs
+    return root
+
+
+def rebuilds(roots):
+    """The sizes take turns, so that other load on the machine falls on all of them."""
+
+    def rebuild(root):
+        shutil.rmtree(root / ".curator/cache", ignore_errors=True)
+        return cost([*CURATOR, "list", "pin"], root)
+
+    runs = list(zip(*([rebuild(root) for root in roots] for _ in range(REBUILDS)), strict=True))
+    seconds = [median(run.seconds for run in costs) for costs in runs]
+    return [
+        {
+            "Rebuilding the cache, s": took,
+            "That, times the smallest store's": took / seconds[0],
+            "Peak memory of a rebuild, MB": max(run.megabytes for run in costs),
+        }
+        for took, costs in zip(seconds, runs, strict=True)
+    ]
 
 
 def main(sizes):
+    found = {}
     with tempfile.TemporaryDirectory() as folder:
         use_scratch_homes(Path(folder))
-        columns = {
-            f"{size:,}, {shape}": column(Path(folder), size, shape)
-            for size in sizes
-            for shape in SHAPES
-        }
+        for shape in SHAPES:
+            roots = [new_store(Path(folder), size, shape) for size in sizes]
+            for size, root, rebuilt in zip(sizes, roots, rebuilds(roots), strict=True):
+                found[size, shape] = commands(root) | screen(root) | rebuilt
+    columns = {f"{size:,}, {shape}": found[size, shape] for size in sizes for shape in SHAPES}
     print("| Work | " + " | ".join(columns) + " |\n|-" + "|-:" * len(columns) + "|")
     for name in next(iter(columns.values())):
         print(f"| {name} | " + " | ".join(f"{c[name]:.1f}" for c in columns.values()) + " |")

@@ -3,6 +3,7 @@
 import codecs
 import contextlib
 import os
+import stat
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -49,15 +50,16 @@ def _likely_encodings(data: bytes) -> list[Encoding]:
     return single_byte
 
 
-def read_limited(path: Path, megabytes: int, what: str) -> bytes:
+def read_limited(path: Path | str, megabytes: int, what: str) -> bytes:
     """Read a file, refusing an oversized one before it is loaded."""
     limit = megabytes * MEGABYTE
-    if path.stat().st_size <= limit:
-        with path.open("rb") as stream:
+    with open(path, "rb") as stream:
+        status = os.fstat(stream.fileno())
+        if status.st_size <= limit:
             # A pipe or device reports no size, so the read is bounded too.
-            data = stream.read() if path.is_file() else stream.read(limit + 1)
-        if len(data) <= limit:
-            return data
+            data = stream.read() if stat.S_ISREG(status.st_mode) else stream.read(limit + 1)
+            if len(data) <= limit:
+                return data
     raise CuratorError(f"{path} is over the limit of {megabytes} MB for {what}. Split it.")
 
 

@@ -83,8 +83,8 @@ class Log:
         return f"{status.st_size}:{status.st_mtime_ns}"
 
     def text(self, folder: str, name: str) -> str:
-        path = self.folder / folder / name
-        if not stat.S_ISREG(path.lstat().st_mode):
+        path = os.path.join(self.folder, folder, name)  # A `Path` takes longer than the read.
+        if not stat.S_ISREG(os.lstat(path).st_mode):
             raise CuratorError("it is not a regular file")
         return decode(read_limited(path, MAX_FILE_MEGABYTES, "a change file"), name)[0]
 
