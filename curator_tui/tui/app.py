@@ -56,6 +56,10 @@ class CuratorApp(App[None]):
         if not self.no_color:
             self.theme_changed_signal.subscribe(self, self._remember)
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """Textual's own key for the palette would open it over dialogs, and outlast a remapping."""
+        return action != "command_palette"
+
     async def action_quit(self) -> None:
         if not isinstance(self.screen, Dialog) or self.screen.may_close():
             self.exit()

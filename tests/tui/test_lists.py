@@ -69,6 +69,7 @@ async def test_a_verdict_on_very_many_and_its_undo_run_behind_a_progress_screen(
     async with opened(repo) as ui:
         await ui.press("ctrl+a", "a")
         await ui.see("all written, or none")
+        await ui.press("ctrl+p", "a")
         release.set()
         await ui.see("Approved 600 entries")
         assert {entry["status"] for entry in repo.json("list")} == {"active"}
