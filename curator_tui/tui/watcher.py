@@ -97,8 +97,9 @@ class Watcher:
 
     def _take_in(self, news: _News) -> None:
         desk, workspace = self._desk, self._desk.workspace
-        if news != self._news:
-            self._news = news
+        is_news, self._news = news != self._news, news
+        # The person's own verdicts are on the screen already.
+        if is_news and news != (desk.generations, workspace.elsewhere):
             workspace.refresh()
             if (workspace.generations, news[1]) != (desk.generations, workspace.elsewhere):
                 desk.generations, workspace.elsewhere = workspace.generations, news[1]
