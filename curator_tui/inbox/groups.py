@@ -94,7 +94,7 @@ def inbox(workspace: Workspace, findings: Sequence[Finding] = ()) -> list[Group]
         Group("Flagged", paged(flagged), reasons.for_injection),
         Group("Proposed", oldest_first(proposed), reasons.for_proposal),
         Group("Deleted by hand", _removals(stores, today), reasons.for_proposal),
-        Group("Branches disagree", paged(diverged), reasons.for_divergence),
+        Group("Branches disagree", Listed(paged(diverged)), reasons.for_divergence),
         *(checked(title, check) for check, title in titles.items()),
         Group("Losing confidence", paged(weak), reasons.for_weak),
         Group("Notes", notes("surprise", "assumption", "learned"), reasons.for_note),
