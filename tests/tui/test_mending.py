@@ -140,3 +140,17 @@ async def test_keeping_one_of_two_proposals_approves_it(repo):
         await ui.see("Conflicts (1)")
         await ui.press("j", "f", "1")
     assert [repo.status(entry) for entry in ids] == ["active", "superseded"]
+
+
+async def test_one_key_dismisses_all_of_an_entrys_stale_references(repo):
+    for name in ("src/one.py", "src/two.py", "src/kept.py"):
+        repo.write(name, name)
+    repo.commit()
+    repo.git("rm", "--quiet", "src/one.py", "src/two.py")
+    repo.commit()
+    repo.ok("learn", "See `src/one.py` and `src/two.py`", "--approve")
+    assert len(repo.run("lint", "--json").json) == 2
+    async with opened(repo) as ui:
+        await ui.see("Stale references (1)")
+        await ui.press("D")
+    assert repo.json("lint") == []
