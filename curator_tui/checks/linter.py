@@ -7,7 +7,7 @@ from curator_tui import git
 from curator_tui.agents import codex
 from curator_tui.checks.budget import over_budget
 from curator_tui.checks.entry_checks import ENTRY_CHECKS, Context
-from curator_tui.checks.findings import Finding
+from curator_tui.checks.findings import Finding, is_stored
 from curator_tui.checks.lanes import idle_pin
 from curator_tui.checks.pairs import Pairs
 from curator_tui.checks.references.finder import ReferenceFinder
@@ -54,7 +54,7 @@ class Linter:
         return [_placed(finding, files) for finding in reporting(progress, "Placing", standing)]
 
     def _alone(self, entry: Entry) -> list[Finding]:
-        version = entry.text if "_file" in entry else entry.version
+        version = entry.version if is_stored(entry) else entry.text
         if self._checked.get(entry.id, ("", []))[0] != version:
             found = [finding for check in ENTRY_CHECKS for finding in check(entry, self._context)]
             self._checked[entry.id] = (version, found)

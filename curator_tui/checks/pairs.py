@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 
-from curator_tui.checks.findings import Finding, pair_finding
+from curator_tui.checks.findings import Finding, is_stored, pair_finding
 from curator_tui.likeness.index import LikenessIndex
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import KNOWLEDGE, TIERS
@@ -18,7 +18,8 @@ def claim(entry: Entry) -> str:
     if entry["lane"] == "anti-pattern" and not re.match(
         r"(?i)\W*(never|don|do not|avoid|no)\b|don't", entry.text
     ):
-        return entry.text if entry.get("homes") or "_file" in entry else f"Avoid {entry.text}"
+        is_from_a_file = entry.get("homes") or not is_stored(entry)
+        return entry.text if is_from_a_file else f"Avoid {entry.text}"
     return entry.text
 
 

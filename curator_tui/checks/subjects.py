@@ -5,6 +5,7 @@ from functools import cache
 from operator import attrgetter
 
 from curator_tui.bootstrap.survey import survey
+from curator_tui.checks.findings import is_stored
 from curator_tui.errors import CuratorError
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import KNOWLEDGE, LANES, STANDING
@@ -72,7 +73,7 @@ class Files:
     def locate(self, entry: Entry, reference: str | None) -> tuple[str | None, int | None]:
         """The file and line of an entry, or of a reference in it."""
         below = entry.text.count("\n", 0, max(entry.text.find(reference or ""), 0))
-        if "_file" in entry:
+        if not is_stored(entry):
             return entry["_file"], entry["_line"] + below
         for home in homes_of(entry):
             line = self._lines(home.path).get(home.piece.source.partition("\n")[0])

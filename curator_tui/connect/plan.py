@@ -49,12 +49,11 @@ def plan_connection(workspace: Workspace, *agents: Agent, remove: bool = False) 
 
 
 def connected(workspace: Workspace) -> Iterator[str]:
+    """The agents that have our server in their settings."""
     for name, agent in CONNECTABLE.items():
         with contextlib.suppress(CuratorError):
-            removal = plan_connection(workspace, agent, remove=True)
-            if agent.connection and any(
-                f.name == agent.connection.servers_file for f in removal.files
-            ):
+            changed = {file.name for file in plan_connection(workspace, agent, remove=True).files}
+            if agent.connection and agent.connection.servers_file in changed:
                 yield name
 
 

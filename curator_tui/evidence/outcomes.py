@@ -7,7 +7,7 @@ from curator_tui.errors import CuratorError
 from curator_tui.likeness.compare import same_strategy
 from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Values
-from curator_tui.model.lanes import STATUSES
+from curator_tui.model.lanes import ON_RECORD, WRITTEN
 from curator_tui.model.links import latest
 from curator_tui.model.text import digest, one_line
 from curator_tui.store.draft import Draft
@@ -19,7 +19,6 @@ GENERAL = "general"
 _REMEMBERED = 200
 """How many earlier outcomes, and how many strategies, a new outcome is set against."""
 _LESSONS = ("heuristic", "anti-pattern")
-_KEPT = tuple(status for status in STATUSES if status != "withdrawn")
 
 
 def learn_from(draft: Draft, store: Store, new_ids: Iterable[str]) -> None:
@@ -39,7 +38,7 @@ def learn_from(draft: Draft, store: Store, new_ids: Iterable[str]) -> None:
 
 def _counts(outcome: Entry) -> bool:
     known = outcome.get("success") is not None and not outcome.get("flagged")
-    return known and outcome.status in ("active", "resolved")
+    return known and outcome.status in ON_RECORD
 
 
 def _strategy(entry: Entry) -> str:
@@ -55,13 +54,13 @@ class _Kind:
         self._draft, self._store, self._kind = draft, store, kind
         self._new = {outcome.id for outcome in new}
         kinds = {"task_type": [kind, None] if kind == GENERAL else [kind]}
-        earlier = store.page(Slice(["outcome"], ["active", "resolved"], kinds), 0, _REMEMBERED)
+        earlier = store.page(Slice(["outcome"], ON_RECORD, kinds), 0, _REMEMBERED)
         stored = (e for e in reversed(earlier) if _counts(e) and e.id not in self._new)
         self._outcomes = [*stored, *new]
         # A lesson that names no kind of task was written or imported, and may be about any.
         self._lessons = [
-            *store.entries(Slice(_LESSONS, _KEPT, {"task_type": [kind]})),
-            *store.page(Slice(_LESSONS, _KEPT, {"task_type": [None]}), 0, _REMEMBERED),
+            *store.entries(Slice(_LESSONS, WRITTEN, {"task_type": [kind]})),
+            *store.page(Slice(_LESSONS, WRITTEN, {"task_type": [None]}), 0, _REMEMBERED),
             *(lesson for lesson in arriving if lesson.get("task_type", kind) == kind),
         ]
 

@@ -9,12 +9,13 @@ from curator_tui.checks.findings import Finding
 from curator_tui.inbox.groups import inbox
 from curator_tui.inbox.reasons import Item
 from curator_tui.model.entry import Entry
+from curator_tui.model.lanes import ON_RECORD
 from curator_tui.model.text import one_line, printable
 from curator_tui.render.planner import plan_render
 from curator_tui.render.preview import planned_files
 from curator_tui.review import describe
 from curator_tui.review.receipts import Receipt, receipt
-from curator_tui.review.timeline import Event, last_round, round_number
+from curator_tui.review.timeline import Event, last_round, round_after
 from curator_tui.store.change import Edit
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
@@ -128,10 +129,10 @@ def summarise(workspace: Workspace, findings: Sequence[Finding] = ()) -> Round:
         )
         before = recorded.get(agent.name) if isinstance(recorded, dict) else None
         tokens[agent.name] = (before if isinstance(before, int) else on_disk, planned)
-    outcomes = store.entries(Slice(["outcome"], ["active", "resolved"]))
+    outcomes = store.entries(Slice(["outcome"], ON_RECORD))
     groups = (group for group in inbox(workspace, findings) if not group.collapsed)
     return Round(
-        round_number(workspace),
+        round_after(previous),
         store.entries(Slice(["note"], ["active"], {"kind": ["done"]})),
         [outcome for outcome in outcomes if outcome["created"] > since],
         list(decided.values()),

@@ -9,6 +9,7 @@ from typing import Any
 from curator_tui.inbox.groups import inbox
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
+from curator_tui.model.lanes import ON_RECORD
 from curator_tui.model.text import estimate_tokens, fingerprint, one_line
 from curator_tui.render.planner import plan_render
 from curator_tui.review.describe import bar
@@ -28,7 +29,7 @@ def stats(workspace: Workspace) -> dict[str, Any]:
     files = (file for file in plan_render(workspace, thorough=False).files if file.old)
     return {
         "entries": dict(count_by(workspace.stores, "lane", Slice())),
-        "approaches": _approaches(workspace.entries(Slice(["outcome"], ["active", "resolved"]))),
+        "approaches": _approaches(workspace.entries(Slice(["outcome"], ON_RECORD))),
         "inbox_age": {name: ages[at] for at, name in enumerate(_AGES)},
         "files": [_size(file.name, file.old or b"") for file in files],
     }

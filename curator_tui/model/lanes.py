@@ -21,6 +21,10 @@ from curator_tui.model.text import one_line
 
 STATUSES = ("proposed", "active", "rejected", "superseded", "deprecated", "resolved", "withdrawn")
 LIVE = ("proposed", "active")
+WRITTEN = tuple(status for status in STATUSES if status != "withdrawn")
+"""All but what was undone as it was created."""
+ON_RECORD = ("active", "resolved")
+"""A note or an outcome still tells what happened once it is resolved."""
 AGENTS = ("claude", "codex", "gemini", "cursor", "copilot")
 """Each is declared by the module of that name in `agents/`."""
 PIN_KINDS = ("thread", "issue", "branch", "agent", "session")

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import AGENTS, LANES, PIN_KINDS, STANDING, TIERS
+from curator_tui.model.lanes import AGENTS, LANES, ON_RECORD, PIN_KINDS, STANDING, TIERS
 from curator_tui.model.text import estimate_tokens
 from curator_tui.recall.prompt import bullet, prompt_block
 from curator_tui.search.engine import relevant
@@ -124,7 +124,7 @@ def _candidates(workspace: Workspace, request: Request) -> Iterator[tuple[Entry,
     most = request.top_k * 4 + 20
     if request.task.strip():
         found = Slice(_FOUND_BY_TASK)
-        within = [standing, found, Slice(["outcome"], ["active", "resolved"]), *observed]
+        within = [standing, found, Slice(["outcome"], ON_RECORD), *observed]
         for hit in relevant(workspace, request.task, within, most):
             yield hit.entry, hit.score, f"matches {', '.join(hit.matched) or 'in meaning'}"
     else:

@@ -5,7 +5,7 @@ from typing import Any
 
 from curator_tui.errors import CuratorError
 from curator_tui.model.entry import Entry, short
-from curator_tui.model.lane import BODY
+from curator_tui.model.lane import BODY, Values
 from curator_tui.model.lanes import NOTE, PIN
 from curator_tui.model.text import one_line
 from curator_tui.review.receipts import Receipt, act_on
@@ -23,9 +23,9 @@ def pin_entries(workspace: Workspace, seen: Sequence[Entry], given: Mapping[str,
         if entry.lane is PIN or not entry.is_live:
             what = "a pin itself" if entry.lane is PIN else entry.status
             raise CuratorError(f"{entry.short_id} is {what}, so it cannot be pinned.")
-        pin = {**values, "text": entry.text, "entry": entry.id, "approved": True}
+        pin = {**values, "text": entry.text, "entry": entry.id}
         PIN.require(pin)
-        pins.append(draft.create({"lane": PIN.name, "status": "active", **pin}))
+        pins.append(_create(draft, pin))
 
     return act_on(workspace, "pin", seen, act).about(workspace, pins)
 
@@ -50,11 +50,15 @@ def answer(workspace: Workspace, seen: Entry, given: Mapping[str, Any]) -> Recei
     pin = read_values(workspace, PIN, {"on": answer_scope(workspace, seen), **given})
     PIN.require(pin)
     exchange = BODY.parse(f"An agent wrote: {one_line(seen.text, 400)}\nThe answer: {pin['text']}")
-    pin |= {"text": exchange, "evidence": [seen.id], "approved": True}
+    pin |= {"text": exchange, "evidence": [seen.id]}
     pins: list[str] = []
 
     def act(draft: Draft, note: Entry) -> None:
-        pins.append(draft.create({"lane": PIN.name, "status": "active", **pin}))
+        pins.append(_create(draft, pin))
         draft.set(note.id, status="resolved", status_why=f"Answered in pin {short(pins[0])}.")
 
     return act_on(workspace, "answer", [seen], act).about(workspace, pins)
+
+
+def _create(draft: Draft, pin: Values) -> str:
+    return draft.create({"lane": PIN.name, "status": "active", **pin, "approved": True})

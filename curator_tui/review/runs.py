@@ -10,7 +10,7 @@ from curator_tui.likeness.compare import compare
 from curator_tui.model.entry import Entry
 from curator_tui.model.fields import LINE, WHOLE
 from curator_tui.model.lane import Values
-from curator_tui.model.lanes import OBSERVATION, STATUSES, TIERS
+from curator_tui.model.lanes import OBSERVATION, TIERS, WRITTEN
 from curator_tui.model.text import digest, fingerprint
 from curator_tui.review.undo import is_undone
 from curator_tui.review.writes import read_values, screened
@@ -145,8 +145,7 @@ class _Curator:
     def _related(self, values: Values) -> list[tuple[Entry, str]]:
         """Observations of the same place that repeat or oppose the candidate, live ones first."""
         tier = next(tier for tier in reversed(TIERS) if values.get(tier))
-        kept = [status for status in STATUSES if status != "withdrawn"]
-        place = Slice(["observation"], kept, {tier: [values[tier]], "tier": [tier]})
+        place = Slice(["observation"], WRITTEN, {tier: [values[tier]], "tier": [tier]})
         added = (entry for entry in self._added if entry.get(tier) == values[tier])
         found = []
         for entry in (*self._workspace.project.entries(place), *added):

@@ -85,8 +85,8 @@ def last_round(workspace: Workspace) -> Change | None:
     return next((c for c in store.history.changes(verb="round") if not is_undone(store, c)), None)
 
 
-def round_number(workspace: Workspace) -> int:
-    previous = last_round(workspace)
+def round_after(previous: Change | None) -> int:
+    """The number of the round that follows the one which `previous` closed."""
     number = (previous.details or {}).get("round") if previous else 0
     return number + 1 if isinstance(number, int) else 1
 

@@ -11,7 +11,7 @@ from curator_tui.model import fields as kinds
 from curator_tui.model.entry import Entry
 from curator_tui.model.fields import Field
 from curator_tui.model.lane import BODY, Lane, Values
-from curator_tui.model.lanes import AWAITS_APPROVAL, LANES, NOTE, NOTE_KINDS, THREAD
+from curator_tui.model.lanes import AWAITS_APPROVAL, LANES, NOTE, NOTE_KINDS, ON_RECORD, THREAD
 from curator_tui.recall.recall import DEFAULT_TOP_K, Request, recall
 from curator_tui.recall.similar import similar
 from curator_tui.review import runs, verdicts, writes
@@ -126,7 +126,7 @@ def _threads(workspace: Workspace, id: str | None) -> object:
     thread = workspace.find_thread(id)
     if thread.get("withheld"):
         raise CuratorError("That thread is flagged, and waits for a person.")
-    served = [note for note in thread["notes"] if note["status"] in ("active", "resolved")]
+    served = [note for note in thread["notes"] if note["status"] in ON_RECORD]
     return _brief(Entry(thread, notes=served))
 
 

@@ -118,4 +118,4 @@ class Index:
     def entries(self, rows: Iterable[int]) -> dict[int, Entry]:
         query = f"SELECT row, document FROM entries WHERE row IN {EACH}"
         found = self.store.rows(query, [json.dumps(list(rows))])
-        return {row: Entry(json.loads(text), scope=self.store.scope) for row, text in found}
+        return {row: self.store.parsed(text) for row, text in found}

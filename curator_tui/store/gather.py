@@ -8,12 +8,13 @@ import sqlite3
 from collections.abc import Callable
 
 from curator_tui.model.entry import Entry
+from curator_tui.model.lanes import ON_RECORD
 from curator_tui.store.schema import EACH
 
 PARENT_FIELDS = ("thread", "supports")
 
 _NOTE_KEYS = ("id", "kind", "status", "text", "actor", "created")
-_COUNTED = "status IN ('active', 'resolved')"
+_COUNTED = f"status IN {ON_RECORD}"
 _PRIOR_WEIGHT = 2
 
 

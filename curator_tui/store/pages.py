@@ -77,11 +77,7 @@ class Pages:
         return None
 
     def column(self, name: str) -> list[tuple[str, Any]]:
-        found: list[tuple[str, Any]] = []
-        for store, _ in self._counts:
-            rows = store.column("lane" if name == "scope" else name, self._within)
-            found += [(key, store.scope) for key, _ in rows] if name == "scope" else rows
-        return found
+        return [row for store, _ in self._counts for row in store.column(name, self._within)]
 
     def holding(self, ids: Collection[str]) -> set[str]:
         """Those of the ids that are among these entries."""

@@ -144,13 +144,14 @@ class Store:
     def column(
         self, name: str, within: Slice, among: Iterable[str] | None = None
     ) -> list[tuple[str, Any]]:
-        """Ids with one of `COLUMNS`, in the slice's order, without loading the entries."""
+        """Ids with the scope or one of `COLUMNS`, in the slice's order. No entry is loaded."""
         condition, parameters = within.condition()
         rows = f"WHERE {condition}"
         if among is not None:
             rows = f"INDEXED BY entries_by_id {rows} AND id IN {EACH}"
             parameters.append(json.dumps(list(among)))
-        query = f"SELECT id, `{name}` FROM entries {rows} ORDER BY {within.order}"
+        value = f"'{self.scope}'" if name == "scope" else f"`{name}`"
+        query = f"SELECT id, {value} FROM entries {rows} ORDER BY {within.order}"
         return self.rows(query, parameters)
 
     def damaged_files(self) -> dict[Path, str]:
@@ -163,7 +164,7 @@ class Store:
 
     def _entries(self, condition: str, parameters: Sequence[object]) -> list[Entry]:
         rows = self.rows(f"SELECT document FROM entries WHERE {condition}", parameters)
-        return [self._entry(document) for (document,) in rows]
+        return [self.parsed(document) for (document,) in rows]
 
-    def _entry(self, document: str) -> Entry:
+    def parsed(self, document: str) -> Entry:
         return Entry(json.loads(document), scope=self.scope)

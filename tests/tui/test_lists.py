@@ -49,13 +49,13 @@ async def test_a_verdict_in_a_long_inbox_loads_only_what_is_near(repo, monkeypat
         *many(700, lane="outcome", success=False),
         *many(700, lane="thread", created=days_ago(9)),
     )
-    loaded, read = [], Store._entry
+    loaded, read = [], Store.parsed
 
     def counted(store, document):
         loaded.extend([document] * (threading.current_thread() is threading.main_thread()))
         return read(store, document)
 
-    monkeypatch.setattr(Store, "_entry", counted)
+    monkeypatch.setattr(Store, "parsed", counted)
     async with opened(repo) as ui:
         await ui.press("a")
         await ui.see("2,099 to review, 1,399 new")

@@ -10,7 +10,7 @@ from curator_tui.files import write_atomically
 from curator_tui.guards.secrets import redact
 from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Values
-from curator_tui.model.lanes import STATUSES
+from curator_tui.model.lanes import WRITTEN
 from curator_tui.model.text import one_line
 from curator_tui.sources import exports
 from curator_tui.sources.admission import TALLIES, origin_of, seen_of, tally
@@ -41,7 +41,7 @@ def export(workspace: Workspace, scope: str, folder: Path | None) -> Sent:
         folder = memory_folder(workspace.root)
         if not folder.resolve().is_relative_to(workspace.root):
             raise CuratorError(f"{folder} leads out of this repo. Give it as PATH to write there.")
-    wanted = Slice(["observation"], [status for status in STATUSES if status != "withdrawn"])
+    wanted = Slice(["observation"], WRITTEN)
     by_key: dict[str, list[Entry]] = defaultdict(list)
     for entry in workspace.store(scope).entries(wanted):
         if not entry.get("purged"):

@@ -111,9 +111,6 @@ class Builder(Dialog[str]):
     def on_row_list_chosen(self) -> None:
         self.action_mark()
 
-    def action_leave(self) -> None:
-        self.action_cancel()
-
     def on_input_submitted(self) -> None:
         self.action_choose()
 

@@ -30,6 +30,10 @@ class Dialog(Screen[_Answer | None]):
         if self.is_active and self.may_close():
             self.dismiss(None)
 
+    def action_leave(self) -> None:
+        """Cancelling has other keys where letters are typed."""
+        self.action_cancel()
+
     def action_help(self) -> None:
         from curator_tui.tui.dialogs.page import help_page
 

@@ -111,9 +111,6 @@ class Form(Dialog[None], ModalScreen[None]):
         self.say("Press that again to throw away what you typed.")
         return False
 
-    def action_leave(self) -> None:
-        self.action_cancel()
-
     def action_new_line(self) -> None:
         if isinstance(self.focused, Paragraph):
             self.focused.insert("\n")

@@ -15,7 +15,7 @@ class Listing:
     def __init__(self, groups: Sequence[Group] = (), unfolded: Container[str] = ()) -> None:
         self.groups = [group for group in groups if len(group.entries)]
         self._folded = {g.title for g in self.groups if g.collapsed and g.title not in unfolded}
-        sizes = (1 if g.title in self._folded else 1 + len(g.entries) for g in self.groups)
+        sizes = (1 if self.is_folded(g) else 1 + len(g.entries) for g in self.groups)
         self._starts = list(accumulate(sizes, initial=0))
 
     def __len__(self) -> int:

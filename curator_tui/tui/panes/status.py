@@ -6,7 +6,7 @@ from textual.content import Content
 
 from curator_tui.inbox.groups import Group, to_review
 from curator_tui.model.text import one_line
-from curator_tui.review.timeline import last_round, round_number
+from curator_tui.review.timeline import last_round, round_after
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
 from curator_tui.tui.inspector import FileStatus
@@ -17,7 +17,7 @@ def waiting(workspace: Workspace, groups: Sequence[Group], count: int) -> str:
     if (previous := last_round(workspace)) is None:
         return words
     new = to_review(groups, after=previous.time)
-    return f"round {round_number(workspace)}: {words}" + f", {new:,} new" * bool(new)
+    return f"round {round_after(previous)}: {words}" + f", {new:,} new" * bool(new)
 
 
 def versions(workspace: Workspace, waiting: str, files: FileStatus) -> list[list[Content]]:
