@@ -38,12 +38,14 @@ def apply_fix(workspace: Workspace, seen: Entry, finding: Finding) -> Receipt:
 
 def keep_one(workspace: Workspace, kept: Entry, dropped: Entry) -> Receipt:
     """Keeping a proposal approves it."""
-    why = f"{kept.short_id} was kept in its place."
-    if dropped.status == "proposed" and kept.status != "proposed":
-        return verdicts.retire(workspace, "reject", [dropped], why)
-    if dropped["scope"] != kept["scope"]:
-        return verdicts.retire(workspace, "deprecate", [dropped], why)
-    return verdicts.supersede_with(workspace, dropped, kept)
+    verb = "reject" if dropped.status == "proposed" else "deprecate"
+    is_proposal = kept.status == "proposed"
+    if dropped["scope"] == kept["scope"] and (is_proposal or verb == "deprecate"):
+        return verdicts.supersede_with(workspace, dropped, kept)
+    # No link can join two stores, so each gets a verdict of its own.
+    approval = verdicts.approve(workspace, [kept]).changes if is_proposal else {}
+    retired = verdicts.retire(workspace, verb, [dropped], f"{kept.short_id} was kept in its place.")
+    return retired._replace(changes=approval | retired.changes)
 
 
 def merge(workspace: Workspace, first: Entry, second: Entry, given: Mapping[str, Any]) -> Receipt:

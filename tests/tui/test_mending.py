@@ -142,6 +142,19 @@ async def test_keeping_one_of_two_proposals_approves_it(repo):
     assert [repo.status(entry) for entry in ids] == ["active", "superseded"]
 
 
+async def test_keeping_one_of_a_global_and_a_project_proposal_settles_both(repo):
+    ids = [
+        repo.new("learn", "Always squash commits"),
+        repo.new("learn", "Never squash commits", "--global"),
+    ]
+    async with opened(repo) as ui:
+        await ui.see("Conflicts (1)")
+        await ui.press("j", "f", "1")
+        assert [repo.status(entry) for entry in ids] == ["active", "rejected"]
+        await ui.press("u")
+    assert [repo.status(entry) for entry in ids] == ["proposed", "proposed"]
+
+
 async def test_one_key_dismisses_all_of_an_entrys_stale_references(repo):
     for name in ("src/one.py", "src/two.py", "src/kept.py"):
         repo.write(name, name)

@@ -232,6 +232,13 @@ async def test_a_verdict_on_a_mixed_selection_skips_what_it_does_not_apply_to(re
     assert (repo.status(note), repo.status(rule)) == ("resolved", "proposed")
 
 
+async def test_rejecting_a_mixed_selection_with_a_reason_skips_what_is_active(repo):
+    note, rule = repo.new("note", "blocked", "Stuck"), repo.new("learn", "A rule")
+    async with opened(repo) as ui:
+        await ui.press("ctrl+a", "X", *"No", "enter")
+    assert (repo.status(note), repo.status(rule)) == ("active", "rejected")
+
+
 async def test_quitting_from_a_form_asks_before_typed_text_is_lost(repo):
     repo.ok("learn", "A rule")
     async with opened(repo) as ui:

@@ -61,7 +61,7 @@ def _pointless(desk: Desk, name: str, entry: Entry) -> str | None:
         return "The checks have found nothing wrong with it."
     if name == "fix" and finding and not (finding.fix or finding.check in PAIRED):
         return f"There is no fix to offer. {keys['edit']} edits it; {keys['deprecate']} retires it."
-    if name == "reject" and desk.browser.marks and entry.status == "active":
+    if name in ("reject", "reject_why") and desk.browser.marks and entry.status == "active":
         return f"Only a proposal is rejected. {keys['deprecate']} retires what is active."
     if name == "reject" and finding and entry.status == "active":
         return f"{keys['dismiss']} dismisses the finding; {keys['deprecate']} retires the entry."
