@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 from curator_tui.files import decode
-from curator_tui.markup.document import BEGIN, END
+from curator_tui.text.markdown.document import BEGIN, END
 
 
 def build(source: Path, root: Path, links: dict[str, str]) -> None:

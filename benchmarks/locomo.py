@@ -20,7 +20,7 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from curator_tui.search.engine import search
+from curator_tui.recall.search.engine import search
 from curator_tui.store.workspace import Workspace
 
 TOP = 10

@@ -15,7 +15,7 @@ from pathlib import Path
 from curator_tui import git
 from curator_tui.checks.references.finder import ReferenceFinder, Stale
 from curator_tui.files import decode
-from curator_tui.markup.blocks import split_bullet, units
+from curator_tui.text.markdown.blocks import split_bullet, units
 
 Labels = dict[str, dict[str, str]]
 """Verdicts by file and reference."""

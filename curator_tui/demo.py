@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from curator_tui import git
-from curator_tui.bootstrap.adopt import adopt, prepare
-from curator_tui.bootstrap.survey import survey
 from curator_tui.errors import CuratorError
 from curator_tui.inbox import rounds
+from curator_tui.instructions.bootstrap.adopt import adopt, prepare
+from curator_tui.instructions.bootstrap.survey import survey
+from curator_tui.instructions.render.planner import plan_render
+from curator_tui.instructions.render.publish import publish
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import LANES
-from curator_tui.render.planner import plan_render
-from curator_tui.render.publish import publish
 from curator_tui.review import verdicts, writes
 from curator_tui.store.workspace import Workspace
 

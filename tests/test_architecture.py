@@ -14,19 +14,9 @@ from tests.support import Repo
 PACKAGE = Path(curator_tui.__file__).parent
 FRONT_ENDS = ("cli", "tui", "serve")
 LAYERS = (
-    "errors __init__",
-    "files git progress",
-    "model",
-    "guards likeness markup store",
-    "agents evidence search",
-    "render review",
-    "bootstrap connect sources",
-    "checks",
-    "inbox recall",
-    "demo upkeep",
-    "serve tui",
-    "cli",
-    "__main__",
+    *("errors", "files git progress", "model", "text", "store", "instructions", "review"),
+    *("checks", "sources", "recall", "inbox", "upkeep", "demo", "serve", "tui", "cli"),
+    "__main__ __init__",
 )
 HEAVY = {"textual", "rich", "tinydb", "markdown_it", "mcp", "yaml", "numpy"}
 
@@ -89,8 +79,8 @@ def test_a_new_lane_is_one_declaration(repo, fork):
 
 def test_a_new_agent_is_one_module(repo, fork):
     fork.write(
-        "agents/tern.py",
-        "from curator_tui.agents.declaration import Agent\n"
+        "instructions/agents/tern.py",
+        "from curator_tui.instructions.agents.declaration import Agent\n"
         'AGENT = Agent("tern", "Tern", ("TERN.md",), "TERN.md",'
         ' lambda loader: loader.load(loader.root / "TERN.md"))',
     )

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from curator_tui.agents.codex import BYTE_LIMIT
-from curator_tui.agents.declaration import COMMON_FILE
 from curator_tui.checks.findings import Finding, Fix, name_of
+from curator_tui.instructions.agents.codex import BYTE_LIMIT
+from curator_tui.instructions.agents.declaration import COMMON_FILE
+from curator_tui.instructions.discover import repo_files
+from curator_tui.instructions.plan import Plan
+from curator_tui.instructions.render.positions import positions_of
 from curator_tui.model.entry import Entry
-from curator_tui.render.discover import repo_files
-from curator_tui.render.homes import homes_of
-from curator_tui.render.plan import Plan
 
 NEAR = 0.9
 _CANDIDATES = 5
@@ -47,5 +47,5 @@ def over_budget(root: Path, plan: Plan | None, entries: Sequence[Entry]) -> Iter
 def _is_in(entry: Entry, files: set[str]) -> bool:
     if entry.status != "active" or not entry.lane.standing or entry.get("scope") == "global":
         return False
-    homes = {home.path for home in homes_of(entry)}
+    homes = {home.path for home in positions_of(entry)}
     return bool(homes & files) or (entry.get("shared", True) and COMMON_FILE in files)

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from curator_tui.agents.registry import kind_of
 from curator_tui.checks.findings import HINT, Finding, Fix, is_stored
 from curator_tui.checks.lanes import wrong_lane
 from curator_tui.checks.references.finder import ReferenceFinder, corrected
-from curator_tui.guards.injection import injection_in
-from curator_tui.guards.secrets import find_secrets
+from curator_tui.instructions.agents.registry import kind_of
+from curator_tui.instructions.render.positions import positions_of
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import KNOWLEDGE
-from curator_tui.render.homes import homes_of
+from curator_tui.text.injection import injection_in
+from curator_tui.text.secrets import find_secrets
 
 
 class Context(NamedTuple):
@@ -43,7 +43,7 @@ def _stale_reference(entry: Entry, context: Context) -> Iterator[Finding]:
     tells_of_now = entry["lane"] in (*KNOWLEDGE, "pin") or not is_stored(entry)
     if entry.get("scope") == "global" or not tells_of_now:
         return
-    folders = [kind.folder for home in homes_of(entry) if (kind := kind_of(home.path))]
+    folders = [kind.folder for home in positions_of(entry) if (kind := kind_of(home.path))]
     for stale in context.references.find(entry.text, folders or [""]):
         fix = None
         if stale.replacement:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from curator_tui.model.entry import Entry
-from curator_tui.model.text import digest, one_line
+from curator_tui.model.strings import digest, one_line
 
 HINT = "hint"
 """The check of a finding that a shallow clone cannot prove. It fails no lint."""

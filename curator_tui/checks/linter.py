@@ -4,7 +4,6 @@ import contextlib
 from collections.abc import Iterator
 
 from curator_tui import git
-from curator_tui.agents import codex
 from curator_tui.checks.budget import over_budget
 from curator_tui.checks.entry_checks import ENTRY_CHECKS, Context
 from curator_tui.checks.findings import Finding, is_stored
@@ -13,12 +12,13 @@ from curator_tui.checks.pairs import Pairs
 from curator_tui.checks.references.finder import ReferenceFinder
 from curator_tui.checks.subjects import Files, hand_written, is_quick_to_render, stored_entries
 from curator_tui.errors import CuratorError
-from curator_tui.guards.secrets import find_secrets, redact
+from curator_tui.instructions.agents import codex
+from curator_tui.instructions.plan import Plan
+from curator_tui.instructions.render.planner import plan_render
 from curator_tui.model.entry import Entry
 from curator_tui.progress import Progress, reporting
-from curator_tui.render.plan import Plan
-from curator_tui.render.planner import plan_render
 from curator_tui.store.workspace import Workspace
+from curator_tui.text.secrets import find_secrets, redact
 
 
 class Linter:

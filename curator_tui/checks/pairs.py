@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 
 from curator_tui.checks.findings import Finding, is_stored, pair_finding
-from curator_tui.likeness.index import LikenessIndex
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import KNOWLEDGE, TIERS
 from curator_tui.progress import Progress, reporting
+from curator_tui.text.similarity.index import SimilarityIndex
 
 COMPARED = (*KNOWLEDGE, "observation")
 
@@ -60,7 +60,7 @@ class Pairs:
     """Keeps its index between runs, and compares only what is new or changed."""
 
     def __init__(self) -> None:
-        self._index = LikenessIndex()
+        self._index = SimilarityIndex()
         self._claims: dict[str, str] = {}
         self._found: dict[tuple[str, str], tuple[str, str]] = {}
 

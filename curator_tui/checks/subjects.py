@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from functools import cache
 from operator import attrgetter
 
-from curator_tui.bootstrap.survey import survey
 from curator_tui.checks.findings import is_stored
 from curator_tui.errors import CuratorError
+from curator_tui.instructions.bootstrap.survey import survey
+from curator_tui.instructions.file_access import RepoFiles
+from curator_tui.instructions.render.positions import positions_of
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import KNOWLEDGE, LANES, STANDING
-from curator_tui.render.homes import homes_of
-from curator_tui.render.sites import Repo
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
 
@@ -56,12 +56,12 @@ class Files:
     """Where entries stand in the repo's instruction files."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._site = Repo(workspace.root)
-        self._loaded_with = cache(lambda name: self._site.loaded_with(name, 4))
+        self._disk = RepoFiles(workspace.root)
+        self._loaded_with = cache(lambda name: self._disk.loaded_with(name, 4))
         self._lines = cache(self._line_numbers)
 
     def loaded_together(self, one: Entry, other: Entry) -> bool:
-        these, those = ({home.path for home in homes_of(entry)} for entry in (one, other))
+        these, those = ({home.path for home in positions_of(entry)} for entry in (one, other))
         if one.get("shared", True) or other.get("shared", True) or not (these and those):
             return True
         return any(
@@ -75,14 +75,14 @@ class Files:
         below = entry.text.count("\n", 0, max(entry.text.find(reference or ""), 0))
         if not is_stored(entry):
             return entry["_file"], entry["_line"] + below
-        for home in homes_of(entry):
+        for home in positions_of(entry):
             line = self._lines(home.path).get(home.piece.source.partition("\n")[0])
             return home.path, line and line + below
         return None, None
 
     def _line_numbers(self, name: str) -> dict[str, int]:
         try:
-            lines = self._site.document(self._site.check(name)).lines
+            lines = self._disk.document(self._disk.check(name)).lines
         except (CuratorError, OSError):
             return {}
         return {line: number for number, line in reversed(list(enumerate(lines, start=1)))}

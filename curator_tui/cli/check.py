@@ -12,7 +12,7 @@ from curator_tui.cli.output import copy_out, print_json, report, say, show_progr
 from curator_tui.cli.session import Session, pass_session
 from curator_tui.errors import CuratorError
 from curator_tui.inbox import fixes, rounds
-from curator_tui.model.text import plural
+from curator_tui.model.strings import plural
 
 commands = click.Group()
 

@@ -13,7 +13,7 @@ from curator_tui.model.entry import SHORT_ID
 from curator_tui.model.fields import FLAG, WORDS, Field
 from curator_tui.model.lane import BODY, Values
 from curator_tui.model.lanes import LANES
-from curator_tui.model.text import MAX_TEXT_BYTES, printable
+from curator_tui.model.strings import MAX_TEXT_BYTES, printable
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
 

@@ -3,7 +3,7 @@
 import sys
 
 from curator_tui.model.json_text import to_json
-from curator_tui.model.text import one_line, plural, printable
+from curator_tui.model.strings import one_line, plural, printable
 from curator_tui.progress import as_lines
 from curator_tui.review.receipts import Receipt
 

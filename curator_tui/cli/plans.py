@@ -4,7 +4,7 @@ import click
 
 from curator_tui.cli import views
 from curator_tui.cli.output import complain, say, warn
-from curator_tui.render.plan import Plan
+from curator_tui.instructions.plan import Plan
 
 scope_option = click.option(
     "--scope",

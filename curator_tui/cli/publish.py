@@ -5,17 +5,17 @@ from collections.abc import Sequence
 
 import click
 
-from curator_tui.agents.loader import loads as what_loads
-from curator_tui.agents.registry import AGENTS
 from curator_tui.cli.options import json_option
 from curator_tui.cli.output import complain, print_json, say
 from curator_tui.cli.plans import print_diffs, print_done, print_trouble, scope_option, scopes
 from curator_tui.cli.session import Session, is_interactive, pass_session
 from curator_tui.errors import CuratorError
-from curator_tui.render import preview, publish
-from curator_tui.render.plan import Plan
-from curator_tui.render.planner import plan_render
-from curator_tui.render.staged import staged_copy
+from curator_tui.instructions.agents.loader import loads as what_loads
+from curator_tui.instructions.agents.registry import AGENTS
+from curator_tui.instructions.plan import Plan
+from curator_tui.instructions.render import preview, publish
+from curator_tui.instructions.render.planner import plan_render
+from curator_tui.instructions.render.staged import staged_copy
 from curator_tui.store.workspace import Workspace
 
 commands = click.Group()
@@ -67,7 +67,7 @@ def render(
         print_json([plan.public() for plan in plans])
     else:
         _report(plans, news, check=check, diff=diff, staged=staged)
-    if not looking and plans[0].site.is_project and plans[0].store.exists:
+    if not looking and plans[0].disk.is_project and plans[0].store.exists:
         offer_to_stage(workspace, plans[0], stage=stage, quiet=as_json)
     failed = any(plan.held or (check and plan.changes) for plan in plans)
     return int(failed and (check or not diff))

@@ -17,7 +17,7 @@ from curator_tui.cli.views import (
 )
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import LANES, LIVE, STATUSES, lane_named
-from curator_tui.model.text import one_line
+from curator_tui.model.strings import one_line
 from curator_tui.review.succession import chain
 from curator_tui.review.timeline import newness, timeline
 from curator_tui.store.slices import Slice
@@ -104,7 +104,7 @@ def list_entries(
 def show(session: Session, entry_id: str, as_json: bool) -> None:
     """One entry, with what it replaced and its history."""
     workspace = session.workspace
-    from curator_tui.search.guides import guide
+    from curator_tui.recall.search.guides import guide
 
     built_in = guide(entry_id) if entry_id.startswith("sm-") else None
     entry = built_in or workspace.find(entry_id)
@@ -134,8 +134,8 @@ def search(
 
     QUERY may hold "a phrase", -word, lane:NAME, tag:NAME and status:NAME.
     """
-    from curator_tui.search.engine import search as find
-    from curator_tui.search.query import misread_filter
+    from curator_tui.recall.search.engine import search as find
+    from curator_tui.recall.search.query import misread_filter
 
     found = find(session.workspace, " ".join(query), limit, everything=everything)
     advice = misread_filter(" ".join(query)) or "--all adds pins, proposals and retired entries."

@@ -5,20 +5,20 @@ from pathlib import Path
 
 import click
 
-from curator_tui.bootstrap import adopt
-from curator_tui.bootstrap import eject as ejecting
-from curator_tui.bootstrap.lookalikes import lookalikes
-from curator_tui.bootstrap.survey import survey
 from curator_tui.cli.options import json_option
 from curator_tui.cli.output import print_json, say, warn
 from curator_tui.cli.plans import print_diffs, print_done, print_trouble, scope_option, scopes
 from curator_tui.cli.session import Session, is_interactive, pass_session, require_terminal
-from curator_tui.connect.plan import CONNECTABLE, connected, plan_connection
 from curator_tui.errors import CuratorError
+from curator_tui.instructions.bootstrap import adopt
+from curator_tui.instructions.bootstrap import eject as ejecting
+from curator_tui.instructions.bootstrap.near_duplicates import near_duplicates
+from curator_tui.instructions.bootstrap.survey import survey
+from curator_tui.instructions.connect.plan import CONNECTABLE, connected, plan_connection
+from curator_tui.instructions.render import preview
+from curator_tui.instructions.render.publish import replace_files
 from curator_tui.model.lanes import LANES
-from curator_tui.model.text import one_line, plural
-from curator_tui.render import preview
-from curator_tui.render.publish import replace_files
+from curator_tui.model.strings import one_line, plural
 from curator_tui.store.slices import Slice
 
 commands = click.Group()
@@ -66,7 +66,7 @@ def bootstrap(
     alike = [
         f"{one.file.name} and {other.file.name} say nearly the same, and both are kept:"
         f" {one_line(one.unit.text, 50)}"
-        for one, other in (lookalikes(found) if share else ())
+        for one, other in (near_duplicates(found) if share else ())
     ]
     plan.warnings = [*found.notices, *alike, *preview.warnings(plan)]
     if not dry_run:
@@ -134,7 +134,7 @@ def connect(session: Session, agent: str, yes: bool, remove: bool, as_json: bool
         return
     if not (yes or (is_interactive() and click.confirm("Write these changes?"))):
         raise CuratorError("Nothing was written. Add --yes to write these changes.")
-    replace_files(plan.site, plan.changes)
+    replace_files(plan.disk, plan.changes)
     if not as_json:
         print_done(plan)
         for advice in plan.warnings:

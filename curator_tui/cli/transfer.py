@@ -9,7 +9,7 @@ from curator_tui.cli.options import global_option, json_option
 from curator_tui.cli.output import complain, print_json, say, show_progress, warn
 from curator_tui.cli.session import Session, is_interactive, pass_session
 from curator_tui.files import write_atomically
-from curator_tui.model.text import plural, printable
+from curator_tui.model.strings import plural, printable
 from curator_tui.sources import catalog, jsonl, tinydb_file
 from curator_tui.sources.agent_qa import export as agent_qa
 from curator_tui.sources.beads import export as beads

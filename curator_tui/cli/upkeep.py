@@ -6,7 +6,7 @@ from curator_tui.cli.options import complete_id, global_option, json_option
 from curator_tui.cli.output import complain, print_json, say, show_progress, warn
 from curator_tui.cli.session import Session, is_interactive, pass_session
 from curator_tui.errors import CuratorError
-from curator_tui.model.text import plural
+from curator_tui.model.strings import plural
 from curator_tui.upkeep import compact as compacting
 from curator_tui.upkeep import purge as purging
 from curator_tui.upkeep.doctor import examine

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from curator_tui.model import times
 from curator_tui.model.entry import Entry, short
-from curator_tui.model.text import one_line, printable
+from curator_tui.model.strings import one_line, printable
 from curator_tui.review import describe
 from curator_tui.review.timeline import Event
 

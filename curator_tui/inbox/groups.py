@@ -7,7 +7,6 @@ from itertools import filterfalse
 from typing import NamedTuple
 
 from curator_tui.checks.findings import HINT, Finding
-from curator_tui.evidence.comments import FLAGGED
 from curator_tui.inbox import reasons
 from curator_tui.inbox.reasons import Item
 from curator_tui.model import times
@@ -20,6 +19,7 @@ from curator_tui.model.lanes import (
     STANDING,
     STATUSES,
 )
+from curator_tui.review.comments import FLAGGED
 from curator_tui.store.columns import LATEST
 from curator_tui.store.pages import Entries, Listed, Pages
 from curator_tui.store.slices import Slice

@@ -3,10 +3,10 @@
 from typing import Any, NamedTuple
 
 from curator_tui.checks.findings import Finding, Fix
-from curator_tui.evidence.comments import FLAGGED, respelt
 from curator_tui.model import times
 from curator_tui.model.entry import Entry, short
-from curator_tui.model.text import one_line, plural
+from curator_tui.model.strings import one_line, plural
+from curator_tui.review.comments import FLAGGED, respelt
 
 
 class Item(NamedTuple):

@@ -4,15 +4,15 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from curator_tui.agents.loader import loads
 from curator_tui.checks.findings import Finding
 from curator_tui.inbox.groups import inbox
 from curator_tui.inbox.reasons import Item
+from curator_tui.instructions.agents.loader import loads
+from curator_tui.instructions.render.planner import plan_render
+from curator_tui.instructions.render.preview import planned_files
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import ON_RECORD
-from curator_tui.model.text import one_line, printable
-from curator_tui.render.planner import plan_render
-from curator_tui.render.preview import planned_files
+from curator_tui.model.strings import one_line, printable
 from curator_tui.review import describe
 from curator_tui.review.receipts import Receipt, receipt
 from curator_tui.review.timeline import Event, last_round, round_after

@@ -7,11 +7,11 @@ from statistics import median
 from typing import Any
 
 from curator_tui.inbox.groups import inbox
+from curator_tui.instructions.render.planner import plan_render
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import ON_RECORD
-from curator_tui.model.text import estimate_tokens, fingerprint, one_line
-from curator_tui.render.planner import plan_render
+from curator_tui.model.strings import estimate_tokens, fingerprint, one_line
 from curator_tui.review.describe import bar
 from curator_tui.store.pages import count_by
 from curator_tui.store.slices import Slice

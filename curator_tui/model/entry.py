@@ -4,7 +4,7 @@ from typing import Any
 
 from curator_tui.model.lane import Lane
 from curator_tui.model.lanes import AWAITS_APPROVAL, LANES, LIVE
-from curator_tui.model.text import one_line
+from curator_tui.model.strings import one_line
 
 SHORT_ID = 8
 

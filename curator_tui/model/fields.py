@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from curator_tui.errors import CuratorError
 from curator_tui.model import times
-from curator_tui.model.text import clean_text, one_line
+from curator_tui.model.strings import clean_text, one_line
 
 
 class Kind(NamedTuple):

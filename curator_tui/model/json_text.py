@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from curator_tui.errors import CuratorError
-from curator_tui.model.text import UNPRINTABLE
+from curator_tui.model.strings import UNPRINTABLE
 
 MAX_JSON_DEPTH = 64
 

@@ -17,7 +17,7 @@ from curator_tui.model.fields import (
     Field,
 )
 from curator_tui.model.lane import WHY, Lane, Values
-from curator_tui.model.text import one_line
+from curator_tui.model.strings import one_line
 
 STATUSES = ("proposed", "active", "rejected", "superseded", "deprecated", "resolved", "withdrawn")
 LIVE = ("proposed", "active")

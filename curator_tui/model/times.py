@@ -4,7 +4,7 @@ import re
 from datetime import UTC, date, datetime, timedelta
 
 from curator_tui.errors import CuratorError
-from curator_tui.model.text import one_line
+from curator_tui.model.strings import one_line
 
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _AMOUNT = (

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import KNOWLEDGE, LANES
-from curator_tui.model.text import printable
+from curator_tui.model.strings import printable
 
 _SECTIONS = {
     "pin": "Pinned",

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import AGENTS, LANES, ON_RECORD, PIN_KINDS, STANDING, TIERS
-from curator_tui.model.text import estimate_tokens
+from curator_tui.model.strings import estimate_tokens
 from curator_tui.recall.prompt import bullet, prompt_block
-from curator_tui.search.engine import relevant
+from curator_tui.recall.search.engine import relevant
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
 

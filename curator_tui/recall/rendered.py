@@ -15,8 +15,8 @@ def not_rendered_for(agent_name: str, workspace: Workspace) -> Callable[[Entry],
 
     @cache
     def loaded() -> str:
-        from curator_tui.agents.declaration import COMMON_FILE
-        from curator_tui.agents.registry import AGENTS
+        from curator_tui.instructions.agents.declaration import COMMON_FILE
+        from curator_tui.instructions.agents.registry import AGENTS
 
         agent = AGENTS.get(agent_name, AGENTS["codex"])
 

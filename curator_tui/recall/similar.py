@@ -1,12 +1,12 @@
 """Entries that a new one repeats, opposes or resembles."""
 
 from curator_tui.checks.pairs import can_meet, claim
-from curator_tui.likeness.compare import compare
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import KNOWLEDGE
-from curator_tui.search.engine import relevant
+from curator_tui.recall.search.engine import relevant
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
+from curator_tui.text.similarity.compare import compare
 
 _CLOSE = 0.5
 _MOST = 3

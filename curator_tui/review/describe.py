@@ -7,7 +7,7 @@ from curator_tui.model.entry import Entry, short
 from curator_tui.model.fields import DURATION, ID, TIME
 from curator_tui.model.lane import BODY, TITLE
 from curator_tui.model.lanes import FIELDS
-from curator_tui.model.text import one_line
+from curator_tui.model.strings import one_line
 
 _LINKS = {"supersedes": "Replaces", "superseded_by": "Replaced by", "removes": "Removes"}
 _SAID_ELSEWHERE = (BODY.name, TITLE.name, "notes", "approved", "tier", "supports", "flag")

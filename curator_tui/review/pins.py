@@ -7,7 +7,7 @@ from curator_tui.errors import CuratorError
 from curator_tui.model.entry import Entry, short
 from curator_tui.model.lane import BODY, Values
 from curator_tui.model.lanes import NOTE, PIN
-from curator_tui.model.text import one_line
+from curator_tui.model.strings import one_line
 from curator_tui.review.receipts import Receipt, act_on
 from curator_tui.review.writes import read_values
 from curator_tui.store.draft import Draft

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from curator_tui.errors import CuratorError
-from curator_tui.evidence.comments import without_prefix
 from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Lane, Values
 from curator_tui.model.lanes import ANTI_PATTERN, DECISION, FACT
+from curator_tui.review.comments import without_prefix
 from curator_tui.review.receipts import Receipt
 from curator_tui.review.writes import write
 from curator_tui.store.workspace import Workspace

@@ -4,14 +4,12 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from curator_tui.errors import CuratorError
-from curator_tui.evidence.trust import confirm_in, contradict_in
-from curator_tui.guards.secrets import refuse_secrets
-from curator_tui.likeness.compare import compare
 from curator_tui.model.entry import Entry
 from curator_tui.model.fields import LINE, WHOLE
 from curator_tui.model.lane import Values
 from curator_tui.model.lanes import OBSERVATION, TIERS, WRITTEN
-from curator_tui.model.text import digest, fingerprint
+from curator_tui.model.strings import digest, fingerprint
+from curator_tui.review.trust import confirm_in, contradict_in
 from curator_tui.review.undo import is_undone
 from curator_tui.review.writes import read_values, screened
 from curator_tui.store.change import Change
@@ -19,6 +17,8 @@ from curator_tui.store.draft import Draft
 from curator_tui.store.slices import Slice
 from curator_tui.store.store import Store
 from curator_tui.store.workspace import Workspace
+from curator_tui.text.secrets import refuse_secrets
+from curator_tui.text.similarity.compare import compare
 
 _RESULTS = {
     **dict.fromkeys(("passed", "pass", "success", "ok", "true"), True),

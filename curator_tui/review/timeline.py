@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from curator_tui.model.entry import Entry, short
 from curator_tui.model.lane import Values
-from curator_tui.model.text import plural
+from curator_tui.model.strings import plural
 from curator_tui.review.undo import is_undone
 from curator_tui.store.change import Change
 from curator_tui.store.fold import fold

@@ -4,18 +4,18 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from curator_tui.errors import CuratorError
-from curator_tui.evidence import trust
-from curator_tui.evidence.comments import read_comment
-from curator_tui.guards.injection import injection_in
-from curator_tui.guards.secrets import refuse_secrets
 from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Lane, Values
 from curator_tui.model.lanes import ANTI_PATTERN, COMMENT, FIELDS, OBSERVATION, PIN, STANDING
+from curator_tui.review import trust
+from curator_tui.review.comments import read_comment
 from curator_tui.review.receipts import Receipt, act_on
 from curator_tui.review.succession import retire_for
 from curator_tui.review.writes import read_values
 from curator_tui.store.draft import Draft
 from curator_tui.store.workspace import Workspace
+from curator_tui.text.injection import injection_in
+from curator_tui.text.secrets import refuse_secrets
 
 RETIRING = {"reject": "rejected", "deprecate": "deprecated", "resolve": "resolved"}
 DEFAULT_SNOOZE = "7d"

@@ -5,19 +5,19 @@ from collections.abc import Mapping
 from typing import Any
 
 from curator_tui.errors import CuratorError
-from curator_tui.evidence.comments import read_comment
-from curator_tui.guards.injection import injection_in
-from curator_tui.guards.secrets import refuse_secrets
 from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Lane, Values
 from curator_tui.model.lanes import COMMENT, LANES, NOTE, OUTCOME, PIN, THREAD_UPDATE
 from curator_tui.model.links import inherited
-from curator_tui.model.text import fingerprint, one_line
+from curator_tui.model.strings import fingerprint, one_line
+from curator_tui.review.comments import read_comment
 from curator_tui.review.receipts import Receipt, receipt
 from curator_tui.review.succession import refuse_replaced, retire_for
 from curator_tui.store.slices import Slice
 from curator_tui.store.store import Store
 from curator_tui.store.workspace import Workspace
+from curator_tui.text.injection import injection_in
+from curator_tui.text.secrets import refuse_secrets
 
 
 def write(
@@ -65,7 +65,7 @@ def write(
                 retire_for(draft, old, entry_id)
         if lane is OUTCOME:
             # Imported here, as no other write needs to compare wordings.
-            from curator_tui.evidence.outcomes import learn_from
+            from curator_tui.review.lessons import learn_from
 
             learn_from(draft, store, [entry_id])
     return receipt(workspace, {scope: draft}, [(scope, entry_id)])

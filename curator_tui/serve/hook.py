@@ -10,7 +10,7 @@ from typing import Any
 from curator_tui.errors import CuratorError, explain
 from curator_tui.files import MEGABYTE, decode
 from curator_tui.model.json_text import from_json
-from curator_tui.model.text import printable
+from curator_tui.model.strings import printable
 from curator_tui.recall.recall import Request, pins_only, recall
 from curator_tui.recall.rendered import not_rendered_for
 from curator_tui.store.workspace import Workspace

@@ -13,7 +13,7 @@ from mcp.server.stdio import stdio_server
 from curator_tui import __version__
 from curator_tui.errors import CuratorError, explain
 from curator_tui.model.json_text import to_json
-from curator_tui.model.text import one_line, printable
+from curator_tui.model.strings import one_line, printable
 from curator_tui.serve.tools import TOOLS
 from curator_tui.store.workspace import Workspace
 

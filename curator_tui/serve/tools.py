@@ -13,9 +13,9 @@ from curator_tui.model.fields import Field
 from curator_tui.model.lane import BODY, Lane, Values
 from curator_tui.model.lanes import AWAITS_APPROVAL, LANES, NOTE, NOTE_KINDS, ON_RECORD, THREAD
 from curator_tui.recall.recall import DEFAULT_TOP_K, Request, recall
+from curator_tui.recall.search.engine import search
 from curator_tui.recall.similar import similar
 from curator_tui.review import runs, verdicts, writes
-from curator_tui.search.engine import search
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
 

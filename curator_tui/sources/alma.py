@@ -10,7 +10,7 @@ from curator_tui.errors import CuratorError
 from curator_tui.model.json_text import from_json
 from curator_tui.model.lane import Values
 from curator_tui.model.lanes import PREFERENCE
-from curator_tui.model.text import digest, fingerprint
+from curator_tui.model.strings import digest, fingerprint
 from curator_tui.sources import databases
 from curator_tui.sources.reading import (
     Placed,

@@ -8,9 +8,8 @@ from pathlib import Path
 
 from curator_tui.errors import CuratorError
 from curator_tui.git import main_checkout
-from curator_tui.markup import front_matter
 from curator_tui.model.lane import Values
-from curator_tui.model.text import digest, fingerprint
+from curator_tui.model.strings import digest, fingerprint
 from curator_tui.sources.reading import (
     as_row,
     files_in,
@@ -21,6 +20,7 @@ from curator_tui.sources.reading import (
     time_at,
 )
 from curator_tui.sources.records import Item, Record, Source, Target, guarded
+from curator_tui.text.markdown import front_matter
 
 NAME = "claude-memory"
 _INDEX = "MEMORY.md"

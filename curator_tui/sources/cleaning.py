@@ -6,7 +6,7 @@ from curator_tui.errors import CuratorError
 from curator_tui.model.json_text import to_json
 from curator_tui.model.lane import BODY, Values
 from curator_tui.model.lanes import FIELDS, KEPT_FIELDS, LANES, PIN, THREAD, lane_named
-from curator_tui.model.text import canonical, clean_text, digest
+from curator_tui.model.strings import canonical, clean_text, digest
 from curator_tui.store.change import RESERVED_FIELDS
 
 _OWN = {

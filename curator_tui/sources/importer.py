@@ -6,19 +6,19 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from curator_tui.errors import CuratorError
-from curator_tui.evidence.outcomes import learn_from
-from curator_tui.guards.secrets import redact
 from curator_tui.model.lanes import LIVE
-from curator_tui.model.text import plural
+from curator_tui.model.strings import plural
 from curator_tui.progress import Progress, reporting
+from curator_tui.review.lessons import learn_from
 from curator_tui.review.writes import screened
-from curator_tui.sources.admission import FOLLOWED, VERB, Admission, origin_of
 from curator_tui.sources.cleaning import cleaned, content_id, wording_digest
-from curator_tui.sources.places import localiser
+from curator_tui.sources.local_paths import localiser
+from curator_tui.sources.reconcile import FOLLOWED, VERB, Reconciler, origin_of
 from curator_tui.sources.records import Item, Notice, Problem, Record
 from curator_tui.store.change import Change
 from curator_tui.store.draft import Draft
 from curator_tui.store.workspace import Workspace
+from curator_tui.text.secrets import redact
 
 
 @dataclass
@@ -67,12 +67,12 @@ def import_records(
     localise = localiser(workspace.root)
     results: Counter[str] = Counter()
     with workspace.change(scope, VERB) as draft:
-        admission = Admission(workspace.store(scope), draft)
+        reconciler = Reconciler(workspace.store(scope), draft)
         for entry_id in reporting(progress, "Importing", good):
             record = good[entry_id]
             if record.source and scope == "project":
                 record = record._replace(values=localise(record.values))
-            results[admission.admit(entry_id, record)] += 1
+            results[reconciler.admit(entry_id, record)] += 1
         learn_from(draft, workspace.store(scope), _new_outcomes(draft))
     report.added, report.changed = results["added"], results["changed"]
     report.updated, report.known = results["updated"], results["known"]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from curator_tui.model.json_text import to_json
-from curator_tui.model.text import digest
+from curator_tui.model.strings import digest
 from curator_tui.sources.reading import Row, each, head_keys, json_objects
 from curator_tui.sources.records import Item, Record, Source, Target
 from curator_tui.store.change import ID_PATTERN

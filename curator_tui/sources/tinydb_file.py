@@ -7,7 +7,7 @@ from pathlib import Path
 
 from curator_tui.model.lane import Values
 from curator_tui.model.lanes import LANES
-from curator_tui.model.text import one_line
+from curator_tui.model.strings import one_line
 from curator_tui.sources import jsonl
 from curator_tui.sources.reading import as_row, each, head, json_document
 from curator_tui.sources.records import Item, Problem, Source, Target

@@ -6,7 +6,7 @@ from typing import Any
 
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import FIELDS
-from curator_tui.model.text import fingerprint
+from curator_tui.model.strings import fingerprint
 
 LATEST = "~"
 """Sorts after every time."""

@@ -10,7 +10,7 @@ from curator_tui.model.entry import Entry
 from curator_tui.store.change import Change
 from curator_tui.store.columns import COLUMNS, TALLIED
 from curator_tui.store.fold import Step, fold, settle_successions
-from curator_tui.store.gather import GATHERERS, PARENT_FIELDS
+from curator_tui.store.rollups import PARENT_FIELDS, ROLLUPS
 from curator_tui.store.schema import EACH
 from curator_tui.store.terms import index_text
 
@@ -44,7 +44,7 @@ def refold(db: sqlite3.Connection, ids: Iterator[str]) -> None:
         parents |= _save(db, _folded_with_kin(db, batch))
     # A parent that has given way passes its evidence on, so its successor comes after it.
     for _ in range(_MOST_HANDOVERS):
-        parents = {heir for parent in sorted(parents) for heir in _gather(db, parent)}
+        parents = {heir for parent in sorted(parents) for heir in _roll_up(db, parent)}
 
 
 def _folded_with_kin(db: sqlite3.Connection, ids: list[str]) -> dict[str, Entry | None]:
@@ -60,14 +60,14 @@ def _folded_with_kin(db: sqlite3.Connection, ids: list[str]) -> dict[str, Entry 
     return folded
 
 
-def _gather(db: sqlite3.Connection, parent_id: str) -> set[str]:
+def _roll_up(db: sqlite3.Connection, parent_id: str) -> set[str]:
     """Give a parent the fields that come from its children; return its heirs, old and new."""
     parent = _folded_with_kin(db, [parent_id])[parent_id]
-    if parent is None or parent["lane"] not in GATHERERS or parent.get("purged"):
+    if parent is None or parent["lane"] not in ROLLUPS or parent.get("purged"):
         return set()
     query = "SELECT superseded_by FROM entries WHERE id = ?"
     heirs = {heir for (heir,) in db.execute(query, (parent_id,))}
-    GATHERERS[parent["lane"]](db, parent)
+    ROLLUPS[parent["lane"]](db, parent)
     _save(db, {parent_id: parent})
     return {heir for heir in (*heirs, parent["superseded_by"]) if heir}
 
@@ -100,4 +100,4 @@ def _save(db: sqlite3.Connection, folded: Mapping[str, Entry | None]) -> set[str
     tallies.subtract(tuple(map(entry.get, TALLIED)) for entry in old.values())
     db.executemany(_TALLY, ((encode(key), size, *key) for key, size in tallies.items() if size))
     named = (e.get(field) for e in (*old.values(), *entries.values()) for field in PARENT_FIELDS)
-    return {*filter(None, named), *(e.id for e in entries.values() if e["lane"] in GATHERERS)}
+    return {*filter(None, named), *(e.id for e in entries.values() if e["lane"] in ROLLUPS)}

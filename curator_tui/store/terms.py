@@ -6,7 +6,7 @@ from functools import lru_cache
 from curator_tui.model.entry import Entry
 from curator_tui.model.fields import LINE, TEXT, WORDS
 from curator_tui.model.lanes import LANES
-from curator_tui.store.stemmer import stem
+from curator_tui.text.stemmer import stem
 
 TOKENIZER = "ascii"
 """Terms are made here, so FTS5 has only to split them at spaces."""

@@ -12,7 +12,7 @@ from curator_tui import git
 from curator_tui.errors import CuratorError
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
-from curator_tui.model.text import one_line, printable
+from curator_tui.model.strings import one_line, printable
 from curator_tui.progress import Progress
 from curator_tui.store.change import Change
 from curator_tui.store.draft import Draft

@@ -15,7 +15,7 @@ from textual.theme import Theme
 from curator_tui.errors import CuratorError
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui.dialogs.dialog import Dialog
-from curator_tui.tui.handlers.undoing import VIA
+from curator_tui.tui.handlers.undo import VIA
 from curator_tui.tui.keys import Keys
 from curator_tui.tui.palette import Commands
 from curator_tui.tui.screen import ReviewScreen

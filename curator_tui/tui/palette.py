@@ -18,7 +18,8 @@ class Commands(Provider):
         if isinstance(screen, ReviewScreen):
             for name, action in MAIN.items():
                 if name not in (*CURSOR, "palette"):
-                    label = f"{action.label.capitalize()} ({screen.desk.keys[name]}): {action.help}"
+                    key = screen.controller.keys[name]
+                    label = f"{action.label.capitalize()} ({key}): {action.help}"
                     yield label, partial(screen.action_do, name)
             for place in screen.browser.places:
                 yield f"Go to {place.title}", partial(screen.browser.show, View(place.name))

@@ -14,8 +14,8 @@ from curator_tui.inbox.groups import Group
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
 from curator_tui.tui.actions import CURSOR
-from curator_tui.tui.handlers import publishing, relevance
-from curator_tui.tui.handlers.desk import HANDLERS, Desk
+from curator_tui.tui.handlers import availability, publishing
+from curator_tui.tui.handlers.controller import HANDLERS, Controller
 from curator_tui.tui.keys import Keys, screen_bindings
 from curator_tui.tui.panes import status
 from curator_tui.tui.panes.browser import Browser
@@ -35,11 +35,11 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         super().__init__()
         self.browser = Browser(workspace, keys)
         self._message = Static(id="message")
-        self.desk = Desk(self.browser, self._message, keys)
+        self.controller = Controller(self.browser, self._message, keys)
         self._bootstrap = bootstrap
         self._status_bar = StatusBar()
         self._key_bar = KeyBar()
-        self._watcher = Watcher(self.desk)
+        self._watcher = Watcher(self.controller)
         self._counted: Sequence[Group] | None = None
         self._waiting = ""
 
@@ -47,32 +47,34 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         yield from (self._status_bar, self.browser, self._message, self._key_bar)
 
     def on_mount(self) -> None:
-        desk = self.desk
-        desk.attempt(desk.reload)
-        for store in desk.workspace.stores:
+        controller = self.controller
+        controller.attempt(controller.reload)
+        for store in controller.workspace.stores:
             for path, cause in store.damaged_files().items():
-                desk.say(f"Skipped the damaged change file {path.name}: {cause}", text.WARN)
-        if self._bootstrap is not None or not desk.workspace.project.exists:
-            publishing.bootstrap(desk, asked=self._bootstrap is not None, **(self._bootstrap or {}))
+                controller.say(f"Skipped the damaged change file {path.name}: {cause}", text.WARN)
+        if self._bootstrap is not None or not controller.workspace.project.exists:
+            publishing.bootstrap(
+                controller, asked=self._bootstrap is not None, **(self._bootstrap or {})
+            )
         self._watcher.start()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return self.focused is not self.browser.filter
 
     def action_do(self, name: str) -> None:
-        desk = self.desk
+        controller = self.controller
         self._watcher.hold_back()
         self.browser.skipped = set()
         if name in CURSOR:
             if isinstance(self.focused, (RowList, Reader)):
                 self.focused.action_go(name)
-        elif reason := relevance.why_not(desk, name):
-            desk.say(reason, text.WARN)
+        elif reason := availability.why_not(controller, name):
+            controller.say(reason, text.WARN)
             self.browser.look()
         else:
-            desk.say("")
-            self.browser.skipped = relevance.passed_over(desk, name)
-            desk.attempt(partial(HANDLERS[name], desk))
+            controller.say("")
+            self.browser.skipped = availability.passed_over(controller, name)
+            controller.attempt(partial(HANDLERS[name], controller))
 
     def on_key(self, event: events.Key) -> None:
         """Keys that the filter's input lets through."""
@@ -102,14 +104,16 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         self._update_bars()
 
     def _update_bars(self) -> None:
-        desk = self.desk
+        controller = self.controller
         if self.focused is self.browser.filter:
             self._key_bar.show([("enter", "keep the filter"), ("↑↓", "move")], [("esc", "clear")])
         else:
-            self._key_bar.show(relevance.suggested(desk), [("help", "help")])
+            self._key_bar.show(availability.suggested(controller), [("help", "help")])
         if self._counted is not self.browser.inbox:
             self._counted = self.browser.inbox
             self._waiting = status.waiting(
-                desk.workspace, self._counted, self.browser.places[0].size
+                controller.workspace, self._counted, self.browser.places[0].size
             )
-        self._status_bar.show(*status.versions(desk.workspace, self._waiting, self._watcher.files))
+        self._status_bar.show(
+            *status.versions(controller.workspace, self._waiting, self._watcher.files)
+        )

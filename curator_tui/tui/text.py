@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 
 from textual.content import Content
 
-from curator_tui.model.text import printable
+from curator_tui.model.strings import printable
 
 GOOD = "$text-success"
 BAD = "$text-error"

@@ -14,8 +14,8 @@ from curator_tui.inbox.reasons import Item
 from curator_tui.model.entry import Entry
 from curator_tui.tui import text
 from curator_tui.tui.background import in_background
-from curator_tui.tui.handlers.desk import Desk
-from curator_tui.tui.inspector import FileStatus, Inspector
+from curator_tui.tui.background_checks import BackgroundChecks, FileStatus
+from curator_tui.tui.handlers.controller import Controller
 
 WATCH_SECONDS = 0.3
 PAUSE_SECONDS = 0.4
@@ -27,11 +27,14 @@ _News = tuple[tuple[int, ...], dict[str, Entry]]
 
 
 class Watcher:
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, controller: Controller) -> None:
         self.files = FileStatus()
-        self._desk, self._browser = desk, desk.browser
+        self._controller, self._browser = controller, controller.browser
         # Threads get connections of their own, so a long catch-up never blocks a key.
-        self._watched, self._inspector = desk.workspace.twin(), Inspector(desk.workspace.twin())
+        self._watched, self._checks = (
+            controller.workspace.twin(),
+            BackgroundChecks(controller.workspace.twin()),
+        )
         self._running: set[str] = set()
         self._news: _News | None = None
         self._copies_state: object = None
@@ -40,7 +43,7 @@ class Watcher:
         self._is_quiet = threading.Event()
 
     def start(self) -> None:
-        self._watched.report_progress(self._desk.progress)
+        self._watched.report_progress(self._controller.progress)
         self._browser.set_interval(WATCH_SECONDS, self._tick)
 
     def hold_back(self) -> None:
@@ -58,9 +61,9 @@ class Watcher:
         if self._browser.screen.is_active and time.monotonic() > self._last_key + PAUSE_SECONDS:
             self._is_quiet.set()
         self._run("watch", self._catch_up, self._take_in)
-        state = (self._desk.generations, self._inspector.surroundings())
+        state = (self._controller.generations, self._checks.surroundings())
         is_due = state != self._inspected and self._is_quiet.is_set()
-        inspect = partial(self._inspector.inspect, self._give_way)
+        inspect = partial(self._checks.inspect, self._give_way)
         if is_due and self._run("inspect", inspect, self._show_inspection):
             self._inspected = state
 
@@ -71,7 +74,7 @@ class Watcher:
         def ended(then: Callable[[], None]) -> None:
             self._running.discard(job)
             if screen.is_active:
-                self._desk.attempt(then)
+                self._controller.attempt(then)
             else:
                 self._inspected = None
 
@@ -82,7 +85,7 @@ class Watcher:
             self._browser,
             work,
             lambda result: ended(partial(done, result)),
-            lambda problem: ended(partial(self._desk.refuse, problem)),
+            lambda problem: ended(partial(self._controller.refuse, problem)),
             group=job,
         )
         return True
@@ -96,13 +99,13 @@ class Watcher:
         return watched.generations, watched.elsewhere
 
     def _take_in(self, news: _News) -> None:
-        desk, workspace = self._desk, self._desk.workspace
+        controller, workspace = self._controller, self._controller.workspace
         is_news, self._news = news != self._news, news
         # The person's own verdicts are on the screen already.
-        if is_news and news != (desk.generations, workspace.elsewhere):
+        if is_news and news != (controller.generations, workspace.elsewhere):
             workspace.refresh()
-            if (workspace.generations, news[1]) != (desk.generations, workspace.elsewhere):
-                desk.generations, workspace.elsewhere = workspace.generations, news[1]
+            if (workspace.generations, news[1]) != (controller.generations, workspace.elsewhere):
+                controller.generations, workspace.elsewhere = workspace.generations, news[1]
                 self._show_news()
 
     def _show_inspection(self, result: tuple[FileStatus, Findings]) -> None:
@@ -115,12 +118,14 @@ class Watcher:
 
     def _show_news(self) -> None:
         """Show what others wrote. What the person had seen is kept, to guard the next verdict."""
-        desk, browser = self._desk, self._browser
+        controller, browser = self._controller, self._browser
         seen = browser.seen
         browser.reload()
         if seen and not (isinstance(browser.row, Item) and browser.row.entry.id == seen.id):
-            desk.say(f"{seen.short_id} left this list through someone else's change.", text.WARN)
-            now = desk.workspace.get(seen.id)
+            controller.say(
+                f"{seen.short_id} left this list through someone else's change.", text.WARN
+            )
+            now = controller.workspace.get(seen.id)
             if now and now.version == seen.version:
                 browser.seen = None
             # A key that was already on its way must not land on the next row; a later one may.

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from curator_tui.errors import CuratorError
 from curator_tui.files import decode
+from curator_tui.instructions.render.planner import plan_render
+from curator_tui.instructions.render.publish import publish
+from curator_tui.instructions.render.records import recorded
 from curator_tui.model.entry import Entry
 from curator_tui.recall.rendered import bare
-from curator_tui.render.planner import plan_render
-from curator_tui.render.publish import publish
-from curator_tui.render.records import recorded
 from curator_tui.store.change import Change, Edit
 from curator_tui.store.fold import without_text
 from curator_tui.store.log import Log
@@ -57,7 +57,7 @@ def _render_without(workspace: Workspace, entry: Entry) -> tuple[list[str], list
     records = recorded(plan.store)
 
     def held_it(name: str) -> bool:
-        text = decode(plan.site.read(name) or b"", name)[0]
+        text = decode(plan.disk.read(name) or b"", name)[0]
         return words in bare(text) or any(entry.id in record for _, record in records.get(name, ()))
 
     plan.files = [file for file in plan.changes if held_it(file.name)]

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from curator_tui.checks.linter import Linter
-from curator_tui.guards.injection import find_injection
-from curator_tui.guards.secrets import redact
-from curator_tui.likeness.index import LikenessIndex
 from curator_tui.store.workspace import Workspace
+from curator_tui.text.injection import find_injection
+from curator_tui.text.secrets import redact
+from curator_tui.text.similarity.index import SimilarityIndex
 from tests.support import days_ago
 
 TOKEN = "ghp_" + "a1B2c3" * 6
@@ -217,8 +217,8 @@ def test_a_kept_linter_compares_only_what_changed(repo, monkeypatch):
     workspace = Workspace(repo.root)
     linter = Linter(workspace)
     assert linter.run() == []
-    asked, related = [], LikenessIndex.related
-    monkeypatch.setattr(LikenessIndex, "related", lambda *a: asked.append(a[1]) or related(*a))
+    asked, related = [], SimilarityIndex.related
+    monkeypatch.setattr(SimilarityIndex, "related", lambda *a: asked.append(a[1]) or related(*a))
     copy = repo.new("remember", "Port 7 serves module_7")
     workspace.refresh()
     assert ([finding.check for finding in linter.run()], asked) == (["duplicate"], [copy])

@@ -1,6 +1,6 @@
 import re
 
-from curator_tui.model.text import estimate_tokens
+from curator_tui.model.strings import estimate_tokens
 
 
 def served(repo, *arguments):

@@ -13,7 +13,7 @@ from curator_tui.tui.dialogs.history import HistoryScreen
 from curator_tui.tui.dialogs.menu import Menu
 from curator_tui.tui.dialogs.render import RenderScreen
 from curator_tui.tui.dialogs.wizard import Wizard
-from curator_tui.tui.handlers.desk import HANDLERS
+from curator_tui.tui.handlers.controller import HANDLERS
 from tests.support import Repo
 from tests.tui.driver import opened
 

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from curator_tui.errors import CuratorError
-from curator_tui.markup import front_matter
 from curator_tui.model.json_text import to_json
 from curator_tui.model.lane import Values
 from curator_tui.model.lanes import FIELDS, TIERS
-from curator_tui.model.text import MAX_TEXT_BYTES, digest, one_line
+from curator_tui.model.strings import MAX_TEXT_BYTES, digest, one_line
 from curator_tui.sources.reading import Row, as_row, list_at, text_at
 from curator_tui.sources.records import Record
+from curator_tui.text.markdown import front_matter
 
 NAME = "agent-qa"
 FOLDERS = {f"{tier}s": tier for tier in TIERS}

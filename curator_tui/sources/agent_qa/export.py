@@ -7,23 +7,23 @@ from pathlib import Path
 
 from curator_tui.errors import CuratorError
 from curator_tui.files import write_atomically
-from curator_tui.guards.secrets import redact
 from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Values
 from curator_tui.model.lanes import WRITTEN
-from curator_tui.model.text import one_line
+from curator_tui.model.strings import one_line
 from curator_tui.sources import exports
-from curator_tui.sources.admission import TALLIES, origin_of, seen_of, tally
 from curator_tui.sources.agent_qa import document
 from curator_tui.sources.agent_qa.lock import locked
 from curator_tui.sources.agent_qa.store import memory_folder
 from curator_tui.sources.exports import Sent
 from curator_tui.sources.importer import prepared
 from curator_tui.sources.reading import Row, read_text
+from curator_tui.sources.reconcile import TALLIES, origin_of, seen_of, tally
 from curator_tui.sources.records import Problem, Record
 from curator_tui.store.draft import Draft
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
+from curator_tui.text.secrets import redact
 
 _KEY = re.compile(r"obs_[a-z]{2,}(-[a-z]{2,}){5,9}")
 _SYLLABLES = [first + second for first in "bdfghjklmnprstvz" for second in "aeio"]

@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from curator_tui.errors import CuratorError
-from curator_tui.evidence.comments import read_comment
 from curator_tui.model.entry import Entry
+from curator_tui.review.comments import read_comment
 from curator_tui.sources import exports
-from curator_tui.sources.admission import origin_of
 from curator_tui.sources.beads import program, rows
 from curator_tui.sources.exports import Sent
 from curator_tui.sources.reading import text_at
+from curator_tui.sources.reconcile import origin_of
 from curator_tui.sources.records import Problem
 from curator_tui.store.draft import Draft
 from curator_tui.store.slices import Slice

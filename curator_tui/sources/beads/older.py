@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from curator_tui.errors import CuratorError
-from curator_tui.model.text import digest, one_line
+from curator_tui.model.strings import digest, one_line
 from curator_tui.sources.beads.rows import NAME, comment
 from curator_tui.sources.reading import (
     Row,

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from curator_tui.errors import CuratorError
-from curator_tui.model.text import one_line
+from curator_tui.model.strings import one_line
 from curator_tui.progress import Progress
 from curator_tui.sources.beads import rows
 from curator_tui.sources.reading import Placed, Row, each, needed, nested, objects_of

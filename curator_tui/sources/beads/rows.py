@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from curator_tui.errors import CuratorError
-from curator_tui.evidence.comments import read_comment
-from curator_tui.model.text import canonical, digest
+from curator_tui.model.strings import canonical, digest
+from curator_tui.review.comments import read_comment
 from curator_tui.sources.reading import Row, each, list_at, needed, nested, text_at, time_at
 from curator_tui.sources.records import Item, Notice, Record
 

@@ -7,7 +7,7 @@ from curator_tui.errors import CuratorError
 from curator_tui.model import times
 from curator_tui.model.lane import Values
 from curator_tui.model.lanes import AGENTS, THREAD_UPDATE
-from curator_tui.model.text import digest, fingerprint, one_line
+from curator_tui.model.strings import digest, fingerprint, one_line
 from curator_tui.sources.reading import Row, kept, list_at, needed, text_at, time_at
 from curator_tui.sources.records import Record
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from curator_tui.errors import CuratorError
 from curator_tui.git import main_checkout
-from curator_tui.model.text import one_line, plural
+from curator_tui.model.strings import one_line, plural
 from curator_tui.sources.blackbox import references, rows
 from curator_tui.sources.reading import (
     Row,

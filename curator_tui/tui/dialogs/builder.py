@@ -10,7 +10,7 @@ from textual.widgets import Input, Static
 
 from curator_tui.errors import CuratorError
 from curator_tui.model.fields import WHOLE
-from curator_tui.model.text import estimate_tokens, plural
+from curator_tui.model.strings import estimate_tokens, plural
 from curator_tui.recall.recall import Pick, Recall, Request, recall
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text

@@ -13,7 +13,7 @@ from textual.widgets import Static
 from curator_tui.errors import CuratorError, explain
 from curator_tui.model import times
 from curator_tui.model.entry import Entry, short
-from curator_tui.model.text import one_line, plural
+from curator_tui.model.strings import one_line, plural
 from curator_tui.review.receipts import Receipt
 from curator_tui.review.timeline import Event, timeline
 from curator_tui.review.undo import undo

@@ -7,12 +7,12 @@ from textual.binding import BindingType
 from textual.content import Content
 from textual.widgets import Static
 
-from curator_tui.agents.loader import loads
-from curator_tui.agents.registry import AGENTS
-from curator_tui.model.text import plural
-from curator_tui.render import preview, publish
-from curator_tui.render.plan import Plan
-from curator_tui.render.planner import plan_render
+from curator_tui.instructions.agents.loader import loads
+from curator_tui.instructions.agents.registry import AGENTS
+from curator_tui.instructions.plan import Plan
+from curator_tui.instructions.render import preview, publish
+from curator_tui.instructions.render.planner import plan_render
+from curator_tui.model.strings import plural
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
 from curator_tui.tui.background import in_background

@@ -11,12 +11,12 @@ from textual.containers import Container
 from textual.content import Content
 from textual.widgets import Static
 
-from curator_tui.bootstrap.adopt import Adoption, adopt, prepare
-from curator_tui.bootstrap.lookalikes import lookalikes
-from curator_tui.bootstrap.survey import FoundFile, Section, Survey, Unit
 from curator_tui.errors import CuratorError, explain
+from curator_tui.instructions.bootstrap.adopt import Adoption, adopt, prepare
+from curator_tui.instructions.bootstrap.near_duplicates import near_duplicates
+from curator_tui.instructions.bootstrap.survey import FoundFile, Section, Survey, Unit
 from curator_tui.model.lanes import FACT, LANES, STANDING
-from curator_tui.model.text import plural
+from curator_tui.model.strings import plural
 from curator_tui.store.change import Change
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
@@ -183,7 +183,7 @@ class Wizard(Dialog[Adopted]):
     async def _merges(self) -> dict[str, str] | None:
         """By the key of each unit that gives way, the key of the one that is kept."""
         merges: dict[str, str] = {}
-        pairs = await to_thread(lookalikes, self._survey)
+        pairs = await to_thread(near_duplicates, self._survey)
         choices = {"keep_both": "keep both", "keep_rest": "keep all the rest"}
         for number, pair in enumerate(pairs, start=1):
             question = f"These say nearly the same ({number} of {len(pairs)}). Which is shared?"

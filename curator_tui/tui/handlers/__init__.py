@@ -1,5 +1,5 @@
 """What the main screen's keys do. Importing a module registers its handlers."""
 
-from curator_tui.tui.handlers import deciding, looking, mending, publishing, undoing, writing
+from curator_tui.tui.handlers import findings, forms, navigation, publishing, undo, verdicts
 
-__all__ = ["deciding", "looking", "mending", "publishing", "undoing", "writing"]
+__all__ = ["findings", "forms", "navigation", "publishing", "undo", "verdicts"]

@@ -13,102 +13,107 @@ from textual.content import Content
 from curator_tui.errors import CuratorError
 from curator_tui.inbox.groups import Group
 from curator_tui.model.entry import Entry, short
-from curator_tui.model.text import estimate_tokens, one_line, plural
+from curator_tui.model.strings import estimate_tokens, one_line, plural
 from curator_tui.recall.clipboard import copy_with_helper
 from curator_tui.recall.prompt import prompt_block
 from curator_tui.tui import text
 from curator_tui.tui.background import in_background
 from curator_tui.tui.dialogs.page import Page, RoundPage
-from curator_tui.tui.handlers.desk import Desk, handles
+from curator_tui.tui.handlers.controller import Controller, handles
 
 
 @handles("render")
-def render(desk: Desk) -> None:
+def render(controller: Controller) -> None:
     from curator_tui.tui.dialogs.render import RenderScreen
 
     def rendered(message: str) -> None:
-        desk.reload()
-        if isinstance(desk.browser.row, Group):
+        controller.reload()
+        if isinstance(controller.browser.row, Group):
             # Hand edits may have come in above the folded groups.
-            desk.browser.rows.move_to(0)
-        desk.say(message, text.GOOD)
+            controller.browser.rows.move_to(0)
+        controller.say(message, text.GOOD)
 
-    desk.ask(RenderScreen(desk.workspace), rendered)
+    controller.ask(RenderScreen(controller.workspace), rendered)
 
 
 @handles("copy")
-def copy(desk: Desk) -> None:
-    entries = desk.browser.selection
-    copy_text(desk, prompt_block(entries), plural(len(entries), "entry"))
+def copy(controller: Controller) -> None:
+    entries = controller.browser.selection
+    copy_text(controller, prompt_block(entries), plural(len(entries), "entry"))
 
 
-def copy_text(desk: Desk, block: str, what: str) -> None:
-    desk.copied = block
+def copy_text(controller: Controller, block: str, what: str) -> None:
+    controller.copied = block
     what += f" (about {plural(estimate_tokens(block), 'token')})"
-    desk.app.copy_to_clipboard(block)
-    desk.say(
+    controller.app.copy_to_clipboard(block)
+    controller.say(
         f"Sent {what} to the terminal by OSC 52, which cannot confirm a copy."
-        f" {desk.keys['save_copy']} saves it to a file."
+        f" {controller.keys['save_copy']} saves it to a file."
     )
 
     def confirmed(arrived: bool) -> None:
         if arrived:
-            desk.say(f"Copied {what} to the system clipboard.", text.GOOD)
+            controller.say(f"Copied {what} to the system clipboard.", text.GOOD)
 
-    in_background(desk.browser, lambda: copy_with_helper(block), confirmed, desk.refuse)
+    in_background(controller.browser, lambda: copy_with_helper(block), confirmed, controller.refuse)
 
 
 @handles("save_copy")
-def save_copy(desk: Desk) -> None:
-    if desk.copied is None:
-        raise CuratorError(f"Nothing is copied yet. {desk.keys['copy']} copies the selection.")
+def save_copy(controller: Controller) -> None:
+    if controller.copied is None:
+        raise CuratorError(
+            f"Nothing is copied yet. {controller.keys['copy']} copies the selection."
+        )
     with tempfile.NamedTemporaryFile(prefix="curator-", suffix=".md", delete=False) as file:
-        file.write(desk.copied.encode())
-    desk.say(f"Saved to {file.name}", text.GOOD)
+        file.write(controller.copied.encode())
+    controller.say(f"Saved to {file.name}", text.GOOD)
 
 
 @handles("builder")
-def builder(desk: Desk) -> None:
+def builder(controller: Controller) -> None:
     from curator_tui.tui.dialogs.builder import Builder
 
-    seen = desk.browser.seen or Entry(lane=None)
+    seen = controller.browser.seen or Entry(lane=None)
     thread = seen.id if seen["lane"] == "thread" else seen.get("thread")
     scope = {"thread": thread and short(thread), "issue": seen.get("issue")}
     typed = " ".join(f"{kind}:{name}" for kind, name in scope.items() if name)
-    desk.ask(Builder(desk.workspace, typed), lambda block: copy_text(desk, block, "the block"))
+    controller.ask(
+        Builder(controller.workspace, typed),
+        lambda block: copy_text(controller, block, "the block"),
+    )
 
 
 @handles("finish")
-def finish(desk: Desk) -> None:
+def finish(controller: Controller) -> None:
     from curator_tui.inbox import rounds
 
     def offer(summary: rounds.Round) -> None:
         def answer(chosen: str) -> None:
             what = "the summary"
             if chosen == "choose":
-                desk.record(rounds.finish(desk.workspace, summary))
-                desk.reload()
+                controller.record(rounds.finish(controller.workspace, summary))
+                controller.reload()
                 what += f" of round {summary.number}, now closed,"
-            copy_text(desk, summary.markdown(), what)
+            copy_text(controller, summary.markdown(), what)
 
         choices = {"choose": "finish the round and copy", "copy": "only copy"}
-        desk.say("")
-        desk.ask(
+        controller.say("")
+        controller.ask(
             RoundPage(f"Round {summary.number}", text.markdown(summary.markdown()), choices), answer
         )
 
-    desk.say("Summing the round up…")
-    work = partial(rounds.summarise, desk.workspace, desk.browser.findings.all)
-    in_background(desk.browser, work, offer, desk.refuse, group="page")
+    controller.say("Summing the round up…")
+    work = partial(rounds.summarise, controller.workspace, controller.browser.findings.all)
+    in_background(controller.browser, work, offer, controller.refuse, group="page")
 
 
 @handles("stats")
-def stats(desk: Desk) -> None:
+def stats(controller: Controller) -> None:
     from curator_tui.inbox import stats as figures
 
     def show(found: dict[str, Any]) -> None:
         rows: list[Content] = []
-        width = max(12, min(desk.app.size.width - 52, 56))
+        width = max(12, min(controller.app.size.width - 52, 56))
         for heading, chart in figures.charts(found).items():
             rows += [text.literal(f"\n{heading}" if rows else heading, "bold")]
             rows += [
@@ -117,17 +122,19 @@ def stats(desk: Desk) -> None:
                 + text.literal(f" {value}")
                 for label, bar, value in chart
             ] or [text.literal("None yet.", text.MUTED)]
-        desk.say("")
-        desk.app.push_screen(Page("Stats", text.lines(rows)))
+        controller.say("")
+        controller.app.push_screen(Page("Stats", text.lines(rows)))
 
-    desk.say("Counting…")
-    work = partial(figures.stats, desk.workspace)
-    in_background(desk.browser, work, show, desk.refuse, group="page")
+    controller.say("Counting…")
+    work = partial(figures.stats, controller.workspace)
+    in_background(controller.browser, work, show, controller.refuse, group="page")
 
 
 @handles("bootstrap")
-def bootstrap(desk: Desk, *, asked: bool = True, **options: bool) -> None:
+def bootstrap(controller: Controller, *, asked: bool = True, **options: bool) -> None:
     from curator_tui.tui.handlers.onboarding import onboard
 
-    desk.say("Looking for instruction files…")
-    desk.browser.run_worker(onboard(desk, asked=asked, **options), group="onboard", exclusive=True)
+    controller.say("Looking for instruction files…")
+    controller.browser.run_worker(
+        onboard(controller, asked=asked, **options), group="onboard", exclusive=True
+    )

@@ -17,9 +17,9 @@ from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
 from curator_tui.tui.keys import Keys
 from curator_tui.tui.panes import detail, rows
+from curator_tui.tui.panes.filtering import SORTS, RowFilter, asks_for_status
 from curator_tui.tui.panes.listing import Listing
-from curator_tui.tui.panes.narrowing import SORTS, Narrower, asks_for_status
-from curator_tui.tui.panes.places import INBOX, Place, groups_of, places, plain_item
+from curator_tui.tui.panes.sidebar import INBOX, Place, groups_of, places, plain_item
 from curator_tui.tui.widgets.reader import Reader
 from curator_tui.tui.widgets.row_list import Row, RowList
 
@@ -67,7 +67,7 @@ class Browser(Horizontal):
         self._empty = Static(id="empty")
         self._middle = Vertical(self._empty, self.rows, self.filter, id="middle")
         self._unfolded: set[str] = set()
-        self.narrower = Narrower(workspace, ())
+        self.row_filter = RowFilter(workspace, ())
         self._listing = Listing()
 
     def compose(self) -> ComposeResult:
@@ -109,13 +109,13 @@ class Browser(Horizontal):
         if self.place.name != INBOX:
             retired = self.view.retired or asks_for_status(self.view.query)
             groups = groups_of(self.place, self.workspace.stores, retired=retired)
-        self.narrower = Narrower(self.workspace, groups)
+        self.row_filter = RowFilter(self.workspace, groups)
         self._narrow(wanted, fallback)
 
     def _narrow(self, wanted: list[Group | Item | None], fallback: int | None) -> None:
         """Lay the rows out, with the cursor on the first of `wanted` that is among them."""
         view = self.view
-        self._listing = Listing(self.narrower.narrowed(view.query, view.sort), self._unfolded)
+        self._listing = Listing(self.row_filter.narrowed(view.query, view.sort), self._unfolded)
         indexes = (self._listing.index_of(self._current(row)) for row in wanted if row)
         index = next((index for index in indexes if index is not None), fallback)
         self.rows.show(len(self._listing), self._entry_row, index)

@@ -10,14 +10,14 @@ from curator_tui.inbox.groups import Group
 from curator_tui.inbox.reasons import Item
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
-from curator_tui.model.text import estimate_tokens, plural
+from curator_tui.model.strings import estimate_tokens, plural
 from curator_tui.review import describe
 from curator_tui.review.succession import chain
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
 from curator_tui.tui.keys import Keys
-from curator_tui.tui.panes.places import INBOX, Place
+from curator_tui.tui.panes.sidebar import INBOX, Place
 
 _SHOWN_LINKS = 12
 _SHOWN_AS_LINKS = ("Replaces", "Replaced by", "Removes", "Entry", "Thread", "Evidence")

@@ -3,10 +3,10 @@
 from curator_tui.inbox.groups import Group
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
-from curator_tui.model.text import one_line
+from curator_tui.model.strings import one_line
 from curator_tui.review import describe
 from curator_tui.review.describe import bar
-from curator_tui.tui.panes.places import Place
+from curator_tui.tui.panes.sidebar import Place
 from curator_tui.tui.widgets.row_list import Row
 
 _OWN_INBOX_GROUP = ("followup", "failure", "thread", "done")

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from textual.content import Content
 
 from curator_tui.inbox.groups import Group, to_review
-from curator_tui.model.text import one_line
+from curator_tui.model.strings import one_line
 from curator_tui.review.timeline import last_round, round_after
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
-from curator_tui.tui.inspector import FileStatus
+from curator_tui.tui.background_checks import FileStatus
 
 
 def waiting(workspace: Workspace, groups: Sequence[Group], count: int) -> str:

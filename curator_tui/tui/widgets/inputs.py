@@ -14,7 +14,7 @@ from textual.widgets import Input, TextArea
 
 from curator_tui.model.fields import FLAG, TEXT, WORDS, Field
 from curator_tui.model.lanes import PIN_KINDS
-from curator_tui.model.text import printable
+from curator_tui.model.strings import printable
 from curator_tui.tui.text import MUTED, literal
 
 

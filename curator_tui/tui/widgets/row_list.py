@@ -14,7 +14,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.timer import Timer
 
-from curator_tui.model.text import printable
+from curator_tui.model.strings import printable
 from curator_tui.tui.keys import cursor_bindings
 
 ROLES = ("plain", "muted", "heading", "accent", "good", "bad", "warn")

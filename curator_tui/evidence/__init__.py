@@ -1,1 +1,0 @@
-"""What comments, outcomes and observations add up to."""

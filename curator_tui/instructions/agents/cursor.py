@@ -1,0 +1,44 @@
+"""Cursor."""
+
+import json
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from curator_tui.instructions.agents.declaration import COMMON_FILE, Agent, Connection, RuleFiles
+
+if TYPE_CHECKING:
+    from curator_tui.instructions.agents.loader import Loader
+
+
+def _load(loader: "Loader") -> None:
+    loader.load(loader.root / ".cursorrules")
+    for folder in loader.in_repo:
+        loader.load_rules(folder / ".cursor/rules", ".mdc", _without_globs)
+        loader.load(folder / COMMON_FILE)
+    if loader.exists(loader.root / "CLAUDE.md"):
+        loader.result.notes.append("Cursor may read CLAUDE.md too. That is unconfirmed.")
+
+
+def _without_globs(header: dict[str, str]) -> str | None:
+    if header.get("alwaysapply", "").lower() == "true":
+        return None
+    if header.get("globs"):
+        return "for any file"
+    return "when the agent asks for it" if header.get("description") else "when mentioned"
+
+
+def _header(globs: Sequence[str]) -> list[str]:
+    # Cursor writes its globs unquoted, and may not match quoted ones.
+    listed = f"globs: {','.join(globs)}".rstrip()
+    return ["description:", listed, f"alwaysApply: {json.dumps(not globs)}"]
+
+
+AGENT = Agent(
+    "cursor",
+    "Cursor",
+    main_files=(COMMON_FILE,),
+    files=r"\.cursor/rules/.+\.mdc|\.cursorrules",
+    load=_load,
+    rules=RuleFiles(".cursor/rules", ".mdc", _header),
+    connection=Connection(".cursor/mcp.json"),
+)

@@ -1,0 +1,144 @@
+"""Following an agent as it loads its files, starting in some folder."""
+
+import contextlib
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from curator_tui.errors import CuratorError
+from curator_tui.files import decode, read_instructions
+from curator_tui.instructions.agents.declaration import Agent
+from curator_tui.instructions.agents.loads import LoadedFile, Loads
+from curator_tui.model.strings import estimate_tokens
+from curator_tui.text.markdown import front_matter
+from curator_tui.text.markdown.document import split_lines
+from curator_tui.text.markdown.imports import imports
+
+
+class Loader:
+    def __init__(
+        self,
+        agent: Agent,
+        root: Path,
+        folder: Path,
+        planned: Mapping[Path, bytes | None],
+        host: bool,
+    ) -> None:
+        self.result = Loads(agent)
+        self.root = root
+        self.host = host
+        """Whether to look outside the repo as well."""
+        self.in_repo = [f for f in (*reversed(folder.parents), folder) if f.is_relative_to(root)]
+        self.from_top = [*reversed(folder.parents), folder] if host else self.in_repo
+        self.imports_repeat = False
+        """Whether a file is expanded again when a second one imports it."""
+        self._planned = planned
+        self._loaded: set[Path] = set()
+
+    def name(self, path: Path) -> str:
+        if path.is_relative_to(self.root):
+            return path.relative_to(self.root).as_posix()
+        home = Path.home()
+        return f"~/{path.relative_to(home).as_posix()}" if path.is_relative_to(home) else str(path)
+
+    def exists(self, path: Path) -> bool:
+        real = Path(os.path.realpath(path))
+        if not (self.host or real.is_relative_to(self.root)):
+            return False
+        return self._planned[real] is not None if real in self._planned else os.path.isfile(real)
+
+    def read(self, path: Path) -> bytes:
+        planned = self._planned.get(Path(os.path.realpath(path)))
+        try:
+            return planned or read_instructions(path)
+        except (CuratorError, OSError):
+            self.hide(path, "is skipped: it is unreadable or over 4 MB")
+            return b""
+
+    def settings(self, path: Path, parse: Callable[[str], Any]) -> dict[str, Any]:
+        with contextlib.suppress(CuratorError, ValueError):
+            if self.exists(path) and isinstance(found := parse(self._text(self.read(path))), dict):
+                return found
+        return {}
+
+    def _text(self, data: bytes) -> str:
+        try:
+            return decode(data, "")[0]
+        except CuratorError:
+            return data.decode(errors="replace")
+
+    def hide(self, path: Path, why: str) -> None:
+        self.result.hidden.append((self.name(path), f"{self.name(path)} {why}."))
+
+    def hide_unless_loaded(self, path: Path, why: str) -> None:
+        if self.exists(path) and Path(os.path.realpath(path)) not in self._loaded:
+            self.hide(path, why)
+
+    def load(
+        self,
+        path: Path,
+        *,
+        depth: int = 0,
+        when: str | None = None,
+        limit: int | None = None,
+        chain: tuple[Path, ...] = (),
+    ) -> None:
+        """Add a file if it exists, then what it imports, `depth` hops deep."""
+        real = Path(os.path.realpath(path))
+        again = bool(chain) and self.imports_repeat and len(self.result.files) < 500
+        if not self.exists(path) or real in chain or (real in self._loaded and not again):
+            return
+        self._loaded.add(real)
+        data = self.read(path)[:limit]
+        text = self._text(data) if limit is None else data.decode(errors="ignore")
+        source = self.name(chain[-1]) if chain else None
+        self.result.files.append(
+            LoadedFile(self.name(path), len(data), estimate_tokens(text), source, when, text)
+        )
+        for written in imports(split_lines(text)):
+            target = path.parent / os.path.expanduser(written.rstrip(".,;:!?)").replace("\0", ""))
+            target = Path(os.path.normpath(target))
+            if self.exists(target) and depth:
+                self.load(target, depth=depth - 1, when=when, chain=(*chain, real))
+            elif self.exists(target):
+                why = "that is too many imports deep" if chain else "imports are not followed here"
+                self.hide_unless_loaded(target, f"is named in {self.name(path)}, but {why}")
+            elif depth and target.suffix == ".md" and target.is_relative_to(self.root):
+                self.hide(target, f"is imported by {self.name(path)}, but does not exist")
+
+    def load_rules(
+        self,
+        folder: Path,
+        suffix: str,
+        without_globs: Callable[[dict[str, str]], str | None] = lambda _: None,
+    ) -> None:
+        """`without_globs` says when a file that names no paths loads; None means always."""
+        planned = (path for path in self._planned if path.is_relative_to(folder))
+        looked_at = self.host or folder.is_relative_to(self.root)
+        for path in sorted({*folder.rglob("*.md*"), *planned}) if looked_at else ():
+            if not path.name.endswith(suffix):
+                self.hide_unless_loaded(path, f"is ignored: only {suffix} files are read there")
+            elif self.exists(path):
+                header = front_matter.read(split_lines(self._text(self.read(path))))
+                when = _for_globs(header) or without_globs(header)
+                self.load(path, when=when, depth=self.result.agent.import_depth)
+
+
+def _for_globs(header: dict[str, str]) -> str | None:
+    globs = front_matter.globs(header)
+    return f"for files matching {', '.join(globs)}" if globs else None
+
+
+def loads(
+    agent: Agent,
+    root: Path,
+    folder: Path | None = None,
+    *,
+    planned: Mapping[Path, bytes | None] | None = None,
+    host: bool = True,
+) -> Loads:
+    """`planned` stands in for files on disk. Without `host`, only the repo is read."""
+    loader = Loader(agent, root, folder or root, planned or {}, host)
+    agent.load(loader)
+    return loader.result

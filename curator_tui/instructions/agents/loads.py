@@ -1,0 +1,94 @@
+"""A report of what an agent loads."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from curator_tui.instructions.agents.declaration import Agent
+from curator_tui.model.strings import fingerprint, one_line, plural
+from curator_tui.text.markdown import front_matter
+from curator_tui.text.markdown.blocks import blocks
+from curator_tui.text.markdown.document import split_lines
+
+_SHORTEST_REPEAT = 8
+
+
+class LoadedFile(NamedTuple):
+    path: str
+    bytes: int
+    tokens: int
+    imported_by: str | None
+    when: str | None
+    """The condition on which it loads; None if it always does."""
+    text: str
+
+
+class Repeat(NamedTuple):
+    text: str
+    files: list[str]
+
+
+@dataclass
+class Loads:
+    agent: Agent
+    files: list[LoadedFile] = field(default_factory=list)
+    hidden: list[tuple[str, str]] = field(default_factory=list)
+    """Files that are passed over or cut off, each with a sentence that says so."""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def at_start(self) -> list[LoadedFile]:
+        return [file for file in self.files if file.when is None]
+
+    def paragraphs(self) -> Iterator[tuple[str, str]]:
+        for file in self.files:
+            lines = split_lines(file.text)
+            lines = lines[front_matter.length(lines) :]
+            for block in blocks(lines):
+                text = "\n".join(lines[block.start : block.end]).strip().lstrip("-*+ ")
+                if block.kind not in ("heading", "divider", "html") and not text.startswith("@"):
+                    yield file.path, text
+
+    def repeats(self) -> list[Repeat]:
+        seen: dict[str, list[tuple[str, str]]] = defaultdict(list)
+        for path, text in self.paragraphs():
+            if len(text) >= _SHORTEST_REPEAT:
+                # A rule for some paths says so in one file, and not in a file for those paths.
+                bare = text.partition("`: ")[2] if text.startswith("In files matching") else text
+                seen[fingerprint(bare)].append((path, text))
+        paths = [file.path for file in self.files]
+        return [
+            Repeat(one_line(copies[0][1]), [path for path, _ in copies])
+            for copies in seen.values()
+            if len({path for path, _ in copies}) > 1 or paths.count(copies[0][0]) > 1
+        ]
+
+    def public(self) -> dict[str, Any]:
+        return {
+            "agent": self.agent.name,
+            "bytes": sum(file.bytes for file in self.at_start),
+            "tokens": sum(file.tokens for file in self.at_start),
+            "files": [file._asdict() for file in self.files],
+            "twice": [repeat._asdict() for repeat in self.repeats()],
+            "hidden": [{"path": path, "detail": detail} for path, detail in self.hidden],
+            "notes": self.notes,
+        }
+
+    def summary(self) -> list[str]:
+        """The report as lines of plain text."""
+        lines = [f"{'bytes':>8} {'tokens':>7}  file, in load order"]
+        for file in self.files:
+            how = f", imported by {file.imported_by}" if file.imported_by else ""
+            when = f" ({file.when})" if file.when else ""
+            lines.append(f"{file.bytes:>8,} {file.tokens:>7,}  {file.path}{how}{when}")
+        totals = (sum(f.bytes for f in self.at_start), sum(f.tokens for f in self.at_start))
+        lines.append("{:>8,} {:>7,}  in every prompt (tokens are estimated)".format(*totals))
+        repeats = [f"{one_line(r.text, 60)} ({', '.join(r.files)})" for r in self.repeats()]
+        if len(repeats) > 10:
+            repeats[10:] = [f"and {plural(len(repeats) - 10, 'more passage')}"]
+        hidden = [detail for _, detail in self.hidden]
+        sections = {"Arrives twice": repeats, "Hidden or cut off": hidden, "Notes": self.notes}
+        for heading, rows in sections.items():
+            lines += ["", heading, *(f"  {row}" for row in rows)] if rows else []
+        return lines

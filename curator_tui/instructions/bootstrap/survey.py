@@ -1,0 +1,204 @@
+"""Reading a repo's hand-written files into sections of entries to be. Nothing here writes."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from curator_tui.errors import CuratorError
+from curator_tui.instructions.agents.registry import kind_of
+from curator_tui.instructions.discover import instruction_files, repo_files
+from curator_tui.instructions.file_access import OffLimitsError, RepoFiles
+from curator_tui.model.strings import MAX_TEXT_BYTES, digest
+from curator_tui.store.workspace import Workspace
+from curator_tui.text.markdown import front_matter
+from curator_tui.text.markdown.blocks import (
+    Block,
+    heading_title,
+    split_bullet,
+    swallows_rest,
+    units,
+)
+from curator_tui.text.markdown.document import MANAGED, PLAIN, Document
+from curator_tui.text.secrets import find_secrets
+
+_LANE_HINTS = {
+    "anti-pattern": (r"\W*(never|don'?t|do not|avoid)\b", r"avoid|anti-?pattern|pitfall|don'?ts"),
+    "preference": (r"\W*((i|we) )?(prefer|favou?r)\b", r"preference"),
+    "decision": (r"\W*we (chose|decided|picked|settled on)\b", r"decision|\badrs?\b"),
+}
+
+
+@dataclass(eq=False)
+class Unit:
+    """A stretch of a file outside our markers. Those with a lane can become entries."""
+
+    segment: int
+    block: Block
+    source: str
+    headings: tuple[str, ...] = ()
+    lane: str | None = None
+    accepted: bool = False
+    key: str = ""
+    """The same for identical copies in other files."""
+    line: int = 0
+    """Where it starts in the file; 0 inside our markers or another tool's block."""
+
+    @property
+    def text(self) -> str:
+        return split_bullet(self.source)[1]
+
+
+@dataclass(eq=False)
+class Section:
+    file: "FoundFile"
+    headings: tuple[str, ...]
+    units: list[Unit]
+
+    @property
+    def title(self) -> str:
+        return self.headings[-1] if self.headings else "(top of the file)"
+
+
+@dataclass(eq=False)
+class FoundFile:
+    name: str
+    """The name under which agents find it."""
+    document: Document
+    paths: list[str]
+    """The globs that it speaks for; empty for the whole repo."""
+    units: list[Unit] = field(default_factory=list)
+
+    def sections(self) -> list[Section]:
+        sections: list[Section] = []
+        for unit in self.units:
+            if unit.lane and not (sections and sections[-1].headings == unit.headings):
+                sections.append(Section(self, unit.headings, []))
+            if unit.lane:
+                sections[-1].units.append(unit)
+        return sections
+
+
+@dataclass
+class Survey:
+    disk: RepoFiles
+    files: list[FoundFile] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+    def sections(self) -> list[Section]:
+        return [section for file in self.files for section in file.sections()]
+
+    def offered(self) -> Iterator[tuple[FoundFile, Unit]]:
+        return ((file, unit) for file in self.files for unit in file.units if unit.lane)
+
+
+def skip_key(file: FoundFile, unit: Unit) -> str:
+    return digest(file.name, unit.key)[:12]
+
+
+def survey(workspace: Workspace, *, skipped_too: bool = False) -> Survey:
+    """All that is new starts accepted. What was skipped before is offered only on request."""
+    result = Survey(RepoFiles(workspace.root))
+    skipped = set() if skipped_too else _skipped_before(workspace)
+    for name, real in _distinct_files(result).items():
+        document = result.disk.document(real)
+        file = FoundFile(name, document, _scope(name, document))
+        file.units = list(_units(file, result.notices))
+        for unit in file.units:
+            if unit.lane and skip_key(file, unit) in skipped:
+                unit.lane = None
+            unit.accepted = unit.lane is not None
+        result.notices += [
+            f"{name}, line {number}: a merge conflict is left out. Resolve it by hand."
+            for number in document.conflict_lines
+        ]
+        result.files.append(file)
+    return result
+
+
+def _skipped_before(workspace: Workspace) -> set[str]:
+    changes = workspace.project.history.changes(verb="bootstrap")
+    standing = (change for change in changes if not workspace.project.history.undoing(change))
+    return {key for c in standing for key in str((c.details or {}).get("skipped", "")).split()}
+
+
+def _distinct_files(result: Survey) -> dict[str, str]:
+    """Real names by the name to adopt under. A link is not a second file."""
+    names = instruction_files(result.disk.root)
+    by_real: dict[str, str] = {}
+    for name in names:
+        try:
+            real = result.disk.check(name)
+        except OffLimitsError as error:
+            result.notices.append(str(error))
+            continue
+        is_public = real in names or real in repo_files(result.disk.root, real.rpartition("/")[2])
+        if not is_public or ".local." in real.lower():
+            result.notices.append(f"{name} links to a private file, so it is left out.")
+        elif real == name or real not in by_real:
+            by_real[real] = name
+    return {name: real for real, name in by_real.items()}
+
+
+def _scope(name: str, document: Document) -> list[str]:
+    kind = kind_of(name)
+    folder = kind.folder if kind else ""
+    try:
+        globs = front_matter.globs(front_matter.read(document.lines))
+    except CuratorError:
+        globs = []
+    return [folder + glob for glob in globs or (["**"] if folder else [])]
+
+
+def _units(file: FoundFile, notices: list[str]) -> Iterator[Unit]:
+    trail: list[tuple[int, str]] = []
+    copies: Counter[str] = Counter()
+    number = 1
+    for at, (kind, lines) in enumerate(file.document.segments):
+        unclosed = swallows_rest(lines) if kind == PLAIN else None
+        for block in units(lines):
+            own = lines[block.start : block.end]
+            unit = Unit(at, block, "\n".join(own), line=(number + block.start) * (kind == PLAIN))
+            obstacle = _obstacle(unit, unclosed.map[0] if unclosed and unclosed.map else len(lines))
+            if block.level:
+                trail = [(level, title) for level, title in trail if level < block.level]
+                trail.append((block.level, "" if obstacle else heading_title(own)))
+            if kind == PLAIN and obstacle:
+                line = unit.line + unit.source.count("\n", 0, obstacle[1])
+                notices.append(
+                    f"{file.name}, line {line}: {obstacle[0]} stays outside the markers."
+                )
+            if kind != PLAIN or obstacle:
+                # A comment that only opens or closes another tool's block is not content.
+                hollow = block.kind == "fixed" and unit.source.lstrip().startswith("<")
+                unit.block = block._replace(kind="edge" if hollow and not obstacle else "kept")
+            elif block.kind == "entry":
+                unit.headings = tuple(title for _, title in trail)
+                unit.lane = suggest_lane(unit.text, unit.headings)
+                # The same words twice in one file are two entries, as each has its own context.
+                copies[unit.text] += 1
+                unit.key = digest("adopted", unit.text, str(copies[unit.text]))
+            yield unit
+        number += len(lines) + 2 * (kind == MANAGED)
+
+
+def _obstacle(unit: Unit, unclosed_from: int) -> tuple[str, int] | None:
+    """Why a unit cannot be adopted, and where in it."""
+    if secrets := find_secrets(unit.source):
+        return f"a block with a secret ({secrets[0].kind})", secrets[0].start
+    if len(unit.source.encode()) > MAX_TEXT_BYTES:
+        return "a block over the limit of 64 KB", 0
+    if unit.block.end > unclosed_from:
+        return "an unclosed fence or HTML block", 0
+    return None
+
+
+def suggest_lane(text: str, headings: Sequence[str]) -> str:
+    """Always a standing lane: what a file said stays in the file unless a person moves it."""
+    for lane, (opening, _) in _LANE_HINTS.items():
+        if re.match(opening, text, re.IGNORECASE):
+            return lane
+    for lane, (_, topic) in _LANE_HINTS.items():
+        if headings and re.search(topic, headings[-1], re.IGNORECASE):
+            return lane
+    return "rule"

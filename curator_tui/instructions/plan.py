@@ -1,0 +1,70 @@
+"""A plan: each file's bytes before and after, to preview and then to carry out."""
+
+import difflib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from curator_tui.files import decode
+from curator_tui.instructions.agents.declaration import Agent
+from curator_tui.instructions.file_access import FileAccess
+from curator_tui.instructions.render.hand_edits import Proposal
+from curator_tui.store.store import Store
+from curator_tui.text.markdown.document import split_lines
+
+
+@dataclass
+class FileChange:
+    name: str
+    old: bytes | None
+    new: bytes | None
+    """None for a file that is not there, before or after."""
+    record: str | None = None
+    """What to note in the log, if it does not hold that already."""
+
+    @property
+    def differs(self) -> bool:
+        return self.old != self.new
+
+    @property
+    def action(self) -> str:
+        return "create" if self.old is None else "delete" if self.new is None else "update"
+
+    def diff(self) -> str:
+        old, new = (split_lines(decode(data or b"", self.name)[0]) for data in (self.old, self.new))
+        old_name, new_name = [
+            "/dev/null" if data is None else f"{side}/{self.name.lstrip('/')}"
+            for side, data in (("a", self.old), ("b", self.new))
+        ]
+        return "\n".join(difflib.unified_diff(old, new, old_name, new_name, lineterm=""))
+
+
+@dataclass
+class Plan:
+    store: Store
+    disk: FileAccess
+    files: list[FileChange] = field(default_factory=list)
+    proposals: dict[str, Proposal] = field(default_factory=dict)
+    """Hand edits that are not in the store yet."""
+    held: dict[str, str] = field(default_factory=dict)
+    """Why a file is left alone."""
+    warnings: list[str] = field(default_factory=list)
+    agents: Sequence[Agent] = ()
+    basis: frozenset[str] = frozenset()
+    """The versions of the entries that it was made from."""
+
+    @property
+    def changes(self) -> list[FileChange]:
+        return [file for file in self.files if file.differs]
+
+    @property
+    def edited_by_hand(self) -> set[str]:
+        return {proposal.values["hand_edit"]["path"] for proposal in self.proposals.values()}
+
+    def public(self) -> dict[str, Any]:
+        return {
+            "scope": self.store.scope,
+            "files": [{"path": f.name, "action": f.action, "diff": f.diff()} for f in self.changes],
+            "held": [{"path": name, "detail": why} for name, why in self.held.items()],
+            "warnings": self.warnings,
+        }

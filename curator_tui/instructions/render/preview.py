@@ -1,0 +1,63 @@
+"""What a plan means for each agent."""
+
+from pathlib import Path
+
+from curator_tui import git
+from curator_tui.instructions.agents import codex
+from curator_tui.instructions.agents.declaration import Agent
+from curator_tui.instructions.agents.loader import loads
+from curator_tui.instructions.discover import repo_files
+from curator_tui.instructions.file_access import RepoFiles
+from curator_tui.instructions.plan import Plan
+from curator_tui.model.strings import fingerprint, plural
+
+
+def planned_files(plan: Plan) -> dict[Path, bytes | None]:
+    return {plan.disk.path(file.name): file.new for file in plan.changes}
+
+
+def newly_seen(plan: Plan) -> list[str]:
+    """A sentence for each agent that will load something that it did not before."""
+    disk = plan.disk
+    if not isinstance(disk, RepoFiles) or not plan.changes:
+        return []
+    return [line for agent in plan.agents if (line := _news(agent, disk.root, plan))]
+
+
+def _news(agent: Agent, root: Path, plan: Plan) -> str | None:
+    before = loads(agent, root, host=False)
+    after = loads(agent, root, planned=planned_files(plan), host=False)
+    old = {fingerprint(text) for _, text in before.paragraphs()}
+    new = [(path, text) for path, text in after.paragraphs() if fingerprint(text) not in old]
+    if not new:
+        return None
+    files = ", ".join(dict.fromkeys(path for path, _ in new))
+    tokens = sum(f.tokens for f in after.at_start) - sum(f.tokens for f in before.at_start)
+    return (
+        f"{agent.title} newly sees {plural(len(new), 'passage')} in {files} ({tokens:+,} tokens)."
+    )
+
+
+def unseen_by_codex(plan: Plan) -> list[str]:
+    """What its byte limit or an override file will keep from Codex, in any folder."""
+    disk = plan.disk
+    if not isinstance(disk, RepoFiles) or codex.AGENT not in plan.agents:
+        return []
+    names = repo_files(disk.root, "AGENTS.md", "AGENTS.override.md")
+    folders = sorted({disk.root, *(disk.path(name).parent for name in names)})
+    found = (
+        detail
+        for folder in folders
+        for _, detail in loads(
+            codex.AGENT, disk.root, folder, planned=planned_files(plan), host=False
+        ).hidden
+        if "not seen by Codex" in detail
+    )
+    return list(dict.fromkeys(found))
+
+
+def warnings(plan: Plan) -> list[str]:
+    names = [file.name for file in plan.changes]
+    unshared = git.ignored(plan.disk.root, names) if isinstance(plan.disk, RepoFiles) else []
+    ignored = [f"git ignores {name}, so your team will not get it." for name in unshared]
+    return [*plan.warnings, *ignored, *unseen_by_codex(plan)]

@@ -1,0 +1,107 @@
+"""Carrying a plan out: every file or none, and never over a newer version."""
+
+import contextlib
+import os
+from collections.abc import Sequence
+
+from curator_tui import git
+from curator_tui.errors import ChangedMeanwhileError, CuratorError
+from curator_tui.files import staged
+from curator_tui.instructions.file_access import FileAccess
+from curator_tui.instructions.plan import FileChange, Plan
+from curator_tui.instructions.render.planner import basis, renderable
+from curator_tui.model.strings import plural
+from curator_tui.store.draft import Draft
+from curator_tui.store.workspace import STORE_FOLDER, Workspace
+
+_NAMED_FILES = 8
+
+
+def publish(workspace: Workspace, *plans: Plan) -> None:
+    """Write the files, and put hand edits in the inbox."""
+    for plan in plans:
+        check_writable(plan.disk, plan.changes)
+    for plan in plans:
+        # The log comes first: a file that lags behind it is merely old.
+        if any(file.record is not None for file in plan.files):
+            with workspace.change(plan.store.scope, "render") as draft:
+                refuse_if_stale(plan)
+                note_files(draft, plan)
+        propose_hand_edits(workspace, plan)
+        replace_files(plan.disk, plan.changes)
+
+
+def propose_hand_edits(workspace: Workspace, plan: Plan) -> None:
+    if not plan.proposals:
+        return
+    with workspace.change(plan.store.scope, "propose") as draft:
+        for proposal in plan.proposals.values():
+            if draft.get(proposal.id):
+                draft.set(proposal.id, status="proposed")
+            else:
+                draft.create(proposal.values | {"actor": "hand edit"}, proposal.id)
+
+
+def refuse_if_stale(plan: Plan) -> None:
+    """Agents may write notes during a preview; only what would alter the files matters."""
+    if plan.basis != basis(renderable(plan.store)):
+        raise ChangedMeanwhileError("The entries changed after the preview. Look at it again.")
+
+
+def note_files(draft: Draft, plan: Plan) -> None:
+    if files := {file.name: file.record for file in plan.files if file.record is not None}:
+        draft.details["files"] = files
+
+
+def check_writable(disk: FileAccess, changes: Sequence[FileChange]) -> None:
+    for change in changes:
+        path = disk.path(change.name)
+        if (path.read_bytes() if path.exists() else None) != change.old:
+            raise ChangedMeanwhileError(
+                f"{change.name} changed after the preview, so nothing was written. Look again."
+            )
+        folder = next(parent for parent in path.parents if parent.exists())
+        for place in (folder, path) if path.exists() else (folder,):
+            # Root may write anywhere, but a file marked read-only is still meant to stay.
+            if not (os.access(place, os.W_OK) and place.stat().st_mode & 0o222):
+                raise CuratorError(f"{place} is read-only, so nothing was written. Allow writing.")
+
+
+def replace_files(disk: FileAccess, changes: Sequence[FileChange]) -> None:
+    """Get all the new content onto the disk before the first file is swapped."""
+    check_writable(disk, changes)
+    with contextlib.ExitStack() as stack:
+        ready = {}
+        for change in changes:
+            if change.new is not None:
+                path = disk.path(change.name)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                ready[path] = stack.enter_context(staged(path, change.new))
+        check_writable(disk, changes)
+        for path, temp in ready.items():
+            temp.replace(path)
+    for change in changes:
+        if change.new is None:
+            disk.path(change.name).unlink()
+
+
+def untracked_sources(workspace: Workspace) -> list[str]:
+    """The store's files that `git commit -a` would leave behind."""
+    listing = ("ls-files", "-z", "--others", "--exclude-standard", "--", STORE_FOLDER)
+    return git.paths(workspace.root, *listing) or []
+
+
+def left_behind(sources: Sequence[str]) -> str:
+    heading = f"Not in git yet, so `git commit -a` would leave out {plural(len(sources), 'file')}:"
+    more = [f"and {len(sources) - _NAMED_FILES:,} more"] * (len(sources) > _NAMED_FILES)
+    return "\n  ".join([heading, *sources[:_NAMED_FILES], *more])
+
+
+def stage(workspace: Workspace, names: Sequence[str]) -> None:
+    """Stage the store together with rendered files, as they belong in one commit."""
+    ignored = git.ignored(workspace.root, list(names))
+    present = [name for name in names if name not in ignored and (workspace.root / name).exists()]
+    if git.run(workspace.root, "--literal-pathspecs", "add", "--", STORE_FOLDER, *present) is None:
+        raise CuratorError(
+            f"git could not stage the files. Run `git add {STORE_FOLDER}` to see why."
+        )

@@ -1,0 +1,99 @@
+"""An entry as Markdown that can do nothing but be read."""
+
+import re
+from collections.abc import Container
+
+from curator_tui.model.entry import Entry
+from curator_tui.model.lane import Values
+from curator_tui.model.strings import one_line, printable
+from curator_tui.text.markdown.blocks import code_lines, split_bullet, swallows_rest
+from curator_tui.text.markdown.imports import IMPORT, replace_in_prose
+
+_SCOPE = "In files matching "
+# Comments would hide text from Claude, or pass for our markers or another tool's.
+_COMMENT = r"<!--[^\n`]*?-->|<!--|</?claude-mem-context>"
+_CONFLICT_LINE = r"(?m)^(?=(<{7}|>{7}|\|{7})( |$))"
+
+
+def wording(entry: Entry, bullet: str = "- ", *, scoped: bool = False, source: str = "") -> str:
+    """`scoped` spells out the entry's paths. Imports that `source` already had are kept."""
+    text = entry.text
+    if entry.get("title") and not text.startswith(entry["title"].rstrip(".…")):
+        text = _prefixed(f"**{entry['title']}**:", text)
+    if scoped and entry.get("paths"):
+        text = _prefixed(_SCOPE + ", ".join(f"`{glob}`" for glob in entry["paths"]) + ":", text)
+    kept = set(re.findall(IMPORT, source))
+    parts = [text, *(f"{label}: {value}" for label, value in reasons(entry).items())]
+    lines = [line for part in parts for line in _defused(printable(part), kept)]
+    if not bullet:
+        return "\n".join(lines)
+    indent = " " * len(bullet.expandtabs(4))
+    return "\n".join([bullet + lines[0], *(line and indent + line for line in lines[1:])])
+
+
+def heading_line(title: str) -> str:
+    return _defused(f"## {printable(one_line(title))}", ())[0]
+
+
+def reasons(entry: Entry) -> dict[str, str]:
+    """A rule's why stays in the store; a decision and an anti-pattern are incomplete without."""
+    names = [field.name for field in entry.lane.fields if field.name in ("why", "instead")]
+    return {name.capitalize(): entry[name] for name in names if entry.get(name)}
+
+
+def is_verbatim(entry: Entry, source: str) -> bool:
+    """Whether adopted text still says all that the entry does."""
+    unchanged = split_bullet(source)[1] == entry.text
+    return unchanged and not (entry.get("title") or reasons(entry))
+
+
+def read_back(entry: Entry, text: str) -> Values:
+    """The fields in a hand-edited copy of the entry's wording."""
+    values: Values = {}
+    for label in reversed(reasons(entry)):
+        text, found, value = text.rpartition(f"\n{label}:")
+        if found:
+            values[label.lower()] = value.strip()
+        else:
+            text = value
+    if entry.get("paths"):
+        text = re.sub(f"^{_SCOPE}(`[^`]+`(, )?)+:\\s", "", text)
+    if entry.get("title") and (titled := re.match(r"(?s)\*\*(.+?)\*\*:\s(.+)", text)):
+        values["title"], text = titled.groups()
+    return values | {"text": text.strip()}
+
+
+def _prefixed(prefix: str, text: str) -> str:
+    starts_a_block = re.match(r"```|~~~|[-*+>#|] |\d+[.)] ", text)
+    return prefix + ("\n" if starts_a_block else " ") + text
+
+
+def _defused(text: str, kept_imports: Container[str]) -> list[str]:
+    if not re.search(r"[@<]|```|~~~|[>|]{7}", text):
+        return text.split("\n")
+
+    def quote(found: str) -> str:
+        if found in kept_imports:
+            return found
+        word = found.rstrip(".,;:!?)") if found.startswith("@") else found
+        return (f"`` {word} ``" if "`" in word else f"`{word}`") + found[len(word) :]
+
+    lines = re.sub(_CONFLICT_LINE, " ", text).split("\n")
+    # Quoting a comment can bring to light a fence that it hid, and so on.
+    for _ in range(4):
+        before = lines
+        lines = replace_in_prose(lines, f"{IMPORT}|{_COMMENT}", quote)
+        # A comment that opens a line starts a block, even between two stray backticks.
+        code = code_lines(lines)
+        lines = [
+            x if at in code else re.sub(r"^\s*(?=<!--)", r"\\", x) for at, x in enumerate(lines)
+        ]
+        if (unclosed := swallows_rest(lines)) and unclosed.map:
+            at = unclosed.map[0]
+            if unclosed.type == "fence":
+                lines = [*lines, unclosed.markup]
+            else:
+                lines = [*lines[:at], lines[at].replace("<", "\\<", 1), *lines[at + 1 :]]
+        if lines == before:
+            break
+    return lines

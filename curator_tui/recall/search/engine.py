@@ -1,0 +1,102 @@
+"""The two ways in: `search` for a query, `relevant` for the text of a task."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from curator_tui.model.entry import Entry
+from curator_tui.recall.search import guides
+from curator_tui.recall.search.keywords import Keyword, keywords_in
+from curator_tui.recall.search.query import parse
+from curator_tui.recall.search.ranking import Match, matches
+from curator_tui.recall.search.relevance import ENOUGH, Relevance
+from curator_tui.recall.search.vocabulary import Vocabulary
+from curator_tui.store.fulltext import Filter, Index
+from curator_tui.store.slices import Slice
+from curator_tui.store.workspace import Workspace
+
+# A short word is one slip from many others. A person sees a wrong guess; an agent is misled.
+_SHORTEST_TYPO_IN_QUERY = 4
+_SHORTEST_TYPO_IN_TASK = 7
+
+
+class Hit(NamedTuple):
+    entry: Entry
+    score: float
+    """Relevance from 0 to 1, comparable between calls."""
+    matched: tuple[str, ...]
+    """The task's words that the entry holds."""
+
+
+def search(
+    workspace: Workspace, query: str, limit: int = 10, *, everything: bool = False
+) -> list[Entry]:
+    """The best matches. Pins, retired entries and unapproved standing ones must be asked for."""
+    words, allowed, is_narrowed = parse(query, everything)
+    limit = max(limit, 0)
+    named = {entry.id: entry for word in words.split() for entry in guides.named(word)}
+    if named:
+        words = " ".join(word for word in words.split() if not guides.named(word))
+    indexes = [Index(store) for store in workspace.stores]
+    keywords = keywords_in(words, or_stop_words=True)
+    if not keywords:
+        return [*named.values(), *(_newest(indexes, allowed, limit) if is_narrowed else ())][:limit]
+    vocabulary = Vocabulary(indexes)
+    vocabulary.look_up(keywords, _SHORTEST_TYPO_IN_QUERY)
+    pool = matches(vocabulary, keywords, allowed, limit)
+    if _wants_meaning(workspace):
+        from curator_tui.recall.search.semantic import blend_for_query
+
+        pool = blend_for_query(workspace, words, vocabulary, keywords, allowed, pool)
+    found = _load(pool[:limit])
+    entries = [entry for _, entry in found]
+    if not (named or is_narrowed):
+        # A guide never goes before an entry that has every word of the query.
+        whole = (at + 1 for at, (match, _) in enumerate(found) if len(match.hits) == len(keywords))
+        place = max(whole, default=0)
+        entries[place:place] = guides.about(words)
+    return [*named.values(), *entries][:limit]
+
+
+def relevant(workspace: Workspace, task: str, within: Sequence[Slice], limit: int) -> list[Hit]:
+    """The entries that bear on a task, most relevant first; none if the task is unrelated."""
+    keywords = keywords_in(task)
+    if not keywords or limit < 1:
+        return []
+    vocabulary = Vocabulary([Index(store) for store in workspace.stores])
+    vocabulary.look_up(keywords, _SHORTEST_TYPO_IN_TASK)
+    relevance = Relevance(keywords, vocabulary.size)
+    pool = matches(vocabulary, keywords, Filter(within), limit)
+    scored = [match._replace(score=relevance.of(match.hits)) for match in pool]
+    if _wants_meaning(workspace):
+        from curator_tui.recall.search.semantic import blend_for_task
+
+        scored = blend_for_task(workspace, task, vocabulary, keywords, Filter(within), scored)
+    kept = sorted((m for m in scored if m.score >= ENOUGH), key=lambda m: -round(m.score, 3))
+    return [
+        Hit(entry, round(match.score, 3), _words(keywords, match))
+        for match, entry in _load(kept[:limit])
+    ]
+
+
+def _wants_meaning(workspace: Workspace) -> bool:
+    """The project's setting if it has one, else the user's."""
+    personal = workspace.personal.config.get("search.semantic", False)
+    return workspace.project.config.get("search.semantic", personal)
+
+
+def _words(keywords: Sequence[Keyword], match: Match) -> tuple[str, ...]:
+    return tuple(keyword.word for keyword in keywords if keyword in match.hits)
+
+
+def _load(found: Sequence[Match]) -> list[tuple[Match, Entry]]:
+    loaded = {
+        index: index.entries(match.row for match in found if match.source is index)
+        for index in {match.source for match in found}
+    }
+    # Another process may have dropped a row since it was ranked.
+    return [(m, loaded[m.source][m.row]) for m in found if m.row in loaded[m.source]]
+
+
+def _newest(indexes: Sequence[Index], allowed: Filter, limit: int) -> list[Entry]:
+    found = [e for index in indexes for e in index.entries(index.newest(allowed, limit)).values()]
+    return sorted(found, key=lambda entry: (entry["created"], entry.rank), reverse=True)

@@ -1,0 +1,60 @@
+"""How much an English word says about a topic, which a small store cannot tell by counting."""
+
+from functools import cache
+
+from curator_tui.text.stemmer import stem
+
+_STOP = """
+a about above after again against all also am an and any are aren as at be because been before
+being below between both but by can cannot could couldn d did didn do does doesn doing don done
+down during each either else ever few for from further had hadn has hasn have haven having he her
+here hers herself him himself his how i if in into is isn it its itself just ll m may me might more
+most much must my myself no nor not now of off on once only onto or other our ours ourselves out
+over own re s same shall she should shouldn so some such t than that the their theirs them
+themselves then there these they this those through to too under until up upon us ve very was wasn
+we were weren what when where whether which while who whom whose why will with would wouldn you
+your yours yourself
+"""
+STOP_WORDS = frozenset(_STOP.split())
+
+_FILLER = """
+able actually add ahead already always another anything ask bit change check code come continue
+create currently ensure even every everything explain file find fine fix get give go good great
+happen hello help hey hi implement instead issue keep kind know let like look lot make many maybe
+mean mention need never new next nothing ok okay one please problem put quick really right say see
+seem show something sort still stuff sure take task tell thank thing think try update use want way
+well without work write yes yet
+"""
+_EVERYDAY = """
+across afternoon ago allow almost along answer app appear apply area around available avoid away
+back bad base become begin behind believe best better big black blue book bottom break bring bug
+call care carry case cause choose city clean clear close cold common company complete consider
+correct country course cover current cut day decide describe detail different early easy empty end
+enough evening example expect fact fail fall family far fast feature feel finish first five follow
+food four free friend front full function game general green group grow half hand handle hard head
+hear high hold home hot hour house idea important improve include inside large last late later lead
+learn least leave left less level life light line list little live long lose love low main man
+matter meet method mind minute miss moment month morning move name near nice night note number
+often old open outside part pass people per person pick piece place plan play point possible prefer
+project provide question rather read ready real reason recent red remember remove result return
+room round run second send set several short side simple since single small soon special stand
+start stay step stop story support system talk team tell three time today together tomorrow top
+true turn two type understand usual value wait walk watch water week white whole woman word world
+wrong year yesterday young
+"""
+
+FILLER, EVERYDAY, TELLING = 0.15, 0.35, 1.0
+_WEIGHTS = dict.fromkeys(_EVERYDAY.split(), EVERYDAY) | dict.fromkeys(_FILLER.split(), FILLER)
+
+
+def salience(term: str) -> float:
+    """From FILLER, for what any request holds, to TELLING."""
+    if term.isdigit() and len(term) < 3:
+        return FILLER
+    return _saliences(term[:2]).get(term, TELLING)
+
+
+@cache
+def _saliences(start: str) -> dict[str, float]:
+    """Only for the words that start so: stemming both lists whole would slow every prompt."""
+    return {stem(word): weight for word, weight in _WEIGHTS.items() if word.startswith(start)}

@@ -1,0 +1,171 @@
+"""An instruction file as the user's stretches and ours, able to give back the same bytes."""
+
+import re
+from collections import Counter, defaultdict, deque
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from curator_tui.errors import CuratorError
+from curator_tui.files import decode
+from curator_tui.text.markdown import front_matter, regions
+from curator_tui.text.markdown.blocks import code_lines, is_blank
+
+BEGIN = "<!-- curator:begin -->"
+END = "<!-- curator:end -->"
+
+MANAGED = "managed"
+"""Between our markers."""
+PLAIN = "plain"
+"""The user's own Markdown, which bootstrap may adopt."""
+OPAQUE = "opaque"
+"""Front matter, another tool's block or a git conflict."""
+
+
+class Line(str):
+    """A line that remembers how it ended, so that mixed line ends survive."""
+
+    ending: str
+
+
+class Segment(NamedTuple):
+    kind: str
+    lines: Sequence[str]
+    """Without our markers."""
+
+
+def split_lines(text: str) -> list[Line]:
+    lines = []
+    for content, ending in re.findall(r"([^\r\n]*)(\r\n|\r|\n|\Z)", text):
+        if content or ending:
+            lines.append(line := Line(content))
+            line.ending = ending
+    return lines
+
+
+class Document:
+    def __init__(self, name: str, data: bytes) -> None:
+        self.name = name
+        text, self.encoding = decode(data, name)
+        self.lines = split_lines(text)
+        endings = Counter(line.ending for line in self.lines if line.ending)
+        self.newline = endings.most_common(1)[0][0] if endings else "\n"
+        self.ends_in_newline = not self.lines or bool(self.lines[-1].ending)
+        self.conflict_lines: list[int] = []
+        """Where git conflicts start outside our markers."""
+        self.segments = self._split()
+
+    @property
+    def has_block(self) -> bool:
+        return any(segment.kind == MANAGED for segment in self.segments)
+
+    def encode(self, segments: Sequence[Segment], before: Sequence[Segment] = ()) -> bytes:
+        """The file with these segments, in its own encoding and line ends."""
+        # A managed line that was there `before` keeps its ending; a new one takes the usual one.
+        old: dict[str, deque[str]] = defaultdict(deque)
+        for segment in before:
+            for line in segment.lines if segment.kind == MANAGED else ():
+                old[line].append(getattr(line, "ending", ""))
+        parts: list[str] = []
+        for segment in segments:
+            managed = segment.kind == MANAGED
+            for line in (BEGIN, *segment.lines, END) if managed else segment.lines:
+                ending = old[line].popleft() if old.get(line) and managed else ""
+                ending = getattr(line, "ending", ending) or self.newline
+                if parts and parts[-1] == "\r" and not line and ending == "\n":
+                    ending = "\r"  # The two would read as one CRLF.
+                parts += [line, ending]
+        if parts and not self.ends_in_newline:
+            parts.pop()
+        try:
+            return self.encoding.encode("".join(parts))
+        except UnicodeEncodeError as error:
+            letter = error.object[error.start]
+            raise CuratorError(
+                f"{self.name} is saved as {self.encoding.codec}, which has no '{letter}'."
+                " Save it as UTF-8."
+            ) from None
+
+    def _split(self) -> list[Segment]:
+        header = front_matter.length(self.lines)
+        numbered = _with_markers_outside_conflicts(list(enumerate(self.lines, start=1))[header:])
+        lines = [line for _, line in numbered]
+        code = code_lines(lines) if any("<" in line for line in lines) else set()
+        markers = {
+            at: m for at, line in enumerate(lines) if at not in code and (m := _marker(line))
+        }
+        foreign = _foreign_lines(lines, code, sorted(markers))
+        conflicts = regions.conflicts(lines, code)
+        conflicted = {at for conflict in conflicts for at in range(conflict.start, conflict.end)}
+        starts = {conflict.start for conflict in conflicts}
+        segments: list[tuple[str, list[str]]] = [(OPAQUE, list(self.lines[:header]))]
+        opened_at = None
+        for at, (number, line) in enumerate(numbered):
+            if marker := markers.get(at):
+                if (marker == BEGIN) == (opened_at is not None):
+                    raise self._unbalanced(opened_at or number, BEGIN if opened_at else END)
+                opened_at = number if marker == BEGIN else None
+                segments.append((MANAGED if opened_at else PLAIN, []))
+                continue
+            kind = MANAGED if opened_at else OPAQUE if at in conflicted else PLAIN
+            if at in starts and not opened_at:
+                self.conflict_lines.append(number)
+            # Another tool may have put its block inside ours, which then closes around it.
+            if at in foreign:
+                kind = OPAQUE
+            if segments[-1][0] != kind:
+                segments.append((kind, []))
+            segments[-1][1].append(line)
+        if opened_at:
+            raise self._unbalanced(opened_at, BEGIN)
+        return [Segment(kind, held) for kind, held in segments if held or kind == MANAGED]
+
+    def _unbalanced(self, number: int, marker: str) -> CuratorError:
+        missing = END if marker == BEGIN else BEGIN
+        return CuratorError(
+            f"{self.name}, line {number}: {marker} has no matching {missing}."
+            " Add that line, or remove this one."
+        )
+
+
+def _marker(line: str) -> str | None:
+    return line.strip() if line.strip() in (BEGIN, END) else None
+
+
+def _foreign_lines(lines: Sequence[str], code: set[int], markers: Sequence[int]) -> set[int]:
+    """Each stretch between our markers is searched alone, so no foreign block spans one."""
+    found: set[int] = set()
+    for before, after in pairwise([-1, *markers, len(lines)]):
+        start = before + 1
+        skipped = {at - start for at in range(start, after) if at in code}
+        for block in regions.foreign_blocks(lines[start:after], skipped):
+            found.update(start + at for at in block)
+    return found
+
+
+def _with_markers_outside_conflicts(
+    numbered: Sequence[tuple[int, str]],
+) -> Sequence[tuple[int, str]]:
+    """When both sides of a merge added the block, make the conflict one inside a single block."""
+    lines = [line for _, line in numbered]
+    result = list(numbered)
+    for conflict in reversed(regions.conflicts(lines)):
+        sides = [
+            [lines[at].strip() for at in side if not is_blank(lines[at])]
+            for side in (conflict.ours, conflict.theirs)
+        ]
+        shapes = {tuple(filter(None, map(_marker, side))) for side in sides}
+        shape = shapes.pop()
+        at_edges = all(
+            (BEGIN not in shape or side[0] == BEGIN) and (END not in shape or side[-1] == END)
+            for side in sides
+            if side
+        )
+        if not shapes and shape in ((BEGIN,), (END,), (BEGIN, END)) and at_edges:
+            inner = [
+                pair for pair in numbered[conflict.start : conflict.end] if not _marker(pair[1])
+            ]
+            first, last = numbered[conflict.start][0], numbered[conflict.end - 1][0]
+            hoisted = [(first, BEGIN)] * (BEGIN in shape) + inner + [(last, END)] * (END in shape)
+            result[conflict.start : conflict.end] = hoisted
+    return result

@@ -1,0 +1,131 @@
+"""Finding the texts worth comparing with one, at a cost that does not grow with their number."""
+
+from dataclasses import dataclass, field
+from itertools import islice
+from zlib import crc32
+
+from curator_tui.text.similarity.compare import SAME_TEXT, Relation, relate
+from curator_tui.text.similarity.reading import Reading, read
+from curator_tui.text.similarity.words import families
+
+MAX_RELATED = 20
+_MAX_COMPARED = 8
+_MAX_SCANNED = 16
+"""A feature that more texts share says little, so only its first holders are looked at."""
+_MAX_FEATURES = 48
+
+_Feature = int | str
+
+
+@dataclass(eq=False, slots=True)
+class _Text:
+    """Copies share one of these, so that a thousand of them crowd out nothing else."""
+
+    reading: Reading
+    features: tuple[_Feature, ...]
+    keys: dict[str, None] = field(default_factory=dict)
+
+
+class SimilarityIndex:
+    """The same calls give the same results: every table here keeps its order of insertion."""
+
+    def __init__(self) -> None:
+        self._by_key: dict[str, _Text] = {}
+        self._by_plain: dict[str, _Text] = {}
+        # Tables of strings rather than of texts, which the garbage collector need not walk.
+        self._holders: dict[_Feature, dict[str, None]] = {}
+        self._answers_for_copies: dict[_Text, list[tuple[_Text, Relation]]] = {}
+
+    def add(self, key: str, text: str) -> None:
+        """A key that is already there gets the new text."""
+        self.remove(key)
+        reading = read(text)
+        known = self._by_plain.get(reading.plain)
+        if known is None:
+            self._answers_for_copies.clear()
+            known = self._by_plain[reading.plain] = _Text(reading, _features(reading))
+            for feature in known.features:
+                self._holders.setdefault(feature, {})[reading.plain] = None
+        known.keys[key] = None
+        self._by_key[key] = known
+
+    def remove(self, key: str) -> None:
+        """An unknown key is ignored."""
+        known = self._by_key.pop(key, None)
+        if known is None:
+            return
+        del known.keys[key]
+        if not known.keys:
+            self._answers_for_copies.clear()
+            del self._by_plain[known.reading.plain]
+            for feature in known.features:
+                del self._holders[feature][known.reading.plain]
+                if not self._holders[feature]:
+                    del self._holders[feature]
+
+    def related(self, key: str) -> list[tuple[str, Relation]]:
+        """At most `MAX_RELATED` other keys, conflicts first. An unknown key has none.
+
+        Among many like texts, A may list B while B lists others.
+        """
+        own = self._by_key.get(key)
+        if own is None or not own.reading.plain:
+            return []
+        texts = self._answers_for_copies.get(own) or self._related_texts(own)
+        if len(own.keys) > 1:
+            self._answers_for_copies[own] = texts
+        found = ((k, relation) for text, relation in texts for k in text.keys if k != key)
+        return list(islice(found, MAX_RELATED))
+
+    def _related_texts(self, own: _Text) -> list[tuple[_Text, Relation]]:
+        texts = [(own, SAME_TEXT)]
+        for candidate in self._candidates(own):
+            if relation := relate(own.reading, candidate.reading):
+                texts.append((candidate, relation))
+        return sorted(texts, key=lambda pair: pair[1].check != "conflict")
+
+    def _candidates(self, own: _Text) -> list[_Text]:
+        """The holders of its rarest features, those that share the most and rarest first."""
+        votes: dict[str, float] = {}
+        budget = 3 * _MAX_SCANNED
+        for feature in sorted(own.features, key=lambda feature: len(self._holders[feature])):
+            holders = self._holders[feature]
+            if len(holders) == 1:
+                continue
+            weight = (1 if isinstance(feature, str) else 4) / len(holders) ** 0.5
+            for holder in islice(holders, _MAX_SCANNED):
+                votes[holder] = votes.get(holder, 0) + weight
+            budget -= min(len(holders), _MAX_SCANNED)
+            if budget <= 0:
+                break
+        votes.pop(own.reading.plain, None)
+        best = sorted(votes, key=votes.__getitem__, reverse=True)[:_MAX_COMPARED]
+        return [self._by_plain[plain] for plain in best]
+
+
+def _features(reading: Reading) -> tuple[_Feature, ...]:
+    """Signatures find near copies among common words; single terms find the rest."""
+    found: list[_Feature] = [_signature(reading.core) + crc32(_bytes(reading.code))]
+    for claim in reading.claims[:4]:
+        whole = _signature(claim.core or claim.terms)
+        found += [whole, _signature(claim.terms)]
+        # Texts that differ in a name are rarely related, and templated ones all do.
+        optional = sorted(claim.core - claim.names)[:10] if len(claim.core) > 1 else []
+        found += [whole - crc32(_bytes(term)) for term in optional]
+        for term in sorted(claim.core | claim.rejected):
+            for family in families().get(term, ()):
+                rest = claim.core - family.members - family.purpose
+                found.append(_signature(rest) - _signature(family.members))
+    terms = reading.core.union(*(claim.rejected for claim in reading.claims))
+    # Ordered by checksum, two long texts that are alike keep the same sample.
+    sample = sorted(terms, key=lambda term: (crc32(_bytes(term)), term))
+    return tuple(dict.fromkeys([*found[:_MAX_FEATURES], *sample[:_MAX_FEATURES]]))
+
+
+def _signature(terms: frozenset[str]) -> int:
+    """A sum, so that leaving one term out is a subtraction."""
+    return sum(crc32(_bytes(term)) for term in terms)
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode(errors="replace")

@@ -1,0 +1,127 @@
+"""What every key's handler works with: the selection, the message line and the undo stack."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+from rich.cells import cell_len
+from textual.app import App
+from textual.screen import Screen
+from textual.widgets import Static
+
+from curator_tui.errors import ChangedMeanwhileError, CuratorError, explain
+from curator_tui.inbox.reasons import Item
+from curator_tui.model.entry import Entry
+from curator_tui.model.strings import one_line, plural
+from curator_tui.progress import as_lines
+from curator_tui.review.receipts import Receipt
+from curator_tui.store.change import Change
+from curator_tui.tui import text
+from curator_tui.tui.dialogs.busy import write
+from curator_tui.tui.keys import Keys
+from curator_tui.tui.panes.browser import Browser
+from curator_tui.tui.panes.sidebar import plain_item
+
+_Answer = TypeVar("_Answer")
+
+
+class Controller:
+    def __init__(self, browser: Browser, message: Static, keys: Keys) -> None:
+        self.browser = browser
+        self.workspace = browser.workspace
+        self.keys = keys
+        self.done: list[dict[str, Change]] = []
+        self.undone: list[dict[str, Change]] = []
+        self.tried: set[str] = set()
+        """Changes that undo has been tried on, which the next undo walks past."""
+        self.copied: str | None = None
+        self.generations: tuple[int, ...] = ()
+        """The state of the stores that the panes show."""
+        self._message = message
+        self._said = ""
+        self.progress = as_lines(partial(browser.call_later, self.say))
+        """May be called from any thread."""
+
+    @property
+    def app(self) -> App[Any]:
+        return self.browser.app
+
+    def say(self, words: str, style: str = "") -> None:
+        if words != self._said:
+            # Laying the screen out again is needed only if the line wraps, or did.
+            wraps = max(map(cell_len, (words, self._said))) > self._message.size.width
+            self._said = words
+            self._message.update(text.literal(words, style), layout=wraps)
+
+    def refuse(self, words: str) -> None:
+        self.say(words, text.BAD)
+
+    def attempt(self, action: Callable[[], object]) -> None:
+        """Run a key's handler; a refusal becomes a message."""
+        try:
+            action()
+        except ChangedMeanwhileError as error:
+            self.browser.marks.clear()
+            self.reload()
+            self.say(f"Nothing was done. {error}", text.WARN)
+        except (CuratorError, OSError) as error:
+            self.refuse(explain(error))
+
+    def ask(self, screen: Screen[_Answer | None], then: Callable[[_Answer], object]) -> None:
+        """Open a screen, and go on with its answer unless it is cancelled."""
+
+        def answered(answer: _Answer | None) -> None:
+            if answer is not None:
+                self.attempt(lambda: then(answer))
+
+        self.app.push_screen(screen, answered)
+
+    def reload(self, select: Item | None = None) -> None:
+        """Show the stores after something that the person did, which caught up with them."""
+        self.generations = self.workspace.generations
+        self.browser.reload(select)
+        self.browser.look()
+
+    def decide(
+        self, did: str, verdict: Callable[[], Receipt], *, stay: bool = False, remark: str = ""
+    ) -> None:
+        """Give a verdict, say what it did, and move on to the next row unless told to stay."""
+        following, skipped = self.browser.next_item(), len(self.browser.skipped)
+        aside = f", skipping {skipped:,}" * bool(skipped) + remark
+
+        def decided(receipt: Receipt) -> None:
+            self.record(receipt)
+            self.browser.marks.clear()
+            self.reload(plain_item(receipt.entry) if stay and receipt.entries else following)
+            said = f"{did} {subject(receipt.entries)}{aside} · {self.keys['undo']} undoes it"
+            self.say(*((said, text.GOOD) if receipt.changes else ("Nothing changed.",)))
+
+        # A form stays open until it knows that what was typed is saved.
+        size = len(self.browser.marks) if self.app.screen is self.browser.screen else 0
+        write(self.app, self.workspace, size, verdict, decided, self.refuse)
+
+    def record(self, receipt: Receipt) -> None:
+        if receipt.changes:
+            self.done.append(receipt.changes)
+            self.undone.clear()
+
+
+Handler = Callable[[Controller], None]
+_Handler = TypeVar("_Handler", bound=Handler)
+HANDLERS: dict[str, Handler] = {}
+
+
+def handles(action: str) -> Callable[[_Handler], _Handler]:
+    """Make a function the answer to an action of the main screen."""
+
+    def register(handler: _Handler) -> _Handler:
+        HANDLERS[action] = handler
+        return handler
+
+    return register
+
+
+def subject(entries: list[Entry]) -> str:
+    if len(entries) == 1:
+        return f"{entries[0].short_id} “{one_line(entries[0].headline, 32)}”"
+    return plural(len(entries), "entry")

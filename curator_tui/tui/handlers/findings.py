@@ -1,0 +1,147 @@
+"""The keys that answer findings and weigh evidence."""
+
+from curator_tui.checks.findings import PAIRED, Finding
+from curator_tui.errors import MissingFieldError
+from curator_tui.inbox import fixes
+from curator_tui.model.entry import Entry
+from curator_tui.model.lane import Values
+from curator_tui.model.links import inherited
+from curator_tui.model.strings import one_line
+from curator_tui.review import describe, promotion, verdicts
+from curator_tui.tui import text
+from curator_tui.tui.dialogs.page import Pair, Side
+from curator_tui.tui.handlers.controller import Controller, handles
+from curator_tui.tui.handlers.forms import open_form
+
+
+@handles("fix")
+def fix(controller: Controller) -> None:
+    entry, finding = controller.browser.selection[0], controller.browser.finding
+    if "diverged" in entry:
+        _choose_branch(controller, entry)
+    elif finding and finding.check in PAIRED:
+        _choose_entry(controller, entry, finding)
+    elif finding:
+        controller.decide(
+            f"Done ({one_line(finding.fix.label, 30)}):" if finding.fix else "",
+            lambda: fixes.apply_fix(controller.workspace, entry, finding),
+        )
+
+
+@handles("dismiss")
+def dismiss(controller: Controller) -> None:
+    entry, finding = controller.browser.selection[0], controller.browser.finding
+    if finding:
+        alike = [f for f in controller.browser.findings.on(entry) if f.check == finding.check]
+        controller.decide(
+            "Let stand:", lambda: fixes.dismiss(controller.workspace, entry, [finding, *alike])
+        )
+
+
+def _choose_branch(controller: Controller, entry: Entry) -> None:
+    name, sides = next(iter(entry["diverged"].items()))
+    remark = "" if name == "text" else entry.headline
+    left, right = (
+        Side(f"{s['actor']} on {s['branch']}", str(s["value"]), remark) for s in sides[-2:]
+    )
+
+    def keep(chosen: str) -> None:
+        change = sides[-2 if chosen == "keep_left" else -1]["change"]
+        controller.decide("Settled", lambda: verdicts.settle(controller.workspace, entry, change))
+
+    controller.ask(Pair(f"Two branches set the {name} differently.", left, right, {}), keep)
+
+
+def _choose_entry(controller: Controller, entry: Entry, finding: Finding) -> None:
+    pair = (finding.related[0], entry)
+
+    def answer(chosen: str) -> None:
+        if chosen == "keep_both":
+            controller.decide(
+                "Both stand:", lambda: fixes.dismiss(controller.workspace, entry, [finding])
+            )
+        elif chosen == "merge":
+            _merge(controller, *pair)
+        else:
+            _keep(controller, pair, chosen)
+
+    is_conflict = finding.check == "conflict"
+    question = f"{'A conflict' if is_conflict else 'A duplicate'}. {finding.evidence}"
+    choices = {"merge": "merge", "keep_both": "both are right" if is_conflict else "keep both"}
+    controller.ask(Pair(question, _side(pair[0]), _side(pair[1]), choices), answer)
+
+
+def choose_successor(controller: Controller, in_force: Entry, rival: Entry) -> None:
+    question = "Both were proposed to replace one entry, and the left one has. Which is to hold?"
+    screen = Pair(question, _side(in_force), _side(rival), {})
+    controller.ask(screen, lambda chosen: _keep(controller, (in_force, rival), chosen))
+
+
+def _keep(controller: Controller, pair: tuple[Entry, Entry], chosen: str) -> None:
+    kept, dropped = pair if chosen == "keep_left" else pair[::-1]
+    controller.decide(
+        "Kept", lambda: fixes.keep_one(controller.workspace, kept, dropped)._replace(entries=[kept])
+    )
+
+
+def _side(entry: Entry) -> Side:
+    return Side(f"{entry.short_id} · {entry['lane']} · {entry.status}", entry.text, _remark(entry))
+
+
+def _remark(entry: Entry) -> str:
+    return "\n".join(
+        [*(f"{name}: {value}" for name, value in describe.facts(entry)), describe.byline(entry)]
+    )
+
+
+def _merge(controller: Controller, first: Entry, second: Entry) -> None:
+    def save(values: Values) -> None:
+        controller.decide(
+            "Merged into", lambda: fixes.merge(controller.workspace, first, second, values)
+        )
+
+    open_form(
+        controller,
+        "Merge",
+        first.lane.asked_fields,
+        save,
+        values=inherited(first) | {"text": first.text, "why": first["why"]},
+        beside=("Both", text.literal(f"{first.text}\n\n{second.text}")),
+    )
+
+
+@handles("promote")
+def promote(controller: Controller) -> None:
+    """At once if the comment says all that its lane needs, else through a form."""
+    comment = controller.browser.selection[0]
+    lane = promotion.suggested_lane(comment)
+
+    def save(values: Values) -> None:
+        controller.decide(
+            f"Promoted to {lane.name}",
+            lambda: promotion.promote(controller.workspace, comment, lane, values, approve=True),
+        )
+
+    try:
+        save({})
+    except MissingFieldError:
+        values = promotion.drafted(comment, lane)
+        open_form(controller, f"Promote to {lane.name}", lane.asked_fields, save, values=values)
+
+
+@handles("confirm")
+def confirm(controller: Controller) -> None:
+    entries = controller.browser.selection
+    controller.decide(
+        "Confirmed", lambda: verdicts.weigh(controller.workspace, "confirm", entries), stay=True
+    )
+
+
+@handles("contradict")
+def contradict(controller: Controller) -> None:
+    entries = controller.browser.selection
+    controller.decide(
+        "Contradicted",
+        lambda: verdicts.weigh(controller.workspace, "contradict", entries),
+        stay=True,
+    )

@@ -1,0 +1,140 @@
+"""The keys that change what is shown."""
+
+from curator_tui.errors import CuratorError
+from curator_tui.inbox.groups import Group
+from curator_tui.review.succession import chain
+from curator_tui.tui.dialogs.menu import Menu
+from curator_tui.tui.dialogs.page import help_page
+from curator_tui.tui.handlers.controller import Controller, handles
+from curator_tui.tui.panes import detail
+from curator_tui.tui.panes.browser import View
+from curator_tui.tui.panes.filtering import SORTS
+from curator_tui.tui.panes.sidebar import INBOX
+
+
+@handles("filter")
+def start_filter(controller: Controller) -> None:
+    controller.browser.run_worker(
+        controller.browser.row_filter.prepare, thread=True, exit_on_error=False
+    )
+    controller.browser.filter.display = True
+    controller.browser.screen.set_focus(controller.browser.filter)
+
+
+@handles("sort")
+def sort(controller: Controller) -> None:
+    browser, names = controller.browser, list(SORTS)
+    menu = Menu("Sort by", [(name, "") for name in names])
+    controller.ask(
+        menu, lambda at: browser.show(browser.view._replace(sort=names[at]), browser.row)
+    )
+
+
+@handles("retired")
+def retired(controller: Controller) -> None:
+    browser = controller.browser
+    if browser.place.name == INBOX:
+        raise CuratorError("The inbox holds nothing retired. Go to a lane first.")
+    browser.show(browser.view._replace(retired=not browser.view.retired), browser.row)
+
+
+@handles("open")
+def open_row(controller: Controller) -> None:
+    browser, row = controller.browser, controller.browser.row
+    if browser.screen.focused is browser.lanes and browser.place.has_branches:
+        browser.toggle_fold(browser.place.name)
+    elif browser.screen.focused is browser.lanes:
+        browser.screen.set_focus(browser.rows)
+    elif isinstance(row, Group):
+        browser.toggle_fold(row.title)
+    elif not (links := detail.links(controller.workspace, row) if row else []):
+        raise CuratorError("This row links to nothing.")
+    elif len(links) == 1:
+        browser.go_to(links[0][1])
+    else:
+        options = [(relation, entry.headline) for relation, entry in links]
+        controller.ask(
+            Menu("Go to", options, lettered=False), lambda at: browser.go_to(links[at][1])
+        )
+
+
+@handles("back")
+def back(controller: Controller) -> None:
+    browser = controller.browser
+    if browser.view.query:
+        browser.show(browser.view._replace(query=""), browser.row)
+    elif browser.marks:
+        browser.marks.clear()
+        browser.rows.move_to(browser.rows.cursor)
+    elif browser.trail:
+        browser.show(*browser.trail.pop())
+    browser.screen.set_focus(browser.rows)
+
+
+@handles("inbox")
+def inbox(controller: Controller) -> None:
+    controller.browser.trail.clear()
+    controller.browser.show(View())
+    controller.browser.screen.set_focus(controller.browser.rows)
+
+
+@handles("history")
+def history(controller: Controller) -> None:
+    from curator_tui.tui.dialogs.history import HistoryScreen
+
+    seen = controller.browser.seen
+    about = chain(seen, controller.workspace.store(seen["scope"])) if seen else []
+    screen = HistoryScreen(controller.workspace, about, controller.record)
+    controller.app.push_screen(screen, lambda _: controller.attempt(controller.reload))
+
+
+def _focus_pane(controller: Controller, step: int) -> None:
+    browser = controller.browser
+    panes = [browser.lanes, browser.rows, browser.detail]
+    at = next((at for at, pane in enumerate(panes) if pane is browser.screen.focused), 1 - step)
+    browser.screen.set_focus(panes[(at + step) % len(panes)])
+
+
+@handles("next_pane")
+def next_pane(controller: Controller) -> None:
+    _focus_pane(controller, 1)
+
+
+@handles("previous_pane")
+def previous_pane(controller: Controller) -> None:
+    _focus_pane(controller, -1)
+
+
+@handles("next_lane")
+def next_lane(controller: Controller) -> None:
+    controller.browser.lanes.action_go("down")
+
+
+@handles("previous_lane")
+def previous_lane(controller: Controller) -> None:
+    controller.browser.lanes.action_go("up")
+
+
+@handles("mark")
+def mark(controller: Controller) -> None:
+    controller.browser.toggle_marks()
+
+
+@handles("mark_all")
+def mark_all(controller: Controller) -> None:
+    controller.browser.toggle_marks(everything=True)
+
+
+@handles("palette")
+def palette(controller: Controller) -> None:
+    controller.app.action_command_palette()
+
+
+@handles("help")
+def show_help(controller: Controller) -> None:
+    controller.app.push_screen(help_page(controller.keys))
+
+
+@handles("quit")
+def leave_app(controller: Controller) -> None:
+    controller.app.exit()

@@ -1,0 +1,125 @@
+"""Filtering and sorting a place's groups."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+from curator_tui.inbox.groups import Group
+from curator_tui.store.pages import Picked
+from curator_tui.store.workspace import Workspace
+
+Gists = Sequence[tuple[str, str]]
+
+SORTS = {
+    "default": None,
+    "oldest": "created",
+    "newest": "created",
+    "actor": "actor",
+    "status": "status",
+    "tag": "tags",
+    "text": "gist",
+    "scope": "scope",
+}
+"""By name, the column to sort by."""
+_FACET = re.compile(r"(?i)(?<!\S)(status|tag|actor|scope|lane|kind|issue):(\S*)")
+_PLENTY = 200
+_LAST = "\U0010ffff"
+
+
+def asks_for_status(query: str) -> bool:
+    return "status:" in query.lower()
+
+
+class RowFilter:
+    """Keeps what it has read of the groups, so that each key typed only filters."""
+
+    def __init__(self, workspace: Workspace, groups: Sequence[Group]) -> None:
+        self._workspace, self._groups = workspace, groups
+        self._matches: dict[tuple[str, ...], list[Gists]] = {}
+        self._columns: dict[str, dict[str, str]] = {}
+
+    def prepare(self) -> object:
+        """Do the reading ahead of the first key."""
+        return self._gists
+
+    @cached_property
+    def _gists(self) -> list[Gists]:
+        return [group.entries.column("gist") for group in self._groups]
+
+    def _column(self, name: str) -> dict[str, str]:
+        if name not in self._columns:
+            rows = (row for group in self._groups for row in group.entries.column(name))
+            self._columns[name] = {key: (value or "").casefold() for key, value in rows}
+        return self._columns[name]
+
+    def narrowed(self, query: str, sort: str) -> Sequence[Group]:
+        facets = {name.lower(): value.casefold() for name, value in _FACET.findall(query) if value}
+        words = tuple(_FACET.sub("", query).casefold().split())
+        if not (words or facets or SORTS[sort]):
+            return self._groups
+        found = self._matching(words)
+        for name, typed in facets.items():
+            found = self._with_value(found, "tags" if name == "tag" else name, typed)
+        if column := SORTS[sort]:
+            values = self._column(column)
+            found = [
+                sorted(rows, key=lambda row: values.get(row[0]) or _LAST, reverse=sort == "newest")
+                for rows in found
+            ]
+        # A match must not hide in a folded group.
+        folds = not (words or facets)
+        return [
+            group._replace(
+                entries=Picked(self._workspace, rows), collapsed=group.collapsed and folds
+            )
+            for group, rows in zip(self._groups, found, strict=True)
+        ]
+
+    def _with_value(self, groups: Sequence[Gists], column: str, typed: str) -> list[Gists]:
+        """Rows that have the value or, while none does, one that starts so."""
+        values = self._column(column)
+        known = {value: value.split("\n") for value in set(values.values())}
+        wanted = {value for value, parts in known.items() if typed in parts} or {
+            value for value, parts in known.items() if any(p.startswith(typed) for p in parts)
+        }
+        return [[row for row in rows if values.get(row[0]) in wanted] for rows in groups]
+
+    def _matching(self, words: tuple[str, ...]) -> list[Gists]:
+        if words and words not in self._matches:
+            self._matches[words] = self._with_word(self._matching(words[:-1]), words[-1])
+        return self._matches[words] if words else self._gists
+
+    def _with_word(self, groups: Sequence[Gists], word: str) -> list[Gists]:
+        """Rows that hold the word, then, unless those are plenty, rows with a word close to it."""
+        exact: list[Gists] = [[row for row in rows if word in row[1]] for rows in groups]
+        if re.fullmatch("[0-9a-f]{6,}", word) and not any(exact):
+            return [[row for row in rows if row[0].startswith(word)] for rows in groups]
+        if len(word) < 4 or sum(map(len, exact)) >= _PLENTY:
+            return exact
+        text = "\n".join(gist for rows in groups for _, gist in rows)
+        alike = _close_to(word, text, 85 if any(exact) else 74)
+        if not alike:
+            return exact
+        # One pass for each word is several times quicker than a pattern of them all.
+        close = {row[0] for other in alike for rows in groups for row in rows if other in row[1]}
+        close -= {row[0] for rows in exact for row in rows}
+        return [
+            [*sure, *(row for row in rows if row[0] in close)]
+            for sure, rows in zip(exact, groups, strict=True)
+        ]
+
+
+def _close_to(word: str, text: str, cutoff: int) -> list[str]:
+    """The words of a text that `word` may be a slip for, or for the start of."""
+    from rapidfuzz import fuzz, process
+
+    # A slip leaves the start or the end as it was, which picks the few words worth scoring.
+    kept = max((len(word) - 1) // 2, 2)
+    start, end, width = re.escape(word[:kept]), re.escape(word[-kept:]), len(word) + 1
+    known = set(re.findall(rf"{start}(?<!\w{start})\w*", text))
+    known |= {other[: len(word)] for other in known}
+    endings = set(re.findall(rf"(?s){end}(?<=(.{{{width}}}))", " " * width + text))
+    known |= {re.split(r"\W", ending)[-1] for ending in endings}
+    close = process.extract(word, sorted(known), scorer=fuzz.ratio, score_cutoff=cutoff, limit=6)
+    others = [other for other, _, _ in close if len(other) > 3 and word not in other]
+    return [one for one in others if not any(other in one for other in others if other != one)]
