@@ -9,7 +9,7 @@ from curator_tui.text.similarity.reading import Reading, read
 from curator_tui.text.similarity.words import families
 
 MAX_RELATED = 20
-_MAX_COMPARED = 8
+_MAX_COMPARED = 10
 _MAX_SCANNED = 16
 """A feature that more texts share says little, so only its first holders are looked at."""
 _MAX_FEATURES = 48

@@ -8,7 +8,7 @@ run execute invoke launch trigger perform
 keep retain retention preserve store save persist
 keep live reside locate put place hold belong go_in sit host kept stay remain
 write author implement draft
-add introduce include append attach contain carry provide supply accompany come_with ship_with
+add introduce include append attach carry provide supply accompany come_with ship_with
 create generate produce
 delete remove drop erase purge clean_up wipe strip prune get_rid_of
 change modify edit alter touch update amend mutate tweak rewrite
@@ -206,15 +206,10 @@ MARKS = {
     "!above": "more_than exceed longer_than greater_than larger_than bigger_than above beyond",
 }
 
-STOP_WORDS = """
-a an the this that these those it its they them their we our us you your i me my is are be been
-being was were am do does did done has have had will would shall should could might to of in on at
-by for with from into onto as and or but so then than there here please just also very really too
-make_sure be_sure ensure remember_to try_to important note when whenever if while during where which
-who what how out up over under below about through per s etc e.g i.e some such get got itself again
-not_forget_to never_forget_to in_order_to at_all at_all_times one other else yet already still now
-nor unless except until inside across against around between like want both either currently turn_on
-enable once upon simply actually strictly generally usually yourself once_again
+# Ways to urge a rule that add nothing to it.
+URGINGS = """
+please make_sure be_sure ensure remember_to try_to not_forget_to never_forget_to in_order_to at_all
+at_all_times turn_on enable
 """
 
 # Words that a rewording adds, drops or swaps freely.
@@ -231,8 +226,9 @@ involve consist treat consider aim expect intend suppose recommend encourage exp
 typically normally possible practice approach pattern policy rule requirement purpose part piece bit
 lot listen point perform conduct implement specify declare express represent maintain enforce adhere
 comply conform remember forget sure throughout monorepo workspace developer engineer contributor
-agent assistant team people person syntax naming entry instance operation action task official
-primary sole preferred choice cut period duration interval window threshold
+agent assistant team people person syntax naming entry instance action task official
+primary sole preferred choice cut period duration interval window threshold note per one
+yet already still across around like want currently simply strictly generally usually really
 """
 
 # These may be left out, but one in place of another changes the subject.
@@ -385,21 +381,6 @@ count 1000000 million
 NUMBER_WORDS = """
 zero=0 one=1 two=2 twice=2 three=3 four=4 five=5 six=6 seven=7 eight=8 nine=9 ten=10 twelve=12
 fourteen=14 fifteen=15 twenty=20 thirty=30 forty=40 fifty=50 sixty=60 eighty=80 ninety=90
-"""
-
-IRREGULAR = """
-written=write wrote=write ran=run built=build rebuilt=rebuild sent=send made=make thrown=throw
-caught=catch held=hold goes=go using=use used=use uses=use going=go doing=do prs=pr ids=id apis=api
-uris=uri indices=index shown=show hidden=hide chosen=choose taken=take rewritten=rewrite added=add
-adding=add emojis=emoji left=leave given=give begun=begin
-"""
-
-# Words that stemming would confuse with another: note and not, windows and window.
-UNSTEMMED = """
-note notes none cane fine plane windows redis postgres aws ios macos https news alias canvas string
-nothing thing everything anything staging express cypress kubernetes jenkins sass less unless does
-rails pandas settings bias mine owner these those here there where done once strictly generally
-currently completely explicitly silently
 """
 
 CJK_FILLERS = """

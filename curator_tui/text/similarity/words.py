@@ -5,7 +5,9 @@ from collections import defaultdict
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from curator_tui.text.english import STOP_WORDS
 from curator_tui.text.similarity import lexicon
+from curator_tui.text.stemmer import stem
 
 _TOKEN = re.compile(
     r"(?<![\w-])--?[a-z][\w-]*"
@@ -17,9 +19,6 @@ _TOKEN = re.compile(
 )
 _NUMBER = re.compile(r"[v$]?(\d{1,15}(?:[.:]\d{1,9}){0,3})([a-z]{0,7})")
 _CAMEL_CASE = re.compile("[a-z][A-Z]")
-_UNSTEMMED = frozenset(lexicon.UNSTEMMED.split())
-_IRREGULAR = dict(pair.split("=") for pair in lexicon.IRREGULAR.split())
-_ENDINGS = (("ization", "iz"), ("ation", "at"), ("ction", "ct"), ("ing", ""), ("ed", ""))
 
 
 class Word(NamedTuple):
@@ -33,28 +32,7 @@ class Word(NamedTuple):
 
 # An index holds every word of every text, and most of them repeat.
 _shared_word = lru_cache(maxsize=1 << 12)(Word)
-
-
-@lru_cache(maxsize=1 << 15)
-def stem(word: str) -> str:
-    word = _IRREGULAR.get(word, word)
-    if len(word) < 4 or word in _UNSTEMMED:
-        return word
-    if word.endswith(("ies", "ied")):
-        word = word[:-3] + "y"
-    elif word.endswith("s") and not word.endswith(("ss", "us", "is")):
-        word = word[:-1]
-    if word.endswith("ly") and len(word) > 6:
-        word = word[:-4] if word.endswith("ically") else word[:-2]
-    word = re.sub(r"(?<=\w{3})is(?=e$|ed$|ing$|ation$)", "iz", word)
-    for ending, replacement in _ENDINGS:
-        base = word.removesuffix(ending)
-        if base != word and len(base + replacement) > 2 and not word.endswith("eed"):
-            word = base + replacement
-            break
-    if len(word) > 3 and word[-1] == word[-2]:
-        return word[:-1]
-    return word.removesuffix("e") if len(word) > 3 else word
+_stem = lru_cache(maxsize=1 << 15)(stem)
 
 
 class Family(NamedTuple):
@@ -66,7 +44,10 @@ class Family(NamedTuple):
 @cache
 def _phrases() -> dict[str, list[tuple[tuple[str, ...], str, str]]]:
     """By first stem, longest first: the stems, their concept and its kind."""
-    meanings = {phrase: (stem(phrase), "stop") for phrase in lexicon.STOP_WORDS.split()}
+    # Search can ignore "after", but here it gives the order of two steps.
+    stops = sorted(STOP_WORDS - {"after"})
+    stops += f"{lexicon.CONDITION_OPENERS} {lexicon.PLACE_OPENERS} {lexicon.URGINGS}".split()
+    meanings = {phrase: (stem(phrase), "stop") for phrase in stops}
     for group in map(str.split, lexicon.SYNONYMS.strip().splitlines()):
         meanings |= dict.fromkeys(group, (stem(group[0]), "word"))
     for mark, phrases in lexicon.MARKS.items():
@@ -110,7 +91,7 @@ def split(sentence: str) -> list[Word]:
             tokens += [(number[1], quoted), (number[2], quoted)]
         else:
             tokens.append((token, quoted))
-    stems = [stem(t.lower()) if t.isalpha() else t.lower().rstrip("/") for t, _ in tokens]
+    stems = [_stem(t.lower()) if t.isalpha() else t.lower().rstrip("/") for t, _ in tokens]
     words: list[Word] = []
     at = 0
     while at < len(tokens):
