@@ -40,6 +40,7 @@ def test_codex_cuts_the_chain_at_its_limit_but_not_the_global_file(repo, homes):
     report = repo.json("loads", "codex", "--dir", "a")
     assert [file["bytes"] for file in report["files"]] == [500, 90, 10]
     assert 'line 2 ("This is lost")' in report["hidden"][0]["detail"]
+    assert (report["hidden"][0]["cause"], report["hidden"][0]["from_line"]) == ("over-limit", 2)
 
 
 def test_gemini_follows_its_settings(repo):

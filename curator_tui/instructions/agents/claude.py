@@ -27,7 +27,7 @@ def _load(loader: "Loader") -> None:
         loader.load_rules(folder / ".claude/rules", ".md")
     for folder in loader.in_repo if own else ():
         why = f"is hidden by {loader.name(own[-1])}; a line `@AGENTS.md` would import it"
-        loader.hide_unless_loaded(folder / COMMON_FILE, why)
+        loader.hide_unless_loaded(folder / COMMON_FILE, "replaced", why)
     if not own and loader.exists(loader.root / COMMON_FILE):
         loader.result.notes.append("Older versions of Claude Code do not read AGENTS.md.")
 
@@ -42,6 +42,7 @@ AGENT = Agent(
     home_folder=".claude",
     home_file="CLAUDE.md",
     import_depth=4,
+    skill_folders=(".claude/skills",),
     rules=RuleFiles(
         ".claude/rules",
         ".md",

@@ -37,8 +37,10 @@ def _load(loader: "Loader") -> None:
                 start = one_line(data.split(b"\n")[line].decode(errors="replace"), 40)
                 loader.hide(
                     path,
+                    "over-limit",
                     f'is not seen by Codex from line {line + 1} ("{start}") on: its last'
                     f" {len(data) - left:,} bytes pass the limit of {cap:,}",
+                    from_line=line + 1,
                 )
             left = max(left - len(data), 0)
 
@@ -46,7 +48,7 @@ def _load(loader: "Loader") -> None:
 def _first(loader: "Loader", found: list[Path]) -> Path | None:
     """Codex takes one file from a folder."""
     for path in found[1:2]:
-        loader.hide(path, f"is not seen by Codex: {found[0].name} replaces it")
+        loader.hide(path, "replaced", f"is not seen by Codex: {found[0].name} replaces it")
     return found[0] if found else None
 
 
@@ -59,6 +61,7 @@ AGENT = Agent(
     home_variable="CODEX_HOME",
     home_folder=".codex",
     home_file="AGENTS.md",
+    skill_folders=(".agents/skills", ".codex/skills"),
     connection=Connection(
         ".codex/config.toml",
         ".codex/hooks.json",

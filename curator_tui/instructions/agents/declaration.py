@@ -55,6 +55,8 @@ class Agent(NamedTuple):
     variable_is_home: bool = False
     """Its variable stands in for the user's home, not for its own folder."""
     import_depth: int = 0
+    skill_folders: tuple[str, ...] = ()
+    """The repo's folders from which it was seen to read `<name>/SKILL.md`."""
     rules: RuleFiles | None = None
     connection: Connection | None = None
 

@@ -22,7 +22,7 @@ def _load(loader: "Loader") -> None:
     for folder in loader.in_repo:
         for name in (COMMON_FILE, *AGENT.main_files):
             why = "is not read: it is neither imported nor named in context.fileName"
-            loader.hide_unless_loaded(folder / name, why)
+            loader.hide_unless_loaded(folder / name, "not-read", why)
 
 
 AGENT = Agent(
@@ -36,5 +36,6 @@ AGENT = Agent(
     home_file="GEMINI.md",
     variable_is_home=True,
     import_depth=5,
+    skill_folders=(".agents/skills", ".gemini/skills"),
     connection=Connection(".gemini/settings.json", ".gemini/settings.json", "BeforeAgent"),
 )

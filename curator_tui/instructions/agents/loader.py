@@ -9,7 +9,7 @@ from typing import Any
 from curator_tui.errors import CuratorError
 from curator_tui.files import decode, read_instructions
 from curator_tui.instructions.agents.declaration import Agent
-from curator_tui.instructions.agents.loads import LoadedFile, Loads
+from curator_tui.instructions.agents.loads import Cause, Hidden, LoadedFile, Loads
 from curator_tui.model.strings import estimate_tokens
 from curator_tui.text.markdown import front_matter
 from curator_tui.text.markdown.document import split_lines
@@ -53,7 +53,7 @@ class Loader:
         try:
             return planned or read_instructions(path)
         except (CuratorError, OSError):
-            self.hide(path, "is skipped: it is unreadable or over 4 MB")
+            self.hide(path, "unreadable", "is skipped: it is unreadable or over 4 MB")
             return b""
 
     def settings(self, path: Path, parse: Callable[[str], Any]) -> dict[str, Any]:
@@ -68,12 +68,13 @@ class Loader:
         except CuratorError:
             return data.decode(errors="replace")
 
-    def hide(self, path: Path, why: str) -> None:
-        self.result.hidden.append((self.name(path), f"{self.name(path)} {why}."))
+    def hide(self, path: Path, cause: Cause, why: str, from_line: int | None = None) -> None:
+        name = self.name(path)
+        self.result.hidden.append(Hidden(name, f"{name} {why}.", cause, from_line))
 
-    def hide_unless_loaded(self, path: Path, why: str) -> None:
+    def hide_unless_loaded(self, path: Path, cause: Cause, why: str) -> None:
         if self.exists(path) and Path(os.path.realpath(path)) not in self._loaded:
-            self.hide(path, why)
+            self.hide(path, cause, why)
 
     def load(
         self,
@@ -103,9 +104,13 @@ class Loader:
                 self.load(target, depth=depth - 1, when=when, chain=(*chain, real))
             elif self.exists(target):
                 why = "that is too many imports deep" if chain else "imports are not followed here"
-                self.hide_unless_loaded(target, f"is named in {self.name(path)}, but {why}")
+                self.hide_unless_loaded(
+                    target, "not-imported", f"is named in {self.name(path)}, but {why}"
+                )
             elif depth and target.suffix == ".md" and target.is_relative_to(self.root):
-                self.hide(target, f"is imported by {self.name(path)}, but does not exist")
+                self.hide(
+                    target, "missing", f"is imported by {self.name(path)}, but does not exist"
+                )
 
     def load_rules(
         self,
@@ -118,7 +123,9 @@ class Loader:
         looked_at = self.host or folder.is_relative_to(self.root)
         for path in sorted({*folder.rglob("*.md*"), *planned}) if looked_at else ():
             if not path.name.endswith(suffix):
-                self.hide_unless_loaded(path, f"is ignored: only {suffix} files are read there")
+                self.hide_unless_loaded(
+                    path, "not-read", f"is ignored: only {suffix} files are read there"
+                )
             elif self.exists(path):
                 header = front_matter.read(split_lines(self._text(self.read(path))))
                 when = _for_globs(header) or without_globs(header)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from curator_tui.instructions.agents.declaration import Agent
 from curator_tui.model.strings import fingerprint, one_line, plural
@@ -24,6 +24,20 @@ class LoadedFile(NamedTuple):
     text: str
 
 
+Cause = Literal["over-limit", "replaced", "not-read", "not-imported", "missing", "unreadable"]
+
+
+class Hidden(NamedTuple):
+    """A file that an agent passes over or cuts off."""
+
+    path: str
+    detail: str
+    """A sentence that says so."""
+    cause: Cause
+    from_line: int | None = None
+    """The first line that is lost, when the agent stops reading at a limit."""
+
+
 class Repeat(NamedTuple):
     text: str
     files: list[str]
@@ -33,8 +47,7 @@ class Repeat(NamedTuple):
 class Loads:
     agent: Agent
     files: list[LoadedFile] = field(default_factory=list)
-    hidden: list[tuple[str, str]] = field(default_factory=list)
-    """Files that are passed over or cut off, each with a sentence that says so."""
+    hidden: list[Hidden] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -71,7 +84,7 @@ class Loads:
             "tokens": sum(file.tokens for file in self.at_start),
             "files": [file._asdict() for file in self.files],
             "twice": [repeat._asdict() for repeat in self.repeats()],
-            "hidden": [{"path": path, "detail": detail} for path, detail in self.hidden],
+            "hidden": [hidden._asdict() for hidden in self.hidden],
             "notes": self.notes,
         }
 
@@ -87,7 +100,7 @@ class Loads:
         repeats = [f"{one_line(r.text, 60)} ({', '.join(r.files)})" for r in self.repeats()]
         if len(repeats) > 10:
             repeats[10:] = [f"and {plural(len(repeats) - 10, 'more passage')}"]
-        hidden = [detail for _, detail in self.hidden]
+        hidden = [hidden.detail for hidden in self.hidden]
         sections = {"Arrives twice": repeats, "Hidden or cut off": hidden, "Notes": self.notes}
         for heading, rows in sections.items():
             lines += ["", heading, *(f"  {row}" for row in rows)] if rows else []

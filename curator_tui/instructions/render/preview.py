@@ -46,12 +46,12 @@ def unseen_by_codex(plan: Plan) -> list[str]:
     names = repo_files(disk.root, "AGENTS.md", "AGENTS.override.md")
     folders = sorted({disk.root, *(disk.path(name).parent for name in names)})
     found = (
-        detail
+        hidden.detail
         for folder in folders
-        for _, detail in loads(
+        for hidden in loads(
             codex.AGENT, disk.root, folder, planned=planned_files(plan), host=False
         ).hidden
-        if "not seen by Codex" in detail
+        if hidden.cause in ("over-limit", "replaced")
     )
     return list(dict.fromkeys(found))
 
