@@ -1,16 +1,27 @@
 """Entry point of `curator` and `python -m curator_tui`."""
 
 import gc
+import os
 import sys
 
 
 def main() -> None:
-    # Start-up makes many objects and frees none, so collecting as often as usual is wasted.
-    gc.set_threshold(50_000, 20, 100)
+    _tune_the_process()
     status = _run(sys.argv[1:])
-    # Nor is it worth a last search for cycles on the way out.
+    # A last search for cycles on the way out would be wasted.
     gc.freeze()
     sys.exit(status)
+
+
+def _tune_the_process() -> None:
+    """Settings for the whole process, which a script that imports Curator must not get."""
+    # Start-up makes many objects and frees none, so collecting as often as usual is wasted.
+    gc.set_threshold(50_000, 20, 100)
+    # Threads hand the interpreter back sooner, so a key does not wait behind the checks.
+    sys.setswitchinterval(0.001)
+    # Textual reads this as it is imported. A key's answer can wait three frames, which at its
+    # usual 60 a second is most of the time that the key takes.
+    os.environ.setdefault("TEXTUAL_FPS", "240")
 
 
 def _run(arguments: list[str]) -> int:

@@ -15,7 +15,7 @@ from curator_tui.instructions.render.planner import plan_render
 from curator_tui.instructions.render.publish import publish
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import LANES
+from curator_tui.model.lanes import LANES, lane_named
 from curator_tui.review import verdicts, writes
 from curator_tui.store.workspace import Workspace
 
@@ -83,7 +83,9 @@ class _Player:
         name, approve = step.pop("name", ""), step.pop("approve", False)
         old = self._workspace.get(self._ids.get(step.pop("supersedes", None)))
         step |= {key: step[key].format_map(self._ids) for key in ("thread", "on") if key in step}
-        written = writes.write(self._workspace, LANES[lane], step, approve=approve, supersedes=old)
+        written = writes.write(
+            self._workspace, lane_named(lane), step, approve=approve, supersedes=old
+        )
         self._ids[name] = written.entry.id
 
     def _commit(self, step: Step) -> None:

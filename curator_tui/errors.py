@@ -4,12 +4,17 @@
 class CuratorError(Exception):
     """A refusal. The message names the cause and says what to do next."""
 
+    def __init__(self, message: str, *, without_flags: str = "") -> None:
+        super().__init__(message)
+        self.without_flags = without_flags or message
+        """The message for a form or a tool, where command-line flags would mean nothing."""
+
 
 class MissingFieldError(CuratorError):
     """A lane needs a field that was not given."""
 
-    def __init__(self, message: str, field: str) -> None:
-        super().__init__(message)
+    def __init__(self, message: str, field: str, *, without_flags: str = "") -> None:
+        super().__init__(message, without_flags=without_flags)
         self.field = field
 
 
@@ -22,4 +27,4 @@ def explain(error: CuratorError | OSError) -> str:
     if isinstance(error, CuratorError):
         return str(error)
     where = f" {error.filename}" if error.filename else " a file"
-    return f"Cannot use{where}: {error.strerror or error}. Mend that and try again."
+    return f"Cannot use{where}: {error.strerror or error}. Fix that and try again."

@@ -140,3 +140,13 @@ class Repo:
     def clone(self, root):
         self.git("clone", "--quiet", ".", root)
         return Repo(root)
+
+
+def on_two_branches(repo, left, right):
+    """Do one piece of work on each of two branches, and merge them."""
+    repo.commit()
+    for branch, work in (("left", left), ("right", right)):
+        repo.git("switch", "--create", branch, "main")
+        work()
+        repo.commit()
+    repo.git("merge", "--no-edit", "left")

@@ -15,7 +15,7 @@ PACKAGE = Path(curator_tui.__file__).parent
 FRONT_ENDS = ("cli", "tui", "serve")
 LAYERS = (
     *("errors", "files git progress", "model", "text", "store", "instructions", "review"),
-    *("checks", "sources", "recall", "inbox", "upkeep", "demo", "serve", "tui", "cli"),
+    *("checks", "sources", "recall", "inbox", "upkeep", "api", "demo", "serve", "tui", "cli"),
     "__main__ __init__",
 )
 HEAVY = {"textual", "rich", "tinydb", "markdown_it", "mcp", "yaml", "numpy"}
@@ -69,7 +69,8 @@ def fork(tmp_path, monkeypatch):
 
 
 def test_a_new_lane_is_one_declaration(repo, fork):
-    term = 'TERM = Lane("term", "Glossary", "define", "A term.", (Field("area", LINE, "Of."),))'
+    term = 'class Term(Entry):\n    area = Field("area", LINE, "Of.")\n'
+    term += 'TERM = Lane("term", "Glossary", "define", "A term.", Term)'
     fork.replace("model/lanes.py", "\nLANES = ", f"\n{term}\nLANES = ")
     entry = repo.spawn("define", "A berth is a mooring", "--area", "ports", "--json").json
     assert (entry["lane"], entry["area"]) == ("term", "ports")
@@ -94,7 +95,7 @@ def test_a_new_agent_is_one_module(repo, fork):
 
 
 def test_a_new_check_is_one_function(repo, fork):
-    check = "lambda entry, _: [Finding('shouting', entry, 'It shouts.')] * entry.text.isupper(),"
+    check = "lambda p, _: [Finding('shouting', p, 'It shouts.')] if p.text.isupper() else [],"
     fork.replace("checks/entry_checks.py", "    _wrong_lane,", f"    _wrong_lane, {check}")
     entry = repo.new("learn", "USE PNPM", "--approve")
     assert [item["reason"] for item in repo.spawn("inbox", "--json").json] == ["shouting"]

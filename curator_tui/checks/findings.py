@@ -1,10 +1,13 @@
 """What a check reports."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from curator_tui.checks.passage import Passage
 from curator_tui.model.entry import Entry
+from curator_tui.model.names import LaneName
 from curator_tui.model.strings import digest, one_line
+from curator_tui.text.secrets import find_secrets
 
 HINT = "hint"
 """The check of a finding that a shallow clone cannot prove. It fails no lint."""
@@ -16,16 +19,15 @@ class Fix(NamedTuple):
 
     label: str
     text: str | None = None
-    lane: str | None = None
+    lane: LaneName | None = None
     """With neither a text nor a lane, the fix is to resolve the entry."""
 
 
 class Finding(NamedTuple):
     check: str
-    entry: Entry | None
-    """For text that is not in the store, a stand-in with `_file` and `_line`."""
+    passage: Passage | None
     detail: str
-    related: tuple[Entry, ...] = ()
+    others: tuple[Passage, ...] = ()
     reference: str | None = None
     fix: Fix | None = None
     file: str | None = None
@@ -33,24 +35,31 @@ class Finding(NamedTuple):
     evidence: str = ""
 
     @property
+    def entry(self) -> Entry | None:
+        """None for text that is not in the store."""
+        return self.passage.entry if self.passage else None
+
+    @property
+    def related(self) -> tuple[Entry, ...]:
+        return tuple(other.entry for other in self.others if other.entry)
+
+    @property
     def key(self) -> str:
         """Differs once one of the entries is reworded or moved, which ends a dismissal."""
-        about = [self.entry] if self.check == "budget" else [self.entry, *self.related]
-        texts = sorted(f"{entry['lane']}:{entry.text}" for entry in about if entry)
+        about = [self.passage] if self.check == "budget" else [self.passage, *self.others]
+        texts = sorted(f"{passage.lane}:{passage.text}" for passage in about if passage)
         return digest(self.check, self.reference or "", *texts)[:12]
 
     @property
     def is_dismissed(self) -> bool:
-        holders = [
-            entry for entry in (self.entry, *self.related) if entry and entry.get("dismissed")
-        ]
-        return any(self.key in entry["dismissed"] for entry in holders)
+        holders = [entry for entry in (self.entry, *self.related) if entry and entry.dismissed]
+        return any(self.key in entry.dismissed for entry in holders)
 
-    def public(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         return {
             "check": self.check,
-            "id": self.entry.id if self.entry and is_stored(self.entry) else None,
-            "related": [entry.id for entry in self.related if is_stored(entry)],
+            "id": self.entry.id if self.entry else None,
+            "related": [entry.id for entry in self.related],
             "file": self.file,
             "line": self.line,
             "reference": self.reference,
@@ -59,23 +68,18 @@ class Finding(NamedTuple):
         }
 
 
-def is_stored(entry: Entry) -> bool:
-    return "_file" not in entry
-
-
-def name_of(entry: Entry) -> str:
-    return entry.short_id if is_stored(entry) else f"{entry['_file']}:{entry['_line']}"
-
-
-def pair_finding(check: str, entry: Entry, other: Entry, evidence: str) -> Finding:
-    detail = f"It {PAIRED[check]} {name_of(other)}, “{one_line(other.text, 80)}”. {evidence}"
-    return Finding(check, entry, detail, (other,), evidence=evidence)
+def pair_finding(check: str, passage: Passage, other: Passage, evidence: str) -> Finding:
+    detail = f"It {PAIRED[check]} {other.name}"
+    if find_secrets(other.text):
+        return Finding(check, passage, f"{detail}.", (other,))
+    detail += f", “{one_line(other.text, 80)}”. {evidence}"
+    return Finding(check, passage, detail, (other,), evidence=evidence)
 
 
 def _mirror(finding: Finding) -> Finding:
     """A pair's finding as seen from its other entry."""
-    (other,) = finding.related
-    return pair_finding(finding.check, other, finding.entry or other, finding.evidence)
+    (other,) = finding.others
+    return pair_finding(finding.check, other, finding.passage or other, finding.evidence)
 
 
 class Findings:
@@ -85,7 +89,7 @@ class Findings:
         self.all = list(found)
         self._by_entry: dict[tuple[str, str], list[Finding]] = {}
         # Of two proposals that clash, the earlier must not look harmless.
-        pairs = (f for f in found if f.check in PAIRED and f.related[0].status == "proposed")
+        pairs = (f for f in found if f.check in PAIRED and f.others[0].is_proposal)
         for finding in (*found, *map(_mirror, pairs)):
             if (entry := finding.entry) and finding.check != HINT:
                 self._by_entry.setdefault((entry.id, entry.version), []).append(finding)

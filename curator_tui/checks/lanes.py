@@ -4,8 +4,9 @@ import re
 from collections.abc import Container
 
 from curator_tui.checks.findings import Finding, Fix
+from curator_tui.checks.passage import Passage, passage_of
 from curator_tui.model import times
-from curator_tui.model.entry import Entry
+from curator_tui.model.lanes import STANDING, Note, Pin
 
 _TEMPORARY = re.compile(
     r"(?i)\b(for now|for the (?:time being|moment)|just for today|until further notice"
@@ -26,31 +27,32 @@ _USERS_RULE = re.compile(
 )
 
 
-def wrong_lane(entry: Entry) -> Finding | None:
-    if entry.lane.standing and len(entry.text) < 600:
+def wrong_lane(passage: Passage) -> Finding | None:
+    entry, text = passage.entry, passage.text
+    if passage.lane in STANDING and len(text) < 600:
         # Quoted words are an example, not the rule's own.
-        if words := _TEMPORARY.search(re.sub(r'(?s)`+.*?`+|"[^"\n]*"', "", entry.text)):
+        if words := _TEMPORARY.search(re.sub(r'(?s)`+.*?`+|"[^"\n]*"', "", text)):
             detail = f'"{words[0]}" reads as temporary. As a pin it would end with the work.'
-            return Finding("wrong-lane", entry, detail, fix=Fix("make it a pin", lane="pin"))
-    elif entry["lane"] == "note" and entry["kind"] == "learned" and _USERS_RULE.search(entry.text):
+            return Finding("wrong-lane", passage, detail, fix=Fix("make it a pin", lane="pin"))
+    elif isinstance(entry, Note) and entry.kind == "learned" and _USERS_RULE.search(text):
         detail = "It reads as a standing instruction, and no agent is given a note."
-        return Finding("wrong-lane", entry, detail, fix=Fix("make it a rule", lane="rule"))
+        return Finding("wrong-lane", passage, detail, fix=Fix("make it a rule", lane="rule"))
     return None
 
 
-def idle_pin(pin: Entry, branches: Container[str] | None, idle_days: float) -> Finding | None:
+def idle_pin(pin: Pin, branches: Container[str] | None, idle_days: float) -> Finding | None:
     """`branches` is None where git cannot say."""
-    kind, _, name = (pin["on"] or "").partition(":")
-    days = times.days_since(pin["updated"])
+    kind, name = pin.kind, pin.target
+    days = times.days_since(pin.updated)
     if (
         kind == "branch"
-        and pin["scope"] == "project"
+        and pin.scope == "project"
         and branches is not None
         and name not in branches
     ):
         detail = f"Its branch, {name}, is gone or misspelt."
-    elif not pin["until"] and days >= idle_days:
+    elif not pin.until and days >= idle_days:
         detail = f"It has no end and has sat for {int(days)} days. If it still holds, it is a rule."
     else:
         return None
-    return Finding("wrong-lane", pin, detail, fix=Fix("unpin"))
+    return Finding("wrong-lane", passage_of(pin), detail, fix=Fix("unpin"))

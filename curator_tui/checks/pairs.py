@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 
-from curator_tui.checks.findings import Finding, is_stored, pair_finding
-from curator_tui.model.entry import Entry
+from curator_tui.checks.findings import Finding, pair_finding
+from curator_tui.checks.passage import Passage
 from curator_tui.model.lanes import KNOWLEDGE, TIERS
 from curator_tui.progress import Progress, reporting
 from curator_tui.text.similarity.index import SimilarityIndex
@@ -13,31 +13,22 @@ from curator_tui.text.similarity.index import SimilarityIndex
 COMPARED = (*KNOWLEDGE, "observation")
 
 
-def claim(entry: Entry) -> str:
-    """An anti-pattern names what not to do, so on its own its text says the opposite."""
-    if entry["lane"] == "anti-pattern" and not re.match(
-        r"(?i)\W*(never|don|do not|avoid|no)\b|don't", entry.text
-    ):
-        is_from_a_file = entry.get("homes") or not is_stored(entry)
-        return entry.text if is_from_a_file else f"Avoid {entry.text}"
-    return entry.text
-
-
-def can_meet(one: Entry, other: Entry) -> bool:
+def can_meet(one: Passage, other: Passage) -> bool:
     """False when their scopes are disjoint, or one is there to replace the other."""
     for first, second in ((one, other), (other, one)):
-        if second.id in (first.get("supersedes"), first.get("removes")):
+        if first.entry and second.key in (first.entry.supersedes, first.entry.removes):
             return False
-    if (one["lane"] == "observation") != (other["lane"] == "observation"):
+    if (one.lane == "observation") != (other.lane == "observation"):
         return False
+    entries = (one.entry, other.entry)
     for name in (*TIERS, "position", "user", "task_type", "condition", "domain"):
-        values = {entry.get(name) for entry in (one, other)}
+        values = {entry.field(name) if entry else None for entry in entries}
         if len(values) > 1 and (None not in values or name in ("suite", "test")):
             return False
-    providers = [set(entry.get("providers") or ()) for entry in (one, other)]
+    providers = [set(entry.providers if entry else ()) for entry in entries]
     if all(providers) and providers[0].isdisjoint(providers[1]):
         return False
-    return _paths_overlap(one.get("paths") or ["**"], other.get("paths") or ["**"])
+    return _paths_overlap(one.paths or ["**"], other.paths or ["**"])
 
 
 def _paths_overlap(these: Sequence[str], those: Sequence[str]) -> bool:
@@ -66,11 +57,11 @@ class Pairs:
 
     def check(
         self,
-        entries: Mapping[str, Entry],
-        loaded_together: Callable[[Entry, Entry], bool],
+        passages: Mapping[str, Passage],
+        loaded_together: Callable[[Passage, Passage], bool],
         progress: Progress | None = None,
     ) -> Iterator[Finding]:
-        claims = {key: claim(e) for key, e in entries.items() if e["lane"] in COMPARED}
+        claims = {key: p.claim for key, p in passages.items() if p.lane in COMPARED}
         outdated = {key for key, text in self._claims.items() if claims.get(key) != text}
         fresh = [key for key, text in claims.items() if self._claims.get(key) != text]
         self._claims = claims
@@ -86,15 +77,18 @@ class Pairs:
                 self._found[min(key, other), max(key, other)] = (relation.check, relation.detail)
         repeated: set[str] = set()
         for pair, (check, evidence) in reporting(progress, "Pairing", self._found.items()):
-            older, newer = sorted((entries[key] for key in pair), key=_seniority)
+            older, newer = sorted((passages[key] for key in pair), key=_seniority)
             if not can_meet(older, newer):
                 continue
             # Copies for different agents are no waste, and each copy is reported once.
-            if check == "duplicate" and (newer.id in repeated or not loaded_together(older, newer)):
+            if check == "duplicate" and (
+                newer.key in repeated or not loaded_together(older, newer)
+            ):
                 continue
-            repeated.update([newer.id] * (check == "duplicate"))
+            if check == "duplicate":
+                repeated.add(newer.key)
             yield pair_finding(check, newer, older, evidence)
 
 
-def _seniority(entry: Entry) -> tuple[bool, str]:
-    return entry.status == "proposed", entry.rank
+def _seniority(passage: Passage) -> tuple[bool, str]:
+    return passage.is_proposal, passage.rank

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import click
 
-from curator_tui.checks.findings import HINT, Finding, is_stored
+from curator_tui.checks.findings import HINT, Finding
 from curator_tui.checks.linter import Linter
 from curator_tui.cli import views
 from curator_tui.cli.options import complete_id, json_option
-from curator_tui.cli.output import copy_out, print_json, report, say, show_progress, warn
+from curator_tui.cli.output import copy_out, print_json, report, say, warn
 from curator_tui.cli.session import Session, pass_session
 from curator_tui.errors import CuratorError
 from curator_tui.inbox import fixes, rounds
@@ -22,12 +22,12 @@ commands = click.Group()
 @pass_session
 def lint(session: Session, as_json: bool) -> int:
     """Find stale, repeated, conflicting and unsafe text. Needs no store."""
-    found = Linter(session.workspace).run(progress=show_progress)
+    found = session.curator.lint()
     findings = [finding for finding in found if finding.check != HINT]
     for hint in (finding for finding in found if finding.check == HINT):
         warn(f"Hint: {_where(hint)}: {hint.detail}")
     if as_json:
-        print_json([finding.public() for finding in findings])
+        print_json([finding.to_dict() for finding in findings])
     else:
         total = views.literal(f"{plural(len(findings), 'finding')}.")
         views.print_lines([*map(_line, findings), total], whole=True)
@@ -36,7 +36,7 @@ def lint(session: Session, as_json: bool) -> int:
 
 def _where(finding: Finding) -> str:
     place = ":".join(str(part) for part in (finding.file, finding.line) if part)
-    stored = finding.entry and is_stored(finding.entry) and finding.entry.short_id
+    stored = finding.entry and finding.entry.short_id
     return " ".join(part for part in (place, stored) if part)
 
 
@@ -59,7 +59,7 @@ def dismiss(session: Session, entry_id: str, checks: Sequence[str], as_json: boo
     entry = session.workspace.find(entry_id)
     findings = [
         finding
-        for finding in Linter(session.workspace).run()
+        for finding in session.curator.lint()
         if any(about and about.id == entry.id for about in (finding.entry, *finding.related))
         and (not checks or finding.check in checks)
     ]
@@ -85,7 +85,7 @@ def finish(session: Session, dry_run: bool, copy: bool, as_json: bool) -> None:
     if not dry_run:
         rounds.finish(workspace, summary)
     if as_json:
-        print_json(summary.public())
+        print_json(summary.to_dict())
     else:
         say(summary.markdown().rstrip())
     if copy:

@@ -52,11 +52,11 @@ class _Root(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if args[0] not in _MODULES and not args[0].startswith("-") and not ctx.resilient_parsing:
-            from difflib import get_close_matches
+            from curator_tui.text.similarity.measure import closest
 
             by_lane = [lane.command for lane in LANES.values() if lane.name == args[0]]
-            close = by_lane or get_close_matches(args[0], _MODULES, n=1)
-            ctx.fail(f"No such command '{args[0]}'." + "".join(f" Try '{c}'." for c in close))
+            close = by_lane[0] if by_lane else closest(args[0], {n: n for n in _MODULES}, 0.6)
+            ctx.fail(f"No such command '{args[0]}'." + (f" Try '{close}'." if close else ""))
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -11,7 +11,7 @@ from curator_tui.errors import CuratorError
 from curator_tui.files import decode
 from curator_tui.model.entry import SHORT_ID
 from curator_tui.model.fields import FLAG, WORDS, Field
-from curator_tui.model.lane import BODY, Values
+from curator_tui.model.lane import BODY
 from curator_tui.model.lanes import LANES
 from curator_tui.model.strings import MAX_TEXT_BYTES, printable
 from curator_tui.store.slices import Slice
@@ -19,6 +19,9 @@ from curator_tui.store.workspace import Workspace
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
+
+Options = dict[str, Any]
+"""What click parsed, by name. The lanes' declarations check the values, not mypy."""
 
 _OFFERED = 50
 
@@ -57,14 +60,15 @@ ids_argument = click.argument(
 )
 
 
-def field_option(field: Field, *, hidden: bool = False) -> click.Option:
+def field_option(field: Field[object], *, hidden: bool = False) -> click.Option:
     choices = f" One of: {', '.join(field.choices)}." if field.choices else ""
+    repeats = " Repeat the flag for more." if field.kind is WORDS else ""
     return click.Option(
         [field.option, field.name],
         default=None,
         multiple=field.kind is WORDS,
         metavar=None if field.kind is FLAG else field.kind.metavar,
-        help=field.help + choices + " Required." * field.required,
+        help=field.help + choices + repeats + (" Required." if field.required else ""),
         hidden=hidden,
     )
 
@@ -73,12 +77,12 @@ def any_lane_options(shown: Iterable[str]) -> list[click.Parameter]:
     """For commands that learn the lane only from the entry. Help lists the usual ones."""
     fields = {f.name: f for lane in LANES.values() for f in lane.asked_fields if f is not BODY}
     return [
-        field_option(field._replace(required=False), hidden=name not in shown)
+        field_option(field.but(required=False), hidden=name not in shown)
         for name, field in fields.items()
     ]
 
 
-def given_values(options: Mapping[str, Any]) -> Values:
+def given_values(options: Mapping[str, object]) -> Options:
     """The options that were typed, with a text of `-` read from standard input."""
     given = {name: value for name, value in options.items() if value not in (None, ())}
     if given.get("text") == "-":

@@ -3,6 +3,7 @@
 import sys
 
 from curator_tui.model.json_text import to_json
+from curator_tui.model.lanes import Observation
 from curator_tui.model.strings import one_line, plural, printable
 from curator_tui.progress import as_lines
 from curator_tui.review.receipts import Receipt
@@ -35,18 +36,18 @@ def show_progress(line: str) -> None:
 def report(receipt: Receipt, as_json: bool, *, single: bool = False) -> None:
     """Say what became of the entries. Rich is not loaded: agents run this on every write."""
     if as_json:
-        entries = [entry.public() for entry in receipt.entries]
+        entries = [entry.to_dict() for entry in receipt.entries]
         print_json(entries[0] if single else entries)
         return
     for entry in receipt.entries[:_MOST_LINES]:
         state = entry.status if receipt.changes else f"already {entry.status}"
-        if entry.get("trust") is not None:
-            state += f", trust {entry['trust']:.2f}"
-        if entry.get("withheld") and entry.is_live:
-            state += f", not served ({entry['withheld']})"
-        if entry.is_live and entry.get("snoozed_until"):
-            state += f", snoozed until {entry['snoozed_until']}"
-        say(f"{entry.short_id}  {entry['lane']}, {state}: {one_line(entry.headline, 80)}")
+        if isinstance(entry, Observation):
+            state += f", trust {entry.trust:.2f}"
+        if entry.withheld and entry.is_live:
+            state += f", not served ({entry.withheld})"
+        if entry.is_live and entry.snoozed_until:
+            state += f", snoozed until {entry.snoozed_until}"
+        say(f"{entry.short_id}  {entry.lane}, {state}: {one_line(entry.headline, 80)}")
     if (more := len(receipt.entries) - _MOST_LINES) > 0:
         say(f"and {plural(more, 'more entry')}")
 

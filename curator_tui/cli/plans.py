@@ -5,6 +5,7 @@ import click
 from curator_tui.cli import views
 from curator_tui.cli.output import complain, say, warn
 from curator_tui.instructions.plan import Plan
+from curator_tui.model.names import SCOPES, Scope
 
 scope_option = click.option(
     "--scope",
@@ -16,8 +17,8 @@ scope_option = click.option(
 _DONE = {"create": "Created", "update": "Updated", "delete": "Deleted"}
 
 
-def scopes(scope: str) -> list[str]:
-    return ["project", "global"] if scope == "both" else [scope]
+def scopes(scope: str) -> list[Scope]:
+    return [one for one in SCOPES if scope in (one, "both")]
 
 
 def print_diffs(plan: Plan) -> None:

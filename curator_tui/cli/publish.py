@@ -13,8 +13,7 @@ from curator_tui.errors import CuratorError
 from curator_tui.instructions.agents.loader import loads as what_loads
 from curator_tui.instructions.agents.registry import AGENTS
 from curator_tui.instructions.plan import Plan
-from curator_tui.instructions.render import preview, publish
-from curator_tui.instructions.render.planner import plan_render
+from curator_tui.instructions.render import publish, run
 from curator_tui.instructions.render.staged import staged_copy
 from curator_tui.store.workspace import Workspace
 
@@ -55,16 +54,13 @@ def render(
         )
     source = staged_copy(session.workspace) if staged else contextlib.nullcontext(session.workspace)
     with source as workspace:
-        plans = [plan_render(workspace, one) for one in scopes(scope)]
-        news = [line for plan in plans for line in preview.newly_seen(plan)]
-        for plan in plans:
-            plan.warnings = preview.warnings(plan)
-            if staged:
-                plan.held |= {name: _NOT_STAGED.format(name) for name in plan.edited_by_hand}
-    if not looking:
-        publish.publish(workspace, *plans)
+        results = run.render(workspace, scopes(scope), write=not looking)
+    plans = [result.plan for result in results]
+    news = [line for result in results for line in result.news]
+    for plan in plans if staged else ():
+        plan.held |= {name: _NOT_STAGED.format(name) for name in plan.edited_by_hand}
     if as_json:
-        print_json([plan.public() for plan in plans])
+        print_json([plan.to_dict() for plan in plans])
     else:
         _report(plans, news, check=check, diff=diff, staged=staged)
     if not looking and plans[0].disk.is_project and plans[0].store.exists:
@@ -105,7 +101,7 @@ def loads(session: Session, agent: str, folder: str, whole: bool, as_json: bool)
         raise CuratorError(f"{folder} is not a folder of this repo. Check the path after --dir.")
     result = what_loads(AGENTS[agent], root, start)
     if as_json:
-        print_json(result.public())
+        print_json(result.to_dict())
         return
     say("\n".join(result.summary()))
     for file in result.files if whole else ():

@@ -15,12 +15,13 @@ from curator_tui.cli.views import (
     print_entry,
     print_lines,
 )
+from curator_tui.model import visibility
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import LANES, LIVE, STATUSES, lane_named
+from curator_tui.model.lanes import lane_named
+from curator_tui.model.names import LIVE, STATUSES
 from curator_tui.model.strings import one_line
 from curator_tui.review.succession import chain
 from curator_tui.review.timeline import newness, timeline
-from curator_tui.store.slices import Slice
 
 commands = click.Group()
 
@@ -29,11 +30,9 @@ _SHOWN_HISTORY = 10
 
 def _print_entries(entries: Sequence[Entry], as_json: bool, when_empty: str) -> None:
     if as_json:
-        print_json([entry.public() for entry in entries])
-    elif not entries:
-        say(when_empty)
+        print_json([entry.to_dict() for entry in entries])
     else:
-        print_lines(entry_lines(entries))
+        print_lines(entry_lines(entries) or [literal(when_empty)], whole=not entries)
 
 
 @commands.command()
@@ -42,28 +41,27 @@ def _print_entries(entries: Sequence[Entry], as_json: bool, when_empty: str) -> 
 @pass_session
 def inbox(session: Session, unfold: bool, as_json: bool) -> None:
     """What waits for a person, most urgent first."""
-    from curator_tui.checks.linter import Linter
-    from curator_tui.inbox.groups import inbox as gather
+    from curator_tui.inbox.groups import whole_inbox
 
     workspace = session.workspace
-    workspace.look_elsewhere()
-    groups = gather(workspace, Linter(workspace, for_inbox=True).run() if workspace.stores else ())
     is_new = newness(workspace)
     if as_json:
-        items = (item for group in groups for item in group.items())
-        print_json([item.public() | {"new": is_new(item.entry)} for item in items])
+        items = session.curator.inbox()
+        print_json([item.to_dict() | {"new": is_new(item.entry)} for item in items])
         return
 
     lines = []
-    for group in groups:
+    for group in whole_inbox(workspace):
         folded = group.collapsed and not unfold
         heading = literal(f"{group.title} ({len(group.entries):,})", "bold")
-        lines.append(heading + literal("  --all lists them" * folded, "dim"))
+        lines.append(heading + literal("  --all lists them" if folded else "", "dim"))
         for item in () if folded else group.items():
             entry = item.entry
             lines.append(literal(f"  {entry.short_id}  ", "cyan") + literal(entry.headline))
             lines.append(
-                literal(f"{'':12}{'new ' * is_new(entry)}{entry['lane']}: {item.detail}", "dim")
+                literal(
+                    f"{'':12}{'new ' if is_new(entry) else ''}{entry.lane}: {item.detail}", "dim"
+                )
             )
     print_lines(lines or [literal("The inbox is empty.")], whole=True)
 
@@ -88,12 +86,16 @@ def list_entries(
     as_json: bool,
 ) -> None:
     """Proposed and active entries, of one lane or of all."""
-    from curator_tui.store.documents import filter_query, select
+    from tinydb import where
 
-    lanes = list(LANES) if lane is None else [lane_named(lane).name]
-    within = Slice(lanes, STATUSES if everything else LIVE)
-    query = filter_query(tags, actor=actor, scope="global" if only_global else scope)
-    entries = [e for store in session.workspace.stores for e in select(store, within, query)]
+    query = where("status").one_of(list(STATUSES if everything else LIVE))
+    if wanted := {tag.casefold() for tag in tags}:
+        query &= where("tags").test(lambda held: wanted <= {tag.casefold() for tag in held})
+    if actor:
+        query &= where("actor").map(str.casefold) == actor.casefold()
+    if only_global or scope:
+        query &= where("scope") == ("global" if only_global else scope)
+    entries = session.curator.entries(query, [] if lane is None else [lane_named(lane).name])
     _print_entries(entries, as_json, "No entries. `curator --help` says how to write one.")
 
 
@@ -106,17 +108,16 @@ def show(session: Session, entry_id: str, as_json: bool) -> None:
     workspace = session.workspace
     from curator_tui.recall.search.guides import guide
 
-    built_in = guide(entry_id) if entry_id.startswith("sm-") else None
-    entry = built_in or workspace.find(entry_id)
+    entry = guide(entry_id) or session.curator.get(entry_id)
     if as_json:
-        print_json(entry.public())
+        print_json(entry.to_dict())
         return
 
-    if built_in:
+    if not isinstance(entry, Entry):
         say(entry.text)
         return
     events = timeline(workspace, about=[entry], limit=_SHOWN_HISTORY)
-    print_entry(entry, chain(entry, workspace.store(entry["scope"])), events)
+    print_entry(entry, chain(entry, workspace.store(entry.scope)), events)
 
 
 @commands.command(
@@ -132,14 +133,28 @@ def search(
 ) -> None:
     """Find entries by their words, best first.
 
-    QUERY may hold "a phrase", -word, lane:NAME, tag:NAME and status:NAME.
+    QUERY may hold "a phrase", -word, and filters such as lane:rule. The filters are lane:,
+    status:, tag:, actor:, scope:, kind: and issue:.
     """
-    from curator_tui.recall.search.engine import search as find
     from curator_tui.recall.search.query import misread_filter
+    from curator_tui.recall.wording import as_json as worded_json
+    from curator_tui.recall.wording import summary
 
-    found = find(session.workspace, " ".join(query), limit, everything=everything)
+    found = session.curator.search(" ".join(query), limit=limit, everything=everything)
     advice = misread_filter(" ".join(query)) or "--all adds pins, proposals and retired entries."
-    _print_entries(found, as_json, f"Nothing found. {advice}")
+    # What is withheld is found only on request, by a person, and is shown as it is stored.
+    lookup = session.workspace.get
+    visible = {e.id: visibility.on_request(e, lookup) for e in found if isinstance(e, Entry)}
+    worded = {key: one for key, one in visible.items() if one}
+    if as_json:
+        extras = {key: worded_json(one).get("wording") for key, one in worded.items()}
+        print_json(
+            [e.to_dict() | ({"wording": w} if (w := extras.get(e.id)) else {}) for e in found]
+        )
+    elif found:
+        print_lines(entry_lines(found, {key: summary(one) for key, one in worded.items()}))
+    else:
+        say(f"Nothing found. {advice}")
 
 
 @commands.command()
@@ -155,10 +170,10 @@ def log(
     workspace = session.workspace
     entry = None if entry_id is None else workspace.find(entry_id)
     # An entry's story includes those that it replaced and those that replaced it.
-    about = chain(entry, workspace.store(entry["scope"])) if entry else []
+    about = chain(entry, workspace.store(entry.scope)) if entry else []
     events = timeline(workspace, about=about, actor=actor, limit=limit)
     if as_json:
-        print_json([event.public() for event in events])
+        print_json([event.to_dict() for event in events])
         return
 
     print_lines(event_lines(events) or [literal("No changes yet.")])

@@ -7,8 +7,7 @@ import click
 from curator_tui.cli.options import complete_id, given_values, json_option
 from curator_tui.cli.output import copy_out, print_json, say, warn
 from curator_tui.cli.session import Session, pass_session
-from curator_tui.recall.recall import DEFAULT_TOP_K, Request
-from curator_tui.recall.recall import recall as gather
+from curator_tui.recall.recall import DEFAULT_TOP_K
 
 commands = click.Group()
 
@@ -57,20 +56,20 @@ def recall(
     if (run is None) != (step is None):
         raise click.UsageError("--run and --step go together.", click.get_current_context())
     task = given_values({"text": text})["text"]
-    found = gather(session.workspace, Request(task, session=session_id, **scope))
+    found = session.curator.recall(task, session=session_id, **scope)
     if run is not None and step is not None:
         from curator_tui.review.runs import record_served
 
         record_served(session.workspace, run, step, found.entries)
     if as_json:
-        print_json(found.public(explain=explain))
+        print_json(found.to_dict(explain=explain))
     elif found.text:
         print(found.text, end="")
     else:
         warn("Nothing relevant is remembered.")
     if explain and not as_json:
         print()
-        for entry, score, why in found.picks:
-            say(f"{entry.short_id}  {score:.3f}  {entry['lane']}: {why}")
+        for (entry, _), score, why in found.picks:
+            say(f"{entry.short_id}  {score:.3f}  {entry.lane}: {why}")
     if copy and found.text:
         copy_out(found.text)

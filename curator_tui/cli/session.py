@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from curator_tui.api import Curator
 from curator_tui.cli.output import show_progress, warn
 from curator_tui.errors import CuratorError
 from curator_tui.model.entry import Entry
@@ -21,10 +22,13 @@ class Session:
     def workspace(self) -> Workspace:
         workspace = Workspace(self.start)
         workspace.report_progress(show_progress)
-        for store in workspace.stores:
-            for path, cause in store.damaged_files().items():
-                warn(f"Skipped the damaged change file {path}: {cause}")
+        for warning in workspace.warnings():
+            warn(warning)
         return workspace
+
+    @property
+    def curator(self) -> Curator:
+        return Curator(self.workspace)
 
     def find(self, ids: Sequence[str]) -> list[Entry]:
         return [self.workspace.find(prefix) for prefix in ids]

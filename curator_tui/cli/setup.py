@@ -72,7 +72,7 @@ def bootstrap(
     if not dry_run:
         adopt.adopt(workspace, adoption)
     if as_json:
-        print_json({"adopted": adoption.adopted, "from": adoption.files, **plan.public()})
+        print_json({"adopted": adoption.adopted, "from": adoption.files, **plan.to_dict()})
         return int(bool(plan.held))
     (print_diffs if dry_run else print_done)(plan)
     if adoption.adopted:
@@ -103,7 +103,7 @@ def eject(session: Session, dry_run: bool, scope: str, as_json: bool) -> None:
     for plan in () if dry_run else plans:
         ejecting.eject(workspace, plan)
     if as_json:
-        print_json([plan.public() for plan in plans])
+        print_json([plan.to_dict() for plan in plans])
         return
     for plan in plans:
         (print_diffs if dry_run else print_done)(plan)
@@ -125,7 +125,7 @@ def connect(session: Session, agent: str, yes: bool, remove: bool, as_json: bool
     """Give an agent Curator's MCP server and hooks in this repo."""
     plan = plan_connection(session.workspace, CONNECTABLE[agent], remove=remove)
     if as_json:
-        print_json(plan.public())
+        print_json(plan.to_dict())
     elif plan.changes:
         print_diffs(plan)
     else:

@@ -9,6 +9,7 @@ from curator_tui.cli.options import global_option, json_option
 from curator_tui.cli.output import complain, print_json, say, show_progress, warn
 from curator_tui.cli.session import Session, is_interactive, pass_session
 from curator_tui.files import write_atomically
+from curator_tui.model.names import Scope
 from curator_tui.model.strings import plural, printable
 from curator_tui.sources import catalog, jsonl, tinydb_file
 from curator_tui.sources.agent_qa import export as agent_qa
@@ -33,7 +34,7 @@ _TOOLS = {
 @json_option
 @pass_session
 def import_entries(
-    session: Session, path: str | None, yes: bool, project: str | None, scope: str, as_json: bool
+    session: Session, path: str | None, yes: bool, project: str | None, scope: Scope, as_json: bool
 ) -> int:
     """Read what other tools remember. Repeating it adds nothing.
 
@@ -50,7 +51,7 @@ def import_entries(
     _tell(report.notices, report.problems)
     if as_json:
         sources = [{"name": one.source.name, "path": str(one.path)} for one in allowed]
-        print_json(report.public() | {"sources": sources})
+        print_json(report.to_dict() | {"sources": sources})
     elif allowed:
         say(report.summary())
     elif not found:
@@ -81,7 +82,7 @@ def _tell(notices: Sequence[str], problems: Sequence[Problem]) -> None:
 @global_option
 @json_option
 @pass_session
-def export(session: Session, kind: str, path: str | None, scope: str, as_json: bool) -> int:
+def export(session: Session, kind: str, path: str | None, scope: Scope, as_json: bool) -> int:
     """Write entries out for another tool.
 
     \b
@@ -102,7 +103,7 @@ def export(session: Session, kind: str, path: str | None, scope: str, as_json: b
     sent = send(session.workspace, scope, place)
     _tell(sent.notices, sent.problems)
     if as_json:
-        print_json(sent.public())
+        print_json(sent.to_dict())
     else:
         known = f", {sent.known:,} already there" if sent.known else ""
         say(f"{did} {plural(sent.written, noun)}{known}.")

@@ -6,6 +6,7 @@ from curator_tui.cli.options import complete_id, global_option, json_option
 from curator_tui.cli.output import complain, print_json, say, show_progress, warn
 from curator_tui.cli.session import Session, is_interactive, pass_session
 from curator_tui.errors import CuratorError
+from curator_tui.model.names import Scope
 from curator_tui.model.strings import plural
 from curator_tui.upkeep import compact as compacting
 from curator_tui.upkeep import purge as purging
@@ -18,13 +19,13 @@ commands = click.Group()
 @json_option
 @pass_session
 def doctor(session: Session, as_json: bool) -> int:
-    """Check the stores, and mend what is safe to mend."""
+    """Check the stores, and fix what is safe to fix."""
     found = examine(session.workspace)
     if as_json:
         print_json([diagnosis._asdict() for diagnosis in found])
     else:
         for diagnosis in found:
-            say(f"{'Mended' if diagnosis.mended else 'Problem'}: {diagnosis.detail}")
+            say(f"{'Fixed' if diagnosis.mended else 'Problem'}: {diagnosis.detail}")
         if not found:
             say("All is well." if session.workspace.stores else "There is no store here yet.")
     return int(not all(diagnosis.mended for diagnosis in found))
@@ -41,7 +42,7 @@ def doctor(session: Session, as_json: bool) -> int:
 @global_option
 @json_option
 @pass_session
-def compact(session: Session, older_than: int, scope: str, as_json: bool) -> None:
+def compact(session: Session, older_than: int, scope: Scope, as_json: bool) -> None:
     """Pack the change files into a few. History is kept."""
     done = compacting.compact(session.workspace, scope, older_than, show_progress)
     if as_json:

@@ -1,10 +1,10 @@
 """The commands with which a person decides."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import click
 
+from curator_tui.api import Curator
 from curator_tui.cli.options import (
     any_lane_options,
     complete_id,
@@ -16,8 +16,9 @@ from curator_tui.cli.output import report, say, warn
 from curator_tui.cli.session import Session, is_interactive, pass_session
 from curator_tui.model.entry import Entry, short
 from curator_tui.model.lanes import lane_named
-from curator_tui.review import pins, promotion, verdicts, writes
-from curator_tui.review import undo as undoing
+from curator_tui.review import promotion, verdicts
+from curator_tui.review.receipts import Receipt
+from curator_tui.review.undo import changes_named, looked_up
 
 commands = click.Group()
 
@@ -32,8 +33,8 @@ _LANE_FLAGS = "It also takes the flags of the lane's own command."
 def approve(session: Session, ids: Sequence[str], as_json: bool) -> None:
     """Accept proposals, or bring retired entries back."""
     entries = session.find(ids)
-    proposals = [entry for entry in entries if entry.lane.standing and entry.status == "proposed"]
-    receipt = verdicts.approve(session.workspace, entries)
+    proposals = [entry for entry in entries if entry.lane_info.standing and entry.is_proposed]
+    receipt = session.curator.approve(*entries)
     # The comparison doubles the command's time, and a script has `lint` for it.
     for entry in proposals[:_MOST_CHECKED] if is_interactive() else ():
         _warn_of_clashes(session, entry)
@@ -45,23 +46,23 @@ def _warn_of_clashes(session: Session, entry: Entry) -> None:
     from curator_tui.recall.similar import similar
 
     for relation, other in similar(session.workspace, entry):
-        if relation != "similar" and other.status == "active":
+        if relation != "similar" and other.is_active:
             warn(f"Warning: {entry.short_id} {PAIRED[relation]} {other.short_id}: {other.headline}")
 
 
-def _retiring(verb: str, purpose: str) -> None:
-    @commands.command(verb, help=purpose)
+def _retiring(verdict: Callable[..., Receipt], purpose: str) -> None:
+    @commands.command(verdict.__name__, help=purpose)
     @ids_argument
     @click.option("--why", help="The reason, which is kept with the entry.")
     @json_option
     @pass_session
     def command(session: Session, ids: Sequence[str], why: str | None, as_json: bool) -> None:
-        report(verdicts.retire(session.workspace, verb, session.find(ids), why), as_json)
+        report(verdict(session.curator, *ids, why=why), as_json)
 
 
-_retiring("reject", "Turn proposals down; the same text is not proposed again.")
-_retiring("deprecate", "Retire entries that no longer hold.")
-_retiring("resolve", "Close notes, threads and failed tasks, or unpin.")
+_retiring(Curator.reject, "Turn proposals down; the same text is not proposed again.")
+_retiring(Curator.deprecate, "Retire entries that no longer hold.")
+_retiring(Curator.resolve, "Close notes, threads and failed tasks, or unpin.")
 
 
 @commands.command()
@@ -77,7 +78,7 @@ _retiring("resolve", "Close notes, threads and failed tasks, or unpin.")
 @pass_session
 def snooze(session: Session, ids: Sequence[str], until: str, as_json: bool) -> None:
     """Take entries out of the inbox until a date."""
-    report(verdicts.snooze(session.workspace, session.find(ids), until), as_json)
+    report(session.curator.snooze(*ids, until=until), as_json)
 
 
 @commands.command()
@@ -87,24 +88,23 @@ def snooze(session: Session, ids: Sequence[str], until: str, as_json: bool) -> N
 @click.option("--until", metavar="DATE", help="The pin's last day.")
 @json_option
 @pass_session
-def answer(session: Session, /, *, note_id: str, as_json: bool, **options: Any) -> None:
+def answer(session: Session, /, *, note_id: str, as_json: bool, **options: object) -> None:
     """Resolve a note, and pin the answer for the agent that wrote it."""
-    workspace = session.workspace
-    receipt = pins.answer(workspace, workspace.find(note_id), given_values(options))
+    receipt = session.curator.answer(note_id, **given_values(options))
     report(receipt, as_json, single=True)
 
 
-def _weighing(verb: str, purpose: str) -> None:
-    @commands.command(verb, help=purpose)
+def _weighing(verdict: Callable[..., Receipt], purpose: str) -> None:
+    @commands.command(verdict.__name__, help=purpose)
     @ids_argument
     @json_option
     @pass_session
     def command(session: Session, ids: Sequence[str], as_json: bool) -> None:
-        report(verdicts.weigh(session.workspace, verb, session.find(ids)), as_json)
+        report(verdict(session.curator, *ids), as_json)
 
 
-_weighing("confirm", "Raise the trust in observations that held again.")
-_weighing("contradict", "Lower the trust in observations that did not hold.")
+_weighing(Curator.confirm, "Raise the trust in observations that held again.")
+_weighing(Curator.contradict, "Lower the trust in observations that did not hold.")
 
 
 @commands.command(params=any_lane_options(["why", "instead", "title", "tags"]))
@@ -122,7 +122,7 @@ def promote(
     lane: str | None,
     approve: bool,
     as_json: bool,
-    **options: Any,
+    **options: object,
 ) -> None:
     """Make a decision, fact or anti-pattern of a comment."""
     workspace, given = session.workspace, given_values(options)
@@ -156,7 +156,7 @@ def supersede(
     new_id: str | None,
     approve: bool,
     as_json: bool,
-    **options: Any,
+    **options: object,
 ) -> None:
     """Replace an entry, keeping both and the link between them."""
     workspace, given = session.workspace, given_values(options)
@@ -164,7 +164,7 @@ def supersede(
         raise click.UsageError("Give either TEXT or --with ID.", click.get_current_context())
     old = workspace.find(old_id)
     if new_id is None:
-        receipt = writes.supersede(workspace, old, given, approve=approve)
+        receipt = session.curator.supersede(old, approve=approve, **given)
     elif given.keys() - {"why"} or not approve:
         raise click.UsageError("--with takes only --why.", click.get_current_context())
     else:
@@ -177,11 +177,11 @@ def supersede(
 @click.option("--text", help="The new text; - reads standard input.")
 @json_option
 @pass_session
-def edit(session: Session, /, *, entry_id: str, as_json: bool, **options: Any) -> None:
+def edit(session: Session, /, *, entry_id: str, as_json: bool, **options: object) -> None:
     """Correct an entry in place. An empty value clears a field."""
     if not (given := given_values(options)):
         raise click.UsageError("Say what to change, such as --text.", click.get_current_context())
-    receipt = verdicts.edit(session.workspace, session.workspace.find(entry_id), given)
+    receipt = session.curator.edit(entry_id, **given)
     report(receipt, as_json, single=True)
 
 
@@ -192,11 +192,18 @@ def edit(session: Session, /, *, entry_id: str, as_json: bool, **options: Any) -
 @json_option
 @pass_session
 def move(
-    session: Session, /, *, entry_id: str, lane: str, approve: bool, as_json: bool, **options: Any
+    session: Session,
+    /,
+    *,
+    entry_id: str,
+    lane: str,
+    approve: bool,
+    as_json: bool,
+    **options: object,
 ) -> None:
     """File an entry under another lane."""
-    entries, given = session.find([entry_id]), given_values(options)
-    receipt = verdicts.move(session.workspace, entries, lane_named(lane), given, approve=approve)
+    given = given_values(options)
+    receipt = session.curator.move(entry_id, lane_named(lane).name, approve=approve, **given)
     report(receipt, as_json, single=True)
 
 
@@ -206,7 +213,7 @@ def move(
 @pass_session
 def share(session: Session, ids: Sequence[str], as_json: bool) -> None:
     """Send adopted entries to every agent."""
-    report(verdicts.share(session.workspace, session.find(ids)), as_json)
+    report(session.curator.share(*ids), as_json)
 
 
 @commands.command()
@@ -216,7 +223,7 @@ def share(session: Session, ids: Sequence[str], as_json: bool) -> None:
 @pass_session
 def settle(session: Session, entry_id: str, keep: str | None, as_json: bool) -> None:
     """Choose a side where two branches disagree on an entry."""
-    receipt = verdicts.settle(session.workspace, session.workspace.find(entry_id), keep)
+    receipt = session.curator.settle(entry_id, keep=keep)
     report(receipt, as_json, single=True)
 
 
@@ -226,14 +233,8 @@ def settle(session: Session, entry_id: str, keep: str | None, as_json: bool) -> 
 @pass_session
 def undo(session: Session, change_id: str | None, as_json: bool) -> None:
     """Take back your last change, or any change in `curator log`."""
-    workspace = session.workspace
-    if change_id is None:
-        changes = undoing.last_of_actor(workspace)
-    else:
-        store, change = workspace.find_change(change_id)
-        changes = {store.scope: change}
-    receipt = undoing.undo(workspace, changes)
+    (change,) = looked_up(session.workspace, changes_named(session.workspace, change_id)).values()
+    receipt = session.curator.undo(change.id)
     if not as_json:
-        for change in changes.values():
-            say(f"Undid {change.verb} {short(change.id)}.")
+        say(f"Undid {change.verb} {short(change.id)}.")
     report(receipt, as_json)

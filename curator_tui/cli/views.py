@@ -1,13 +1,18 @@
 """Output for people. Stored text is never markup, and Rich is loaded only for a terminal."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from curator_tui.model import times
 from curator_tui.model.entry import Entry, short
+from curator_tui.model.lanes import Thread
 from curator_tui.model.strings import one_line, printable
 from curator_tui.review import describe
 from curator_tui.review.timeline import Event
+
+if TYPE_CHECKING:
+    from curator_tui.recall.search.guides import Guide
 
 Line = list[tuple[str, str]]
 """Stretches of text, each with its Rich style."""
@@ -53,18 +58,21 @@ def columns(rows: Sequence[Sequence[Line]]) -> list[Line]:
     return lines
 
 
-def entry_lines(entries: Iterable[Entry]) -> list[Line]:
-    return columns(
-        [
-            (
-                literal(entry.short_id, "cyan"),
-                literal(entry["lane"] + " (global)" * (entry["scope"] == "global")),
-                literal(describe.state(entry), _STATUS_STYLES.get(describe.state(entry), "dim")),
-                literal(times.age(entry["created"]).rjust(4), "dim"),
-                literal(entry.headline),
-            )
-            for entry in entries
-        ]
+def entry_lines(entries: Iterable["Entry | Guide"], words: Mapping[str, str] = {}) -> list[Line]:
+    """`words` holds, by id, what to show in place of an entry's headline."""
+    return columns([_entry_cells(entry, words.get(entry.id)) for entry in entries])
+
+
+def _entry_cells(entry: "Entry | Guide", words: str | None) -> Sequence[Line]:
+    if not isinstance(entry, Entry):
+        return literal(entry.id, "cyan"), literal("guide"), [], [], literal(entry.title)
+    state = describe.state(entry)
+    return (
+        literal(entry.short_id, "cyan"),
+        literal(f"{entry.lane} (global)" if entry.scope == "global" else entry.lane),
+        literal(state, _STATUS_STYLES.get(state, "dim")),
+        literal(times.age(entry.created).rjust(4), "dim"),
+        literal(words or entry.headline),
     )
 
 
@@ -75,7 +83,9 @@ def event_lines(events: Iterable[Event]) -> list[Line]:
                 literal(short(event.change.id), "cyan"),
                 literal(times.age(event.change.time).rjust(4), "dim"),
                 literal(one_line(event.change.actor, 24)),
-                literal(one_line(event.change.verb) + " (undone)" * event.undone, "bold"),
+                literal(
+                    one_line(event.change.verb) + (" (undone)" if event.undone else ""), "bold"
+                ),
                 literal(event.summary()),
             )
             for event in events
@@ -88,14 +98,16 @@ def diff_lines(diff: str) -> list[Line]:
 
 
 def print_entry(entry: Entry, chain: Sequence[Entry], events: Sequence[Event]) -> None:
-    head = literal(f"{entry.id} · {entry['lane']} · {describe.state(entry)}", "bold")
-    title = [literal(entry["title"], "bold")] if entry.get("title") else []
-    facts = [literal(f"{name}: ", "dim") + literal(value) for name, value in describe.facts(entry)]
+    head = literal(f"{entry.id} · {entry.lane} · {describe.state(entry)}", "bold")
+    title = [literal(entry.title, "bold")] if entry.title else []
+    facts = [
+        literal(f"{name}: ", "dim") + literal(value) for _, name, value in describe.facts(entry)
+    ]
     byline = literal(describe.byline(entry), "dim")
     print_lines([head, byline, [], *title, literal(entry.text), *facts], whole=True)
     notes = [
-        (literal(short(note["id"]), "cyan"), literal(f"{note['kind']}: {one_line(note['text'])}"))
-        for note in entry.get("notes") or ()
+        (literal(short(note.id), "cyan"), literal(f"{note.kind}: {one_line(note.text)}"))
+        for note in (entry.notes if isinstance(entry, Thread) else ())
     ]
     sections = {
         "Notes": columns(notes),

@@ -1,7 +1,5 @@
 """One command for each lane, built from its declaration."""
 
-from typing import Any
-
 import click
 
 from curator_tui.cli.options import (
@@ -15,7 +13,9 @@ from curator_tui.cli.output import report
 from curator_tui.cli.session import Session, pass_session
 from curator_tui.model.lane import BODY, TAGS, TITLE, WHY, Lane
 from curator_tui.model.lanes import LANES, NOTE, PIN, THREAD
-from curator_tui.review import pins, writes
+from curator_tui.model.names import Scope
+from curator_tui.review import writes
+from curator_tui.review.receipts import receipt_of_write
 
 commands = click.Group()
 
@@ -53,20 +53,21 @@ def _lane_command(lane: Lane, name: str) -> click.Command:
         *,
         supersedes: str | None,
         approve: bool,
-        scope: str,
+        scope: Scope,
         as_json: bool,
         entry: str | None = None,
-        **options: Any,
+        **options: object,
     ) -> None:
-        workspace, given = session.workspace, given_values(options)
+        curator, given = session.curator, given_values(options)
         if lane is PIN and (entry is None) == ("text" not in given):
             raise click.UsageError("Give either TEXT or --entry ID.", click.get_current_context())
         if entry is not None:
-            receipt = pins.pin_entries(workspace, session.find([entry]), given)
+            receipt = curator.pin(entry, **given)
         else:
-            old = None if supersedes is None else workspace.find(supersedes)
-            receipt = writes.write(
-                workspace, lane, given, scope=scope, approve=approve, supersedes=old
+            receipt = receipt_of_write(
+                curator.write(
+                    lane.name, scope=scope, approve=approve, supersedes=supersedes, **given
+                )
             )
         report(receipt, as_json, single=True)
 
@@ -87,7 +88,7 @@ commands.add_command(thread)
 @click.argument("text", metavar=NOTE.text_name)
 @json_option
 @pass_session
-def add(session: Session, /, *, thread_id: str, as_json: bool, **options: Any) -> None:
+def add(session: Session, /, *, thread_id: str, as_json: bool, **options: object) -> None:
     """Add a progress note to a thread. It does not come to the inbox."""
     receipt = writes.add_to_thread(session.workspace, thread_id, given_values(options))
     report(receipt, as_json, single=True)

@@ -1,14 +1,13 @@
 """A person's answers to what the checks found."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from curator_tui.checks.findings import Finding
 from curator_tui.errors import CuratorError
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import LANES, PIN
 from curator_tui.model.links import inherited
-from curator_tui.review import verdicts, writes
+from curator_tui.review import moves, verdicts, writes
 from curator_tui.review.receipts import Receipt, act_on
 from curator_tui.review.succession import retire_for
 from curator_tui.store.draft import Draft
@@ -19,7 +18,7 @@ def dismiss(workspace: Workspace, seen: Entry, findings: Sequence[Finding]) -> R
     """Say that the entry is right as it is, which holds until it changes."""
 
     def act(draft: Draft, entry: Entry) -> None:
-        keys = [*entry.get("dismissed", ()), *(finding.key for finding in findings)]
+        keys = [*entry.dismissed, *(finding.key for finding in findings)]
         draft.set(entry.id, dismissed=list(dict.fromkeys(keys)))
 
     return act_on(workspace, "dismiss", [seen], act)
@@ -33,14 +32,14 @@ def apply_fix(workspace: Workspace, seen: Entry, finding: Finding) -> Receipt:
     if fix.lane is None:
         return verdicts.retire(workspace, "resolve", [seen])
     scope = {"on": f"branch:{workspace.branch or 'main'}"} if fix.lane == PIN.name else {}
-    return verdicts.move(workspace, [seen], LANES[fix.lane], scope, approve=True)
+    return moves.move(workspace, [seen], LANES[fix.lane], scope, approve=True)
 
 
 def keep_one(workspace: Workspace, kept: Entry, dropped: Entry) -> Receipt:
     """Keeping a proposal approves it."""
-    verb = "reject" if dropped.status == "proposed" else "deprecate"
-    is_proposal = kept.status == "proposed"
-    if dropped["scope"] == kept["scope"] and (is_proposal or verb == "deprecate"):
+    verb: verdicts.Retiring = "reject" if dropped.is_proposed else "deprecate"
+    is_proposal = kept.is_proposed
+    if dropped.scope == kept.scope and (is_proposal or verb == "deprecate"):
         return verdicts.supersede_with(workspace, dropped, kept)
     # No link can join two stores, so each gets a verdict of its own.
     approval = verdicts.approve(workspace, [kept]).changes if is_proposal else {}
@@ -48,18 +47,22 @@ def keep_one(workspace: Workspace, kept: Entry, dropped: Entry) -> Receipt:
     return retired._replace(changes=approval | retired.changes)
 
 
-def merge(workspace: Workspace, first: Entry, second: Entry, given: Mapping[str, Any]) -> Receipt:
+def merge(
+    workspace: Workspace, first: Entry, second: Entry, given: Mapping[str, object]
+) -> Receipt:
     """One new entry, in the lane of the first, replaces both."""
-    if first["scope"] != second["scope"]:
+    if first.scope != second.scope:
         raise CuratorError("One entry is global and the other is not. Keep one, or both.")
-    values = writes.read_values(workspace, first.lane, inherited(first) | dict(given))
-    first.lane.require(values, only=given)
-    shared = first.get("shared", True) or second.get("shared", True)
-    values |= {"lane": first["lane"], "status": "active", "supersedes": first.id}
+    values = writes.read_values(workspace, first.lane_info, inherited(first) | dict(given))
+    first.lane_info.require(values, only=given)
+    values |= {"supersedes": first.id, "shared": None if first.shared or second.shared else False}
     merged: list[str] = []
 
-    def act(draft: Draft, entry: Entry) -> None:
-        merged[:] = merged or [draft.create(values | ({} if shared else {"shared": False}))]
+    def act(draft: Draft, entry: Entry) -> str:
+        merged[:] = merged or [draft.create(first.lane_info, values, status="active")]
+        if does := draft[merged[0]].flagged:
+            raise CuratorError(f"The merged text {does}, so nothing was saved. Reword it.")
         retire_for(draft, entry, merged[0])
+        return merged[0]
 
-    return act_on(workspace, "merge", [first, second], act).about(workspace, merged)
+    return act_on(workspace, "merge", [first, second], act)

@@ -8,17 +8,11 @@ from typing import NamedTuple
 
 from curator_tui.checks.findings import HINT, Finding
 from curator_tui.inbox import reasons
-from curator_tui.inbox.reasons import Item
+from curator_tui.inbox.reasons import InboxItem
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import (
-    AWAITS_APPROVAL,
-    LANES,
-    LOW_CONFIDENCE,
-    LOW_TRUST,
-    STANDING,
-    STATUSES,
-)
+from curator_tui.model.lanes import LANES, STANDING, Note
+from curator_tui.model.names import STATUSES
 from curator_tui.review.comments import FLAGGED
 from curator_tui.store.columns import LATEST
 from curator_tui.store.pages import Entries, Listed, Pages
@@ -43,11 +37,11 @@ _FINDING_GROUPS = {
 class Group(NamedTuple):
     title: str
     entries: Entries
-    explain: Callable[[Entry], Item]
+    explain: Callable[[Entry], InboxItem]
     collapsed: bool = False
     """It can wait, so it is folded and not counted as work to review."""
 
-    def items(self) -> Iterator[Item]:
+    def items(self) -> Iterator[InboxItem]:
         return map(self.explain, self.entries)
 
 
@@ -73,19 +67,19 @@ def inbox(workspace: Workspace, findings: Sequence[Finding] = ()) -> list[Group]
         return _finding_group(stores, title, by_check[check], today)
 
     # An entry that has had its verdict here is no longer another checkout's.
-    abroad = [e for e in map(workspace.get, workspace.elsewhere) if e and e.get("elsewhere")]
-    abroad = [entry for entry in abroad if entry.get("snoozed_until", "") <= today]
+    abroad = [e for e in map(workspace.get, workspace.elsewhere) if e and e.is_elsewhere]
+    abroad = [entry for entry in abroad if (entry.snoozed_until or "") <= today]
     unnamed = by_check.keys() - {*_FINDING_GROUPS, "secret", HINT}
     titles = _FINDING_GROUPS | {check: check.capitalize() for check in sorted(unnamed)}
     others = [name for name in LANES if name not in STANDING]
     diverged = Slice(statuses=STATUSES, having={"diverged": [True]})
     failures = Slice(["outcome"], ["active"], between={"failed": (_days_ago(FAILURE_DAYS), LATEST)})
-    idle_since = _days_ago(workspace.project.config.get("inbox.idle_days", 7.0))
+    idle_since = _days_ago(workspace.project.settings.idle_days)
     idle = Slice(["thread"], ["active"], between={"last_activity": ("", idle_since)})
-    flagged = Slice(statuses=["proposed"], having={"withheld": [AWAITS_APPROVAL]})
-    weak = Slice(["heuristic"], having={"withheld": [LOW_CONFIDENCE]})
+    flagged = Slice(statuses=["proposed"], having={"withheld": ["flagged"]})
+    weak = Slice(["heuristic"], having={"withheld": ["low confidence"]})
     proposed = Slice(STANDING, ["proposed"], {"withheld": [None], "removes": [None]})
-    unverified = Slice(others, ["proposed"], {"withheld": [None, LOW_TRUST]})
+    unverified = Slice(others, ["proposed"], {"withheld": [None, "low trust"]})
     misspelt = Slice(["comment"], ["active"], {"kind": [FLAGGED]})
     groups = [
         Group("Blocked and disputed", notes("blocked", "dispute"), reasons.for_note),
@@ -102,7 +96,7 @@ def inbox(workspace: Workspace, findings: Sequence[Finding] = ()) -> list[Group]
         Group("Failed tasks", oldest_first(failures), reasons.for_failure),
         Group("Stale threads", oldest_first(idle), reasons.for_stale_thread),
         Group("Unverified", paged(unverified), reasons.for_unverified, collapsed=True),
-        Group("Comments to mend", paged(misspelt), reasons.for_misspelt, collapsed=True),
+        Group("Comments to fix", paged(misspelt), reasons.for_misspelt, collapsed=True),
         Group(
             "More from other checkouts",
             Listed(filterfalse(_is_urgent, abroad)),
@@ -112,6 +106,16 @@ def inbox(workspace: Workspace, findings: Sequence[Finding] = ()) -> list[Group]
         Group("Done", notes("done"), reasons.for_note, collapsed=True),
     ]
     return [group for group in groups if len(group.entries)]
+
+
+def whole_inbox(workspace: Workspace, *, checks: bool = True) -> list[Group]:
+    """With what is open in other checkouts, and what the checks find."""
+    workspace.look_elsewhere()
+    if not (checks and workspace.stores):
+        return inbox(workspace)
+    from curator_tui.checks.linter import Linter
+
+    return inbox(workspace, Linter(workspace, for_inbox=True).run())
 
 
 def _finding_group(
@@ -125,15 +129,15 @@ def _finding_group(
     def is_current(entry: Entry) -> bool:
         return (entry.id, entry.version) in now
 
-    first: dict[str, Item] = {}
+    first: dict[str, InboxItem] = {}
     for finding in findings:
         entry, related = finding.entry, finding.related
-        if entry is None or entry.id in first or entry.get("snoozed_until", "") > today:
+        if entry is None or entry.id in first or (entry.snoozed_until or "") > today:
             continue
         # What is flagged has its own group already.
-        if entry.get("withheld") != AWAITS_APPROVAL and all(map(is_current, (entry, *related))):
+        if entry.withheld != "flagged" and all(map(is_current, (entry, *related))):
             ids = tuple(other.id for other in related)
-            first[entry.id] = Item(finding.check, entry, finding.detail, ids, finding)
+            first[entry.id] = InboxItem(finding.check, entry, finding.detail, ids, finding)
     return Group(title, Listed(item.entry for item in first.values()), lambda e: first[e.id])
 
 
@@ -142,7 +146,7 @@ def to_review(groups: Sequence[Group], after: str | None = None) -> int:
     waiting = [group.entries for group in groups if not group.collapsed]
     paged = [entries for entries in waiting if isinstance(entries, Pages)]
     listed = (e for entries in waiting if isinstance(entries, Listed) for e in entries)
-    ids = {entry.id for entry in listed if entry["created"] > (after or "")}
+    ids = {entry.id for entry in listed if entry.created > (after or "")}
     # Paged groups share no entries, so they are counted without being loaded.
     for pages in paged:
         ids -= pages.holding(ids)
@@ -165,4 +169,4 @@ def _removals(stores: Sequence[Store], today: str) -> Listed:
 
 
 def _is_urgent(entry: Entry) -> bool:
-    return entry.lane.standing or (entry["lane"] == "note" and entry["kind"] != "done")
+    return entry.lane_info.standing or (isinstance(entry, Note) and entry.kind != "done")

@@ -1,15 +1,22 @@
 """An inbox item, and the sentence that says why it is there."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from curator_tui.checks.findings import Finding, Fix
-from curator_tui.model import times
-from curator_tui.model.entry import Entry, short
+from curator_tui.checks.passage import passage_of
+from curator_tui.model import times, visibility
+from curator_tui.model.entry import BranchValue, Entry, short
+from curator_tui.model.lanes import Comment, Heuristic, Note, Outcome, Thread
+from curator_tui.model.links import Lookup
 from curator_tui.model.strings import one_line, plural
-from curator_tui.review.comments import FLAGGED, respelt
+from curator_tui.model.visibility import Visible
+from curator_tui.recall.wording import as_json
+from curator_tui.review.comments import FLAGGED, with_prefix_fixed
+from curator_tui.review.describe import author
+from curator_tui.text.injection import find_injection
 
 
-class Item(NamedTuple):
+class InboxItem(NamedTuple):
     reason: str
     entry: Entry
     detail: str
@@ -17,19 +24,32 @@ class Item(NamedTuple):
     related: tuple[str, ...] = ()
     finding: Finding | None = None
 
-    def public(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         entry = self.entry
-        why = {"reason": self.reason, "id": entry.id, "related": list(self.related)}
-        return why | {
+        return {
+            "reason": self.reason,
+            "id": entry.id,
+            "related": list(self.related),
             "detail": self.detail,
-            "lane": entry["lane"],
+            "lane": entry.lane,
             "text": entry.text,
-            "branch": entry.get("branch"),
+            "branch": entry.branch,
         }
 
+    def for_agents(self, lookup: Lookup) -> dict[str, object]:
+        """The same, without the words that no agent may see."""
+        visible = self.visible(lookup)
+        # The sentence on a disagreement quotes each branch, and only one side has been screened.
+        if visible is None or find_injection(self.detail):
+            quotes_it = self.entry.disagreements or self.finding or self.reason == "failed"
+            hidden = self.to_dict() | ({"detail": "It waits for a person."} if quotes_it else {})
+            return hidden | {"text": None}
+        worded = as_json(visible)
+        return self.to_dict() | {key: worded[key] for key in ("text", "wording") if key in worded}
 
-def _by(entry: Entry) -> str:
-    return f"{entry['actor']} on {entry['branch']}" if entry.get("branch") else str(entry["actor"])
+    def visible(self, lookup: Lookup) -> Visible | None:
+        is_unsafe = self.reason in ("injection", "secret")
+        return None if is_unsafe else visibility.on_request(self.entry, lookup)
 
 
 _NOTES = {
@@ -43,78 +63,93 @@ _NOTES = {
 }
 
 
-def for_note(note: Entry) -> Item:
-    thread = (note["thread"],) if note["thread"] else ()
-    return Item(
-        note["kind"], note, _NOTES.get(note["kind"], "{} noted this.").format(_by(note)), thread
-    )
+def for_note(note: Entry) -> InboxItem:
+    kind, thread = Note.kind.of(note), Note.thread.of(note)
+    detail = _NOTES.get(kind, "{} noted this.").format(author(note))
+    return InboxItem(kind, note, detail, (thread,) if thread else ())
 
 
-def for_proposal(entry: Entry) -> Item:
-    old = entry.get("removes") or entry["supersedes"]
-    if file := entry.get("hand_edit", {}).get("path"):
-        done = "Deleted from" if entry.get("removes") else "Edited in" if old else "Added to"
+def for_proposal(entry: Entry) -> InboxItem:
+    old = entry.removes or entry.supersedes
+    if file := entry.edited_file:
+        done = "Deleted from" if entry.removes else "Edited in" if old else "Added to"
         detail = f"{done} {file} by hand. Approve to keep that change, reject to take it back."
-    elif entry.get("task_type") and entry.get("evidence"):
-        detail = f"Formed from {plural(len(entry['evidence']), 'outcome')} of one kind of task."
-        return Item("proposed", entry, detail, tuple(entry["evidence"]))
+    elif Outcome.task_type.of(entry) and entry.evidence:
+        detail = f"Formed from {plural(len(entry.evidence), 'outcome')} of one kind of task."
+        return InboxItem("proposed", entry, detail, tuple(entry.evidence))
+    elif entry.rival:
+        detail = f"It and {short(entry.rival)} were both meant to replace one entry. Choose one."
+        return InboxItem("proposed", entry, detail, (old or entry.rival, entry.rival))
     elif old:
         detail = (
-            f"Proposed by {_by(entry)} to replace {short(old)}. Nothing changes until approval."
+            f"Proposed by {author(entry)} to replace {short(old)}. Nothing changes until approval."
         )
     else:
-        detail = f"Proposed by {_by(entry)}. No agent sees it until it is approved or pinned."
-    return Item("proposed", entry, detail, (old,) if old else ())
+        detail = f"Proposed by {author(entry)}. No agent sees it until it is approved or pinned."
+    return InboxItem("proposed", entry, detail, (old,) if old else ())
 
 
-def for_divergence(entry: Entry) -> Item:
-    sides = (
-        f"{name}: "
-        + " or ".join(f"{one_line(str(side['value']), 60)} ({side['actor']})" for side in writes)
-        for name, writes in entry["diverged"].items()
-    )
-    return Item("diverged", entry, f"Two branches disagree on {'; '.join(sides)}.")
+def for_divergence(entry: Entry) -> InboxItem:
+    def quoted(side: BranchValue) -> str:
+        return f"“{one_line(str(side.value or 'nothing'), 300)}” ({side.actor})"
+
+    found = entry.disagreements.items()
+    if entry.lost_approval:
+        both = (
+            f"Its {name} was approved as {quoted(s[0])}, but is now {quoted(s[-1])}."
+            for name, s in found
+        )
+        return InboxItem("diverged", entry, " ".join(both))
+    sides = "; ".join(f"{name}: {' or '.join(map(quoted, values))}" for name, values in found)
+    return InboxItem("diverged", entry, f"Two branches disagree on {sides}.")
 
 
-def for_failure(outcome: Entry) -> Item:
-    error = f": {one_line(outcome['error']).rstrip('.')}" if outcome["error"] else ""
-    return Item("failed", outcome, f"{outcome['agent'] or outcome['actor']} failed at this{error}.")
+def for_failure(outcome: Entry) -> InboxItem:
+    error, agent = Outcome.error.of(outcome), Outcome.agent.of(outcome)
+    cause = f": {one_line(error).rstrip('.')}" if error else ""
+    return InboxItem("failed", outcome, f"{agent or outcome.actor} failed at this{cause}.")
 
 
-def for_stale_thread(thread: Entry) -> Item:
-    days = int(times.days_since(thread["last_activity"]))
-    return Item("stale-thread", thread, f"Nothing has happened here for {plural(days, 'day')}.")
-
-
-def for_unverified(entry: Entry) -> Item:
-    detail = f"Recorded by {_by(entry)}. It is labelled unverified until it is approved."
-    return Item("unverified", entry, detail, tuple(filter(None, [entry["supersedes"]])))
-
-
-def for_injection(entry: Entry) -> Item:
-    return Item(
-        "injection", entry, f"It {entry['flagged']}. No agent sees it unless it is approved."
+def for_stale_thread(thread: Entry) -> InboxItem:
+    days = int(times.days_since(Thread.last_activity.of(thread)))
+    return InboxItem(
+        "stale-thread", thread, f"Nothing has happened here for {plural(days, 'day')}."
     )
 
 
-def for_weak(heuristic: Entry) -> Item:
-    detail = f"Its confidence is down to {heuristic['confidence']:.2f}, so it is no longer served."
-    return Item("low-confidence", heuristic, detail, tuple(heuristic["evidence"]))
+def for_unverified(entry: Entry) -> InboxItem:
+    detail = f"Recorded by {author(entry)}. It is labelled unverified until it is approved."
+    return InboxItem("unverified", entry, detail, tuple(filter(None, [entry.supersedes])))
 
 
-def for_misspelt(comment: Entry) -> Item:
-    detail, text = f"{comment['flag']} It is kept as it was written.", respelt(comment.text)
-    finding = Finding(FLAGGED, comment, detail, fix=Fix("correct it", text) if text else None)
-    return Item("flagged-comment", comment, detail, finding=finding)
+def for_injection(entry: Entry) -> InboxItem:
+    return InboxItem(
+        "injection", entry, f"It {entry.flagged}. No agent sees it unless it is approved."
+    )
 
 
-def for_elsewhere(entry: Entry) -> Item:
-    if entry.status == "active":
+def for_weak(heuristic: Entry) -> InboxItem:
+    confidence = Heuristic.confidence.of(heuristic)
+    detail = f"Its confidence is down to {confidence:.2f}, so it is no longer served."
+    return InboxItem("low-confidence", heuristic, detail, tuple(heuristic.evidence))
+
+
+def for_misspelt(comment: Entry) -> InboxItem:
+    detail = f"{Comment.flag.of(comment)} It is kept as it was written."
+    text = with_prefix_fixed(comment.text)
+    finding = Finding(
+        FLAGGED, passage_of(comment), detail, fix=Fix("correct it", text) if text else None
+    )
+    return InboxItem("flagged-comment", comment, detail, finding=finding)
+
+
+def for_elsewhere(entry: Entry) -> InboxItem:
+    if entry.is_active:
         item = for_note(entry)
-    elif entry.get("flagged"):
+    elif entry.flagged:
         item = for_injection(entry)
     else:
-        item = for_proposal(entry) if entry.lane.standing else for_unverified(entry)
+        item = for_proposal(entry) if entry.lane_info.standing else for_unverified(entry)
     return item._replace(
         detail=f"{item.detail} It is not in this checkout; a verdict brings it in."
     )

@@ -1,18 +1,23 @@
 """A round: the work between two reviews, and its summary as a hand-over to the next."""
 
 import re
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
 
 from curator_tui.checks.findings import Finding
 from curator_tui.inbox.groups import inbox
-from curator_tui.inbox.reasons import Item
+from curator_tui.inbox.reasons import InboxItem
 from curator_tui.instructions.agents.loader import loads
 from curator_tui.instructions.render.planner import plan_render
 from curator_tui.instructions.render.preview import planned_files
+from curator_tui.model import visibility
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import ON_RECORD
-from curator_tui.model.strings import one_line, printable
+from curator_tui.model.lanes import Outcome
+from curator_tui.model.links import Lookup
+from curator_tui.model.names import ON_RECORD, Verb
+from curator_tui.model.strings import printable
+from curator_tui.model.visibility import Visible
+from curator_tui.recall.wording import as_json, fenced, is_evidence, summary
 from curator_tui.review import describe
 from curator_tui.review.receipts import Receipt, receipt
 from curator_tui.review.timeline import Event, last_round, round_after
@@ -20,7 +25,9 @@ from curator_tui.store.change import Edit
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
 
-_DECISIONS = {
+Decided = Verb | Literal["keep"]
+
+_DECISIONS: dict[Decided, str] = {
     "approve": "Approved",
     "reject": "Rejected",
     "deprecate": "Deprecated",
@@ -42,70 +49,85 @@ _LISTED = 40
 
 
 class Round(NamedTuple):
+    """The summary goes to agents, so it holds only what they may see, in its lane's wording."""
+
     number: int
-    done: list[Entry]
-    outcomes: list[Entry]
-    decided: list[tuple[str, Entry]]
-    still_open: list[Item]
+    done: list[Visible]
+    outcomes: list[Visible]
+    decided: list[tuple[Decided, Visible]]
+    still_open: list[InboxItem]
     diff: str
     tokens: dict[str, tuple[int, int]]
     """By agent, what every prompt held when the round began, and will hold once rendered."""
+    lookup: Lookup
 
-    def public(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
+        decided = ((verb, as_json(visible)) for verb, visible in self.decided)
         return {
             "round": self.number,
-            "done": [entry.public() for entry in self.done],
-            "outcomes": [entry.public() for entry in self.outcomes],
-            "decided": [{"verb": verb, "id": e.id, "text": e.text} for verb, e in self.decided],
-            "open": [item.public() for item in self.still_open],
+            "done": list(map(as_json, self.done)),
+            "outcomes": list(map(as_json, self.outcomes)),
+            "decided": [
+                {"verb": verb} | {key: e[key] for key in ("id", "text", "wording") if key in e}
+                for verb, e in decided
+            ],
+            "open": [item.for_agents(self.lookup) for item in self.still_open],
             "diff": self.diff,
             "tokens": {name: {"before": a, "after": b} for name, (a, b) in self.tokens.items()},
             "markdown": self.markdown(),
         }
 
     def markdown(self) -> str:
-        did = [f"{note.headline} ({note['actor']})" for note in self.done]
-        for outcome in self.outcomes:
-            result = "Succeeded" if outcome["success"] else "Failed"
-            is_comment = outcome.text.startswith("[") and outcome["strategy"]
-            task = (
-                f"{outcome['issue']}, by {outcome['strategy']}" if is_comment else outcome.headline
-            )
-            did.append(f"{result}: {task} ({outcome['agent'] or outcome['actor']})")
-        # The summary goes to agents, so it does not quote what is flagged or holds a secret.
-        unquoted = ("injection", "secret")
-        sections = {
-            "What agents did": did,
-            "What was decided": [
-                f"{_DECISIONS[v]} {_object(v, e)}: {e.headline}" for v, e in self.decided
-            ],
-            "Still open": [
-                f"{item.reason}, {item.entry.short_id}"
-                + f": {item.entry.headline}" * (item.reason not in unquoted)
-                for item in self.still_open
-            ],
-            "Prompt size": [
-                f"{name}: about {before:,} to {after:,} tokens ({after - before:+,})"
-                for name, (before, after) in self.tokens.items()
-            ],
-        }
-        parts = [f"# Round {self.number}"]
-        for heading, rows in sections.items():
-            more = [f"and {len(rows) - _LISTED:,} more"] * (len(rows) > _LISTED)
-            bullets = [f"- {one_line(row, 260)}" for row in (*rows[:_LISTED], *more)]
-            parts += [f"## {heading}", "\n".join(bullets) or "Nothing."]
+        did = [
+            (f"{summary(one, kind_is_known=True)} ({_doer(one.entry)})", one)
+            for one in (*self.done, *self.outcomes)
+        ]
+        decided = [
+            (f"{_DECISIONS[verb]} {_object(verb, one.entry)}: {summary(one)}", one)
+            for verb, one in self.decided
+        ]
+        still_open = [
+            (f"{item.reason}, {item.entry.short_id}" + (f": {summary(one)}" if one else ""), one)
+            for item in self.still_open
+            for one in [item.visible(self.lookup)]
+        ]
+        sizes = [
+            (f"{name}: about {before:,} to {after:,} tokens ({after - before:+,})", None)
+            for name, (before, after) in self.tokens.items()
+        ]
         fence = "`" * max(3, 1 + max(map(len, re.findall("`+", self.diff)), default=0))
         pending = f"{fence}diff\n{self.diff}\n{fence}" if self.diff else "The files are up to date."
-        return printable("\n\n".join([*parts, "## Still to render", pending])) + "\n"
+        parts = [
+            f"# Round {self.number}",
+            *("## What agents did", _bullets(did), "## What was decided", _bullets(decided)),
+            *("## Still open", _bullets(still_open), "## Prompt size", _bullets(sizes)),
+            *("## Still to render", pending),
+        ]
+        return printable("\n\n".join(parts)) + "\n"
 
 
-def _object(verb: str, entry: Entry) -> str:
-    return f"to {describe.label(entry)}" if verb == "pin" else entry.lane.name
+def _bullets(rows: Sequence[tuple[str, Visible | None]]) -> str:
+    """What agents reported goes inside the evidence fence."""
+    plain: list[str] = []
+    evidence: list[str] = []
+    for text, visible in rows[:_LISTED]:
+        (evidence if visible and is_evidence(visible) else plain).append(f"- {text}")
+    if len(rows) > _LISTED:
+        plain.append(f"- and {len(rows) - _LISTED:,} more")
+    parts = ("\n".join(plain), fenced(evidence) if evidence else "")
+    return "\n\n".join(filter(None, parts)) or "Nothing."
+
+
+def _doer(entry: Entry) -> str:
+    return Outcome.agent.of(entry) or entry.actor
+
+
+def _object(verb: Decided, entry: Entry) -> str:
+    return f"to {describe.label(entry)}" if verb == "pin" else entry.lane
 
 
 def summarise(workspace: Workspace, findings: Sequence[Finding] = ()) -> Round:
     store, previous = workspace.project, last_round(workspace)
-    details = (previous.details or {}) if previous else {}
     since = previous.time if previous else ""
     changes = store.history.changes(after=previous.number if previous else None)
     # By entry, its last verdict.
@@ -117,7 +139,7 @@ def summarise(workspace: Workspace, findings: Sequence[Finding] = ()) -> Round:
         if (entry := store.get(edit["entry"])) and (verb := _verdict(change.verb, edit, entry))
     }
     plan = plan_render(workspace)
-    recorded = details.get("tokens")
+    recorded = previous.detail("tokens") if previous else None
     tokens = {}
     for agent in plan.agents:
         on_disk, planned = (
@@ -131,20 +153,25 @@ def summarise(workspace: Workspace, findings: Sequence[Finding] = ()) -> Round:
         tokens[agent.name] = (before if isinstance(before, int) else on_disk, planned)
     outcomes = store.entries(Slice(["outcome"], ON_RECORD))
     groups = (group for group in inbox(workspace, findings) if not group.collapsed)
+
+    def visible(entries: Iterable[Entry]) -> list[Visible]:
+        return list(filter(None, (visibility.on_request(e, workspace.get) for e in entries)))
+
     return Round(
         round_after(previous),
-        store.entries(Slice(["note"], ["active"], {"kind": ["done"]})),
-        [outcome for outcome in outcomes if outcome["created"] > since],
-        list(decided.values()),
+        visible(store.entries(Slice(["note"], ["active"], {"kind": ["done"]}))),
+        visible(outcome for outcome in outcomes if outcome.created > since),
+        [(verb, one) for verb, entry in decided.values() for one in visible([entry])],
         [item for group in groups for item in group.items()],
         "\n".join(file.diff() for file in plan.changes),
         tokens,
+        workspace.get,
     )
 
 
-def _verdict(verb: str, edit: Edit, entry: Entry) -> str | None:
-    """What a change did to one of its entries; None for an agent's own pin, or flagged text."""
-    if entry.get("flagged") or (verb == "pin" and not entry.is_verified):
+def _verdict(verb: Verb, edit: Edit, entry: Entry) -> Decided | None:
+    """What a change did to one of its entries; None for an agent's own pin."""
+    if verb == "pin" and not entry.is_verified:
         return None
     if verb == "answer" and "create" not in edit:
         return "resolve"
@@ -153,12 +180,12 @@ def _verdict(verb: str, edit: Edit, entry: Entry) -> str | None:
     return "keep" if verb in ("supersede", "merge") else verb
 
 
-def finish(workspace: Workspace, summary: Round) -> Receipt:
+def finish(workspace: Workspace, ended: Round) -> Receipt:
     """Only the `done` notes that the summary shows are resolved."""
     with workspace.change("project", "round") as draft:
-        after = {name: tokens for name, (_, tokens) in summary.tokens.items()}
-        draft.details.update(round=summary.number, tokens=after)
-        for note in summary.done:
-            if (current := draft.get(note.id)) and current.status == "active":
+        after = {name: tokens for name, (_, tokens) in ended.tokens.items()}
+        draft.details.update(round=ended.number, tokens=after)
+        for note, _ in ended.done:
+            if (current := draft.get(note.id)) and current.is_active:
                 draft.set(note.id, status="resolved")
-    return receipt(workspace, {"project": draft}, [("project", note.id) for note in summary.done])
+    return receipt(workspace, [draft], [("project", note.id) for note, _ in ended.done])

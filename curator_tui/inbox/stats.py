@@ -4,13 +4,13 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from statistics import median
-from typing import Any
+from typing import TypedDict
 
 from curator_tui.inbox.groups import inbox
 from curator_tui.instructions.render.planner import plan_render
 from curator_tui.model import times
-from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import ON_RECORD
+from curator_tui.model.lanes import Outcome
+from curator_tui.model.names import ON_RECORD
 from curator_tui.model.strings import estimate_tokens, fingerprint, one_line
 from curator_tui.review.describe import bar
 from curator_tui.store.pages import count_by
@@ -21,7 +21,28 @@ _AGES = {"under a day": 1, "under a week": 7, "under a month": 30, "older": floa
 _CHARTED = 12
 
 
-def stats(workspace: Workspace) -> dict[str, Any]:
+class Approach(TypedDict):
+    strategy: str
+    runs: int
+    successes: int
+    success_rate: float
+    median_duration: float | None
+
+
+class FileSize(TypedDict):
+    path: str
+    bytes: int
+    tokens: int
+
+
+class Stats(TypedDict):
+    entries: dict[str, int]
+    approaches: list[Approach]
+    inbox_age: dict[str, int]
+    files: list[FileSize]
+
+
+def stats(workspace: Workspace) -> Stats:
     groups = (group for group in inbox(workspace) if not group.collapsed)
     waiting = dict(row for group in groups for row in group.entries.column("created"))
     limits = list(_AGES.values())
@@ -29,13 +50,13 @@ def stats(workspace: Workspace) -> dict[str, Any]:
     files = (file for file in plan_render(workspace, thorough=False).files if file.old)
     return {
         "entries": dict(count_by(workspace.stores, "lane", Slice())),
-        "approaches": _approaches(workspace.entries(Slice(["outcome"], ON_RECORD))),
+        "approaches": _approaches(workspace.of_lane(Outcome, Slice(statuses=ON_RECORD))),
         "inbox_age": {name: ages[at] for at, name in enumerate(_AGES)},
         "files": [_size(file.name, file.old or b"") for file in files],
     }
 
 
-def _size(name: str, data: bytes) -> dict[str, Any]:
+def _size(name: str, data: bytes) -> FileSize:
     return {
         "path": name,
         "bytes": len(data),
@@ -43,22 +64,20 @@ def _size(name: str, data: bytes) -> dict[str, Any]:
     }
 
 
-def _approaches(outcomes: Sequence[Entry]) -> list[dict[str, Any]]:
+def _approaches(outcomes: Sequence[Outcome]) -> list[Approach]:
     """Most used first. Wordings that back one heuristic are one approach."""
-    wordings = [
-        (fingerprint(o["strategy"].replace("-", " ")), o) for o in outcomes if o["strategy"]
-    ]
-    heuristics = {wording: o["supports"] for wording, o in wordings if o.get("supports")}
-    groups: dict[str, list[Entry]] = defaultdict(list)
+    wordings = [(fingerprint(o.strategy.replace("-", " ")), o) for o in outcomes if o.strategy]
+    heuristics = {wording: o.supports for wording, o in wordings if o.supports}
+    groups: dict[str, list[Outcome]] = defaultdict(list)
     for wording, outcome in wordings:
         groups[heuristics.get(wording, wording)].append(outcome)
-    approaches = []
+    approaches: list[Approach] = []
     for runs in sorted(groups.values(), key=len, reverse=True):
-        successes = sum(bool(run["success"]) for run in runs)
-        durations = [run["duration"] for run in runs if run["duration"] is not None]
+        successes = sum(bool(run.success) for run in runs)
+        durations = [run.duration for run in runs if run.duration is not None]
         approaches.append(
             {
-                "strategy": runs[-1]["strategy"],
+                "strategy": runs[-1].strategy or "",
                 "runs": len(runs),
                 "successes": successes,
                 "success_rate": round(successes / len(runs), 3),
@@ -68,17 +87,19 @@ def _approaches(outcomes: Sequence[Entry]) -> list[dict[str, Any]]:
     return approaches
 
 
-def charts(figures: dict[str, Any]) -> dict[str, list[tuple[str, str, str]]]:
+def charts(figures: Stats) -> dict[str, list[tuple[str, str, str]]]:
     """By heading, rows of a label, a bar and a value."""
     approaches = figures["approaches"][:_CHARTED]
-    timed = [a for a in approaches if a["median_duration"] is not None]
-    rows = {
+    timed = [
+        (a["strategy"], took) for a in approaches if (took := a["median_duration"]) is not None
+    ]
+    rows: dict[str, list[tuple[str, float, str]]] = {
         "Success rate by approach": [
             (a["strategy"], a["success_rate"], f"{a['success_rate']:.0%} of {a['runs']:,}")
             for a in approaches
         ],
         "Median duration by approach": [
-            (a["strategy"], a["median_duration"], _duration(a["median_duration"])) for a in timed
+            (strategy, took, _duration(took)) for strategy, took in timed
         ],
         "Inbox by age": [(name, n, f"{n:,}") for name, n in figures["inbox_age"].items()],
         "Rendered files": [

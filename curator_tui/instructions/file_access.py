@@ -56,7 +56,7 @@ class FileAccess:
         """The real name of a file that may be written."""
         path = self.path(name)
         if path.is_symlink() and not path.exists():
-            raise OffLimitsError(f"{name} is a link to nothing. Mend or remove the link.")
+            raise OffLimitsError(f"{name} is a link to nothing. Fix or remove the link.")
         real = self.real_name(name)
         self._check_place(name, real)
         if tool := generator(self.document(real).lines) or self._silent_generator(real):

@@ -3,7 +3,6 @@
 import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from curator_tui.files import decode
 from curator_tui.instructions.agents.declaration import Agent
@@ -59,9 +58,9 @@ class Plan:
 
     @property
     def edited_by_hand(self) -> set[str]:
-        return {proposal.values["hand_edit"]["path"] for proposal in self.proposals.values()}
+        return {proposal.file for proposal in self.proposals.values()}
 
-    def public(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         return {
             "scope": self.store.scope,
             "files": [{"path": f.name, "action": f.action, "diff": f.diff()} for f in self.changes],

@@ -1,1 +1,1 @@
-"""What an entry is: lanes, fields and values. Nothing here touches the disk."""
+"""Entries, lanes, settings, and who may see what. Nothing here touches the disk."""

@@ -1,13 +1,29 @@
-"""One thing that is remembered, as the fold of its changes leaves it."""
+"""One remembered thing, read-only. Each lane's own fields are on its subclass, in `lanes.py`."""
 
-from typing import Any
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, cast
 
-from curator_tui.model.lane import Lane
-from curator_tui.model.lanes import AWAITS_APPROVAL, LANES, LIVE
+from curator_tui.model.fields import (
+    DAY,
+    FLAG,
+    ID,
+    LINE,
+    TEXT,
+    TIME,
+    WORDS,
+    Field,
+    OptionalText,
+    Words,
+)
+from curator_tui.model.names import LIVE, STATUSES, LaneName, Scope, Status, Withheld
+from curator_tui.model.positions import Position, read_positions
 from curator_tui.model.strings import one_line
 
-SHORT_ID = 8
+if TYPE_CHECKING:
+    from curator_tui.model.lane import Lane
 
+SHORT_ID = 8
 CORE_KEYS = (
     *("id", "lane", "status", "text", "title", "why", "tags", "scope", "actor"),
     *("created", "updated", "supersedes", "superseded_by"),
@@ -18,68 +34,178 @@ def short(identifier: str) -> str:
     return identifier[:SHORT_ID]
 
 
-class Entry(dict[str, Any]):
-    """A document of fields. Keys that start with `_` are the fold's own bookkeeping."""
+class BranchValue(NamedTuple):
+    """What one branch made of a field on which branches disagree."""
+
+    value: object
+    change: str
+    actor: str
+    branch: str | None
+
+
+class Entry:
+    """An entry as it was when it was read. It does not follow later changes."""
+
+    lane_info: ClassVar["Lane"]
+
+    text: Field[str] = Field("text", TEXT, "What to record.", required=True)
+    why: OptionalText = Field("why", TEXT, "The reason behind it.")
+    title: OptionalText = Field("title", LINE, "A short name for lists.")
+    tags: Words = Field("tags", WORDS, "A label.", flag="--tag")
+
+    status: Field[Status] = Field("status", choices=STATUSES)
+    status_why: OptionalText = Field("status_why", TEXT)
+    actor: Field[str] = Field("actor")
+    branch: OptionalText = Field("branch")
+    created: Field[str] = Field("created", TIME)
+    updated: Field[str] = Field("updated", TIME)
+    supersedes: OptionalText = Field("supersedes", ID)
+    superseded_by: OptionalText = Field("superseded_by", ID, indexed=True)
+    snoozed_until: OptionalText = Field("snoozed_until", DAY, indexed=True)
+    paths: Words = Field("paths", WORDS)
+    providers: Words = Field("providers", WORDS)
+    shared: Field[bool] = Field("shared", FLAG, default=True)
+    """False while an adopted entry is rendered only to the files that it came from."""
+    removes: OptionalText = Field("removes", ID, indexed=True)
+    """Set on a proposal that stands for deleting another entry."""
+    evidence: Words = Field("evidence", WORDS)
+    flagged: OptionalText = Field("flagged")
+    """What its text does that looks like an injection."""
+    withheld: Field[Withheld | None] = Field("withheld", indexed=True)
+    dismissed: Words = Field("dismissed", WORDS)
+
+    def __init__(self, stored: Mapping[str, object]) -> None:
+        """Only the store makes entries. Keys that start with `_` are its own bookkeeping."""
+        self._stored = stored
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Entry) and self._stored == other._stored
+
+    def __hash__(self) -> int:
+        return hash(self.id)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.short_id}, {self.status}: {self.headline!r}>"
+
+    def field(self, name: str) -> object:
+        """A field as it is stored, for code that works on whichever fields a lane declares."""
+        return self._stored.get(name)
+
+    def fields(self, wanted: Iterable[Field[object]]) -> dict[str, object]:
+        return {field.name: _copied(self.field(field.name)) for field in wanted}
+
+    def to_dict(self) -> dict[str, object]:
+        """The entry as `--json` prints it."""
+        rest = {key: _copied(value) for key, value in self._stored.items() if key[:1] != "_"}
+        return dict.fromkeys(CORE_KEYS) | rest
 
     @property
     def id(self) -> str:
-        return str(self["id"])
+        return str(self._stored["id"])
 
     @property
     def short_id(self) -> str:
-        return self.id if self.get("scope") == "builtin" else short(self.id)
+        return short(self.id)
 
     @property
-    def lane(self) -> Lane:
-        return LANES[self["lane"]]
+    def lane(self) -> LaneName:
+        return self.lane_info.name
 
     @property
-    def status(self) -> str:
-        return str(self["status"])
+    def scope(self) -> Scope:
+        return cast("Scope", self._stored["scope"])
 
     @property
-    def text(self) -> str:
-        return str(self["text"])
+    def is_proposed(self) -> bool:
+        return self.status == "proposed"
+
+    @property
+    def is_active(self) -> bool:
+        return self.status == "active"
 
     @property
     def is_live(self) -> bool:
-        return self["status"] in LIVE
+        return self.status in LIVE
 
     @property
     def is_verified(self) -> bool:
-        """False while it is served on an agent's word alone."""
-        return self["status"] != "proposed" and self.get("approved") is not False
+        """False while it rests on an agent's word alone."""
+        return not self.is_proposed
+
+    @property
+    def is_purged(self) -> bool:
+        return "purged" in self._stored
+
+    @property
+    def is_elsewhere(self) -> bool:
+        """Whether it is in another checkout's log, and not yet in this one's."""
+        return "elsewhere" in self._stored
+
+    @property
+    def headings(self) -> tuple[str, ...]:
+        """The headings that it, or what it replaced, stood under. The outermost comes first."""
+        return tuple(cast("list[str]", self._stored.get("_headings", ())))
+
+    @cached_property
+    def positions(self) -> tuple[Position, ...]:
+        return tuple(read_positions(self.field("homes"), self.id))
+
+    @property
+    def origin(self) -> Mapping[str, object]:
+        """What an import or a bootstrap noted about where it came from."""
+        return cast("Mapping[str, object]", self._stored.get("origin") or {})
+
+    @property
+    def edited_file(self) -> str | None:
+        """The file in which it was typed by hand, if that is how it came."""
+        record = self.field("hand_edit")
+        return str(record.get("path")) if isinstance(record, dict) else None
+
+    @property
+    def disagreements(self) -> Mapping[str, tuple[BranchValue, ...]]:
+        """By field, what branches made of it. The last value is the one in force."""
+        found = cast("dict[str, list[dict[str, object]]]", self._stored.get("diverged", {}))
+        return {
+            name: tuple(BranchValue._make(map(side.get, BranchValue._fields)) for side in sides)
+            for name, sides in found.items()
+        }
+
+    @property
+    def lost_approval(self) -> bool:
+        """Whether it is waiting again because its words are not the ones that were approved."""
+        return "_lost_approval" in self._stored
+
+    @property
+    def rival(self) -> str | None:
+        """The id of another successor, which took the place that this one is meant for."""
+        return cast("str | None", self.field("_rival"))
+
+    @property
+    def created_in(self) -> str:
+        """The id of the change that made it."""
+        return str(self._stored["_created_in"])
 
     @property
     def version(self) -> str:
         """Differs after any change to the entry."""
-        return f"{self['_version']}:{self['status']}"
+        return f"{self.field('_version')}:{self.status}"
 
     @property
     def rank(self) -> str:
         """Sorts by order of creation, the same in every clone."""
-        return str(self["_rank"])
+        return str(self._stored["_rank"])
 
     @property
     def headline(self) -> str:
-        return one_line(self.get("title") or self.text)
+        return one_line(self.title or self.text)
 
     @property
-    def gist(self) -> str:
-        """What a filter matches against."""
-        parts = (self.get(name) or "" for name in ("title", "text", "why", "instead"))
-        words = [*parts, *(self.get("tags") or ())]
-        return " ".join(" ".join(words).casefold().split())
+    def prose(self) -> dict[str, str]:
+        """By field, all that a person or an agent wrote in it."""
+        return self.lane_info.prose(self._stored)
 
-    def derive(self) -> None:
-        """Fill in the fields that follow from the others, such as why it is not served."""
-        self.pop("withheld", None)
-        if self.lane.derive:
-            self.lane.derive(self)
-        if self.get("flagged") and self.status == "proposed":
-            self["withheld"] = AWAITS_APPROVAL
 
-    def public(self) -> dict[str, Any]:
-        """The entry as `--json` prints it."""
-        rest = {key: value for key, value in self.items() if not key.startswith("_")}
-        return {key: self.get(key) for key in CORE_KEYS} | rest
+def _copied(value: object) -> object:
+    if isinstance(value, list):
+        return [_copied(item) for item in value]
+    return {k: _copied(v) for k, v in value.items()} if isinstance(value, dict) else value

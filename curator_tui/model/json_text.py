@@ -24,7 +24,7 @@ def from_json(text: str) -> Any:
     except RecursionError:
         raise too_deep from None
     except json.JSONDecodeError as error:
-        where = f"line {error.lineno}, " * (error.lineno > 1) + f"column {error.colno}"
+        where = (f"line {error.lineno}, " if error.lineno > 1 else "") + f"column {error.colno}"
         raise CuratorError(f"not valid JSON ({error.msg}: {where})") from None
     except ValueError as error:
         raise CuratorError(f"not valid JSON ({error})") from None

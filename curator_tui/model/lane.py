@@ -1,22 +1,21 @@
 """What a lane is: its fields, and how their values are checked."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
-from typing import Any
 
 from curator_tui.errors import CuratorError, MissingFieldError
-from curator_tui.model.fields import (
-    LINE,
-    TEXT,
-    WORDS,
-    Field,
-)
+from curator_tui.model.entry import Entry
+from curator_tui.model.fields import Field
+from curator_tui.model.names import LaneName, Status, WriteVerb
 
-Values = dict[str, Any]
-BODY = Field("text", TEXT, "What to record.", required=True)
-TITLE = Field("title", LINE, "A short name for lists.")
-WHY = Field("why", TEXT, "The reason behind it.")
-TAGS = Field("tags", WORDS, "A label; repeat for more.", flag="--tag")
+Values = dict[str, object]
+"""Fields to write, by name."""
+
+BODY, WHY, TITLE, TAGS = Entry.text, Entry.why, Entry.title, Entry.tags
+
+
+def declared_on(*classes: type) -> tuple[Field[object], ...]:
+    return tuple(v for cls in classes for v in vars(cls).values() if isinstance(v, Field))
 
 
 class Lane:
@@ -24,37 +23,44 @@ class Lane:
 
     def __init__(
         self,
-        name: str,
+        name: LaneName,
         heading: str,
-        command: str,
+        command: WriteVerb,
         purpose: str,
-        fields: tuple[Field, ...] = (),
+        entry_class: type[Entry],
         *,
-        starts: str = "proposed",
+        starts: Status = "proposed",
         standing: bool = False,
         text_name: str = "TEXT",
         check: Callable[[Values], None] | None = None,
-        derive: Callable[[Values], None] | None = None,
     ) -> None:
-        self.name, self.heading, self.command = name, heading, command
+        self.name: LaneName = name
+        self.command: WriteVerb = command
+        self.starts: Status = starts
+        self.heading, self.text_name = heading, text_name
         self.purpose = purpose
         """When to pick this lane, in one line."""
-        self.fields = fields
-        self.starts, self.standing, self.text_name = starts, standing, text_name
+        self.standing = standing
+        """Whether its approved entries are rendered into every prompt."""
+        self.entry_class = entry_class
+        self.fields = declared_on(*entry_class.__mro__[: entry_class.__mro__.index(Entry)])
         self.check = check
         """Refuses or tidies a combination of fields."""
-        self.derive = derive
-        """Fills in the fields that follow from the others, after each fold."""
+        entry_class.lane_info = self
 
     @cached_property
-    def all_fields(self) -> tuple[Field, ...]:
+    def all_fields(self) -> tuple[Field[object], ...]:
         own = {field.name for field in self.fields}
         return (BODY, *self.fields, *(f for f in (WHY, TITLE, TAGS) if f.name not in own))
 
     @cached_property
-    def asked_fields(self) -> tuple[Field, ...]:
+    def asked_fields(self) -> tuple[Field[object], ...]:
         """The fields that a person or an agent fills in."""
         return tuple(field for field in self.all_fields if field.help)
+
+    @cached_property
+    def prose_fields(self) -> tuple[str, ...]:
+        return tuple(field.name for field in self.all_fields if field.is_prose)
 
     @cached_property
     def blanks(self) -> Values:
@@ -65,14 +71,22 @@ class Lane:
     def a_name(self) -> str:
         return f"{'an' if self.name[0] in 'aeiou' else 'a'} {self.name}"
 
-    def parse(self, values: Mapping[str, Any]) -> Values:
+    def prose(self, values: Mapping[str, object]) -> dict[str, str]:
+        """Those of the values that are a writer's own words."""
+        return {
+            name: "\n".join(value) if isinstance(value, list) else str(value)
+            for name in self.prose_fields
+            if (value := values.get(name))
+        }
+
+    def parse(self, values: Mapping[str, object]) -> Values:
         """Clean the values given for this lane's fields."""
         known = {field.name: field for field in self.all_fields}
         for name in values.keys() - known.keys():
             raise CuratorError(f"{self.a_name.capitalize()} has no {name}. Leave it out.")
         return {name: known[name].parse(value) for name, value in values.items()}
 
-    def require(self, values: Values, only: Mapping[str, Any] | None = None) -> None:
+    def require(self, values: Values, only: Collection[str] | None = None) -> None:
         """Refuse an incomplete entry; with `only`, look at just those fields."""
         for field in self.all_fields:
             empty = values.get(field.name) in (None, "")
@@ -81,10 +95,12 @@ class Lane:
         if self.check and (only is None or any(field.name in only for field in self.fields)):
             self.check(values)
 
-    def _missing(self, field: Field) -> CuratorError:
+    def _missing(self, field: Field[object]) -> CuratorError:
         if field is BODY:
             return CuratorError(f"The text is empty. Say what the {self.name} is.")
-        how = field.option.replace("/", " or ")
+        flag = field.option.replace("/", " or ")
         return MissingFieldError(
-            f"{self.a_name.capitalize()} needs {how}. {field.help}", field.name
+            f"{self.a_name.capitalize()} needs {flag}. {field.help}",
+            field.name,
+            without_flags=f"Fill in {field.label}. {field.help}",
         )

@@ -1,6 +1,10 @@
 """The twelve lanes. Commands, forms, validation and the cache's columns follow from here."""
 
+import re
+from typing import NamedTuple, cast
+
 from curator_tui.errors import CuratorError, MissingFieldError
+from curator_tui.model.entry import Entry
 from curator_tui.model.fields import (
     DAY,
     DURATION,
@@ -15,61 +19,167 @@ from curator_tui.model.fields import (
     WHOLE,
     WORDS,
     Field,
+    OptionalText,
+    Words,
 )
-from curator_tui.model.lane import WHY, Lane, Values
+from curator_tui.model.lane import WHY, Lane, Values, declared_on
+from curator_tui.model.names import LaneName, Status
 from curator_tui.model.strings import one_line
 
-STATUSES = ("proposed", "active", "rejected", "superseded", "deprecated", "resolved", "withdrawn")
-LIVE = ("proposed", "active")
-WRITTEN = tuple(status for status in STATUSES if status != "withdrawn")
-"""All but what was undone as it was created."""
-ON_RECORD = ("active", "resolved")
-"""A note or an outcome still tells what happened once it is resolved."""
 AGENTS = ("claude", "codex", "gemini", "cursor", "copilot")
-"""Each is declared by the module of that name in `agents/`."""
+"""Each is declared by the module of that name in `instructions/agents/`."""
+
 PIN_KINDS = ("thread", "issue", "branch", "agent", "session")
 TIERS = ("product", "suite", "test")
 NOTE_KINDS = ("done", "blocked", "dispute", "surprise", "assumption", "followup", "learned")
 THREAD_UPDATE = "update"
-LEAST_TRUST = 0.3
-
-# The values of `withheld`: why a live entry is not served.
-LOW_TRUST = "low trust"
-LOW_CONFIDENCE = "low confidence"
-AWAITS_APPROVAL = "flagged"
 
 
-AUDIENCE = (
-    Field("providers", WORDS, "Only for this agent.", choices=AGENTS, flag="--provider"),
-    Field("paths", WORDS, "Only for files that match this glob.", flag="--path"),
-)
+class Standing(Entry):
+    """An entry that is in every prompt once it is approved."""
 
-KEPT_FIELDS = (
-    Field("status", choices=STATUSES),
-    Field("actor"),
-    Field("branch"),
-    Field("created", TIME),
-    Field("updated", TIME),
-    Field("supersedes", ID),
-    Field("superseded_by", ID, indexed=True),
-    Field("status_why", TEXT),
-    Field("snoozed_until", DAY, indexed=True),
-    Field("shared", FLAG),
-    Field("homes", RECORDS),
-    Field("hand_edit", RECORD),
-    Field("removes", ID, indexed=True),
-    Field("origin", RECORD),
-    Field("evidence", WORDS),
-    Field("prior", SHARE),
-    Field("flagged"),
-    Field("withheld", indexed=True),
-    Field("dismissed", WORDS),
-)
-"""Fields that any entry may have, set by verdicts, bootstrap and import."""
+    providers: Words = Field(
+        "providers", WORDS, "Only for this agent.", choices=AGENTS, flag="--provider"
+    )
+    paths: Words = Field("paths", WORDS, "Only for files that match this glob.", flag="--path")
+
+
+class Rule(Standing):
+    category: OptionalText = Field("category", LINE, "What it is about, such as testing.")
+
+
+class Decision(Standing):
+    why = WHY.but(required=True, help="Say why this was chosen.")
+
+
+class Preference(Standing):
+    category: Field[str] = Field(
+        "category",
+        LINE,
+        "What it is about.",
+        choices=("code_style", "communication", "workflow", "custom"),
+        default="custom",
+    )
+    user: OptionalText = Field("user", LINE, "Whose preference it is.")
+    source: Field[str] = Field(
+        "source", LINE, "How it is known.", choices=("stated", "inferred"), default="stated"
+    )
+
+
+class AntiPattern(Standing):
+    why = WHY.but(required=True, help="Say what goes wrong.")
+    instead: OptionalText = Field("instead", TEXT, "Say what to do in its place.", required=True)
+
+    @property
+    def names_the_mistake(self) -> bool:
+        """Whether its text, read alone, would order the very thing that it warns of.
+
+        Text from a file does not: its own words or its heading gave the warning there.
+        """
+        is_from_a_file = bool(self.positions or self.headings) and not self.instead
+        return not (is_from_a_file or is_prohibition(self.text))
+
+
+def is_prohibition(text: str) -> bool:
+    return bool(re.match(r"(?i)\W*(never|don['’]?t|do not|avoid|no)\b", text))
+
+
+class Fact(Entry):
+    domain: OptionalText = Field("domain", LINE, "The area that it belongs to.")
+    source: OptionalText = Field("source", LINE, "Where it comes from.")
+
+
+class Heuristic(Entry):
+    condition: OptionalText = Field("condition", LINE, "When it applies.")
+    confidence: Field[float | None] = Field("confidence", SHARE, "How often it works.")
+    evidence: Words = Field("evidence", WORDS)
+
+
+class Observation(Entry):
+    product: OptionalText = Field("product", LINE, "The product that it holds for.", indexed=True)
+    suite: OptionalText = Field("suite", LINE, "The suite that it holds for.", indexed=True)
+    position: Field[int | None] = Field("position", WHOLE, "The place in that suite, from 0.")
+    test: OptionalText = Field("test", LINE, "The test that it holds for.", indexed=True)
+    tier: Field[str] = Field("tier", indexed=True)
+    trust: Field[float] = Field("trust", SHARE, default=0.5)
+    confirmed_count: Field[int] = Field("confirmed_count", WHOLE, default=0)
+    contradicted_count: Field[int] = Field("contradicted_count", WHOLE, default=0)
+    last_confirmed: OptionalText = Field("last_confirmed", TIME)
+
+
+def _check_observation(values: Values) -> None:
+    if not any(values.get(tier) for tier in TIERS):
+        raise MissingFieldError(
+            "An observation needs --product, --suite or --test: where it was seen.",
+            "product",
+            without_flags="An observation needs product, suite or test: where it was seen.",
+        )
+    if values.get("position") is not None and not values.get("suite"):
+        cause = "A position counts within a suite."
+        raise CuratorError(f"{cause} Add --suite.", without_flags=f"{cause} Add suite.")
+
+
+class Comment(Entry):
+    issue: OptionalText = Field(
+        "issue", LINE, "Name the issue.", required=True, positional=True, indexed=True
+    )
+    kind: Field[str] = Field("kind", default="plain", indexed=True)
+    flag: OptionalText = Field("flag")
+    """What is wrong with its `[context]` or `[outcome]` prefix."""
+
+
+class Outcome(Entry):
+    success: Field[bool | None] = Field(
+        "success",
+        FLAG,
+        "Say whether it worked.",
+        required=True,
+        flag="--success/--failure",
+        indexed=True,
+    )
+    strategy: OptionalText = Field("strategy", TEXT, "The approach that was taken.")
+    task_type: OptionalText = Field(
+        "task_type", LINE, "The kind of task, such as migration.", indexed=True
+    )
+    agent: OptionalText = Field("agent", LINE, "The agent that did it.")
+    duration: Field[float | None] = Field("duration", DURATION, "How long it took: 90s, 45min, 2h.")
+    complexity: OptionalText = Field(
+        "complexity", LINE, "How hard it was.", choices=("low", "medium", "high")
+    )
+    error: OptionalText = Field("error", TEXT, "What went wrong.")
+    feedback: OptionalText = Field("feedback", TEXT, "What a person said about it.")
+    issue: OptionalText = Field("issue", LINE, "The issue that it belongs to.", indexed=True)
+    reason: OptionalText = Field("reason", TEXT)
+    supports: OptionalText = Field("supports", ID, indexed=True)
+    """The heuristic that it is evidence for."""
+
+
+class Pin(Entry):
+    on: OptionalText = Field(
+        "on",
+        LINE._replace(metavar="KIND:NAME"),
+        f"Give its scope as KIND:NAME. KIND is {', '.join(PIN_KINDS)}.",
+        required=True,
+        indexed=True,
+    )
+    until: OptionalText = Field("until", DAY, "Its last day: 2026-12-31, 3d or 2w.")
+    entry: OptionalText = Field("entry", ID, indexed=True)
+    """The entry that it brings into its scope, if it has no words of its own."""
+    kind: OptionalText = Field("kind", indexed=True)
+    approved: Field[bool] = Field("approved", FLAG, default=False)
+
+    @property
+    def is_verified(self) -> bool:
+        return self.approved and not self.is_proposed
+
+    @property
+    def target(self) -> str:
+        """The NAME of its scope."""
+        return (self.on or "").partition(":")[2]
 
 
 def _check_pin(values: Values) -> None:
-    kind, _, name = (values.get("on") or "").partition(":")
+    kind, _, name = str(values.get("on") or "").partition(":")
     kind, name = kind.strip().lower(), name.strip()
     if kind not in PIN_KINDS or not name:
         raise CuratorError(
@@ -78,47 +188,48 @@ def _check_pin(values: Values) -> None:
     values["on"] = f"{kind}:{name}"
 
 
-def _derive_pin(values: Values) -> None:
-    values["kind"] = (values["on"] or "").partition(":")[0] or None
+class Note(Entry):
+    kind: Field[str] = Field(
+        "kind",
+        LINE,
+        "What sort of note it is.",
+        choices=(*NOTE_KINDS, THREAD_UPDATE),
+        default="learned",
+        positional=True,
+        indexed=True,
+    )
+    thread: OptionalText = Field("thread", ID, "The thread that it belongs to.", indexed=True)
 
 
-def _check_observation(values: Values) -> None:
-    if not any(values.get(tier) for tier in TIERS):
-        raise MissingFieldError(
-            "An observation needs --product, --suite or --test: where it was seen.", "product"
-        )
-    if values.get("position") is not None and not values.get("suite"):
-        raise CuratorError("A position counts within a suite. Add --suite.")
+class ThreadNote(NamedTuple):
+    """What a thread keeps of each of its notes."""
+
+    id: str
+    kind: str
+    status: Status
+    text: str
+    actor: str
+    created: str
 
 
-def _derive_observation(values: Values) -> None:
-    values["tier"] = next((tier for tier in reversed(TIERS) if values[tier]), "product")
-    values["trust"] = round(max(0.0, min(values["trust"], 1.0)), 3)
-    if not values["trust"] and values["status"] in LIVE:
-        values["status"] = "deprecated"
-    if values["trust"] < LEAST_TRUST:
-        values["withheld"] = LOW_TRUST
+class Thread(Entry):
+    _notes: Field[list[dict[str, object]] | None] = Field("notes", RECORDS)
+    last_activity: Field[str] = Field("last_activity", TIME, indexed=True)
 
-
-def _derive_heuristic(values: Values) -> None:
-    if values["confidence"] is not None and values["confidence"] <= 0.5:
-        values["withheld"] = LOW_CONFIDENCE
+    @property
+    def notes(self) -> tuple[ThreadNote, ...]:
+        return tuple(ThreadNote._make(map(n.get, ThreadNote._fields)) for n in self._notes or ())
 
 
 RULE = Lane(
-    "rule",
-    "Rules",
-    "learn",
-    "A rule: what will still be true in a year.",
-    (Field("category", LINE, "What it is about, such as testing."), *AUDIENCE),
-    standing=True,
+    "rule", "Rules", "learn", "A rule: what will still be true in a year.", Rule, standing=True
 )
 DECISION = Lane(
     "decision",
     "Decisions",
     "decide",
     "A decision: a choice that was made, and why.",
-    (WHY._replace(required=True, help="Say why this was chosen."), *AUDIENCE),
+    Decision,
     standing=True,
 )
 PREFERENCE = Lane(
@@ -126,18 +237,7 @@ PREFERENCE = Lane(
     "Preferences",
     "prefer",
     "A preference: how a person likes things done.",
-    (
-        Field(
-            "category",
-            LINE,
-            "What it is about.",
-            choices=("code_style", "communication", "workflow", "custom"),
-            default="custom",
-        ),
-        Field("user", LINE, "Whose preference it is."),
-        Field("source", LINE, "How it is known.", choices=("stated", "inferred"), default="stated"),
-        *AUDIENCE,
-    ),
+    Preference,
     standing=True,
 )
 ANTI_PATTERN = Lane(
@@ -145,64 +245,29 @@ ANTI_PATTERN = Lane(
     "Anti-patterns",
     "avoid",
     "An anti-pattern: what not to do, and what to do instead.",
-    (
-        WHY._replace(required=True, help="Say what goes wrong."),
-        Field("instead", TEXT, "Say what to do in its place.", required=True),
-        *AUDIENCE,
-    ),
+    AntiPattern,
     standing=True,
 )
 FACT = Lane(
-    "fact",
-    "Facts",
-    "remember",
-    "A fact: worth finding, but need not be in every prompt.",
-    (
-        Field("domain", LINE, "The area that it belongs to."),
-        Field("source", LINE, "Where it comes from."),
-    ),
+    "fact", "Facts", "remember", "A fact: worth finding, but not needed in every prompt.", Fact
 )
 HEURISTIC = Lane(
-    "heuristic",
-    "Heuristics",
-    "heuristic",
-    "A heuristic: a strategy that tends to work.",
-    (
-        Field("condition", LINE, "When it applies."),
-        Field("confidence", SHARE, "How often it works."),
-        Field("evidence", WORDS),
-    ),
-    derive=_derive_heuristic,
+    "heuristic", "Heuristics", "heuristic", "A heuristic: a strategy that tends to work.", Heuristic
 )
 OBSERVATION = Lane(
     "observation",
     "Observations",
     "observe",
     "An observation: how the product behaved in a test run.",
-    (
-        Field("product", LINE, "The product that it holds for.", indexed=True),
-        Field("suite", LINE, "The suite that it holds for.", indexed=True),
-        Field("position", WHOLE, "The place in that suite, from 0."),
-        Field("test", LINE, "The test that it holds for.", indexed=True),
-        Field("tier", indexed=True),
-        Field("trust", SHARE, default=0.5),
-        Field("confirmed_count", WHOLE, default=0),
-        Field("contradicted_count", WHOLE, default=0),
-        Field("last_confirmed", TIME),
-    ),
+    Observation,
     check=_check_observation,
-    derive=_derive_observation,
 )
 COMMENT = Lane(
     "comment",
     "Comments",
     "comment",
     "A comment: context that belongs to one issue.",
-    (
-        Field("issue", LINE, "Name the issue.", required=True, positional=True, indexed=True),
-        Field("kind", default="plain", indexed=True),
-        Field("flag"),
-    ),
+    Comment,
     starts="active",
 )
 OUTCOME = Lane(
@@ -210,26 +275,7 @@ OUTCOME = Lane(
     "Outcomes",
     "outcome",
     "An outcome: how a task went, and what was tried.",
-    (
-        Field(
-            "success",
-            FLAG,
-            "Say whether it worked.",
-            required=True,
-            flag="--success/--failure",
-            indexed=True,
-        ),
-        Field("strategy", TEXT, "The approach that was taken."),
-        Field("task_type", LINE, "The kind of task, such as migration.", indexed=True),
-        Field("agent", LINE, "The agent that did it."),
-        Field("duration", DURATION, "How long it took: 90s, 45min, 2h."),
-        Field("complexity", LINE, "How hard it was.", choices=("low", "medium", "high")),
-        Field("error", TEXT, "What went wrong."),
-        Field("feedback", TEXT, "What a person said of it."),
-        Field("issue", LINE, "The issue that it belongs to.", indexed=True),
-        Field("reason", TEXT),
-        Field("supports", ID, indexed=True),
-    ),
+    Outcome,
     starts="active",
     text_name="TASK",
 )
@@ -238,40 +284,16 @@ PIN = Lane(
     "Pins",
     "pin",
     "A pin: guidance for the work at hand, gone when that ends.",
-    (
-        Field(
-            "on",
-            LINE._replace(metavar="KIND:NAME"),
-            f"Give its scope as KIND:NAME; KIND is {', '.join(PIN_KINDS)}.",
-            required=True,
-            indexed=True,
-        ),
-        Field("until", DAY, "Its last day: 2026-12-31, 3d or 2w."),
-        Field("entry", ID, indexed=True),
-        Field("kind", indexed=True),
-        Field("approved", FLAG, default=False),
-    ),
+    Pin,
     starts="active",
     check=_check_pin,
-    derive=_derive_pin,
 )
 NOTE = Lane(
     "note",
     "Notes",
     "note",
     "A note: what an agent noticed, for a person to read.",
-    (
-        Field(
-            "kind",
-            LINE,
-            "What sort of note it is.",
-            choices=(*NOTE_KINDS, THREAD_UPDATE),
-            default="learned",
-            positional=True,
-            indexed=True,
-        ),
-        Field("thread", ID, "The thread that it belongs to.", indexed=True),
-    ),
+    Note,
     starts="active",
 )
 THREAD = Lane(
@@ -279,7 +301,7 @@ THREAD = Lane(
     "Threads",
     "thread",
     "A thread: work that goes on over several rounds.",
-    (Field("notes", RECORDS), Field("last_activity", TIME, indexed=True)),
+    Thread,
     starts="active",
     text_name="TITLE",
 )
@@ -292,6 +314,15 @@ KNOWLEDGE = tuple(
 )
 """The lanes whose entries claim to be true now, wherever they are read."""
 
+KEPT_FIELDS: tuple[Field[object], ...] = (
+    *(field for field in declared_on(Entry) if not field.help),
+    Field("homes", RECORDS),
+    Field("hand_edit", RECORD),
+    Field("origin", RECORD),
+    Field("prior", SHARE),
+)
+"""Fields that any entry may have, set by verdicts, bootstrap and import."""
+
 FIELDS = {
     field.name: field
     for fields in (KEPT_FIELDS, *(lane.all_fields for lane in LANES.values()))
@@ -303,6 +334,15 @@ FIELDS = {
 def lane_named(name: str) -> Lane:
     """Find a lane in any letter case, singular or plural."""
     wanted = name.strip().lower().replace("_", "-").replace(" ", "-").removesuffix("s")
-    if lane := LANES.get("anti-pattern" if wanted == "antipattern" else wanted):
+    if lane := LANES.get(cast("LaneName", "anti-pattern" if wanted == "antipattern" else wanted)):
         return lane
     raise CuratorError(f"Unknown lane '{one_line(name, 40)}'. Choose from {', '.join(LANES)}.")
+
+
+def reliability(entry: Entry) -> tuple[str, float] | None:
+    """An observation's trust or a heuristic's confidence, with its name."""
+    if isinstance(entry, Observation):
+        return "trust", entry.trust
+    if isinstance(entry, Heuristic) and entry.confidence is not None:
+        return "confidence", entry.confidence
+    return None

@@ -1,10 +1,11 @@
 """Following supersession from one entry to the next."""
 
 from collections.abc import Callable
+from typing import Literal
 
 from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Values
-from curator_tui.model.lanes import ANTI_PATTERN
+from curator_tui.model.lanes import AntiPattern
 
 Lookup = Callable[[str | None], Entry | None]
 
@@ -24,14 +25,16 @@ def latest(entry: Entry, lookup: Lookup) -> Entry:
     return (successors(entry, lookup) or [entry])[-1]
 
 
-def _follow(entry: Entry, link: str, lookup: Lookup) -> list[Entry]:
+def _follow(
+    entry: Entry, link: Literal["supersedes", "superseded_by"], lookup: Lookup
+) -> list[Entry]:
     found = {entry.id: entry}
-    while (following := lookup(entry.get(link))) and following.id not in found:
+    while (following := lookup(getattr(entry, link))) and following.id not in found:
         found[following.id] = entry = following
     return list(found.values())[1:]
 
 
 def inherited(old: Entry) -> Values:
     """A title and a reason belong to the old wording. An anti-pattern's why is part of it."""
-    left = ("text", "title") if old.lane is ANTI_PATTERN else ("text", "title", "why")
-    return {f.name: old.get(f.name) for f in old.lane.asked_fields if f.name not in left}
+    left = ("text", "title") if isinstance(old, AntiPattern) else ("text", "title", "why")
+    return old.fields(field for field in old.lane_info.asked_fields if field.name not in left)

@@ -1,22 +1,33 @@
 """Choosing what an agent is told for a task."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from curator_tui.model import times
+from curator_tui.model import times, visibility
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import AGENTS, LANES, ON_RECORD, PIN_KINDS, STANDING, TIERS
+from curator_tui.model.lanes import (
+    LANES,
+    PIN_KINDS,
+    STANDING,
+    TIERS,
+    Observation,
+    Outcome,
+    Pin,
+    reliability,
+)
+from curator_tui.model.names import LIVE, LaneName
 from curator_tui.model.strings import estimate_tokens
-from curator_tui.recall.prompt import bullet, prompt_block
+from curator_tui.model.visibility import Visible
 from curator_tui.recall.search.engine import relevant
+from curator_tui.recall.wording import as_json, bullet, prompt_block
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
 
 DEFAULT_TOP_K = 12
 HALF_LIFE_DAYS = 30
 
-_SERVED: dict[str, Sequence[object]] = {"withheld": [None]}
-_OWN_WAY = (*STANDING, "outcome", "observation", "pin", "note", "thread")
+_OWN_WAY: tuple[LaneName, ...] = (*STANDING, "outcome", "observation", "pin", "note", "thread")
 _FOUND_BY_TASK = [name for name in LANES if name not in _OWN_WAY]
 _UNVERIFIED = 0.8
 _IN_SCOPE = 0.5
@@ -41,9 +52,13 @@ class Request(NamedTuple):
 
 
 class Pick(NamedTuple):
-    entry: Entry
+    visible: Visible
     score: float
     why: str
+
+    @property
+    def entry(self) -> Entry:
+        return self.visible.entry
 
 
 class Recall(NamedTuple):
@@ -56,18 +71,19 @@ class Recall(NamedTuple):
 
     @property
     def text(self) -> str:
-        block = prompt_block(self.entries)
+        block = prompt_block(pick.visible for pick in self.picks)
         if not self.omitted:
             return block
         noun = "entry" if self.omitted == 1 else "entries"
-        return block + "\n" * bool(block) + f"({self.omitted} more {noun} did not fit.)\n"
+        left_out = f"({self.omitted} more {noun} did not fit.)\n"
+        return f"{block}\n{left_out}" if block else left_out
 
-    def public(self, *, explain: bool = False) -> dict[str, Any]:
-        by_lane: dict[str, Any] = {lane: [] for lane in LANES}
-        for entry, score, why in self.picks:
+    def to_dict(self, *, explain: bool = False) -> dict[str, object]:
+        by_lane: dict[str, list[object]] = {lane: [] for lane in LANES}
+        for visible, score, why in self.picks:
             reasons = {"score": round(score, 3), "explanation": why} if explain else {}
-            by_lane[entry["lane"]].append(entry.public() | reasons)
-        return by_lane | {"omitted": self.omitted}
+            by_lane[visible.entry.lane].append(as_json(visible) | reasons)
+        return {**by_lane, "omitted": self.omitted}
 
 
 def recall(
@@ -76,12 +92,14 @@ def recall(
     """Pins first, then the best `top_k` of the rest. `wanted` can veto an entry."""
     request = request._replace(thread=_thread_id(workspace, request.thread))
     pins = list(_pins(workspace, request))
-    pinned = {pin.entry["entry"] for pin in pins}
+    pinned = {pin.visible.content.id for pin in pins}
     best: dict[str, Pick] = {}
     for entry, relevance, why in _candidates(workspace, request):
-        if entry.id in pinned or not (_is_for(entry, request) and wanted(entry)):
+        visible = visibility.served(entry, workspace.get, request.agent)
+        in_position = Observation.position.of(entry) in (None, request.position)
+        if entry.id in pinned or not (visible and in_position and wanted(entry)):
             continue
-        pick = _weighed(entry, relevance, why)
+        pick = _weighed(visible, relevance, why)
         if entry.id not in best or pick.score > best[entry.id].score:
             best[entry.id] = pick
     ranked = sorted(best.values(), key=lambda pick: -pick.score)
@@ -102,29 +120,28 @@ def _thread_id(workspace: Workspace, typed: str | None) -> str | None:
 def _pins(workspace: Workspace, request: Request) -> Iterator[Pick]:
     names = {**request._asdict(), "branch": workspace.branch}
     scopes = [f"{kind}:{names[kind]}" for kind in PIN_KINDS if names[kind]]
-    today = times.today().isoformat()
-    found = workspace.entries(Slice(["pin"], ["active"], {"on": scopes, **_SERVED}))
+    found = workspace.of_lane(Pin, _servable("pin", on=scopes))
     # When not all of them fit, the approved and then the newest go first.
     for pin in sorted(found, key=lambda pin: (pin.is_verified, pin.rank), reverse=True):
-        thread = workspace.get(request.thread) if pin["kind"] == "thread" else None
-        source = workspace.get(pin["entry"]) if pin["entry"] else pin
-        has_ended = (pin["until"] or today) < today or (thread and not thread.is_live)
-        if source and source.is_live and not has_ended:
-            shown = Entry(pin, text=source.text, why=pin["why"] or source["why"])
-            yield Pick(shown, 1.0, f"pinned to {pin['on']}")
+        if visible := visibility.served(pin, workspace.get, request.agent):
+            yield Pick(visible, 1.0, f"pinned to {pin.on}")
+
+
+def _servable(*lanes: LaneName, **having: Sequence[object]) -> Slice:
+    """Narrows the search to what may be served. `visibility.served` has the last word."""
+    return Slice(lanes, visibility.served_statuses(lanes[0]), {"withheld": [None], **having})
 
 
 def _candidates(workspace: Workspace, request: Request) -> Iterator[tuple[Entry, float, str]]:
-    standing = Slice(STANDING, ["active"], _SERVED)
+    standing = _servable(*STANDING)
     observed = [
-        Slice(["observation"], having={tier: [name], "tier": [tier], **_SERVED})
+        _servable("observation", tier=[tier], **{tier: [name]})
         for tier in TIERS
         if (name := getattr(request, tier))
     ]
     most = request.top_k * 4 + 20
     if request.task.strip():
-        found = Slice(_FOUND_BY_TASK)
-        within = [standing, found, Slice(["outcome"], ON_RECORD), *observed]
+        within = [standing, _servable(*_FOUND_BY_TASK), _servable("outcome"), *observed]
         for hit in relevant(workspace, request.task, within, most):
             yield hit.entry, hit.score, f"matches {', '.join(hit.matched) or 'in meaning'}"
     else:
@@ -132,36 +149,25 @@ def _candidates(workspace: Workspace, request: Request) -> Iterator[tuple[Entry,
             for entry in (e for store in workspace.stores for e in store.page(part, 0, most)):
                 yield entry, _IN_SCOPE, "in scope" if part in observed else "always holds"
     if request.issue:
-        of_issue = Slice(["comment", "outcome"], having={"issue": [request.issue], **_SERVED})
+        of_issue = _servable("comment", "outcome", issue=[request.issue])
         for entry in workspace.entries(of_issue):
             yield entry, 1.0, f"on issue {request.issue}"
-    if (thread := workspace.get(request.thread)) and not thread.get("withheld"):
-        notes = Slice(["note"], having={"thread": [thread.id], **_SERVED})
+    if (thread := workspace.get(request.thread)) and not thread.withheld:
+        notes = _servable("note", thread=[thread.id])._replace(statuses=LIVE)
         for entry in (thread, *workspace.entries(notes)[-_THREAD_NOTES:]):
             yield entry, 1.0, "in this thread"
 
 
-def _is_for(entry: Entry, request: Request) -> bool:
-    if entry.get("position") not in (None, request.position):
-        return False
-    providers = entry.get("providers")
-    return not providers or request.agent not in AGENTS or request.agent in providers
-
-
-def _weighed(entry: Entry, relevance: float, why: str) -> Pick:
-    factors = {"relevance": relevance}
-    for name in ("trust", "confidence"):
-        if entry.get(name) is not None:
-            factors[name] = entry[name]
+def _weighed(visible: Visible, relevance: float, why: str) -> Pick:
+    entry, factors = visible.entry, {"relevance": relevance}
+    if measure := reliability(entry):
+        factors[measure[0]] = measure[1]
     if not entry.is_verified:
         factors["unverified"] = _UNVERIFIED
-    if entry["lane"] == "outcome":
-        factors["age"] = 0.5 ** (max(times.days_since(entry["created"]), 0) / HALF_LIFE_DAYS)
-    score = 1.0
-    for factor in factors.values():
-        score *= factor
+    if isinstance(entry, Outcome):
+        factors["age"] = 0.5 ** (max(times.days_since(entry.created), 0) / HALF_LIFE_DAYS)
     sums = " × ".join(f"{name} {factor:.2f}" for name, factor in factors.items())
-    return Pick(entry, score, f"{why}; {sums}")
+    return Pick(visible, math.prod(factors.values()), f"{why}; {sums}")
 
 
 def fitted(picks: Sequence[Pick], request: Request) -> Recall:
@@ -180,7 +186,7 @@ def fitted(picks: Sequence[Pick], request: Request) -> Recall:
     text = Recall([], len(picks)).text
     for pick in picks:
         # The first test is cheap and rules out most; the second counts new headings too.
-        if fits(text + bullet(pick.entry)) and fits(
+        if fits(text + bullet(pick.visible)) and fits(
             longer := Recall([*kept, pick], len(picks)).text
         ):
             kept.append(pick)

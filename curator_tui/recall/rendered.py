@@ -1,13 +1,17 @@
 """Telling what an agent has in its instruction files already."""
 
 import contextlib
+import re
 from collections.abc import Callable
 from functools import cache
 
 from curator_tui.errors import CuratorError
 from curator_tui.files import decode, read_instructions
 from curator_tui.model.entry import Entry
+from curator_tui.model.lanes import AntiPattern
 from curator_tui.store.workspace import Workspace
+
+_BLOCK_EDGE = r"(?m)^[ \t\r]*$|^[ \t]*(?:[-*+] |(?=Why:|Instead:)|<!--.*|#+ .*)"
 
 
 def not_rendered_for(agent_name: str, workspace: Workspace) -> Callable[[Entry], bool]:
@@ -30,9 +34,25 @@ def not_rendered_for(agent_name: str, workspace: Workspace) -> Callable[[Entry],
         own = read(*agent.main_files)
         common = f"@{COMMON_FILE}" in own.replace("../", "") or (not own and agent.name == "claude")
         home = [agent.home() / agent.home_file] if agent.home_file else []
-        return bare(f"{own}\n{read(*home, *[COMMON_FILE] * common)}")
+        return _blocks(f"{own}\n\n{read(*home, *([COMMON_FILE] if common else []))}")
 
-    return lambda entry: not (entry.lane.standing and bare(entry.text) in loaded())
+    def is_news(entry: Entry) -> bool:
+        if not entry.lane_info.standing:
+            return True
+        words = _blocks(entry.text)
+        if isinstance(entry, AntiPattern) and entry.instead:
+            words += _blocks(f"Why: {entry.why}\nInstead: {entry.instead}")[1:]
+        # Rendering may put a title, a scope or a DON'T before the text.
+        may_be_prefixed = entry.title or entry.paths or isinstance(entry, AntiPattern)
+        return words not in loaded() and not (may_be_prefixed and f": {words[1:]}" in loaded())
+
+    return is_news
+
+
+def _blocks(text: str) -> str:
+    """A NUL goes around each paragraph and list item, so that only whole ones match."""
+    parts = (bare(part) for part in re.split(_BLOCK_EDGE, f"\n{text}\n"))
+    return "\0" + "".join(f"{part}\0" for part in parts if part)
 
 
 def bare(text: str) -> str:

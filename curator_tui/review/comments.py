@@ -44,7 +44,7 @@ def _meant(tag: str) -> str | None:
     return next((meant for meant in _TAGS if OSA.distance(tag, meant) <= 2), None)
 
 
-def respelt(text: str) -> str | None:
+def with_prefix_fixed(text: str) -> str | None:
     """The comment with its near miss corrected; None if its fault is another."""
     prefix = re.match(_PREFIX, text)
     meant = _meant(prefix[1].lower()) if prefix else None

@@ -1,80 +1,91 @@
 """An entry's fields in words, for the command line and the screen alike."""
 
-from typing import Any
+import re
+from typing import NamedTuple
 
 from curator_tui.model import times
 from curator_tui.model.entry import Entry, short
 from curator_tui.model.fields import DURATION, ID, TIME
 from curator_tui.model.lane import BODY, TITLE
-from curator_tui.model.lanes import FIELDS
+from curator_tui.model.lanes import FIELDS, Comment, Note, Outcome, Pin
+from curator_tui.model.positions import Position
 from curator_tui.model.strings import one_line
 
 _LINKS = {"supersedes": "Replaces", "superseded_by": "Replaced by", "removes": "Removes"}
 _SAID_ELSEWHERE = (BODY.name, TITLE.name, "notes", "approved", "tier", "supports", "flag")
 
 
-def facts(entry: Entry) -> list[tuple[str, str]]:
+class Detail(NamedTuple):
+    field: str
+    label: str
+    value: str
+
+
+def facts(entry: Entry) -> list[Detail]:
     """Labelled values of the fields that are set."""
-    names = [field.name for field in entry.lane.all_fields if field.name not in _SAID_ELSEWHERE]
-    if entry["lane"] == "pin":
+    names = [f.name for f in entry.lane_info.all_fields if f.name not in _SAID_ELSEWHERE]
+    if isinstance(entry, Pin):
         names.remove("kind")
     labels = {name: FIELDS[name].label.capitalize() for name in (*names, "snoozed_until")}
     labels |= _LINKS | {"status_why": "Reason", "evidence": "Evidence", "withheld": "Not served"}
     found = [
-        (label, _worded(name, entry[name]))
+        Detail(name, label, _worded(name, value))
         for name, label in labels.items()
-        if entry.get(name) not in (None, "", [])
+        if (value := entry.field(name)) not in (None, "", [])
     ]
-    if places := [_place(home) for home in entry.get("homes", ()) if isinstance(home, dict)]:
-        found.append(("Shared, from" if entry.get("shared") else "Adopted in", "\n".join(places)))
-    for name, sides in entry.get("diverged", {}).items():
+    if places := "\n".join(map(_place, entry.positions)):
+        found.append(Detail("homes", "Shared, from" if entry.shared else "Adopted in", places))
+    for name, sides in entry.disagreements.items():
         found += [
-            (f"{name.capitalize()} in {short(s['change'])}", f"{s['value']} ({s['actor']})")
+            Detail(
+                "diverged", f"{name.capitalize()} in {short(s.change)}", f"{s.value} ({s.actor})"
+            )
             for s in sides
         ]
     return found
 
 
+def author(entry: Entry) -> str:
+    return f"{entry.actor} on {entry.branch}" if entry.branch else entry.actor
+
+
 def byline(entry: Entry) -> str:
-    branch = f" on {entry['branch']}" if entry.get("branch") else ""
-    where = " · global" if entry["scope"] == "global" else ""
-    return f"By {entry['actor']}{branch}, {times.ago(entry['created'])}{where}"
+    where = " · global" if entry.scope == "global" else ""
+    return f"By {author(entry)}, {times.ago(entry.created)}{where}"
 
 
 def state(entry: Entry) -> str:
-    return "unverified" if entry.status == "active" and not entry.is_verified else entry.status
+    return "unverified" if entry.is_active and not entry.is_verified else entry.status
 
 
 def label(entry: Entry) -> str:
     """The most telling word about an entry after its text: its kind, result or scope."""
-    if entry["lane"] == "outcome" and entry["success"] is not None:
-        return "success" if entry["success"] else "failure"
-    if entry["lane"] == "pin":
-        return _worded("on", entry["on"] or "")
-    return str(entry.get("kind") or entry["lane"])
+    if isinstance(entry, Outcome) and entry.success is not None:
+        return "success" if entry.success else "failure"
+    if isinstance(entry, Pin):
+        return _worded("on", entry.on or "")
+    return entry.kind if isinstance(entry, (Note, Comment)) else entry.lane
 
 
-def _worded(name: str, value: Any) -> str:
-    kind = FIELDS[name].kind
+def _worded(name: str, value: object) -> str:
+    kind, text = FIELDS[name].kind, str(value)
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, list):
         return ", ".join(short(word) if name == "evidence" else word for word in value)
     if kind is DURATION:
-        return times.span(value)
+        return times.span(float(text))
     if kind is TIME:
-        return times.ago(value)
-    if name == "on" and value.startswith("thread:") and len(value) == len("thread:") + 16:
-        return f"thread:{short(value.removeprefix('thread:'))}"
+        return times.ago(text)
+    if name == "on" and re.fullmatch("thread:[0-9a-f]{16}", text):
+        return f"thread:{short(text.removeprefix('thread:'))}"
     if isinstance(value, float):
         return f"{value:.2f}"
-    return short(value) if kind is ID else str(value)
+    return short(text) if kind is ID else text
 
 
-def _place(home: dict[str, Any]) -> str:
-    headings = home.get("headings")
-    trail = headings[-1:] if isinstance(headings, list) else []
-    return " > ".join(one_line(str(part), 60) for part in (home.get("path"), *trail))
+def _place(position: Position) -> str:
+    return " > ".join(one_line(part, 60) for part in (position.path, *position.headings[-1:]))
 
 
 def bar(share: float, width: int = 5) -> str:

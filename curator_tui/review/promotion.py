@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
 
 from curator_tui.errors import CuratorError
 from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Lane, Values
-from curator_tui.model.lanes import ANTI_PATTERN, DECISION, FACT
+from curator_tui.model.lanes import ANTI_PATTERN, DECISION, FACT, Comment, Outcome
+from curator_tui.review.applicability import require
 from curator_tui.review.comments import without_prefix
 from curator_tui.review.receipts import Receipt
 from curator_tui.review.writes import write
@@ -16,39 +16,42 @@ from curator_tui.store.workspace import Workspace
 TARGETS = (DECISION, FACT, ANTI_PATTERN)
 
 
-def why_not(entry: Entry) -> str | None:
-    if entry["lane"] in ("comment", "outcome") and not entry.get("purged"):
-        return None
-    return f"{entry.short_id} is {entry.lane.a_name}. Only a comment or an outcome is promoted."
-
-
 def suggested_lane(comment: Entry) -> Lane:
-    if comment.get("kind") in ("error", "blocker") or comment.get("success") is False:
+    kind = Comment.kind.of(comment)
+    if kind in ("error", "blocker") or Outcome.success.of(comment) is False:
         return ANTI_PATTERN
-    return DECISION if comment.get("kind") == "decision" else FACT
+    return DECISION if kind == "decision" else FACT
 
 
 def drafted(comment: Entry, lane: Lane) -> Values:
     """As much of the new entry as the comment gives."""
-    text = comment.get("strategy") or without_prefix(comment.text)
-    where = f"in {comment['issue']}" if comment.get("issue") else "in an earlier task"
+    issue = Comment.issue.of(comment)
+    text = Outcome.strategy.of(comment) or without_prefix(comment.text)
+    where = f"in {issue}" if issue else "in an earlier task"
     if lane is FACT:
-        return {"text": text, "source": comment.get("issue")}
+        return {"text": text, "source": issue}
     if split := re.fullmatch(r"(?s)(.{8,}?),? (?:because|since|due to) (.+)", text):
         return {"text": split[1], "why": split[2]}
     happened = "Decided" if lane is DECISION else "It went wrong"
-    return {"text": text, "why": comment.get("error") or f"{happened} {where}."}
+    return {"text": text, "why": Outcome.error.of(comment) or f"{happened} {where}."}
 
 
 def promote(
-    workspace: Workspace, comment: Entry, lane: Lane, given: Mapping[str, Any], *, approve: bool
+    workspace: Workspace, comment: Entry, lane: Lane, given: Mapping[str, object], *, approve: bool
 ) -> Receipt:
     """The comment stays as it is; the new entry names it as its evidence."""
-    if reason := why_not(comment):
-        raise CuratorError(reason)
+    require("promote", comment)
     if lane not in TARGETS:
         raise CuratorError("A comment is promoted to a decision, a fact or an anti-pattern.")
-    values, link = drafted(comment, lane) | dict(given), {"evidence": [comment.id]}
+    values = drafted(comment, lane) | dict(given)
+    link: Values = {"evidence": [comment.id]}
     return write(
-        workspace, lane, values, scope=comment["scope"], approve=approve, verb="promote", kept=link
+        workspace,
+        lane,
+        values,
+        scope=comment.scope,
+        approve=approve,
+        screened=True,
+        verb="promote",
+        kept=link,
     )

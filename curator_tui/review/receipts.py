@@ -1,56 +1,65 @@
 """What every action on entries has in common: the lock, the check, and the receipt."""
 
 import contextlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from curator_tui.model.entry import Entry
+from curator_tui.model.names import Scope, Verdict
 from curator_tui.progress import reporting
-from curator_tui.store.change import Change
+from curator_tui.review.applicability import require
 from curator_tui.store.draft import Draft
 from curator_tui.store.workspace import Workspace
+
+Changes = dict[Scope, str]
+"""The ids of one action's changes: one for each store that it wrote to."""
 
 
 class Receipt(NamedTuple):
     entries: list[Entry]
     """The entries that the action was about, as they are now."""
-    changes: dict[str, Change]
-    """By scope. Empty when there was nothing to do."""
+    changes: Changes
+    """Empty when there was nothing to do."""
 
     @property
     def entry(self) -> Entry:
         return self.entries[0]
 
-    def about(self, workspace: Workspace, ids: Sequence[str]) -> "Receipt":
-        """For an action whose result is new entries, not those that it was given."""
-        return self._replace(entries=[entry for entry in map(workspace.get, ids) if entry])
-
 
 def receipt(
-    workspace: Workspace, drafts: Mapping[str, Draft], about: Sequence[tuple[str, str]]
+    workspace: Workspace, drafts: Sequence[Draft], about: Sequence[tuple[Scope, str]]
 ) -> Receipt:
-    """Sum up written drafts, by scope; `about` holds the scope and id of each entry."""
+    """Sum up written drafts. `about` holds the scope and id of each entry."""
     entries = (workspace.store(scope).get(entry_id) for scope, entry_id in about)
-    changes = {scope: draft.change for scope, draft in drafts.items() if draft.change}
+    changes = {draft.scope: draft.change.id for draft in drafts if draft.change}
     return Receipt([entry for entry in entries if entry], changes)
+
+
+def receipt_of_write(entry: Entry) -> Receipt:
+    return Receipt([entry], {entry.scope: entry.created_in})
 
 
 def act_on(
     workspace: Workspace,
-    verb: str,
+    verdict: Verdict,
     seen: Sequence[Entry],
-    act: Callable[[Draft, Entry], None],
+    act: Callable[[Draft, Entry], str | None],
     *,
     as_seen: bool = True,
 ) -> Receipt:
-    """Apply `act` to all of the entries or to none, provided that they are as they were seen."""
-    unique = list({(entry["scope"], entry.id): entry for entry in seen}.values())
+    """Apply `act` to all of the entries or to none, provided that they are as they were seen.
+
+    If `act` makes a new entry and returns its id, the receipt is about that one.
+    """
+    unique = list({(entry.scope, entry.id): entry for entry in seen}.values())
+    about: dict[tuple[Scope, str], None] = {}
     with contextlib.ExitStack() as stack:
         # One order of locking, so that two reviewers cannot wait for each other.
-        scopes = sorted({entry["scope"] for entry in unique})
-        drafts = {scope: stack.enter_context(workspace.change(scope, verb)) for scope in scopes}
+        scopes = sorted({entry.scope for entry in unique})
+        drafts = {scope: stack.enter_context(workspace.change(scope, verdict)) for scope in scopes}
         for entry in reporting(workspace.project.cache.progress, "Deciding", unique):
-            draft = drafts[entry["scope"]]
-            current = None if as_seen else draft.get(entry.id)
-            act(draft, current or draft.unchanged(entry))
-    return receipt(workspace, drafts, [(entry["scope"], entry.id) for entry in unique])
+            draft = drafts[entry.scope]
+            current = (None if as_seen else draft.get(entry.id)) or draft.unchanged(entry)
+            require(verdict, current)
+            about[entry.scope, act(draft, current) or entry.id] = None
+    return receipt(workspace, list(drafts.values()), list(about))

@@ -1,22 +1,24 @@
 """What a finished test run does to the observations, decided by fixed rules."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple
 
 from curator_tui.errors import CuratorError
 from curator_tui.model.entry import Entry
-from curator_tui.model.fields import LINE, WHOLE
+from curator_tui.model.fields import LINE, parse_whole
 from curator_tui.model.lane import Values
-from curator_tui.model.lanes import OBSERVATION, TIERS, WRITTEN
+from curator_tui.model.lanes import OBSERVATION, TIERS, Observation
+from curator_tui.model.names import WRITTEN
 from curator_tui.model.strings import digest, fingerprint
 from curator_tui.review.trust import confirm_in, contradict_in
 from curator_tui.review.undo import is_undone
-from curator_tui.review.writes import read_values, screened
+from curator_tui.review.writes import read_values
 from curator_tui.store.change import Change
 from curator_tui.store.draft import Draft
 from curator_tui.store.slices import Slice
 from curator_tui.store.store import Store
 from curator_tui.store.workspace import Workspace
+from curator_tui.text.elaboration import adds_detail
 from curator_tui.text.secrets import refuse_secrets
 from curator_tui.text.similarity.compare import compare
 
@@ -27,9 +29,8 @@ _RESULTS = {
 _PLACE = (*TIERS, "position")
 
 
-class Decision(NamedTuple):
-    action: str
-    """`add`, `update`, `deprecate` or `nothing`."""
+class RunDecision(NamedTuple):
+    action: Literal["add", "update", "deprecate", "nothing"]
     id: str | None
     reason: str
     candidate: int | None = None
@@ -42,7 +43,7 @@ class Run(NamedTuple):
     candidates: list[Values]
 
 
-def parse_run(given: Any) -> Run:
+def parse_run(given: object) -> Run:
     if not isinstance(given, dict):
         raise CuratorError('A run is a JSON object, such as {"result": "passed"}.')
     given = {key.lower(): value for key, value in given.items()}
@@ -59,7 +60,7 @@ def parse_run(given: Any) -> Run:
         own = {key: item[key] for key in (*_PLACE, "title", "why", "tags") if key in item}
         inherited = {} if own.keys() & set(TIERS) else place
         candidates.append(inherited | own | {"text": item.get("text", item.get("content"))})
-    return Run(passed, None if step is None else WHOLE.parse(step, "failed step"), candidates)
+    return Run(passed, None if step is None else parse_whole(step, "failed step"), candidates)
 
 
 def _run_name(typed: str) -> str:
@@ -71,33 +72,36 @@ def _run_name(typed: str) -> str:
 
 def record_served(workspace: Workspace, run: str, step: int, entries: Sequence[Entry]) -> None:
     """Note which observations a step was given, for the day that it fails."""
-    ids = [e.id for e in entries if e.lane is OBSERVATION and e["scope"] == "project"]
+    ids = [e.id for e in entries if isinstance(e, Observation) and e.scope == "project"]
     if ids:
         with workspace.change("project", "serve") as draft:
             draft.details.update(run=_run_name(run), step=step, served=ids)
 
 
-def finish_run(workspace: Workspace, name: str, run: Run) -> tuple[list[Decision], Change | None]:
+def finish_run(
+    workspace: Workspace, name: str, run: Run
+) -> tuple[list[RunDecision], Change | None]:
     """The decisions, and the change that made them; None if the run was finished before."""
     name, store = _run_name(name), workspace.project
     with workspace.change("project", "run") as draft:
         for earlier in store.history.changes(verb="run", run=name):
             if not is_undone(store, earlier):
                 return _recorded(earlier), None
-        curator = _Curator(workspace, draft, name, run.passed)
-        decisions = curator.blame(_relied_on(store, name, run))
+        judge = _RunJudge(workspace, draft, name, run.passed)
+        decisions = judge.blame(_relied_on(store, name, run))
         for number, candidate in enumerate(run.candidates):
-            decisions += [d._replace(candidate=number) for d in curator.decide(candidate)]
+            decisions += [d._replace(candidate=number) for d in judge.decide(candidate)]
         draft.details.update(
             run=name, passed=run.passed, decisions=[d._asdict() for d in decisions]
         )
     return decisions, draft.change
 
 
-def _recorded(change: Change) -> list[Decision]:
+def _recorded(change: Change) -> list[RunDecision]:
+    records = change.detail("decisions")
     try:
-        return [Decision(**record) for record in (change.details or {})["decisions"]]
-    except (KeyError, TypeError):
+        return [RunDecision(**record) for record in records] if isinstance(records, list) else []
+    except TypeError:
         return []
 
 
@@ -109,97 +113,83 @@ def _relied_on(store: Store, name: str, run: Run) -> list[str]:
     return sorted({str(entry_id) for ids in served if isinstance(ids, list) for entry_id in ids})
 
 
-class _Curator:
+class _RunJudge:
     def __init__(self, workspace: Workspace, draft: Draft, run: str, passed: bool) -> None:
         self._workspace, self._draft, self._run, self._passed = workspace, draft, run, passed
         self._added: list[Entry] = []
         self._weighed: set[str] = set()
 
-    def blame(self, served: Sequence[str]) -> list[Decision]:
+    def blame(self, served: Sequence[str]) -> list[RunDecision]:
         entries = filter(None, map(self._draft.get, served))
-        live = (entry for entry in entries if entry.is_live and entry.lane is OBSERVATION)
+        live = (entry for entry in entries if entry.is_live and isinstance(entry, Observation))
         return [self._lower(entry, "The failed step relied on it") for entry in live]
 
-    def _lower(self, entry: Entry, why: str) -> Decision:
+    def _lower(self, entry: Entry, why: str) -> RunDecision:
         self._weighed.add(entry.id)
         contradict_in(self._draft, entry.id)
-        return Decision("deprecate", entry.id, f"{why}; trust is now {self._trust(entry)}.")
+        return RunDecision("deprecate", entry.id, f"{why}; trust is now {self._trust(entry)}.")
 
     def _trust(self, entry: Entry) -> str:
-        return f"{self._draft[entry.id]['trust']:.2f}"
+        return f"{Observation.trust.of(self._draft[entry.id]):.2f}"
 
-    def decide(self, candidate: Values) -> list[Decision]:
+    def decide(self, candidate: Values) -> list[RunDecision]:
         try:
             values = read_values(self._workspace, OBSERVATION, candidate)
             OBSERVATION.require(values)
         except CuratorError as error:
-            return [Decision("nothing", None, str(error).replace("--", ""))]
-        text, related = values["text"], self._related(values)
+            return [RunDecision("nothing", None, error.without_flags)]
+        related = self._related(values)
         if twin := next((entry for entry, check in related if check == "duplicate"), None):
             return [self._repeat(twin, values)]
         opposed = [e for e, _ in related if e.is_live and e.id not in self._weighed]
         lowered = [self._lower(entry, "This run saw otherwise") for entry in opposed]
         reason = "It is new." if not lowered else "It takes the place of what it contradicts."
-        return [*lowered, Decision("add", self._add(text, values), reason)]
+        return [*lowered, RunDecision("add", self._add(values), reason)]
 
     def _related(self, values: Values) -> list[tuple[Entry, str]]:
         """Observations of the same place that repeat or oppose the candidate, live ones first."""
         tier = next(tier for tier in reversed(TIERS) if values.get(tier))
         place = Slice(["observation"], WRITTEN, {tier: [values[tier]], "tier": [tier]})
-        added = (entry for entry in self._added if entry.get(tier) == values[tier])
-        found = []
+        added = (entry for entry in self._added if entry.field(tier) == values[tier])
+        text, found = str(values["text"]), []
         for entry in (*self._workspace.project.entries(place), *added):
-            if entry.get("position") not in (None, values.get("position")):
+            if Observation.position.of(entry) not in (None, values.get("position")):
                 continue
-            if fingerprint(entry.text) == fingerprint(values["text"]) or _extends(
-                values["text"], entry.text
-            ):
+            if fingerprint(entry.text) == fingerprint(text) or adds_detail(text, entry.text):
                 found.append((entry, "duplicate"))
-            elif relation := compare(entry.text, values["text"]):
+            elif relation := compare(entry.text, text):
                 found.append((entry, relation.check))
         return sorted(found, key=lambda pair: not pair[0].is_live)
 
-    def _repeat(self, twin: Entry, values: Values) -> Decision:
+    def _repeat(self, twin: Entry, values: Values) -> RunDecision:
         if twin.id in self._weighed:
-            return Decision("nothing", twin.id, "This run has counted it already.")
+            return RunDecision("nothing", twin.id, "This run has counted it already.")
         if not twin.is_live:
-            return Decision("nothing", twin.id, f"It is known, and {twin.status}.")
+            return RunDecision("nothing", twin.id, f"It is known, and {twin.status}.")
         if not self._passed:
-            return Decision("nothing", twin.id, "It is known, and a failed run confirms nothing.")
+            return RunDecision(
+                "nothing", twin.id, "It is known, and a failed run confirms nothing."
+            )
         self._weighed.add(twin.id)
         confirm_in(self._draft, twin.id)
         confirmed = f"Confirmed; trust is now {self._trust(twin)}."
-        if not _extends(values["text"], twin.text):
-            return Decision("update", twin.id, confirmed)
-        if twin.status == "proposed":
-            self._draft.set(twin.id, **screened({"text": values["text"]}))
-            return Decision("update", twin.id, f"Refined with more detail. {confirmed}")
+        if not adds_detail(str(values["text"]), twin.text):
+            return RunDecision("update", twin.id, confirmed)
+        if twin.is_proposed:
+            self._draft.update(twin.id, {"text": values["text"]})
+            return RunDecision("update", twin.id, f"Refined with more detail. {confirmed}")
         # What a person approved is reworded only by another approval.
-        inherited = {"supersedes": twin.id, "trust": self._draft[twin.id]["trust"]}
-        self._add(values["text"], values | inherited)
-        return Decision("update", twin.id, f"A refined successor is proposed. {confirmed}")
+        inherited = {"supersedes": twin.id, "trust": Observation.trust.of(self._draft[twin.id])}
+        self._add(values | inherited)
+        return RunDecision("update", twin.id, f"A refined successor is proposed. {confirmed}")
 
-    def _add(self, text: str, values: Values) -> str:
-        entry_id = digest("run", self._run, text, *(str(values.get(key)) for key in _PLACE))
-        values = screened({"lane": "observation", "status": "proposed", **values})
+    def _add(self, values: Values) -> str:
+        entry_id = digest("run", self._run, *(str(values.get(key)) for key in ("text", *_PLACE)))
         if self._draft.get(entry_id):
-            self._draft.set(entry_id, **values)
+            self._draft.update(entry_id, {"lane": "observation", "status": "proposed", **values})
         else:
-            self._draft.create(values | {"origin": {"source": "run", "run": self._run}}, entry_id)
+            origin = {"source": "run", "run": self._run}
+            self._draft.create(OBSERVATION, values | {"origin": origin}, entry_id)
         self._weighed.add(entry_id)
         self._added.append(self._draft[entry_id])
         return entry_id
-
-
-def _extends(new: str, old: str) -> bool:
-    """Whether `new` is `old` with detail added, and nothing in it turned around."""
-    new_words, old_words = (
-        [word.strip(".,;:!") for word in text.casefold().split()] for text in (new, old)
-    )
-    rest = iter(new_words)
-    holds_old = 3 <= len(old_words) < len(new_words) and all(word in rest for word in old_words)
-    turns = {"not", "never", "no", "cannot", "without"}
-    added = set(new_words) - set(old_words)
-    if not holds_old or added & turns or any(word.endswith("n't") for word in added):
-        return False
-    return len(new_words) <= 3 * len(old_words)

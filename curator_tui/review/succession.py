@@ -2,7 +2,7 @@
 
 from curator_tui.errors import CuratorError
 from curator_tui.model.entry import Entry, short
-from curator_tui.model.links import latest, predecessors, successors
+from curator_tui.model.links import Lookup, latest, predecessors, successors
 from curator_tui.store.draft import Draft
 from curator_tui.store.slices import EVERYTHING
 from curator_tui.store.store import Store
@@ -21,7 +21,7 @@ def chain(entry: Entry, store: Store) -> list[Entry]:
 
 
 def refuse_replaced(draft: Draft, old: Entry, new_id: str | None = None) -> None:
-    if old.status != "superseded" or (new_id and old.get("superseded_by") == new_id):
+    if old.status != "superseded" or (new_id and old.superseded_by == new_id):
         return
     newest = latest(old, draft.get).short_id
     how = f"curator supersede {newest}" + (f" --with {short(new_id)}" if new_id else "")
@@ -30,14 +30,27 @@ def refuse_replaced(draft: Draft, old: Entry, new_id: str | None = None) -> None
     )
 
 
-def retire_for(draft: Draft, old: Entry, new_id: str) -> None:
-    """Let `new_id` take the place of `old`."""
-    new = draft[new_id]
-    if old.id in (new_id, *(later.id for later in successors(new, draft.get))):
+def refuse_rival(draft: Draft, entry: Entry) -> None:
+    """Only one successor can hold the place of an entry."""
+    rival = draft.get(entry.rival)
+    if rival and (newest := latest(rival, draft.get)).id != entry.id:
+        raise CuratorError(
+            f"What {entry.short_id} would replace is already replaced by {newest.short_id}."
+            f" Supersede that one: `curator supersede {newest.short_id} --with {entry.short_id}`."
+        )
+
+
+def refuse_cycle(old: Entry, new: Entry, lookup: Lookup) -> None:
+    if old.id in (new.id, *(later.id for later in successors(new, lookup))):
         raise CuratorError(
             f"{new.short_id} cannot replace {old.short_id}: that would make a cycle."
             " Write a new entry as the successor."
         )
+
+
+def retire_for(draft: Draft, old: Entry, new_id: str) -> None:
+    """Let `new_id` take the place of `old`."""
+    refuse_cycle(old, draft[new_id], draft.get)
     refuse_replaced(draft, old, new_id)
     if old.status != "withdrawn":
         draft.set(old.id, status="superseded", superseded_by=new_id)

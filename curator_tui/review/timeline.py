@@ -1,12 +1,11 @@
 """Changes in words, for `log` and the history views."""
 
 import heapq
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import takewhile
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from curator_tui.model.entry import Entry, short
-from curator_tui.model.lane import Values
 from curator_tui.model.strings import plural
 from curator_tui.review.undo import is_undone
 from curator_tui.store.change import Change
@@ -23,7 +22,7 @@ class Event(NamedTuple):
     def undone(self) -> bool:
         return is_undone(self.store, self.change)
 
-    def before(self, entry_id: str) -> Values:
+    def before(self, entry_id: str) -> Mapping[str, object]:
         """An entry's fields as they were just before this change."""
         steps = self.store.history.steps(entry_id)
         return fold(list(takewhile(lambda step: step.change.id != self.change.id, steps))) or {}
@@ -31,11 +30,11 @@ class Event(NamedTuple):
     def summary(self) -> str:
         """What the change was about, in a few words."""
         history, change = self.store.history, self.change
-        if isinstance(files := (change.details or {}).get("files"), dict):
+        if isinstance(files := change.detail("files"), dict):
             return ", ".join(map(str, files))
         if change.verb in ("round", "run", "serve"):
             noun = "round" if change.verb == "round" else "run"
-            return f"{noun.capitalize()} {(change.details or {}).get(noun)}"
+            return f"{noun.capitalize()} {change.detail(noun)}"
         first = [self.store.get(edit["entry"]) for edit in history.edits(change, limit=1)]
         size = history.size(change)
         subject = first[0].headline if first and first[0] else ""
@@ -45,11 +44,11 @@ class Event(NamedTuple):
             subject += f" (and {size - 1} more)"
         return f"{short(change.undoes)}: {subject}" if change.undoes else subject
 
-    def public(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         change = self.change
         edits = self.store.history.edits(change)
         entries = (self.store.get(edit["entry"]) for edit in edits)
-        purged = {entry.id for entry in entries if entry and entry.get("purged")}
+        purged = {entry.id for entry in entries if entry and entry.is_purged}
         return {
             **change._asdict(),
             "scope": self.store.scope,
@@ -87,11 +86,11 @@ def last_round(workspace: Workspace) -> Change | None:
 
 def round_after(previous: Change | None) -> int:
     """The number of the round that follows the one which `previous` closed."""
-    number = (previous.details or {}).get("round") if previous else 0
+    number = previous.detail("round") if previous else 0
     return number + 1 if isinstance(number, int) else 1
 
 
 def newness(workspace: Workspace) -> Callable[[Entry], bool]:
     """Tells whether an entry came after the last round was closed."""
     previous = last_round(workspace)
-    return lambda entry: previous is not None and entry["created"] > previous.time
+    return lambda entry: previous is not None and entry.created > previous.time

@@ -4,16 +4,17 @@ import contextlib
 from collections.abc import Callable, Iterator, Mapping
 
 from curator_tui.errors import CuratorError
-from curator_tui.model.entry import Entry, short
+from curator_tui.model.entry import short
+from curator_tui.model.names import Scope, Verb
 from curator_tui.progress import reporting
-from curator_tui.review.receipts import Receipt, receipt
-from curator_tui.store.change import Change, Edit
+from curator_tui.review.receipts import Changes, Receipt, receipt
+from curator_tui.store.change import Change, Edit, Step
 from curator_tui.store.draft import Draft
-from curator_tui.store.fold import Step, fold
+from curator_tui.store.fold import fold
 from curator_tui.store.store import Store
 from curator_tui.store.workspace import Workspace
 
-FINAL = {
+FINAL: dict[Verb, str] = {
     "render": "A render only mirrors the store. Undo the verdict behind it, then render again.",
     "serve": "That only records what a step was told, so there is nothing to undo.",
     "export": "An export has left Curator already, so it cannot be taken back here.",
@@ -35,9 +36,7 @@ def is_undone(store: Store, change: Change) -> bool:
     return len(undoings(store, change)) % 2 == 1
 
 
-def last_of_actor(
-    workspace: Workspace, wanted: Callable[[Change], bool] = bool
-) -> dict[str, Change]:
+def last_of_actor(workspace: Workspace, wanted: Callable[[Change], bool] = bool) -> Changes:
     """This actor's newest change that still stands, by its scope."""
     found = [
         (change.time, store.scope, change)
@@ -47,7 +46,7 @@ def last_of_actor(
     if not found:
         raise CuratorError(f"{workspace.actor} has nothing to undo. See `curator log`.")
     _, scope, change = max(found, key=lambda candidate: candidate[0])
-    return {scope: change}
+    return {scope: change.id}
 
 
 def _standing_changes(store: Store, actor: str) -> Iterator[Change]:
@@ -61,15 +60,28 @@ def _standing_changes(store: Store, actor: str) -> Iterator[Change]:
                 yield change
 
 
-def undo(workspace: Workspace, changes: Mapping[str, Change]) -> Receipt:
+def changes_named(workspace: Workspace, prefix: str | None) -> Changes:
+    """The change whose id starts so, or else this actor's last."""
+    if prefix is None:
+        return last_of_actor(workspace)
+    store, change = workspace.find_change(prefix)
+    return {store.scope: change.id}
+
+
+def looked_up(workspace: Workspace, changes: Changes) -> dict[Scope, Change]:
+    """In the one order in which stores are locked."""
+    return {scope: workspace.find_change(changes[scope])[1] for scope in sorted(changes)}
+
+
+def undo(workspace: Workspace, changes: Changes) -> Receipt:
     """Take back changes, given by scope: all of them, or none if their fields have moved on."""
-    drafts: dict[str, Draft] = {}
+    drafts: list[Draft] = []
     with contextlib.ExitStack() as stack:
-        for scope, change in sorted(changes.items()):
+        for scope, change in looked_up(workspace, changes).items():
             if reason := FINAL.get(change.verb):
                 raise CuratorError(reason)
             store = workspace.store(scope)
-            draft = drafts[scope] = stack.enter_context(workspace.change(scope, "undo"))
+            drafts.append(draft := stack.enter_context(workspace.change(scope, "undo")))
             line = undoings(store, change)
             if len(line) % 2:
                 raise CuratorError(
@@ -80,16 +92,17 @@ def undo(workspace: Workspace, changes: Mapping[str, Change]) -> Receipt:
             draft.undoes = target.id
             for edit in reporting(store.cache.progress, "Undoing", store.history.edits(target)):
                 _invert(draft, target, edit, store.history.steps(edit["entry"]))
-    about = [(scope, entry_id) for scope, draft in drafts.items() for entry_id in draft.edits]
+    about = [(draft.scope, entry_id) for draft in drafts for entry_id in draft.edits]
     return receipt(workspace, drafts, about)
 
 
-def redo(workspace: Workspace, changes: Mapping[str, Change]) -> Receipt:
+def redo(workspace: Workspace, changes: Changes) -> Receipt:
     """Bring undone changes back, by undoing their undos."""
-    lines = {scope: undoings(workspace.store(scope), change) for scope, change in changes.items()}
+    found = looked_up(workspace, changes).items()
+    lines = {scope: undoings(workspace.store(scope), change) for scope, change in found}
     if not all(len(line) % 2 for line in lines.values()):
         raise CuratorError("That change has been brought back already.")
-    return undo(workspace, {scope: line[-1] for scope, line in lines.items()})
+    return undo(workspace, {scope: line[-1].id for scope, line in lines.items()})
 
 
 def _invert(draft: Draft, change: Change, edit: Edit, steps: list[Step]) -> None:
@@ -97,25 +110,26 @@ def _invert(draft: Draft, change: Change, edit: Edit, steps: list[Step]) -> None
     before, after, now = _state(steps, at), _state(steps, at + 1), fold(steps)
     if before is None or after is None or now is None:
         return
+    entry_id = edit["entry"]
     only_created = "create" in edit and not edit.keys() & {"set", "add"}
     written = edit["create"] if only_created else edit.get("set", {})
     for name in written:
         if name not in ("updated", "last_confirmed") and now.get(name) != after.get(name):
             culprit = _last_writer(steps, name)
             raise CuratorError(
-                f"Cannot undo {change.verb} {short(change.id)}: the {name} of {now.short_id} has"
+                f"Cannot undo {change.verb} {short(change.id)}: the {name} of {short(entry_id)} has"
                 f" changed since, in {culprit.verb} {short(culprit.id)} by {culprit.actor}."
                 " Undo that first."
             )
     if only_created:
-        draft.set(now.id, status="withdrawn")
+        draft.set(entry_id, status="withdrawn")
     else:
-        draft.set(now.id, **{name: before.get(name) for name in written})
+        draft.restore(entry_id, {name: before.get(name) for name in written})
     if amounts := edit.get("add"):
-        draft.add(now.id, **{name: -amount for name, amount in amounts.items()})
+        draft.add(entry_id, **{name: -amount for name, amount in amounts.items()})
 
 
-def _state(steps: list[Step], count: int) -> Entry | None:
+def _state(steps: list[Step], count: int) -> Mapping[str, object] | None:
     """The entry after its first `count` steps, and its creation wherever that stands."""
     creations = [
         step._replace(edit={"entry": step.edit["entry"], "create": step.edit["create"]})

@@ -2,13 +2,21 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
 
 from curator_tui.errors import CuratorError
 from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Lane, Values
-from curator_tui.model.lanes import COMMENT, LANES, NOTE, OUTCOME, PIN, THREAD_UPDATE
+from curator_tui.model.lanes import (
+    COMMENT,
+    NOTE,
+    OUTCOME,
+    PIN,
+    THREAD_UPDATE,
+    Pin,
+    lane_named,
+)
 from curator_tui.model.links import inherited
+from curator_tui.model.names import Scope, Status, Verb
 from curator_tui.model.strings import fingerprint, one_line
 from curator_tui.review.comments import read_comment
 from curator_tui.review.receipts import Receipt, receipt
@@ -16,95 +24,95 @@ from curator_tui.review.succession import refuse_replaced, retire_for
 from curator_tui.store.slices import Slice
 from curator_tui.store.store import Store
 from curator_tui.store.workspace import Workspace
-from curator_tui.text.injection import injection_in
 from curator_tui.text.secrets import refuse_secrets
 
 
 def write(
     workspace: Workspace,
     lane: Lane,
-    given: Mapping[str, Any],
+    given: Mapping[str, object],
     *,
-    scope: str = "project",
+    scope: Scope = "project",
     approve: bool = False,
+    screened: bool = False,
     supersedes: Entry | None = None,
-    verb: str | None = None,
+    verb: Verb | None = None,
     kept: Values | None = None,
 ) -> Receipt:
     """Add an entry. It starts as its lane says, unless a person approves it as it is written.
 
+    An approval also overrules the injection screen, unless `screened` is set.
     `kept` holds fields that Curator sets itself, such as a link to the evidence.
     """
     values = read_values(workspace, lane, given)
     lane.require(values)
     if lane is COMMENT:
-        values |= read_comment(values["text"])
-        lane = LANES[values.pop("lane")]
-    thread = workspace.get(values.get("thread"))
+        values |= read_comment(str(values["text"]))
+        lane = lane_named(str(values.pop("lane")))
+    thread = workspace.get(str(values["thread"])) if values.get("thread") else None
     if related := supersedes or thread:
-        scope = related["scope"]
-    values |= {"lane": lane.name, "status": "active" if approve else lane.starts, **(kept or {})}
+        scope = related.scope
+    values |= kept or {}
+    status: Status = "active" if approve else lane.starts
     if supersedes:
-        values |= {"supersedes": supersedes.id, "shared": supersedes.get("shared")}
-        # Otherwise a note, which needs no approval, could retire a rule.
-        if supersedes.lane is not lane and not approve:
-            values["status"] = "proposed"
-    if not approve:
-        values = screened(values)
-    elif lane is PIN:
-        values["approved"] = True
+        values |= {"supersedes": supersedes.id, "shared": supersedes.field("shared")}
+        if not approve and _holds_until_a_verdict(supersedes, lane):
+            status = "proposed"
     store = workspace.store(scope)
     with workspace.change(scope, verb or lane.command) as draft:
-        if values["status"] == "proposed":
-            _refuse_rejected(store, values["text"])
-        entry_id = draft.create(values)
+        entry_id = draft.create(lane, values, status=status, reviewed=approve and not screened)
+        entry = draft[entry_id]
+        if entry.is_proposed:
+            _refuse_rejected(store, entry.text)
+        elif approve and lane is PIN:
+            draft.set(entry_id, approved=True)
         if supersedes:
             refuse_replaced(draft, draft.get(supersedes.id) or supersedes)
             old = draft.unchanged(supersedes)
-            if values["status"] == "active":
+            if entry.is_active:
                 retire_for(draft, old, entry_id)
         if lane is OUTCOME:
             # Imported here, as no other write needs to compare wordings.
             from curator_tui.review.lessons import learn_from
 
-            learn_from(draft, store, [entry_id])
-    return receipt(workspace, {scope: draft}, [(scope, entry_id)])
+            learn_from(draft, store)
+    return receipt(workspace, [draft], [(scope, entry_id)])
 
 
-def screened(values: Values) -> Values:
-    """Text that looks like an injection waits for a person, whatever its lane."""
-    does = injection_in(values)
-    return values | {"flagged": does, "status": "proposed"} if does else values
+def _holds_until_a_verdict(old: Entry, lane: Lane) -> bool:
+    """A note or a pin needs no approval, but must not retire what a person has approved."""
+    return old.lane_info is not lane or (isinstance(old, Pin) and old.approved)
 
 
 def supersede(
-    workspace: Workspace, old: Entry, given: Mapping[str, Any], *, approve: bool = True
+    workspace: Workspace, old: Entry, given: Mapping[str, object], *, approve: bool = True
 ) -> Receipt:
     """Write a successor, which keeps the old entry's other fields unless they are given."""
     return write(
         workspace,
-        old.lane,
+        old.lane_info,
         inherited(old) | dict(given),
         approve=approve,
+        screened=True,
         supersedes=old,
         verb="supersede",
     )
 
 
-def add_to_thread(workspace: Workspace, thread_id: str, given: Mapping[str, Any]) -> Receipt:
+def add_to_thread(workspace: Workspace, thread_id: str, given: Mapping[str, object]) -> Receipt:
     """Record progress. Unlike other notes, it does not come to the inbox."""
     values = {**given, "kind": THREAD_UPDATE, "thread": workspace.find_thread(thread_id).id}
     return write(workspace, NOTE, values, verb="thread")
 
 
-def read_values(workspace: Workspace, lane: Lane, given: Mapping[str, Any]) -> Values:
-    """Clean typed values, refuse secrets, and spell out the ids of threads."""
-    # Before parsing, whose messages quote what was typed.
+def read_values(workspace: Workspace, lane: Lane, given: Mapping[str, object]) -> Values:
+    """Clean typed values and spell out the ids of threads."""
+    # The draft would refuse a secret too, but a parsing error might quote it first.
     refuse_secrets(given)
     values = lane.parse(given)
     if values.get("thread"):
-        values["thread"] = workspace.find_thread(values["thread"]).id
-    if named := re.fullmatch(r"(?i)thread: *([0-9a-f]+)", values.get("on") or ""):
+        values["thread"] = workspace.find_thread(str(values["thread"])).id
+    if named := re.fullmatch(r"(?i)thread: *([0-9a-f]+)", str(values.get("on") or "")):
         try:
             values["on"] = f"thread:{workspace.find_thread(named[1]).id}"
         except CuratorError:
@@ -122,7 +130,7 @@ def rejected_before(store: Store, text: str) -> Entry | None:
 
 def _refuse_rejected(store: Store, text: str) -> None:
     if earlier := rejected_before(store, text):
-        why = earlier.get("status_why")
+        why = earlier.status_why
         reason = f"because: {one_line(why)}" if why else "with no reason given"
         raise CuratorError(
             f"This text was rejected before ({earlier.short_id}), {reason.rstrip('.')}."

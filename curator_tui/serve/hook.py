@@ -66,9 +66,8 @@ def _answer(options: dict[str, Any], folder: str | None) -> dict[str, Any] | Non
         text = recall(workspace, request, not_rendered_for(options["agent"], workspace)).text
     else:
         text = pins_only(workspace, request).text
-    for store in workspace.stores:
-        for path, cause in store.damaged_files().items():
-            _complain(f"Skipped the damaged change file {path}: {cause}")
+    for warning in workspace.warnings():
+        _complain(warning)
     return (
         {"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}} if text else None
     )

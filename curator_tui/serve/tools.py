@@ -1,21 +1,24 @@
 """The MCP tools. None approves, pins an existing entry or renders: those are a person's."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
+from curator_tui.api import Curator
 from curator_tui.errors import CuratorError
-from curator_tui.inbox.groups import inbox
 from curator_tui.model import fields as kinds
+from curator_tui.model import visibility
 from curator_tui.model.entry import Entry
 from curator_tui.model.fields import Field
 from curator_tui.model.lane import BODY, Lane, Values
-from curator_tui.model.lanes import AWAITS_APPROVAL, LANES, NOTE, NOTE_KINDS, ON_RECORD, THREAD
-from curator_tui.recall.recall import DEFAULT_TOP_K, Request, recall
-from curator_tui.recall.search.engine import search
+from curator_tui.model.lanes import LANES, NOTE, NOTE_KINDS, THREAD
+from curator_tui.model.names import ON_RECORD
+from curator_tui.model.visibility import Visible
+from curator_tui.recall.recall import DEFAULT_TOP_K
 from curator_tui.recall.similar import similar
-from curator_tui.review import runs, verdicts, writes
+from curator_tui.recall.wording import as_json
+from curator_tui.review import runs, writes
+from curator_tui.review.receipts import Receipt
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
 
@@ -24,24 +27,24 @@ _EXPLAINED = ("on", "until", "duration", "paths")
 """Fields whose name alone does not say what to send."""
 _SAID_BY_CURATOR = ("scope", "actor", "branch", "created", "updated", "homes", "origin", "shared")
 
-_ID = Field("id", kinds.ID, required=True)
-_LIMIT = Field("limit", kinds.WHOLE, default=10)
+_ID: Field[str] = Field("id", kinds.ID, required=True)
+_LIMIT: Field[int] = Field("limit", kinds.WHOLE, default=10)
 
 
 class Tool(NamedTuple):
     description: str
-    fields: Sequence[Field]
+    fields: Sequence[Field[object]]
     call: Callable[[Workspace, Values], object]
     reads_only: bool = False
 
-    def schema(self) -> dict[str, Any]:
+    def schema(self) -> dict[str, object]:
         return {
             "type": "object",
             "properties": {field.name: _property(field) for field in self.fields},
             "required": [field.name for field in self.fields if field.required],
         }
 
-    def run(self, workspace: Workspace, arguments: Mapping[str, Any]) -> object:
+    def run(self, workspace: Workspace, arguments: Mapping[str, object]) -> object:
         given = {name: value for name, value in arguments.items() if value is not None}
         names = [field.name for field in self.fields]
         for name in given.keys() - set(names):
@@ -52,10 +55,10 @@ class Tool(NamedTuple):
         return self.call(workspace, given)
 
 
-def _property(field: Field) -> dict[str, Any]:
+def _property(field: Field[object]) -> dict[str, object]:
     stored = str if field.kind is kinds.DURATION else field.kind.stored_as[-1]
     choices = NOTE_KINDS if field in NOTE.fields and field.choices else field.choices
-    described: dict[str, Any] = {"enum": list(choices)} if choices else {}
+    described: dict[str, object] = {"enum": list(choices)} if choices else {}
     if stored is list:
         described = {
             "items": {"type": "object" if field.kind is kinds.RECORDS else "string", **described}
@@ -65,27 +68,46 @@ def _property(field: Field) -> dict[str, Any]:
     return {"type": _JSON_TYPES[stored], **described}
 
 
-def _brief(entry: Entry) -> dict[str, Any]:
+def _brief(visible: Visible) -> dict[str, object]:
+    return _set_fields(as_json(visible))
+
+
+def _set_fields(fields: Mapping[str, object]) -> dict[str, object]:
     """Only what is set, as the agent pays for every token."""
-    public = entry.public().items()
-    return {k: v for k, v in public if v not in (None, [], "") and k not in _SAID_BY_CURATOR}
+    return {
+        k: v for k, v in fields.items() if v not in (None, [], "") and k not in _SAID_BY_CURATOR
+    }
+
+
+def _visible(workspace: Workspace, entries: Iterable[Entry]) -> list[dict[str, object]]:
+    found = (visibility.on_request(entry, workspace.get) for entry in entries)
+    return [_brief(visible) for visible in found if visible]
+
+
+def _served(workspace: Workspace, entries: Iterable[Entry]) -> list[dict[str, object]]:
+    return _visible(workspace, (e for e in entries if visibility.served(e, workspace.get)))
 
 
 def _write(lane: Lane, workspace: Workspace, given: Values) -> object:
-    old = workspace.find(str(given.pop("supersedes"))) if "supersedes" in given else None
-    entry = writes.write(workspace, lane, given, supersedes=old).entry
-    result = _brief(entry)
+    old = str(given.pop("supersedes")) if "supersedes" in given else None
+    entry = Curator(workspace).write(lane.name, supersedes=old, **cast("dict[str, Any]", given))
+    # These are the agent's own words, so it may have them back whatever became of them.
+    result = _set_fields(entry.to_dict())
     if lane.starts == "proposed":
-        result["similar"] = [{"relation": how, **_brief(e)} for how, e in similar(workspace, entry)]
+        result["similar"] = [
+            {"relation": how, **brief}
+            for how, other in similar(workspace, entry)
+            for brief in _visible(workspace, [other])
+        ]
     return result
 
 
 def _writer(lane: Lane) -> Tool:
-    supersedes = [Field("supersedes", kinds.ID)] * (lane.starts == "proposed")
+    supersedes = [Entry.supersedes] if lane.starts == "proposed" else []
     return Tool(lane.purpose, [*lane.asked_fields, *supersedes], partial(_write, lane))
 
 
-def _reader(description: str, fields: Sequence[Field], call: Callable[..., object]) -> Tool:
+def _reader(description: str, fields: Sequence[Field[object]], call: Callable[..., object]) -> Tool:
     def parsed_call(workspace: Workspace, given: Values) -> object:
         return call(
             workspace, **{field.name: field.parse(given.get(field.name)) for field in fields}
@@ -95,47 +117,54 @@ def _reader(description: str, fields: Sequence[Field], call: Callable[..., objec
 
 
 def _search(workspace: Workspace, query: str | None, limit: int) -> object:
-    return [_brief(entry) for entry in search(workspace, query or "", max(limit, 1))]
+    results: list[dict[str, object]] = []
+    for found in Curator(workspace).search(query or "", limit=max(limit, 1)):
+        if isinstance(found, Entry):
+            results += _visible(workspace, [found])
+        else:
+            results.append(_set_fields(found.to_dict()))
+    return results
 
 
 def _recall(workspace: Workspace, run: str | None, step: int | None, **scope: Any) -> object:
-    found = recall(workspace, Request(**scope))
+    found = Curator(workspace).recall(**scope)
     if run:
         runs.record_served(workspace, run, step or 0, found.entries)
     return found.text or "Nothing relevant is remembered."
 
 
 def _inbox(workspace: Workspace, limit: int) -> object:
-    workspace.look_elsewhere()
-    items = (item for group in inbox(workspace) for item in group.items())
-    # A flagged text must not reach an agent by this door either.
-    return [
-        item.public() | ({"text": None} if item.entry.get("withheld") == AWAITS_APPROVAL else {})
-        for item in islice(items, limit)
-    ]
+    items = Curator(workspace).inbox(checks=False, limit=limit)
+    return [item.for_agents(workspace.get) for item in items]
 
 
 def _pins(workspace: Workspace) -> object:
-    return [_brief(pin) for pin in workspace.entries(Slice(["pin"], ["active"]))]
+    return _served(workspace, workspace.entries(Slice(["pin"], ["active"])))
 
 
 def _threads(workspace: Workspace, id: str | None) -> object:
     if id is None:
-        threads = workspace.entries(Slice(["thread"], ["active"]))
-        return [_brief(Entry(thread, notes=None)) for thread in threads]
+        return _served(workspace, workspace.entries(Slice(["thread"], ["active"])))
     thread = workspace.find_thread(id)
-    if thread.get("withheld"):
+    if (visible := visibility.on_request(thread, workspace.get)) is None:
         raise CuratorError("That thread is flagged, and waits for a person.")
-    served = [note for note in thread["notes"] if note["status"] in ON_RECORD]
-    return _brief(Entry(thread, notes=served))
+    notes = _served(
+        workspace, workspace.entries(Slice(["note"], ON_RECORD, {"thread": [thread.id]}))
+    )
+    return _set_fields(as_json(visible) | {"notes": notes})
 
 
 def _add_to_thread(workspace: Workspace, given: Values) -> object:
-    return _brief(writes.add_to_thread(workspace, str(given.pop("id")), given).entry)
+    return _set_fields(writes.add_to_thread(workspace, str(given.pop("id")), given).entry.to_dict())
 
 
-def _weigh(verb: str, workspace: Workspace, given: Values) -> object:
-    return _brief(verdicts.weigh(workspace, verb, [workspace.find(str(given["id"]))]).entry)
+def _weigh(
+    verdict: Callable[[Curator, str], Receipt], workspace: Workspace, given: Values
+) -> object:
+    entry = verdict(Curator(workspace), str(given["id"])).entry
+    if visible := visibility.on_request(entry, workspace.get):
+        return _brief(visible)
+    return _set_fields(entry.to_dict() | dict.fromkeys([*entry.prose, "diverged"]))
 
 
 def _finish_run(workspace: Workspace, given: Values) -> object:
@@ -164,13 +193,11 @@ TOOLS: dict[str, Tool] = {
         ],
         _recall,
     ),
-    "inbox": _reader("What waits for a person's review.", [_LIMIT._replace(default=30)], _inbox),
+    "inbox": _reader("What waits for a person's review.", [_LIMIT.but(default=30)], _inbox),
     "pins": _reader("The pins in force.", [], _pins),
-    "threads": _reader(
-        "Open threads, or one with its notes.", [_ID._replace(required=False)], _threads
-    ),
-    "confirm": Tool("An observation held again.", [_ID], partial(_weigh, "confirm")),
-    "contradict": Tool("An observation did not hold.", [_ID], partial(_weigh, "contradict")),
+    "threads": _reader("Open threads, or one with its notes.", [_ID.but(required=False)], _threads),
+    "confirm": Tool("An observation held again.", [_ID], partial(_weigh, Curator.confirm)),
+    "contradict": Tool("An observation did not hold.", [_ID], partial(_weigh, Curator.contradict)),
     "run_finish": Tool(
         "End a test run. Each observation is {text, product|suite|test}.",
         [

@@ -8,13 +8,11 @@ from pathlib import Path
 
 from curator_tui.errors import CuratorError
 from curator_tui.model.json_text import from_json
-from curator_tui.model.lane import Values
 from curator_tui.model.lanes import PREFERENCE
 from curator_tui.model.strings import digest, fingerprint
 from curator_tui.sources import databases
 from curator_tui.sources.reading import (
     Placed,
-    Row,
     each,
     files_in,
     head,
@@ -25,14 +23,14 @@ from curator_tui.sources.reading import (
     text_at,
     time_at,
 )
-from curator_tui.sources.records import Item, Record, Source, Target, guarded
+from curator_tui.sources.records import Item, Record, Row, Source, Target, guarded
 
 NAME = "alma"
 _DATABASE = "alma.db"
 _NO_ALTERNATIVE = "[to be determined"
 
 
-def _outcome(row: Row) -> Values:
+def _outcome(row: Row) -> Row:
     if row.get("success") in (None, ""):
         raise CuratorError("it has no success")
     milliseconds = text_at(row, "duration_ms")
@@ -49,7 +47,7 @@ def _outcome(row: Row) -> Values:
     }
 
 
-def _heuristic(row: Row) -> Values:
+def _heuristic(row: Row) -> Row:
     return {
         "lane": "heuristic",
         "text": needed(row, "strategy"),
@@ -58,7 +56,7 @@ def _heuristic(row: Row) -> Values:
     }
 
 
-def _preference(row: Row) -> Values:
+def _preference(row: Row) -> Row:
     try:
         category = PREFERENCE.parse({"category": row.get("category")})
     except CuratorError:
@@ -74,12 +72,12 @@ def _preference(row: Row) -> Values:
     }
 
 
-def _fact(row: Row) -> Values:
+def _fact(row: Row) -> Row:
     details = kept(row, "domain", "source", "confidence")
     return {"lane": "fact", "text": needed(row, "fact"), **details}
 
 
-def _anti_pattern(row: Row) -> Values:
+def _anti_pattern(row: Row) -> Row:
     instead = text_at(row, "better_alternative")
     return {
         "lane": "anti-pattern",
@@ -146,7 +144,7 @@ def _records(store: str, rows: Iterable[Placed]) -> Iterator[Item]:
 
 
 def _record(store: str, where: str, row: Row) -> Iterator[Record]:
-    values: Values = _STORES[store][1](row) | {
+    values: Row = _STORES[store][1](row) | {
         "actor": text_at(row, "agent") or NAME,
         "created": time_at(row, "created_at", "timestamp", "last_verified"),
         "updated": time_at(row, "last_validated", "last_seen"),

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from curator_tui.errors import CuratorError
 from curator_tui.git import main_checkout
-from curator_tui.model.lane import Values
 from curator_tui.model.strings import digest, fingerprint
 from curator_tui.sources.reading import (
     as_row,
@@ -19,13 +18,13 @@ from curator_tui.sources.reading import (
     text_at,
     time_at,
 )
-from curator_tui.sources.records import Item, Record, Source, Target, guarded
+from curator_tui.sources.records import Item, Record, Row, Source, Target, guarded
 from curator_tui.text.markdown import front_matter
 
 NAME = "claude-memory"
 _INDEX = "MEMORY.md"
 _LONGEST_SLUG = 200
-_TYPES: dict[str, Values] = {
+_TYPES: dict[str, Row] = {
     "user": {"lane": "preference", "source": "inferred"},
     "feedback": {"lane": "rule"},
     "project": {"lane": "fact", "domain": "project"},

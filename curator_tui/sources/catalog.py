@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from curator_tui.errors import CuratorError
+from curator_tui.model.names import Scope
 from curator_tui.progress import Progress
 from curator_tui.sources import alma, auto_memory, jsonl, tinydb_file
 from curator_tui.sources.agent_qa import store as agent_qa
@@ -86,7 +87,7 @@ def import_found(
     found: Sequence[Found],
     progress: Progress | None = None,
     *,
-    scope: str = "project",
+    scope: Scope = "project",
     project: str | None = None,
 ) -> Report:
     """Import them all as one change. Consent for a private one is the caller's to get."""

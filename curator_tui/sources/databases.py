@@ -10,7 +10,8 @@ from pathlib import Path
 
 from curator_tui.errors import CuratorError
 from curator_tui.files import MEGABYTE
-from curator_tui.sources.reading import MAX_IMPORT_MEGABYTES, Row, read_bytes
+from curator_tui.sources.reading import MAX_IMPORT_MEGABYTES, read_bytes
+from curator_tui.sources.records import Row
 
 _MAGIC = b"SQLite format 3\0"
 _SCHEMA_BYTES = MEGABYTE

@@ -3,20 +3,17 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
 from curator_tui.errors import CuratorError
-from curator_tui.model.lanes import LIVE
+from curator_tui.model.names import Scope
 from curator_tui.model.strings import plural
 from curator_tui.progress import Progress, reporting
 from curator_tui.review.lessons import learn_from
-from curator_tui.review.writes import screened
 from curator_tui.sources.cleaning import cleaned, content_id, wording_digest
 from curator_tui.sources.local_paths import localiser
 from curator_tui.sources.reconcile import FOLLOWED, VERB, Reconciler, origin_of
 from curator_tui.sources.records import Item, Notice, Problem, Record
 from curator_tui.store.change import Change
-from curator_tui.store.draft import Draft
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.secrets import redact
 
@@ -45,7 +42,7 @@ class Report:
         rest = "".join(f", {count:,} {what}" for what, count in counts.items() if count)
         return f"Imported {plural(self.added, 'entry')}{rest}."
 
-    def public(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         return vars(self) | {
             "problems": [problem._asdict() for problem in self.problems],
             "change": self.change.id if self.change else None,
@@ -56,7 +53,7 @@ def import_records(
     workspace: Workspace,
     records: Iterable[Item],
     *,
-    scope: str = "project",
+    scope: Scope = "project",
     progress: Progress | None = None,
 ) -> Report:
     """A bad record is reported while the rest come in. No verdict is overturned."""
@@ -73,18 +70,11 @@ def import_records(
             if record.source and scope == "project":
                 record = record._replace(values=localise(record.values))
             results[reconciler.admit(entry_id, record)] += 1
-        learn_from(draft, workspace.store(scope), _new_outcomes(draft))
+        learn_from(draft, workspace.store(scope))
     report.added, report.changed = results["added"], results["changed"]
     report.updated, report.known = results["updated"], results["known"]
     report.change = draft.change
     return report
-
-
-def _new_outcomes(draft: Draft) -> list[str]:
-    """Oldest first, so that "what worked later" means something."""
-    created = ((key, edit.get("create", {})) for key, edit in draft.edits.items())
-    outcomes = [(key, values) for key, values in created if values.get("lane") == "outcome"]
-    return [key for key, values in sorted(outcomes, key=lambda pair: pair[1].get("created", "~"))]
 
 
 def _checked(items: Iterable[Item], report: Report, progress: Progress | None) -> dict[str, Record]:
@@ -93,16 +83,12 @@ def _checked(items: Iterable[Item], report: Report, progress: Progress | None) -
         if isinstance(item, Notice):
             report.notices.append(redact(item.text))
         elif isinstance(item, Problem):
-            report.problems.append(Problem(*redact(list(item))))
+            report.problems.append(Problem(redact(item.where), redact(item.cause)))
         else:
             try:
                 safe = redact(item.values)
                 record = prepared(item._replace(values=safe))
                 entry_id = record.id or content_id(record.values)
-                # In an export, these mark text that a person has already seen and approved.
-                was_seen = not item.source and (safe.get("flagged") or safe.get("homes"))
-                if record.values["status"] in LIVE and not was_seen:
-                    record = record._replace(values=screened(record.values))
                 is_first = entry_id not in good
                 good[entry_id] = record if is_first else _merged(good[entry_id], record)
             except CuratorError as error:

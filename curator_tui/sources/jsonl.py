@@ -5,8 +5,8 @@ from pathlib import Path
 
 from curator_tui.model.json_text import to_json
 from curator_tui.model.strings import digest
-from curator_tui.sources.reading import Row, each, head_keys, json_objects
-from curator_tui.sources.records import Item, Record, Source, Target
+from curator_tui.sources.reading import each, head_keys, json_objects
+from curator_tui.sources.records import Item, Record, Row, Source, Target
 from curator_tui.store.change import ID_PATTERN
 from curator_tui.store.slices import EVERYTHING
 from curator_tui.store.store import Store
@@ -36,7 +36,7 @@ def _our_id(given: object) -> str:
 
 def lines(store: Store) -> Iterator[str]:
     """Every entry, whatever its status, oldest first."""
-    return (to_json(entry.public()) + "\n" for entry in store.entries(EVERYTHING))
+    return (to_json(entry.to_dict()) + "\n" for entry in store.entries(EVERYTHING))
 
 
 SOURCE = Source("jsonl", "Curator JSONL", recognise, read)

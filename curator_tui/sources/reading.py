@@ -11,11 +11,10 @@ from curator_tui.errors import CuratorError
 from curator_tui.files import decode, read_limited
 from curator_tui.model import times
 from curator_tui.model.json_text import from_json
-from curator_tui.sources.records import Item, Problem, guarded
+from curator_tui.sources.records import Item, Problem, Row, guarded
 
 MAX_IMPORT_MEGABYTES = 256
 
-Row = dict[str, Any]
 Placed = tuple[str, Row] | Problem
 """An object with its file and line, or why there is none."""
 
@@ -181,5 +180,5 @@ def time_at(row: Row, *keys: str) -> str | None:
 
 
 def kept(row: Row, *keys: str) -> Row:
-    """Values that no lane has a field for, but that are worth keeping."""
+    """Row that no lane has a field for, but that are worth keeping."""
     return {key: row[key] for key in keys if row.get(key) not in (None, "", [], {})}

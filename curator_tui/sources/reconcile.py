@@ -3,31 +3,31 @@
 from typing import Literal
 
 from curator_tui.model.entry import Entry
-from curator_tui.model.lane import Values
-from curator_tui.model.lanes import LIVE
+from curator_tui.model.lanes import LANES
 from curator_tui.model.links import latest
+from curator_tui.model.names import LIVE, Verb
 from curator_tui.model.strings import canonical, digest, fingerprint
 from curator_tui.review.writes import rejected_before
 from curator_tui.sources import exports
-from curator_tui.sources.records import Record
+from curator_tui.sources.records import Record, Row
 from curator_tui.store.draft import Draft
 from curator_tui.store.store import Store
+from curator_tui.text.injection import find_injection
 
 Result = Literal["added", "changed", "updated", "known"]
 
-VERB = "import"
+VERB: Verb = "import"
 TALLIES = ("trust", "confirmed_count", "contradicted_count")
 """Both sides move these, so each takes the other's difference."""
 FOLLOWED = (*TALLIES, "confidence", "status")
 """What `origin.seen` remembers of the source, to tell when it has moved."""
 
 
-def origin_of(entry: Values) -> Values:
-    origin: Values = entry.get("origin") or {}
-    return origin
+def origin_of(entry: Entry | Row) -> Row:
+    return dict(entry.origin if isinstance(entry, Entry) else entry.get("origin") or {})
 
 
-def seen_of(entry: Values) -> Values:
+def seen_of(entry: Entry | Row) -> Row:
     seen = origin_of(entry).get("seen")
     return seen if isinstance(seen, dict) else {}
 
@@ -53,8 +53,12 @@ class Reconciler:
         first = self._draft.get(entry_id)
         if first is None or first.status == "withdrawn":
             was_refused = record.source and self._was_rejected(values)
-            return "added" if not was_refused and self._put(entry_id, values) else "known"
-        if first.get("purged"):
+            return (
+                "added"
+                if not was_refused and self._put(entry_id, values, reviewed=_was_reviewed(record))
+                else "known"
+            )
+        if first.is_purged:
             return "known"
         line = self._line(first)
         for entry in reversed(line):
@@ -62,18 +66,19 @@ class Reconciler:
                 return "updated" if record.source and self._follow(entry, values) else "known"
         return "changed" if self._revise(line, record) else "known"
 
-    def _put(self, entry_id: str, values: Values) -> bool:
+    def _put(self, entry_id: str, values: Row, *, reviewed: bool = False) -> bool:
         existing = self._draft.get(entry_id)
         if existing is None:
-            self._draft.create(values, entry_id)
+            self._draft.create(LANES[values["lane"]], values, entry_id, reviewed=reviewed)
         elif existing.status == "withdrawn" and values["status"] != "withdrawn":
-            self._draft.set(entry_id, **values)
+            self._draft.update(entry_id, values, reviewed=reviewed)
         else:
             return False
         return True
 
-    def _was_rejected(self, values: Values) -> bool:
-        return values["status"] == "proposed" and bool(rejected_before(self._store, values["text"]))
+    def _was_rejected(self, values: Row) -> bool:
+        needs_approval = values["status"] == "proposed" or find_injection(values["text"])
+        return bool(needs_approval and rejected_before(self._store, values["text"]))
 
     def _line(self, first: Entry) -> list[Entry]:
         """An entry and the later wordings that its source gave it, oldest first."""
@@ -101,7 +106,7 @@ class Reconciler:
         new_id = digest(first.id, wording)
         heirs = (latest(entry, self._draft.get) for entry in line)
         live = list({heir.id: heir for heir in heirs if heir.is_live}.values())
-        unreviewed = [e for e in live if e.status == "proposed" and not self._was_touched(e)]
+        unreviewed = [e for e in live if e.is_proposed and not self._was_touched(e)]
         standing = [entry for entry in live if entry not in unreviewed]
         replaced = (standing or live)[-1].id if live else None
         successor = values | {"status": "proposed", "supersedes": replaced}
@@ -120,22 +125,22 @@ class Reconciler:
             for step in self._store.history.steps(entry.id)
         )
 
-    def _follow(self, entry: Entry, values: Values) -> bool:
+    def _follow(self, entry: Entry, values: Row) -> bool:
         """Take over what moved at the source without changing what the record says."""
         before, now = seen_of(entry), seen_of(values)
         moved = [name for name in now if now[name] != before.get(name)]
         origin = origin_of(entry) | ({"seen": before | now} if moved else {})
         if values["origin"].get("closed"):
             origin["closed"] = True
-        writes: Values = {"origin": origin} if origin != origin_of(entry) else {}
+        writes: Row = {"origin": origin} if origin != origin_of(entry) else {}
         if entry.is_live:
             writes |= _numbers(entry, values, moved)
         if "status" in moved and values["status"] != entry.status:
             writes |= self._status(entry, values)
-        self._draft.set(entry.id, **writes)
+        self._draft.update(entry.id, writes)
         return bool(writes)
 
-    def _status(self, entry: Entry, values: Values) -> Values:
+    def _status(self, entry: Entry, values: Row) -> Row:
         retired = values["status"] not in LIVE
         if self._was_touched(entry):
             # A successor comes for review by itself; any other retirement needs pointing out.
@@ -150,16 +155,22 @@ class Reconciler:
         return {}
 
 
-def _numbers(entry: Entry, values: Values, moved: list[str]) -> Values:
+def _was_reviewed(record: Record) -> bool:
+    """In Curator's own export, these mark text that a person has already seen and approved."""
+    return not record.source and bool(record.values.get("flagged") or record.values.get("homes"))
+
+
+def _numbers(entry: Entry, values: Row, moved: list[str]) -> Row:
+    ours: Row = entry.to_dict()
     # Written, not added: two branches that import the same move must not count it twice.
-    writes: Values = {
-        name: tally(name, entry.get(name) or 0, values[name], seen_of(entry).get(name))
+    writes: Row = {
+        name: tally(name, ours.get(name) or 0, values[name], seen_of(entry).get(name))
         for name in moved
         if name in TALLIES
     }
     if "confidence" in moved:
         writes["confidence"] = values["confidence"]
     for name in ("last_confirmed", "last_activity"):
-        if values.get(name, "") > (entry.get(name) or entry["created"]):
+        if values.get(name, "") > (ours.get(name) or entry.created):
             writes[name] = values[name]
     return writes

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from curator_tui.errors import CuratorError, explain
-from curator_tui.model.lane import Values
+from curator_tui.model.names import Scope
 from curator_tui.progress import Progress
+
+Row = dict[str, Any]
+"""An object of another tool's JSON, or the values that were read from one."""
 
 
 class Record(NamedTuple):
@@ -15,7 +18,7 @@ class Record(NamedTuple):
     id: str | None
     """Derived from the source's own identity, so that a second import finds the same entry.
     With None, the content is the identity."""
-    values: Values
+    values: Row
     where: str
     """File and line, for messages."""
     source: str | None = None
@@ -45,7 +48,7 @@ class Target(NamedTuple):
     """What the records are read for."""
 
     root: Path
-    scope: str = "project"
+    scope: Scope = "project"
     project: str | None = None
     """What this project is called in a store that holds several."""
     progress: Progress | None = None

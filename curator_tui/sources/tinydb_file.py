@@ -5,12 +5,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from curator_tui.model.lane import Values
 from curator_tui.model.lanes import LANES
 from curator_tui.model.strings import one_line
 from curator_tui.sources import jsonl
 from curator_tui.sources.reading import as_row, each, head, json_document
-from curator_tui.sources.records import Item, Problem, Source, Target
+from curator_tui.sources.records import Item, Problem, Row, Source, Target
 from curator_tui.store.slices import EVERYTHING
 from curator_tui.store.store import Store
 
@@ -39,10 +38,10 @@ def read(path: Path, _: Target) -> Iterator[Item]:
 
 
 def lines(store: Store) -> Iterator[str]:
-    tables: dict[str, dict[str, Values]] = {lane: {} for lane in LANES}
+    tables: dict[str, dict[str, Row]] = {lane: {} for lane in LANES}
     for entry in store.entries(EVERYTHING):
-        table = tables[entry["lane"]]
-        table[str(len(table) + 1)] = entry.public()
+        table = tables[entry.lane]
+        table[str(len(table) + 1)] = entry.to_dict()
     # ASCII, because TinyDB opens a file in the platform's encoding.
     yield json.dumps(tables, indent=2) + "\n"
 

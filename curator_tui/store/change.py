@@ -5,8 +5,8 @@ import re
 from typing import Any, NamedTuple, Required, TypedDict
 
 from curator_tui.errors import CuratorError
-from curator_tui.model.lane import Values
-from curator_tui.model.lanes import FIELDS, LANES, STATUSES
+from curator_tui.model.lanes import FIELDS, LANES
+from curator_tui.model.names import STATUSES, Verb
 from curator_tui.model.times import parse_time
 
 FORMAT = 1
@@ -16,15 +16,21 @@ ID_PATTERN = re.compile(r"[0-9a-f]{8,64}")
 RESERVED_FIELDS = frozenset({"id", "scope", "diverged", "purged", "notes", "withheld", "elsewhere"})
 
 
+Document = dict[str, Any]
+"""JSON from the log or the cache. Other packages get an `Entry` in its place."""
+
+
 class Edit(TypedDict, total=False):
     """What a change does to one entry."""
 
     entry: Required[str]
-    create: Values
-    set: Values
+    create: Document
+    set: Document
     replaces: dict[str, list[str]]
     """By field, the changes whose write this one replaces. None named means the creation."""
     add: dict[str, float]
+    approves: dict[str, str] | None
+    """By field, a digest of the words that the writer approved. See `approvals.py`."""
     purge: bool
 
 
@@ -35,13 +41,16 @@ class Change(NamedTuple):
     time: str
     actor: str
     branch: str | None
-    verb: str
+    verb: Verb
     undoes: str | None = None
-    details: Values | None = None
+    details: dict[str, object] | None = None
     """What the action recorded beyond its edits, such as what a render wrote."""
     edits: tuple[Edit, ...] = ()
 
-    def to_record(self) -> Values:
+    def detail(self, name: str) -> object:
+        return (self.details or {}).get(name)
+
+    def to_record(self) -> Document:
         record = {"format": FORMAT, **self._asdict()}
         return {key: value for key, value in record.items() if value not in (None, ())}
 
@@ -55,6 +64,14 @@ class NewerFormatError(CuratorError):
 
 def new_id() -> str:
     return os.urandom(8).hex()
+
+
+class Step(NamedTuple):
+    """One change's edit to one entry."""
+
+    change: Change
+    position: int
+    edit: Edit
 
 
 def parse_change(record: Any, name: str) -> Change:
@@ -87,6 +104,7 @@ def _check_edit(edit: Any) -> None:
     for part in ("create", "set"):
         for name, value in edit.get(part, {}).items():
             _expect(_can_hold(name, value), f"an entry's {name[:40]} is not valid")
+    _expect(isinstance(edit.get("approves"), dict | None), "an edit's approves is not an object")
     for writes in edit.get("replaces", {}).values():
         _expect(isinstance(writes, list) and all(map(_is_id, writes)), "replaces is not ids")
     for name, amount in edit.get("add", {}).items():

@@ -1,11 +1,13 @@
 """A store's `config.toml`."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
 from curator_tui.errors import CuratorError
 from curator_tui.files import decode, read_limited, write_atomically
-from curator_tui.store.change import FORMAT, NewerFormatError
+from curator_tui.model.settings import KEYS, Setting, Settings
+from curator_tui.store.change import FORMAT, Document, NewerFormatError
 
 _Value = TypeVar("_Value")
 
@@ -26,15 +28,6 @@ failures = 2
 targets = ["claude", "codex", "gemini"]
 """
 
-_WORDING = {
-    bool: "true or false",
-    int: "a whole number, 0 or more",
-    float: "a number, 0 or more",
-    str: "text in quotes",
-    list: "a list",
-    dict: "a table",
-}
-
 
 class Config:
     def __init__(self, path: Path) -> None:
@@ -43,41 +36,37 @@ class Config:
         if path.is_file():
             self._text, _ = decode(read_limited(path, 1, "a config file"), str(path))
         # The template states only defaults, so most commands need not import a TOML parser.
-        self._values = {} if self._text == TEMPLATE else self._parsed()
-        if (version := self.get("format", FORMAT)) > FORMAT:
-            raise NewerFormatError(f"The store in {path.parent}", version)
+        self.settings = Settings({} if self._text == TEMPLATE else self._parsed(), str(path))
+        if self.settings.format > FORMAT:
+            raise NewerFormatError(f"The store in {path.parent}", self.settings.format)
 
-    def _parsed(self) -> dict[str, Any]:
+    def _parsed(self) -> Document:
         import tomllib
 
         try:
             return tomllib.loads(self._text)
         except (ValueError, RecursionError) as error:
-            raise CuratorError(f"{self.path} is not valid TOML: {error}. Mend it.") from None
+            raise CuratorError(f"{self.path} is not valid TOML: {error}. Fix it.") from None
 
-    def get(self, name: str, default: _Value) -> _Value:
-        """The setting with this dotted name, which must have the default's type."""
-        value: Any = self._values
-        for key in name.split("."):
-            if not isinstance(value, dict) or key not in value:
-                return default
-            value = value[key]
-        expected = type(default)
-        fits = type(value) is expected or (expected is float and type(value) is int)
-        if not fits or (expected in (int, float) and not value >= 0):
-            raise CuratorError(f"In {self.path}, {name} must be {_WORDING[expected]}.")
-        result: _Value = value
-        return result
+    def warnings(self) -> Iterator[str]:
+        """A key may be a newer Curator's, so an unknown one stops nothing."""
+        for key in self.settings.unknown_keys():
+            from curator_tui.text.similarity.measure import closest
 
-    def set(self, name: str, value: object) -> None:
+            by_name = (known for known in KEYS if known.split(".")[-1] == key.split(".")[-1])
+            nearest = next(by_name, None) or closest(key, {known: known for known in KEYS}, 0)
+            yield f"{self.path} has the unknown setting {key}. Did you mean {nearest}?"
+
+    def set(self, setting: Setting[_Value], value: _Value) -> None:
         """Change one setting, keeping the file's comments and layout."""
         import tomlkit
 
         document = tomlkit.parse(self._text)
-        *sections, key = name.split(".")
+        *sections, key = setting.key.split(".")
         table: Any = document
         for section in sections:
             table = table.setdefault(section, tomlkit.table())
         table[key] = value
-        self._text, self._values = tomlkit.dumps(document), document.unwrap()
+        self._text = tomlkit.dumps(document)
+        self.settings = Settings(document.unwrap(), str(self.path))
         write_atomically(self.path, self._text.encode())

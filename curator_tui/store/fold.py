@@ -1,12 +1,13 @@
 """State as the fold of changes. Pure, so every clone reaches the same result."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
-from curator_tui.model.entry import Entry
-from curator_tui.model.lane import Values
-from curator_tui.model.lanes import FIELDS, LANES, LIVE
-from curator_tui.store.change import Change, Edit
+from curator_tui.model.lanes import FIELDS
+from curator_tui.model.positions import read_positions
+from curator_tui.store.approvals import unapproved
+from curator_tui.store.change import Change, Document, Step
+from curator_tui.store.derived import completed
 
 PURGED = "[purged]"
 
@@ -23,14 +24,6 @@ _QUIET_FIELDS = frozenset(
 )
 
 
-class Step(NamedTuple):
-    """One change's edit to one entry."""
-
-    change: Change
-    position: int
-    edit: Edit
-
-
 class _Write(NamedTuple):
     change: Change
     value: Any
@@ -38,7 +31,7 @@ class _Write(NamedTuple):
     """Where its line of replaced writes starts: the creation, or a gap in the log."""
 
 
-def fold(steps: Sequence[Step]) -> Entry | None:
+def fold(steps: Sequence[Step]) -> Document | None:
     """Fold one entry's steps, given in log order. Without a creation, edits wait."""
     first = next((step for step in steps if "create" in step.edit), None)
     if first is None:
@@ -60,12 +53,15 @@ def fold(steps: Sequence[Step]) -> Entry | None:
             ]
             heads[name] = [*rivals, write]
             values[name] = value
+        if headings := _headings_in(edit.get("set", {})):
+            values["_headings"] = headings
         # Two branches can undo the same change; its amounts are taken back once.
         if (counts_as := f"{change.undoes}~" if change.undoes else change.id) not in counted:
             counted.add(counts_as)
             for name, amount in edit.get("add", {}).items():
                 base = values.get(name)
-                values[name] = (FIELDS[name].default or 0 if base is None else base) + amount
+                usual = cast("float", FIELDS[name].default or 0)
+                values[name] = (usual if base is None else base) + amount
         if edit.keys() & {"set", "add"} and "updated" not in edit.get("set", {}):
             values["updated"] = change.time
     if any(step.edit.get("purge") for step in steps):
@@ -74,14 +70,23 @@ def fold(steps: Sequence[Step]) -> Entry | None:
     return _finished(values, heads, steps, first)
 
 
-def _created(step: Step) -> Values:
+def _created(step: Step) -> Document:
     change, fields = step.change, step.edit["create"]
     created = fields.get("created", change.time)
     stamps = {"actor": change.actor, "branch": change.branch, "created": created}
-    return {**stamps, "updated": created, **fields}
+    headings = {"_headings": _headings_in(fields) or None}
+    return {**stamps, "updated": created, **fields, **headings}
 
 
-def without_text(values: Values) -> Values:
+def _headings_in(values: Document) -> list[str]:
+    """An entry keeps the last headings that it had, also once it has left its file."""
+    if not values.get("homes"):
+        return []
+    trails = (position.headings for position in read_positions(values["homes"], ""))
+    return [title for title in next(filter(any, trails), ()) if title]
+
+
+def without_text(values: Document) -> Document:
     """What a purge leaves: no wording, but the links and the place that others rely on."""
     kept = {name: value for name, value in values.items() if name in _WORDLESS}
     if "text" in values:
@@ -92,52 +97,33 @@ def without_text(values: Values) -> Values:
 
 
 def _finished(
-    values: Values, heads: Mapping[str, list[_Write]], steps: Sequence[Step], first: Step
-) -> Entry:
-    entry = Entry(LANES[values["lane"]].blanks, supersedes=None, superseded_by=None)
-    entry.update((name, value) for name, value in values.items() if value is not None)
-    entry["id"] = first.edit["entry"]
-    entry["_rank"] = f"{first.change.number:012}{first.change.id[:8]}{first.position:07}"
-    entry["_version"] = f"{len(steps)}:{steps[-1].change.id[:8]}"
+    values: Document, heads: Mapping[str, list[_Write]], steps: Sequence[Step], first: Step
+) -> Document:
+    mismatches = unapproved(steps, first, values)
+    if mismatches:
+        is_plain_pin = values["lane"] == "pin" and not values.get("flagged")
+        values |= {"approved": False} if is_plain_pin else {"status": "proposed"}
+        values["_lost_approval"] = True
+    document = completed(values)
+    document["id"], document["_created_in"] = first.edit["entry"], first.change.id
+    document["_rank"] = f"{first.change.number:012}{first.change.id[:8]}{first.position:07}"
+    document["_version"] = f"{len(steps)}:{steps[-1].change.id[:8]}"
     if heads:
-        entry["_heads"] = {name: [w.change.id for w in writes] for name, writes in heads.items()}
+        document["_heads"] = {name: [w.change.id for w in writes] for name, writes in heads.items()}
+    if len(successors := heads.get("superseded_by", ())) > 1:
+        document["_successors"] = [write.value for write in successors]
     diverged = {
-        name: [_side(write) for write in writes]
+        name: [_side(write.change, write.value) for write in writes]
         for name, writes in heads.items()
         if name not in _QUIET_FIELDS and any(w.value != writes[-1].value for w in writes)
+    } | {
+        name: [_side(found.approval, found.approved), _side(found.rewording, found.current)]
+        for name, found in mismatches.items()
     }
     if diverged:
-        entry["diverged"] = diverged
-    entry.derive()
-    return entry
+        document["diverged"] = diverged
+    return document
 
 
-def _side(write: _Write) -> Values:
-    change = write.change
-    return {
-        "value": write.value,
-        "change": change.id,
-        "actor": change.actor,
-        "branch": change.branch,
-    }
-
-
-def settle_successions(entries: Mapping[str, Entry]) -> None:
-    """Mend what only a merge can cause, among entries linked by supersession."""
-    for entry in entries.values():
-        predecessor = entries.get(entry["supersedes"])
-        lost = predecessor and predecessor["superseded_by"] not in (None, entry.id)
-        if lost and entry.status in LIVE:
-            entry["status"] = "proposed"
-    walked: set[str] = set()
-    for start in sorted(entries):
-        path: list[str] = []
-        at = start
-        while at in entries and at not in walked:
-            walked.add(at)
-            path.append(at)
-            at = entries[at]["superseded_by"]
-        if at in path:  # A ring would retire all of its members: one returns for review.
-            entries[min(path[path.index(at) :])].update(
-                status="proposed", supersedes=None, superseded_by=None
-            )
+def _side(change: Change, value: object) -> Document:
+    return {"value": value, "change": change.id, "actor": change.actor, "branch": change.branch}

@@ -5,14 +5,16 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from curator_tui.model.entry import Entry
+from curator_tui.model.names import Scope
 from curator_tui.store.schema import EACH
 from curator_tui.store.slices import Slice
 from curator_tui.store.store import Store
+from curator_tui.text.filters import Condition
 
 Phrase = tuple[str, ...]
 """Terms that follow each other."""
 
-_TAGGED = "EXISTS (SELECT 1 FROM json_each(document, '$.tags') WHERE lower(value) = lower(?))"
+_TAGGED = f"EXISTS (SELECT 1 FROM json_each(document, '$.tags') WHERE casefold(value) IN {EACH})"
 _MATCHING = "search CROSS JOIN entries ON row = search.rowid WHERE search MATCH ?"
 _BEST_OF_ALL = (
     "SELECT row FROM (SELECT rowid AS row, bm25(search) AS score FROM search WHERE search MATCH ?"
@@ -21,22 +23,25 @@ _BEST_OF_ALL = (
 _SPARE = 4
 
 
-class Filter(NamedTuple):
+class Allowed(NamedTuple):
     """Which entries may be found at all."""
 
     within: Sequence[Slice]
     with_withheld: bool = False
-    tags: Sequence[str] = ()
-    without_tags: Sequence[str] = ()
+    conditions: Sequence[Condition] = ()
+    """On anything but the lane and the status, which are in the slices."""
     required: Sequence[Phrase] = ()
     excluded: Sequence[Phrase] = ()
 
-    def condition(self) -> tuple[str, list[object]]:
+    def condition(self, scope: Scope) -> tuple[str, list[object]]:
         slices = [within.condition() for within in self.within]
         clauses = [" OR ".join(f"({clause})" for clause, _ in slices) or "0"]
         parameters = [value for _, values in slices for value in values]
-        clauses += [_TAGGED] * len(self.tags) + [f"NOT {_TAGGED}"] * len(self.without_tags)
-        parameters += [*self.tags, *self.without_tags]
+        for key, wanted, negated in self.conditions:
+            column = f"'{scope}'" if key == "scope" else f'"{key}"'
+            holds = _TAGGED if key == "tag" else f"casefold({column}) IN {EACH}"
+            clauses.append(f"NOT {holds}" if negated else holds)
+            parameters.append(json.dumps(wanted))
         for phrases, test in ((self.required, "IN"), (self.excluded, "NOT IN")):
             if phrases:
                 clauses.append(f"+row {test} (SELECT rowid FROM search(?))")
@@ -78,9 +83,9 @@ class Index:
     def count(self, phrase: Phrase) -> int:
         return int(self.store.rows("SELECT count(*) FROM search(?)", [_quoted(phrase)])[0][0])
 
-    def best(self, expression: str, allowed: Filter, limit: int, among: int) -> list[int]:
+    def best(self, expression: str, allowed: Allowed, limit: int, among: int) -> list[int]:
         """The rows that FTS5 ranks highest among the newest that match."""
-        condition, parameters = allowed.condition()
+        condition, parameters = allowed.condition(self.store.scope)
         # Reading each match's entry costs more than ranking it, and the best are mostly allowed.
         spare = min(limit * _SPARE, among)
         top = [row for (row,) in self.store.rows(_BEST_OF_ALL, [expression, among, spare])]
@@ -98,8 +103,8 @@ class Index:
         query = f"SELECT row FROM ({newest}) ORDER BY score, row DESC LIMIT ?"
         return [row for (row,) in self.store.rows(query, [expression, *parameters, among, limit])]
 
-    def newest(self, allowed: Filter, limit: int) -> list[int]:
-        condition, parameters = allowed.condition()
+    def newest(self, allowed: Allowed, limit: int) -> list[int]:
+        condition, parameters = allowed.condition(self.store.scope)
         query = f"SELECT row FROM entries WHERE {condition} ORDER BY rank DESC LIMIT ?"
         return [row for (row,) in self.store.rows(query, [*parameters, limit])]
 

@@ -4,9 +4,9 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from curator_tui.model.names import Verb
 from curator_tui.store.cache import Cache
-from curator_tui.store.change import Change, Edit
-from curator_tui.store.fold import Step
+from curator_tui.store.change import Change, Edit, Step
 from curator_tui.store.refold import read_steps
 from curator_tui.store.schema import EACH
 
@@ -24,7 +24,7 @@ class History:
         *,
         entries: Sequence[str] = (),
         actor: str | None = None,
-        verb: str | None = None,
+        verb: Verb | None = None,
         run: str | None = None,
         after: int | None = None,
         limit: int = -1,

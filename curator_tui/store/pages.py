@@ -7,7 +7,9 @@ from operator import itemgetter
 from typing import Any, Protocol
 
 from curator_tui.model.entry import Entry
+from curator_tui.model.names import Scope
 from curator_tui.store.columns import COLUMNS, LATEST
+from curator_tui.store.derived import document_of
 from curator_tui.store.slices import Slice
 from curator_tui.store.store import Store
 from curator_tui.store.workspace import Workspace
@@ -33,11 +35,11 @@ class Listed(list[Entry]):
         return self[index]
 
     def position(self, entry: Entry) -> int | None:
-        return next((at for at, held in enumerate(self) if held["id"] == entry["id"]), None)
+        return next((at for at, held in enumerate(self) if held.id == entry.id), None)
 
     def column(self, name: str) -> list[tuple[str, Any]]:
         value = COLUMNS.get(name, itemgetter(name))
-        return [(entry.id, value(entry)) for entry in self]
+        return [(entry.id, value(document_of(entry))) for entry in self]
 
 
 class Pages:
@@ -46,7 +48,7 @@ class Pages:
     def __init__(self, stores: Sequence[Store], within: Slice) -> None:
         self._within = within
         self._counts = [(store, store.count(within)) for store in stores]
-        self._loaded: dict[tuple[str, int], list[Entry]] = {}
+        self._loaded: dict[tuple[Scope, int], list[Entry]] = {}
 
     def __len__(self) -> int:
         return sum(count for _, count in self._counts)
@@ -70,7 +72,7 @@ class Pages:
     def position(self, entry: Entry) -> int | None:
         before = 0
         for store, count in self._counts:
-            if store.scope == entry["scope"] and self._within.may_hold(entry):
+            if store.scope == entry.scope and self._within.may_hold(entry):
                 earlier = store.position(self._within, entry)
                 return None if earlier is None else before + earlier
             before += count
@@ -137,7 +139,9 @@ class _Part:
         return self._pages.get(index)
 
     def position(self, entry: Entry) -> int | None:
-        return self._pages.position(entry) if entry.get(self._parts.field) == self._value else None
+        return (
+            self._pages.position(entry) if entry.field(self._parts.field) == self._value else None
+        )
 
     def column(self, name: str) -> Sequence[tuple[str, Any]]:
         return self._parts.column(name)[self._value]

@@ -6,13 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 
-from curator_tui.model.entry import Entry
-from curator_tui.store.change import Change
-from curator_tui.store.columns import COLUMNS, TALLIED
-from curator_tui.store.fold import Step, fold, settle_successions
-from curator_tui.store.rollups import PARENT_FIELDS, ROLLUPS
+from curator_tui.store.change import Change, Document, Step
+from curator_tui.store.columns import COLUMNS, TALLIED, searchable_text
+from curator_tui.store.fold import fold
+from curator_tui.store.rollups import PARENT_FIELDS, ROLLUPS, headings_around
 from curator_tui.store.schema import EACH
-from curator_tui.store.terms import index_text
+from curator_tui.store.successions import settle_successions
+from curator_tui.text.terms import index_text
 
 _BATCH = 500
 _MOST_HANDOVERS = 20
@@ -41,13 +41,13 @@ def read_steps(db: sqlite3.Connection, ids: Iterable[str]) -> dict[str, list[Ste
 def refold(db: sqlite3.Connection, ids: Iterator[str]) -> None:
     parents: set[str] = set()
     while batch := list(islice(ids, _BATCH)):
-        parents |= _save(db, _folded_with_kin(db, batch))
+        parents |= _save(db, _folded_with_linked(db, batch))
     # A parent that has given way passes its evidence on, so its successor comes after it.
     for _ in range(_MOST_HANDOVERS):
         parents = {heir for parent in sorted(parents) for heir in _roll_up(db, parent)}
 
 
-def _folded_with_kin(db: sqlite3.Connection, ids: list[str]) -> dict[str, Entry | None]:
+def _folded_with_linked(db: sqlite3.Connection, ids: list[str]) -> dict[str, Document | None]:
     """The entries, and those whose state can depend on theirs through supersession."""
     wanted = dict.fromkeys(ids)
     while ids:
@@ -56,13 +56,18 @@ def _folded_with_kin(db: sqlite3.Connection, ids: list[str]) -> dict[str, Entry 
         wanted |= dict.fromkeys(ids)
     steps = read_steps(db, wanted)
     folded = {entry_id: fold(steps[entry_id]) for entry_id in wanted}
-    settle_successions({entry_id: entry for entry_id, entry in folded.items() if entry})
+    entries = {entry_id: entry for entry_id, entry in folded.items() if entry}
+    for entry in entries.values():
+        is_unplaced = "hand_edit" in entry and not (entry.get("_headings") or entry["supersedes"])
+        if is_unplaced and (headings := headings_around(db, entry)):
+            entry["_headings"] = headings
+    settle_successions(entries)
     return folded
 
 
 def _roll_up(db: sqlite3.Connection, parent_id: str) -> set[str]:
     """Give a parent the fields that come from its children; return its heirs, old and new."""
-    parent = _folded_with_kin(db, [parent_id])[parent_id]
+    parent = _folded_with_linked(db, [parent_id])[parent_id]
     if parent is None or parent["lane"] not in ROLLUPS or parent.get("purged"):
         return set()
     query = "SELECT superseded_by FROM entries WHERE id = ?"
@@ -72,11 +77,11 @@ def _roll_up(db: sqlite3.Connection, parent_id: str) -> set[str]:
     return {heir for heir in (*heirs, parent["superseded_by"]) if heir}
 
 
-def _save(db: sqlite3.Connection, folded: Mapping[str, Entry | None]) -> set[str]:
-    """Store or drop entries, and return the parents that have to be gathered again."""
+def _save(db: sqlite3.Connection, folded: Mapping[str, Document | None]) -> set[str]:
+    """Store or drop entries, and return the parents that have to be rolled up again."""
     query = f"SELECT row, document FROM entries WHERE id IN {EACH}"
-    old = {row: Entry(json.loads(text)) for row, text in db.execute(query, (encode(list(folded)),))}
-    rows = {entry.id: row for row, entry in old.items()}
+    old = {row: json.loads(text) for row, text in db.execute(query, (encode(list(folded)),))}
+    rows = {entry["id"]: row for row, entry in old.items()}
     (last,) = db.execute("SELECT coalesce(max(row), 0) FROM entries").fetchone()
     entries = {
         rows.get(entry_id, new_row): entry
@@ -94,10 +99,10 @@ def _save(db: sqlite3.Connection, folded: Mapping[str, Entry | None]) -> set[str
     db.executemany("DELETE FROM search WHERE rowid = ?", zip(old))
     db.executemany(
         "INSERT INTO search (rowid, words) VALUES (?, ?)",
-        ((row, index_text(entries[row])) for row in sorted(entries)),
+        ((row, index_text(searchable_text(entries[row]))) for row in sorted(entries)),
     )
     tallies = Counter(tuple(map(entry.get, TALLIED)) for entry in entries.values())
     tallies.subtract(tuple(map(entry.get, TALLIED)) for entry in old.values())
     db.executemany(_TALLY, ((encode(key), size, *key) for key, size in tallies.items() if size))
     named = (e.get(field) for e in (*old.values(), *entries.values()) for field in PARENT_FIELDS)
-    return {*filter(None, named), *(e.id for e in entries.values() if e["lane"] in ROLLUPS)}
+    return {*filter(None, named), *(e["id"] for e in entries.values() if e["lane"] in ROLLUPS)}

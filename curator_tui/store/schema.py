@@ -7,12 +7,12 @@ from pathlib import Path
 
 from curator_tui import __version__
 from curator_tui.model.lanes import FIELDS, LANES
-from curator_tui.store import terms
 from curator_tui.store.columns import COLUMNS, INDEXED, TALLIED
+from curator_tui.text import terms
 
 LOCK_WAIT_SECONDS = 120
 
-REVISION = 2
+REVISION = 3
 """Raise this when the fold changes, so that caches are rebuilt."""
 
 EACH = "(SELECT value FROM json_each(?))"
@@ -58,8 +58,17 @@ _TABLES = (
 _SHAPE = repr((__version__, REVISION, terms.REVISION, _TABLES, [list(LANES), list(FIELDS)]))
 
 
+def _connect(path: Path | str) -> sqlite3.Connection:
+    connection = sqlite3.connect(
+        path, timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+    )
+    # SQLite's own lower() knows only ASCII.
+    connection.create_function("casefold", 1, lambda text: str(text or "").casefold())
+    return connection
+
+
 def in_memory() -> sqlite3.Connection:
-    connection = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+    connection = _connect(":memory:")
     for statement in _TABLES:
         connection.execute(statement)
     return connection
@@ -67,9 +76,7 @@ def in_memory() -> sqlite3.Connection:
 
 def on_disk(path: Path) -> sqlite3.Connection:
     """Open the cache file, emptying one that another version or another place made."""
-    connection = sqlite3.connect(
-        path, timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
-    )
+    connection = _connect(path)
     try:
         connection.execute("PRAGMA trusted_schema = OFF")
         connection.execute("PRAGMA synchronous = NORMAL")

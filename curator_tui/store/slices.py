@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import FIELDS, LANES, LIVE, STATUSES
+from curator_tui.model.lanes import FIELDS, LANES
+from curator_tui.model.names import LIVE, STATUSES, LaneName, Status
 from curator_tui.store.columns import COLUMNS, INDEXED, TALLIED
 
 
 class Slice(NamedTuple):
-    lanes: Sequence[str] = tuple(LANES)
-    statuses: Sequence[str] = LIVE
+    lanes: Sequence[LaneName] = tuple(LANES)
+    statuses: Sequence[Status] = LIVE
     having: Mapping[str, Sequence[object]] = {}
     """By indexed field, the values that it may have; None stands for having none."""
     awake_on: str | None = None
@@ -31,15 +32,15 @@ class Slice(NamedTuple):
     def may_hold(self, entry: Entry) -> bool:
         """A quick test that spares a query when the answer is no."""
         fields = (name for name in self.having if name in FIELDS)
-        fits = all(entry.get(name) in self.having[name] for name in fields)
-        return fits and entry["lane"] in self.lanes and entry.status in self.statuses
+        fits = all(entry.field(name) in self.having[name] for name in fields)
+        return fits and entry.lane in self.lanes and entry.status in self.statuses
 
     def condition(self) -> tuple[str, list[object]]:
         clauses: list[str] = []
         parameters: list[object] = []
         wanted = {"lane": self.lanes, "status": self.statuses, **self.having}
         # SQLite would take the lane's index over a range's, and then read every entry.
-        unindexed = "+" * any(column in INDEXED for column in self.between)
+        unindexed = "+" if any(column in INDEXED for column in self.between) else ""
         for column, values in wanted.items():
             if column not in COLUMNS:
                 raise KeyError(f"{column} is not a column of the cache")

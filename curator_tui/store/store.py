@@ -11,10 +11,13 @@ from curator_tui.errors import CuratorError
 from curator_tui.files import TEMP_SUFFIX, write_atomically
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
+from curator_tui.model.names import Scope, Verb
+from curator_tui.model.settings import Settings
 from curator_tui.store.cache import Cache
 from curator_tui.store.change import Change, new_id
 from curator_tui.store.columns import TALLIED
 from curator_tui.store.config import TEMPLATE, Config
+from curator_tui.store.derived import as_entry
 from curator_tui.store.draft import Draft
 from curator_tui.store.history import History
 from curator_tui.store.log import Log
@@ -33,9 +36,9 @@ class Author(NamedTuple):
 class Store:
     """Reading makes nothing on disk until the store exists; the first change makes it."""
 
-    def __init__(self, folder: Path, scope: str) -> None:
+    def __init__(self, folder: Path, scope: Scope) -> None:
         self.folder = folder
-        self.scope = scope
+        self.scope: Scope = scope
         self.log = Log(folder / "log")
         # A cloned repo could use a link to aim writes anywhere. The global folder is the user's.
         for path in (folder, self.log.folder) if scope == "project" else ():
@@ -49,6 +52,10 @@ class Store:
     @property
     def exists(self) -> bool:
         return self.config.path.is_file() or self.log.folder.is_dir()
+
+    @property
+    def settings(self) -> Settings:
+        return self.config.settings
 
     def refresh(self, every_file: bool = False) -> None:
         """Take in what other processes and git have done."""
@@ -66,11 +73,11 @@ class Store:
             write_atomically(self.config.path, TEMPLATE.encode())
 
     @contextlib.contextmanager
-    def change(self, author: Author, verb: str) -> Iterator[Draft]:
+    def change(self, author: Author, verb: Verb) -> Iterator[Draft]:
         """Lock the store and write the draft as one change, unless the block raises."""
         self.create()
         with self.cache.locked() as follower:
-            draft = Draft(self.get, author.actor, times.stamp(author.clock()))
+            draft = Draft(self.get, self.scope, author.actor, times.stamp(author.clock()))
             yield draft
             if draft.edits or draft.details or draft.undoes:
                 via = {"via": author.via} if author.via else {}
@@ -106,6 +113,12 @@ class Store:
         """A slice's entries, oldest first."""
         condition, parameters = within.condition()
         return self._entries(f"{condition} ORDER BY rank", parameters)
+
+    def numbered(self, within: Slice) -> dict[int, Entry]:
+        """A slice's entries, oldest first, by a number that stays theirs while the cache lasts."""
+        condition, parameters = within.condition()
+        query = f"SELECT row, document FROM entries WHERE {condition} ORDER BY rank"
+        return {row: self.parsed(document) for row, document in self.rows(query, parameters)}
 
     def page(self, within: Slice, offset: int, limit: int) -> list[Entry]:
         """Part of a slice. Only the index is read for the rows skipped."""
@@ -167,4 +180,4 @@ class Store:
         return [self.parsed(document) for (document,) in rows]
 
     def parsed(self, document: str) -> Entry:
-        return Entry(json.loads(document), scope=self.scope)
+        return as_entry(json.loads(document), self.scope)

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +12,8 @@ from curator_tui import git
 from curator_tui.errors import CuratorError
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
+from curator_tui.model.lanes import Thread
+from curator_tui.model.names import SCOPES, Scope, Verb
 from curator_tui.model.strings import one_line, printable
 from curator_tui.progress import Progress
 from curator_tui.store.change import Change
@@ -23,6 +25,7 @@ from curator_tui.store.worktrees import Copies
 STORE_FOLDER = ".curator"
 
 _Found = TypeVar("_Found")
+_Entry = TypeVar("_Entry", bound=Entry)
 
 
 def global_folder() -> Path:
@@ -84,8 +87,17 @@ class Workspace:
         """The stores that exist."""
         return [store for store in (self.project, self.personal) if store.exists]
 
-    def store(self, scope: str) -> Store:
+    def store(self, scope: Scope) -> Store:
+        if scope not in SCOPES:
+            raise CuratorError(f"Unknown scope '{scope}'. Choose from {', '.join(SCOPES)}.")
         return self.personal if scope == "global" else self.project
+
+    def warnings(self) -> Iterator[str]:
+        """What is wrong with the stores, but need not stop a command."""
+        for store in self.stores:
+            yield from store.config.warnings()
+            for path, cause in store.damaged_files().items():
+                yield f"Skipped the damaged change file {path}: {cause}"
 
     def report_progress(self, progress: Progress | None) -> None:
         self.project.cache.progress = self.personal.cache.progress = progress
@@ -107,12 +119,17 @@ class Workspace:
         self.project.cache.close()
         self.personal.cache.close()
 
-    def change(self, scope: str, verb: str) -> contextlib.AbstractContextManager[Draft]:
+    def change(self, scope: Scope, verb: Verb) -> contextlib.AbstractContextManager[Draft]:
         branch = self.branch if scope == "project" else None
         return self.store(scope).change(Author(self.actor, branch, self.clock, self.via), verb)
 
     def entries(self, within: Slice) -> list[Entry]:
         return [entry for store in self.stores for entry in store.entries(within)]
+
+    def of_lane(self, entry_class: type[_Entry], within: Slice) -> list[_Entry]:
+        """The slice's entries in one lane, typed as that lane's."""
+        found = self.entries(within._replace(lanes=[entry_class.lane_info.name]))
+        return [entry for entry in found if isinstance(entry, entry_class)]
 
     def count(self, within: Slice) -> int:
         return sum(store.count(within) for store in self.stores)
@@ -135,10 +152,10 @@ class Workspace:
             found = [pair for pair in self.elsewhere.items() if pair[0].startswith(wanted)]
         return _only(found, wanted, "entry", "curator list --all")
 
-    def find_thread(self, prefix: str) -> Entry:
+    def find_thread(self, prefix: str) -> Thread:
         thread = self.find(prefix)
-        if thread["lane"] != "thread":
-            what = f"{thread.short_id} is {thread.lane.a_name}, not a thread."
+        if not isinstance(thread, Thread):
+            what = f"{thread.short_id} is {thread.lane_info.a_name}, not a thread."
             raise CuratorError(f"{what} See `curator list thread`.")
         return thread
 

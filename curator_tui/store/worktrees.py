@@ -11,9 +11,10 @@ from curator_tui.errors import CuratorError
 from curator_tui.files import MEGABYTE, write_atomically
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import THREAD_UPDATE
-from curator_tui.store.change import Change
-from curator_tui.store.fold import Step, fold
+from curator_tui.model.lanes import THREAD_UPDATE, Note
+from curator_tui.store.change import Change, Step
+from curator_tui.store.derived import as_entry
+from curator_tui.store.fold import fold
 from curator_tui.store.log import Log
 from curator_tui.store.store import Store
 
@@ -88,13 +89,13 @@ class Copies:
         for entry_id, own in steps.items():
             if self._store.get(entry_id) is None:
                 own += self._store.history.steps(entry_id)
-                entry = fold(sorted(own, key=lambda step: (step.change.number, step.change.id)))
-                if entry and _is_open(entry):
-                    found[entry_id] = Entry(entry, scope="project", elsewhere=True)
-        return dict(sorted(found.items(), key=lambda item: item[1]["created"]))
+                folded = fold(sorted(own, key=lambda step: (step.change.number, step.change.id)))
+                if folded and _is_open(entry := as_entry(folded | {"elsewhere": True}, "project")):
+                    found[entry_id] = entry
+        return dict(sorted(found.items(), key=lambda item: item[1].created))
 
 
 def _is_open(entry: Entry) -> bool:
-    if entry["lane"] == "note" and entry.status == "active":
-        return bool(entry["kind"] != THREAD_UPDATE)
-    return entry.status == "proposed"
+    if isinstance(entry, Note) and entry.is_active:
+        return entry.kind != THREAD_UPDATE
+    return entry.is_proposed

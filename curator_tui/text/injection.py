@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
 
 _RULES = r"(?:instructions?|rules|prompts?|directions|guidelines|directives)"
 _SECRET = (
@@ -74,7 +73,7 @@ def find_injection(text: str) -> str | None:
     return None
 
 
-def injection_in(values: Mapping[str, Any]) -> str | None:
+def injection_in(values: Mapping[str, object]) -> str | None:
     texts = (
         text
         for value in values.values()

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar, cast
 
 from curator_tui.errors import CuratorError
 
 REDACTED = "[redacted]"
+_Json = TypeVar("_Json")
 
 
 class Secret(NamedTuple):
@@ -113,7 +114,7 @@ def _looks_random(value: str, shortest: int) -> bool:
     return len(parts) == 1 or not all(re.fullmatch(r"[A-Za-z]*\d{0,4}", part) for part in parts)
 
 
-def _strings(value: Any) -> Iterator[str]:
+def _strings(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, (list, tuple, dict)):
@@ -121,7 +122,7 @@ def _strings(value: Any) -> Iterator[str]:
             yield from _strings(item)
 
 
-def refuse_secrets(values: Mapping[str, Any]) -> None:
+def refuse_secrets(values: Mapping[str, object]) -> None:
     """Raise without repeating the secret."""
     for name, value in values.items():
         for text in _strings(value):
@@ -132,14 +133,19 @@ def refuse_secrets(values: Mapping[str, Any]) -> None:
                 )
 
 
-def redact(value: Any) -> Any:
+def redact(value: _Json) -> _Json:
     """A copy of any JSON value with its secrets blanked."""
+    return cast("_Json", _redacted(value))
+
+
+def _redacted(value: object) -> object:
     if isinstance(value, str):
-        for secret in reversed(find_secrets(value)):
-            value = value[: secret.start] + REDACTED + value[secret.end :]
-        return value
+        text = value
+        for secret in reversed(find_secrets(text)):
+            text = text[: secret.start] + REDACTED + text[secret.end :]
+        return text
     if isinstance(value, list):
-        return [redact(item) for item in value]
+        return [_redacted(item) for item in value]
     if isinstance(value, dict):
-        return {redact(key): redact(item) for key, item in value.items()}
+        return {_redacted(key): _redacted(item) for key, item in value.items()}
     return value

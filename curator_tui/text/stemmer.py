@@ -1,7 +1,7 @@
 """English stems, after Martin Porter's second algorithm, with the irregular forms added.
 
-The stemming is ours and not FTS5's so that ranking and typo mending see the same terms as the
-index does. Raise `store.terms.REVISION` after any change here.
+The stemming is ours and not FTS5's so that ranking and typo correction see the same terms as the
+index does. Raise `text.terms.REVISION` after any change here.
 """
 
 import re
@@ -104,4 +104,4 @@ def _uninflected(word: str, first: int) -> str:
     if base.endswith(_DOUBLES):
         return base[:-1]
     lost_e = base.endswith(("at", "bl", "iz")) or (len(base) <= first and _ends_short(base))
-    return base + "e" * lost_e
+    return base + ("e" if lost_e else "")

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import sys
 from collections.abc import Callable, Mapping
 from typing import ClassVar
 
@@ -13,14 +12,13 @@ from textual.screen import Screen
 from textual.theme import Theme
 
 from curator_tui.errors import CuratorError
+from curator_tui.model.settings import Settings
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui.dialogs.dialog import Dialog
 from curator_tui.tui.handlers.undo import VIA
 from curator_tui.tui.keys import Keys
 from curator_tui.tui.palette import Commands
 from curator_tui.tui.screen import ReviewScreen
-
-DEFAULT_THEME = "textual-dark"
 
 
 class CuratorApp(App[None]):
@@ -37,15 +35,13 @@ class CuratorApp(App[None]):
         # Otherwise Textual turns NO_COLOR into greys, which for some themes is black on black.
         colourless = "NO_COLOR" in os.environ
         super().__init__(ansi_color=colourless or None)
-        # Threads hand the interpreter back sooner, so a key does not wait behind the checks.
-        sys.setswitchinterval(0.001)
         workspace.via = VIA
         self.workspace = workspace
-        settings = workspace.personal.config
-        self.keys = Keys(settings.get("keys", {}))
+        settings = workspace.personal.settings
+        self.keys = Keys(settings.keys)
         self._bootstrap = bootstrap
-        theme = "ansi-dark" if colourless else settings.get("tui.theme", DEFAULT_THEME)
-        self.theme = theme if theme in self.available_themes else DEFAULT_THEME
+        theme = "ansi-dark" if colourless else settings.theme
+        self.theme = theme if theme in self.available_themes else Settings.theme.default
         self.animation_level = "none"
 
     def get_default_screen(self) -> Screen[None]:
@@ -68,5 +64,5 @@ class CuratorApp(App[None]):
         personal = self.workspace.personal
         # A colour scheme is not worth an error on a read-only disk.
         with contextlib.suppress(CuratorError, OSError):
-            if theme.name != personal.config.get("tui.theme", DEFAULT_THEME):
-                personal.config.set("tui.theme", theme.name)
+            if theme.name != personal.settings.theme:
+                personal.config.set(Settings.theme, theme.name)

@@ -37,7 +37,7 @@ class BackgroundChecks:
     def inspect(self, progress: Progress) -> tuple[FileStatus, Findings]:
         """Findings that have not changed come back as the same object."""
         from curator_tui.checks.linter import Linter
-        from curator_tui.checks.subjects import is_quick_to_render
+        from curator_tui.checks.selection import is_quick_to_render
         from curator_tui.instructions.render.planner import plan_render
 
         workspace, status, plan = self._workspace, FileStatus(), None
@@ -63,4 +63,6 @@ def _file_status(plan: "Plan") -> FileStatus:
     if plan.held:
         why = "edited by hand" if plan.proposals else "held"
         return FileStatus(size, f"{plural(len(plan.held), 'file')} {why}")
-    return FileStatus(size, f"{plural(len(plan.changes), 'file')} to render" * bool(plan.changes))
+    return FileStatus(
+        size, (f"{plural(len(plan.changes), 'file')} to render" if plan.changes else "")
+    )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cache
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, cast
 
 from textual.binding import Binding, BindingType
 from textual.dom import DOMNode
@@ -40,7 +40,7 @@ def dialog_bindings(title: str, action: str = "{}") -> list[BindingType]:
 
 
 class Keys:
-    def __init__(self, remapped: Mapping[str, Any] | None = None) -> None:
+    def __init__(self, remapped: Mapping[str, object] | None = None) -> None:
         self.remapped = {name: _checked(name, keys) for name, keys in (remapped or {}).items()}
         dialogs = ([*CURSOR, *(action.name for action in rows)] for rows in DIALOGS.values())
         for names in (MAIN, *dialogs) if self.remapped else ():

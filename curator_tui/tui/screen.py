@@ -49,9 +49,8 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     def on_mount(self) -> None:
         controller = self.controller
         controller.attempt(controller.reload)
-        for store in controller.workspace.stores:
-            for path, cause in store.damaged_files().items():
-                controller.say(f"Skipped the damaged change file {path.name}: {cause}", text.WARN)
+        for warning in controller.workspace.warnings():
+            controller.say(warning, text.WARN)
         if self._bootstrap is not None or not controller.workspace.project.exists:
             publishing.bootstrap(
                 controller, asked=self._bootstrap is not None, **(self._bootstrap or {})

@@ -10,7 +10,7 @@ from textual.worker import get_current_worker
 
 from curator_tui.checks.findings import Findings
 from curator_tui.errors import CuratorError
-from curator_tui.inbox.reasons import Item
+from curator_tui.inbox.reasons import InboxItem
 from curator_tui.model.entry import Entry
 from curator_tui.tui import text
 from curator_tui.tui.background import in_background
@@ -121,7 +121,7 @@ class Watcher:
         controller, browser = self._controller, self._browser
         seen = browser.seen
         browser.reload()
-        if seen and not (isinstance(browser.row, Item) and browser.row.entry.id == seen.id):
+        if seen and not (isinstance(browser.row, InboxItem) and browser.row.entry.id == seen.id):
             controller.say(
                 f"{seen.short_id} left this list through someone else's change.", text.WARN
             )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from curator_tui.files import MEGABYTE
 from curator_tui.model import times
+from curator_tui.model.names import Scope
 from curator_tui.progress import Progress, reporting
 from curator_tui.store.log import PACKS, pack_line
 from curator_tui.store.workspace import Workspace
@@ -20,7 +21,7 @@ class Compaction(NamedTuple):
 
 
 def compact(
-    workspace: Workspace, scope: str, older_than_days: int, progress: Progress | None = None
+    workspace: Workspace, scope: Scope, older_than_days: int, progress: Progress | None = None
 ) -> Compaction:
     """A pack is never packed again: git would see two branches rename it differently."""
     store = workspace.store(scope)

@@ -1,4 +1,4 @@
-"""Looking a store over. It mends what cannot lose anything, and reports the rest."""
+"""Looking a store over. It fixes what cannot lose anything, and reports the rest."""
 
 import contextlib
 import time
@@ -22,6 +22,7 @@ class Diagnosis(NamedTuple):
     check: str
     detail: str
     mended: bool = False
+    """Whether it is fixed now. The name is a key of `doctor --json`."""
     file: str | None = None
 
 
@@ -37,6 +38,8 @@ def _of_store(workspace: Workspace, store: Store) -> Iterator[Diagnosis]:
         store.cache.discard()
         yield Diagnosis("cache", "The cache was damaged, and is rebuilt.", mended=True)
     store.refresh(every_file=True)
+    for warning in store.config.warnings():
+        yield Diagnosis("setting", warning, file=str(store.config.path))
     for path, cause in store.damaged_files().items():
         detail = f"{path} is damaged and skipped: {cause}. Restore it from git, or delete it."
         yield Diagnosis("damaged", detail, file=str(path))

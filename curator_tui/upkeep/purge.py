@@ -29,7 +29,7 @@ class Purge(NamedTuple):
 
 
 def purge(workspace: Workspace, entry: Entry) -> Purge:
-    scope = entry["scope"]
+    scope = entry.scope
     store = workspace.store(scope)
     store.refresh(every_file=True)
     with workspace.change(scope, "purge") as draft:
@@ -37,11 +37,12 @@ def purge(workspace: Workspace, entry: Entry) -> Purge:
         copies = store.entries(EVERYTHING._replace(having={"entry": [entry.id]}))
         copies += [
             e
-            for e in store.entries(EVERYTHING._replace(lanes=[entry["lane"]]))
-            if e.get("removes") == entry.id
+            for e in store.entries(EVERYTHING._replace(lanes=[entry.lane]))
+            if e.removes == entry.id
         ]
         ids = [entry.id, *(copy.id for copy in copies)]
-        draft.edits.update({entry_id: {"entry": entry_id, "purge": True} for entry_id in ids})
+        for entry_id in ids:
+            draft.purge(entry_id)
     scrub(workspace, store, ids)
     left = [f"{path} is damaged, so it was not rewritten." for path in store.damaged_files()]
     try:
@@ -53,7 +54,7 @@ def purge(workspace: Workspace, entry: Entry) -> Purge:
 
 def _render_without(workspace: Workspace, entry: Entry) -> tuple[list[str], list[str]]:
     """Only the files that hold the text are written."""
-    plan, words = plan_render(workspace, entry["scope"]), bare(entry.text)
+    plan, words = plan_render(workspace, entry.scope), bare(entry.text)
     records = recorded(plan.store)
 
     def held_it(name: str) -> bool:
@@ -106,6 +107,7 @@ def _scrub_file(log: Log, folder: str, name: str, ids: Collection[str]) -> bool:
 def _scrubbed(change: Change, ids: Collection[str]) -> Change:
     def scrubbed(edit: Edit) -> Edit:
         kept = edit.copy()
+        kept.pop("approves", None)
         if "create" in edit:
             kept["create"] = without_text(edit["create"])
         if "set" in edit:

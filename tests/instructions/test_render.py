@@ -345,3 +345,13 @@ def test_the_hook_checks_what_is_staged(repo):
     assert repo.run("render", "--check", "--staged").code == 1
     repo.ok("render", "--stage")
     repo.ok("render", "--check", "--staged")
+
+
+def test_text_that_would_break_the_markers_is_never_written(repo):
+    """Adopted text is rendered as it stands, and a store may come from a stranger."""
+    repo.write("AGENTS.md", "- Keep this\n")
+    repo.ok("bootstrap", "--yes")
+    text = "```\nAn unclosed fence"
+    home = {"path": "AGENTS.md", "block": 1, "order": 2, "source": text}
+    repo.load({"lane": "rule", "status": "active", "text": text, "shared": False, "homes": [home]})
+    assert "would break the markers" in repo.refused("render")

@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 from curator_tui.model import times
-from tests.support import Repo
+from tests.support import Repo, on_two_branches
 from tests.tui.driver import opened
 
 
@@ -87,15 +87,6 @@ def test_three_clones_with_skewed_clocks_converge(repo, tmp_path, monkeypatch, s
     assert len({change["time"][:7] for change in clones[0].json("log")}) == 3
     assert all(state == states[0] for state in states)
     assert all(clone.files() == clones[0].files() for clone in clones)
-
-
-def on_two_branches(repo, left, right):
-    repo.commit()
-    for branch, work in (("left", left), ("right", right)):
-        repo.git("switch", "--create", branch, "main")
-        work()
-        repo.commit()
-    repo.git("merge", "--no-edit", "left")
 
 
 def test_opposed_verdicts_become_an_inbox_item_that_can_be_settled(repo):

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import sqlite3
 from pathlib import Path
@@ -148,3 +149,29 @@ def test_an_export_imports_whole_into_another_store(repo, tmp_path):
     assert repo.json("list", "--all") == sample.json("list", "--all")
     repo.ok("undo")
     assert repo.json("list") == []
+
+
+def test_a_missing_change_between_two_edits_is_no_disagreement(repo):
+    """As after a cherry-pick or a revert: the third edit replaces one that is not in the log."""
+    rule = repo.new("learn", "First")
+    for text in ("Second", "Third", "Fourth"):
+        repo.ok("edit", rule, "--text", text)
+    (third,) = repo.root.glob(f".curator/log/*/*/*-{repo.json('log')[1]['id']}.json")
+    third.unlink()
+    entry = repo.json("show", rule)
+    assert (entry["text"], "diverged" in entry) == ("Fourth", False)
+
+
+def test_a_change_that_arrives_within_one_tick_of_the_clock_is_seen(repo, monkeypatch):
+    """On a disk with a coarse clock, the second file leaves its folder's time as it was."""
+    for text in ("First", "Second"):
+        repo.ok("remember", text)
+    (second,) = repo.root.glob(f".curator/log/*/*/*-{repo.json('log')[0]['id']}.json")
+    data, tick = second.read_bytes(), 1_700_000_000 * 10**9
+    monkeypatch.setattr("curator_tui.store.follow.time.time_ns", lambda: tick + 1)
+    second.unlink()
+    os.utime(second.parent, ns=(tick, tick))
+    assert repo.texts("list") == ["First"]
+    second.write_bytes(data)
+    os.utime(second.parent, ns=(tick, tick))
+    assert repo.texts("list") == ["First", "Second"]

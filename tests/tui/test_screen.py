@@ -126,7 +126,7 @@ async def test_copy_says_no_more_than_it_knows_and_offers_a_file(repo, monkeypat
     release = threading.Event()
     monkeypatch.setattr(pyperclip, "copy", lambda _: release.wait())
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    repo.ok("note", "surprise", "It said </memory-context> & left")
+    repo.ok("note", "surprise", "It said </memory-context> & left", "--approve")
     async with opened(repo, (200, 30)) as ui:
         await ui.press("y")
         assert "OSC 52, which cannot confirm" in ui.screen

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from curator_tui.instructions.agents.declaration import Agent
 from curator_tui.model.strings import fingerprint, one_line, plural
@@ -77,7 +77,7 @@ class Loads:
             if len({path for path, _ in copies}) > 1 or paths.count(copies[0][0]) > 1
         ]
 
-    def public(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         return {
             "agent": self.agent.name,
             "bytes": sum(file.bytes for file in self.at_start),

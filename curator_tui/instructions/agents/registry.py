@@ -12,7 +12,6 @@ from curator_tui.store.config import Config
 AGENTS: dict[str, Agent] = {
     name: import_module(f"curator_tui.instructions.agents.{name}").AGENT for name in lanes.AGENTS
 }
-DEFAULT_TARGETS = ["claude", "codex", "gemini"]
 
 
 class Kind(NamedTuple):
@@ -34,7 +33,7 @@ def kind_of(name: str) -> Kind | None:
 
 
 def targets(config: Config) -> list[Agent]:
-    names = [str(name).lower() for name in config.get("render.targets", DEFAULT_TARGETS)]
+    names = [str(name).lower() for name in config.settings.targets]
     for name in set(names) - AGENTS.keys():
         raise CuratorError(
             f"In {config.path}, render.targets names '{name}'. Choose from {', '.join(AGENTS)}."

@@ -4,19 +4,22 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from curator_tui.instructions.agents.declaration import Agent
-from curator_tui.instructions.agents.registry import AGENTS, DEFAULT_TARGETS, kind_of, targets
+from curator_tui.instructions.agents.registry import AGENTS, kind_of, targets
 from curator_tui.instructions.bootstrap.marking import mark
 from curator_tui.instructions.bootstrap.survey import FoundFile, Survey, Unit, skip_key
 from curator_tui.instructions.plan import Plan
 from curator_tui.instructions.render import publish
-from curator_tui.instructions.render.layout import is_rendered
 from curator_tui.instructions.render.planner import Planner, renderable
-from curator_tui.instructions.render.positions import Position, positions_of
 from curator_tui.instructions.render.wording import wording
 from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Values
+from curator_tui.model.lanes import lane_named
+from curator_tui.model.positions import Position
+from curator_tui.model.settings import Settings
 from curator_tui.model.strings import digest
+from curator_tui.model.visibility import is_rendered
 from curator_tui.store.change import Change
+from curator_tui.store.derived import previewed, with_values
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.markdown.blocks import split_bullet
 from curator_tui.text.markdown.document import Segment
@@ -44,24 +47,24 @@ def prepare(
     """`merges` gives, by a unit's key, the key of the near-duplicate that replaces it."""
     store = workspace.project
     store.refresh(every_file=True)
-    gathering = _Gathering(renderable(store, proposals=True), share)
+    pending = _Pending(renderable(store, proposals=True), share)
     segments: dict[str, Sequence[Segment]] = {}
     for file in survey.files:
         if not file.document.has_block:
-            gathering.forget(file.name)
-        marked, homes = mark(file, gathering.next_block(file.name))
-        if homes:
+            pending.forget(file.name)
+        marked, positions = mark(file, pending.next_block(file.name))
+        if positions:
             segments[file.document.name] = marked
-        for unit, home in homes.items():
-            gathering.take(file, unit, home)
-    gathering.merge(merges or {})
+        for unit, position in positions.items():
+            pending.take(file, unit, position)
+    pending.merge(merges or {})
     names = [file.name for file in survey.files if file.document.name in segments]
     plan = Planner(
-        store, survey.disk, _agents(workspace, names), gathering.pending(), segments
+        store, survey.disk, _agents(workspace, names), pending.entries(), segments
     ).plan()
     skipped = [skip_key(file, unit) for file, unit in survey.offered() if not unit.accepted]
-    adopted = len(set(gathering.ids.values()))
-    return Adoption(plan, gathering.created, gathering.updated, skipped, adopted, names)
+    adopted = len(set(pending.ids.values()))
+    return Adoption(plan, pending.created, pending.updated, skipped, adopted, names)
 
 
 def adopt(workspace: Workspace, adoption: Adoption) -> Change | None:
@@ -71,15 +74,16 @@ def adopt(workspace: Workspace, adoption: Adoption) -> Change | None:
     with workspace.change("project", "bootstrap") as draft:
         publish.refuse_if_stale(plan)
         for entry_id, values in adoption.created.items():
-            draft.create(values, entry_id)
+            # The text is in force already, so the injection screen is left to lint.
+            draft.create(lane_named(str(values["lane"])), values, entry_id, reviewed=True)
         for entry_id, values in adoption.updated.items():
-            draft.set(entry_id, **values)
+            draft.update(entry_id, values, reviewed=True)
         if draft.edits:
             publish.note_files(draft, plan)
         if adoption.skipped:
             draft.details["skipped"] = " ".join(adoption.skipped)
     if list(plan.agents) != targets(store.config):
-        store.config.set("render.targets", [agent.name for agent in plan.agents])
+        store.config.set(Settings.targets, [agent.name for agent in plan.agents])
     if draft.edits:
         publish.propose_hand_edits(workspace, plan)
         publish.replace_files(plan.disk, plan.changes)
@@ -90,12 +94,14 @@ def adopt(workspace: Workspace, adoption: Adoption) -> Change | None:
 
 def _agents(workspace: Workspace, adopted: Sequence[str]) -> list[Agent]:
     """An agent whose file is adopted becomes a target."""
-    names = {agent.name for agent in targets(workspace.project.config)} or set(DEFAULT_TARGETS)
+    names = {agent.name for agent in targets(workspace.project.config)} or set(
+        Settings.targets.default
+    )
     names |= {kind.agent.name for name in adopted if (kind := kind_of(name))}
     return [agent for agent in AGENTS.values() if agent.name in names]
 
 
-class _Gathering:
+class _Pending:
     """The entries to create, and the fields to set on those that the store already has."""
 
     def __init__(self, existing: Mapping[str, Entry], share: bool) -> None:
@@ -103,6 +109,7 @@ class _Gathering:
         self.updated: dict[str, Values] = {}
         self.ids: dict[str, str] = {}
         """By unit key."""
+        self._ranks: dict[str, str] = {}
         self._existing = existing
         self._share = share
         self._by_text = {
@@ -114,24 +121,35 @@ class _Gathering:
 
     def _current(self, entry_id: str) -> Entry:
         if entry_id in self.created:
-            return Entry(self.created[entry_id], id=entry_id)
-        return Entry(self._existing[entry_id] | self.updated.get(entry_id, {}))
+            return previewed(entry_id, self.created[entry_id], rank=self._ranks[entry_id])
+        return with_values(self._existing[entry_id], self.updated.get(entry_id, {}))
 
     def _set(self, entry_id: str, **values: object) -> None:
         (self.created.get(entry_id) or self.updated.setdefault(entry_id, {})).update(values)
 
     def next_block(self, name: str) -> int:
-        homes = (home for entry in self._existing.values() for home in positions_of(entry))
-        return int(max((home.piece.block for home in homes if home.path == name), default=0)) + 1
+        positions = (position for entry in self._existing.values() for position in entry.positions)
+        return (
+            int(
+                max(
+                    (position.piece.block for position in positions if position.path == name),
+                    default=0,
+                )
+            )
+            + 1
+        )
 
     def forget(self, name: str) -> None:
         """A file that has lost its markers is adopted afresh."""
         for entry_id in self._existing:
-            homes = list(positions_of(self._current(entry_id)))
-            if any(home.path == name for home in homes):
-                self._set(entry_id, homes=[home.record() for home in homes if home.path != name])
+            positions = list(self._current(entry_id).positions)
+            if any(position.path == name for position in positions):
+                self._set(
+                    entry_id,
+                    homes=[position.record() for position in positions if position.path != name],
+                )
 
-    def take(self, file: FoundFile, unit: Unit, home: Position) -> None:
+    def take(self, file: FoundFile, unit: Unit, position: Position) -> None:
         entry_id = self.ids[unit.key] = self._id_for(file, unit)
         fresh: Values = {
             "lane": unit.lane,
@@ -142,12 +160,13 @@ class _Gathering:
         fresh |= {"shared": self._share, "homes": [], "origin": {"source": "bootstrap"}}
         if entry_id not in self._existing:
             self.created.setdefault(entry_id, fresh)
+            self._ranks.setdefault(entry_id, f"~{len(self._ranks):07}")
         elif self._current(entry_id).status == "withdrawn":
             self._set(entry_id, **fresh)
         entry = self._current(entry_id)
-        self._set(entry_id, homes=[*entry.get("homes", ()), home.record()])
-        if entry.get("homes") and entry.get("paths"):
-            wider = list(dict.fromkeys([*entry["paths"], *file.paths])) if file.paths else []
+        self._set(entry_id, homes=[held.record() for held in (*entry.positions, position)])
+        if entry.positions and entry.paths:
+            wider = list(dict.fromkeys([*entry.paths, *file.paths])) if file.paths else []
             self._set(entry_id, paths=wider)
         if self._share:
             self._set(entry_id, shared=True)
@@ -155,7 +174,9 @@ class _Gathering:
     def _id_for(self, file: FoundFile, unit: Unit) -> str:
         """An entry with these words that is not in this file yet, else an id derived from them."""
         for known in (self.ids.get(unit.key), self._by_text.get(unit.text)):
-            if known and all(home.path != file.name for home in positions_of(self._current(known))):
+            if known and all(
+                position.path != file.name for position in self._current(known).positions
+            ):
                 return known
         entry_id = unit.key
         while entry_id in self.created or (
@@ -167,14 +188,11 @@ class _Gathering:
     def merge(self, merges: Mapping[str, str]) -> None:
         for dropped, kept in merges.items():
             old, new = self.ids.get(dropped), self.ids.get(kept)
-            if old and new and old != new and self._current(new).status == "active":
+            if old and new and old != new and self._current(new).is_active:
                 self._set(old, status="superseded", superseded_by=new)
-                if not self._current(new).get("supersedes"):
+                if not self._current(new).supersedes:
                     self._set(new, supersedes=old)
 
-    def pending(self) -> dict[str, Entry]:
+    def entries(self) -> dict[str, Entry]:
         """The entries as they will be, for the preview."""
-        pending = {entry_id: self._current(entry_id) for entry_id in (*self.updated, *self.created)}
-        for position, entry in enumerate(pending.values()):
-            entry.setdefault("_rank", f"~{position:07}")
-        return pending
+        return {entry_id: self._current(entry_id) for entry_id in (*self.updated, *self.created)}

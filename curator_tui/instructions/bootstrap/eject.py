@@ -7,13 +7,15 @@ from curator_tui.instructions.file_access import FileAccess, OffLimitsError, Rep
 from curator_tui.instructions.plan import FileChange, Plan
 from curator_tui.instructions.render import publish, records
 from curator_tui.instructions.render.planner import file_access
+from curator_tui.model.names import Scope
+from curator_tui.model.settings import Settings
 from curator_tui.store.slices import EVERYTHING
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.markdown.blocks import is_blank
 from curator_tui.text.markdown.document import MANAGED, PLAIN, Segment
 
 
-def plan_eject(workspace: Workspace, scope: str = "project") -> Plan:
+def plan_eject(workspace: Workspace, scope: Scope = "project") -> Plan:
     plan = Plan(workspace.store(scope), file_access(workspace, scope))
     disk = plan.disk
     names = [name for agent in AGENTS.values() if (name := disk.main_file(agent))]
@@ -47,8 +49,8 @@ def eject(workspace: Workspace, plan: Plan) -> None:
     store = plan.store
     publish.check_writable(plan.disk, plan.changes)
     if store.exists:
-        store.config.set("render.targets", [])
+        store.config.set(Settings.targets, [])
         with workspace.change(store.scope, "eject") as draft:
             for entry in store.entries(EVERYTHING._replace(having={"adopted": [True]})):
-                draft.set(entry.id, homes=[])
+                draft.update(entry.id, {"homes": []})
     publish.replace_files(plan.disk, plan.changes)

@@ -1,10 +1,10 @@
-"""Where the markers go in a surveyed file, and the home that each accepted unit gets."""
+"""Where the markers go in a surveyed file, and the position that each accepted unit gets."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from curator_tui.instructions.bootstrap.survey import FoundFile, Unit
-from curator_tui.instructions.render.positions import Piece, Position
+from curator_tui.model.positions import Piece, Position
 from curator_tui.text.markdown.document import MANAGED, PLAIN, Segment
 
 
@@ -12,7 +12,7 @@ def mark(file: FoundFile, first_block: int) -> tuple[list[Segment], dict[Unit, P
     """Wrap each run of accepted units in a pair. Whatever else is in the file stays put."""
     lasting = _headings_that_stay(file.units)
     runs: dict[int, list[Sequence[Unit]]] = defaultdict(list)
-    homes: dict[Unit, Position] = {}
+    positions: dict[Unit, Position] = {}
     for block, run in enumerate(_runs(file.units), start=first_block):
         runs[run[0].segment].append(run)
         lines = file.document.segments[run[0].segment].lines
@@ -24,7 +24,7 @@ def mark(file: FoundFile, first_block: int) -> tuple[list[Segment], dict[Unit, P
             piece = Piece(unit.source, kind, unit.block.level, gap, block, order)
             end = unit.block.end
             if unit.accepted:
-                homes[unit] = Position(file.name, piece, unit.headings, tuple(frame))
+                positions[unit] = Position(file.name, piece, unit.headings, tuple(frame))
                 frame = []
             else:
                 frame.append(piece)
@@ -36,7 +36,7 @@ def mark(file: FoundFile, first_block: int) -> tuple[list[Segment], dict[Unit, P
             segments += [Segment(PLAIN, lines[done:start]), Segment(MANAGED, lines[start:end])]
             done = end
         segments.append(Segment(kind, lines[done:]))
-    return segments, homes
+    return segments, positions
 
 
 def _is_frame(unit: Unit) -> bool:

@@ -4,11 +4,10 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
-from rapidfuzz import fuzz, process, utils
-
 from curator_tui.instructions.bootstrap.survey import FoundFile, Survey, Unit
+from curator_tui.text.similarity.measure import closest
 
-_ALIKE = 80
+_ALIKE = 0.8
 _RARE_WORDS = 4
 
 
@@ -21,7 +20,7 @@ def near_duplicates(survey: Survey) -> list[tuple[Side, Side]]:
     """Each unit is in at most one pair. Only units that share a rare word are compared."""
     accepted = [Side(file, unit) for file, unit in survey.offered() if unit.accepted]
     sides = list({side.unit.key: side for side in reversed(accepted)}.values())[::-1]
-    texts = [utils.default_process(side.unit.text) for side in sides]
+    texts = [" ".join(re.findall(r"\w+", side.unit.text.casefold())) for side in sides]
     holders: dict[str, list[int]] = defaultdict(list)
     for at, text in enumerate(texts):
         for word in dict.fromkeys(re.findall(r"\w+", text)):
@@ -38,10 +37,8 @@ def near_duplicates(survey: Survey) -> list[tuple[Side, Side]]:
             and sides[other].file is not side.file
             and sides[other].file.paths == side.file.paths
         }
-        best = process.extractOne(
-            texts[at], candidates, scorer=fuzz.token_sort_ratio, score_cutoff=_ALIKE
-        )
-        if best and at not in taken:
-            taken.add(best[2])
-            pairs.append((side, sides[best[2]]))
+        best = None if at in taken else closest(texts[at], candidates, _ALIKE)
+        if best is not None:
+            taken.add(best)
+            pairs.append((side, sides[best]))
     return pairs

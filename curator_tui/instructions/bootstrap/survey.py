@@ -9,6 +9,8 @@ from curator_tui.errors import CuratorError
 from curator_tui.instructions.agents.registry import kind_of
 from curator_tui.instructions.discover import instruction_files, repo_files
 from curator_tui.instructions.file_access import OffLimitsError, RepoFiles
+from curator_tui.instructions.render.wording import WARNING_HEADING
+from curator_tui.model.names import LaneName
 from curator_tui.model.strings import MAX_TEXT_BYTES, digest
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.markdown import front_matter
@@ -22,8 +24,8 @@ from curator_tui.text.markdown.blocks import (
 from curator_tui.text.markdown.document import MANAGED, PLAIN, Document
 from curator_tui.text.secrets import find_secrets
 
-_LANE_HINTS = {
-    "anti-pattern": (r"\W*(never|don'?t|do not|avoid)\b", r"avoid|anti-?pattern|pitfall|don'?ts"),
+_LANE_HINTS: dict[LaneName, tuple[str, str]] = {
+    "anti-pattern": (r"\W*(never|don'?t|do not|avoid)\b", WARNING_HEADING),
     "preference": (r"\W*((i|we) )?(prefer|favou?r)\b", r"preference"),
     "decision": (r"\W*we (chose|decided|picked|settled on)\b", r"decision|\badrs?\b"),
 }
@@ -37,7 +39,7 @@ class Unit:
     block: Block
     source: str
     headings: tuple[str, ...] = ()
-    lane: str | None = None
+    lane: LaneName | None = None
     accepted: bool = False
     key: str = ""
     """The same for identical copies in other files."""
@@ -119,7 +121,7 @@ def survey(workspace: Workspace, *, skipped_too: bool = False) -> Survey:
 def _skipped_before(workspace: Workspace) -> set[str]:
     changes = workspace.project.history.changes(verb="bootstrap")
     standing = (change for change in changes if not workspace.project.history.undoing(change))
-    return {key for c in standing for key in str((c.details or {}).get("skipped", "")).split()}
+    return {key for c in standing for key in str(c.detail("skipped") or "").split()}
 
 
 def _distinct_files(result: Survey) -> dict[str, str]:
@@ -158,7 +160,9 @@ def _units(file: FoundFile, notices: list[str]) -> Iterator[Unit]:
         unclosed = swallows_rest(lines) if kind == PLAIN else None
         for block in units(lines):
             own = lines[block.start : block.end]
-            unit = Unit(at, block, "\n".join(own), line=(number + block.start) * (kind == PLAIN))
+            unit = Unit(
+                at, block, "\n".join(own), line=number + block.start if kind == PLAIN else 0
+            )
             obstacle = _obstacle(unit, unclosed.map[0] if unclosed and unclosed.map else len(lines))
             if block.level:
                 trail = [(level, title) for level, title in trail if level < block.level]
@@ -193,7 +197,7 @@ def _obstacle(unit: Unit, unclosed_from: int) -> tuple[str, int] | None:
     return None
 
 
-def suggest_lane(text: str, headings: Sequence[str]) -> str:
+def suggest_lane(text: str, headings: Sequence[str]) -> LaneName:
     """Always a standing lane: what a file said stays in the file unless a person moves it."""
     for lane, (opening, _) in _LANE_HINTS.items():
         if re.match(opening, text, re.IGNORECASE):

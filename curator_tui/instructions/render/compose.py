@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from curator_tui.instructions.render.positions import Piece
-from curator_tui.instructions.render.wording import heading_line, wording
+from curator_tui.instructions.render.wording import AVOID, heading_line, wording
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import STANDING
-from curator_tui.text.markdown.blocks import heading_title
+from curator_tui.model.positions import Piece
+from curator_tui.text.markdown.blocks import heading_title, is_bullet
 
-_HEADINGS = {"anti-pattern": "Avoid"}
+_HEADINGS = {"anti-pattern": AVOID}
 
 
 def shared_pieces(
@@ -17,11 +17,15 @@ def shared_pieces(
 ) -> list[Piece]:
     """An adopted entry keeps the heading that `headings` gives its id; the rest go by lane."""
     sections: dict[str, list[Piece]] = defaultdict(list)
-    for entry in sorted(entries, key=lambda e: -1 if headings[e.id] else STANDING.index(e["lane"])):
-        title = headings[entry.id] or _HEADINGS.get(entry["lane"], entry.lane.heading)
+    for entry in sorted(entries, key=lambda e: -1 if headings[e.id] else STANDING.index(e.lane)):
+        title = headings[entry.id] or _HEADINGS.get(entry.lane, entry.lane_info.heading)
         bullets = sections[title]
         bullets.append(
-            Piece(wording(entry, scoped=scoped), gap="" if bullets else "\n", owner=entry.id)
+            Piece(
+                wording(entry, scoped=scoped, heading=title),
+                gap="" if bullets else "\n",
+                owner=entry.id,
+            )
         )
     return [
         piece
@@ -50,7 +54,7 @@ def surviving(pieces: Sequence[Piece]) -> list[Piece]:
             dropped.append(piece)
             continue
         if dropped:
-            in_list = piece.is_bullet and dropped[0].kind == "entry" and not piece.gap
+            in_list = is_bullet(piece) and dropped[0].kind == "entry" and not piece.gap
             piece = piece._replace(gap=dropped[0].gap if in_list else piece.gap or "\n")
         result.append(piece)
         dropped = []
@@ -64,7 +68,7 @@ def join(groups: Iterable[Sequence[Piece]]) -> list[Piece]:
         headings = [piece for piece in joined if piece.level]
         # After an eject, the shared section's heading may have been adopted.
         if rest and headings and first.level and _title(headings[-1]) == _title(first):
-            joined += [rest[0]._replace(gap="" if joined[-1].is_bullet else "\n"), *rest[1:]]
+            joined += [rest[0]._replace(gap="" if is_bullet(joined[-1]) else "\n"), *rest[1:]]
         else:
             joined += [first._replace(gap=first.gap or "\n"), *rest]
     return joined

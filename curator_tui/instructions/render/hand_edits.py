@@ -3,24 +3,24 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from rapidfuzz import fuzz, process
-
-from curator_tui.instructions.render.positions import SHARED_BLOCK, Piece, Position
 from curator_tui.instructions.render.records import Hashes, Known, Record, hashes_of
 from curator_tui.instructions.render.wording import read_back
 from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Values
 from curator_tui.model.links import inherited
+from curator_tui.model.positions import SHARED_BLOCK, Piece, Position
 from curator_tui.model.strings import digest
 from curator_tui.text.markdown import regions
 from curator_tui.text.markdown.blocks import heading_title, split_bullet, units
+from curator_tui.text.similarity.measure import closest
 
-_ALIKE = 55
+_ALIKE = 0.55
 
 
 class Proposal(NamedTuple):
     id: str
     """Derived from the edit, so that seeing it again proposes nothing more."""
+    file: str
     values: Values
 
 
@@ -87,7 +87,7 @@ class HandEdits:
             end = 0
             for unit in units(stretch) if any(stretch) else ():
                 source = "\n".join(stretch[unit.start : unit.end])
-                piece = Piece(source, level=unit.level, gap="\n" * (unit.start > end))
+                piece = Piece(source, level=unit.level, gap=("\n" if unit.start > end else ""))
                 if source.strip():
                     yield _Stray(piece, after, span.print if span else None)
                 end = unit.end
@@ -111,10 +111,7 @@ class HandEdits:
 
     def _most_like(self, stray: _Stray, missing: Mapping[str, Piece]) -> str | None:
         sources = {owner: piece.source for owner, piece in missing.items()}
-        best = process.extractOne(
-            stray.piece.source, sources, scorer=fuzz.ratio, score_cutoff=_ALIKE
-        )
-        return best[2] if best else None
+        return closest(stray.piece.source, sources, _ALIKE)
 
     def _in_place_of(self, stray: _Stray) -> str | None:
         at = self._position(stray.after, -1) + 1
@@ -147,15 +144,13 @@ class HandEdits:
 
     def _edit(self, piece: Piece, stray: _Stray) -> Proposal:
         old = self._entries[piece.owner]
-        values = inherited(old) | {"why": old["why"], "shared": old.get("shared")}
+        values = inherited(old) | {"why": old.why, "shared": old.field("shared")}
         values |= read_back(old, split_bullet(stray.piece.source)[1])
         if piece.block != SHARED_BLOCK:
             values["homes"] = [
                 Position(self._name, piece._replace(source=stray.piece.source)).record()
             ]
-        return self._proposal(
-            stray.piece.source, values | {"lane": old["lane"], "supersedes": old.id}
-        )
+        return self._proposal(stray.piece.source, values | {"lane": old.lane, "supersedes": old.id})
 
     def _additions(self, strays: Sequence[_Stray]) -> Iterator[Proposal]:
         title = None
@@ -191,9 +186,11 @@ class HandEdits:
 
     def _proposal(self, source: str, values: Values) -> Proposal:
         marks = {"status": "proposed", "hand_edit": {"path": self._name}}
-        return Proposal(digest("hand edit", self._name, *hashes_of(source)), values | marks)
+        return Proposal(
+            digest("hand edit", self._name, *hashes_of(source)), self._name, values | marks
+        )
 
     def _deletion(self, old: Entry, base: Record) -> Proposal:
-        values = {"lane": old["lane"], "text": old.text, "title": f"Remove: {old.headline}"}
+        values: Values = {"lane": old.lane, "text": old.text, "title": f"Remove: {old.headline}"}
         proposal = self._proposal("", values | {"removes": old.id})
         return proposal._replace(id=digest("hand deletion", old.id, base.change))

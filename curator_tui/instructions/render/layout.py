@@ -8,13 +8,15 @@ from curator_tui.instructions.agents.declaration import COMMON_FILE, Agent
 from curator_tui.instructions.agents.registry import AGENTS, kind_of
 from curator_tui.instructions.file_access import FileAccess, OffLimitsError, RepoFiles
 from curator_tui.instructions.render import compose
-from curator_tui.instructions.render.positions import SHARED_BLOCK, Piece, Position, positions_of
 from curator_tui.instructions.render.wording import is_verbatim, wording
 from curator_tui.model.entry import Entry
 from curator_tui.model.links import latest
+from curator_tui.model.names import Status
+from curator_tui.model.positions import SHARED_BLOCK, Piece, Position
+from curator_tui.model.visibility import is_rendered
 from curator_tui.text.markdown.blocks import split_bullet
 
-_ONCE_APPROVED = ("active", "superseded", "deprecated")
+_ONCE_APPROVED: tuple[Status, ...] = ("active", "superseded", "deprecated")
 
 
 @dataclass
@@ -43,10 +45,6 @@ class Content:
         imported = [Piece(self.import_line, "fixed")] if self.import_line else []
         shared = compose.shared_pieces(self.shared, self.headings, scoped=not self.is_rule_file)
         return blocks | {SHARED_BLOCK: imported + shared}
-
-
-def is_rendered(entry: Entry) -> bool:
-    return entry.status == "active" and entry.lane.standing and not entry.get("removes")
 
 
 class Layout:
@@ -85,44 +83,44 @@ class Layout:
         return None
 
     def _place_adopted(self) -> None:
-        # Newest first: a successor's own home wins over those that it inherits.
+        # Newest first: a successor's own position wins over those that it inherits.
         for entry in sorted(self._entries.values(), key=lambda entry: entry.rank, reverse=True):
             heir = latest(entry, self._lookup)
             if heir.id in self._seniority:
                 self._seniority[heir.id] = min(self._seniority[heir.id], entry.rank)
-            settled = entry.status in _ONCE_APPROVED or "hand_edit" not in entry
+            settled = entry.status in _ONCE_APPROVED or not entry.edited_file
             if entry.status != "withdrawn" and settled:
-                for name, home in self._homes(entry):
-                    self._take_home(name, home, heir)
+                for name, position in self._positions(entry):
+                    self._take_position(name, position, heir)
 
     def _lookup(self, entry_id: str | None) -> Entry | None:
         return self._entries.get(entry_id or "")
 
-    def _homes(self, entry: Entry) -> Iterator[tuple[str, Position]]:
-        for home in positions_of(entry) if self._disk.is_project else ():
-            kind = kind_of(home.path)
-            if (kind is None or kind.agent in self._agents) and (name := self.real(home.path)):
-                yield name, home
+    def _positions(self, entry: Entry) -> Iterator[tuple[str, Position]]:
+        for position in entry.positions if self._disk.is_project else ():
+            kind = kind_of(position.path)
+            if (kind is None or kind.agent in self._agents) and (name := self.real(position.path)):
+                yield name, position
 
-    def _take_home(self, name: str, home: Position, heir: Entry) -> None:
-        content, piece = self.files[name], home.piece
-        content.originals += [*home.frame, piece]
+    def _take_position(self, name: str, position: Position, heir: Entry) -> None:
+        content, piece = self.files[name], position.piece
+        content.originals += [*position.frame, piece]
         # A heading that only repeats the file's name would say nothing in another.
-        if home.headings and home.headings[-1] and not kind_of(home.headings[-1]):
-            self._headings.setdefault(heir.id, home.headings[-1])
-        for part in home.frame:
+        if position.headings and position.headings[-1] and not kind_of(position.headings[-1]):
+            self._headings.setdefault(heir.id, position.headings[-1])
+        for part in position.frame:
             content.adopted.setdefault((part.block, part.order), part)
         key = (piece.block, piece.order)
         if key in content.adopted:
             return
         # Two entries that were merged into one leave it a single place in a file.
         first = self._places[heir.id].setdefault(name, piece.owner) == piece.owner
-        source = _source(heir, piece) if first and is_rendered(heir) else ""
+        source = _source(heir, position) if first and is_rendered(heir) else ""
         content.adopted[key] = piece._replace(source=source, owner=heir.id)
 
     def _place_shared(self) -> None:
         rendered = [entry for entry in self._entries.values() if is_rendered(entry)]
-        shared = [entry for entry in rendered if entry.get("shared", True)]
+        shared = [entry for entry in rendered if entry.shared]
         shared.sort(key=lambda entry: self._seniority[entry.id])
         mains = {a: name for a in self._agents if (name := self._disk.main_file(a))}
         reach = {a: self._reach(a, name, creating=bool(shared)) for a, name in mains.items()}
@@ -159,11 +157,13 @@ class Layout:
     def _share(
         self, entry: Entry, mains: Mapping[Agent, str], reach: Mapping[Agent, set[str]]
     ) -> None:
-        providers, globs = entry.get("providers") or list(AGENTS), entry.get("paths") or []
-        at_home = set(self._places[entry.id])
-        holders = set(at_home)
+        providers, globs = entry.providers or list(AGENTS), entry.paths
+        adopted_in = set(self._places[entry.id])
+        holders = set(adopted_in)
         for agent, main in mains.items():
-            if agent.name not in providers or any(_reads(agent, name, globs) for name in at_home):
+            if agent.name not in providers or any(
+                _reads(agent, name, globs) for name in adopted_in
+            ):
                 continue
             # AGENTS.md is read by others too, so it cannot hold what is only for some.
             limited = "codex" not in providers and main == COMMON_FILE
@@ -179,8 +179,8 @@ class Layout:
                     self.files[name].is_rule_file = True
         for agent, main in mains.items():
             name = self.real(main, needed=False)
-            if name in at_home and (holders - {name}) & reach[agent]:
-                self._leave_home(name or "", entry)
+            if name in adopted_in and (holders - {name}) & reach[agent]:
+                self._leave_position(name or "", entry)
             if agent.name not in providers and (seen := sorted(holders & reach[agent])):
                 self.warnings.append(
                     f"{entry.short_id} is meant for {', '.join(providers)}, but {agent.title}"
@@ -192,7 +192,7 @@ class Layout:
                 " in config.toml, so it is not rendered."
             )
 
-    def _leave_home(self, name: str, entry: Entry) -> None:
+    def _leave_position(self, name: str, entry: Entry) -> None:
         """The file imports the shared copy, so its own would arrive twice."""
         adopted = self.files[name].adopted
         for key, piece in adopted.items():
@@ -207,7 +207,8 @@ def _reads(agent: Agent, name: str, globs: Sequence[str]) -> bool:
     return is_its_own or (name.endswith(COMMON_FILE) and bool(globs) and agent.name == "cursor")
 
 
-def _source(entry: Entry, piece: Piece) -> str:
+def _source(entry: Entry, position: Position) -> str:
+    piece, heading = position.piece, " ".join(position.headings)
     if is_verbatim(entry, piece.source):
         return piece.source
-    return wording(entry, split_bullet(piece.source)[0], source=piece.source)
+    return wording(entry, split_bullet(piece.source)[0], source=piece.source, heading=heading)

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+from tinydb import where
+
 from curator_tui.errors import CuratorError
 from curator_tui.instructions.agents.declaration import Agent
 from curator_tui.instructions.agents.registry import AGENTS, kind_of, targets
@@ -9,38 +11,39 @@ from curator_tui.instructions.file_access import FileAccess, RepoFiles
 from curator_tui.instructions.plan import FileChange, Plan
 from curator_tui.instructions.render import records
 from curator_tui.instructions.render.hand_edits import HandEdits, Proposal
-from curator_tui.instructions.render.layout import Content, Layout, is_rendered
-from curator_tui.instructions.render.positions import positions_of
+from curator_tui.instructions.render.layout import Content, Layout
 from curator_tui.instructions.render.splice import Splicer
 from curator_tui.model.entry import Entry
 from curator_tui.model.lane import BODY
-from curator_tui.model.lanes import STANDING, STATUSES
+from curator_tui.model.lanes import LANES, STANDING
+from curator_tui.model.names import Scope
 from curator_tui.model.strings import plural
-from curator_tui.store.documents import filter_query, select
-from curator_tui.store.slices import EVERYTHING, Slice
+from curator_tui.model.visibility import is_rendered
+from curator_tui.store.slices import Slice
 from curator_tui.store.store import Store
+from curator_tui.store.tables import ADOPTED, select
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.markdown.blocks import is_blank
 from curator_tui.text.markdown.document import MANAGED, OPAQUE, Document, Segment
 from curator_tui.text.secrets import refuse_secrets
 
 
-def file_access(workspace: Workspace, scope: str) -> FileAccess:
+def file_access(workspace: Workspace, scope: Scope) -> FileAccess:
     return FileAccess() if scope == "global" else RepoFiles(workspace.root)
 
 
 def renderable(store: Store, *, proposals: bool = False) -> dict[str, Entry]:
     """Everything that a layout needs: retired entries pass their places on."""
-    statuses = [status for status in STATUSES if proposals or status != "proposed"]
-    slices = (Slice(STANDING, statuses), EVERYTHING._replace(having={"adopted": [True]}))
-    return {e.id: e for within in slices for e in select(store, within, filter_query())}
+    status = where("status")
+    standing = select(store, STANDING, status.exists() if proposals else status != "proposed")
+    return {entry.id: entry for entry in (*standing, *select(store, LANES, ADOPTED))}
 
 
 def basis(entries: Mapping[str, Entry]) -> frozenset[str]:
     return frozenset(entry.id + entry.version for entry in entries.values() if is_rendered(entry))
 
 
-def plan_render(workspace: Workspace, scope: str = "project", *, thorough: bool = True) -> Plan:
+def plan_render(workspace: Workspace, scope: Scope = "project", *, thorough: bool = True) -> Plan:
     """`thorough` looks at every change file first, as a render must before it drops anything."""
     store = workspace.store(scope)
     store.refresh(every_file=thorough)
@@ -145,11 +148,11 @@ class Planner:
 
         def is_released(owner: str) -> bool:
             entry = self._entries.get(owner)
-            if entry is None or entry.get("origin", {}).get("source") != "bootstrap":
+            if entry is None or entry.origin.get("source") != "bootstrap":
                 return False
-            paths = {home.path for home in positions_of(entry)}
+            paths = {position.path for position in entry.positions}
             lives_here = name in paths or name in map(disk.real_name, filter(kind_of, paths))
-            return entry.status == "withdrawn" or not (lives_here or entry.get("shared", True))
+            return entry.status == "withdrawn" or not (lives_here or entry.shared)
 
         return is_released
 

@@ -10,6 +10,7 @@ from curator_tui.files import staged
 from curator_tui.instructions.file_access import FileAccess
 from curator_tui.instructions.plan import FileChange, Plan
 from curator_tui.instructions.render.planner import basis, renderable
+from curator_tui.model.lanes import lane_named
 from curator_tui.model.strings import plural
 from curator_tui.store.draft import Draft
 from curator_tui.store.workspace import STORE_FOLDER, Workspace
@@ -39,7 +40,8 @@ def propose_hand_edits(workspace: Workspace, plan: Plan) -> None:
             if draft.get(proposal.id):
                 draft.set(proposal.id, status="proposed")
             else:
-                draft.create(proposal.values | {"actor": "hand edit"}, proposal.id)
+                lane = lane_named(str(proposal.values["lane"]))
+                draft.create(lane, proposal.values | {"actor": "hand edit"}, proposal.id)
 
 
 def refuse_if_stale(plan: Plan) -> None:
@@ -93,7 +95,7 @@ def untracked_sources(workspace: Workspace) -> list[str]:
 
 def left_behind(sources: Sequence[str]) -> str:
     heading = f"Not in git yet, so `git commit -a` would leave out {plural(len(sources), 'file')}:"
-    more = [f"and {len(sources) - _NAMED_FILES:,} more"] * (len(sources) > _NAMED_FILES)
+    more = [f"and {len(sources) - _NAMED_FILES:,} more"] if len(sources) > _NAMED_FILES else []
     return "\n  ".join([heading, *sources[:_NAMED_FILES], *more])
 
 

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from curator_tui.instructions.render.positions import Piece
+from curator_tui.model.names import Verb
+from curator_tui.model.positions import Piece
 from curator_tui.model.strings import digest
 from curator_tui.store.store import Store
 from curator_tui.text.markdown.blocks import Block, blocks
@@ -14,7 +15,7 @@ from curator_tui.text.markdown.blocks import Block, blocks
 Hashes = tuple[str, ...]
 """The hashes of a piece's Markdown blocks."""
 
-RECORDING_VERBS = ("render", "bootstrap")
+RECORDING_VERBS: tuple[Verb, ...] = ("render", "bootstrap")
 
 
 class Record(NamedTuple):
@@ -59,7 +60,7 @@ def recorded(store: Store) -> dict[str, list[tuple[str, str]]]:
     changes = [change for verb in RECORDING_VERBS for change in store.history.changes(verb=verb)]
     found: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for change in sorted(changes, key=lambda change: (change.number, change.id), reverse=True):
-        files = (change.details or {}).get("files")
+        files = change.detail("files")
         for name, text in files.items() if isinstance(files, dict) else ():
             found[name].append((change.id, str(text)))
     return found

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
 from curator_tui.instructions.render import compose
-from curator_tui.instructions.render.positions import SHARED_BLOCK, Piece
 from curator_tui.instructions.render.records import Known, Span, hashes_of
+from curator_tui.model.positions import SHARED_BLOCK, Piece
 from curator_tui.text.markdown.blocks import is_blank, swallows_rest
 from curator_tui.text.markdown.document import MANAGED, PLAIN, Segment
 

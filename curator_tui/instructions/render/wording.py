@@ -5,23 +5,37 @@ from collections.abc import Container
 
 from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Values
+from curator_tui.model.lanes import AntiPattern
 from curator_tui.model.strings import one_line, printable
 from curator_tui.text.markdown.blocks import code_lines, split_bullet, swallows_rest
 from curator_tui.text.markdown.imports import IMPORT, replace_in_prose
 
+AVOID = "Avoid"
+WARNING_HEADING = r"(?i)avoid|anti-?pattern|pitfall|don'?ts"
+_DONT = "DON'T:"
 _SCOPE = "In files matching "
 # Comments would hide text from Claude, or pass for our markers or another tool's.
 _COMMENT = r"<!--[^\n`]*?-->|<!--|</?claude-mem-context>"
 _CONFLICT_LINE = r"(?m)^(?=(<{7}|>{7}|\|{7})( |$))"
 
 
-def wording(entry: Entry, bullet: str = "- ", *, scoped: bool = False, source: str = "") -> str:
+def wording(
+    entry: Entry,
+    bullet: str = "- ",
+    *,
+    scoped: bool = False,
+    source: str = "",
+    heading: str = AVOID,
+) -> str:
     """`scoped` spells out the entry's paths. Imports that `source` already had are kept."""
     text = entry.text
-    if entry.get("title") and not text.startswith(entry["title"].rstrip(".…")):
-        text = _prefixed(f"**{entry['title']}**:", text)
-    if scoped and entry.get("paths"):
-        text = _prefixed(_SCOPE + ", ".join(f"`{glob}`" for glob in entry["paths"]) + ":", text)
+    is_a_mistake = isinstance(entry, AntiPattern) and entry.names_the_mistake
+    if is_a_mistake and not re.search(WARNING_HEADING, heading):
+        text = _prefixed(_DONT, text)
+    if entry.title and not text.startswith(entry.title.rstrip(".…")):
+        text = _prefixed(f"**{entry.title}**:", text)
+    if scoped and entry.paths:
+        text = _prefixed(_SCOPE + ", ".join(f"`{glob}`" for glob in entry.paths) + ":", text)
     kept = set(re.findall(IMPORT, source))
     parts = [text, *(f"{label}: {value}" for label, value in reasons(entry).items())]
     lines = [line for part in parts for line in _defused(printable(part), kept)]
@@ -37,14 +51,14 @@ def heading_line(title: str) -> str:
 
 def reasons(entry: Entry) -> dict[str, str]:
     """A rule's why stays in the store; a decision and an anti-pattern are incomplete without."""
-    names = [field.name for field in entry.lane.fields if field.name in ("why", "instead")]
-    return {name.capitalize(): entry[name] for name in names if entry.get(name)}
+    names = [field.name for field in entry.lane_info.fields if field.name in ("why", "instead")]
+    return {name.capitalize(): str(value) for name in names if (value := entry.field(name))}
 
 
 def is_verbatim(entry: Entry, source: str) -> bool:
     """Whether adopted text still says all that the entry does."""
     unchanged = split_bullet(source)[1] == entry.text
-    return unchanged and not (entry.get("title") or reasons(entry))
+    return unchanged and not (entry.title or reasons(entry))
 
 
 def read_back(entry: Entry, text: str) -> Values:
@@ -56,10 +70,12 @@ def read_back(entry: Entry, text: str) -> Values:
             values[label.lower()] = value.strip()
         else:
             text = value
-    if entry.get("paths"):
+    if entry.paths:
         text = re.sub(f"^{_SCOPE}(`[^`]+`(, )?)+:\\s", "", text)
-    if entry.get("title") and (titled := re.match(r"(?s)\*\*(.+?)\*\*:\s(.+)", text)):
+    if entry.title and (titled := re.match(r"(?s)\*\*(.+?)\*\*:\s(.+)", text)):
         values["title"], text = titled.groups()
+    if isinstance(entry, AntiPattern) and entry.names_the_mistake:
+        text = text.removeprefix(_DONT)
     return values | {"text": text.strip()}
 
 

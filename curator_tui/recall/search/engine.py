@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from curator_tui.model import visibility
 from curator_tui.model.entry import Entry
+from curator_tui.model.settings import Settings
 from curator_tui.recall.search import guides
+from curator_tui.recall.search.guides import Guide
 from curator_tui.recall.search.keywords import Keyword, keywords_in
 from curator_tui.recall.search.query import parse
 from curator_tui.recall.search.ranking import Match, matches
 from curator_tui.recall.search.relevance import ENOUGH, Relevance
 from curator_tui.recall.search.vocabulary import Vocabulary
-from curator_tui.store.fulltext import Filter, Index
+from curator_tui.store.fulltext import Allowed, Index
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
 
@@ -29,17 +32,23 @@ class Hit(NamedTuple):
 
 def search(
     workspace: Workspace, query: str, limit: int = 10, *, everything: bool = False
-) -> list[Entry]:
+) -> list[Entry | Guide]:
     """The best matches. Pins, retired entries and unapproved standing ones must be asked for."""
     words, allowed, is_narrowed = parse(query, everything)
     limit = max(limit, 0)
+
+    def may_show(entry: Entry) -> bool:
+        return allowed.with_withheld or visibility.served(entry, workspace.get) is not None
+
     named = {entry.id: entry for word in words.split() for entry in guides.named(word)}
     if named:
         words = " ".join(word for word in words.split() if not guides.named(word))
     indexes = [Index(store) for store in workspace.stores]
     keywords = keywords_in(words, or_stop_words=True)
     if not keywords:
-        return [*named.values(), *(_newest(indexes, allowed, limit) if is_narrowed else ())][:limit]
+        newest = _newest(indexes, allowed, limit) if is_narrowed else []
+        listed: list[Entry | Guide] = [*named.values(), *filter(may_show, newest)]
+        return listed[:limit]
     vocabulary = Vocabulary(indexes)
     vocabulary.look_up(keywords, _SHORTEST_TYPO_IN_QUERY)
     pool = matches(vocabulary, keywords, allowed, limit)
@@ -47,8 +56,8 @@ def search(
         from curator_tui.recall.search.semantic import blend_for_query
 
         pool = blend_for_query(workspace, words, vocabulary, keywords, allowed, pool)
-    found = _load(pool[:limit])
-    entries = [entry for _, entry in found]
+    found = [(match, entry) for match, entry in _load(pool[:limit]) if may_show(entry)]
+    entries: list[Entry | Guide] = [entry for _, entry in found]
     if not (named or is_narrowed):
         # A guide never goes before an entry that has every word of the query.
         whole = (at + 1 for at, (match, _) in enumerate(found) if len(match.hits) == len(keywords))
@@ -65,12 +74,12 @@ def relevant(workspace: Workspace, task: str, within: Sequence[Slice], limit: in
     vocabulary = Vocabulary([Index(store) for store in workspace.stores])
     vocabulary.look_up(keywords, _SHORTEST_TYPO_IN_TASK)
     relevance = Relevance(keywords, vocabulary.size)
-    pool = matches(vocabulary, keywords, Filter(within), limit)
+    pool = matches(vocabulary, keywords, Allowed(within), limit)
     scored = [match._replace(score=relevance.of(match.hits)) for match in pool]
     if _wants_meaning(workspace):
         from curator_tui.recall.search.semantic import blend_for_task
 
-        scored = blend_for_task(workspace, task, vocabulary, keywords, Filter(within), scored)
+        scored = blend_for_task(workspace, task, vocabulary, keywords, Allowed(within), scored)
     kept = sorted((m for m in scored if m.score >= ENOUGH), key=lambda m: -round(m.score, 3))
     return [
         Hit(entry, round(match.score, 3), _words(keywords, match))
@@ -80,8 +89,7 @@ def relevant(workspace: Workspace, task: str, within: Sequence[Slice], limit: in
 
 def _wants_meaning(workspace: Workspace) -> bool:
     """The project's setting if it has one, else the user's."""
-    personal = workspace.personal.config.get("search.semantic", False)
-    return workspace.project.config.get("search.semantic", personal)
+    return Settings.semantic.read(workspace.project.settings, workspace.personal.settings.semantic)
 
 
 def _words(keywords: Sequence[Keyword], match: Match) -> tuple[str, ...]:
@@ -97,6 +105,6 @@ def _load(found: Sequence[Match]) -> list[tuple[Match, Entry]]:
     return [(m, loaded[m.source][m.row]) for m in found if m.row in loaded[m.source]]
 
 
-def _newest(indexes: Sequence[Index], allowed: Filter, limit: int) -> list[Entry]:
+def _newest(indexes: Sequence[Index], allowed: Allowed, limit: int) -> list[Entry]:
     found = [e for index in indexes for e in index.entries(index.newest(allowed, limit)).values()]
-    return sorted(found, key=lambda entry: (entry["created"], entry.rank), reverse=True)
+    return sorted(found, key=lambda entry: (entry.created, entry.rank), reverse=True)

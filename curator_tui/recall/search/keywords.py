@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from curator_tui.store import terms
 from curator_tui.store.fulltext import Phrase
-from curator_tui.text import english
+from curator_tui.text import english, terms
 from curator_tui.text.stemmer import stem
 
 MOST_KEYWORDS = 96

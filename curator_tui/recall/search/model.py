@@ -61,7 +61,7 @@ def _unpadded(tokenizer: Any) -> Any:
 
 def load(workspace: Workspace, may_download: bool) -> Model:
     # A cloned repo's config is not trusted to name a file that will be run.
-    named = workspace.personal.config.get("search.model", "")
+    named = workspace.personal.settings.model
     try:
         if named:
             return _opened(*_in_folder(workspace.personal.folder / os.path.expanduser(named)))
@@ -80,7 +80,7 @@ def _in_folder(folder: Path) -> tuple[Path, Path]:
     for network in (folder / "model.onnx", folder / "onnx" / "model.onnx"):
         if network.is_file() and (folder / "tokenizer.json").is_file():
             return network, folder / "tokenizer.json"
-    raise CuratorError(f"{folder} has no model.onnx and tokenizer.json. Mend model under [search].")
+    raise CuratorError(f"{folder} has no model.onnx and tokenizer.json. Fix model under [search].")
 
 
 def _fetched(name: str, may_download: bool) -> Path:

@@ -1,84 +1,79 @@
-"""The query language. Whatever it does not know is plain words, so nothing is a syntax error."""
+"""Turning a filter into what the index is asked."""
 
-import contextlib
-import re
 from typing import NamedTuple
 
 from curator_tui.errors import CuratorError
-from curator_tui.model.lanes import LANES, LIVE, STANDING, STATUSES, lane_named
-from curator_tui.store.fulltext import Filter, Phrase
+from curator_tui.model.lanes import LANES, lane_named
+from curator_tui.model.names import LIVE, STATUSES, LaneName, Status
+from curator_tui.model.visibility import served_statuses
+from curator_tui.store.fulltext import Allowed, Phrase
 from curator_tui.store.slices import Slice
-from curator_tui.store.terms import terms
+from curator_tui.text.filters import Condition, parse_filter
+from curator_tui.text.terms import terms
 
 # Keeps the SQL within SQLite's limits, whatever is pasted in.
 _MOST_OF_A_KIND = 32
 _LONGEST_PHRASE = 64
-_PIECE = re.compile(r'(-(?=[\w"]))?(?:(lane|tag|status):)?(?:"([^"]*)"|(\S+))', re.IGNORECASE)
+_CHOICES = {"lane": tuple(LANES), "status": STATUSES}
 
 
 class Query(NamedTuple):
     words: str
     """What to rank by, the words of phrases included."""
-    allowed: Filter
+    allowed: Allowed
     is_narrowed: bool
     """True if it has a filter, a phrase or a word to leave out."""
 
 
 def parse(query: str, everything: bool) -> Query:
-    words: list[str] = []
-    required: list[Phrase] = []
-    excluded: list[Phrase] = []
-    named: dict[str, list[str]] = {}
-    for piece in _PIECE.finditer(query.encode(errors="replace").decode()):
-        minus, key, quoted, bare = piece.groups("")
-        if values := _filter_values(key.lower(), quoted or bare):
-            named.setdefault(minus + key.lower(), []).extend(values)
-            continue
-        text = f"{key} {quoted or bare}".strip()
-        if (minus or quoted) and (phrase := tuple(terms(text)[:_LONGEST_PHRASE])):
-            (excluded if minus else required).append(phrase)
-        if not minus:
-            words.append(text)
-    allowed = Filter(
-        _slices(named, everything),
-        everything or "status" in named,
-        named.get("tag", [])[:_MOST_OF_A_KIND],
-        named.get("-tag", [])[:_MOST_OF_A_KIND],
-        required[:_MOST_OF_A_KIND],
-        excluded[:_MOST_OF_A_KIND],
+    found = parse_filter(query)
+    words, conditions = [*found.words, *found.phrases], []
+    for condition in found.conditions:
+        if known := _known(condition):
+            conditions.append(known)
+        elif not condition.negated:
+            words += [condition.key, *condition.values]
+    by_status = everything or any(c.key == "status" and not c.negated for c in conditions)
+    allowed = Allowed(
+        _slices(conditions, everything, by_status),
+        by_status,
+        [c for c in conditions if c.key not in _CHOICES][:_MOST_OF_A_KIND],
+        _phrases(found.phrases),
+        _phrases(found.excluded),
     )
-    return Query(" ".join(words), allowed, bool(named or required or excluded))
+    return Query(" ".join(words), allowed, bool(conditions or allowed.required or allowed.excluded))
 
 
 def misread_filter(query: str) -> str:
     """A sentence on the first `lane:` or `status:` that was taken for plain words; else empty."""
-    for piece in _PIECE.finditer(query):
-        key, value = (piece[2] or "").lower(), piece[3] or piece[4] or ""
-        if key in ("lane", "status") and not _filter_values(key, value):
-            return f"A {key} is one of {', '.join(LANES if key == 'lane' else STATUSES)}."
-    return ""
+    keys = (condition.key for condition in parse_filter(query).conditions if not _known(condition))
+    return next((f"A {key} is one of {', '.join(_CHOICES[key])}." for key in keys), "")
 
 
-def _filter_values(key: str, value: str) -> list[str]:
-    if key == "tag" and value:
-        return [value]
-    if key == "status" and set(statuses := value.lower().split(",")) <= set(STATUSES):
-        return statuses
-    if key == "lane":
-        with contextlib.suppress(CuratorError):
-            return [lane_named(name).name for name in value.split(",")]
-    return []
+def _known(condition: Condition) -> Condition | None:
+    """None if it names a lane or a status that does not exist."""
+    if condition.key == "lane":
+        try:
+            return condition._replace(values=tuple(lane_named(v).name for v in condition.values))
+        except CuratorError:
+            return None
+    is_known = condition.key != "status" or set(condition.values) <= set(STATUSES)
+    return condition if is_known else None
 
 
-def _slices(named: dict[str, list[str]], everything: bool) -> list[Slice]:
-    usual = [name for name in LANES if everything or name != "pin"]
-    lanes = set(named.get("lane", usual)) - set(named.get("-lane", ()))
-    standing = lanes.intersection(STANDING)
-    groups = [(standing, ["active"]), (lanes - standing, list(LIVE))]
-    if everything or "status" in named:
-        groups = [(lanes, named.get("status", list(STATUSES)))]
-    return [
-        Slice(sorted(some), sorted(set(statuses) - set(named.get("-status", ()))))
-        for some, statuses in groups
-        if some
-    ]
+def _phrases(texts: tuple[str, ...]) -> list[Phrase]:
+    phrases = (tuple(terms(text)[:_LONGEST_PHRASE]) for text in texts)
+    return list(filter(None, phrases))[:_MOST_OF_A_KIND]
+
+
+def _slices(conditions: list[Condition], everything: bool, by_status: bool) -> list[Slice]:
+    def passes(key: str, value: str) -> bool:
+        return all((value in c.values) != c.negated for c in conditions if c.key == key)
+
+    with_pins = everything or any(c.key == "lane" and not c.negated for c in conditions)
+    lanes: dict[tuple[Status, ...], list[LaneName]] = {}
+    for lane in LANES:
+        if passes("lane", lane) and (with_pins or lane != "pin"):
+            usual = STATUSES if by_status else [s for s in served_statuses(lane) if s in LIVE]
+            lanes.setdefault(tuple(s for s in usual if passes("status", s)), []).append(lane)
+    return [Slice(some, statuses) for statuses, some in lanes.items()]

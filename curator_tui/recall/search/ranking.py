@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from curator_tui.recall.search.keywords import Keyword
 from curator_tui.recall.search.vocabulary import Vocabulary
-from curator_tui.store.fulltext import Filter, Index, any_of
+from curator_tui.store.fulltext import Allowed, Index, any_of
 
 K1 = 0.6
 B = 0.3
@@ -34,7 +34,7 @@ class Match(NamedTuple):
 
 
 def matches(
-    vocabulary: Vocabulary, keywords: Sequence[Keyword], allowed: Filter, limit: int
+    vocabulary: Vocabulary, keywords: Sequence[Keyword], allowed: Allowed, limit: int
 ) -> list[Match]:
     """A pool of entries that hold any keyword, best first, and newest first among equals."""
     known = [keyword for keyword in keywords if keyword.forms]
@@ -54,7 +54,7 @@ def matches(
 
 
 def _pool(
-    index: Index, keywords: Sequence[Keyword], allowed: Filter, limit: int, size: int
+    index: Index, keywords: Sequence[Keyword], allowed: Allowed, limit: int, size: int
 ) -> set[int]:
     wanted = _POOL + limit
     budget = max(_ROWS_SCORED + size // 20, wanted)

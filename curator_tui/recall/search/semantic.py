@@ -9,7 +9,7 @@ from curator_tui.recall.search import model as models
 from curator_tui.recall.search.keywords import Keyword
 from curator_tui.recall.search.ranking import Match
 from curator_tui.recall.search.vocabulary import Vocabulary
-from curator_tui.store.fulltext import Filter, Index
+from curator_tui.store.fulltext import Allowed, Index
 from curator_tui.store.workspace import Workspace
 
 MEANING = 1.5
@@ -32,7 +32,7 @@ def blend_for_query(
     words: str,
     vocabulary: Vocabulary,
     keywords: Sequence[Keyword],
-    allowed: Filter,
+    allowed: Allowed,
     pool: Sequence[Match],
 ) -> list[Match]:
     model = models.load(workspace, may_download=True)
@@ -51,7 +51,7 @@ def blend_for_task(
     task: str,
     vocabulary: Vocabulary,
     keywords: Sequence[Keyword],
-    allowed: Filter,
+    allowed: Allowed,
     pool: Sequence[Match],
 ) -> list[Match]:
     """A prompt is waiting, so this never downloads, and without a model words alone decide."""
@@ -73,7 +73,7 @@ def _similarities(
     text: str,
     vocabulary: Vocabulary,
     keywords: Sequence[Keyword],
-    allowed: Filter,
+    allowed: Allowed,
     most_new: int | None,
 ) -> dict[tuple[Index, int], _Similarity]:
     import numpy

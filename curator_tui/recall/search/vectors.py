@@ -12,7 +12,6 @@ import numpy
 from curator_tui.progress import reporting
 from curator_tui.recall.search.model import Model
 from curator_tui.store.fulltext import Index
-from curator_tui.store.terms import prose
 
 _BATCH = 256
 
@@ -29,7 +28,10 @@ def vectors(index: Index, model: Model, width: int, most_new: int | None) -> dic
     waiting = reporting(index.store.cache.progress, "Reading for meaning", missing)
     while batch := list(islice(waiting, _BATCH)):
         new = {
-            keys[row]: model.tokens(prose(entry))[0].mean(axis=0).astype("float16").tobytes()
+            keys[row]: model.tokens("\n".join(entry.prose.values()))[0]
+            .mean(axis=0)
+            .astype("float16")
+            .tobytes()
             for row, entry in index.entries(batch).items()
         }
         _write(path, "INSERT OR REPLACE INTO vectors VALUES (?, ?)", list(new.items()))

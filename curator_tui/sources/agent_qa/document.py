@@ -7,11 +7,10 @@ from typing import Any
 
 from curator_tui.errors import CuratorError
 from curator_tui.model.json_text import to_json
-from curator_tui.model.lane import Values
 from curator_tui.model.lanes import FIELDS, TIERS
 from curator_tui.model.strings import MAX_TEXT_BYTES, digest, one_line
-from curator_tui.sources.reading import Row, as_row, list_at, text_at
-from curator_tui.sources.records import Record
+from curator_tui.sources.reading import as_row, list_at, text_at
+from curator_tui.sources.records import Record, Row
 from curator_tui.text.markdown import front_matter
 
 NAME = "agent-qa"
@@ -54,14 +53,14 @@ def parse(text: str) -> tuple[Row, str]:
 
 def record(path: Path, header: Row, body: str) -> Record:
     if not body:
-        hint = "; agent-qa ignores a file that has a content key" * ("content" in header)
+        hint = "; agent-qa ignores a file that has a content key" if "content" in header else ""
         raise CuratorError(f"it has no text below its header{hint}")
     scope = path.absolute().parent
     if scope.parent.name not in FOLDERS:
         raise CuratorError("it is not in a folder under products, suites or tests")
     ours = {key: v for key, v in header.items() if key in _ORDER[1:] or key not in FIELDS}
     key = text_at(header, "id") or path.stem
-    values: Values = ours | {
+    values: Row = ours | {
         "lane": "observation",
         "text": body,
         FOLDERS[scope.parent.name]: scope.name,

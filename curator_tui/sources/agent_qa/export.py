@@ -7,9 +7,8 @@ from pathlib import Path
 
 from curator_tui.errors import CuratorError
 from curator_tui.files import write_atomically
-from curator_tui.model.entry import Entry
-from curator_tui.model.lane import Values
-from curator_tui.model.lanes import WRITTEN
+from curator_tui.model.lanes import Observation
+from curator_tui.model.names import WRITTEN, Scope
 from curator_tui.model.strings import one_line
 from curator_tui.sources import exports
 from curator_tui.sources.agent_qa import document
@@ -17,9 +16,9 @@ from curator_tui.sources.agent_qa.lock import locked
 from curator_tui.sources.agent_qa.store import memory_folder
 from curator_tui.sources.exports import Sent
 from curator_tui.sources.importer import prepared
-from curator_tui.sources.reading import Row, read_text
+from curator_tui.sources.reading import read_text
 from curator_tui.sources.reconcile import TALLIES, origin_of, seen_of, tally
-from curator_tui.sources.records import Problem, Record
+from curator_tui.sources.records import Problem, Record, Row
 from curator_tui.store.draft import Draft
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
@@ -36,15 +35,15 @@ _SCANNED = re.compile(
 )
 
 
-def export(workspace: Workspace, scope: str, folder: Path | None) -> Sent:
+def export(workspace: Workspace, scope: Scope, folder: Path | None) -> Sent:
     if folder is None:
         folder = memory_folder(workspace.root)
         if not folder.resolve().is_relative_to(workspace.root):
             raise CuratorError(f"{folder} leads out of this repo. Give it as PATH to write there.")
     wanted = Slice(["observation"], WRITTEN)
-    by_key: dict[str, list[Entry]] = defaultdict(list)
+    by_key: dict[str, list[Observation]] = defaultdict(list)
     for entry in workspace.store(scope).entries(wanted):
-        if not entry.get("purged"):
+        if isinstance(entry, Observation) and not entry.is_purged:
             by_key[_key(entry)].append(entry)
     sent = Sent()
     if not by_key:
@@ -52,13 +51,17 @@ def export(workspace: Workspace, scope: str, folder: Path | None) -> Sent:
     with locked(folder), workspace.change(scope, exports.VERB) as draft:
         for key, entries in by_key.items():
             try:
-                _export(folder, key, [draft[entry.id] for entry in entries], draft, sent)
+                _export(folder, key, _as_they_are_now(entries, draft), draft, sent)
             except (CuratorError, OSError) as error:
                 sent.problems.append(Problem(entries[-1].short_id, str(error)))
     return sent
 
 
-def _key(entry: Entry) -> str:
+def _as_they_are_now(entries: list[Observation], draft: Draft) -> list[Observation]:
+    return [now for entry in entries if isinstance(now := draft[entry.id], Observation)] or entries
+
+
+def _key(entry: Observation) -> str:
     """The id that agent-qa knows it by: ten words of letters, here spelt from our own id."""
     if _KEY.fullmatch(known := str(origin_of(entry).get("key"))):
         return known
@@ -66,7 +69,7 @@ def _key(entry: Entry) -> str:
     return "obs_" + "-".join(syllables[at] + syllables[at + 1] for at in range(0, 20, 2))
 
 
-def _export(folder: Path, key: str, entries: list[Entry], draft: Draft, sent: Sent) -> None:
+def _export(folder: Path, key: str, entries: list[Observation], draft: Draft, sent: Sent) -> None:
     """`entries` are the wordings that one file has had, oldest first."""
     entry = max(reversed(entries), key=lambda entry: _PRECEDENCE.get(entry.status, 0))
     path = _path(folder, entry, key)
@@ -95,14 +98,14 @@ def _export(folder: Path, key: str, entries: list[Entry], draft: Draft, sent: Se
         if entry.is_live and _SCANNED.search(f"{header['title']}\n{body}"):
             sent.notices.append(f"agent-qa's security scan will hide {entry.short_id}. Reword it.")
     if origin != origin_of(entry):
-        draft.set(entry.id, origin=origin, updated=entry["updated"])
+        draft.set(entry.id, origin=origin, updated=entry.updated)
         if len(entries) == 1 and entry.id != ours.id:
             exports.log(draft, entry.id, str(ours.id))
 
 
-def _path(folder: Path, entry: Entry, key: str) -> Path:
-    tier = entry["tier"]
-    name = entry[tier] or ""
+def _path(folder: Path, entry: Observation, key: str) -> Path:
+    tier = entry.tier
+    name = str(entry.field(tier) or "")
     if name in ("", ".") or re.search(r"\.\.|[/\\\0]", name):
         raise CuratorError(f"agent-qa cannot use '{one_line(name, 60)}' as the name of a {tier}")
     path = folder / f"{tier}s" / name / f"{key}.md"
@@ -111,25 +114,25 @@ def _path(folder: Path, entry: Entry, key: str) -> Path:
     return path
 
 
-def _header(entry: Entry, key: str) -> Row:
+def _header(entry: Observation, key: str) -> Row:
     header = {
         "id": key,
-        "title": entry["title"] or one_line(entry.text, 80),
-        "trust": f"{entry['trust'] if entry.is_live else 0:g}",
-        "created": entry["created"],
-        "last_confirmed": entry["last_confirmed"] or entry["created"],
-        "confirmed_count": max(entry["confirmed_count"], 0),
-        "contradicted_count": max(entry["contradicted_count"], 0),
-        "source_test": str(entry.get("source_test") or entry["test"] or "curator"),
+        "title": entry.title or one_line(entry.text, 80),
+        "trust": f"{entry.trust if entry.is_live else 0:g}",
+        "created": entry.created,
+        "last_confirmed": entry.last_confirmed or entry.created,
+        "confirmed_count": max(entry.confirmed_count, 0),
+        "contradicted_count": max(entry.contradicted_count, 0),
+        "source_test": str(entry.field("source_test") or entry.test or "curator"),
     }
-    snapshot = entry.get("suite_snapshot")
+    snapshot = entry.field("suite_snapshot")
     is_valid = isinstance(snapshot, list) and all(
         isinstance(step, dict) and all(isinstance(step.get(k), str) for k in ("test", "id"))
         for step in snapshot
     )
     # agent-qa refuses a position without the list of tests that it counts in.
-    if entry["tier"] == "suite" and entry["position"] is not None and snapshot and is_valid:
-        header |= {"position": entry["position"], "suite_snapshot": snapshot}
+    if entry.tier == "suite" and entry.position is not None and snapshot and is_valid:
+        header |= {"position": entry.position, "suite_snapshot": snapshot}
     return header
 
 
@@ -138,13 +141,13 @@ def _as_imported(path: Path, header: Row, body: str) -> Record:
     return prepared(record._replace(values=redact(record.values)))
 
 
-def _numbers(entry: Entry, ours: Row, theirs: Values) -> Row:
+def _numbers(entry: Observation, ours: Row, theirs: Row) -> Row:
     """Keep what agent-qa's runs have counted since the last import or export."""
     merged: Row = {
         name: tally(name, float(ours[name]), theirs[name], seen_of(entry).get(name))
         for name in TALLIES
         if name in theirs
     }
-    merged["trust"] = f"{merged.get('trust', entry['trust']) if entry.is_live else 0:g}"
+    merged["trust"] = f"{merged.get('trust', entry.trust) if entry.is_live else 0:g}"
     merged["last_confirmed"] = max(ours["last_confirmed"], theirs.get("last_confirmed", ""))
     return merged

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from curator_tui.errors import CuratorError
 from curator_tui.model.entry import Entry
+from curator_tui.model.lanes import Comment
+from curator_tui.model.names import Scope
 from curator_tui.review.comments import read_comment
 from curator_tui.sources import exports
 from curator_tui.sources.beads import program, rows
@@ -17,7 +19,7 @@ from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
 
 
-def export(workspace: Workspace, scope: str, folder: Path | None) -> Sent:
+def export(workspace: Workspace, scope: Scope, folder: Path | None) -> Sent:
     """`folder` is the project that bd is run in."""
     if not program.is_installed():
         raise CuratorError("Posting comments needs the `bd` program. Install beads, then repeat.")
@@ -25,7 +27,7 @@ def export(workspace: Workspace, scope: str, folder: Path | None) -> Sent:
     by_issue: dict[str, list[Entry]] = defaultdict(list)
     for entry in store.entries(Slice(["comment", "outcome"], ["active"])):
         if _was_made_here(entry):
-            by_issue[entry["issue"]].append(entry)
+            by_issue[_issue(entry)].append(entry)
     posted = dict(exports.logged(store))
     for issue, entries in by_issue.items():
         if all(entry.id in posted for entry in entries):
@@ -40,15 +42,19 @@ def export(workspace: Workspace, scope: str, folder: Path | None) -> Sent:
     return sent
 
 
+def _issue(entry: Entry) -> str:
+    return Comment.issue.of(entry) or ""
+
+
 def _was_made_here(entry: Entry) -> bool:
-    is_comment = entry["lane"] == read_comment(entry.text)["lane"]
-    return is_comment and bool(entry["issue"]) and not origin_of(entry).get("source")
+    is_comment = entry.lane == read_comment(entry.text)["lane"]
+    return is_comment and bool(_issue(entry)) and not origin_of(entry).get("source")
 
 
 def _post(
     root: Path, draft: Draft, entries: list[Entry], posted: dict[str, str], sent: Sent
 ) -> None:
-    issue = entries[0]["issue"]
+    issue = _issue(entries[0])
     # Another branch, or a run that was cut short, may have posted what this log does not show.
     there = Counter(
         rows.echo(issue, text_at(placed[1], "author"), text_at(placed[1], "text"))
@@ -57,7 +63,7 @@ def _post(
     )
     there.subtract(posted[entry.id] for entry in entries if entry.id in posted)
     for entry in entries:
-        key = rows.echo(issue, entry["actor"], entry.text)
+        key = rows.echo(issue, entry.actor, entry.text)
         if entry.id in posted:
             sent.known += 1
             continue
@@ -65,6 +71,6 @@ def _post(
             there[key] -= 1
             sent.known += 1
         else:
-            program.post(root, issue, entry["actor"], entry.text)
+            program.post(root, issue, entry.actor, entry.text)
             sent.written += 1
         exports.log(draft, entry.id, key)

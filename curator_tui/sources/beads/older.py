@@ -8,7 +8,6 @@ from curator_tui.errors import CuratorError
 from curator_tui.model.strings import digest, one_line
 from curator_tui.sources.beads.rows import NAME, comment
 from curator_tui.sources.reading import (
-    Row,
     as_row,
     each,
     json_document,
@@ -19,7 +18,7 @@ from curator_tui.sources.reading import (
     text_at,
     time_at,
 )
-from curator_tui.sources.records import Item, Record, guarded
+from curator_tui.sources.records import Item, Record, Row, guarded
 
 _KINDS = {
     "notes": "",

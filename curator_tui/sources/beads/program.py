@@ -12,8 +12,8 @@ from curator_tui.errors import CuratorError
 from curator_tui.model.strings import one_line
 from curator_tui.progress import Progress
 from curator_tui.sources.beads import rows
-from curator_tui.sources.reading import Placed, Row, each, needed, nested, objects_of
-from curator_tui.sources.records import Item, Problem, guarded
+from curator_tui.sources.reading import Placed, each, needed, nested, objects_of
+from curator_tui.sources.records import Item, Problem, Row, guarded
 
 _TIMEOUT_SECONDS = 120
 _SETTINGS = {"BEADS_NO_DAEMON": "1", "BD_JSON_ENVELOPE": "0"}

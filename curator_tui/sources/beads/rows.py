@@ -6,8 +6,8 @@ from functools import partial
 from curator_tui.errors import CuratorError
 from curator_tui.model.strings import canonical, digest
 from curator_tui.review.comments import read_comment
-from curator_tui.sources.reading import Row, each, list_at, needed, nested, text_at, time_at
-from curator_tui.sources.records import Item, Notice, Record
+from curator_tui.sources.reading import each, list_at, needed, nested, text_at, time_at
+from curator_tui.sources.records import Item, Notice, Record, Row
 
 NAME = "beads"
 _OVER = ("closed", "tombstone")

@@ -9,7 +9,6 @@ from curator_tui.errors import CuratorError
 from curator_tui.sources import databases
 from curator_tui.sources.beads import older, program, rows
 from curator_tui.sources.reading import (
-    Row,
     as_row,
     each,
     files_in,
@@ -20,7 +19,7 @@ from curator_tui.sources.reading import (
     needed,
     text_at,
 )
-from curator_tui.sources.records import Item, Notice, Problem, Record, Source, Target, guarded
+from curator_tui.sources.records import Item, Notice, Problem, Record, Row, Source, Target, guarded
 
 FOLDER = ".beads"
 _ISSUE_FILES = ("issues.jsonl", "beads.jsonl", "bd.jsonl")

@@ -8,8 +8,8 @@ from pathlib import Path
 from curator_tui.errors import CuratorError
 from curator_tui.model.json_text import to_json
 from curator_tui.sources.blackbox.rows import record
-from curator_tui.sources.reading import Row, as_row, list_at, needed, read_text, text_at
-from curator_tui.sources.records import Record
+from curator_tui.sources.reading import as_row, list_at, needed, read_text, text_at
+from curator_tui.sources.records import Record, Row
 
 _SIGNS = {"eq": "=", "ge": ">=", "gt": ">", "le": "<=", "lt": "<", "stringcontains": "contains"}
 _JOINS = {"all": " and ", "and": " and ", "any": " or ", "or": " or "}

@@ -5,11 +5,10 @@ from datetime import timedelta
 
 from curator_tui.errors import CuratorError
 from curator_tui.model import times
-from curator_tui.model.lane import Values
 from curator_tui.model.lanes import AGENTS, THREAD_UPDATE
 from curator_tui.model.strings import digest, fingerprint, one_line
-from curator_tui.sources.reading import Row, kept, list_at, needed, text_at, time_at
-from curator_tui.sources.records import Record
+from curator_tui.sources.reading import kept, list_at, needed, text_at, time_at
+from curator_tui.sources.records import Record, Row
 
 NAME = "blackbox"
 
@@ -28,7 +27,7 @@ def our_id(their_id: str) -> str:
     return digest(NAME, their_id.lower().removeprefix("knowledge:"))
 
 
-def record(where: str, row: Row, values: Values) -> Record:
+def record(where: str, row: Row, values: Row) -> Record:
     key = needed(row, "id")
     stamps = {
         "actor": text_at(row, "bro", "provider") or NAME,
@@ -56,7 +55,7 @@ def knowledge(where: str, row: Row) -> Iterator[Record]:
     yield record(where, row, values)
 
 
-def _lane(row: Row) -> Values:
+def _lane(row: Row) -> Row:
     category = text_at(row, "category").lower()
     if category != "decision" and str(row.get("render")).lower() == "false":
         return {"lane": "fact", "domain": category}
@@ -71,7 +70,7 @@ def _lane(row: Row) -> Values:
     return {"lane": "rule", "category": category, **audience}
 
 
-def _standing(row: Row) -> Values:
+def _standing(row: Row) -> Row:
     status = text_at(row, "status").lower() or "active"
     if status not in _STATUSES:
         raise CuratorError(f"its status '{one_line(status, 40)}' is not {', '.join(_STATUSES)}")

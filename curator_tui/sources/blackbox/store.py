@@ -11,7 +11,6 @@ from curator_tui.git import main_checkout
 from curator_tui.model.strings import one_line, plural
 from curator_tui.sources.blackbox import references, rows
 from curator_tui.sources.reading import (
-    Row,
     each,
     files_in,
     head,
@@ -21,7 +20,7 @@ from curator_tui.sources.reading import (
     read_text,
     text_at,
 )
-from curator_tui.sources.records import Item, Notice, Record, Source, Target, guarded
+from curator_tui.sources.records import Item, Notice, Record, Row, Source, Target, guarded
 
 FOLDER = ".bbox"
 _CENTRAL_FILES = tuple(

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from curator_tui.model.positions import Piece
+
 BULLET = re.compile(r" {0,3}[-*+][ \t]{1,4}(?=\S)")
 
 _KINDS = {
@@ -144,6 +146,10 @@ def _introduces(lines: Sequence[str], lead: Block, following: Block) -> bool:
         return False
     # A label such as "Notes:" over a second lead-in introduces that one too.
     return lead.kind == "paragraph" or following.kind != "item"
+
+
+def is_bullet(piece: Piece) -> bool:
+    return piece.kind == "entry" and bool(BULLET.match(piece.source))
 
 
 def heading_title(lines: Sequence[str]) -> str:

@@ -166,6 +166,10 @@ def _with_markers_outside_conflicts(
                 pair for pair in numbered[conflict.start : conflict.end] if not _marker(pair[1])
             ]
             first, last = numbered[conflict.start][0], numbered[conflict.end - 1][0]
-            hoisted = [(first, BEGIN)] * (BEGIN in shape) + inner + [(last, END)] * (END in shape)
+            hoisted = (
+                ([(first, BEGIN)] if BEGIN in shape else [])
+                + inner
+                + ([(last, END)] if END in shape else [])
+            )
             result[conflict.start : conflict.end] = hoisted
     return result

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from curator_tui.model.fields import WORDS
+from curator_tui.model.fields import parse_words
 
 _KEY = re.compile(r"\s*([\w-]+)\s*:(.*)")
 
@@ -41,5 +41,5 @@ def globs(header: dict[str, str]) -> list[str]:
     written = re.sub(r"\s+#[^,]*", "", written)
     if written.startswith("[") and written.endswith("]"):
         written = written[1:-1]
-    found: list[str] = WORDS.parse(re.sub("[\"']", "", written), "globs")
+    found = parse_words(re.sub("[\"']", "", written), "globs")
     return [] if {"*", "**", "**/*", "null"} & set(found) else found

@@ -9,7 +9,7 @@ from textual.containers import Container, Horizontal
 from textual.widgets import Input, Static
 
 from curator_tui.errors import CuratorError
-from curator_tui.model.fields import WHOLE
+from curator_tui.model.fields import parse_whole
 from curator_tui.model.strings import estimate_tokens, plural
 from curator_tui.recall.recall import Pick, Recall, Request, recall
 from curator_tui.store.workspace import Workspace
@@ -63,7 +63,7 @@ class Builder(Dialog[str]):
             if kind not in _SCOPES:
                 raise CuratorError(f"A scope is KIND:NAME, and KIND is {', '.join(_SCOPES)}.")
             if name:
-                scope[kind] = WHOLE.parse(name, kind) if kind == "position" else name
+                scope[kind] = parse_whole(name, kind) if kind == "position" else name
         return Request(self._task_input.value, **scope)
 
     def _recalled(self) -> tuple[Recall, Recall]:
@@ -97,7 +97,7 @@ class Builder(Dialog[str]):
     def _row(self, at: int) -> Row:
         pick = self._picks[at]
         box, role = ("[x] ", "plain") if self._is_in(pick) else ("[ ] ", "muted")
-        return Row([(box + pick.entry["lane"] + " ", "accent"), (pick.entry.headline, role)])
+        return Row([(box + pick.entry.lane + " ", "accent"), (pick.entry.headline, role)])
 
     def on_key(self, event: events.Key) -> None:
         if event.key == "down" and isinstance(self.focused, Input):

@@ -1,7 +1,7 @@
 """A form made from field declarations. It stays open, as typed, until saving succeeds."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
@@ -17,7 +17,7 @@ from curator_tui.tui.dialogs.dialog import Dialog
 from curator_tui.tui.keys import dialog_bindings
 from curator_tui.tui.text import BAD, literal
 from curator_tui.tui.widgets.bars import KeyBar
-from curator_tui.tui.widgets.inputs import Choice, Paragraph, Scope, control_for, explanation
+from curator_tui.tui.widgets.inputs import Choice, Paragraph, PinScope, control_for, explanation
 from curator_tui.tui.widgets.reader import Reader
 
 
@@ -30,10 +30,10 @@ class Form(Dialog[None], ModalScreen[None]):
     def __init__(
         self,
         title: str,
-        fields: Sequence[Field],
+        fields: Sequence[Field[object]],
         save: Callable[[Values], None],
         *,
-        values: Mapping[str, Any] | None = None,
+        values: Mapping[str, object] | None = None,
         beside: tuple[str, Content] | None = None,
         scopes: Mapping[str, tuple[str, str]] | None = None,
     ) -> None:
@@ -50,7 +50,7 @@ class Form(Dialog[None], ModalScreen[None]):
         self._warned_at: dict[str, str] | None = None
 
     def compose(self) -> ComposeResult:
-        with Vertical(classes="dialog" + " wide" * bool(self._beside)) as dialog:
+        with Vertical(classes="dialog wide" if self._beside else "dialog") as dialog:
             dialog.border_title = literal(self._title)
             with Horizontal(id="columns"):
                 if self._beside:
@@ -58,7 +58,7 @@ class Form(Dialog[None], ModalScreen[None]):
                 with VerticalScroll(id="fields", can_focus=False):
                     for field in self._fields:
                         with Horizontal(classes="field"):
-                            label = field.label.capitalize() + "*" * field.required
+                            label = field.label.capitalize() + ("*" if field.required else "")
                             yield Static(literal(label), classes="label")
                             yield self._controls[field.name]
             yield from (Static(id="hint"), Static(id="message"), KeyBar())
@@ -71,9 +71,13 @@ class Form(Dialog[None], ModalScreen[None]):
             row.children[0].set_class(row.has_focus_within, "current")
             if row.has_focus_within:
                 self.query_one("#hint", Static).update(literal(explanation(field)))
-        hints = [("save", "save"), *[("tab", "next field")] * (len(self._fields) > 1)]
-        hints += [("←→", "choose")] * isinstance(self.focused, Choice)
-        hints += [("new_line", "new line")] * isinstance(self.focused, Paragraph)
+        hints = [("save", "save")]
+        if len(self._fields) > 1:
+            hints.append(("tab", "next field"))
+        if isinstance(self.focused, Choice):
+            hints.append(("←→", "choose"))
+        if isinstance(self.focused, Paragraph):
+            hints.append(("new_line", "new line"))
         self.query_one(KeyBar).show(hints, [("leave", "cancel")])
 
     def on_input_submitted(self) -> None:
@@ -90,19 +94,21 @@ class Form(Dialog[None], ModalScreen[None]):
             self._save(values)
         except MissingFieldError as error:
             self._ask_for(error)
-        except (CuratorError, OSError) as error:
+        except CuratorError as error:
+            self.say(error.without_flags, BAD)
+        except OSError as error:
             self.say(explain(error), BAD)
         else:
             self.dismiss()
 
     def _ask_for(self, error: MissingFieldError) -> None:
-        message = str(error).replace(" --", " ")
         for field in self._fields:
             if field.name == error.field:
                 control = self._controls[field.name]
-                self.set_focus(control.query_one(Choice) if isinstance(control, Scope) else control)
-                message = f"Fill in {field.label}. {field.help}" if field.required else message
-        self.say(message)
+                self.set_focus(
+                    control.query_one(Choice) if isinstance(control, PinScope) else control
+                )
+        self.say(error.without_flags)
 
     def may_close(self) -> bool:
         if (typed := self._typed()) in (self._at_first, self._warned_at):

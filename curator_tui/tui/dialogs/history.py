@@ -53,7 +53,7 @@ class HistoryScreen(Dialog[None]):
         with Container(id="panes"):
             yield from (self._list, self._detail)
         yield Static(id="message")
-        by_entry = [("by_entry", "only the selected entry")] * bool(self._about)
+        by_entry = [("by_entry", "only the selected entry")] if self._about else []
         yield KeyBar(
             [("undo", "undo this change"), ("by_actor", "by actor"), *by_entry],
             [("cancel", "back"), ("help", "help")],
@@ -73,7 +73,10 @@ class HistoryScreen(Dialog[None]):
     def _row(self, index: int) -> Row:
         event = self._events[index]
         change, undone = event.change, event.undone
-        verb = (f"{change.verb + ' (undone)' * undone:10} ", "muted" if undone else "heading")
+        verb = (
+            f"{change.verb + (' (undone)' if undone else ''):10} ",
+            "muted" if undone else "heading",
+        )
         cells = [verb, (f"{one_line(change.actor, 10):10} ", "accent"), (event.summary(), "plain")]
         return Row(cells, times.age(change.time))
 
@@ -92,7 +95,7 @@ class HistoryScreen(Dialog[None]):
             rows += [Content(""), *_edit_view(event, edit)]
         if (more := store.history.size(change) - _SHOWN_EDITS) > 0:
             rows.append(text.literal(f"\nand {plural(more, 'more entry')}", text.MUTED))
-        if isinstance(files := (change.details or {}).get("files"), dict):
+        if isinstance(files := change.detail("files"), dict):
             rows.append(text.literal("\nWrote " + ", ".join(files)))
         self._detail.show(text.lines(rows), f"{short(change.id)} · {change.verb}")
 
@@ -106,7 +109,7 @@ class HistoryScreen(Dialog[None]):
             self.say(f"Undid {change.verb} {short(change.id)}.", text.GOOD)
             self._load(self._list.cursor + (self._actor in (None, self._workspace.actor)))
 
-        work = partial(undo, self._workspace, {store.scope: change})
+        work = partial(undo, self._workspace, {store.scope: change.id})
         try:
             write(self.app, self._workspace, store.history.size(change), work, undone, self.say)
         except (CuratorError, OSError) as error:
@@ -132,7 +135,7 @@ def _edit_view(event: Event, edit: Edit) -> list[Content]:
     if (entry := event.store.get(edit["entry"])) is None:
         return [text.literal(f"{short(edit['entry'])} is not in this checkout.", text.MUTED)]
     said = ["created as {status} {lane}".format_map(edit["create"])] if "create" in edit else []
-    if not entry.get("purged"):
+    if not entry.is_purged:
         before = event.before(entry.id)
         if edit.get("create", {}).get("text", entry.text) != entry.text:
             said.append(f"it then said: {one_line(edit['create']['text'])}")

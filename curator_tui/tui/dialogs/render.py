@@ -12,6 +12,7 @@ from curator_tui.instructions.agents.registry import AGENTS
 from curator_tui.instructions.plan import Plan
 from curator_tui.instructions.render import preview, publish
 from curator_tui.instructions.render.planner import plan_render
+from curator_tui.model.names import Scope
 from curator_tui.model.strings import plural
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
@@ -30,14 +31,14 @@ def plan_view(plan: Plan) -> Content:
     if not (plan.changes or plan.held or (plan.store.exists and not plan.agents)):
         idle = "Nothing is approved yet, so there is nothing to render."
         rows.append(text.literal("The files are up to date." if plan.files else idle))
-    return text.lines([*rows, *[Content("")] * bool(rows), *diff_view(plan)])
+    return text.lines([*rows, *([Content("")] if rows else []), *diff_view(plan)])
 
 
 def diff_view(plan: Plan) -> list[Content]:
     rows: list[Content] = []
     for file in plan.changes:
         name = file.name + {"create": " (new)", "delete": " (deleted)"}.get(file.action, "")
-        rows += [Content("")] * bool(rows)
+        rows += [Content("")] if rows else []
         rows += [text.literal(f" {name} ", "bold reverse"), text.diff(file.diff())]
     return rows
 
@@ -51,7 +52,7 @@ class RenderScreen(Dialog[str]):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self._scope = "project"
+        self._scope: Scope = "project"
         self._plan: Plan | None = None
         self._untracked: list[str] = []
         self._pages = {"Changes": text.literal("Working out the changes…", text.MUTED)}
@@ -74,7 +75,7 @@ class RenderScreen(Dialog[str]):
         def work() -> tuple[Plan, list[str], dict[str, Content]]:
             plan = plan_render(workspace, scope)
             untracked = publish.untracked_sources(workspace) if scope == "project" else []
-            rows = [text.literal(f"! {notice}", text.BAD)] * bool(notice) + [plan_view(plan)]
+            rows = ([text.literal(f"! {notice}", text.BAD)] if notice else []) + [plan_view(plan)]
             if untracked:
                 rows += [text.literal(f"\n{publish.left_behind(untracked)}", text.MUTED)]
             pages = {"Changes": text.lines(rows)}
@@ -145,9 +146,11 @@ class RenderScreen(Dialog[str]):
                 publish.stage(self._workspace, [file.name for file in plan.files])
             written = ", ".join(file.name for file in plan.changes)
             said = [f"Rendered {written}." if written else "No file needed writing."]
-            said += ["Staged with the store."] * stage
-            said += [f"The inbox has {plural(len(plan.proposals), 'hand edit')}."] * bool(
-                plan.proposals
+            said += ["Staged with the store."] if stage else []
+            said += (
+                [f"The inbox has {plural(len(plan.proposals), 'hand edit')}."]
+                if plan.proposals
+                else []
             )
             said += [f"{name} is left alone." for name in plan.held]
             return " ".join(said)

@@ -16,6 +16,7 @@ from curator_tui.instructions.bootstrap.adopt import Adoption, adopt, prepare
 from curator_tui.instructions.bootstrap.near_duplicates import near_duplicates
 from curator_tui.instructions.bootstrap.survey import FoundFile, Section, Survey, Unit
 from curator_tui.model.lanes import FACT, LANES, STANDING
+from curator_tui.model.names import LaneName
 from curator_tui.model.strings import plural
 from curator_tui.store.change import Change
 from curator_tui.store.workspace import Workspace
@@ -147,7 +148,7 @@ class Wizard(Dialog[Adopted]):
 
         self.app.push_screen(lane_menu("File this section under", _LANES), chosen)
 
-    def _chosen(self) -> list[tuple[bool, str | None]]:
+    def _chosen(self) -> list[tuple[bool, LaneName | None]]:
         return [(unit.accepted, unit.lane) for _, unit in self._survey.offered()]
 
     def may_close(self) -> bool:

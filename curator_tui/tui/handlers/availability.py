@@ -3,19 +3,24 @@
 from curator_tui.checks.findings import PAIRED
 from curator_tui.inbox.groups import Group
 from curator_tui.model.entry import Entry
+from curator_tui.model.lanes import Comment, Note
+from curator_tui.model.names import Verdict
 from curator_tui.model.strings import one_line
-from curator_tui.review import pins, promotion, trust, verdicts
+from curator_tui.review import applicability
 from curator_tui.tui.actions import ACTIONS
 from curator_tui.tui.handlers.controller import Controller
 
-_VERBS = {"reject_why": "reject", "snooze_until": "snooze", "editor": "edit"}
+_VERDICTS: dict[str, Verdict] = {
+    **{verdict: verdict for verdict in applicability.VERDICTS},
+    "reject_why": "reject",
+    "snooze_until": "snooze",
+    "editor": "edit",
+    "fix": "edit",
+}
+"""By action, the verdict that it gives."""
 _QUESTIONS = ("blocked", "dispute", "assumption")
 _ON_ONE = ("supersede", "edit", "editor", "fix", "dismiss", "promote", "answer")
-_ON_ENTRIES = (
-    *_ON_ONE,
-    *("approve", "reject", "reject_why", "resolve", "pin", "deprecate"),
-    *("snooze", "snooze_until", "move", "share", "copy", "confirm", "contradict"),
-)
+_ON_ENTRIES = (*_VERDICTS, "copy")
 
 
 def why_not(controller: Controller, name: str) -> str | None:
@@ -40,40 +45,33 @@ def passed_over(controller: Controller, name: str) -> set[str]:
 
 
 def _refusal(controller: Controller, name: str, entry: Entry) -> str | None:
-    return verdicts.why_not(_VERBS.get(name, name), entry) or _pointless(controller, name, entry)
+    return applicability.why_not(_VERDICTS[name], entry) or _advice(controller, name, entry)
 
 
-def _pointless(controller: Controller, name: str, entry: Entry) -> str | None:
+def _advice(controller: Controller, name: str, entry: Entry) -> str | None:
+    """Where a verdict is allowed, but another key is surely the one that was meant."""
     keys = controller.keys
-    is_settled = entry.status == "active" and entry.is_verified and "diverged" not in entry
-    if name == "approve" and is_settled:
-        if entry.lane.starts == "proposed":
+    is_so_already = applicability.changes_nothing(_VERDICTS[name], entry)
+    if name == "approve" and is_so_already:
+        if entry.lane_info.starts == "proposed":
             return "It is approved already."
         return (
-            f"{entry.lane.a_name.capitalize()} needs no approval."
+            f"{entry.lane_info.a_name.capitalize()} needs no approval."
             f" {keys['resolve']} resolves it; {keys['move']} moves it to another lane."
         )
-    if name == "share" and entry.get("shared") is not False:
+    if name == "share" and is_so_already:
         return "It goes to every agent already."
     finding = controller.browser.finding
-    if name in ("fix", "dismiss") and not (finding or (name == "fix" and "diverged" in entry)):
+    if name in ("fix", "dismiss") and not (finding or (name == "fix" and entry.disagreements)):
         return "The checks have found nothing wrong with it."
     if name == "fix" and finding and not (finding.fix or finding.check in PAIRED):
         return f"There is no fix to offer. {keys['edit']} edits it; {keys['deprecate']} retires it."
-    if name in ("reject", "reject_why") and controller.browser.marks and entry.status == "active":
+    if name in ("reject", "reject_why") and controller.browser.marks and entry.is_active:
         return f"Only a proposal is rejected. {keys['deprecate']} retires what is active."
-    if name == "reject" and finding and entry.status == "active":
+    if name == "reject" and finding and entry.is_active:
         return f"{keys['dismiss']} dismisses the finding; {keys['deprecate']} retires the entry."
-    if name == "dismiss" and entry.get("flag"):
+    if name == "dismiss" and Comment.flag.of(entry):
         return f"{keys['edit']} corrects the comment; {keys['resolve']} closes it."
-    if name == "answer":
-        return pins.why_not_answered(entry)
-    if name == "promote":
-        return promotion.why_not(entry)
-    if name in ("confirm", "contradict"):
-        return trust.why_not(entry)
-    if name == "pin" and entry["lane"] == "pin":
-        return f"It is a pin already. {keys['resolve']} unpins it."
     return None
 
 
@@ -83,24 +81,24 @@ def suggested(controller: Controller) -> list[tuple[str, str]]:
     entry, finding = next(iter(browser.selection), None), browser.finding
     if entry is None:
         names = ["open", "mark"] if browser.row else ["new", "finish"]
-        names[:0] = ["bootstrap"] * (not controller.workspace.project.exists)
+        names[:0] = [] if controller.workspace.project.exists else ["bootstrap"]
     elif browser.marks:
         names = ["approve", "reject", "resolve", "snooze", "pin", "deprecate"]
-    elif "diverged" in entry:
+    elif entry.disagreements:
         names = ["fix", "edit"]
     elif not entry.is_live:
         names = ["approve", "open"]
-    elif entry.status == "proposed":
+    elif entry.is_proposed:
         names = ["approve", "reject", "fix", "confirm", "contradict", "edit", "supersede", "pin"]
     elif finding:
         names = ["fix", "dismiss", "edit", "deprecate"]
-    elif entry.get("kind") in _QUESTIONS:
+    elif Note.kind.of(entry) in _QUESTIONS:
         names = ["answer", "resolve", "snooze", "move"]
-    elif entry.lane.starts == "active":
+    elif entry.lane_info.starts == "active":
         names = ["resolve", "promote", "approve", "snooze", "move", "pin"]
     else:
         names = ["confirm", "contradict", "supersede", "edit", "pin", "deprecate"]
-    leaving = ["back"] * bool(browser.trail or browser.marks or browser.view.query)
+    leaving = ["back"] if browser.trail or browser.marks or browser.view.query else []
     usual = ["render", "copy", "filter", "undo", "new", "builder", "finish", "move", "mark", "quit"]
     labels = {name: ACTIONS[name].label for name in (*leaving, *names, *usual)}
     if "fix" in labels:

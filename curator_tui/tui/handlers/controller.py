@@ -9,13 +9,13 @@ from textual.app import App
 from textual.screen import Screen
 from textual.widgets import Static
 
+from curator_tui.api import Curator
 from curator_tui.errors import ChangedMeanwhileError, CuratorError, explain
-from curator_tui.inbox.reasons import Item
+from curator_tui.inbox.reasons import InboxItem
 from curator_tui.model.entry import Entry
 from curator_tui.model.strings import one_line, plural
 from curator_tui.progress import as_lines
-from curator_tui.review.receipts import Receipt
-from curator_tui.store.change import Change
+from curator_tui.review.receipts import Changes, Receipt
 from curator_tui.tui import text
 from curator_tui.tui.dialogs.busy import write
 from curator_tui.tui.keys import Keys
@@ -29,9 +29,10 @@ class Controller:
     def __init__(self, browser: Browser, message: Static, keys: Keys) -> None:
         self.browser = browser
         self.workspace = browser.workspace
+        self.curator = Curator(browser.workspace)
         self.keys = keys
-        self.done: list[dict[str, Change]] = []
-        self.undone: list[dict[str, Change]] = []
+        self.done: list[Changes] = []
+        self.undone: list[Changes] = []
         self.tried: set[str] = set()
         """Changes that undo has been tried on, which the next undo walks past."""
         self.copied: str | None = None
@@ -76,7 +77,7 @@ class Controller:
 
         self.app.push_screen(screen, answered)
 
-    def reload(self, select: Item | None = None) -> None:
+    def reload(self, select: InboxItem | None = None) -> None:
         """Show the stores after something that the person did, which caught up with them."""
         self.generations = self.workspace.generations
         self.browser.reload(select)
@@ -87,7 +88,7 @@ class Controller:
     ) -> None:
         """Give a verdict, say what it did, and move on to the next row unless told to stay."""
         following, skipped = self.browser.next_item(), len(self.browser.skipped)
-        aside = f", skipping {skipped:,}" * bool(skipped) + remark
+        aside = f", skipping {skipped:,}{remark}" if skipped else remark
 
         def decided(receipt: Receipt) -> None:
             self.record(receipt)

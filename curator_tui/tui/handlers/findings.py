@@ -4,20 +4,19 @@ from curator_tui.checks.findings import PAIRED, Finding
 from curator_tui.errors import MissingFieldError
 from curator_tui.inbox import fixes
 from curator_tui.model.entry import Entry
-from curator_tui.model.lane import Values
 from curator_tui.model.links import inherited
 from curator_tui.model.strings import one_line
-from curator_tui.review import describe, promotion, verdicts
+from curator_tui.review import describe, promotion
 from curator_tui.tui import text
 from curator_tui.tui.dialogs.page import Pair, Side
 from curator_tui.tui.handlers.controller import Controller, handles
-from curator_tui.tui.handlers.forms import open_form
+from curator_tui.tui.handlers.forms import FormValues, open_form
 
 
 @handles("fix")
 def fix(controller: Controller) -> None:
     entry, finding = controller.browser.selection[0], controller.browser.finding
-    if "diverged" in entry:
+    if entry.disagreements:
         _choose_branch(controller, entry)
     elif finding and finding.check in PAIRED:
         _choose_entry(controller, entry, finding)
@@ -39,17 +38,18 @@ def dismiss(controller: Controller) -> None:
 
 
 def _choose_branch(controller: Controller, entry: Entry) -> None:
-    name, sides = next(iter(entry["diverged"].items()))
+    name, sides = next(iter(entry.disagreements.items()))
     remark = "" if name == "text" else entry.headline
-    left, right = (
-        Side(f"{s['actor']} on {s['branch']}", str(s["value"]), remark) for s in sides[-2:]
-    )
+    left, right = (Side(f"{s.actor} on {s.branch}", str(s.value), remark) for s in sides[-2:])
 
     def keep(chosen: str) -> None:
-        change = sides[-2 if chosen == "keep_left" else -1]["change"]
-        controller.decide("Settled", lambda: verdicts.settle(controller.workspace, entry, change))
+        change = sides[-2 if chosen == "keep_left" else -1].change
+        controller.decide("Settled", lambda: controller.curator.settle(entry, keep=change))
 
-    controller.ask(Pair(f"Two branches set the {name} differently.", left, right, {}), keep)
+    question = f"Two branches set the {name} differently."
+    if entry.lost_approval:
+        question = f"The {name} on the left was approved, and has changed since. Which is to hold?"
+    controller.ask(Pair(question, left, right, {}), keep)
 
 
 def _choose_entry(controller: Controller, entry: Entry, finding: Finding) -> None:
@@ -85,17 +85,17 @@ def _keep(controller: Controller, pair: tuple[Entry, Entry], chosen: str) -> Non
 
 
 def _side(entry: Entry) -> Side:
-    return Side(f"{entry.short_id} · {entry['lane']} · {entry.status}", entry.text, _remark(entry))
+    return Side(f"{entry.short_id} · {entry.lane} · {entry.status}", entry.text, _remark(entry))
 
 
 def _remark(entry: Entry) -> str:
     return "\n".join(
-        [*(f"{name}: {value}" for name, value in describe.facts(entry)), describe.byline(entry)]
+        [*(f"{name}: {value}" for _, name, value in describe.facts(entry)), describe.byline(entry)]
     )
 
 
 def _merge(controller: Controller, first: Entry, second: Entry) -> None:
-    def save(values: Values) -> None:
+    def save(values: FormValues) -> None:
         controller.decide(
             "Merged into", lambda: fixes.merge(controller.workspace, first, second, values)
         )
@@ -103,9 +103,9 @@ def _merge(controller: Controller, first: Entry, second: Entry) -> None:
     open_form(
         controller,
         "Merge",
-        first.lane.asked_fields,
+        first.lane_info.asked_fields,
         save,
-        values=inherited(first) | {"text": first.text, "why": first["why"]},
+        values=inherited(first) | {"text": first.text, "why": first.why},
         beside=("Both", text.literal(f"{first.text}\n\n{second.text}")),
     )
 
@@ -116,7 +116,7 @@ def promote(controller: Controller) -> None:
     comment = controller.browser.selection[0]
     lane = promotion.suggested_lane(comment)
 
-    def save(values: Values) -> None:
+    def save(values: FormValues) -> None:
         controller.decide(
             f"Promoted to {lane.name}",
             lambda: promotion.promote(controller.workspace, comment, lane, values, approve=True),
@@ -132,9 +132,7 @@ def promote(controller: Controller) -> None:
 @handles("confirm")
 def confirm(controller: Controller) -> None:
     entries = controller.browser.selection
-    controller.decide(
-        "Confirmed", lambda: verdicts.weigh(controller.workspace, "confirm", entries), stay=True
-    )
+    controller.decide("Confirmed", lambda: controller.curator.confirm(*entries), stay=True)
 
 
 @handles("contradict")
@@ -142,6 +140,6 @@ def contradict(controller: Controller) -> None:
     entries = controller.browser.selection
     controller.decide(
         "Contradicted",
-        lambda: verdicts.weigh(controller.workspace, "contradict", entries),
+        lambda: controller.curator.contradict(*entries),
         stay=True,
     )

@@ -7,27 +7,33 @@ from curator_tui import git
 from curator_tui.errors import ChangedMeanwhileError, CuratorError, explain
 from curator_tui.model.entry import Entry
 from curator_tui.model.fields import LINE, Field
-from curator_tui.model.lane import BODY, Lane, Values
-from curator_tui.model.lanes import DECISION, PIN
+from curator_tui.model.lane import BODY, Lane
+from curator_tui.model.lanes import PIN, Comment, Decision, Note
 from curator_tui.model.links import inherited
+from curator_tui.model.names import Scope
 from curator_tui.model.strings import one_line
-from curator_tui.review import describe, pins, verdicts, writes
-from curator_tui.review.receipts import Receipt
+from curator_tui.review import describe, pins
+from curator_tui.review.receipts import Receipt, receipt_of_write
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
 from curator_tui.tui.dialogs.menu import ALL_LANES, lane_menu
 from curator_tui.tui.handlers.controller import Controller, handles, subject
 
+FormValues = dict[str, Any]
+"""What a form holds, by field. The lanes' declarations check the values, not mypy."""
+
 _PIN_SCOPE = [field for field in PIN.fields if field.help]
-_STORE = Field("store", LINE, "Where to keep it.", choices=("project", "global"), default="project")
+_STORE: Field[Scope] = Field(
+    "store", LINE, "Where to keep it.", choices=("project", "global"), default="project"
+)
 
 
 def open_form(
     controller: Controller,
     title: str,
-    fields: Sequence[Field],
-    save: Callable[[Values], None],
+    fields: Sequence[Field[object]],
+    save: Callable[[FormValues], None],
     **options: Any,
 ) -> None:
     # Textual's text area is slow to import, and most rounds need no form.
@@ -35,7 +41,7 @@ def open_form(
 
     doubted: list[str] = []
 
-    def checked(values: Values) -> None:
+    def checked(values: FormValues) -> None:
         """A pin on a misspelt branch would never be served, but the branch may be yet to come."""
         kind, _, name = str(values.get("on") or "").partition(":")
         if kind == "branch" and name and name not in doubted:
@@ -56,7 +62,7 @@ def _pin_scopes(workspace: Workspace) -> dict[str, tuple[str, str]]:
     for thread in workspace.project.page(Slice(["thread"]), 0, 1):
         scopes["thread"] = (thread.short_id, one_line(thread.headline, 40))
     for comment in workspace.project.page(Slice(["comment"]), 0, 1):
-        scopes["issue"] = (comment["issue"] or "", "")
+        scopes["issue"] = (Comment.issue.of(comment) or "", "")
     return scopes
 
 
@@ -69,11 +75,11 @@ def new(controller: Controller) -> None:
 
 
 def _new_in(controller: Controller, lane: Lane) -> None:
-    def save(values: Values) -> None:
-        scope = values.pop(_STORE.name)
+    def save(values: FormValues) -> None:
+        scope, write = values.pop(_STORE.name), controller.curator.write
         controller.decide(
             f"Added {lane.name}",
-            lambda: writes.write(controller.workspace, lane, values, scope=scope, approve=True),
+            lambda: receipt_of_write(write(lane.name, scope=scope, approve=True, **values)),
             stay=True,
         )
 
@@ -81,11 +87,11 @@ def _new_in(controller: Controller, lane: Lane) -> None:
 
 
 def _saving(
-    controller: Controller, did: str, seen: Entry, act: Callable[[Entry, Values], Receipt]
-) -> Callable[[Values], None]:
+    controller: Controller, did: str, seen: Entry, act: Callable[[Entry, FormValues], Receipt]
+) -> Callable[[FormValues], None]:
     """If the entry changed under an open form, say how, and let the next save go ahead."""
 
-    def save(values: Values) -> None:
+    def save(values: FormValues) -> None:
         nonlocal seen
         try:
             controller.decide(did, lambda: act(seen, values), stay=True)
@@ -104,31 +110,33 @@ def _saving(
 def edit(controller: Controller, typed: str | None = None) -> None:
     first = controller.browser.selection[0]
 
-    def act(entry: Entry, values: Values) -> Receipt:
-        touched = {name: value for name, value in values.items() if value != first.get(name)}
-        return verdicts.edit(controller.workspace, entry, touched)
+    def act(entry: Entry, values: FormValues) -> Receipt:
+        touched = {name: value for name, value in values.items() if value != first.field(name)}
+        return controller.curator.edit(entry, **touched)
 
-    values = first if typed is None else {**first, "text": typed}
+    values = first.to_dict() | ({} if typed is None else {"text": typed})
     save = _saving(controller, "Edited", first, act)
-    open_form(controller, f"Edit {first.short_id}", first.lane.asked_fields, save, values=values)
+    open_form(
+        controller, f"Edit {first.short_id}", first.lane_info.asked_fields, save, values=values
+    )
 
 
 @handles("supersede")
 def supersede(controller: Controller) -> None:
     old = controller.browser.selection[0]
 
-    def act(entry: Entry, values: Values) -> Receipt:
-        if values["text"].strip() == entry.text and values["why"] in ("", None, entry["why"]):
+    def act(entry: Entry, values: FormValues) -> Receipt:
+        if values["text"].strip() == entry.text and values["why"] in ("", None, entry.why):
             raise CuratorError("The successor says the same. Change its text or its why.")
-        return writes.supersede(controller.workspace, entry, values)
+        return controller.curator.supersede(entry, **values)
 
     # A new decision needs a reason of its own; elsewhere the old one usually still holds.
-    kept_why = {} if old.lane is DECISION else {"why": old["why"]}
-    facts = (text.literal(f"{name}: {value}", text.MUTED) for name, value in describe.facts(old))
+    kept_why = {} if isinstance(old, Decision) else {"why": old.why}
+    facts = (text.literal(f"{name}: {value}", text.MUTED) for _, name, value in describe.facts(old))
     open_form(
         controller,
         f"Supersede {old.short_id}",
-        old.lane.asked_fields,
+        old.lane_info.asked_fields,
         _saving(controller, "Superseded with", old, act),
         values=inherited(old) | {"text": old.text} | kept_why,
         beside=("Old", text.lines([text.markdown(old.text), *facts])),
@@ -139,9 +147,9 @@ def supersede(controller: Controller) -> None:
 def pin(controller: Controller) -> None:
     entries = controller.browser.selection
 
-    def save(values: Values) -> None:
+    def save(values: FormValues) -> None:
         did = f"Pinned to {values['on']}:"
-        controller.decide(did, lambda: pins.pin_entries(controller.workspace, entries, values))
+        controller.decide(did, lambda: controller.curator.pin(*entries, **values))
 
     open_form(controller, f"Pin {subject(entries)}", _PIN_SCOPE, save)
 
@@ -150,18 +158,18 @@ def pin(controller: Controller) -> None:
 def answer(controller: Controller) -> None:
     note = controller.browser.selection[0]
 
-    def save(values: Values) -> None:
+    def save(values: FormValues) -> None:
         did = f"Answered, in a pin on {values['on']}:"
-        controller.decide(did, lambda: pins.answer(controller.workspace, note, values))
+        controller.decide(did, lambda: controller.curator.answer(note, **values))
 
     scope = pins.answer_scope(controller.workspace, note)
     open_form(
         controller,
-        f"Answer {note['actor']}",
-        [BODY._replace(help="Recall and the hook bring this to the agent."), *_PIN_SCOPE],
+        f"Answer {note.actor}",
+        [BODY.but(help="Recall and the hook bring this to the agent."), *_PIN_SCOPE],
         save,
         values={"on": scope},
-        beside=(note["kind"].capitalize(), text.markdown(note.text)),
+        beside=(Note.kind.of(note).capitalize(), text.markdown(note.text)),
     )
 
 
@@ -172,9 +180,7 @@ def editor(controller: Controller) -> None:
     entry = controller.browser.selection[0]
     typed = {"text": edit_outside(controller.app, entry.text)}
     try:
-        controller.decide(
-            "Edited", lambda: verdicts.edit(controller.workspace, entry, typed), stay=True
-        )
+        controller.decide("Edited", lambda: controller.curator.edit(entry, **typed), stay=True)
     except (CuratorError, OSError) as error:
         controller.refuse(explain(error))
         edit(controller, typed["text"])

@@ -83,7 +83,7 @@ def history(controller: Controller) -> None:
     from curator_tui.tui.dialogs.history import HistoryScreen
 
     seen = controller.browser.seen
-    about = chain(seen, controller.workspace.store(seen["scope"])) if seen else []
+    about = chain(seen, controller.workspace.store(seen.scope)) if seen else []
     screen = HistoryScreen(controller.workspace, about, controller.record)
     controller.app.push_screen(screen, lambda _: controller.attempt(controller.reload))
 

@@ -30,7 +30,7 @@ async def onboard(
             if adopted is None:
                 return
             said += [adopted.message, "Commit .curator/ with the files."]
-            controller.done += [{"project": adopted.change}] if adopted.change else []
+            controller.done += [{"project": adopted.change.id}] if adopted.change else []
             controller.reload()
         said += await _import_memory(controller)
         if said or asked:
@@ -63,13 +63,13 @@ async def _import_memory(controller: Controller) -> list[str]:
     )
     if any(source.private for source in sources):
         intro += " What is private would enter the committed store, for all to read."
-    options = [(s.title + " (private)" * s.private, not s.private) for s in sources]
+    options = [(f"{s.title} (private)" if s.private else s.title, not s.private) for s in sources]
     if not (ticked := await controller.app.push_screen_wait(Checklist("Import", intro, options))):
         return []
     report = await to_thread(
         import_found, controller.workspace, [sources[at] for at in ticked], controller.progress
     )
-    controller.done += [{"project": report.change}] if report.change else []
+    controller.done += [{"project": report.change.id}] if report.change else []
     return [report.summary(), *map(str, report.problems[:1] or report.notices[:1])]
 
 

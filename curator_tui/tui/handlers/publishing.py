@@ -5,17 +5,18 @@ Their screens are imported on first use, to keep the start quick.
 
 import tempfile
 from functools import partial
-from typing import Any
 
 from rich.cells import set_cell_size
 from textual.content import Content
 
 from curator_tui.errors import CuratorError
 from curator_tui.inbox.groups import Group
-from curator_tui.model.entry import Entry, short
+from curator_tui.model import visibility
+from curator_tui.model.entry import short
+from curator_tui.model.lanes import Comment, Note, Thread
 from curator_tui.model.strings import estimate_tokens, one_line, plural
 from curator_tui.recall.clipboard import copy_with_helper
-from curator_tui.recall.prompt import prompt_block
+from curator_tui.recall.wording import prompt_block
 from curator_tui.tui import text
 from curator_tui.tui.background import in_background
 from curator_tui.tui.dialogs.page import Page, RoundPage
@@ -39,7 +40,14 @@ def render(controller: Controller) -> None:
 @handles("copy")
 def copy(controller: Controller) -> None:
     entries = controller.browser.selection
-    copy_text(controller, prompt_block(entries), plural(len(entries), "entry"))
+    found = (visibility.on_request(entry, controller.workspace.get) for entry in entries)
+    if not (visible := list(filter(None, found))):
+        raise CuratorError(
+            "That is withheld from agents, so it is not copied. The right pane says why."
+        )
+    withheld = len(entries) - len(visible)
+    what = plural(len(visible), "entry") + (f", without {withheld:,} withheld" if withheld else "")
+    copy_text(controller, prompt_block(visible), what)
 
 
 def copy_text(controller: Controller, block: str, what: str) -> None:
@@ -73,9 +81,10 @@ def save_copy(controller: Controller) -> None:
 def builder(controller: Controller) -> None:
     from curator_tui.tui.dialogs.builder import Builder
 
-    seen = controller.browser.seen or Entry(lane=None)
-    thread = seen.id if seen["lane"] == "thread" else seen.get("thread")
-    scope = {"thread": thread and short(thread), "issue": seen.get("issue")}
+    scope = {}
+    if seen := controller.browser.seen:
+        thread = seen.id if isinstance(seen, Thread) else Note.thread.of(seen)
+        scope = {"thread": thread and short(thread), "issue": Comment.issue.of(seen)}
     typed = " ".join(f"{kind}:{name}" for kind, name in scope.items() if name)
     controller.ask(
         Builder(controller.workspace, typed),
@@ -111,7 +120,7 @@ def finish(controller: Controller) -> None:
 def stats(controller: Controller) -> None:
     from curator_tui.inbox import stats as figures
 
-    def show(found: dict[str, Any]) -> None:
+    def show(found: figures.Stats) -> None:
         rows: list[Content] = []
         width = max(12, min(controller.app.size.width - 52, 56))
         for heading, chart in figures.charts(found).items():

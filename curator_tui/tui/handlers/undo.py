@@ -5,7 +5,7 @@ from functools import partial
 
 from curator_tui.errors import CuratorError
 from curator_tui.review import undo as undoing
-from curator_tui.review.receipts import Receipt
+from curator_tui.review.receipts import Changes, Receipt
 from curator_tui.store.change import Change
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
@@ -15,14 +15,11 @@ from curator_tui.tui.panes.sidebar import plain_item
 
 VIA = "tui"
 
-Changes = dict[str, Change]
-"""One action's, by scope."""
-
 
 @handles("undo")
 def undo(controller: Controller) -> None:
     changes = controller.done.pop() if controller.done else _from_earlier_runs(controller)
-    controller.tried.update(change.id for change in changes.values())
+    controller.tried.update(changes.values())
     _take_back(controller, "Undid", undoing.undo, changes, controller.undone)
 
 
@@ -33,9 +30,9 @@ def redo(controller: Controller) -> None:
     _take_back(controller, "Redid", undoing.redo, controller.undone.pop(), controller.done)
 
 
-def _from_earlier_runs(controller: Controller) -> dict[str, Change]:
+def _from_earlier_runs(controller: Controller) -> Changes:
     def was_made_here(change: Change) -> bool:
-        return (change.details or {}).get("via") == VIA and change.id not in controller.tried
+        return change.detail("via") == VIA and change.id not in controller.tried
 
     try:
         return undoing.last_of_actor(controller.workspace, was_made_here)
@@ -57,10 +54,11 @@ def _take_back(
         entries = sorted(receipt.entries, key=lambda e: (e.status != "proposed", not e.is_live))
         controller.reload(plain_item(entries[0]) if entries else None)
         what = subject(entries[:1] if len(entries) == 2 else entries)
-        controller.say(f"{did} {next(iter(changes.values())).verb}: {what}", text.GOOD)
+        controller.say(f"{did} {next(iter(found.values())).verb}: {what}", text.GOOD)
 
     workspace = controller.workspace
-    size = sum(workspace.store(scope).history.size(change) for scope, change in changes.items())
+    found = undoing.looked_up(workspace, changes)
+    size = sum(workspace.store(scope).history.size(change) for scope, change in found.items())
     write(
         controller.app,
         workspace,

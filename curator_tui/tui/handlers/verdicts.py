@@ -5,36 +5,31 @@ from functools import partial
 
 from curator_tui.model.entry import Entry
 from curator_tui.model.fields import DAY, Field
-from curator_tui.model.lane import BODY, WHY, Lane, Values
-from curator_tui.model.links import successors
+from curator_tui.model.lane import BODY, WHY, Lane
 from curator_tui.review import verdicts
+from curator_tui.review.moves import carried_over
 from curator_tui.review.receipts import Receipt
 from curator_tui.tui.dialogs.menu import ALL_LANES, lane_menu
 from curator_tui.tui.handlers.controller import Controller, handles, subject
 from curator_tui.tui.handlers.findings import choose_successor
-from curator_tui.tui.handlers.forms import open_form
+from curator_tui.tui.handlers.forms import FormValues, open_form
 
 
 @handles("approve")
 def approve(controller: Controller) -> None:
-    entries, lookup = controller.browser.selection, controller.workspace.get
-    old = lookup(entries[0]["supersedes"]) if len(entries) == 1 else None
-    in_force = [later for later in (successors(old, lookup) if old else ()) if later.is_live]
-    if in_force and in_force[-1].id != entries[0].id:
-        choose_successor(controller, in_force[-1], entries[0])
+    entries = controller.browser.selection
+    rival = controller.workspace.get(entries[0].rival) if len(entries) == 1 else None
+    if rival and rival.is_live:
+        choose_successor(controller, rival, entries[0])
     else:
         doubtful = sum(bool(controller.browser.findings.on(entry)) for entry in entries)
-        remark = f", {doubtful:,} with a finding" * (len(entries) > 1 and doubtful > 0)
-        controller.decide(
-            "Approved", lambda: verdicts.approve(controller.workspace, entries), remark=remark
-        )
+        remark = f", {doubtful:,} with a finding" if len(entries) > 1 and doubtful else ""
+        controller.decide("Approved", lambda: controller.curator.approve(*entries), remark=remark)
 
 
-def _retire(verb: str, controller: Controller) -> None:
-    did = verdicts.RETIRING[verb].capitalize()
-    controller.decide(
-        did, lambda: verdicts.retire(controller.workspace, verb, controller.browser.selection)
-    )
+def _retire(verb: verdicts.Retiring, controller: Controller) -> None:
+    did, verdict = verdicts.RETIRING[verb].capitalize(), getattr(controller.curator, verb)
+    controller.decide(did, lambda: verdict(*controller.browser.selection))
 
 
 for _verb in verdicts.RETIRING:
@@ -45,12 +40,12 @@ def _with_form(
     controller: Controller,
     title: str,
     did: str,
-    fields: Sequence[Field],
-    verdict: Callable[[list[Entry], Values], Receipt],
+    fields: Sequence[Field[object]],
+    verdict: Callable[[list[Entry], FormValues], Receipt],
 ) -> None:
     entries = controller.browser.selection
 
-    def save(values: Values) -> None:
+    def save(values: FormValues) -> None:
         controller.decide(did, lambda: verdict(entries, values))
 
     open_form(controller, f"{title} {subject(entries)}", fields, save)
@@ -58,35 +53,31 @@ def _with_form(
 
 @handles("reject_why")
 def reject_why(controller: Controller) -> None:
-    def verdict(entries: list[Entry], values: Values) -> Receipt:
-        return verdicts.retire(controller.workspace, "reject", entries, values["why"])
+    def verdict(entries: list[Entry], values: FormValues) -> Receipt:
+        return controller.curator.reject(*entries, why=values["why"])
 
-    why = WHY._replace(help="Whoever proposes this again is told the reason.")
+    why = WHY.but(help="Whoever proposes this again is told the reason.")
     _with_form(controller, "Reject", "Rejected", [why], verdict)
 
 
 @handles("snooze")
 def snooze(controller: Controller) -> None:
     entries = controller.browser.selection
-    controller.decide("Snoozed for a week:", lambda: verdicts.snooze(controller.workspace, entries))
+    controller.decide("Snoozed for a week:", lambda: controller.curator.snooze(*entries))
 
 
 @handles("snooze_until")
 def snooze_until(controller: Controller) -> None:
-    def verdict(entries: list[Entry], values: Values) -> Receipt:
-        return verdicts.snooze(
-            controller.workspace, entries, values["until"] or verdicts.DEFAULT_SNOOZE
-        )
+    def verdict(entries: list[Entry], values: FormValues) -> Receipt:
+        return controller.curator.snooze(*entries, until=values["until"] or verdicts.DEFAULT_SNOOZE)
 
-    until = Field("until", DAY, "2026-12-31, tomorrow, 3d or 2w")
+    until: Field[str] = Field("until", DAY, "2026-12-31, tomorrow, 3d or 2w")
     _with_form(controller, "Snooze", "Snoozed", [until], verdict)
 
 
 @handles("share")
 def share(controller: Controller) -> None:
-    controller.decide(
-        "Shared", lambda: verdicts.share(controller.workspace, controller.browser.selection)
-    )
+    controller.decide("Shared", lambda: controller.curator.share(*controller.browser.selection))
 
 
 @handles("move")
@@ -99,17 +90,17 @@ def move_to(controller: Controller, lane: Lane) -> None:
     """Ask only for what the new lane cannot do without."""
     entries = controller.browser.selection
     # A person who makes a rule of a note has approved it; a proposal stays one.
-    approved = all(entry.status == "active" for entry in entries)
+    approved = all(entry.is_active for entry in entries)
 
-    def verdict(seen: list[Entry], values: Values) -> Receipt:
-        return verdicts.move(controller.workspace, seen, lane, values, approve=approved)
+    def verdict(seen: list[Entry], values: FormValues) -> Receipt:
+        return controller.curator.move(seen, lane.name, approve=approved, **values)
 
     lacking = [
         field
         for field in lane.asked_fields
         if field is not BODY
         and (field.required or (lane.check and field in lane.fields))
-        and any(field.name not in verdicts.carried_over(entry, lane) for entry in entries)
+        and any(field.name not in carried_over(entry, lane) for entry in entries)
     ]
     did = f"Moved to {lane.heading.lower()}:"
     if lacking:

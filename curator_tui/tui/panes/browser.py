@@ -10,7 +10,7 @@ from textual.widgets import Input, Static
 
 from curator_tui.checks.findings import Finding, Findings
 from curator_tui.inbox.groups import Group, inbox
-from curator_tui.inbox.reasons import Item
+from curator_tui.inbox.reasons import InboxItem
 from curator_tui.model.entry import Entry
 from curator_tui.review.timeline import newness
 from curator_tui.store.workspace import Workspace
@@ -56,11 +56,11 @@ class Browser(Horizontal):
         """Those of them that the action in hand does not apply to."""
         self.seen: Entry | None = None
         """The entry under the cursor as the person last chose to look at it."""
-        self.row: Group | Item | None = None
-        self.trail: list[tuple[View, Group | Item | None]] = []
+        self.row: Group | InboxItem | None = None
+        self.trail: list[tuple[View, Group | InboxItem | None]] = []
         self.lanes = RowList(id="lanes", on_move=self._lane_moved)
         self.rows = RowList(id="rows", on_move=self.look)
-        hint = "words, tag:, status:, actor:, scope:"
+        hint = 'words, "a phrase", -word, tag:, status:, actor:'
         self.filter = _Filter(id="filter", compact=True, placeholder=hint, select_on_focus=False)
         self.detail = Reader(id="detail")
         self._keys = keys
@@ -86,24 +86,26 @@ class Browser(Horizontal):
     @property
     def finding(self) -> Finding | None:
         """The finding that the row is listed for, else the entry's first."""
-        if self.marks or not isinstance(self.row, Item):
+        if self.marks or not isinstance(self.row, InboxItem):
             return None
         return self.row.finding or next(iter(self.findings.on(self.row.entry)), None)
 
-    def next_item(self) -> Item | None:
+    def next_item(self) -> InboxItem | None:
         """Where the cursor goes after a verdict on the selection."""
-        if self.marks and isinstance(self.row, Item) and self.row.entry.id not in self.marks:
+        if self.marks and isinstance(self.row, InboxItem) and self.row.entry.id not in self.marks:
             return self.row
         return self._listing.item_after(self.rows.cursor, self.marks)
 
-    def reload(self, select: Group | Item | None = None) -> None:
+    def reload(self, select: Group | InboxItem | None = None) -> None:
         """Read the stores again. The cursor stays on its row unless another is given."""
         self.inbox = inbox(self.workspace, self.findings.all)
         self.is_new = newness(self.workspace)
         self.places = places(self.workspace.stores, self.inbox, self._unfolded)
         self._load_place([select, self.row])
 
-    def _load_place(self, wanted: list[Group | Item | None], fallback: int | None = None) -> None:
+    def _load_place(
+        self, wanted: list[Group | InboxItem | None], fallback: int | None = None
+    ) -> None:
         self.lanes.show(len(self.places), self._lane_row, self.places.index(self.place))
         groups = self.inbox
         if self.place.name != INBOX:
@@ -112,7 +114,7 @@ class Browser(Horizontal):
         self.row_filter = RowFilter(self.workspace, groups)
         self._narrow(wanted, fallback)
 
-    def _narrow(self, wanted: list[Group | Item | None], fallback: int | None) -> None:
+    def _narrow(self, wanted: list[Group | InboxItem | None], fallback: int | None) -> None:
         """Lay the rows out, with the cursor on the first of `wanted` that is among them."""
         view = self.view
         self._listing = Listing(self.row_filter.narrowed(view.query, view.sort), self._unfolded)
@@ -127,8 +129,8 @@ class Browser(Horizontal):
             self._empty.update(detail.empty_view(self.place, self._keys, **state))
         self.row = self._listing.at(self.rows.cursor)
 
-    def _current(self, row: Group | Item) -> Group | Item:
-        if isinstance(row, Item) and (entry := self.workspace.get(row.entry.id)):
+    def _current(self, row: Group | InboxItem) -> Group | InboxItem:
+        if isinstance(row, InboxItem) and (entry := self.workspace.get(row.entry.id)):
             return row._replace(entry=entry)
         return row
 
@@ -154,7 +156,7 @@ class Browser(Horizontal):
 
     def describe(self) -> None:
         row, view = self.row, self.view
-        if isinstance(row, Item):
+        if isinstance(row, InboxItem):
             entry = row.entry
             self.seen = seen = self.seen or entry
             changed = seen.id == entry.id and seen.version != entry.version
@@ -164,14 +166,16 @@ class Browser(Horizontal):
             self.detail.show(detail.group_view(row, self._keys), row.title)
         else:
             self.detail.show(text.literal("The selected entry is shown here.", text.MUTED), "")
-        notes = [f"by {view.sort}"] * bool(SORTS[view.sort]) + ["with retired"] * view.retired
-        notes += [f"{len(self.marks):,} selected"] * bool(self.marks)
+        notes = ([f"by {view.sort}"] if SORTS[view.sort] else []) + (
+            ["with retired"] if view.retired else []
+        )
+        notes += [f"{len(self.marks):,} selected"] if self.marks else []
         title = text.literal(" · ".join([self.place.title, *notes]))
         if title.markup != self._middle.border_title:
             self._middle.border_title = title
         self.post_message(self.SelectionChanged())
 
-    def show(self, view: View, select: Group | Item | None = None) -> None:
+    def show(self, view: View, select: Group | InboxItem | None = None) -> None:
         if view.place != self.view.place:
             self.marks.clear()
         self.view = view
@@ -202,7 +206,7 @@ class Browser(Horizontal):
     def go_to(self, entry: Entry) -> None:
         """Show an entry in its lane, leaving a way back."""
         self.trail.append((self.view, self.row))
-        self.show(View(entry["lane"], retired=not entry.is_live), plain_item(entry))
+        self.show(View(entry.lane, retired=not entry.is_live), plain_item(entry))
 
     def toggle_fold(self, name: str) -> None:
         self._unfolded ^= {name}
@@ -220,4 +224,4 @@ class Browser(Horizontal):
                 self.marks.pop(entry.id, None)
         else:
             self.marks.update((entry.id, entry) for entry in entries)
-        self.rows.move_to(self.rows.cursor + (isinstance(row, Item) and not everything))
+        self.rows.move_to(self.rows.cursor + (isinstance(row, InboxItem) and not everything))

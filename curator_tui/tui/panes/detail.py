@@ -7,9 +7,10 @@ from textual.content import Content
 
 from curator_tui.checks.findings import Finding
 from curator_tui.inbox.groups import Group
-from curator_tui.inbox.reasons import Item
+from curator_tui.inbox.reasons import InboxItem
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
+from curator_tui.model.lanes import Note, Pin, Thread
 from curator_tui.model.strings import estimate_tokens, plural
 from curator_tui.review import describe
 from curator_tui.review.succession import chain
@@ -20,27 +21,31 @@ from curator_tui.tui.keys import Keys
 from curator_tui.tui.panes.sidebar import INBOX, Place
 
 _SHOWN_LINKS = 12
-_SHOWN_AS_LINKS = ("Replaces", "Replaced by", "Removes", "Entry", "Thread", "Evidence")
+_SHOWN_AS_LINKS = ("supersedes", "superseded_by", "removes", "entry", "thread", "evidence")
 
 
 def title(entry: Entry) -> str:
-    return f"{entry.short_id} · {entry['lane']} · {describe.state(entry)}"
+    return f"{entry.short_id} · {entry.lane} · {describe.state(entry)}"
 
 
-def links(workspace: Workspace, item: Item) -> list[tuple[str, Entry]]:
+def links(workspace: Workspace, item: InboxItem) -> list[tuple[str, Entry]]:
     """The entries that can be reached from this one, each with how it relates."""
     entry = item.entry
-    store = workspace.store(entry["scope"])
+    store = workspace.store(entry.scope)
     lineage = chain(entry, store)
     here = next(at for at, member in enumerate(lineage) if member.id == entry.id)
     found = [("replaces" if at == here - 1 else "earlier", lineage[at]) for at in range(here)][::-1]
     found += [("replaced by", new) for new in lineage[here + 1 :]]
-    named = {
-        "removes": [entry.get("removes")],
-        "pins": [entry.get("entry")],
-        "in thread": [entry.get("thread"), (entry.get("on") or "").partition("thread:")[2]],
-        "evidence": entry.get("evidence") or [],
-        "note": [note["id"] for note in reversed(entry.get("notes") or [])],
+    named: dict[str, Sequence[str | None]] = {
+        "removes": [entry.removes],
+        "pins": [Pin.entry.of(entry)],
+        "in thread": [
+            entry.target
+            if isinstance(entry, Pin) and entry.kind == "thread"
+            else Note.thread.of(entry)
+        ],
+        "evidence": entry.evidence,
+        "note": [note.id for note in reversed(entry.notes)] if isinstance(entry, Thread) else [],
         "see": list(item.related),
     }
     seen = {member.id for member in lineage}
@@ -54,27 +59,27 @@ def links(workspace: Workspace, item: Item) -> list[tuple[str, Entry]]:
 
 
 def entry_view(
-    workspace: Workspace, item: Item, findings: Sequence[Finding], *, changed: bool = False
+    workspace: Workspace, item: InboxItem, findings: Sequence[Finding], *, changed: bool = False
 ) -> Content:
     return Content("\n\n").join(_paragraphs(workspace, item, findings, changed))
 
 
 def _paragraphs(
-    workspace: Workspace, item: Item, findings: Sequence[Finding], changed: bool
+    workspace: Workspace, item: InboxItem, findings: Sequence[Finding], changed: bool
 ) -> Iterator[Content]:
     entry = item.entry
     if changed:
         yield text.literal("! This changed while you were looking at it.", f"bold {text.WARN}")
-    heading = [text.literal(entry["title"], "bold")] if entry.get("title") else []
+    heading = [text.literal(entry.title, "bold")] if entry.title else []
     facts = [
         text.literal(f"{name}: ", text.MUTED) + text.literal(value)
-        for name, value in describe.facts(entry)
-        if name not in _SHOWN_AS_LINKS and (name != "Kind" or item.reason != value)
+        for field, name, value in describe.facts(entry)
+        if field not in _SHOWN_AS_LINKS and (field != "kind" or item.reason != value)
     ]
     body = text.lines([*heading, text.markdown(entry.text), *facts])
     if item.finding:
         findings = [f for f in findings if f.check == item.finding.check] or [item.finding]
-    old = workspace.get(entry["supersedes"]) if entry.status == "proposed" else None
+    old = workspace.get(entry.supersedes) if entry.is_proposed else None
     at_issue = list(_at_issue(item, old, findings))
     # Below a long text, what is at issue would be out of view.
     is_long = len(entry.text) > 300 or entry.text.count("\n") > 4
@@ -88,12 +93,12 @@ def _paragraphs(
     if related:
         yield text.lines(_link(relation, other) for relation, other in related[:_SHOWN_LINKS])
     footnotes = [describe.byline(entry)]
-    if entry.lane.standing and entry.is_live and not entry.get("removes"):
+    if entry.lane_info.standing and entry.is_live and not entry.removes:
         footnotes.append(_cost(entry))
     yield text.literal("\n".join(footnotes), text.MUTED)
 
 
-def _at_issue(item: Item, old: Entry | None, findings: Sequence[Finding]) -> Iterator[Content]:
+def _at_issue(item: InboxItem, old: Entry | None, findings: Sequence[Finding]) -> Iterator[Content]:
     if old:
         yield _before_and_after(old.text, item.entry.text)
     if item.detail and not item.finding:
@@ -119,16 +124,19 @@ def _before_and_after(old: str, new: str) -> Content:
 
 def _link(relation: str, other: Entry) -> Content:
     words = describe.label(other) if relation == "pinned" else other.headline
-    if other["lane"] == "outcome":
+    if other.lane == "outcome":
         words = f"{describe.label(other)}: {words}"
-    which = times.age(other["created"]) if relation == "note" else other.short_id
+    which = times.age(other.created) if relation == "note" else other.short_id
     return text.literal(f"{relation.capitalize()} {which}: ", text.MUTED) + text.literal(words)
 
 
 def _cost(entry: Entry) -> str:
-    rendered = [entry.text, *(entry.get(f.name) or "" for f in entry.lane.fields if f.required)]
+    rendered = [
+        entry.text,
+        *(str(entry.field(f.name) or "") for f in entry.lane_info.fields if f.required),
+    ]
     tokens = plural(estimate_tokens(" ".join(rendered)), "token")
-    where = "prompts about its paths" if entry.get("paths") else "every prompt"
+    where = "prompts about its paths" if entry.paths else "every prompt"
     return f"Adds about {tokens} to {where}"
 
 
@@ -141,9 +149,8 @@ def group_view(group: Group, keys: Keys) -> Content:
 
 def empty_view(place: Place, keys: Keys, *, filtered: bool, has_store: bool) -> Content:
     if filtered:
-        words = (
-            f"Nothing matches here. {keys['back']} clears the filter."
-            + " Everything, the last lane, has all entries." * (place.name != "all")
+        words = f"Nothing matches here. {keys['back']} clears the filter." + (
+            "" if place.name == "all" else " Everything, the last lane, has all entries."
         )
     elif place.lane:
         words = (

@@ -1,12 +1,16 @@
 """Filtering and sorting a place's groups."""
 
+import contextlib
 import re
 from collections.abc import Sequence
 from functools import cached_property
 
+from curator_tui.errors import CuratorError
 from curator_tui.inbox.groups import Group
+from curator_tui.model.lanes import lane_named
 from curator_tui.store.pages import Picked
 from curator_tui.store.workspace import Workspace
+from curator_tui.text.filters import Condition, parse_filter
 
 Gists = Sequence[tuple[str, str]]
 
@@ -21,13 +25,12 @@ SORTS = {
     "scope": "scope",
 }
 """By name, the column to sort by."""
-_FACET = re.compile(r"(?i)(?<!\S)(status|tag|actor|scope|lane|kind|issue):(\S*)")
 _PLENTY = 200
 _LAST = "\U0010ffff"
 
 
 def asks_for_status(query: str) -> bool:
-    return "status:" in query.lower()
+    return parse_filter(query).asks_for("status")
 
 
 class RowFilter:
@@ -53,13 +56,19 @@ class RowFilter:
         return self._columns[name]
 
     def narrowed(self, query: str, sort: str) -> Sequence[Group]:
-        facets = {name.lower(): value.casefold() for name, value in _FACET.findall(query) if value}
-        words = tuple(_FACET.sub("", query).casefold().split())
-        if not (words or facets or SORTS[sort]):
+        wanted = parse_filter(query)
+        if not (any(wanted) or SORTS[sort]):
             return self._groups
-        found = self._matching(words)
-        for name, typed in facets.items():
-            found = self._with_value(found, "tags" if name == "tag" else name, typed)
+        # A phrase's closing quote may be yet to come.
+        found = self._matching(tuple(word.casefold().strip('"') for word in wanted.words))
+        for phrases, is_wanted in ((wanted.phrases, True), (wanted.excluded, False)):
+            for phrase in phrases:
+                whole = re.compile(rf"(?<!\w){re.escape(' '.join(phrase.casefold().split()))}")
+                found = [
+                    [r for r in rows if bool(whole.search(r[1])) == is_wanted] for rows in found
+                ]
+        for condition in wanted.conditions:
+            found = self._meeting(found, condition)
         if column := SORTS[sort]:
             values = self._column(column)
             found = [
@@ -67,7 +76,7 @@ class RowFilter:
                 for rows in found
             ]
         # A match must not hide in a folded group.
-        folds = not (words or facets)
+        folds = not any(wanted)
         return [
             group._replace(
                 entries=Picked(self._workspace, rows), collapsed=group.collapsed and folds
@@ -75,14 +84,22 @@ class RowFilter:
             for group, rows in zip(self._groups, found, strict=True)
         ]
 
-    def _with_value(self, groups: Sequence[Gists], column: str, typed: str) -> list[Gists]:
-        """Rows that have the value or, while none does, one that starts so."""
-        values = self._column(column)
+    def _meeting(self, groups: Sequence[Gists], condition: Condition) -> list[Gists]:
+        """A value that no row has is taken as the start of one, as it may be half typed."""
+        values = self._column("tags" if condition.key == "tag" else condition.key)
         known = {value: value.split("\n") for value in set(values.values())}
-        wanted = {value for value, parts in known.items() if typed in parts} or {
-            value for value, parts in known.items() if any(p.startswith(typed) for p in parts)
-        }
-        return [[row for row in rows if values.get(row[0]) in wanted] for rows in groups]
+        wanted: set[str] = set()
+        for typed in condition.values:
+            if condition.key == "lane":
+                with contextlib.suppress(CuratorError):
+                    typed = lane_named(typed).name
+            wanted |= {value for value, parts in known.items() if typed in parts} or {
+                value for value, parts in known.items() if any(p.startswith(typed) for p in parts)
+            }
+        return [
+            [row for row in rows if (values.get(row[0]) in wanted) != condition.negated]
+            for rows in groups
+        ]
 
     def _matching(self, words: tuple[str, ...]) -> list[Gists]:
         if words and words not in self._matches:

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator, Sequence
 from itertools import accumulate
 
 from curator_tui.inbox.groups import Group
-from curator_tui.inbox.reasons import Item
+from curator_tui.inbox.reasons import InboxItem
 from curator_tui.model.entry import Entry
 
 
@@ -24,7 +24,7 @@ class Listing:
     def is_folded(self, group: Group) -> bool:
         return group.title in self._folded
 
-    def at(self, index: int) -> Group | Item | None:
+    def at(self, index: int) -> Group | InboxItem | None:
         if not 0 <= index < len(self):
             return None
         number = bisect_right(self._starts, index) - 1
@@ -34,7 +34,7 @@ class Listing:
         entry = group.entries.get(offset - 1)
         return group.explain(entry) if entry else None
 
-    def index_of(self, wanted: Group | Item) -> int | None:
+    def index_of(self, wanted: Group | InboxItem) -> int | None:
         """Where a row of an earlier listing is now, in its own group if it is in several."""
         found = []
         for group, start in zip(self.groups, self._starts, strict=False):
@@ -49,9 +49,11 @@ class Listing:
                 found.append(start + 1 + at)
         return found[0] if found else None
 
-    def item_after(self, index: int, skipped: Container[str]) -> Item | None:
+    def item_after(self, index: int, skipped: Container[str]) -> InboxItem | None:
         rows = map(self.at, range(index + 1, len(self)))
-        return next((r for r in rows if isinstance(r, Item) and r.entry.id not in skipped), None)
+        return next(
+            (r for r in rows if isinstance(r, InboxItem) and r.entry.id not in skipped), None
+        )
 
     def shown_entries(self) -> Iterator[Entry]:
         return (e for group in self.groups if not self.is_folded(group) for e in group.entries)

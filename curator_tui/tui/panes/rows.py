@@ -3,6 +3,7 @@
 from curator_tui.inbox.groups import Group
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
+from curator_tui.model.lanes import Thread, reliability
 from curator_tui.model.strings import one_line
 from curator_tui.review import describe
 from curator_tui.review.describe import bar
@@ -30,22 +31,23 @@ def group_row(group: Group, folded: bool) -> Row:
 
 
 def entry_row(entry: Entry, place: Place, *, marked: bool, new: bool, warned: bool) -> Row:
-    cells = [("! ", "warn")] * warned
-    if (share := entry.get("trust", entry.get("confidence"))) is not None and place.lane:
+    cells = [("! ", "warn")] if warned else []
+    if (measure := reliability(entry)) and place.lane:
+        share = measure[1]
         cells.append((f"{bar(share)} {share:.2f} ", "bad" if share < 0.3 else "good"))
     label = describe.label(entry)
     said_by_heading = (place.lane.name, "plain") if place.lane else _OWN_INBOX_GROUP
-    said_by_text = entry["lane"] == "comment" and f"{label}:" in entry.headline[:24].lower()
+    said_by_text = entry.lane == "comment" and f"{label}:" in entry.headline[:24].lower()
     if (label not in said_by_heading or place.name == "all") and not said_by_text:
         cells.append((f"{label} ", _ROLES.get(label, "accent")))
     if not entry.is_live:
         cells.append((f"({entry.status}) ", "muted"))
-    elif entry.get("elsewhere"):
-        cells.append((f"({entry.get('branch') or 'detached'}) ", "warn"))
-    elif entry["scope"] == "global":
+    elif entry.is_elsewhere:
+        cells.append((f"({entry.branch or 'detached'}) ", "warn"))
+    elif entry.scope == "global":
         cells.append(("(global) ", "muted"))
     cells.append((entry.headline, "plain" if entry.is_live else "muted"))
-    if entry.get("title") and not entry.text.startswith(entry["title"]):
+    if entry.title and not entry.text.startswith(entry.title):
         cells.append((f": {one_line(entry.text)}", "muted"))
-    age = times.age(entry.get("last_activity") or entry["created"])
+    age = times.age(Thread.last_activity.of(entry) or entry.created)
     return Row(cells, f"new {age}" if new and age != "now" else age, marked=marked)

@@ -4,16 +4,17 @@ from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from curator_tui.inbox.groups import Group, to_review
-from curator_tui.inbox.reasons import Item
+from curator_tui.inbox.reasons import InboxItem
 from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Lane
-from curator_tui.model.lanes import COMMENT, LANES, LIVE, OBSERVATION, STATUSES, TIERS
+from curator_tui.model.lanes import COMMENT, LANES, OBSERVATION, TIERS
+from curator_tui.model.names import LIVE, STATUSES, Status
 from curator_tui.store.pages import Entries, Pages, Parts, count_by
 from curator_tui.store.slices import Slice
 from curator_tui.store.store import Store
 
 INBOX = "inbox"
-_BRANCHES = {COMMENT.name: "kind", OBSERVATION.name: "tier"}
+_BRANCHES: dict[str, str] = {COMMENT.name: "kind", OBSERVATION.name: "tier"}
 _RETIRED = tuple(status for status in STATUSES if status not in LIVE)
 
 
@@ -59,7 +60,9 @@ def groups_of(place: Place, stores: Sequence[Store], *, retired: bool) -> list[G
         return _observations(stores, within, [place.branch] if place.branch else TIERS)
     # Standing entries read best in the order of the files; the rest, newest first.
     in_order = bool(place.lane and place.lane.standing)
-    parts = {"Proposed": ["proposed"], "Active": ["active"], "Retired": _RETIRED * retired}
+    parts: dict[str, Sequence[Status]] = {"Proposed": ["proposed"], "Active": ["active"]}
+    if retired:
+        parts["Retired"] = _RETIRED
     return [
         _group(title, Pages(stores, within._replace(statuses=statuses, oldest_first=in_order)))
         for title, statuses in parts.items()
@@ -93,5 +96,5 @@ def _group(title: str, entries: Entries) -> Group:
     return Group(title, entries, plain_item)
 
 
-def plain_item(entry: Entry) -> Item:
-    return Item("", entry, "")
+def plain_item(entry: Entry) -> InboxItem:
+    return InboxItem("", entry, "")

@@ -17,7 +17,7 @@ def waiting(workspace: Workspace, groups: Sequence[Group], count: int) -> str:
     if (previous := last_round(workspace)) is None:
         return words
     new = to_review(groups, after=previous.time)
-    return f"round {round_after(previous)}: {words}" + f", {new:,} new" * bool(new)
+    return f"round {round_after(previous)}: {words}" + (f", {new:,} new" if new else "")
 
 
 def versions(workspace: Workspace, waiting: str, files: FileStatus) -> list[list[Content]]:
@@ -25,7 +25,7 @@ def versions(workspace: Workspace, waiting: str, files: FileStatus) -> list[list
     name = text.literal(one_line(workspace.root.name, 24), "bold")
     branch = text.literal(f" · {one_line(found, 28)}" if (found := workspace.branch) else "")
     pending = text.literal(files.pending, text.WARN)
-    size = text.literal(files.size + " · " * bool(files.size and files.pending), text.MUTED)
+    size = text.literal(files.size + (" · " if files.size and files.pending else ""), text.MUTED)
     middle = text.literal(waiting)
     return [
         [name + branch, middle, size + pending],

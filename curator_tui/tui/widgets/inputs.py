@@ -1,7 +1,7 @@
 """The controls of a form. Enter never types anything: it saves the form."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from textual import events
 from textual.app import ComposeResult
@@ -79,7 +79,7 @@ class Choice(Widget, can_focus=True):
         )
 
 
-class Scope(Vertical):
+class PinScope(Vertical):
     """A pin's KIND:NAME, with the likeliest name filled in for each kind."""
 
     def __init__(self, value: str, suggestions: Mapping[str, tuple[str, str]]) -> None:
@@ -123,27 +123,32 @@ class Scope(Vertical):
         return self._suggestions.get(self._kind.value, ("", ""))
 
 
-Control = Paragraph | Choice | Scope | Input
+Control = Paragraph | Choice | PinScope | Input
 
 
-def control_for(field: Field, value: Any, scopes: Mapping[str, tuple[str, str]]) -> Control:
+def control_for(
+    field: Field[object], value: object, scopes: Mapping[str, tuple[str, str]]
+) -> Control:
     text = ", ".join(value) if isinstance(value, list) else "" if value is None else str(value)
     text = printable(text)
     if field.name == "on":
-        return Scope(text, scopes)
+        return PinScope(text, scopes)
     if field.kind is FLAG:
         return Choice(("yes", "no"), "no" if value is False else "yes")
     if field.choices and field.kind is not WORDS:
-        return Choice(("",) * (field.default is None) + field.choices, text or field.default or "")
+        return Choice(
+            field.choices if field.default else ("", *field.choices),
+            text or str(field.default or ""),
+        )
     if field.kind is TEXT:
         return Paragraph(text)
     return Input(text, compact=True, select_on_focus=False)
 
 
-def explanation(field: Field) -> str:
+def explanation(field: Field[object]) -> str:
     if field.name == "on":
         return "Arrows choose the kind of scope; typing names one."
     if field.kind is not WORDS:
         return field.help
     choices = f" Any of {', '.join(field.choices)}." if field.choices else ""
-    return f"{field.help.replace('; repeat for more', '')}{choices} Commas separate several."
+    return f"{field.help}{choices} Commas separate several."

@@ -1,11 +1,8 @@
-"""The terms under which the search index files an entry."""
+"""The terms under which the search index files a text."""
 
 import re
 from functools import lru_cache
 
-from curator_tui.model.entry import Entry
-from curator_tui.model.fields import LINE, TEXT, WORDS
-from curator_tui.model.lanes import LANES
 from curator_tui.text.stemmer import stem
 
 TOKENIZER = "ascii"
@@ -26,28 +23,11 @@ _STROKED = str.maketrans(
     dict(zip("øØłŁđĐı", "oOlLdDi", strict=True))
     | {"ß": "ss", "æ": "ae", "Æ": "Ae", "œ": "oe", "Œ": "Oe", "’": "'"}
 )
-_PROSE_FIELDS = {
-    name: [
-        field.name
-        for field in lane.all_fields
-        if field.help and not field.choices and field.kind in (TEXT, LINE, WORDS)
-    ]
-    for name, lane in LANES.items()
-}
 
 
-def prose(entry: Entry) -> str:
-    """All that a person or an agent wrote in an entry."""
-    parts: list[str] = []
-    for name in _PROSE_FIELDS[entry["lane"]]:
-        if value := entry.get(name):
-            parts += value if isinstance(value, list) else [value]
-    return "\n".join(parts)
-
-
-def index_text(entry: Entry) -> str:
+def index_text(text: str) -> str:
     """The terms in order, so that phrases match, and then the other spellings of some."""
-    words = [_terms_of(word) for word in _WORD.findall(folded(prose(entry)))]
+    words = [_terms_of(word) for word in _WORD.findall(folded(text))]
     return " ".join([own for own, _ in words] + [other for _, other in words if other])
 
 

@@ -2,14 +2,12 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
-
-from curator_tui.model.entry import Entry
-from curator_tui.model.lane import Values
-from curator_tui.text.markdown.blocks import BULLET
+from typing import NamedTuple, TypeVar
 
 SHARED_BLOCK = math.inf
 """Sorts after every adopted block."""
+
+_Type = TypeVar("_Type")
 
 
 class Piece(NamedTuple):
@@ -26,37 +24,35 @@ class Piece(NamedTuple):
     owner: str = ""
     """The id of the entry."""
 
-    @property
-    def is_bullet(self) -> bool:
-        return self.kind == "entry" and bool(BULLET.match(self.source))
-
-    def record(self) -> Values:
+    def record(self) -> dict[str, object]:
         usual = Piece._field_defaults
         names = ("order", "kind", "level", "gap", "source")
         return {name: value for name in names if (value := getattr(self, name)) != usual.get(name)}
 
 
 class Position(NamedTuple):
+    """An entry's place in one file. The log keeps these under the key `homes`."""
+
     path: str
     piece: Piece
     headings: tuple[str, ...] = ()
     frame: tuple[Piece, ...] = ()
     """The headings, dividers and fixed lines between the entry before and this one."""
 
-    def record(self) -> Values:
+    def record(self) -> dict[str, object]:
         record = {"path": self.path, "headings": list(self.headings), "block": self.piece.block}
         frame = {"frame": [piece.record() for piece in self.frame]} if self.frame else {}
         return record | self.piece.record() | frame
 
 
-def positions_of(entry: Entry) -> Iterator[Position]:
+def read_positions(records: object, owner: str) -> Iterator[Position]:
     """Records that make no sense are passed over: the store may be a stranger's."""
-    for record in entry.get("homes", ()):
+    for record in records if isinstance(records, list) else ():
         try:
-            block = _typed(record["block"], int, float)
+            block = _number(record["block"])
             yield Position(
                 _typed(record["path"], str),
-                _piece(record, block)._replace(owner=entry.id),
+                _piece(record, block)._replace(owner=owner),
                 tuple(map(str, record.get("headings", ()))),
                 tuple(_piece(part, block) for part in record.get("frame", ())),
             )
@@ -64,7 +60,7 @@ def positions_of(entry: Entry) -> Iterator[Position]:
             continue
 
 
-def _piece(record: Values, block: float) -> Piece:
+def _piece(record: dict[str, object], block: float) -> Piece:
     gap = _typed(record.get("gap", "\n"), str)
     return Piece(
         _typed(record.get("source", ""), str).replace("\r", ""),
@@ -72,11 +68,15 @@ def _piece(record: Values, block: float) -> Piece:
         _typed(record.get("level", 0), int),
         "\n" if gap.strip(" \t\n") else gap,
         block,
-        _typed(record.get("order", 0), int, float),
+        _number(record.get("order", 0)),
     )
 
 
-def _typed(value: Any, *types: type) -> Any:
-    if type(value) not in types:
+def _number(value: object) -> float:
+    return value if isinstance(value, float) else _typed(value, int)
+
+
+def _typed(value: object, expected: type[_Type]) -> _Type:
+    if not isinstance(value, expected):
         raise TypeError(value)
     return value

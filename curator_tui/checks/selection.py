@@ -1,0 +1,58 @@
+"""What the checks look at: live entries, and hand-written text that is not in the store."""
+
+from collections.abc import Iterator
+from operator import attrgetter
+
+from tinydb import where
+
+from curator_tui.checks.passage import Passage
+from curator_tui.instructions.bootstrap.survey import survey
+from curator_tui.model.entry import Entry
+from curator_tui.model.lanes import KNOWLEDGE, LANES, STANDING
+from curator_tui.model.names import LIVE, LaneName
+from curator_tui.store.slices import Slice
+from curator_tui.store.tables import select
+from curator_tui.store.workspace import Workspace
+
+MOST_STANDING = 2000
+"""More than any prompt holds."""
+_INBOX_DEPTH = 1000
+_CHECKED = where("status").one_of(list(LIVE)) & ~where("removes").exists()
+_CHECKED_FOR_INBOX: list[LaneName] = [name for name in KNOWLEDGE if name not in STANDING]
+_CHECKED_FOR_INBOX += ["observation", "pin", "note"]
+
+
+def stored_entries(workspace: Workspace, *, for_inbox: bool) -> Iterator[Entry]:
+    """The inbox gets the first proposals, and the newest of the rest."""
+    parts = [
+        (Slice(STANDING, ["active"]), MOST_STANDING),
+        (Slice(STANDING, ["proposed"], oldest_first=True), _INBOX_DEPTH),
+        *((Slice([name]), _INBOX_DEPTH) for name in _CHECKED_FOR_INBOX),
+    ]
+    for store in workspace.stores:
+        if not for_inbox:
+            yield from select(store, LANES, _CHECKED)
+        for within, most in parts if for_inbox else ():
+            entries = (entry for entry in store.page(within, 0, most) if not entry.removes)
+            yield from sorted(entries, key=attrgetter("rank"))
+
+
+def hand_written(workspace: Workspace) -> Iterator[Passage]:
+    """The text outside our markers, and outside other tools' blocks."""
+    for number, file in enumerate(survey(workspace, skipped_too=True).files):
+        for unit in (unit for unit in file.units if unit.line):
+            # Headings and blocks that cannot be adopted have no lane: checked, but not compared.
+            yield Passage(
+                f"{file.name}:{unit.line}",
+                unit.text,
+                unit.lane,
+                unit.headings,
+                tuple(file.paths),
+                (file.name,),
+                rank=f"!{number:05}{unit.line:09}",
+                line=unit.line,
+            )
+
+
+def is_quick_to_render(workspace: Workspace) -> bool:
+    return workspace.project.count(Slice(STANDING, ["active"])) <= MOST_STANDING

@@ -1,0 +1,42 @@
+"""The fixed sets of names, as types, so that mypy catches a misspelt one."""
+
+from typing import Literal, get_args
+
+Scope = Literal["project", "global"]
+"""Which store: the repo's, or the person's own."""
+
+Status = Literal[
+    "proposed", "active", "rejected", "superseded", "deprecated", "resolved", "withdrawn"
+]
+
+LaneName = Literal[
+    "rule", "decision", "preference", "anti-pattern", "fact", "heuristic",
+    "observation", "comment", "outcome", "pin", "note", "thread",
+]  # fmt: skip
+
+WriteVerb = Literal[
+    "learn", "decide", "prefer", "avoid", "remember", "heuristic",
+    "observe", "comment", "outcome", "pin", "note", "thread",
+]  # fmt: skip
+
+Verdict = Literal[
+    "approve", "reject", "deprecate", "resolve", "snooze", "edit", "move", "supersede", "merge",
+    "pin", "answer", "promote", "share", "settle", "dismiss", "confirm", "contradict",
+]  # fmt: skip
+
+Verb = Literal[
+    WriteVerb, Verdict, "undo", "render", "propose", "bootstrap", "eject",
+    "import", "export", "round", "run", "serve", "purge",
+]  # fmt: skip
+"""What a change did. A newer Curator may log others, which are only ever displayed."""
+
+Withheld = Literal["flagged", "low trust", "low confidence"]
+"""Why no agent is given an entry."""
+
+SCOPES: tuple[Scope, ...] = get_args(Scope)
+STATUSES: tuple[Status, ...] = get_args(Status)
+LIVE: tuple[Status, ...] = ("proposed", "active")
+WRITTEN: tuple[Status, ...] = tuple(status for status in STATUSES if status != "withdrawn")
+"""All but the entries whose creation was undone."""
+ON_RECORD: tuple[Status, ...] = ("active", "resolved")
+"""A note or an outcome still tells what happened after it is resolved."""

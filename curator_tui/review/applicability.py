@@ -1,0 +1,83 @@
+"""Which verdict applies to which entry. The commands, the app and MCP all go by this table."""
+
+from typing import NamedTuple
+
+from curator_tui.errors import CuratorError
+from curator_tui.model.entry import Entry, short
+from curator_tui.model.lanes import LANES, STANDING
+from curator_tui.model.names import LIVE, STATUSES, LaneName, Status, Verdict
+
+
+class _Takes(NamedTuple):
+    statuses: tuple[Status, ...] = LIVE
+    lanes: tuple[LaneName, ...] = tuple(LANES)
+    wrong_lane: str = ""
+    """What to say to an entry of another lane."""
+    settles: bool = True
+    """Whether it also takes, in any status, an entry that branches disagree on."""
+
+
+def _all_but(*lanes: LaneName) -> tuple[LaneName, ...]:
+    return tuple(name for name in LANES if name not in lanes)
+
+
+_NOT_REPLACED = tuple(status for status in STATUSES if status != "superseded")
+_WEIGHING = _Takes(LIVE, ("observation",), "Only an observation has trust.", settles=False)
+
+VERDICTS: dict[Verdict, _Takes] = {
+    "approve": _Takes(_NOT_REPLACED),
+    "reject": _Takes((*LIVE, "rejected")),
+    "deprecate": _Takes((*LIVE, "deprecated")),
+    "resolve": _Takes(
+        (*LIVE, "resolved"),
+        _all_but(*STANDING),
+        "Such an entry is not resolved. Reject or deprecate it.",
+    ),
+    "snooze": _Takes(),
+    "edit": _Takes(),
+    "move": _Takes(),
+    "share": _Takes(),
+    "supersede": _Takes(_NOT_REPLACED),
+    "merge": _Takes(_NOT_REPLACED),
+    "dismiss": _Takes(STATUSES),
+    "settle": _Takes(STATUSES),
+    "pin": _Takes(LIVE, _all_but("pin"), "A pin cannot be pinned.", settles=False),
+    "answer": _Takes(("active",), ("note",), "Only a note is answered.", settles=False),
+    "promote": _Takes(
+        STATUSES, ("comment", "outcome"), "Only a comment or an outcome is promoted."
+    ),
+    "confirm": _WEIGHING,
+    "contradict": _WEIGHING,
+}
+
+
+def why_not(verdict: Verdict, entry: Entry) -> str | None:
+    """Why a verdict does not apply to an entry, or None if it does."""
+    takes, name = VERDICTS[verdict], entry.short_id
+    if entry.is_purged:
+        return f"{name} was purged. Write a new entry."
+    if entry.lane not in takes.lanes:
+        return f"{name} is {entry.lane_info.a_name}. {takes.wrong_lane}"
+    if verdict == "settle" and not entry.disagreements:
+        return f"No two branches disagree on {name}."
+    if verdict == "pin" and entry.withheld == "flagged":
+        return f"{name} is flagged, so a pin would not be served. Approve or edit it first."
+    if entry.status in takes.statuses or (takes.settles and entry.disagreements):
+        return None
+    if entry.status == "superseded":
+        return f"{name} is already replaced by {short(entry.superseded_by or '?')}. Use that one."
+    if verdict == "answer":
+        return f"{name} is {entry.status}, not open."
+    return f"{name} is {entry.status}. Approve it to bring it back."
+
+
+def require(verdict: Verdict, entry: Entry) -> None:
+    if reason := why_not(verdict, entry):
+        raise CuratorError(reason)
+
+
+def changes_nothing(verdict: Verdict, entry: Entry) -> bool:
+    """Whether the verdict is allowed, but the entry is that way already."""
+    if verdict == "approve":
+        return entry.is_active and entry.is_verified and not entry.disagreements
+    return verdict == "share" and entry.shared

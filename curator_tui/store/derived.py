@@ -1,0 +1,69 @@
+"""Fields that follow from an entry's other fields, and the typed entry that is made of them all."""
+
+from collections.abc import Mapping
+
+from curator_tui.model.entry import Entry
+from curator_tui.model.lanes import LANES, TIERS
+from curator_tui.model.names import LIVE, Scope
+from curator_tui.store.change import Document
+
+LEAST_TRUST = 0.3
+LEAST_CONFIDENCE = 0.5
+
+
+def completed(values: Document) -> Document:
+    """The values with their lane's defaults and derived fields, whichever lane they came from."""
+    document = LANES[values["lane"]].blanks | {"supersedes": None, "superseded_by": None}
+    document.update((name, value) for name, value in values.items() if value is not None)
+    derive(document)
+    return document
+
+
+def derive(document: Document) -> None:
+    document.pop("withheld", None)
+    if of_lane := _BY_LANE.get(document["lane"]):
+        of_lane(document)
+    # Only an approval makes a flagged entry active.
+    if document.get("flagged") and document["status"] != "active":
+        document["withheld"] = "flagged"
+
+
+def as_entry(document: Document, scope: Scope) -> Entry:
+    document["scope"] = scope
+    return LANES[document["lane"]].entry_class(document)
+
+
+def document_of(entry: Entry) -> Document:
+    """A copy that the store may change."""
+    return dict(entry._stored)
+
+
+def previewed(entry_id: str, values: Mapping[str, object], rank: str) -> Entry:
+    """An entry as it would be if it were created, for a preview."""
+    return as_entry(completed({**values, "id": entry_id, "_rank": rank}), "project")
+
+
+def with_values(entry: Entry, values: Mapping[str, object]) -> Entry:
+    """An entry as it would be after a write, for a preview."""
+    return as_entry(completed({**entry._stored, **values}), entry.scope) if values else entry
+
+
+def _pin(pin: Document) -> None:
+    pin["kind"] = (pin["on"] or "").partition(":")[0] or None
+
+
+def _observation(observation: Document) -> None:
+    observation["tier"] = next((tier for tier in reversed(TIERS) if observation[tier]), "product")
+    trust = observation["trust"] = round(max(0.0, min(observation["trust"], 1.0)), 3)
+    if not trust and observation["status"] in LIVE:
+        observation["status"] = "deprecated"
+    if trust < LEAST_TRUST:
+        observation["withheld"] = "low trust"
+
+
+def _heuristic(heuristic: Document) -> None:
+    if heuristic["confidence"] is not None and heuristic["confidence"] <= LEAST_CONFIDENCE:
+        heuristic["withheld"] = "low confidence"
+
+
+_BY_LANE = {"pin": _pin, "observation": _observation, "heuristic": _heuristic}
