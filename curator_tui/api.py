@@ -5,6 +5,7 @@ Each method imports what it needs, as the commands that agents run must start qu
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Sequence
 from itertools import islice
@@ -63,16 +64,27 @@ class Curator:
     def _current(self) -> Workspace:
         if self._refreshes:
             self._workspace.refresh()
+            self._workspace.hand_edits = {}
         return self._workspace
 
     def _seen(self, *refs: Ref) -> list[Entry]:
-        workspace = self._current()
-        return [workspace.find(ref) if isinstance(ref, str) else ref for ref in refs]
+        self._current()
+        return [self._find(ref) if isinstance(ref, str) else ref for ref in refs]
+
+    def _find(self, entry_id: str) -> Entry:
+        """A hand edit is in the inbox before it is in the store, so the files are read too."""
+        with contextlib.suppress(CuratorError):
+            if (entry := self._workspace.find(entry_id)).status != "withdrawn":
+                return entry
+        from curator_tui.inbox.hand_edits import look_for_hand_edits
+
+        look_for_hand_edits(self._workspace)
+        return self._workspace.find(entry_id)
 
     # Reading
 
     def get(self, entry_id: str) -> Entry:
-        return self._current().find(entry_id)
+        return self._seen(entry_id)[0]
 
     def table(self, lane: LaneName) -> Table:
         """A lane of both stores, in every status, as a read-only TinyDB table."""
@@ -148,18 +160,31 @@ class Curator:
         workspace = self._current()
         return write(workspace, declared, given, scope=scope, approve=approve, supersedes=old).entry
 
-    def render(self, *, scope: Scope = "project", dry_run: bool = False) -> RenderResult:
+    def render(
+        self, *, scope: Scope = "project", dry_run: bool = False, accept_edits: bool = False
+    ) -> RenderResult:
         from curator_tui.instructions.render.run import render
+        from curator_tui.review import documents
 
+        if accept_edits and not dry_run:
+            documents.accept_edits(self._current(), scope)
         plan = render(self._workspace, [scope], write=not dry_run)[0].plan
         return RenderResult({f.name: f.diff() for f in plan.changes}, plan.held, plan.warnings)
 
     # Verdicts
 
-    def approve(self, *entries: Ref) -> Receipt:
-        from curator_tui.review.verdicts import approve
+    def approve(self, *entries: Ref, place: str | None = None) -> Receipt:
+        """`place` is FILE#SECTION: where to render them."""
+        from curator_tui.review.verdicts import Landing, approve
 
-        return approve(self._workspace, self._seen(*entries))
+        seen = self._seen(*entries)
+        if place is None:
+            return approve(self._workspace, seen)
+        from curator_tui.review.follow_up import check_place
+
+        for scope in {entry.scope for entry in seen}:
+            check_place(self._workspace, scope, place)
+        return approve(self._workspace, seen, {entry.id: Landing(place) for entry in seen})
 
     def reject(self, *entries: Ref, why: str | None = None) -> Receipt:
         from curator_tui.review.verdicts import retire

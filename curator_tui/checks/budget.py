@@ -1,54 +1,60 @@
 """Rendered files that come near what an agent will read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from curator_tui.checks.findings import Finding, Fix
-from curator_tui.checks.passage import Passage
+from curator_tui.checks.passage import passage_of
+from curator_tui.errors import CuratorError
 from curator_tui.instructions.agents.codex import BYTE_LIMIT
 from curator_tui.instructions.agents.declaration import COMMON_FILE
 from curator_tui.instructions.discover import repo_files
+from curator_tui.instructions.editing.suggestions import suggestions
+from curator_tui.instructions.outline import Outline
 from curator_tui.instructions.plan import Plan
-from curator_tui.model.lanes import STANDING
 
 NEAR = 0.9
-_CANDIDATES = 5
+_NAMED = 5
 
 
-def over_budget(root: Path, plan: Plan | None, passages: Sequence[Passage]) -> Iterator[Finding]:
+def over_budget(root: Path, plan: Plan) -> Iterator[Finding]:
     """Codex's limit is the one that cuts text off: it counts every AGENTS.md down to a folder."""
-    names = (name for name in repo_files(root, COMMON_FILE) if Path(name).name == COMMON_FILE)
-    sizes = {name: (root / name).stat().st_size for name in names if (root / name).is_file()}
-    planned = (file for file in (plan.files if plan else ()) if file.name.endswith(COMMON_FILE))
-    sizes |= {file.name: len(file.new or b"") for file in planned}
+    planned = {file.name: len(file.new or b"") for file in plan.files}
+    names = {*repo_files(root, COMMON_FILE), *planned}
+    real = {name: plan.disk.real_name(name) for name in names if Path(name).name == COMMON_FILE}
+    sizes = {
+        name: planned[file] if file in planned else (root / file).stat().st_size
+        for name, file in real.items()
+        if file in planned or (root / file).is_file()
+    }
     reported: set[str] = set()
-    for name in sorted(sizes, key=len):
+    for name in sorted(sizes, key=lambda name: (len(name), name)):
         chain = {other for other in sizes if name.startswith(other.removesuffix(COMMON_FILE))}
         total = sum(sizes[other] for other in chain)
-        if total < NEAR * BYTE_LIMIT or chain & reported:
-            continue
-        reported.add(name)
-        inside = (passage for passage in passages if _is_in(passage, chain))
-        largest = sorted(inside, key=lambda passage: -len(passage.text))[:_CANDIDATES]
-        listed = ", ".join(f"{e.name} ({len(e.text.encode()):,} bytes)" for e in largest)
-        state = "passes" if total > BYTE_LIMIT else "is near"
-        yield Finding(
-            "budget",
-            next(iter(largest), None),
-            f"At {total:,} bytes, {name} {state} the {BYTE_LIMIT:,} that Codex reads."
-            + (
-                f" The largest entries, which as facts would leave the prompt: {listed}."
-                if listed
-                else ""
-            ),
-            tuple(largest[1:]),
-            fix=Fix("make it a fact", lane="fact"),
-            file=name,
-        )
+        if total >= NEAR * BYTE_LIMIT and not chain & reported:
+            reported.add(name)
+            state = "passes" if total > BYTE_LIMIT else "is near"
+            detail = f"At {total:,} bytes, {name} {state} the {BYTE_LIMIT:,} that Codex reads."
+            largest = real[max(sorted(chain), key=sizes.__getitem__)]
+            yield _with_advice(Finding("budget", None, detail, file=name), plan, largest)
 
 
-def _is_in(passage: Passage, files: set[str]) -> bool:
-    entry = passage.entry
-    if passage.lane not in STANDING or (entry and (entry.is_proposed or entry.scope == "global")):
-        return False
-    return not files.isdisjoint(passage.files) or (passage.is_shared and COMMON_FILE in files)
+def _with_advice(finding: Finding, plan: Plan, name: str) -> Finding:
+    try:
+        outline = Outline(plan, name)
+    except CuratorError:
+        return finding
+    sections = [one.extraction.section for one in suggestions(plan, outline)[:_NAMED]]
+    listed = ", ".join(f"“{section.title}” ({section.size:,} bytes)" for section in sections)
+    advice = f"Sections of {name} that `curator extract` could take out of every prompt: {listed}."
+    if not sections:
+        advice = "It has no large section that is not one of rules. Shorten it, or add headings."
+    # The inbox lists entries, so the finding is filed under the first of the largest section.
+    about = sections[0] if sections else outline.whole
+    inside = (plan.entries.get(one.piece.owner) for one in outline.entries(about.line, about.end))
+    entry = next(filter(None, inside), None)
+    return finding._replace(
+        passage=passage_of(entry) if entry else None,
+        detail=f"{finding.detail} {advice}",
+        fix=Fix("extract sections", extract_from=name) if sections else None,
+    )

@@ -21,6 +21,8 @@ class Fix(NamedTuple):
     text: str | None = None
     lane: LaneName | None = None
     """With neither a text nor a lane, the fix is to resolve the entry."""
+    extract_from: str | None = None
+    """The file that should have sections extracted, which takes the person's choice."""
 
 
 class Finding(NamedTuple):

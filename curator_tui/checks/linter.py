@@ -15,6 +15,7 @@ from curator_tui.checks.references.finder import ReferenceFinder
 from curator_tui.checks.selection import hand_written, is_quick_to_render, stored_entries
 from curator_tui.errors import CuratorError
 from curator_tui.instructions.agents import codex
+from curator_tui.instructions.file_access import RepoFiles
 from curator_tui.instructions.plan import Plan
 from curator_tui.instructions.render.planner import plan_render
 from curator_tui.model.lanes import Pin
@@ -47,11 +48,13 @@ class Linter:
         found = [finding for passage in checked for finding in self._alone(passage)]
         found += self._pairs.check(passages, files.loaded_together, progress)
         found += self._idle_pins([entry for entry in stored if isinstance(entry, Pin)])
-        if plan is None and (is_quick_to_render(workspace) or not self._for_inbox):
+        if plan is None and (is_quick_to_render(workspace.project) or not self._for_inbox):
             with contextlib.suppress(CuratorError):
                 plan = plan_render(workspace, thorough=False)
         if not (plan and plan.agents and codex.AGENT not in plan.agents):
-            found += over_budget(workspace.root, plan, list(passages.values()))
+            found += over_budget(
+                workspace.root, plan or Plan(workspace.project, RepoFiles(workspace.root))
+            )
         standing = [finding for finding in found if not finding.is_dismissed]
         return [_placed(finding, files) for finding in reporting(progress, "Placing", standing)]
 

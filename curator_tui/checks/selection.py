@@ -11,13 +11,15 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import KNOWLEDGE, LANES, STANDING
 from curator_tui.model.names import LIVE, LaneName
 from curator_tui.store.slices import Slice
+from curator_tui.store.store import Store
 from curator_tui.store.tables import select
 from curator_tui.store.workspace import Workspace
 
 MOST_STANDING = 2000
 """More than any prompt holds."""
+_MOST_RENDERED = 5000
 _INBOX_DEPTH = 1000
-_CHECKED = where("status").one_of(list(LIVE)) & ~where("removes").exists()
+_CHECKED = where("status").one_of(list(LIVE))
 _CHECKED_FOR_INBOX: list[LaneName] = [name for name in KNOWLEDGE if name not in STANDING]
 _CHECKED_FOR_INBOX += ["observation", "pin", "note"]
 
@@ -31,15 +33,17 @@ def stored_entries(workspace: Workspace, *, for_inbox: bool) -> Iterator[Entry]:
     ]
     for store in workspace.stores:
         if not for_inbox:
-            yield from select(store, LANES, _CHECKED)
+            yield from (
+                entry for entry in select(store, LANES, _CHECKED) if not entry.is_placeholder
+            )
         for within, most in parts if for_inbox else ():
-            entries = (entry for entry in store.page(within, 0, most) if not entry.removes)
+            entries = (entry for entry in store.page(within, 0, most) if not entry.is_placeholder)
             yield from sorted(entries, key=attrgetter("rank"))
 
 
 def hand_written(workspace: Workspace) -> Iterator[Passage]:
     """The text outside our markers, and outside other tools' blocks."""
-    for number, file in enumerate(survey(workspace, skipped_too=True).files):
+    for number, file in enumerate(survey(workspace, skipped_too=True, everything=True).files):
         for unit in (unit for unit in file.units if unit.line):
             # Headings and blocks that cannot be adopted have no lane: checked, but not compared.
             yield Passage(
@@ -54,5 +58,5 @@ def hand_written(workspace: Workspace) -> Iterator[Passage]:
             )
 
 
-def is_quick_to_render(workspace: Workspace) -> bool:
-    return workspace.project.count(Slice(STANDING, ["active"])) <= MOST_STANDING
+def is_quick_to_render(store: Store) -> bool:
+    return store.count(Slice(STANDING, ["active"])) <= _MOST_RENDERED

@@ -24,7 +24,11 @@ GROUPS: dict[str, dict[str, Sequence[str]]] = {
         )
     },
     "Read": {"read": ("inbox", "list", "show", "search", "log", "stats"), "recall": ("recall",)},
-    "Publish": {"publish": ("render", "loads"), "check": ("lint", "dismiss", "round")},
+    "Publish": {
+        "publish": ("render", "loads"),
+        "documents": ("outline", "extract"),
+        "check": ("lint", "dismiss", "round"),
+    },
     "Set up": {
         "setup": ("demo", "bootstrap", "eject", "connect"),
         "transfer": ("import", "export"),

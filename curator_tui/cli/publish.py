@@ -15,6 +15,8 @@ from curator_tui.instructions.agents.registry import AGENTS
 from curator_tui.instructions.plan import Plan
 from curator_tui.instructions.render import publish, run
 from curator_tui.instructions.render.staged import staged_copy
+from curator_tui.model.strings import plural
+from curator_tui.review import documents
 from curator_tui.store.workspace import Workspace
 
 commands = click.Group()
@@ -39,11 +41,19 @@ def offer_to_stage(workspace: Workspace, plan: Plan, *, stage: bool, quiet: bool
 @click.option("--diff", is_flag=True, help="Write nothing; show what would change.")
 @click.option("--staged", is_flag=True, help="With --check or --diff: look at git's index.")
 @click.option("--stage", is_flag=True, help="Stage the store and the rendered files in git.")
+@click.option("--accept-edits", is_flag=True, help="Approve every hand edit first.")
 @scope_option
 @json_option
 @pass_session
 def render(
-    session: Session, check: bool, diff: bool, staged: bool, stage: bool, scope: str, as_json: bool
+    session: Session,
+    check: bool,
+    diff: bool,
+    staged: bool,
+    stage: bool,
+    accept_edits: bool,
+    scope: str,
+    as_json: bool,
 ) -> int:
     """Write approved entries into CLAUDE.md, AGENTS.md and GEMINI.md."""
     looking = check or diff
@@ -52,6 +62,15 @@ def render(
             "--staged goes with --check or --diff on the project; --stage goes with neither.",
             click.get_current_context(),
         )
+    if accept_edits and looking:
+        raise click.UsageError(
+            "--accept-edits writes, so it goes with neither --check nor --diff.",
+            click.get_current_context(),
+        )
+    for one in scopes(scope) if accept_edits else ():
+        accepted = documents.accept_edits(session.workspace, one).entries
+        if accepted and not as_json:
+            say(f"Accepted {plural(len(accepted), 'hand edit')}.")
     source = staged_copy(session.workspace) if staged else contextlib.nullcontext(session.workspace)
     with source as workspace:
         results = run.render(workspace, scopes(scope), write=not looking)

@@ -1,9 +1,11 @@
 """What the commands of one run share."""
 
+import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -11,7 +13,11 @@ from curator_tui.api import Curator
 from curator_tui.cli.output import show_progress, warn
 from curator_tui.errors import CuratorError
 from curator_tui.model.entry import Entry
+from curator_tui.model.names import Scope
 from curator_tui.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from curator_tui.instructions.bootstrap.survey import BootstrapOptions
 
 
 class Session:
@@ -31,13 +37,25 @@ class Session:
         return Curator(self.workspace)
 
     def find(self, ids: Sequence[str]) -> list[Entry]:
-        return [self.workspace.find(prefix) for prefix in ids]
+        return list(map(self.curator.get, ids))
 
     def path(self, typed: str) -> Path:
         """A path from the command line, which -C moves as it does in git."""
         return Path(typed) if self.start == Path.cwd() else self.start / typed
 
-    def open_tui(self, *, bootstrap: Mapping[str, bool] | None = None) -> None:
+    def file_name(self, typed: str) -> tuple[Scope, str]:
+        """A file named on the command line: the repo's, or else one of the person's own."""
+        root = self.workspace.root
+        path = Path(os.path.abspath(self.workspace.start / os.path.expanduser(typed)))
+        if not path.exists() and (root / typed).exists():
+            path = Path(os.path.abspath(root / typed))
+        return (
+            ("project", path.relative_to(root).as_posix())
+            if path.is_relative_to(root)
+            else ("global", str(path))
+        )
+
+    def open_tui(self, *, bootstrap: "BootstrapOptions | None" = None) -> None:
         """`bootstrap` holds the options of a wizard to start with."""
         require_terminal("`curator inbox` prints what waits for review")
         from curator_tui.tui.app import CuratorApp

@@ -1,6 +1,7 @@
 """Trying Curator out, taking a repo in, and letting it go."""
 
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -13,11 +14,12 @@ from curator_tui.errors import CuratorError
 from curator_tui.instructions.bootstrap import adopt
 from curator_tui.instructions.bootstrap import eject as ejecting
 from curator_tui.instructions.bootstrap.near_duplicates import near_duplicates
-from curator_tui.instructions.bootstrap.survey import survey
+from curator_tui.instructions.bootstrap.survey import BootstrapOptions, survey
 from curator_tui.instructions.connect.plan import CONNECTABLE, connected, plan_connection
 from curator_tui.instructions.render import preview
 from curator_tui.instructions.render.publish import replace_files
 from curator_tui.model.lanes import LANES
+from curator_tui.model.names import Scope
 from curator_tui.model.strings import one_line, plural
 from curator_tui.store.slices import Slice
 
@@ -45,6 +47,10 @@ def demo(session: Session, into: str | None) -> None:
 
 
 @commands.command()
+@click.argument("files", metavar="[FILE]...", nargs=-1)
+@click.option(
+    "--global", "personal", is_flag=True, help="Adopt your own files, in your agents' home folders."
+)
 @click.option("--yes", is_flag=True, help="Accept everything and render, with no wizard.")
 @click.option("--share", is_flag=True, help="Send the entries to every agent.")
 @click.option("--dry-run", is_flag=True, help="Write nothing; show what --yes would do.")
@@ -52,15 +58,27 @@ def demo(session: Session, into: str | None) -> None:
 @json_option
 @pass_session
 def bootstrap(
-    session: Session, yes: bool, share: bool, dry_run: bool, skipped_too: bool, as_json: bool
+    session: Session,
+    files: Sequence[str],
+    personal: bool,
+    yes: bool,
+    share: bool,
+    dry_run: bool,
+    skipped_too: bool,
+    as_json: bool,
 ) -> int:
-    """Adopt the repo's hand-written instruction files."""
+    """Adopt the repo's hand-written instruction files.
+
+    Skills and imported documents are adopted only when you name them as FILE.
+    """
+    scope: Scope = "global" if personal else "project"
+    names = tuple(session.file_name(file)[1] for file in files)
     if not (yes or dry_run):
         require_terminal("Use `curator bootstrap --yes`, or --dry-run to look first")
-        session.open_tui(bootstrap={"share": share, "skipped_too": skipped_too})
+        session.open_tui(bootstrap=BootstrapOptions(scope, names, share, skipped_too))
         return 0
     workspace = session.workspace
-    found = survey(workspace, skipped_too=skipped_too)
+    found = survey(workspace, scope, files=names, skipped_too=skipped_too)
     adoption = adopt.prepare(workspace, found, share=share)
     plan, news = adoption.plan, preview.newly_seen(adoption.plan)
     alike = [
@@ -83,35 +101,43 @@ def bootstrap(
     for line in news:
         say(line)
     print_trouble(plan)
-    if not dry_run:
+    if personal and not dry_run:
+        say(
+            "`curator render --scope global` writes them from now on."
+            " `curator eject --scope global` undoes this."
+        )
+    elif not dry_run:
         say("Commit .curator/ too. `curator` opens the inbox; `curator eject` undoes this.")
     return int(bool(plan.held))
 
 
 @commands.command()
+@click.argument("file", required=False)
 @click.option("--dry-run", is_flag=True, help="Write nothing; show what would change.")
 @click.option("--yes", is_flag=True, hidden=True, expose_value=False)
 @scope_option
 @json_option
 @pass_session
-def eject(session: Session, dry_run: bool, scope: str, as_json: bool) -> None:
-    """Take the markers out, leave the text, and stop rendering."""
+def eject(session: Session, file: str | None, dry_run: bool, scope: str, as_json: bool) -> None:
+    """Take the markers out of one file or all, leave the text, and stop rendering there."""
     workspace = session.workspace
-    plans = [ejecting.plan_eject(workspace, one) for one in scopes(scope)]
+    named = [session.file_name(file)] if file else [(one, None) for one in scopes(scope)]
+    plans = [ejecting.plan_eject(workspace, one, name) for one, name in named]
     if moved := workspace.project.count(Slice(_UNRENDERED, having={"adopted": [True]})):
         warn(f"The files lack {plural(moved, 'adopted entry')}, moved to lanes that do not render.")
     for plan in () if dry_run else plans:
-        ejecting.eject(workspace, plan)
+        ejecting.eject(workspace, plan, everything=not file)
     if as_json:
         print_json([plan.to_dict() for plan in plans])
         return
     for plan in plans:
         (print_diffs if dry_run else print_done)(plan)
         if plan.store.exists and not dry_run:
-            warn(f"Rendering is off. The entries stay in {plan.store.folder}.")
+            which = f" for {file}" if file else ""
+            warn(f"Rendering is off{which}. The entries stay in {plan.store.folder}.")
     if not any(plan.changes for plan in plans):
         say("No file has our markers.")
-    for name in connected(workspace) if scope != "global" else ():
+    for name in connected(workspace) if scope != "global" and not file else ():
         warn(f"{name} stays connected. `curator connect {name} --remove` ends that.")
 
 

@@ -28,13 +28,14 @@ _LANE_FLAGS = "It also takes the flags of the lane's own command."
 
 @commands.command()
 @ids_argument
+@click.option("--in", "place", metavar="FILE#SECTION", help="Where to render them.")
 @json_option
 @pass_session
-def approve(session: Session, ids: Sequence[str], as_json: bool) -> None:
+def approve(session: Session, ids: Sequence[str], place: str | None, as_json: bool) -> None:
     """Accept proposals, or bring retired entries back."""
     entries = session.find(ids)
     proposals = [entry for entry in entries if entry.lane_info.standing and entry.is_proposed]
-    receipt = session.curator.approve(*entries)
+    receipt = session.curator.approve(*entries, place=place)
     # The comparison doubles the command's time, and a script has `lint` for it.
     for entry in proposals[:_MOST_CHECKED] if is_interactive() else ():
         _warn_of_clashes(session, entry)
@@ -133,7 +134,7 @@ def promote(
     )
 
 
-@commands.command(params=any_lane_options(["why", "title", "tags"]), epilog=_LANE_FLAGS)
+@commands.command(params=any_lane_options(["why", "title", "tags", "in"]), epilog=_LANE_FLAGS)
 @click.argument("old_id", metavar="ID", shell_complete=complete_id)
 @click.argument("text", required=False)
 @click.option(
@@ -172,7 +173,7 @@ def supersede(
     report(receipt, as_json, single=True)
 
 
-@commands.command(params=any_lane_options(["why", "title", "tags"]), epilog=_LANE_FLAGS)
+@commands.command(params=any_lane_options(["why", "title", "tags", "in"]), epilog=_LANE_FLAGS)
 @click.argument("entry_id", metavar="ID", shell_complete=complete_id)
 @click.option("--text", help="The new text; - reads standard input.")
 @json_option

@@ -8,6 +8,7 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import LANES, PIN
 from curator_tui.model.links import inherited
 from curator_tui.review import moves, verdicts, writes
+from curator_tui.review.applicability import refuse_injection
 from curator_tui.review.receipts import Receipt, act_on
 from curator_tui.review.succession import retire_for
 from curator_tui.store.draft import Draft
@@ -25,7 +26,7 @@ def dismiss(workspace: Workspace, seen: Entry, findings: Sequence[Finding]) -> R
 
 
 def apply_fix(workspace: Workspace, seen: Entry, finding: Finding) -> Receipt:
-    if (fix := finding.fix) is None:
+    if (fix := finding.fix) is None or fix.extract_from:
         raise CuratorError("There is no fix to offer. Edit the entry, or deprecate it.")
     if fix.text:
         return verdicts.edit(workspace, seen, {"text": fix.text})
@@ -60,8 +61,7 @@ def merge(
 
     def act(draft: Draft, entry: Entry) -> str:
         merged[:] = merged or [draft.create(first.lane_info, values, status="active")]
-        if does := draft[merged[0]].flagged:
-            raise CuratorError(f"The merged text {does}, so nothing was saved. Reword it.")
+        refuse_injection(draft[merged[0]])
         retire_for(draft, entry, merged[0])
         return merged[0]
 

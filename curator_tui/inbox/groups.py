@@ -78,7 +78,7 @@ def inbox(workspace: Workspace, findings: Sequence[Finding] = ()) -> list[Group]
     idle = Slice(["thread"], ["active"], between={"last_activity": ("", idle_since)})
     flagged = Slice(statuses=["proposed"], having={"withheld": ["flagged"]})
     weak = Slice(["heuristic"], having={"withheld": ["low confidence"]})
-    proposed = Slice(STANDING, ["proposed"], {"withheld": [None], "removes": [None]})
+    proposed = Slice(STANDING, ["proposed"], {"withheld": [None], "by_hand": [None]})
     unverified = Slice(others, ["proposed"], {"withheld": [None, "low trust"]})
     misspelt = Slice(["comment"], ["active"], {"kind": [FLAGGED]})
     groups = [
@@ -86,8 +86,8 @@ def inbox(workspace: Workspace, findings: Sequence[Finding] = ()) -> list[Group]
         Group("From other checkouts", Listed(filter(_is_urgent, abroad)), reasons.for_elsewhere),
         checked("Secrets", "secret"),
         Group("Flagged", paged(flagged), reasons.for_injection),
+        Group("Edited by hand", _hand_edits(workspace, today), reasons.for_hand_edit),
         Group("Proposed", oldest_first(proposed), reasons.for_proposal),
-        Group("Deleted by hand", _removals(stores, today), reasons.for_proposal),
         Group("Branches disagree", Listed(paged(diverged)), reasons.for_divergence),
         *(checked(title, check) for check, title in titles.items()),
         Group("Losing confidence", paged(weak), reasons.for_weak),
@@ -109,13 +109,16 @@ def inbox(workspace: Workspace, findings: Sequence[Finding] = ()) -> list[Group]
 
 
 def whole_inbox(workspace: Workspace, *, checks: bool = True) -> list[Group]:
-    """With what is open in other checkouts, and what the checks find."""
+    """With hand edits, what is open in other checkouts, and what the checks find."""
+    from curator_tui.inbox.hand_edits import look_for_hand_edits
+
     workspace.look_elsewhere()
+    plans = look_for_hand_edits(workspace) if workspace.stores else {}
     if not (checks and workspace.stores):
         return inbox(workspace)
     from curator_tui.checks.linter import Linter
 
-    return inbox(workspace, Linter(workspace, for_inbox=True).run())
+    return inbox(workspace, Linter(workspace, for_inbox=True).run(plans.get("project")))
 
 
 def _finding_group(
@@ -157,15 +160,16 @@ def _days_ago(days: float) -> str:
     return times.stamp(times.now() - timedelta(days=min(days, 36500)))
 
 
-def _removals(stores: Sequence[Store], today: str) -> Listed:
-    """A proposal to remove an entry lapses once that entry is gone anyway."""
-    proposals = Slice(STANDING, ["proposed"])
-    found = Listed()
-    for store in stores:
-        named = filter(None, store.count_by("removes", proposals))
-        if live := [key for key, _ in store.column("id", Slice(), named)]:
-            found += store.entries(proposals._replace(having={"removes": live}, awake_on=today))
-    return found
+def _hand_edits(workspace: Workspace, today: str) -> Listed:
+    recorded = Slice(STANDING, ["proposed"], {"by_hand": [True], "withheld": [None]}, today)
+    seen = (
+        entry for entry in map(workspace.get, workspace.hand_edits) if entry and entry.is_unrecorded
+    )
+    edits = sorted([*workspace.entries(recorded), *seen], key=lambda edit: edit.edited_file or "")
+    # A proposal to remove an entry lapses once that entry is gone anyway.
+    return Listed(
+        e for e in edits if not e.removes or ((old := workspace.get(e.removes)) and old.is_live)
+    )
 
 
 def _is_urgent(entry: Entry) -> bool:

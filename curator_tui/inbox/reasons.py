@@ -69,18 +69,32 @@ def for_note(note: Entry) -> InboxItem:
     return InboxItem(kind, note, detail, (thread,) if thread else ())
 
 
+def for_hand_edit(entry: Entry) -> InboxItem:
+    old = entry.removes or entry.supersedes
+    done = "Deleted from" if entry.removes else "Edited in" if old else "Added to"
+    done = "Changed in" if entry.is_placeholder and not old else done
+    where = (
+        f", under “{entry.edited_section}”"
+        if entry.edited_section and entry.edit_kind != "move"
+        else ""
+    )
+    detail = f"{done} {entry.edited_file} by hand{where}. Approve keeps it; reject undoes it."
+    if entry.flagged:
+        detail += f" It {entry.flagged}."
+    return InboxItem("proposed", entry, detail, (old,) if old else ())
+
+
 def for_proposal(entry: Entry) -> InboxItem:
     old = entry.removes or entry.supersedes
-    if file := entry.edited_file:
-        done = "Deleted from" if entry.removes else "Edited in" if old else "Added to"
-        detail = f"{done} {file} by hand. Approve to keep that change, reject to take it back."
-    elif Outcome.task_type.of(entry) and entry.evidence:
+    if entry.edited_file:
+        return for_hand_edit(entry)
+    if Outcome.task_type.of(entry) and entry.evidence:
         detail = f"Formed from {plural(len(entry.evidence), 'outcome')} of one kind of task."
         return InboxItem("proposed", entry, detail, tuple(entry.evidence))
-    elif entry.rival:
+    if entry.rival:
         detail = f"It and {short(entry.rival)} were both meant to replace one entry. Choose one."
         return InboxItem("proposed", entry, detail, (old or entry.rival, entry.rival))
-    elif old:
+    if old:
         detail = (
             f"Proposed by {author(entry)} to replace {short(old)}. Nothing changes until approval."
         )

@@ -43,6 +43,7 @@ _DECISIONS: dict[Decided, str] = {
     "pin": "Pinned",
     "answer": "Answered with",
     "share": "Shared",
+    "extract": "Extracted",
     "dismiss": "Let stand",
 }
 _LISTED = 40

@@ -1,12 +1,16 @@
 """Finding a repo's instruction files."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from curator_tui import git
-from curator_tui.instructions.agents.registry import kind_of
+from curator_tui.errors import CuratorError
+from curator_tui.instructions.agents.registry import AGENTS, kind_of
+from curator_tui.instructions.file_access import RepoFiles
 from curator_tui.store.workspace import STORE_FOLDER
+from curator_tui.text.markdown import front_matter
+from curator_tui.text.markdown.document import Document
 
 _NEVER_ENTERED = {".git", STORE_FOLDER, "node_modules", ".venv"}
 
@@ -25,8 +29,64 @@ def repo_files(root: Path, *endings: str) -> list[str]:
 
 def instruction_files(root: Path) -> list[str]:
     """Nearest to the root first."""
-    names = filter(kind_of, repo_files(root, ".md", ".mdc", ".cursorrules"))
+    listed = repo_files(root, ".md", ".mdc", "rules")
+    names = filter(kind_of, (_as_agents_spell_it(root, name) for name in listed))
     return sorted(names, key=lambda name: (name.count("/"), name.startswith("."), name))
+
+
+def _as_agents_spell_it(root: Path, name: str) -> str:
+    """Where the disk ignores letter case, an agent that opens AGENTS.md gets `agents.md`."""
+    folder, slash, file = name.rpartition("/")
+    usual = f"{folder}{slash}{file[:-3].upper()}.md"
+    is_same_file = usual != name and kind_of(usual) and os.path.exists(root / usual)
+    return (
+        usual
+        if is_same_file
+        and os.path.samefile(root / usual, root / name)
+        and not (root / usual).is_symlink()
+        else name
+    )
+
+
+def skill_files(root: Path) -> list[str]:
+    folders = {folder for agent in AGENTS.values() for folder in agent.skill_folders}
+    names = repo_files(root, "/SKILL.md")
+    return [name for name in names if name.rsplit("/", 2)[0] in folders]
+
+
+def other_documents(disk: RepoFiles, instructions: Sequence[str]) -> list[str]:
+    """Skills, and the documents that instruction files import. They get markers only on request."""
+    imported = {other for name in instructions for other in disk.loaded_with(name, 4)}
+    public = set(repo_files(disk.root, ".md")) if imported - set(instructions) else set()
+    return [*sorted((imported & public) - set(instructions)), *skill_files(disk.root)]
+
+
+def personal_files() -> list[str]:
+    """The instruction files in the agents' home folders."""
+    mains = (agent.home() / agent.home_file for agent in AGENTS.values() if agent.home_file)
+    rules = sorted((AGENTS["claude"].home() / "rules").rglob("*.md"))
+    return [str(path) for path in (*mains, *rules) if path.is_file()]
+
+
+def paths_of(name: str, document: Document) -> list[str]:
+    """The globs that a file speaks for; empty for the whole repo."""
+    kind = kind_of(name)
+    folder = kind.folder if kind else ""
+    try:
+        globs = front_matter.globs(front_matter.read(document.lines))
+    except CuratorError:
+        globs = []
+    return [folder + glob for glob in globs or (["**"] if folder else [])]
+
+
+def is_on_request(name: str, document: Document) -> bool:
+    """Whether it is loaded only when the agent, or the person, asks for it."""
+    header = front_matter.read(document.lines)
+    mode = header.get("inclusion", header.get("trigger", "")).strip("\"'").lower()
+    if name.endswith(".mdc"):
+        is_always = header.get("alwaysapply", "").strip("\"'").lower() == "true"
+        return bool(header) and not (is_always or header.get("globs", "").strip("\"'[] "))
+    return name.endswith("/SKILL.md") or mode in ("manual", "auto", "model_decision")
 
 
 def _walk(root: Path) -> Iterator[str]:

@@ -7,7 +7,13 @@ from dataclasses import dataclass, field
 from curator_tui.files import decode
 from curator_tui.instructions.agents.declaration import Agent
 from curator_tui.instructions.file_access import FileAccess
-from curator_tui.instructions.render.hand_edits import Proposal
+from curator_tui.instructions.render.alignment import Match
+from curator_tui.instructions.render.file_merge import FileMerge
+from curator_tui.instructions.render.merge import HandEdit
+from curator_tui.instructions.render.proposals import Proposal
+from curator_tui.model.entry import Entry
+from curator_tui.model.lane import Values
+from curator_tui.model.positions import Piece
 from curator_tui.store.store import Store
 from curator_tui.text.markdown.document import split_lines
 
@@ -18,7 +24,7 @@ class FileChange:
     old: bytes | None
     new: bytes | None
     """None for a file that is not there, before or after."""
-    record: str | None = None
+    record: dict[str, object] | None = None
     """What to note in the log, if it does not hold that already."""
 
     @property
@@ -43,14 +49,21 @@ class Plan:
     store: Store
     disk: FileAccess
     files: list[FileChange] = field(default_factory=list)
-    proposals: dict[str, Proposal] = field(default_factory=dict)
+    proposals: dict[str, Entry] = field(default_factory=dict)
     """Hand edits that are not in the store yet."""
     held: dict[str, str] = field(default_factory=dict)
-    """Why a file is left alone."""
+    """Why a file needs a person: it cannot be written, or has hand edits waiting."""
     warnings: list[str] = field(default_factory=list)
     agents: Sequence[Agent] = ()
     basis: frozenset[str] = frozenset()
     """The versions of the entries that it was made from."""
+    entries: dict[str, Entry] = field(default_factory=dict)
+    updates: dict[str, Values] = field(default_factory=dict)
+    """By entry, what follows from a renamed file."""
+    merges: dict[str, FileMerge] = field(default_factory=dict)
+    hand_edits: dict[str, dict[HandEdit, Proposal]] = field(default_factory=dict)
+    pieces: dict[str, list[list[tuple[Match, Piece]]]] = field(default_factory=dict)
+    """By file, what will stand between each pair of markers."""
 
     @property
     def changes(self) -> list[FileChange]:
@@ -58,7 +71,11 @@ class Plan:
 
     @property
     def edited_by_hand(self) -> set[str]:
-        return {proposal.file for proposal in self.proposals.values()}
+        return {proposal.edited_file or "" for proposal in self.proposals.values()}
+
+    def waiting(self, name: str) -> list[str]:
+        """The ids of a file's hand edits that have no verdict yet."""
+        return [p.id for p in self.hand_edits.get(name, {}).values() if p.is_waiting]
 
     def to_dict(self) -> dict[str, object]:
         return {

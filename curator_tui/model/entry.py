@@ -16,7 +16,7 @@ from curator_tui.model.fields import (
     OptionalText,
     Words,
 )
-from curator_tui.model.names import LIVE, STATUSES, LaneName, Scope, Status, Withheld
+from curator_tui.model.names import LIVE, STATUSES, HandEditKind, LaneName, Scope, Status, Withheld
 from curator_tui.model.positions import Position, read_positions
 from curator_tui.model.strings import one_line
 
@@ -147,8 +147,18 @@ class Entry:
         return tuple(cast("list[str]", self._stored.get("_headings", ())))
 
     @cached_property
-    def positions(self) -> tuple[Position, ...]:
+    def all_positions(self) -> tuple[Position, ...]:
+        """With those that it has vacated, which still hold headings or fixed lines."""
         return tuple(read_positions(self.field("homes"), self.id))
+
+    @property
+    def positions(self) -> tuple[Position, ...]:
+        return tuple(p for p in self.all_positions if p.piece.kind != "vacated")
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """The files in which it, or what it replaced, has a position."""
+        return tuple(cast("list[str]", self._stored.get("_files", ())))
 
     @property
     def origin(self) -> Mapping[str, object]:
@@ -160,6 +170,27 @@ class Entry:
         """The file in which it was typed by hand, if that is how it came."""
         record = self.field("hand_edit")
         return str(record.get("path")) if isinstance(record, dict) else None
+
+    @property
+    def edited_section(self) -> str:
+        record = self.field("hand_edit")
+        return str(record.get("section", "")) if isinstance(record, dict) else ""
+
+    @property
+    def edit_kind(self) -> HandEditKind | None:
+        """None also for a hand edit that the first release recorded."""
+        record = self.field("hand_edit")
+        return cast("HandEditKind | None", record.get("kind") if isinstance(record, dict) else None)
+
+    @property
+    def is_placeholder(self) -> bool:
+        """Whether it only stands for a change to other entries, and is resolved by approval."""
+        return bool(self.removes) or self.edit_kind in ("move", "heading")
+
+    @property
+    def is_unrecorded(self) -> bool:
+        """Whether it is a hand edit that has been seen in a file, but is not yet in the log."""
+        return "_unrecorded" in self._stored
 
     @property
     def disagreements(self) -> Mapping[str, tuple[BranchValue, ...]]:

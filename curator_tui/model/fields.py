@@ -78,6 +78,7 @@ def _structure(expected: type, wording: str) -> Kind:
 TEXT = Kind(parse_text, (str,))
 LINE = Kind(lambda value, name: " ".join(parse_text(value, name).split()), (str,), "NAME")
 ID = Kind(lambda value, name: parse_text(value, name).lower(), (str,), "ID")
+PLACE = Kind(lambda value, name: " ".join(parse_text(value, name).split()), (str,), "FILE#SECTION")
 WORDS = Kind(parse_words, (list,), "NAME")
 WHOLE = Kind(parse_whole, (int,), "N")
 SHARE = Kind(_share, (int, float), "0..1")

@@ -82,6 +82,8 @@ class Lane:
     def parse(self, values: Mapping[str, object]) -> Values:
         """Clean the values given for this lane's fields."""
         known = {field.name: field for field in self.all_fields}
+        # `in` is a keyword of Python, so scripts spell that field `place`.
+        values = {"in" if name == "place" else name: value for name, value in values.items()}
         for name in values.keys() - known.keys():
             raise CuratorError(f"{self.a_name.capitalize()} has no {name}. Leave it out.")
         return {name: known[name].parse(value) for name, value in values.items()}

@@ -11,6 +11,7 @@ from curator_tui.model.fields import (
     FLAG,
     ID,
     LINE,
+    PLACE,
     RECORD,
     RECORDS,
     SHARE,
@@ -42,6 +43,8 @@ class Standing(Entry):
         "providers", WORDS, "Only for this agent.", choices=AGENTS, flag="--provider"
     )
     paths: Words = Field("paths", WORDS, "Only for files that match this glob.", flag="--path")
+    place: OptionalText = Field("in", PLACE, "Where to render it, such as AGENTS.md#Testing.")
+    """Until it is approved, and given a position there."""
 
 
 class Rule(Standing):

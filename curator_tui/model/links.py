@@ -36,5 +36,5 @@ def _follow(
 
 def inherited(old: Entry) -> Values:
     """A title and a reason belong to the old wording. An anti-pattern's why is part of it."""
-    left = ("text", "title") if isinstance(old, AntiPattern) else ("text", "title", "why")
+    left = ("text", "title", "in", *(() if isinstance(old, AntiPattern) else ("why",)))
     return old.fields(field for field in old.lane_info.asked_fields if field.name not in left)

@@ -21,7 +21,8 @@ WriteVerb = Literal[
 
 Verdict = Literal[
     "approve", "reject", "deprecate", "resolve", "snooze", "edit", "move", "supersede", "merge",
-    "pin", "answer", "promote", "share", "settle", "dismiss", "confirm", "contradict",
+    "pin", "answer", "promote", "share", "settle", "extract", "arrange", "dismiss",
+    "confirm", "contradict",
 ]  # fmt: skip
 
 Verb = Literal[
@@ -32,6 +33,9 @@ Verb = Literal[
 
 Withheld = Literal["flagged", "low trust", "low confidence"]
 """Why no agent is given an entry."""
+
+HandEditKind = Literal["add", "reword", "delete", "move", "heading"]
+"""`heading` also covers the other lines that are no entries, such as dividers."""
 
 SCOPES: tuple[Scope, ...] = get_args(Scope)
 STATUSES: tuple[Status, ...] = get_args(Status)

@@ -50,6 +50,7 @@ class Settings:
     successes_by_agent = Setting[dict[str, object]]("outcomes.successes_by_agent", {})
     failures = Setting("outcomes.failures", 2)
     targets = Setting("render.targets", ["claude", "codex", "gemini"])
+    ejected = Setting[list[str]]("render.ejected", [])
     semantic = Setting("search.semantic", False)
     model = Setting("search.model", "")
     theme = Setting("tui.theme", "textual-dark")

@@ -41,7 +41,7 @@ def on_request(entry: Entry, lookup: Lookup) -> Visible | None:
 
 def served(entry: Entry, lookup: Lookup, agent: str | None = None) -> Visible | None:
     """For an entry that Curator offers by itself."""
-    if entry.status not in served_statuses(entry.lane) or entry.removes:
+    if entry.status not in served_statuses(entry.lane) or entry.is_placeholder:
         return None
     visible = on_request(entry, lookup)
     if visible is None or not _is_for(visible.content, agent):
@@ -52,7 +52,7 @@ def served(entry: Entry, lookup: Lookup, agent: str | None = None) -> Visible | 
 
 
 def is_rendered(entry: Entry) -> bool:
-    return entry.lane_info.standing and entry.is_active and not entry.removes
+    return entry.lane_info.standing and entry.is_active and not entry.is_placeholder
 
 
 def has_ended(pin: Pin, lookup: Lookup) -> bool:

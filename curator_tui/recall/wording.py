@@ -164,8 +164,8 @@ def _labels(visible: Visible) -> list[str]:
         labels.append(f"{measure[0]}: {measure[1]:.2f}")
     if retired := next((one for one in visible if not one.is_live), None):
         labels.append(retired.status)
-    elif entry.removes:
-        labels.append("deleted by hand")
+    elif entry.is_placeholder:
+        labels.append("deleted by hand" if entry.removes else "changed by hand")
     elif not (entry.is_verified and content.is_verified):
         labels.append("unverified")
     return labels

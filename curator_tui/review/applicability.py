@@ -37,6 +37,8 @@ VERDICTS: dict[Verdict, _Takes] = {
     "edit": _Takes(),
     "move": _Takes(),
     "share": _Takes(),
+    "extract": _Takes(("active",), STANDING, "Only what is rendered is extracted."),
+    "arrange": _Takes(LIVE, STANDING, "Only what is rendered has a place in a file."),
     "supersede": _Takes(_NOT_REPLACED),
     "merge": _Takes(_NOT_REPLACED),
     "dismiss": _Takes(STATUSES),
@@ -56,6 +58,8 @@ def why_not(verdict: Verdict, entry: Entry) -> str | None:
     takes, name = VERDICTS[verdict], entry.short_id
     if entry.is_purged:
         return f"{name} was purged. Write a new entry."
+    if entry.is_placeholder and verdict not in ("approve", "reject", "snooze", "deprecate"):
+        return f"{name} stands for a change to a file. Approve or reject it."
     if entry.lane not in takes.lanes:
         return f"{name} is {entry.lane_info.a_name}. {takes.wrong_lane}"
     if verdict == "settle" and not entry.disagreements:
@@ -81,3 +85,9 @@ def changes_nothing(verdict: Verdict, entry: Entry) -> bool:
     if verdict == "approve":
         return entry.is_active and entry.is_verified and not entry.disagreements
     return verdict == "share" and entry.shared
+
+
+def refuse_injection(entry: Entry) -> None:
+    """For a verdict that cannot leave its new text waiting in the inbox."""
+    if entry.withheld == "flagged":
+        raise CuratorError(f"The text {entry.flagged}, so nothing was saved. Reword it.")

@@ -51,6 +51,8 @@ def author(entry: Entry) -> str:
 
 def byline(entry: Entry) -> str:
     where = " · global" if entry.scope == "global" else ""
+    if entry.origin.get("source") == "bootstrap":
+        return f"Adopted by {author(entry)}, written {times.ago(entry.created)}{where}"
     return f"By {author(entry)}, {times.ago(entry.created)}{where}"
 
 
@@ -91,3 +93,9 @@ def _place(position: Position) -> str:
 def bar(share: float, width: int = 5) -> str:
     filled = round(max(0.0, min(share, 1.0)) * width)
     return "█" * filled + "░" * (width - filled)
+
+
+def size_bar(size: int, largest: int, width: int = 8) -> str:
+    """A bar in eighths of a cell. Anything above nothing shows."""
+    whole, part = divmod(-(-8 * width * min(size, largest) // max(largest, 1)), 8)
+    return ("█" * whole + " ▏▎▍▌▋▊▉"[part])[:width].ljust(width)

@@ -1,13 +1,14 @@
 """What every action on entries has in common: the lock, the check, and the receipt."""
 
 import contextlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from curator_tui.model.entry import Entry
 from curator_tui.model.names import Scope, Verdict
 from curator_tui.progress import reporting
 from curator_tui.review.applicability import require
+from curator_tui.review.places import update_places
 from curator_tui.store.draft import Draft
 from curator_tui.store.workspace import Workspace
 
@@ -46,6 +47,7 @@ def act_on(
     act: Callable[[Draft, Entry], str | None],
     *,
     as_seen: bool = True,
+    beside: Mapping[str, str] = {},
 ) -> Receipt:
     """Apply `act` to all of the entries or to none, provided that they are as they were seen.
 
@@ -62,4 +64,6 @@ def act_on(
             current = (None if as_seen else draft.get(entry.id)) or draft.unchanged(entry)
             require(verdict, current)
             about[entry.scope, act(draft, current) or entry.id] = None
+        for draft in drafts.values():
+            update_places(workspace, draft, beside)
     return receipt(workspace, list(drafts.values()), list(about))

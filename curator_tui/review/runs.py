@@ -11,7 +11,6 @@ from curator_tui.model.lanes import OBSERVATION, TIERS, Observation
 from curator_tui.model.names import WRITTEN
 from curator_tui.model.strings import digest, fingerprint
 from curator_tui.review.trust import confirm_in, contradict_in
-from curator_tui.review.undo import is_undone
 from curator_tui.review.writes import read_values
 from curator_tui.store.change import Change
 from curator_tui.store.draft import Draft
@@ -85,7 +84,7 @@ def finish_run(
     name, store = _run_name(name), workspace.project
     with workspace.change("project", "run") as draft:
         for earlier in store.history.changes(verb="run", run=name):
-            if not is_undone(store, earlier):
+            if not store.history.is_undone(earlier.id):
                 return _recorded(earlier), None
         judge = _RunJudge(workspace, draft, name, run.passed)
         decisions = judge.blame(_relied_on(store, name, run))

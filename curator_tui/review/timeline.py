@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from curator_tui.model.entry import Entry, short
 from curator_tui.model.strings import plural
-from curator_tui.review.undo import is_undone
 from curator_tui.store.change import Change
 from curator_tui.store.fold import fold
 from curator_tui.store.store import Store
@@ -20,7 +19,7 @@ class Event(NamedTuple):
 
     @property
     def undone(self) -> bool:
-        return is_undone(self.store, self.change)
+        return self.store.history.is_undone(self.change.id)
 
     def before(self, entry_id: str) -> Mapping[str, object]:
         """An entry's fields as they were just before this change."""
@@ -30,7 +29,9 @@ class Event(NamedTuple):
     def summary(self) -> str:
         """What the change was about, in a few words."""
         history, change = self.store.history, self.change
-        if isinstance(files := change.detail("files"), dict):
+        if change.verb in ("render", "bootstrap") and isinstance(
+            files := change.detail("files"), dict
+        ):
             return ", ".join(map(str, files))
         if change.verb in ("round", "run", "serve"):
             noun = "round" if change.verb == "round" else "run"
@@ -81,7 +82,9 @@ def timeline(
 def last_round(workspace: Workspace) -> Change | None:
     """The change that closed the round before this one."""
     store = workspace.project
-    return next((c for c in store.history.changes(verb="round") if not is_undone(store, c)), None)
+    return next(
+        (c for c in store.history.changes(verb="round") if not store.history.is_undone(c.id)), None
+    )
 
 
 def round_after(previous: Change | None) -> int:

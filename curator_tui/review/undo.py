@@ -24,18 +24,6 @@ FINAL: dict[Verb, str] = {
 _BATCH = 200
 
 
-def undoings(store: Store, change: Change) -> list[Change]:
-    """The undo of a change, the undo of that undo, and so on."""
-    line = {change.id: change}
-    while (following := store.history.undoing(change)) and following.id not in line:
-        line[following.id] = change = following
-    return list(line.values())[1:]
-
-
-def is_undone(store: Store, change: Change) -> bool:
-    return len(undoings(store, change)) % 2 == 1
-
-
 def last_of_actor(workspace: Workspace, wanted: Callable[[Change], bool] = bool) -> Changes:
     """This actor's newest change that still stands, by its scope."""
     found = [
@@ -56,7 +44,7 @@ def _standing_changes(store: Store, actor: str) -> Iterator[Change]:
         for change in batch:
             # Proposals made of hand edits are part of a render, not something the actor chose.
             chosen = not (change.undoes or change.verb in (*FINAL, "propose"))
-            if chosen and not is_undone(store, change):
+            if chosen and not store.history.is_undone(change.id):
                 yield change
 
 
@@ -82,7 +70,7 @@ def undo(workspace: Workspace, changes: Changes) -> Receipt:
                 raise CuratorError(reason)
             store = workspace.store(scope)
             drafts.append(draft := stack.enter_context(workspace.change(scope, "undo")))
-            line = undoings(store, change)
+            line = store.history.undoings(change.id)
             if len(line) % 2:
                 raise CuratorError(
                     f"Change {short(change.id)} is already undone."
@@ -99,7 +87,7 @@ def undo(workspace: Workspace, changes: Changes) -> Receipt:
 def redo(workspace: Workspace, changes: Changes) -> Receipt:
     """Bring undone changes back, by undoing their undos."""
     found = looked_up(workspace, changes).items()
-    lines = {scope: undoings(workspace.store(scope), change) for scope, change in found}
+    lines = {scope: workspace.store(scope).history.undoings(change.id) for scope, change in found}
     if not all(len(line) % 2 for line in lines.values()):
         raise CuratorError("That change has been brought back already.")
     return undo(workspace, {scope: line[-1].id for scope, line in lines.items()})

@@ -1,7 +1,7 @@
 """A person's decisions on entries. Each takes the entries as the person saw them."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from curator_tui.errors import CuratorError
 from curator_tui.model.entry import Entry
@@ -9,6 +9,7 @@ from curator_tui.model.fields import parse_text
 from curator_tui.model.lanes import Comment, Observation, Pin
 from curator_tui.model.names import Status
 from curator_tui.review import trust
+from curator_tui.review.applicability import require
 from curator_tui.review.comments import read_comment
 from curator_tui.review.receipts import Receipt, act_on
 from curator_tui.review.succession import refuse_cycle, refuse_rival, retire_for
@@ -38,13 +39,31 @@ def _set_status(draft: Draft, entry: Entry, status: Status) -> None:
         draft.set(entry.id, superseded_by=None)
 
 
-def approve(workspace: Workspace, entries: Sequence[Entry]) -> Receipt:
-    return act_on(workspace, "approve", entries, approve_in)
+class Landing(NamedTuple):
+    """Where an entry is to be rendered."""
+
+    place: str
+    """FILE#SECTION"""
+    after: str | None = None
+    """The id of the entry that it is to follow there."""
+
+
+def approve(
+    workspace: Workspace, entries: Sequence[Entry], landings: Mapping[str, Landing] = {}
+) -> Receipt:
+    def act(draft: Draft, entry: Entry) -> None:
+        approve_in(draft, entry)
+        if entry.id in landings:
+            require("arrange", draft[entry.id])
+            draft.update(entry.id, {"in": landings[entry.id].place})
+
+    beside = {key: landing.after for key, landing in landings.items() if landing.after}
+    return act_on(workspace, "approve", entries, act, beside=beside)
 
 
 def approve_in(draft: Draft, entry: Entry) -> None:
     entry = draft[entry.id]
-    if entry.removes:
+    if entry.is_placeholder:
         if (target := draft.get(entry.removes)) and target.is_live:
             draft.set(target.id, status="deprecated", status_why="Deleted from its file by hand.")
         _set_status(draft, entry, "resolved")
@@ -81,7 +100,7 @@ def snooze(workspace: Workspace, entries: Sequence[Entry], until: str = DEFAULT_
 def edit(workspace: Workspace, seen: Entry, given: Mapping[str, object]) -> Receipt:
     # Forms hand back every field, and one that was left alone is not the person's to correct.
     touched = {name: value for name, value in given.items() if value != seen.field(name)}
-    values = read_values(workspace, seen.lane_info, touched)
+    values = read_values(workspace, seen.lane_info, touched, seen.scope)
 
     def act(draft: Draft, entry: Entry) -> None:
         changed = {name: value for name, value in values.items() if value != entry.field(name)}

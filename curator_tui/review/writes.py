@@ -19,6 +19,7 @@ from curator_tui.model.links import inherited
 from curator_tui.model.names import Scope, Status, Verb
 from curator_tui.model.strings import fingerprint, one_line
 from curator_tui.review.comments import read_comment
+from curator_tui.review.places import update_places
 from curator_tui.review.receipts import Receipt, receipt
 from curator_tui.review.succession import refuse_replaced, retire_for
 from curator_tui.store.slices import Slice
@@ -44,7 +45,7 @@ def write(
     An approval also overrules the injection screen, unless `screened` is set.
     `kept` holds fields that Curator sets itself, such as a link to the evidence.
     """
-    values = read_values(workspace, lane, given)
+    values = read_values(workspace, lane, given, supersedes.scope if supersedes else scope)
     lane.require(values)
     if lane is COMMENT:
         values |= read_comment(str(values["text"]))
@@ -76,6 +77,7 @@ def write(
             from curator_tui.review.lessons import learn_from
 
             learn_from(draft, store)
+        update_places(workspace, draft)
     return receipt(workspace, [draft], [(scope, entry_id)])
 
 
@@ -105,11 +107,17 @@ def add_to_thread(workspace: Workspace, thread_id: str, given: Mapping[str, obje
     return write(workspace, NOTE, values, verb="thread")
 
 
-def read_values(workspace: Workspace, lane: Lane, given: Mapping[str, object]) -> Values:
+def read_values(
+    workspace: Workspace, lane: Lane, given: Mapping[str, object], scope: Scope = "project"
+) -> Values:
     """Clean typed values and spell out the ids of threads."""
     # The draft would refuse a secret too, but a parsing error might quote it first.
     refuse_secrets(given)
     values = lane.parse(given)
+    if values.get("in"):
+        from curator_tui.review.follow_up import check_place
+
+        check_place(workspace, scope, str(values["in"]))
     if values.get("thread"):
         values["thread"] = workspace.find_thread(str(values["thread"])).id
     if named := re.fullmatch(r"(?i)thread: *([0-9a-f]+)", str(values.get("on") or "")):

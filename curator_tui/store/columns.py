@@ -4,6 +4,7 @@ from collections.abc import Callable
 from operator import itemgetter, methodcaller
 
 from curator_tui.model.lanes import FIELDS, LANES
+from curator_tui.model.positions import SECTION_SEPARATOR
 from curator_tui.model.strings import fingerprint
 from curator_tui.store.change import Document
 
@@ -33,6 +34,7 @@ _Column = Callable[[Document], object]
 INDEXED: dict[str, _Column] = {
     **{name: methodcaller("get", name) for name, field in FIELDS.items() if field.indexed},
     "adopted": lambda entry: bool(entry.get("homes")) or None,
+    "by_hand": lambda entry: "hand_edit" in entry or None,
     "diverged": lambda entry: bool(entry.get("diverged")) or None,
     "failed": _failed,
 }
@@ -43,9 +45,11 @@ COLUMNS: dict[str, _Column] = {
     "version": lambda entry: f"{entry['_version']}:{entry['status']}",
     "gist": _gist,
     "tags": lambda entry: "\n".join(sorted(entry["tags"], key=str.casefold)),
+    "file": lambda entry: "\n".join(entry.get("_files", ())),
+    "section": lambda entry: SECTION_SEPARATOR.join(entry.get("_headings", ())),
     "fingerprint": lambda entry: fingerprint(entry["text"]),
     **INDEXED,
 }
 
-TALLIED = ("lane", "status", "kind", "withheld", "removes")
+TALLIED = ("lane", "status", "kind", "withheld", "by_hand")
 """Entries are counted by these as they are saved, which spares the inbox counting them."""

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import LANES, TIERS
 from curator_tui.model.names import LIVE, Scope
+from curator_tui.model.positions import read_positions
 from curator_tui.store.change import Document
 
 LEAST_TRUST = 0.3
@@ -28,6 +29,16 @@ def derive(document: Document) -> None:
         document["withheld"] = "flagged"
 
 
+def whereabouts(written: Mapping[str, object]) -> Document:
+    """An entry keeps the last headings that it had, also once it has left its file."""
+    if "homes" not in written:
+        return {}
+    positions = [p for p in read_positions(written["homes"], "") if p.piece.kind != "vacated"]
+    trail = next(filter(any, (position.headings for position in positions)), ())
+    headings = {"_headings": list(filter(None, trail)) or None} if positions else {}
+    return headings | {"_files": list(dict.fromkeys(p.path for p in positions)) or None}
+
+
 def as_entry(document: Document, scope: Scope) -> Entry:
     document["scope"] = scope
     return LANES[document["lane"]].entry_class(document)
@@ -38,14 +49,17 @@ def document_of(entry: Entry) -> Document:
     return dict(entry._stored)
 
 
-def previewed(entry_id: str, values: Mapping[str, object], rank: str) -> Entry:
+def previewed(entry_id: str, values: Mapping[str, object], rank: str, scope: Scope) -> Entry:
     """An entry as it would be if it were created, for a preview."""
-    return as_entry(completed({**values, "id": entry_id, "_rank": rank}), "project")
+    kept = {"id": entry_id, "_rank": rank, "_version": "new", "_unrecorded": True}
+    return as_entry(completed({**values, **whereabouts(values), **kept}), scope)
 
 
 def with_values(entry: Entry, values: Mapping[str, object]) -> Entry:
     """An entry as it would be after a write, for a preview."""
-    return as_entry(completed({**entry._stored, **values}), entry.scope) if values else entry
+    if not values:
+        return entry
+    return as_entry(completed({**entry._stored, **values, **whereabouts(values)}), entry.scope)
 
 
 def _pin(pin: Document) -> None:

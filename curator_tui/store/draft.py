@@ -62,6 +62,7 @@ class Draft:
         if entry_id not in self._entries:
             if entry_id in self._new:
                 stamps = {"id": entry_id, "actor": self.actor, "created": self.time}
+                stamps["_rank"] = f"~{len(self._entries):07}"
                 self._show(entry_id, stamps | self.edits[entry_id]["create"])
             elif found := self._lookup(entry_id):
                 self._entries[entry_id] = found
@@ -80,6 +81,8 @@ class Draft:
     def unchanged(self, seen: Entry) -> Entry:
         """The entry, provided that it is still what the person saw."""
         stored = self._lookup(seen.id)
+        if seen.is_unrecorded and (stored is None or stored.status == "withdrawn"):
+            return self.propose(seen)
         if stored is None and seen.is_elsewhere:
             return self._carry_over(seen)
         if stored is None or stored.version != seen.version:
@@ -89,6 +92,21 @@ class Draft:
                 f"{seen.short_id} changed meanwhile{now}. Look again before you decide."
             )
         return self[seen.id]
+
+    def propose(self, edit: Entry) -> Entry:
+        """Record a hand edit that has so far only been seen in its file."""
+        fields = {k: v for k, v in edit.to_dict().items() if k not in RESERVED_FIELDS}
+        if self.get(edit.id):
+            self.update(edit.id, fields)
+            return self[edit.id]
+        proposal = self[self.create(edit.lane_info, fields, edit.id)]
+        # A verdict in this draft is then a write of its own, so undoing it leaves the proposal.
+        self._new.remove(edit.id)
+        return proposal
+
+    def before(self, entry_id: str | None) -> Entry | None:
+        """The entry without this draft's edits."""
+        return self._lookup(entry_id) if entry_id else None
 
     def _carry_over(self, seen: Entry) -> Entry:
         """Bring in another checkout's entry under its own id, so that the two fold into one."""

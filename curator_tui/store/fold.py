@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, cast
 
 from curator_tui.model.lanes import FIELDS
-from curator_tui.model.positions import read_positions
 from curator_tui.store.approvals import unapproved
 from curator_tui.store.change import Change, Document, Step
-from curator_tui.store.derived import completed
+from curator_tui.store.derived import completed, whereabouts
 
 PURGED = "[purged]"
 
@@ -19,7 +18,7 @@ _CREATION = frozenset({""})
 
 # Two branches may set these differently without anyone needing to choose.
 _QUIET_FIELDS = frozenset(
-    {"superseded_by", "snoozed_until", "status_why", "homes", "origin"}
+    {"superseded_by", "snoozed_until", "status_why", "homes", "origin", "in"}
     | {"last_confirmed", "evidence", "supports", "dismissed"}
 )
 
@@ -53,8 +52,7 @@ def fold(steps: Sequence[Step]) -> Document | None:
             ]
             heads[name] = [*rivals, write]
             values[name] = value
-        if headings := _headings_in(edit.get("set", {})):
-            values["_headings"] = headings
+        values |= whereabouts(edit.get("set", {}))
         # Two branches can undo the same change; its amounts are taken back once.
         if (counts_as := f"{change.undoes}~" if change.undoes else change.id) not in counted:
             counted.add(counts_as)
@@ -74,16 +72,7 @@ def _created(step: Step) -> Document:
     change, fields = step.change, step.edit["create"]
     created = fields.get("created", change.time)
     stamps = {"actor": change.actor, "branch": change.branch, "created": created}
-    headings = {"_headings": _headings_in(fields) or None}
-    return {**stamps, "updated": created, **fields, **headings}
-
-
-def _headings_in(values: Document) -> list[str]:
-    """An entry keeps the last headings that it had, also once it has left its file."""
-    if not values.get("homes"):
-        return []
-    trails = (position.headings for position in read_positions(values["homes"], ""))
-    return [title for title in next(filter(any, trails), ()) if title]
+    return {**stamps, "updated": created, **fields, **whereabouts(fields)}
 
 
 def without_text(values: Document) -> Document:
@@ -92,7 +81,9 @@ def without_text(values: Document) -> Document:
     if "text" in values:
         kept["text"] = PURGED
     if homes := values.get("homes"):
-        kept["homes"] = [home | {"source": ""} for home in homes if isinstance(home, dict)]
+        kept["homes"] = [
+            home | {"source": "", "says": ""} for home in homes if isinstance(home, dict)
+        ]
     return kept
 
 

@@ -14,7 +14,14 @@ from curator_tui.text.filters import Condition
 Phrase = tuple[str, ...]
 """Terms that follow each other."""
 
+_HOLDS = "EXISTS (SELECT 1 FROM json_each(?) WHERE instr({}, {}))"
 _TAGGED = f"EXISTS (SELECT 1 FROM json_each(document, '$.tags') WHERE casefold(value) IN {EACH})"
+_MATCHES = {
+    "tag": _TAGGED,
+    "file": _HOLDS.format("char(10) || casefold(file)", "char(10) || value"),
+    "section": _HOLDS.format("casefold(section)", "value"),
+}
+"""A file may be given by the start of its path, and a section by any part of its headings."""
 _MATCHING = "search CROSS JOIN entries ON row = search.rowid WHERE search MATCH ?"
 _BEST_OF_ALL = (
     "SELECT row FROM (SELECT rowid AS row, bm25(search) AS score FROM search WHERE search MATCH ?"
@@ -39,7 +46,7 @@ class Allowed(NamedTuple):
         parameters = [value for _, values in slices for value in values]
         for key, wanted, negated in self.conditions:
             column = f"'{scope}'" if key == "scope" else f'"{key}"'
-            holds = _TAGGED if key == "tag" else f"casefold({column}) IN {EACH}"
+            holds = _MATCHES.get(key, f"casefold({column}) IN {EACH}")
             clauses.append(f"NOT {holds}" if negated else holds)
             parameters.append(json.dumps(wanted))
         for phrases, test in ((self.required, "IN"), (self.excluded, "NOT IN")):

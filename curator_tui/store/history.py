@@ -48,10 +48,16 @@ class History:
     def starting_with(self, prefix: str) -> list[Change]:
         return self._changes("id >= ? AND id < ? ORDER BY id LIMIT 5", [prefix, prefix + "g"])
 
-    def undoing(self, change: Change) -> Change | None:
-        """The change that took this one back."""
-        found = self._changes("undoes = ? ORDER BY number, id LIMIT 1", [change.id])
-        return found[0] if found else None
+    def undoings(self, change_id: str) -> list[Change]:
+        """The undo of a change, the undo of that undo, and so on."""
+        line: dict[str, Change] = {}
+        query = "undoes = ? ORDER BY number, id LIMIT 1"
+        while (found := self._changes(query, [change_id])) and found[0].id not in line:
+            line[change_id := found[0].id] = found[0]
+        return list(line.values())
+
+    def is_undone(self, change_id: str) -> bool:
+        return len(self.undoings(change_id)) % 2 == 1
 
     def edits(self, change: Change, limit: int = -1) -> list[Edit]:
         query = "SELECT body FROM edits WHERE change = ? ORDER BY position LIMIT ?"
@@ -64,6 +70,15 @@ class History:
     def steps(self, entry_id: str) -> list[Step]:
         """Every edit to one entry, oldest first."""
         return self._cache.read(lambda db: read_steps(db, [entry_id])[entry_id])
+
+    def renders(self) -> list[tuple[str, str, int, Verb]]:
+        """Each recorded file, with the id, number and verb of the change. Newest first."""
+        return self._rows(
+            "SELECT key, changes.id, number, verb FROM changes INDEXED BY detailed,"
+            " json_each(details, '$.files') WHERE details IS NOT NULL AND typeof(key) = 'text'"
+            " ORDER BY number DESC, changes.id DESC",
+            [],
+        )
 
     def actors(self) -> list[str]:
         return [actor for (actor,) in self._rows("SELECT DISTINCT actor FROM changes", [])]

@@ -163,7 +163,7 @@ class Picked:
     def get(self, index: int) -> Entry | None:
         if (wanted := self._rows[index][0]) not in self._loaded:
             ids = [key for key, _ in self._rows[index : index + PAGE_SIZE]]
-            self._loaded |= {key: self._workspace.elsewhere.get(key) for key in ids}
+            self._loaded |= {key: self._workspace.unstored(key) for key in ids}
             for store in reversed(self._workspace.stores):
                 self._loaded |= {entry.id: entry for entry in store.get_all(ids)}
         return self._loaded[wanted]

@@ -77,6 +77,10 @@ def _roll_up(db: sqlite3.Connection, parent_id: str) -> set[str]:
     return {heir for heir in (*heirs, parent["superseded_by"]) if heir}
 
 
+def _tallied(entry: Document) -> tuple[object, ...]:
+    return tuple(COLUMNS[name](entry) for name in TALLIED)
+
+
 def _save(db: sqlite3.Connection, folded: Mapping[str, Document | None]) -> set[str]:
     """Store or drop entries, and return the parents that have to be rolled up again."""
     query = f"SELECT row, document FROM entries WHERE id IN {EACH}"
@@ -101,8 +105,8 @@ def _save(db: sqlite3.Connection, folded: Mapping[str, Document | None]) -> set[
         "INSERT INTO search (rowid, words) VALUES (?, ?)",
         ((row, index_text(searchable_text(entries[row]))) for row in sorted(entries)),
     )
-    tallies = Counter(tuple(map(entry.get, TALLIED)) for entry in entries.values())
-    tallies.subtract(tuple(map(entry.get, TALLIED)) for entry in old.values())
+    tallies = Counter(_tallied(entry) for entry in entries.values())
+    tallies.subtract(_tallied(entry) for entry in old.values())
     db.executemany(_TALLY, ((encode(key), size, *key) for key, size in tallies.items() if size))
     named = (e.get(field) for e in (*old.values(), *entries.values()) for field in PARENT_FIELDS)
     return {*filter(None, named), *(e["id"] for e in entries.values() if e["lane"] in ROLLUPS)}

@@ -18,7 +18,7 @@ REVISION = 3
 EACH = "(SELECT value FROM json_each(?))"
 """After `IN`, any number of values, given as one JSON list."""
 
-_NARROWED_BY = "lane, status, rank, snoozed_until, kind, issue, withheld, removes, created"
+_NARROWED_BY = "lane, status, rank, snoozed_until, kind, issue, withheld, by_hand, created"
 _TABLES = (
     "CREATE TABLE folders (path TEXT PRIMARY KEY, mtime INTEGER)",
     "CREATE TABLE files (id INTEGER PRIMARY KEY, folder, name, signature, problem)",
@@ -30,6 +30,7 @@ _TABLES = (
     " details, size)",
     "CREATE INDEX changes_in_order ON changes (number, id)",
     "CREATE INDEX changes_by_verb ON changes (verb, number)",
+    "CREATE INDEX detailed ON changes (number) WHERE details IS NOT NULL",
     "CREATE INDEX undoings ON changes (undoes) WHERE undoes IS NOT NULL",
     "CREATE TABLE edits (change, position, entry, body)",
     "CREATE INDEX edits_by_change ON edits (change, position)",

@@ -16,7 +16,8 @@ def settle_successions(entries: Documents) -> None:
         if entry["status"] in LIVE and (rival := _rival(entry, entries)):
             entry.update(status="proposed", _rival=rival)
             derive(entry)
-    _pass_headings_on(linked, entries)
+    for key in ("_headings", "_files"):
+        _pass_on(key, linked, entries)
 
 
 def _chain(entry: Document, link: str, entries: Documents) -> Iterator[Document]:
@@ -58,13 +59,13 @@ def _break_rings(entries: Documents) -> None:
             derive(returning)
 
 
-def _pass_headings_on(linked: Documents, entries: Documents) -> None:
+def _pass_on(key: str, linked: Documents, entries: Documents) -> None:
     """A successor is rendered in its predecessor's place, so it stands under the same headings."""
     for entry in sorted(linked.values(), key=lambda entry: entry["_rank"]):
         old = entries.get(entry["supersedes"])
-        if old and "_headings" in old:
-            entry.setdefault("_headings", old["_headings"])
-        for later in _chain(entry, "superseded_by", entries) if "_headings" in entry else ():
-            if later is not entry and "_headings" in later:
+        if old and key in old:
+            entry.setdefault(key, old[key])
+        for later in _chain(entry, "superseded_by", entries) if key in entry else ():
+            if later is not entry and key in later:
                 break
-            later["_headings"] = entry["_headings"]
+            later[key] = entry[key]

@@ -63,6 +63,8 @@ class Workspace:
         self.project.on_append = self.copies.keep
         self.elsewhere: dict[str, Entry] = {}
         """What is open in other checkouts, once `look_elsewhere` has been called."""
+        self.hand_edits: dict[str, Entry] = {}
+        """Those that have been seen in the files, but are not yet in a store."""
         self.clock = clock or times.now
         self.via: str | None = None
         if actor:
@@ -135,10 +137,13 @@ class Workspace:
         return sum(store.count(within) for store in self.stores)
 
     def get(self, entry_id: str | None) -> Entry | None:
-        return next(
-            filter(None, (store.get(entry_id) for store in self.stores)),
-            self.elsewhere.get(entry_id or ""),
-        )
+        stored = next(filter(None, (store.get(entry_id) for store in self.stores)), None)
+        if stored is None or stored.status == "withdrawn":
+            return self.unstored(entry_id or "") or stored
+        return stored
+
+    def unstored(self, entry_id: str) -> Entry | None:
+        return self.hand_edits.get(entry_id) or self.elsewhere.get(entry_id)
 
     def look_elsewhere(self) -> None:
         self.elsewhere = self.copies.open_elsewhere()
@@ -147,6 +152,7 @@ class Workspace:
         """The one entry whose id starts with `prefix`."""
         wanted = _prefix(prefix)
         found = [(entry.id, entry) for s in self.stores for entry in s.starting_with(wanted)]
+        found = [pair for pair in self.hand_edits.items() if pair[0].startswith(wanted)] or found
         if not found:
             self.look_elsewhere()
             found = [pair for pair in self.elsewhere.items() if pair[0].startswith(wanted)]

@@ -3,7 +3,7 @@
 import re
 from typing import Literal, NamedTuple, cast, get_args
 
-Key = Literal["lane", "status", "tag", "actor", "scope", "kind", "issue"]
+Key = Literal["lane", "status", "tag", "actor", "scope", "kind", "issue", "file", "section"]
 KEYS: tuple[Key, ...] = get_args(Key)
 
 _PART = rf'(?i)(-(?=[\w"]))?(?:({"|".join(KEYS)}):(?:"([^"]*)"?|(\S*))|"([^"]*)"|(\S+))'

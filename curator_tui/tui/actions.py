@@ -23,7 +23,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("deprecate", "d", "deprecate", "Retire an entry that no longer holds"),
         Action("snooze", "z", "snooze", "Take it out of the inbox for a week"),
         Action("snooze_until", "Z", "snooze…", "Take it out of the inbox until a date"),
-        Action("move", "m", "move", "File it under another lane"),
+        Action("move", "m", "move", "File it under another lane; a section, in another file"),
         Action("share", "S", "share", "Send an adopted entry to every agent"),
         Action("fix", "f", "fix", "Take a finding's fix, or choose between two sides"),
         Action("dismiss", "D", "dismiss", "Let it stand despite the finding, until it changes"),
@@ -35,8 +35,15 @@ GROUPS: dict[str, tuple[Action, ...]] = {
     ),
     "Write": (
         Action("new", "n", "new", "Write a new entry"),
-        Action("edit", "e", "edit", "Correct it in a form"),
-        Action("editor", "E", "editor", "Correct its text in $VISUAL or $EDITOR"),
+        Action("edit", "e", "edit", "Correct it in a form, or rename a section"),
+        Action("editor", "E", "editor", "Correct it, or a section, in $VISUAL or $EDITOR"),
+    ),
+    "Files": (
+        Action("extract", "c", "extract", "Take a section out of every prompt; on a file, several"),
+        Action("section_up", "K", "move up", "Move a section above the one before it"),
+        Action("section_down", "J", "move down", "Move a section below the next one"),
+        Action("place", "I", "place", "Choose the section that an entry is rendered in"),
+        Action("accept_edits", "O", "accept edits", "Approve all the hand edits of a file"),
     ),
     "Publish": (
         Action("render", "R", "render", "Preview and write the instruction files"),
@@ -50,7 +57,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("filter", "/", "search", "Filter as you type; also status: tag: actor: scope:"),
         Action("sort", "o", "sort", "Sort by age, text, status, tag, actor or scope"),
         Action("retired", ".", "retired", "Show or hide retired entries"),
-        Action("open", "enter", "open", "Unfold a group, or follow a link from the entry"),
+        Action("open", "enter", "open", "Unfold a group or a section, or follow a link"),
         Action("back", "escape,backspace", "back", "Clear the filter or selection, or go back"),
         Action("history", "H", "history", "Every change, any of which can be undone"),
         Action("stats", "T", "stats", "Chart outcomes, the inbox's age and the files' size"),
@@ -99,6 +106,7 @@ DIALOGS: dict[str, tuple[Action, ...]] = {
         _LEAVE,
     ),
     "Menu": (_CHOOSE._replace(help="Pick the row; so does the key before it"), _CANCEL),
+    "Picker": (_CHOOSE._replace(help="Pick the row"), _LEAVE._replace(help="Close it")),
     "Checklist": (_TICK, _CHOOSE, _CANCEL),
     "Diff": (_WRITE, _CANCEL),
     "Round": (

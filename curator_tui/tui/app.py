@@ -2,8 +2,8 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Mapping
-from typing import ClassVar
+from collections.abc import Callable
+from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import App
 from textual.binding import Binding, BindingType
@@ -20,6 +20,9 @@ from curator_tui.tui.keys import Keys
 from curator_tui.tui.palette import Commands
 from curator_tui.tui.screen import ReviewScreen
 
+if TYPE_CHECKING:
+    from curator_tui.instructions.bootstrap.survey import BootstrapOptions
+
 
 class CuratorApp(App[None]):
     TITLE = "Curator"
@@ -28,7 +31,7 @@ class CuratorApp(App[None]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", show=False)]
 
     def __init__(
-        self, workspace: Workspace, *, bootstrap: Mapping[str, bool] | None = None
+        self, workspace: Workspace, *, bootstrap: "BootstrapOptions | None" = None
     ) -> None:
         self.HORIZONTAL_BREAKPOINTS = [(0, "-tiny"), (64, "-narrow"), (104, "-wide")]
         self.VERTICAL_BREAKPOINTS = [(0, "-short"), (20, "-tall")]

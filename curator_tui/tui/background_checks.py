@@ -1,18 +1,19 @@
-"""Running the checks and a trial render for the main screen, in a thread."""
+"""Reading the files and running the checks for the main screen, in a thread."""
 
 from typing import TYPE_CHECKING, NamedTuple
 
 from curator_tui import git
 from curator_tui.checks.findings import Findings
-from curator_tui.errors import CuratorError
 from curator_tui.instructions.agents.codex import BYTE_LIMIT
 from curator_tui.instructions.agents.declaration import COMMON_FILE
+from curator_tui.model.entry import Entry
 from curator_tui.model.strings import plural
 from curator_tui.progress import Progress
 from curator_tui.store.workspace import Workspace
 
 if TYPE_CHECKING:
     from curator_tui.checks.linter import Linter
+    from curator_tui.instructions.overview import Overview
     from curator_tui.instructions.plan import Plan
 
 
@@ -21,39 +22,61 @@ class FileStatus(NamedTuple):
     pending: str = ""
 
 
+class Files(NamedTuple):
+    status: FileStatus
+    overview: "Overview"
+    hand_edits: dict[str, Entry]
+    plan: "Plan | None"
+    """The project's, which belongs to the thread that made it."""
+
+
+def read_files(workspace: Workspace) -> Files:
+    from curator_tui.checks.selection import is_quick_to_render
+    from curator_tui.inbox.hand_edits import look_for_hand_edits
+    from curator_tui.instructions.overview import overview
+    from curator_tui.instructions.plan import Plan
+    from curator_tui.instructions.render.planner import file_access
+
+    workspace.refresh()
+    plans = look_for_hand_edits(workspace)
+    plan = plans.get("project")
+    failure = "cannot render" if not plan and is_quick_to_render(workspace.project) else ""
+    # Where no render can be planned, the files are shown as they are on disk.
+    shown = {"project": Plan(workspace.project, file_access(workspace, "project")), **plans}
+    status = _file_status(plan) if plan else FileStatus(pending=failure)
+    return Files(status, overview(*shown.values()), workspace.hand_edits, plan)
+
+
 class BackgroundChecks:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._linter: Linter | None = None
-        self._rendered: list[str] = []
+        self._watched: list[str] = []
+        self._plan: Plan | None = None
         self._findings = Findings()
 
     def surroundings(self) -> object:
-        """Differs after a commit or a checkout, or when a rendered file is edited."""
+        """Differs after a commit or a checkout, or when an instruction file is edited."""
         root = self._workspace.root
-        paths = (root / name for name in self._rendered)
+        paths = (root / name for name in self._watched)
         return git.state(root), [path.stat().st_mtime_ns for path in paths if path.is_file()]
 
-    def inspect(self, progress: Progress) -> tuple[FileStatus, Findings]:
+    def read_files(self) -> Files:
+        files = read_files(self._workspace)
+        self._plan, names = files.plan, (file.outline.name for file in files.overview.files)
+        self._watched = sorted({*names, *(files.plan.held if files.plan else ())})
+        return files
+
+    def inspect(self, progress: Progress) -> Findings:
         """Findings that have not changed come back as the same object."""
         from curator_tui.checks.linter import Linter
-        from curator_tui.checks.selection import is_quick_to_render
-        from curator_tui.instructions.render.planner import plan_render
 
-        workspace, status, plan = self._workspace, FileStatus(), None
-        workspace.refresh()
-        try:
-            if is_quick_to_render(workspace):
-                plan = plan_render(workspace, thorough=False)
-                self._rendered = sorted({*plan.held, *(file.name for file in plan.files)})
-                status = _file_status(plan)
-        except (CuratorError, OSError):
-            status = FileStatus(pending="cannot render")
+        workspace = self._workspace
         self._linter = self._linter or Linter(workspace, for_inbox=True)
-        found = self._linter.run(plan, progress) if workspace.stores else []
+        found = self._linter.run(self._plan, progress) if workspace.stores else []
         if found != self._findings.all:
             self._findings = Findings(found)
-        return status, self._findings
+        return self._findings
 
 
 def _file_status(plan: "Plan") -> FileStatus:
@@ -61,7 +84,7 @@ def _file_status(plan: "Plan") -> FileStatus:
     limit = BYTE_LIMIT // 1024
     size = f"{COMMON_FILE} {len(data) / 1024:.1f} of {limit} KB" if data else ""
     if plan.held:
-        why = "edited by hand" if plan.proposals else "held"
+        why = "edited by hand" if any(map(plan.waiting, plan.held)) else "held"
         return FileStatus(size, f"{plural(len(plan.held), 'file')} {why}")
     return FileStatus(
         size, (f"{plural(len(plan.changes), 'file')} to render" if plan.changes else "")

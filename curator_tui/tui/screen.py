@@ -1,8 +1,7 @@
 """The main screen. It lays the parts out and routes the keys."""
 
-from collections.abc import Mapping, Sequence
-from functools import partial
-from typing import ClassVar
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, ClassVar
 
 from textual import events
 from textual.app import ComposeResult
@@ -15,14 +14,18 @@ from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
 from curator_tui.tui.actions import CURSOR
 from curator_tui.tui.handlers import availability, publishing
-from curator_tui.tui.handlers.controller import HANDLERS, Controller
+from curator_tui.tui.handlers.controller import Controller
 from curator_tui.tui.keys import Keys, screen_bindings
 from curator_tui.tui.panes import status
 from curator_tui.tui.panes.browser import Browser
+from curator_tui.tui.panes.file_tree import Part
 from curator_tui.tui.watcher import Watcher
 from curator_tui.tui.widgets.bars import KeyBar, StatusBar
 from curator_tui.tui.widgets.reader import Reader
 from curator_tui.tui.widgets.row_list import RowList
+
+if TYPE_CHECKING:
+    from curator_tui.instructions.bootstrap.survey import BootstrapOptions
 
 
 class ReviewScreen(Screen[None], inherit_bindings=False):
@@ -30,7 +33,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = "#rows"
 
     def __init__(
-        self, workspace: Workspace, keys: Keys, bootstrap: Mapping[str, bool] | None
+        self, workspace: Workspace, keys: Keys, bootstrap: "BootstrapOptions | None"
     ) -> None:
         super().__init__()
         self.browser = Browser(workspace, keys)
@@ -52,9 +55,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         for warning in controller.workspace.warnings():
             controller.say(warning, text.WARN)
         if self._bootstrap is not None or not controller.workspace.project.exists:
-            publishing.bootstrap(
-                controller, asked=self._bootstrap is not None, **(self._bootstrap or {})
-            )
+            publishing.bootstrap(controller, self._bootstrap, asked=self._bootstrap is not None)
         self._watcher.start()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -73,7 +74,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         else:
             controller.say("")
             self.browser.skipped = availability.passed_over(controller, name)
-            controller.attempt(partial(HANDLERS[name], controller))
+            controller.attempt(controller.handler(name))
 
     def on_key(self, event: events.Key) -> None:
         """Keys that the filter's input lets through."""
@@ -91,6 +92,8 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     def on_descendant_focus(self) -> None:
         browser = self.browser
         browser.filter.display = self.focused is browser.filter or bool(browser.filter.value)
+        if isinstance(browser.row, Part):
+            browser.describe()
         self._update_bars()
 
     def on_input_changed(self) -> None:

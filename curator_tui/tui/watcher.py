@@ -14,8 +14,10 @@ from curator_tui.inbox.reasons import InboxItem
 from curator_tui.model.entry import Entry
 from curator_tui.tui import text
 from curator_tui.tui.background import in_background
-from curator_tui.tui.background_checks import BackgroundChecks, FileStatus
+from curator_tui.tui.background_checks import BackgroundChecks, Files, FileStatus
 from curator_tui.tui.handlers.controller import Controller
+from curator_tui.tui.panes.browser import View
+from curator_tui.tui.panes.sidebar import FILES
 
 WATCH_SECONDS = 0.3
 PAUSE_SECONDS = 0.4
@@ -38,7 +40,9 @@ class Watcher:
         self._running: set[str] = set()
         self._news: _News | None = None
         self._copies_state: object = None
-        self._inspected: object = None
+        self._inspected: tuple[object, object] | None = None
+        self._is_opening = True
+        """Until the first key, an empty inbox gives way to the files."""
         self._last_key = 0.0
         self._is_quiet = threading.Event()
 
@@ -48,7 +52,7 @@ class Watcher:
 
     def hold_back(self) -> None:
         """The checks share the interpreter with the screen, so they run between keys."""
-        self._last_key = time.monotonic()
+        self._last_key, self._is_opening = time.monotonic(), False
         self._is_quiet.clear()
 
     def _give_way(self, *_: object) -> None:
@@ -63,8 +67,7 @@ class Watcher:
         self._run("watch", self._catch_up, self._take_in)
         state = (self._controller.generations, self._checks.surroundings())
         is_due = state != self._inspected and self._is_quiet.is_set()
-        inspect = partial(self._checks.inspect, self._give_way)
-        if is_due and self._run("inspect", inspect, self._show_inspection):
+        if is_due and self._run("inspect", self._checks.read_files, self._show_files):
             self._inspected = state
 
     def _run(self, job: str, work: Callable[[], _Result], done: Callable[[_Result], None]) -> bool:
@@ -106,14 +109,32 @@ class Watcher:
             workspace.refresh()
             if (workspace.generations, news[1]) != (controller.generations, workspace.elsewhere):
                 controller.generations, workspace.elsewhere = workspace.generations, news[1]
+                self._browser.is_checking = True
                 self._show_news()
 
-    def _show_inspection(self, result: tuple[FileStatus, Findings]) -> None:
-        browser, (self.files, findings) = self._browser, result
+    def _is_current(self) -> bool:
+        return self._inspected is not None and self._inspected[0] == self._controller.generations
+
+    def _show_files(self, files: Files) -> None:
+        """What was read before the person's last verdict is dropped, and read again."""
+        if self._is_current():
+            self.files, self._browser.overview = files.status, files.overview
+            self._controller.workspace.hand_edits = files.hand_edits
+            self._show_news()
+            inspect = partial(self._checks.inspect, self._give_way)
+            self._run("inspect", inspect, self._show_inspection)
+
+    def _show_inspection(self, findings: Findings) -> None:
+        browser = self._browser
         is_news = findings is not browser.findings and (findings.all or browser.findings.all)
-        browser.findings = findings
+        browser.findings, browser.is_checking = findings, not self._is_current()
         if is_news:
             self._show_news()
+        browser.explain_emptiness()
+        if self._is_opening and self._controller.workspace.project.exists:
+            self._is_opening = False
+            if browser.row is None and browser.overview and browser.overview.files:
+                browser.show(View(FILES))
         browser.post_message(browser.SelectionChanged())
 
     def _show_news(self) -> None:

@@ -9,7 +9,6 @@ from curator_tui.errors import CuratorError
 from curator_tui.files import decode
 from curator_tui.instructions.render.planner import plan_render
 from curator_tui.instructions.render.publish import publish
-from curator_tui.instructions.render.records import recorded
 from curator_tui.model.entry import Entry
 from curator_tui.recall.rendered import bare
 from curator_tui.store.change import Change, Edit
@@ -55,14 +54,15 @@ def purge(workspace: Workspace, entry: Entry) -> Purge:
 def _render_without(workspace: Workspace, entry: Entry) -> tuple[list[str], list[str]]:
     """Only the files that hold the text are written."""
     plan, words = plan_render(workspace, entry.scope), bare(entry.text)
-    records = recorded(plan.store)
 
     def held_it(name: str) -> bool:
         text = decode(plan.disk.read(name) or b"", name)[0]
-        return words in bare(text) or any(entry.id in record for _, record in records.get(name, ()))
+        return words in bare(text) or any(
+            m.owner == entry.id for m in plan.merges[name].history.recent_marks
+        )
 
     plan.files = [file for file in plan.changes if held_it(file.name)]
-    plan.proposals = {}
+    plan.proposals, plan.hand_edits = {}, {}
     publish(workspace, plan)
     return [file.name for file in plan.files], list(plan.held.values())
 

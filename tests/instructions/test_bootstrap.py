@@ -80,11 +80,14 @@ def test_a_dry_run_writes_nothing(repo):
 @pytest.mark.parametrize("has_git", [True, False])
 def test_every_kind_of_file_is_found_but_no_private_one(repo, has_git):
     public = [
-        *("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", "a/b/GEMINI.md", "lower/agents.md"),
+        *("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", "a/b/GEMINI.md"),
         *(".claude/rules/x/y.md", ".cursorrules", ".cursor/rules/z.mdc"),
         *(".github/copilot-instructions.md", ".github/instructions/w.instructions.md"),
+        *(".kiro/steering/tech.md", ".clinerules/style.md", ".windsurf/rules/style.md"),
+        *(".windsurfrules", ".junie/guidelines.md", ".roo/rules/style.md"),
     ]
     private = ["CLAUDE.local.md", "build/AGENTS.md", "README.md", ".claude/rules/me.local.md"]
+    private += ["docs/agents.md"]
     for name in (*public, *private):
         repo.write(name, f"From {name}\n")
     repo.write(".gitignore", "build/\n")
@@ -244,7 +247,7 @@ def test_shared_text_and_its_successor_stay_under_their_heading(repo):
     repo.ok("supersede", repo.id_of("Run them"), "Run them all")
     repo.ok("render")
     block = "## Tests `@ci`\n\n- Run them all\n- Never skip one\n\n## Rules\n\n- Be brief.\n"
-    assert repo.read("AGENTS.md") == f"{BEGIN}\n{block}{END}\n"
+    assert repo.read("AGENTS.md") == f"{BEGIN}\n\n{block}\n{END}\n"
 
 
 def test_eject_says_which_agents_stay_connected(repo):

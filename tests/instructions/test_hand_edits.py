@@ -33,7 +33,7 @@ EDITS = {
 
 @pytest.mark.parametrize("verdict", ["approve", "reject"])
 @pytest.mark.parametrize("edit", EDITS)
-def test_a_hand_edit_is_a_proposal_and_holds_its_file(rendered, edit, verdict):
+def test_a_hand_edit_is_a_proposal_and_stays_in_its_file(rendered, edit, verdict):
     repo, original = rendered, rendered.read("AGENTS.md")
     repo.replace("AGENTS.md", *EDITS[edit])
     edited, before = repo.read("AGENTS.md"), repo.snapshot()
@@ -63,7 +63,7 @@ def test_an_old_block_is_not_an_edit(rendered):
     assert (rendered.read("AGENTS.md"), rendered.json("inbox")) == (new, [])
 
 
-def test_other_files_are_written_while_one_is_held(rendered):
+def test_other_files_are_written_while_an_edit_waits(rendered):
     rendered.replace("GEMINI.md", END, f"\n- Gemini's own note\n{END}")
     rendered.ok("learn", "Newer", "--approve")
     assert rendered.run("render").code == 1

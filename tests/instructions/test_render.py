@@ -31,10 +31,10 @@ def test_each_agent_gets_what_is_approved_once_and_nothing_else(repo):
     repo.ok("learn", "Global", "--global", "--approve")
     repo.ok("render")
     assert repo.read("AGENTS.md").splitlines() == [
-        *(BEGIN, "## Rules", "", "- Use pnpm", ""),
+        *(BEGIN, "", "## Rules", "", "- Use pnpm", ""),
         *("## Decisions", "", "- Use SQLite", "  Why: Durable", ""),
         *("## Preferences", "", "- **Tone**: Short answers", ""),
-        *("## Avoid", "", "- Globals", "  Why: Hidden state", "  Instead: Pass it in", END),
+        *("## Avoid", "", "- Globals", "  Why: Hidden state", "  Instead: Pass it in", "", END),
     ]
     assert repo.read("CLAUDE.md") == repo.read("GEMINI.md") == IMPORT_ONLY
 
@@ -57,7 +57,7 @@ def test_every_byte_outside_survives_and_a_second_run_writes_nothing(repo):
     path.chmod(0o640)
     rule(repo)
     repo.ok("render")
-    assert repo.read("AGENTS.md") == f"{mine}\n\n{BEGIN}\n## Rules\n\n- Use pnpm\n{END}"
+    assert repo.read("AGENTS.md") == f"{mine}\n\n{BEGIN}\n\n## Rules\n\n- Use pnpm\n\n{END}"
     assert path.stat().st_mode & 0o777 == 0o640
     before = (repo.snapshot(), path.stat().st_ino)
     repo.ok("render")
@@ -138,7 +138,7 @@ def test_line_ends_and_encoding_are_kept(repo, mark, codec):
     path = repo.write("AGENTS.md", mark + "# Café\r\n".encode(codec))
     rule(repo, "Résumé")
     repo.ok("render")
-    expected = f"# Café\n\n{BEGIN}\n## Rules\n\n- Résumé\n{END}\n".replace("\n", "\r\n")
+    expected = f"# Café\n\n{BEGIN}\n\n## Rules\n\n- Résumé\n\n{END}\n".replace("\n", "\r\n")
     assert path.read_bytes() == mark + expected.encode(codec)
     repo.ok("render", "--check")
 
@@ -174,11 +174,11 @@ def test_no_entry_can_end_or_swallow_the_block(repo, text):
     repo.ok("render", "--check")
     rendered = repo.read("AGENTS.md")
     assert rendered.startswith(examples)
-    assert rendered.endswith(f"\n- Last rule\n{END}\n")
+    assert rendered.endswith(f"\n- Last rule\n\n{END}\n")
     assert "After" in rendered
     repo.ok("deprecate", awkward)
     repo.ok("render")
-    assert repo.read("AGENTS.md") == f"{examples}\n{BEGIN}\n## Rules\n\n- Last rule\n{END}\n"
+    assert repo.read("AGENTS.md") == f"{examples}\n{BEGIN}\n## Rules\n\n- Last rule\n\n{END}\n"
 
 
 def test_the_block_goes_before_a_fence_that_never_closes(repo):
@@ -310,7 +310,7 @@ def test_global_entries_go_to_each_agents_own_folder(repo, homes, monkeypatch, t
     assert claude.read_text() == "Mine\n"
     repo.ok("render", "--scope", "both")
     repo.ok("render", "--scope", "both", "--check")
-    block = f"{BEGIN}\n## Rules\n\n- For me\n{END}\n"
+    block = f"{BEGIN}\n\n## Rules\n\n- For me\n\n{END}\n"
     assert claude.read_text() == f"Mine\n\n{block}"
     assert (homes["CODEX_HOME"] / "AGENTS.md").read_text() == block
     assert (tmp_path / "gem/.gemini/GEMINI.md").read_text() == block

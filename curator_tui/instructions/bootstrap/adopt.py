@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from curator_tui.instructions.agents.declaration import Agent
 from curator_tui.instructions.agents.registry import AGENTS, kind_of, targets
 from curator_tui.instructions.bootstrap.marking import mark
+from curator_tui.instructions.bootstrap.surroundings import line_times, uses_a_formatter
 from curator_tui.instructions.bootstrap.survey import FoundFile, Survey, Unit, skip_key
 from curator_tui.instructions.plan import Plan
 from curator_tui.instructions.render import publish
@@ -14,12 +15,14 @@ from curator_tui.instructions.render.wording import wording
 from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Values
 from curator_tui.model.lanes import lane_named
+from curator_tui.model.names import Scope
 from curator_tui.model.positions import Position
 from curator_tui.model.settings import Settings
 from curator_tui.model.strings import digest
 from curator_tui.model.visibility import is_rendered
 from curator_tui.store.change import Change
 from curator_tui.store.derived import previewed, with_values
+from curator_tui.store.store import Store
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.markdown.blocks import split_bullet
 from curator_tui.text.markdown.document import Segment
@@ -45,23 +48,26 @@ def prepare(
     merges: Mapping[str, str] | None = None,
 ) -> Adoption:
     """`merges` gives, by a unit's key, the key of the near-duplicate that replaces it."""
-    store = workspace.project
+    store = workspace.store(survey.scope)
     store.refresh(every_file=True)
-    pending = _Pending(renderable(store, proposals=True), share)
+    pending = _Pending(renderable(store, proposals=True), share, survey.scope)
+    padded = uses_a_formatter(survey.disk)
     segments: dict[str, Sequence[Segment]] = {}
     for file in survey.files:
         if not file.document.has_block:
             pending.forget(file.name)
-        marked, positions = mark(file, pending.next_block(file.name))
+        marked, positions = mark(file, pending.next_block(file.name), padded=padded)
         if positions:
             segments[file.document.name] = marked
+        written = line_times(survey.disk, file.document) if positions else {}
         for unit, position in positions.items():
-            pending.take(file, unit, position)
+            lines = range(unit.line, unit.line + unit.source.count("\n") + 1)
+            pending.take(
+                file, unit, position, max(filter(None, map(written.get, lines)), default=None)
+            )
     pending.merge(merges or {})
     names = [file.name for file in survey.files if file.document.name in segments]
-    plan = Planner(
-        store, survey.disk, _agents(workspace, names), pending.entries(), segments
-    ).plan()
+    plan = Planner(store, survey.disk, _agents(store, names), pending.entries(), segments).plan()
     skipped = [skip_key(file, unit) for file, unit in survey.offered() if not unit.accepted]
     adopted = len(set(pending.ids.values()))
     return Adoption(plan, pending.created, pending.updated, skipped, adopted, names)
@@ -69,9 +75,9 @@ def prepare(
 
 def adopt(workspace: Workspace, adoption: Adoption) -> Change | None:
     """One change for all of the entries, then the files."""
-    plan, store = adoption.plan, workspace.project
+    plan, store = adoption.plan, adoption.plan.store
     publish.check_writable(plan.disk, plan.changes)
-    with workspace.change("project", "bootstrap") as draft:
+    with workspace.change(store.scope, "bootstrap") as draft:
         publish.refuse_if_stale(plan)
         for entry_id, values in adoption.created.items():
             # The text is in force already, so the injection screen is left to lint.
@@ -84,6 +90,8 @@ def adopt(workspace: Workspace, adoption: Adoption) -> Change | None:
             draft.details["skipped"] = " ".join(adoption.skipped)
     if list(plan.agents) != targets(store.config):
         store.config.set(Settings.targets, [agent.name for agent in plan.agents])
+    if taken_up := set(store.settings.ejected) & {plan.disk.real_name(n) for n in adoption.files}:
+        store.config.set(Settings.ejected, [n for n in store.settings.ejected if n not in taken_up])
     if draft.edits:
         publish.propose_hand_edits(workspace, plan)
         publish.replace_files(plan.disk, plan.changes)
@@ -92,19 +100,17 @@ def adopt(workspace: Workspace, adoption: Adoption) -> Change | None:
     return draft.change
 
 
-def _agents(workspace: Workspace, adopted: Sequence[str]) -> list[Agent]:
+def _agents(store: Store, adopted: Sequence[str]) -> list[Agent]:
     """An agent whose file is adopted becomes a target."""
-    names = {agent.name for agent in targets(workspace.project.config)} or set(
-        Settings.targets.default
-    )
-    names |= {kind.agent.name for name in adopted if (kind := kind_of(name))}
+    names = {agent.name for agent in targets(store.config)} or set(Settings.targets.default)
+    names |= {kind.agent.name for name in adopted if (kind := kind_of(name)) and kind.agent}
     return [agent for agent in AGENTS.values() if agent.name in names]
 
 
 class _Pending:
     """The entries to create, and the fields to set on those that the store already has."""
 
-    def __init__(self, existing: Mapping[str, Entry], share: bool) -> None:
+    def __init__(self, existing: Mapping[str, Entry], share: bool, scope: Scope) -> None:
         self.created: dict[str, Values] = {}
         self.updated: dict[str, Values] = {}
         self.ids: dict[str, str] = {}
@@ -112,6 +118,7 @@ class _Pending:
         self._ranks: dict[str, str] = {}
         self._existing = existing
         self._share = share
+        self._scope: Scope = scope
         self._by_text = {
             text: entry.id
             for entry in existing.values()
@@ -121,7 +128,7 @@ class _Pending:
 
     def _current(self, entry_id: str) -> Entry:
         if entry_id in self.created:
-            return previewed(entry_id, self.created[entry_id], rank=self._ranks[entry_id])
+            return previewed(entry_id, self.created[entry_id], self._ranks[entry_id], self._scope)
         return with_values(self._existing[entry_id], self.updated.get(entry_id, {}))
 
     def _set(self, entry_id: str, **values: object) -> None:
@@ -142,14 +149,25 @@ class _Pending:
     def forget(self, name: str) -> None:
         """A file that has lost its markers is adopted afresh."""
         for entry_id in self._existing:
-            positions = list(self._current(entry_id).positions)
+            positions = list(self._current(entry_id).all_positions)
             if any(position.path == name for position in positions):
                 self._set(
                     entry_id,
                     homes=[position.record() for position in positions if position.path != name],
                 )
 
-    def take(self, file: FoundFile, unit: Unit, position: Position) -> None:
+    def take(self, file: FoundFile, unit: Unit, position: Position, written: str | None) -> None:
+        """`written` is when git says that the text was last changed."""
+        kind = kind_of(file.name)
+        share = (
+            self._share and (kind is not None or self._scope == "global") and not file.is_on_request
+        )
+        # What one agent loads on request is not for the others, nor for every prompt.
+        only_for = (
+            [kind.agent.name if kind.agent else kind.tool.lower()]
+            if kind and file.is_on_request
+            else []
+        )
         entry_id = self.ids[unit.key] = self._id_for(file, unit)
         fresh: Values = {
             "lane": unit.lane,
@@ -157,18 +175,21 @@ class _Pending:
             "text": unit.text,
             "paths": file.paths,
         }
-        fresh |= {"shared": self._share, "homes": [], "origin": {"source": "bootstrap"}}
+        fresh |= {"shared": share, "homes": [], "origin": {"source": "bootstrap"}}
+        fresh |= {"providers": only_for} | ({"created": written} if written else {})
         if entry_id not in self._existing:
             self.created.setdefault(entry_id, fresh)
             self._ranks.setdefault(entry_id, f"~{len(self._ranks):07}")
         elif self._current(entry_id).status == "withdrawn":
             self._set(entry_id, **fresh)
         entry = self._current(entry_id)
-        self._set(entry_id, homes=[held.record() for held in (*entry.positions, position)])
+        self._set(entry_id, homes=[held.record() for held in (*entry.all_positions, position)])
         if entry.positions and entry.paths:
             wider = list(dict.fromkeys([*entry.paths, *file.paths])) if file.paths else []
             self._set(entry_id, paths=wider)
-        if self._share:
+        if entry.positions and entry.providers and not only_for:
+            self._set(entry_id, providers=[])
+        if share:
             self._set(entry_id, shared=True)
 
     def _id_for(self, file: FoundFile, unit: Unit) -> str:

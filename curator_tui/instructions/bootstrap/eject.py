@@ -1,12 +1,14 @@
 """Taking the markers out and leaving the text."""
 
+from curator_tui.errors import CuratorError
 from curator_tui.instructions.agents.declaration import COMMON_FILE
 from curator_tui.instructions.agents.registry import AGENTS
-from curator_tui.instructions.discover import instruction_files
+from curator_tui.instructions.discover import instruction_files, personal_files
 from curator_tui.instructions.file_access import FileAccess, OffLimitsError, RepoFiles
 from curator_tui.instructions.plan import FileChange, Plan
-from curator_tui.instructions.render import publish, records
+from curator_tui.instructions.render import publish
 from curator_tui.instructions.render.planner import file_access
+from curator_tui.instructions.render.records import Records
 from curator_tui.model.names import Scope
 from curator_tui.model.settings import Settings
 from curator_tui.store.slices import EVERYTHING
@@ -15,12 +17,18 @@ from curator_tui.text.markdown.blocks import is_blank
 from curator_tui.text.markdown.document import MANAGED, PLAIN, Segment
 
 
-def plan_eject(workspace: Workspace, scope: Scope = "project") -> Plan:
+def plan_eject(workspace: Workspace, scope: Scope = "project", file: str | None = None) -> Plan:
     plan = Plan(workspace.store(scope), file_access(workspace, scope))
     disk = plan.disk
     names = [name for agent in AGENTS.values() if (name := disk.main_file(agent))]
     if isinstance(disk, RepoFiles):
-        names += [*instruction_files(disk.root), *records.recorded(plan.store)]
+        names += [*instruction_files(disk.root), *Records(plan.store).names]
+    else:
+        names += personal_files()
+    if file is not None:
+        if not disk.document(disk.check(file)).has_block:
+            raise CuratorError(f"{file} has none of Curator's markers.")
+        names = [file]
     real_names = set()
     for name in names:
         try:
@@ -31,9 +39,17 @@ def plan_eject(workspace: Workspace, scope: Scope = "project") -> Plan:
     return plan
 
 
+def _unpadded(segment: Segment) -> Segment:
+    """Blank lines just inside the markers came with the markers."""
+    written = [at for at, line in enumerate(segment.lines) if not is_blank(line)]
+    if segment.kind != MANAGED:
+        return segment
+    return Segment(MANAGED, segment.lines[written[0] : written[-1] + 1] if written else [])
+
+
 def _ejected(disk: FileAccess, name: str) -> FileChange:
     document = disk.document(name)
-    segments = document.segments
+    segments = [_unpadded(segment) for segment in document.segments]
     only_ours = [segment.kind for segment in segments] == [MANAGED]
     if only_ours and list(segments[0].lines) in ([], [f"@{COMMON_FILE}"]):
         return FileChange(name, disk.read(name), None)
@@ -44,13 +60,21 @@ def _ejected(disk: FileAccess, name: str) -> FileChange:
     return FileChange(name, disk.read(name), document.encode([Segment(PLAIN, lines)]))
 
 
-def eject(workspace: Workspace, plan: Plan) -> None:
-    """The store keeps its entries, but they no longer belong to any file."""
-    store = plan.store
+def eject(workspace: Workspace, plan: Plan, *, everything: bool) -> None:
+    """The store keeps its entries, but they no longer belong to these files."""
+    store, names = plan.store, [file.name for file in plan.files]
     publish.check_writable(plan.disk, plan.changes)
     if store.exists:
-        store.config.set(Settings.targets, [])
+        if everything:
+            store.config.set(Settings.targets, [])
+        else:
+            store.config.set(Settings.ejected, sorted({*store.settings.ejected, *names}))
         with workspace.change(store.scope, "eject") as draft:
             for entry in store.entries(EVERYTHING._replace(having={"adopted": [True]})):
-                draft.update(entry.id, {"homes": []})
+                others = (
+                    p
+                    for p in entry.all_positions
+                    if not everything and plan.disk.real_name(p.path) not in names
+                )
+                draft.update(entry.id, {"homes": [position.record() for position in others]})
     publish.replace_files(plan.disk, plan.changes)

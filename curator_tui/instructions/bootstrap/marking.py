@@ -8,7 +8,9 @@ from curator_tui.model.positions import Piece, Position
 from curator_tui.text.markdown.document import MANAGED, PLAIN, Segment
 
 
-def mark(file: FoundFile, first_block: int) -> tuple[list[Segment], dict[Unit, Position]]:
+def mark(
+    file: FoundFile, first_block: int, *, padded: bool
+) -> tuple[list[Segment], dict[Unit, Position]]:
     """Wrap each run of accepted units in a pair. Whatever else is in the file stays put."""
     lasting = _headings_that_stay(file.units)
     runs: dict[int, list[Sequence[Unit]]] = defaultdict(list)
@@ -33,7 +35,10 @@ def mark(file: FoundFile, first_block: int) -> tuple[list[Segment], dict[Unit, P
         done = 0
         for run in runs[at]:
             start, end = run[0].block.start, run[-1].block.end
-            segments += [Segment(PLAIN, lines[done:start]), Segment(MANAGED, lines[start:end])]
+            segments += [
+                Segment(PLAIN, lines[done:start]),
+                Segment(MANAGED, ["", *lines[start:end], ""] if padded else lines[start:end]),
+            ]
             done = end
         segments.append(Segment(kind, lines[done:]))
     return segments, positions

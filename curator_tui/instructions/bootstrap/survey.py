@@ -4,14 +4,22 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from curator_tui.errors import CuratorError
-from curator_tui.instructions.agents.registry import kind_of
-from curator_tui.instructions.discover import instruction_files, repo_files
-from curator_tui.instructions.file_access import OffLimitsError, RepoFiles
+from curator_tui.instructions.discover import (
+    instruction_files,
+    is_on_request,
+    other_documents,
+    paths_of,
+    personal_files,
+    repo_files,
+)
+from curator_tui.instructions.file_access import FileAccess, OffLimitsError, RepoFiles
 from curator_tui.instructions.render.wording import WARNING_HEADING
-from curator_tui.model.names import LaneName
+from curator_tui.model.names import LaneName, Scope
 from curator_tui.model.strings import MAX_TEXT_BYTES, digest
+from curator_tui.store.store import Store
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.markdown import front_matter
 from curator_tui.text.markdown.blocks import (
@@ -21,7 +29,7 @@ from curator_tui.text.markdown.blocks import (
     swallows_rest,
     units,
 )
-from curator_tui.text.markdown.document import MANAGED, PLAIN, Document
+from curator_tui.text.markdown.document import MANAGED, OPAQUE, PLAIN, Document
 from curator_tui.text.secrets import find_secrets
 
 _LANE_HINTS: dict[LaneName, tuple[str, str]] = {
@@ -69,6 +77,7 @@ class FoundFile:
     document: Document
     paths: list[str]
     """The globs that it speaks for; empty for the whole repo."""
+    is_on_request: bool = False
     units: list[Unit] = field(default_factory=list)
 
     def sections(self) -> list[Section]:
@@ -83,7 +92,8 @@ class FoundFile:
 
 @dataclass
 class Survey:
-    disk: RepoFiles
+    disk: FileAccess
+    scope: Scope
     files: list[FoundFile] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 
@@ -94,17 +104,38 @@ class Survey:
         return ((file, unit) for file in self.files for unit in file.units if unit.lane)
 
 
+class BootstrapOptions(NamedTuple):
+    scope: Scope = "project"
+    files: tuple[str, ...] = ()
+    share: bool = False
+    skipped_too: bool = False
+
+
 def skip_key(file: FoundFile, unit: Unit) -> str:
     return digest(file.name, unit.key)[:12]
 
 
-def survey(workspace: Workspace, *, skipped_too: bool = False) -> Survey:
-    """All that is new starts accepted. What was skipped before is offered only on request."""
-    result = Survey(RepoFiles(workspace.root))
-    skipped = set() if skipped_too else _skipped_before(workspace)
-    for name, real in _distinct_files(result).items():
+def survey(
+    workspace: Workspace,
+    scope: Scope = "project",
+    *,
+    files: Sequence[str] = (),
+    skipped_too: bool = False,
+    everything: bool = False,
+) -> Survey:
+    """All that is new starts accepted. What was skipped before is offered only on request.
+
+    `files` names the only ones to read. `everything` adds skills and imported documents.
+    """
+    store = workspace.store(scope)
+    result = Survey(RepoFiles(workspace.root) if scope == "project" else FileAccess(), scope)
+    skipped = set() if skipped_too or files else _skipped_before(store)
+    ejected = () if skipped_too or files else store.settings.ejected
+    for name, real in _distinct_files(result, files or _names(result.disk, everything)).items():
+        if real in ejected:
+            continue
         document = result.disk.document(real)
-        file = FoundFile(name, document, _scope(name, document))
+        file = FoundFile(name, document, paths_of(name, document), is_on_request(name, document))
         file.units = list(_units(file, result.notices))
         for unit in file.units:
             if unit.lane and skip_key(file, unit) in skipped:
@@ -115,18 +146,30 @@ def survey(workspace: Workspace, *, skipped_too: bool = False) -> Survey:
             for number in document.conflict_lines
         ]
         result.files.append(file)
+    if files and not result.files:
+        raise CuratorError(result.notices[0])
     return result
 
 
-def _skipped_before(workspace: Workspace) -> set[str]:
-    changes = workspace.project.history.changes(verb="bootstrap")
-    standing = (change for change in changes if not workspace.project.history.undoing(change))
+def _names(disk: FileAccess, everything: bool) -> list[str]:
+    if not isinstance(disk, RepoFiles):
+        return personal_files()
+    names = instruction_files(disk.root)
+    return [*names, *other_documents(disk, names)] if everything else names
+
+
+def _skipped_before(store: Store) -> set[str]:
+    changes = store.history.changes(verb="bootstrap")
+    standing = (change for change in changes if not store.history.is_undone(change.id))
     return {key for c in standing for key in str(c.detail("skipped") or "").split()}
 
 
-def _distinct_files(result: Survey) -> dict[str, str]:
+def _distinct_files(result: Survey, names: Sequence[str]) -> dict[str, str]:
     """Real names by the name to adopt under. A link is not a second file."""
-    names = instruction_files(result.disk.root)
+    disk = result.disk
+    listed = (
+        set(repo_files(disk.root, ".md", ".mdc", "rules")) if isinstance(disk, RepoFiles) else set()
+    )
     by_real: dict[str, str] = {}
     for name in names:
         try:
@@ -134,22 +177,21 @@ def _distinct_files(result: Survey) -> dict[str, str]:
         except OffLimitsError as error:
             result.notices.append(str(error))
             continue
-        is_public = real in names or real in repo_files(result.disk.root, real.rpartition("/")[2])
-        if not is_public or ".local." in real.lower():
-            result.notices.append(f"{name} links to a private file, so it is left out.")
+        if not disk.path(real).is_file():
+            result.notices.append(f"There is no file {name}.")
+        elif isinstance(disk, RepoFiles) and _is_private(disk, real, real in listed):
+            how = "is" if real == name else "links to"
+            result.notices.append(f"{name} {how} a private file, so it is left out.")
         elif real == name or real not in by_real:
             by_real[real] = name
     return {name: real for real, name in by_real.items()}
 
 
-def _scope(name: str, document: Document) -> list[str]:
-    kind = kind_of(name)
-    folder = kind.folder if kind else ""
-    try:
-        globs = front_matter.globs(front_matter.read(document.lines))
-    except CuratorError:
-        globs = []
-    return [folder + glob for glob in globs or (["**"] if folder else [])]
+def _is_private(disk: RepoFiles, name: str, is_listed: bool) -> bool:
+    is_public = is_listed or name.lower() in map(
+        str.lower, repo_files(disk.root, name.rpartition("/")[2])
+    )
+    return not is_public or ".local." in name.lower()
 
 
 def _units(file: FoundFile, notices: list[str]) -> Iterator[Unit]:
@@ -158,7 +200,8 @@ def _units(file: FoundFile, notices: list[str]) -> Iterator[Unit]:
     number = 1
     for at, (kind, lines) in enumerate(file.document.segments):
         unclosed = swallows_rest(lines) if kind == PLAIN else None
-        for block in units(lines):
+        is_front_matter = at == 0 and kind == OPAQUE and front_matter.length(lines) > 0
+        for block in () if is_front_matter else units(lines):
             own = lines[block.start : block.end]
             unit = Unit(
                 at, block, "\n".join(own), line=number + block.start if kind == PLAIN else 0

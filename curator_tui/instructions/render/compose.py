@@ -1,15 +1,19 @@
 """Putting a block's pieces together."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import takewhile
 
 from curator_tui.instructions.render.wording import AVOID, heading_line, wording
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import STANDING
+from curator_tui.model.lanes import STANDING, AntiPattern
 from curator_tui.model.positions import Piece
 from curator_tui.text.markdown.blocks import heading_title, is_bullet
 
-_HEADINGS = {"anti-pattern": AVOID}
+
+def lane_heading(entry: Entry) -> str:
+    return AVOID if isinstance(entry, AntiPattern) else entry.lane_info.heading
 
 
 def shared_pieces(
@@ -18,7 +22,7 @@ def shared_pieces(
     """An adopted entry keeps the heading that `headings` gives its id; the rest go by lane."""
     sections: dict[str, list[Piece]] = defaultdict(list)
     for entry in sorted(entries, key=lambda e: -1 if headings[e.id] else STANDING.index(e.lane)):
-        title = headings[entry.id] or _HEADINGS.get(entry.lane, entry.lane_info.heading)
+        title = headings[entry.id] or lane_heading(entry)
         bullets = sections[title]
         bullets.append(
             Piece(
@@ -30,8 +34,32 @@ def shared_pieces(
     return [
         piece
         for title, bullets in sections.items()
-        for piece in (Piece(heading_line(title), "heading", 2), *bullets)
+        for piece in (Piece(heading_line(title), "heading", 2, collects=title), *_spaced(bullets))
     ]
+
+
+def _spaced(bullets: list[Piece]) -> list[Piece]:
+    """Formatters put blank lines between all of a list's items if one has a blank line in it."""
+    prose = (re.sub(r"(?s)```.*?```", "", piece.source) for piece in bullets)
+    is_loose = any("\n\n" in source for source in prose)
+    return [piece._replace(gap="\n") for piece in bullets] if is_loose else bullets
+
+
+def collect(block: Sequence[Piece], shared: list[Piece]) -> list[Piece]:
+    """Take shared sections out of `shared`, into the headings of the block that stand for them."""
+    pieces = list(block)
+    for at, heading in reversed(list(enumerate(block))):
+        start = next(
+            (n for n, p in enumerate(shared) if p.collects == heading.collects != ""), None
+        )
+        if start is not None:
+            bullets = list(takewhile(lambda piece: not piece.level, shared[start + 1 :]))
+            del shared[start : start + 1 + len(bullets)]
+            end = next((n for n in range(at + 1, len(pieces)) if pieces[n].level), len(pieces))
+            is_tight = is_bullet(pieces[end - 1]) and not any(b.gap for b in bullets[1:])
+            gap = "" if is_tight else "\n"
+            pieces[end:end] = [bullets[0]._replace(gap=gap), *bullets[1:]]
+    return pieces
 
 
 def surviving(pieces: Sequence[Piece]) -> list[Piece]:

@@ -1,22 +1,34 @@
 """Which entries go into which file."""
 
+import posixpath
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from curator_tui.errors import CuratorError
 from curator_tui.instructions.agents.declaration import COMMON_FILE, Agent
 from curator_tui.instructions.agents.registry import AGENTS, kind_of
 from curator_tui.instructions.file_access import FileAccess, OffLimitsError, RepoFiles
 from curator_tui.instructions.render import compose
-from curator_tui.instructions.render.wording import is_verbatim, wording
+from curator_tui.instructions.render.wording import is_verbatim, says, spells_scope, wording
 from curator_tui.model.entry import Entry
 from curator_tui.model.links import latest
 from curator_tui.model.names import Status
 from curator_tui.model.positions import SHARED_BLOCK, Piece, Position
 from curator_tui.model.visibility import is_rendered
 from curator_tui.text.markdown.blocks import split_bullet
+from curator_tui.text.markdown.document import MANAGED
 
 _ONCE_APPROVED: tuple[Status, ...] = ("active", "superseded", "deprecated")
+
+
+class Slot(NamedTuple):
+    """A piece as a position stores it, whether or not it is rendered."""
+
+    piece: Piece
+    holder: str = ""
+    """The entry that has the position. Its successor may be the piece's owner."""
 
 
 @dataclass
@@ -27,6 +39,8 @@ class Content:
     """By block and order. The piece of an entry that is no longer rendered has no source."""
     originals: list[Piece] = field(default_factory=list)
     """The pieces as they were adopted."""
+    slots: list[Slot] = field(default_factory=list)
+    forwarded: bool = False
     shared: list[Entry] = field(default_factory=list)
     headings: dict[str, str] = field(default_factory=dict)
     """By shared entry, the heading that it was adopted under, if any."""
@@ -41,9 +55,11 @@ class Content:
         grouped: dict[float, list[Piece]] = defaultdict(list)
         for key in sorted(self.adopted):
             grouped[key[0]].append(self.adopted[key])
-        blocks = {key: compose.surviving(pieces) for key, pieces in grouped.items()}
         imported = [Piece(self.import_line, "fixed")] if self.import_line else []
         shared = compose.shared_pieces(self.shared, self.headings, scoped=not self.is_rule_file)
+        blocks = {
+            key: compose.surviving(compose.collect(held, shared)) for key, held in grouped.items()
+        }
         return blocks | {SHARED_BLOCK: imported + shared}
 
 
@@ -51,7 +67,11 @@ class Layout:
     """`entries` holds the standing lanes and whatever was adopted, in any status."""
 
     def __init__(
-        self, disk: FileAccess, agents: Sequence[Agent], entries: Mapping[str, Entry]
+        self,
+        disk: FileAccess,
+        agents: Sequence[Agent],
+        entries: Mapping[str, Entry],
+        ejected: Collection[str] = (),
     ) -> None:
         self.files: dict[str, Content] = defaultdict(Content)
         self.left_alone: dict[str, str] = {}
@@ -60,6 +80,7 @@ class Layout:
         self._disk = disk
         self._agents = agents
         self._entries = entries
+        self._ejected = ejected
         self._checked: dict[str, str | OffLimitsError] = {}
         self._places: dict[str, dict[str, str]] = defaultdict(dict)
         """By entry and file, the adopted entry whose place it has there."""
@@ -67,6 +88,7 @@ class Layout:
         self._seniority = {entry.id: entry.rank for entry in entries.values()}
         self._place_adopted()
         self._place_shared()
+        self._forward()
 
     def real(self, name: str, *, needed: bool = True) -> str | None:
         """The file to write for a name, or None if it is off limits."""
@@ -77,7 +99,7 @@ class Layout:
                 self._checked[name] = error
         result = self._checked[name]
         if isinstance(result, str):
-            return result
+            return None if result in self._ejected else result
         if needed:
             self.left_alone[name] = str(result)
         return None
@@ -88,7 +110,8 @@ class Layout:
             heir = latest(entry, self._lookup)
             if heir.id in self._seniority:
                 self._seniority[heir.id] = min(self._seniority[heir.id], entry.rank)
-            settled = entry.status in _ONCE_APPROVED or not entry.edited_file
+            # The first release gave a hand edit its position before it was approved.
+            settled = entry.status in _ONCE_APPROVED or not entry.edited_file or entry.edit_kind
             if entry.status != "withdrawn" and settled:
                 for name, position in self._positions(entry):
                     self._take_position(name, position, heir)
@@ -97,25 +120,33 @@ class Layout:
         return self._entries.get(entry_id or "")
 
     def _positions(self, entry: Entry) -> Iterator[tuple[str, Position]]:
-        for position in entry.positions if self._disk.is_project else ():
+        for position in entry.all_positions:
             kind = kind_of(position.path)
-            if (kind is None or kind.agent in self._agents) and (name := self.real(position.path)):
+            if (kind is None or kind.agent in (None, *self._agents)) and (
+                name := self.real(position.path)
+            ):
                 yield name, position
 
     def _take_position(self, name: str, position: Position, heir: Entry) -> None:
         content, piece = self.files[name], position.piece
         content.originals += [*position.frame, piece]
+        content.header = content.header or list(position.header)
+        content.forwarded |= position.forwarded and is_rendered(heir)
+        for part in position.frame:
+            if content.adopted.setdefault((part.block, part.order), part) is part:
+                content.slots.append(Slot(part))
+        if piece.kind == "vacated":
+            return
+        content.slots.append(Slot(piece._replace(owner=heir.id), piece.owner))
         # A heading that only repeats the file's name would say nothing in another.
         if position.headings and position.headings[-1] and not kind_of(position.headings[-1]):
             self._headings.setdefault(heir.id, position.headings[-1])
-        for part in position.frame:
-            content.adopted.setdefault((part.block, part.order), part)
         key = (piece.block, piece.order)
         if key in content.adopted:
             return
         # Two entries that were merged into one leave it a single place in a file.
         first = self._places[heir.id].setdefault(name, piece.owner) == piece.owner
-        source = _source(heir, position) if first and is_rendered(heir) else ""
+        source = source_at(heir, position) if first and is_rendered(heir) else ""
         content.adopted[key] = piece._replace(source=source, owner=heir.id)
 
     def _place_shared(self) -> None:
@@ -133,7 +164,7 @@ class Layout:
         """The files that an agent loads at the start, once missing targets are created."""
         disk, real = self._disk, self.real(name, needed=False)
         if real is None:
-            return set()
+            return {name} if name in self._ejected else set()
         content = self.files[real]
         reached = disk.loaded_with(real, agent.import_depth)
         if not isinstance(disk, RepoFiles):
@@ -144,10 +175,7 @@ class Layout:
             line = disk.import_line(real)
             is_used = any(COMMON_FILE in other.main_files for other in self._agents)
             is_new = creating and disk.read(real) is None and not content.adopted
-            in_block = any(
-                segment.kind == "managed" and line in map(str.strip, segment.lines)
-                for segment in disk.document(real).segments
-            )
+            in_block = self._has_line(real, line)
             is_adopted = any(line in piece.source.split() for piece in content.originals)
             if (in_block and not is_adopted) or (is_new and (is_used or disk.read(common or ""))):
                 content.import_line = line
@@ -159,7 +187,7 @@ class Layout:
     ) -> None:
         providers, globs = entry.providers or list(AGENTS), entry.paths
         adopted_in = set(self._places[entry.id])
-        holders = set(adopted_in)
+        holders = adopted_in | {name for name in self._ejected if self._is_left_in(name, entry)}
         for agent, main in mains.items():
             if agent.name not in providers or any(
                 _reads(agent, name, globs) for name in adopted_in
@@ -192,6 +220,33 @@ class Layout:
                 " in config.toml, so it is not rendered."
             )
 
+    def _is_left_in(self, name: str, entry: Entry) -> bool:
+        """Whether an ejected file still has the entry's words."""
+        try:
+            text = "\n".join(self._disk.document(self._disk.check(name)).lines)
+        except (CuratorError, OSError):
+            return False
+        return wording(entry, scoped=True) in text
+
+    def _forward(self) -> None:
+        """Give a folder's AGENTS.md to the agents that read a file of their own there."""
+        for name, content in list(self.files.items()):
+            for agent in self._agents if content.forwarded else ():
+                own = posixpath.join(posixpath.dirname(name), agent.main_files[0])
+                real = self.real(own, needed=False) if agent.import_depth else None
+                if real is None or real == name:
+                    continue
+                line = f"@{COMMON_FILE}"
+                is_adopted = any(
+                    line in piece.source.split() for piece in self.files[real].originals
+                )
+                if self._disk.read(real) is None or (self._has_line(real, line) and not is_adopted):
+                    self.files[real].import_line = line
+
+    def _has_line(self, name: str, line: str) -> bool:
+        segments = self._disk.document(name).segments
+        return any(s.kind == MANAGED and line in map(str.strip, s.lines) for s in segments)
+
     def _leave_position(self, name: str, entry: Entry) -> None:
         """The file imports the shared copy, so its own would arrive twice."""
         adopted = self.files[name].adopted
@@ -207,8 +262,9 @@ def _reads(agent: Agent, name: str, globs: Sequence[str]) -> bool:
     return is_its_own or (name.endswith(COMMON_FILE) and bool(globs) and agent.name == "cursor")
 
 
-def _source(entry: Entry, position: Position) -> str:
+def source_at(entry: Entry, position: Position) -> str:
     piece, heading = position.piece, " ".join(position.headings)
-    if is_verbatim(entry, piece.source):
+    if is_verbatim(entry, piece.source) or (piece.says and piece.says == says(entry)):
         return piece.source
-    return wording(entry, split_bullet(piece.source)[0], source=piece.source, heading=heading)
+    bullet, text = split_bullet(piece.source)
+    return wording(entry, bullet, scoped=spells_scope(text), source=piece.source, heading=heading)

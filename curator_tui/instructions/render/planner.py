@@ -1,30 +1,41 @@
 """Working out what a render would write. Nothing here writes."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
 
 from tinydb import where
 
 from curator_tui.errors import CuratorError
 from curator_tui.instructions.agents.declaration import Agent
 from curator_tui.instructions.agents.registry import AGENTS, kind_of, targets
+from curator_tui.instructions.discover import paths_of
 from curator_tui.instructions.file_access import FileAccess, RepoFiles
 from curator_tui.instructions.plan import FileChange, Plan
-from curator_tui.instructions.render import records
-from curator_tui.instructions.render.hand_edits import HandEdits, Proposal
+from curator_tui.instructions.render.file_merge import FileMerge
 from curator_tui.instructions.render.layout import Content, Layout
-from curator_tui.instructions.render.splice import Splicer
-from curator_tui.model.entry import Entry
+from curator_tui.instructions.render.merge import HandEdit
+from curator_tui.instructions.render.proposals import Proposal, Proposer
+from curator_tui.instructions.render.records import Records, record_of
+from curator_tui.instructions.render.renames import find_renames, renamed_values
+from curator_tui.instructions.render.splice import PADDED
+from curator_tui.model import times
+from curator_tui.model.entry import Entry, short
 from curator_tui.model.lane import BODY
-from curator_tui.model.lanes import LANES, STANDING
+from curator_tui.model.lanes import LANES, RULE, STANDING
+from curator_tui.model.links import latest
 from curator_tui.model.names import Scope
 from curator_tui.model.strings import plural
 from curator_tui.model.visibility import is_rendered
+from curator_tui.store.derived import previewed, with_values
 from curator_tui.store.slices import Slice
 from curator_tui.store.store import Store
 from curator_tui.store.tables import ADOPTED, select
 from curator_tui.store.workspace import Workspace
+from curator_tui.text.injection import injection_in
 from curator_tui.text.markdown.blocks import is_blank
-from curator_tui.text.markdown.document import MANAGED, OPAQUE, Document, Segment
+from curator_tui.text.markdown.document import MANAGED, OPAQUE, PLAIN, Document, Segment
+from curator_tui.text.markdown.hashes import Hashes
 from curator_tui.text.secrets import refuse_secrets
 
 
@@ -36,11 +47,14 @@ def renderable(store: Store, *, proposals: bool = False) -> dict[str, Entry]:
     """Everything that a layout needs: retired entries pass their places on."""
     status = where("status")
     standing = select(store, STANDING, status.exists() if proposals else status != "proposed")
-    return {entry.id: entry for entry in (*standing, *select(store, LANES, ADOPTED))}
+    others = select(store, [lane for lane in LANES if lane not in STANDING], ADOPTED)
+    waiting = select(store, STANDING, (status == "proposed") & ADOPTED)
+    return {entry.id: entry for entry in (*standing, *others, *waiting)}
 
 
 def basis(entries: Mapping[str, Entry]) -> frozenset[str]:
-    return frozenset(entry.id + entry.version for entry in entries.values() if is_rendered(entry))
+    placed = (entry for entry in entries.values() if is_rendered(entry) or entry.all_positions)
+    return frozenset(entry.id + entry.version for entry in placed)
 
 
 def plan_render(workspace: Workspace, scope: Scope = "project", *, thorough: bool = True) -> Plan:
@@ -53,7 +67,7 @@ def plan_render(workspace: Workspace, scope: Scope = "project", *, thorough: boo
 
 
 class Planner:
-    """Bootstrap previews itself by giving the entries and markers that it is about to add."""
+    """A preview gives the entries, and the markers, that it is about to add."""
 
     def __init__(
         self,
@@ -63,29 +77,50 @@ class Planner:
         pending: Mapping[str, Entry] | None = None,
         segments: Mapping[str, Sequence[Segment]] | None = None,
     ) -> None:
-        entries = renderable(store)
-        self._plan = Plan(store, disk, agents=agents, basis=basis(entries))
-        self._agents = agents
-        self._entries = entries | dict(pending or {})
+        stored = renderable(store)
+        self._plan = plan = Plan(store, disk, agents=agents, basis=basis(stored))
         self._segments = segments or {}
-        self._recorded = records.recorded(store)
+        self._records = Records(store)
+        entries = stored | dict(pending or {})
+        self._renames: dict[str, str] = {}
+        if isinstance(disk, RepoFiles):
+            self._renames = find_renames(disk, entries.values(), self._records)
+        plan.updates = renamed_values(entries.values(), self._renames)
+        plan.entries = {
+            key: with_values(e, plan.updates.get(key, {})) for key, e in entries.items()
+        }
 
-    def plan(self) -> Plan:
+    def plan(self, only: Collection[str] | None = None) -> Plan:
+        """`only` names the files to plan, if not all."""
         plan = self._plan
-        if not self._agents:
+        if not plan.agents:
             plan.warnings.append(
                 "Rendering is off, as after an eject. `curator bootstrap` turns it on."
             )
             return plan
-        layout = Layout(plan.disk, self._agents, self._entries)
+        ejected = [name for name in plan.store.settings.ejected if name not in self._segments]
+        layout = Layout(plan.disk, plan.agents, plan.entries, ejected)
         for name in self._earlier_files():
             if real := layout.real(name, needed=False):
                 layout.files.setdefault(real, Content())
         for name in sorted(layout.files):
-            self._plan_file(name, layout.files[name])
+            if (only is None or name in only) and (merge := self._merge(name, layout.files[name])):
+                plan.merges[name] = merge
+        # Text that changes files keeps the form that a formatter gave it.
+        leaving = {
+            match.found.hashes: match.found.piece.source
+            for merge in plan.merges.values()
+            for match in merge.alignment.file
+            if match.found and match.base and not match.wanted
+        }
+        for merge in plan.merges.values():
+            self._plan_file(merge, leaving)
         plan.held |= layout.left_alone
         plan.warnings += layout.warnings
-        if waiting := plan.store.count(Slice(STANDING, ["proposed"])):
+        plan.warnings += [
+            f"{old} is now {new}. Its entries follow." for old, new in self._renames.items()
+        ]
+        if waiting := plan.store.count(Slice(STANDING, ["proposed"], {"by_hand": [None]})):
             verb = "is" if waiting == 1 else "are"
             plan.warnings.append(f"{plural(waiting, 'proposal')} {verb} still waiting, unrendered.")
         self._refuse_loss_by_damage()
@@ -93,97 +128,118 @@ class Planner:
 
     def _earlier_files(self) -> list[str]:
         """Files that may hold a block although nothing is to go there any more."""
-        disk = self._plan.disk
-        if not isinstance(disk, RepoFiles):
-            return []
-        names = {*self._recorded, *disk.own_rule_files()}
-        return [name for name in names if (kind := kind_of(name)) and kind.agent in self._agents]
+        disk, agents = self._plan.disk, (None, *self._plan.agents)
+        names = {
+            *self._records.names,
+            *(disk.own_rule_files() if isinstance(disk, RepoFiles) else ()),
+        }
+        return [name for name in names if (kind := kind_of(name)) is None or kind.agent in agents]
 
-    def _plan_file(self, name: str, content: Content) -> None:
-        plan = self._plan
-        old, document = plan.disk.read(name), plan.disk.document(name)
+    def _merge(self, name: str, content: Content) -> FileMerge | None:
+        plan, disk = self._plan, self._plan.disk
         plan.warnings += [
             f"{name}, line {number}: a merge conflict outside our markers. Resolve it by hand."
-            for number in document.conflict_lines
+            for number in disk.document(name).conflict_lines
         ]
-        segments = list(self._segments.get(name, document.segments))
-        blocks = content.blocks()
-        if old is None:
-            if not (any(blocks.values()) or content.is_wanted):
-                return
-            kind = kind_of(name) if plan.disk.is_project else None
-            if kind and not plan.disk.path(kind.folder).is_dir():
+        segments = self._segments.get(name, disk.document(name).segments)
+        if disk.read(name) is None:
+            if not (any(content.blocks().values()) or content.is_wanted):
+                return None
+            kind = kind_of(name) if disk.is_project else None
+            if kind and not disk.path(kind.folder).is_dir():
                 plan.warnings.append(f"{kind.folder} is gone, so {name} is not written.")
-                return
-            segments = [Segment(OPAQUE, content.header), Segment(MANAGED, [])]
-        history = [records.parse_record(*record) for record in self._recorded.get(name, ())]
-        pieces = [*content.originals, *(piece for block in blocks.values() for piece in block)]
-        known = records.Known(
-            [(piece.owner, records.hashes_of(piece.source)) for piece in pieces]
-            + [piece for record in history for piece in record.pieces]
+                return None
+            header = (
+                [Segment(OPAQUE, content.header), Segment(PLAIN, [""])] if content.header else []
+            )
+            segments = [*header, Segment(MANAGED, PADDED)]
+        recorded_as = self._recorded_as(name)
+        return FileMerge(
+            name, disk, segments, content, self._records, recorded_as, self._heir, self._is_released
         )
-        splicer = Splicer(segments, blocks, content.originals, known)
-        splicer.release(self._released_from(name))
-        splicer.anchor(was_rendered=bool(history))
-        filled, written = splicer.filled()
-        found = [segment.lines for segment in splicer.segments if segment.kind == MANAGED]
-        wanted = [segment.lines for segment in filled if segment.kind == MANAGED]
-        if old is not None and list(map(list, found)) != wanted:
-            edits = HandEdits(name, known, history, written, self._entries).find(found)
-            if self._hold_for(name, edits):
-                return
+
+    def _recorded_as(self, name: str) -> str:
+        names = self._records.names
+        renamed = next((old for old, new in self._renames.items() if new == name), None)
+        if renamed or name in names:
+            return renamed or name
+        return next(
+            (old for old in names if "\0" not in old and self._plan.disk.real_name(old) == name),
+            name,
+        )
+
+    def _heir(self, owner: str) -> str:
+        entries = self._plan.entries
+        return (
+            latest(entries[owner], lambda key: entries.get(key or "")).id
+            if owner in entries
+            else owner
+        )
+
+    def _is_released(self, owner: str) -> bool:
+        """Whether adopted text is the user's own again, as after an undone bootstrap."""
+        entry = self._plan.entries.get(owner)
+        if entry is None or entry.origin.get("source") != "bootstrap":
+            return False
+        return entry.status == "withdrawn" or not (entry.files or entry.shared)
+
+    def _plan_file(self, merge: FileMerge, leaving: Mapping[Hashes, str]) -> None:
+        plan, name = self._plan, merge.name
+        old, document = plan.disk.read(name), plan.disk.document(name)
+        plan.hand_edits[name] = self._proposals(merge)
+        kept = [edit for edit, proposal in plan.hand_edits[name].items() if proposal.is_waiting]
+        plan.pieces[name] = merge.pieces(kept, leaving)
+        filled = merge.filled(plan.pieces[name])
         new = old
         if not _same(filled, document.segments):
-            new = document.encode(filled, splicer.segments)
-            _verify(name, new, wanted)
-        if not written and _is_empty_rule_file(name, filled):
+            new = document.encode(filled, merge.before)
+            _verify(name, new, [segment.lines for segment in filled if segment.kind == MANAGED])
+        is_renamed = self._recorded_as(name) != name
+        heads = self._records.heads(name)
+        is_ours = old is None or any(head.made for head in merge.history.heads)
+        if not any(plan.pieces[name]) and _may_go(
+            name, filled, is_ours and not merge.content.is_wanted
+        ):
             new = None
-        record = records.record_of(written)
-        is_recorded = any(text == record for _, text in self._recorded.get(name, ()))
-        is_news = new != old or (wanted and not is_recorded)
-        plan.files.append(FileChange(name, old, new, record if is_news else None))
+        is_recorded = len(heads) == 1 and merge.history.latest == merge.marks and not is_renamed
+        is_news = new != old or not (is_recorded or not merge.wanted)
+        record = record_of(merge.marks, heads, made=is_ours) if is_news else None
+        plan.files.append(FileChange(name, old, new, record))
 
-    def _released_from(self, name: str) -> Callable[[str], bool]:
-        disk = self._plan.disk
-
-        def is_released(owner: str) -> bool:
-            entry = self._entries.get(owner)
-            if entry is None or entry.origin.get("source") != "bootstrap":
-                return False
-            paths = {position.path for position in entry.positions}
-            lives_here = name in paths or name in map(disk.real_name, filter(kind_of, paths))
-            return entry.status == "withdrawn" or not (lives_here or entry.shared)
-
-        return is_released
-
-    def _hold_for(self, name: str, edits: Sequence[Proposal]) -> bool:
-        """Leave a file alone while one of its hand edits waits for a verdict."""
-        plan, waiting = self._plan, []
-        for edit in edits:
-            earlier = plan.store.get(edit.id)
-            if earlier is None or earlier.status in ("proposed", "withdrawn"):
-                waiting.append((edit, earlier))
-            elif earlier.status == "rejected":
-                plan.warnings.append(
-                    f"{name}: the rejected hand edit {earlier.short_id} is undone."
-                )
-        try:
-            for edit, _ in waiting:
-                refuse_secrets({"text": edit.values})
-                BODY.parse(edit.values["text"])
-        except CuratorError as error:
-            plan.held[name] = f"{name} was edited between our markers. {error}"
-            return True
-        for edit, earlier in waiting:
-            if earlier is None or earlier.status == "withdrawn":
-                plan.proposals[edit.id] = edit
+    def _proposals(self, merge: FileMerge) -> dict[HandEdit, Proposal]:
+        plan, name = self._plan, merge.name
+        if not merge.edits:
+            return {}
+        paths = paths_of(name, plan.disk.document(name)) if plan.disk.is_project else []
+        proposer = Proposer(name, paths, merge.alignment, plan.entries)
+        found = {
+            e: proposer.proposal(e, plan.store, merge.history.last_written) for e in merge.edits
+        }
+        waiting = [proposal for proposal in found.values() if proposal.is_waiting]
+        plan.warnings += [
+            f"{name}: the rejected hand edit {short(proposal.id)} is undone."
+            for proposal in found.values()
+            if proposal.stored and proposal.stored.status == "rejected"
+        ]
         if waiting:
-            then = "Render puts that in the inbox" if plan.proposals else "That is in the inbox"
             plan.held[name] = (
-                f"{name} was edited between our markers ({plural(len(waiting), 'change')})."
-                f" {then}; the file is left alone until it is approved or rejected."
+                f"{name} has {plural(len(waiting), 'hand edit')} waiting, which render keeps."
+                " Decide in the inbox, or run `curator render --accept-edits`."
             )
-        return bool(waiting)
+        for proposal in waiting:
+            try:
+                refuse_secrets({"text": proposal.values})
+                BODY.parse(proposal.values["text"])
+            except CuratorError as error:
+                plan.held[name] = f"{name} was edited between our markers. {error}"
+                continue
+            if proposal.stored is None or proposal.stored.status == "withdrawn":
+                typed = datetime.fromtimestamp(plan.disk.path(name).stat().st_mtime, UTC)
+                values = proposal.values | dict.fromkeys(("created", "updated"), times.stamp(typed))
+                values["flagged"] = injection_in(RULE.prose(values))
+                rank = f"~{len(plan.proposals):07}"
+                plan.proposals[proposal.id] = previewed(proposal.id, values, rank, plan.store.scope)
+        return found
 
     def _refuse_loss_by_damage(self) -> None:
         damaged = self._plan.store.damaged_files()
@@ -220,6 +276,14 @@ def _verify(name: str, data: bytes, wanted: Sequence[Sequence[str]]) -> None:
         )
 
 
-def _is_empty_rule_file(name: str, segments: Sequence[Segment]) -> bool:
-    is_ours = any(agent.rules and agent.rules.is_ours(name) for agent in AGENTS.values())
-    return is_ours and all(is_blank(line) for s in segments[1:] for line in s.lines)
+def _may_go(name: str, segments: Sequence[Segment], was_made_by_us: bool) -> bool:
+    """Whether a file of our own making has nothing left but its front matter and markers."""
+    is_rule_file = any(agent.rules and agent.rules.is_ours(name) for agent in AGENTS.values())
+    body = (
+        segments[1:]
+        if segments and segments[0].kind == OPAQUE and segments[0].lines[:1] == ["---"]
+        else segments
+    )
+    is_main = any(name in agent.main_files for agent in AGENTS.values()) or Path(name).is_absolute()
+    is_empty = all(is_blank(line) for segment in body for line in segment.lines)
+    return is_empty and (is_rule_file or (was_made_by_us and not is_main))

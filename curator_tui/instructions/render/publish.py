@@ -10,9 +10,10 @@ from curator_tui.files import staged
 from curator_tui.instructions.file_access import FileAccess
 from curator_tui.instructions.plan import FileChange, Plan
 from curator_tui.instructions.render.planner import basis, renderable
-from curator_tui.model.lanes import lane_named
+from curator_tui.model.lanes import STANDING
 from curator_tui.model.strings import plural
 from curator_tui.store.draft import Draft
+from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import STORE_FOLDER, Workspace
 
 _NAMED_FILES = 8
@@ -33,15 +34,21 @@ def publish(workspace: Workspace, *plans: Plan) -> None:
 
 
 def propose_hand_edits(workspace: Workspace, plan: Plan) -> None:
-    if not plan.proposals:
-        return
-    with workspace.change(plan.store.scope, "propose") as draft:
-        for proposal in plan.proposals.values():
-            if draft.get(proposal.id):
-                draft.set(proposal.id, status="proposed")
-            else:
-                lane = lane_named(str(proposal.values["lane"]))
-                draft.create(lane, proposal.values | {"actor": "hand edit"}, proposal.id)
+    """Record the new hand edits, and withdraw the untouched ones that the files no longer have."""
+    waiting = {edit_id for name in plan.hand_edits for edit_id in plan.waiting(name)}
+    gone = [
+        entry
+        for entry in plan.store.entries(Slice(STANDING, ["proposed"], {"by_hand": [True]}))
+        if entry.edited_file in plan.hand_edits and entry.id not in waiting
+        if all(step.change.verb == "propose" for step in plan.store.history.steps(entry.id))
+    ]
+    if plan.proposals or gone:
+        with workspace.change(plan.store.scope, "propose") as draft:
+            for proposal in plan.proposals.values():
+                if (stored := draft.get(proposal.id)) is None or stored.status == "withdrawn":
+                    draft.propose(proposal)
+            for entry in gone:
+                draft.set(entry.id, status="withdrawn")
 
 
 def refuse_if_stale(plan: Plan) -> None:
@@ -53,6 +60,8 @@ def refuse_if_stale(plan: Plan) -> None:
 def note_files(draft: Draft, plan: Plan) -> None:
     if files := {file.name: file.record for file in plan.files if file.record is not None}:
         draft.details["files"] = files
+    for entry_id, values in plan.updates.items():
+        draft.update(entry_id, values, reviewed=True)
 
 
 def check_writable(disk: FileAccess, changes: Sequence[FileChange]) -> None:
@@ -84,7 +93,11 @@ def replace_files(disk: FileAccess, changes: Sequence[FileChange]) -> None:
             temp.replace(path)
     for change in changes:
         if change.new is None:
-            disk.path(change.name).unlink()
+            (path := disk.path(change.name)).unlink()
+            # Git keeps no empty folder either. The repo's root is never empty.
+            if disk.is_project:
+                with contextlib.suppress(OSError):
+                    os.removedirs(path.parent)
 
 
 def untracked_sources(workspace: Workspace) -> list[str]:

@@ -4,10 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
 from curator_tui.instructions.render import compose
-from curator_tui.instructions.render.records import Known, Span, hashes_of
+from curator_tui.instructions.render.recognise import Known, Span
 from curator_tui.model.positions import SHARED_BLOCK, Piece
 from curator_tui.text.markdown.blocks import is_blank, swallows_rest
 from curator_tui.text.markdown.document import MANAGED, PLAIN, Segment
+from curator_tui.text.markdown.hashes import hashes_of
+
+PADDED = [""]
+"""A new, empty block. Formatters put a blank line inside each marker, so we do it first."""
 
 
 class Splicer:
@@ -21,6 +25,8 @@ class Splicer:
         known: Known,
     ) -> None:
         self.segments = list(segments)
+        self.pair_of: dict[float, int] = {}
+        """By block, which of the file's pairs of markers it is in."""
         self._blocks = blocks
         self._known = known
         self._blocks_of: dict[object, set[float]] = defaultdict(set)
@@ -36,13 +42,18 @@ class Splicer:
             ends = [
                 span.end
                 for span in self._known.spans(lines)
-                if all(map(is_released, self._known.owners[span.print]))
+                if all(map(is_released, self._known.owners[span.hashes]))
             ]
             if ends:
                 rest = lines[ends[-1] :]
                 gap = next((n for n, line in enumerate(rest) if not is_blank(line)), len(rest))
                 kept = [Segment(MANAGED, rest[gap:])] if rest[gap:] else []
-                self.segments[at : at + 1] = [Segment(PLAIN, lines[: ends[-1] + gap]), *kept]
+                self.segments[at : at + 1] = [
+                    Segment(
+                        PLAIN, lines[0 if lines[0].strip() else 1 : ends[-1] + (gap if kept else 0)]
+                    ),
+                    *kept,
+                ]
 
     def anchor(self, *, was_rendered: bool) -> None:
         """Put markers back around a block whose text is there without them."""
@@ -69,13 +80,13 @@ class Splicer:
         found: list[tuple[float, int, int]] = []
         for key, held in sorted(spans.items(), key=lambda item: item[1][0].start):
             held = [span for span in held if not found or span.start >= found[-1][2]]
-            entries = [span for span in held if any(self._known.owners[span.print])]
+            entries = [span for span in held if any(self._known.owners[span.hashes])]
             if entries:
                 found.append((key, held[0].start, entries[-1].end))
         return found
 
-    def filled(self) -> tuple[list[Segment], list[Piece]]:
-        """The segments with every block in its pair, and the pieces in the file's order."""
+    def filled(self) -> tuple[list[Segment], list[list[Piece]]]:
+        """The segments, with a pair of markers if one was needed, and the pieces for each pair."""
         segments = list(self.segments)
         if not self._pairs() and any(self._blocks.values()):
             segments = _with_new_pair(segments)
@@ -83,12 +94,8 @@ class Splicer:
         groups: dict[int, list[Sequence[Piece]]] = {at: [] for at in pairs}
         for key, at in self._assignment(pairs).items():
             groups[at].append(self._blocks[key])
-        written: list[Piece] = []
-        for at in pairs:
-            pieces = compose.join(groups[at])
-            segments[at] = Segment(MANAGED, compose.lines_of(pieces))
-            written += pieces
-        return segments, written
+            self.pair_of[key] = pairs.index(at)
+        return segments, [compose.join(groups[at]) for at in pairs]
 
     def _assignment(self, pairs: Sequence[int]) -> dict[float, int]:
         if len(pairs) <= 1:
@@ -108,13 +115,13 @@ class Splicer:
         votes: dict[float, Counter[int]] = defaultdict(Counter)
         for at in self._pairs():
             for span in self._known.spans(self.segments[at].lines):
-                if len(keys := self._keys(span)) == 1 and any(self._known.owners[span.print]):
+                if len(keys := self._keys(span)) == 1 and any(self._known.owners[span.hashes]):
                     votes[keys.pop()][at] += 1
         return {key: counts.most_common(1)[0][0] for key, counts in votes.items()}
 
     def _keys(self, span: Span) -> set[float]:
-        by_owner = (self._blocks_of.get(owner, ()) for owner in self._known.owners[span.print])
-        return set(self._blocks_of.get(span.print, ())) or set().union(*by_owner)
+        by_owner = (self._blocks_of.get(owner, ()) for owner in self._known.owners[span.hashes])
+        return set(self._blocks_of.get(span.hashes, ())) or set().union(*by_owner)
 
     def _pairs(self) -> list[int]:
         return [at for at, segment in enumerate(self.segments) if segment.kind == MANAGED]
@@ -130,4 +137,4 @@ def _with_new_pair(segments: list[Segment]) -> list[Segment]:
         after = [Segment(kind, lines[at:])]
     before = [line for segment in segments for line in segment.lines]
     gap = [Segment(PLAIN, [""])] if before and not is_blank(before[-1]) else []
-    return [*segments, *gap, Segment(MANAGED, []), *after]
+    return [*segments, *gap, Segment(MANAGED, PADDED), *after]

@@ -9,7 +9,7 @@ from curator_tui import git
 from curator_tui.errors import CuratorError
 from curator_tui.store.workspace import STORE_FOLDER, Workspace
 
-_NEEDED = (STORE_FOLDER, ".rulesync", ":(icase)*.md*", "*.markdown", "*.txt", "*.cursorrules")
+_NEEDED = (STORE_FOLDER, ".rulesync", ":(icase)*.md*", "*.markdown", "*.txt", "*.*rules")
 
 
 @contextlib.contextmanager
@@ -18,7 +18,14 @@ def staged_copy(workspace: Workspace) -> Iterator[Workspace]:
     names = git.run(workspace.root, "ls-files", "-z", "--", *_NEEDED)
     with tempfile.TemporaryDirectory(prefix="curator-") as folder:
         prefix = (git.run(workspace.root, "rev-parse", "--show-prefix") or b"").decode().strip()
-        copying = ("checkout-index", "-z", "--stdin", f"--prefix={Path(folder).as_posix()}/")
+        copying = (
+            "-c",
+            "core.symlinks=true",
+            "checkout-index",
+            "-z",
+            "--stdin",
+            f"--prefix={Path(folder).as_posix()}/",
+        )
         if names is None or git.run(workspace.root, *copying, stdin=names) is None:
             raise CuratorError("--staged needs a git checkout with no unmerged files.")
         root = Path(folder, prefix)

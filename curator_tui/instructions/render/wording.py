@@ -6,7 +6,7 @@ from collections.abc import Container
 from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Values
 from curator_tui.model.lanes import AntiPattern
-from curator_tui.model.strings import one_line, printable
+from curator_tui.model.strings import digest, one_line, printable
 from curator_tui.text.markdown.blocks import code_lines, split_bullet, swallows_rest
 from curator_tui.text.markdown.imports import IMPORT, replace_in_prose
 
@@ -15,7 +15,7 @@ WARNING_HEADING = r"(?i)avoid|anti-?pattern|pitfall|don'?ts"
 _DONT = "DON'T:"
 _SCOPE = "In files matching "
 # Comments would hide text from Claude, or pass for our markers or another tool's.
-_COMMENT = r"<!--[^\n`]*?-->|<!--|</?claude-mem-context>"
+_COMMENT = r"<!--(?:(?!<!--)[^\n`])*?-->|<!--|</?claude-mem-context>"
 _CONFLICT_LINE = r"(?m)^(?=(<{7}|>{7}|\|{7})( |$))"
 
 
@@ -43,6 +43,15 @@ def wording(
         return "\n".join(lines)
     indent = " " * len(bullet.expandtabs(4))
     return "\n".join([bullet + lines[0], *(line and indent + line for line in lines[1:])])
+
+
+def says(entry: Entry) -> str:
+    """Differs after any change to the entry that would change how it is rendered."""
+    return digest(wording(entry, scoped=True, heading=""))[:12]
+
+
+def spells_scope(text: str) -> bool:
+    return text.startswith(_SCOPE)
 
 
 def heading_line(title: str) -> str:

@@ -59,6 +59,16 @@ class Document:
     def has_block(self) -> bool:
         return any(segment.kind == MANAGED for segment in self.segments)
 
+    @property
+    def generator(self) -> str | None:
+        """The tool that writes this whole file. A stamp that is only quoted does not count."""
+        head = self.lines[:20]
+        stamps = {at: tool for at, line in enumerate(head) if (tool := regions.stamp(line))}
+        code = code_lines(head) if stamps else set()
+        # Ruler copies its sources, markers and all, below its stamp.
+        first_marker = next((at for at, line in enumerate(head) if _marker(line)), len(head))
+        return next((t for at, t in stamps.items() if at not in code and at < first_marker), None)
+
     def encode(self, segments: Sequence[Segment], before: Sequence[Segment] = ()) -> bytes:
         """The file with these segments, in its own encoding and line ends."""
         # A managed line that was there `before` keeps its ending; a new one takes the usual one.

@@ -37,7 +37,11 @@ def globs(header: dict[str, str]) -> list[str]:
     """The paths that a rule file is limited to; empty if it holds everywhere."""
     if header.get("alwaysapply", "").strip("\"'").lower() == "true":
         return []
-    written = next(filter(None, map(header.get, ("paths", "globs", "applyto"))), "")
+    if header.get("inclusion", "").strip("\"'").lower() == "always":
+        return []
+    written = next(
+        filter(None, map(header.get, ("paths", "globs", "applyto", "filematchpattern"))), ""
+    )
     written = re.sub(r"\s+#[^,]*", "", written)
     if written.startswith("[") and written.endswith("]"):
         written = written[1:-1]

@@ -71,11 +71,10 @@ def conflicts(lines: Sequence[str], skipped: Container[int] = ()) -> list[Confli
     return found
 
 
-def generator(lines: Sequence[str]) -> str | None:
-    """The tool that says it writes this whole file."""
-    for line in lines[:20]:
-        comment = _COMMENT.match(line)
-        for stamp, tool in _GENERATORS.items():
-            if comment and comment[1].strip().lower().startswith(stamp.lower()):
-                return tool
-    return None
+def stamp(line: str) -> str | None:
+    """The tool that says, in this line, that it writes the whole file."""
+    comment = _COMMENT.match(line)
+    said = comment[1].strip().lower() if comment else ""
+    return next(
+        (tool for words, tool in _GENERATORS.items() if said.startswith(words.lower())), None
+    )

@@ -95,7 +95,9 @@ class HistoryScreen(Dialog[None]):
             rows += [Content(""), *_edit_view(event, edit)]
         if (more := store.history.size(change) - _SHOWN_EDITS) > 0:
             rows.append(text.literal(f"\nand {plural(more, 'more entry')}", text.MUTED))
-        if isinstance(files := change.detail("files"), dict):
+        if change.verb in ("render", "bootstrap") and isinstance(
+            files := change.detail("files"), dict
+        ):
             rows.append(text.literal("\nWrote " + ", ".join(files)))
         self._detail.show(text.lines(rows), f"{short(change.id)} · {change.verb}")
 

@@ -152,7 +152,7 @@ class RenderScreen(Dialog[str]):
                 if plan.proposals
                 else []
             )
-            said += [f"{name} is left alone." for name in plan.held]
+            said += [f"{name} is left alone." for name in plan.held if not plan.waiting(name)]
             return " ".join(said)
 
         in_background(self, work, self.dismiss, self._prepare)

@@ -1,5 +1,5 @@
 """What the main screen's keys do. Importing a module registers its handlers."""
 
-from curator_tui.tui.handlers import findings, forms, navigation, publishing, undo, verdicts
+from curator_tui.tui.handlers import files, findings, forms, navigation, publishing, undo, verdicts
 
-__all__ = ["findings", "forms", "navigation", "publishing", "undo", "verdicts"]
+__all__ = ["files", "findings", "forms", "navigation", "publishing", "undo", "verdicts"]

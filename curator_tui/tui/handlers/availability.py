@@ -6,24 +6,52 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import Comment, Note
 from curator_tui.model.names import Verdict
 from curator_tui.model.strings import one_line
+from curator_tui.recall.landing import can_be_placed
 from curator_tui.review import applicability
 from curator_tui.tui.actions import ACTIONS
-from curator_tui.tui.handlers.controller import Controller
+from curator_tui.tui.handlers.controller import PART_HANDLERS, Controller
+from curator_tui.tui.panes.file_tree import Part
 
 _VERDICTS: dict[str, Verdict] = {
-    **{verdict: verdict for verdict in applicability.VERDICTS},
+    **{verdict: verdict for verdict in applicability.VERDICTS if verdict != "extract"},
     "reject_why": "reject",
     "snooze_until": "snooze",
     "editor": "edit",
     "fix": "edit",
+    "place": "arrange",
+    "accept_edits": "approve",
 }
 """By action, the verdict that it gives."""
 _QUESTIONS = ("blocked", "dispute", "assumption")
 _ON_ONE = ("supersede", "edit", "editor", "fix", "dismiss", "promote", "answer")
 _ON_ENTRIES = (*_VERDICTS, "copy")
+_ON_SECTIONS = ("extract", "section_up", "section_down")
+_ON_ITS_ENTRIES = ("deprecate", "share", "pin")
+
+
+def _why_not_on(controller: Controller, name: str, part: Part) -> str | None:
+    keys = controller.keys
+    if name == "accept_edits":
+        return None if part.file.hand_edits else "This file has no hand edits waiting."
+    if name == "copy" or name not in (*_ON_ENTRIES, *_ON_SECTIONS):
+        return None
+    if not part.file.outline.document.has_block:
+        return f"This file is not adopted. {keys['bootstrap']} adopts it."
+    if part.is_file:
+        is_fine = name in ("extract", "editor")
+        return None if is_fine else f"That works on a section or an entry. {keys['open']} unfolds."
+    if name in _ON_ITS_ENTRIES:
+        return None if part.entries() else "This section has no entries."
+    if name in PART_HANDLERS:
+        return None if part.section.level or name == "editor" else "This text has no heading."
+    return f"That works on an entry. {keys['open']} unfolds the section."
 
 
 def why_not(controller: Controller, name: str) -> str | None:
+    if part := controller.browser.part:
+        return _why_not_on(controller, name, part)
+    if name in _ON_SECTIONS:
+        return "That works on a section, in Files."
     if name not in _ON_ENTRIES:
         return None
     entries, keys = controller.browser.selection, controller.keys
@@ -61,6 +89,10 @@ def _advice(controller: Controller, name: str, entry: Entry) -> str | None:
         )
     if name == "share" and is_so_already:
         return "It goes to every agent already."
+    if name == "accept_edits" and not (entry.edited_file and entry.is_proposed):
+        return "That is not a hand edit."
+    if name == "place" and entry.is_proposed and not can_be_placed(entry):
+        return "It has its place: where it was typed, or where the entry that it replaces is."
     finding = controller.browser.finding
     if name in ("fix", "dismiss") and not (finding or (name == "fix" and entry.disagreements)):
         return "The checks have found nothing wrong with it."
@@ -79,7 +111,15 @@ def suggested(controller: Controller) -> list[tuple[str, str]]:
     """The actions and labels for the footer, likeliest first."""
     browser = controller.browser
     entry, finding = next(iter(browser.selection), None), browser.finding
-    if entry is None:
+    renamed = {}
+    if browser.part:
+        names = ["accept_edits", "open", "extract", "editor", "section_up", "section_down"]
+        names += ["move", "edit", "deprecate", "share"]
+        names[:0] = [] if browser.part.file.outline.document.has_block else ["bootstrap"]
+        names[:0] = ["render"] if browser.part.file.outline.is_pending else []
+        renamed = {"open": "unfold", "move": "to file", "edit": "rename"}
+        renamed |= {"section_up": "up", "section_down": "down"}
+    elif entry is None:
         names = ["open", "mark"] if browser.row else ["new", "finish"]
         names[:0] = [] if controller.workspace.project.exists else ["bootstrap"]
     elif browser.marks:
@@ -89,7 +129,9 @@ def suggested(controller: Controller) -> list[tuple[str, str]]:
     elif not entry.is_live:
         names = ["approve", "open"]
     elif entry.is_proposed:
-        names = ["approve", "reject", "fix", "confirm", "contradict", "edit", "supersede", "pin"]
+        names = ["approve", "reject", "accept_edits", "fix", "confirm", "contradict", "edit"]
+        names += ["place"] if browser.overview and browser.overview.files else []
+        names += ["supersede", "pin"]
     elif finding:
         names = ["fix", "dismiss", "edit", "deprecate"]
     elif Note.kind.of(entry) in _QUESTIONS:
@@ -100,7 +142,7 @@ def suggested(controller: Controller) -> list[tuple[str, str]]:
         names = ["confirm", "contradict", "supersede", "edit", "pin", "deprecate"]
     leaving = ["back"] if browser.trail or browser.marks or browser.view.query else []
     usual = ["render", "copy", "filter", "undo", "new", "builder", "finish", "move", "mark", "quit"]
-    labels = {name: ACTIONS[name].label for name in (*leaving, *names, *usual)}
+    labels = {name: renamed.get(name, ACTIONS[name].label) for name in (*leaving, *names, *usual)}
     if "fix" in labels:
         labels["fix"] = one_line(finding.fix.label, 28) if finding and finding.fix else "choose"
     return [(name, label) for name, label in labels.items() if not why_not(controller, name)]

@@ -11,7 +11,6 @@ from textual.widgets import Static
 
 from curator_tui.api import Curator
 from curator_tui.errors import ChangedMeanwhileError, CuratorError, explain
-from curator_tui.inbox.reasons import InboxItem
 from curator_tui.model.entry import Entry
 from curator_tui.model.strings import one_line, plural
 from curator_tui.progress import as_lines
@@ -19,7 +18,8 @@ from curator_tui.review.receipts import Changes, Receipt
 from curator_tui.tui import text
 from curator_tui.tui.dialogs.busy import write
 from curator_tui.tui.keys import Keys
-from curator_tui.tui.panes.browser import Browser
+from curator_tui.tui.panes.browser import AnyRow, Browser
+from curator_tui.tui.panes.file_tree import Part
 from curator_tui.tui.panes.sidebar import plain_item
 
 _Answer = TypeVar("_Answer")
@@ -57,6 +57,11 @@ class Controller:
     def refuse(self, words: str) -> None:
         self.say(words, text.BAD)
 
+    def handler(self, action: str) -> Callable[[], None]:
+        if (part := self.browser.part) and action in PART_HANDLERS:
+            return partial(PART_HANDLERS[action], self, part)
+        return partial(HANDLERS[action], self)
+
     def attempt(self, action: Callable[[], object]) -> None:
         """Run a key's handler; a refusal becomes a message."""
         try:
@@ -77,8 +82,9 @@ class Controller:
 
         self.app.push_screen(screen, answered)
 
-    def reload(self, select: InboxItem | None = None) -> None:
+    def reload(self, select: AnyRow | None = None) -> None:
         """Show the stores after something that the person did, which caught up with them."""
+        self.browser.is_checking |= self.generations != self.workspace.generations
         self.generations = self.workspace.generations
         self.browser.reload(select)
         self.browser.look()
@@ -117,6 +123,20 @@ def handles(action: str) -> Callable[[_Handler], _Handler]:
 
     def register(handler: _Handler) -> _Handler:
         HANDLERS[action] = handler
+        return handler
+
+    return register
+
+
+PartHandler = Callable[[Controller, Part], None]
+PART_HANDLERS: dict[str, PartHandler] = {}
+
+
+def handles_part(action: str) -> Callable[[PartHandler], PartHandler]:
+    """The same, for when the cursor is on a file or a section."""
+
+    def register(handler: PartHandler) -> PartHandler:
+        PART_HANDLERS[action] = handler
         return handler
 
     return register

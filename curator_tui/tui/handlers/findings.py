@@ -20,6 +20,10 @@ def fix(controller: Controller) -> None:
         _choose_branch(controller, entry)
     elif finding and finding.check in PAIRED:
         _choose_entry(controller, entry, finding)
+    elif finding and finding.fix and finding.fix.extract_from:
+        from curator_tui.tui.handlers.extracting import suggest
+
+        suggest(controller, finding.fix.extract_from, "project")
     elif finding:
         controller.decide(
             f"Done ({one_line(finding.fix.label, 30)}):" if finding.fix else "",

@@ -8,8 +8,9 @@ from curator_tui.tui.dialogs.page import help_page
 from curator_tui.tui.handlers.controller import Controller, handles
 from curator_tui.tui.panes import detail
 from curator_tui.tui.panes.browser import View
+from curator_tui.tui.panes.file_tree import Part
 from curator_tui.tui.panes.filtering import SORTS
-from curator_tui.tui.panes.sidebar import INBOX
+from curator_tui.tui.panes.sidebar import FILES, INBOX
 
 
 @handles("filter")
@@ -24,6 +25,8 @@ def start_filter(controller: Controller) -> None:
 @handles("sort")
 def sort(controller: Controller) -> None:
     browser, names = controller.browser, list(SORTS)
+    if browser.place.name == FILES:
+        raise CuratorError("Files are shown in the order that agents read them.")
     menu = Menu("Sort by", [(name, "") for name in names])
     controller.ask(
         menu, lambda at: browser.show(browser.view._replace(sort=names[at]), browser.row)
@@ -33,8 +36,8 @@ def sort(controller: Controller) -> None:
 @handles("retired")
 def retired(controller: Controller) -> None:
     browser = controller.browser
-    if browser.place.name == INBOX:
-        raise CuratorError("The inbox holds nothing retired. Go to a lane first.")
+    if browser.place.name in (INBOX, FILES):
+        raise CuratorError("Nothing retired is kept here. Go to a lane first.")
     browser.show(browser.view._replace(retired=not browser.view.retired), browser.row)
 
 
@@ -47,6 +50,8 @@ def open_row(controller: Controller) -> None:
         browser.screen.set_focus(browser.rows)
     elif isinstance(row, Group):
         browser.toggle_fold(row.title)
+    elif isinstance(row, Part):
+        browser.toggle_fold(row.key)
     elif not (links := detail.links(controller.workspace, row) if row else []):
         raise CuratorError("This row links to nothing.")
     elif len(links) == 1:

@@ -1,9 +1,10 @@
 """Taking a repo in: its instruction files, other tools' memory, then the agents' settings."""
 
 from asyncio import to_thread
+from functools import partial
 
 from curator_tui.errors import CuratorError, explain
-from curator_tui.instructions.bootstrap.survey import Survey, survey
+from curator_tui.instructions.bootstrap.survey import BootstrapOptions, Survey, survey
 from curator_tui.instructions.connect.plan import CONNECTABLE, plan_connection
 from curator_tui.instructions.render.publish import replace_files
 from curator_tui.sources.catalog import find_sources, import_found
@@ -15,25 +16,28 @@ from curator_tui.tui.dialogs.wizard import Wizard
 from curator_tui.tui.handlers.controller import Controller
 
 
-async def onboard(
-    controller: Controller, *, asked: bool, share: bool = False, skipped_too: bool = False
-) -> None:
+async def onboard(controller: Controller, options: BootstrapOptions | None, *, asked: bool) -> None:
     """Unless the person `asked`, a repo with nothing to take in is left in peace."""
+    options = options or BootstrapOptions()
+    is_whole_repo = options.scope == "project" and not options.files
     said: list[str] = []
     try:
-        found = await to_thread(_survey, controller, skipped_too)
+        found = await to_thread(_survey, controller, options)
         controller.say("")
         if found.sections():
             adopted = await controller.app.push_screen_wait(
-                Wizard(controller.workspace, found, share=share)
+                Wizard(controller.workspace, found, share=options.share)
             )
             if adopted is None:
                 return
-            said += [adopted.message, "Commit .curator/ with the files."]
-            controller.done += [{"project": adopted.change.id}] if adopted.change else []
+            said += [
+                adopted.message,
+                *(["Commit .curator/ with the files."] if options.scope == "project" else []),
+            ]
+            controller.done += [{options.scope: adopted.change.id}] if adopted.change else []
             controller.reload()
-        said += await _import_memory(controller)
-        if said or asked:
+        said += await _import_memory(controller) if is_whole_repo else []
+        if is_whole_repo and (said or asked):
             controller.reload()
             controller.say(" ".join(said), text.GOOD)
             said += await _connect_agents(controller)
@@ -45,11 +49,12 @@ async def onboard(
         controller.say(" ".join(said) or nothing, text.GOOD if said else "")
 
 
-def _survey(controller: Controller, skipped_too: bool) -> Survey:
+def _survey(controller: Controller, options: BootstrapOptions) -> Survey:
     """With nothing new, what was skipped before is offered again, unticked."""
-    found = survey(controller.workspace, skipped_too=skipped_too)
+    read = partial(survey, controller.workspace, options.scope, files=options.files)
+    found = read(skipped_too=options.skipped_too)
     if not found.sections():
-        found = survey(controller.workspace, skipped_too=True)
+        found = read(skipped_too=True)
         for _, unit in found.offered():
             unit.accepted = False
     return found

@@ -5,6 +5,7 @@ Their screens are imported on first use, to keep the start quick.
 
 import tempfile
 from functools import partial
+from typing import TYPE_CHECKING
 
 from rich.cells import set_cell_size
 from textual.content import Content
@@ -21,6 +22,9 @@ from curator_tui.tui import text
 from curator_tui.tui.background import in_background
 from curator_tui.tui.dialogs.page import Page, RoundPage
 from curator_tui.tui.handlers.controller import Controller, handles
+
+if TYPE_CHECKING:
+    from curator_tui.instructions.bootstrap.survey import BootstrapOptions
 
 
 @handles("render")
@@ -140,10 +144,12 @@ def stats(controller: Controller) -> None:
 
 
 @handles("bootstrap")
-def bootstrap(controller: Controller, *, asked: bool = True, **options: bool) -> None:
+def bootstrap(
+    controller: Controller, options: "BootstrapOptions | None" = None, *, asked: bool = True
+) -> None:
     from curator_tui.tui.handlers.onboarding import onboard
 
     controller.say("Looking for instruction files…")
     controller.browser.run_worker(
-        onboard(controller, asked=asked, **options), group="onboard", exclusive=True
+        onboard(controller, options, asked=asked), group="onboard", exclusive=True
     )

@@ -6,9 +6,11 @@ from functools import partial
 from curator_tui.model.entry import Entry
 from curator_tui.model.fields import DAY, Field
 from curator_tui.model.lane import BODY, WHY, Lane
+from curator_tui.recall.landing import suggested_landing
 from curator_tui.review import verdicts
 from curator_tui.review.moves import carried_over
 from curator_tui.review.receipts import Receipt
+from curator_tui.store.workspace import Workspace
 from curator_tui.tui.dialogs.menu import ALL_LANES, lane_menu
 from curator_tui.tui.handlers.controller import Controller, handles, subject
 from curator_tui.tui.handlers.findings import choose_successor
@@ -24,7 +26,15 @@ def approve(controller: Controller) -> None:
     else:
         doubtful = sum(bool(controller.browser.findings.on(entry)) for entry in entries)
         remark = f", {doubtful:,} with a finding" if len(entries) > 1 and doubtful else ""
-        controller.decide("Approved", lambda: controller.curator.approve(*entries), remark=remark)
+        controller.decide(
+            "Approved", partial(_approve, controller.workspace, entries), remark=remark
+        )
+
+
+def _approve(workspace: Workspace, entries: Sequence[Entry]) -> Receipt:
+    """Each proposal lands where the right pane said that it would."""
+    found = {e.id: suggested_landing(workspace, e) for e in entries if e.is_proposed}
+    return verdicts.approve(workspace, entries, {key: at for key, at in found.items() if at})
 
 
 def _retire(verb: verdicts.Retiring, controller: Controller) -> None:

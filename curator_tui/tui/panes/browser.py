@@ -1,7 +1,7 @@
 """The three panes: where the person is and what is selected, kept still as the data changes."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from textual.app import ComposeResult
 from textual.containers import Container, Horizontal, Vertical
@@ -16,12 +16,18 @@ from curator_tui.review.timeline import newness
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
 from curator_tui.tui.keys import Keys
-from curator_tui.tui.panes import detail, rows
+from curator_tui.tui.panes import detail, file_view, rows
+from curator_tui.tui.panes.file_tree import EntryRow, FileTree, FindingsByLine, Part
 from curator_tui.tui.panes.filtering import SORTS, RowFilter, asks_for_status
 from curator_tui.tui.panes.listing import Listing
-from curator_tui.tui.panes.sidebar import INBOX, Place, groups_of, places, plain_item
+from curator_tui.tui.panes.sidebar import FILES, INBOX, Place, groups_of, places, plain_item
 from curator_tui.tui.widgets.reader import Reader
 from curator_tui.tui.widgets.row_list import Row, RowList
+
+if TYPE_CHECKING:
+    from curator_tui.instructions.overview import Overview
+
+AnyRow = Group | InboxItem | Part
 
 
 class View(NamedTuple):
@@ -48,6 +54,10 @@ class Browser(Horizontal):
         self.view = View()
         self.inbox: list[Group] = []
         self.findings = Findings()
+        self.overview: Overview | None = None
+        """None until the files have been read."""
+        self.is_checking = True
+        """Whether the checks have yet to see the store as it is now."""
         self.is_new: Callable[[Entry], bool] = lambda _: False
         self.places = [Place(INBOX, "Inbox")]
         self.marks: dict[str, Entry] = {}
@@ -56,8 +66,8 @@ class Browser(Horizontal):
         """Those of them that the action in hand does not apply to."""
         self.seen: Entry | None = None
         """The entry under the cursor as the person last chose to look at it."""
-        self.row: Group | InboxItem | None = None
-        self.trail: list[tuple[View, Group | InboxItem | None]] = []
+        self.row: AnyRow | None = None
+        self.trail: list[tuple[View, AnyRow | None]] = []
         self.lanes = RowList(id="lanes", on_move=self._lane_moved)
         self.rows = RowList(id="rows", on_move=self.look)
         hint = 'words, "a phrase", -word, tag:, status:, actor:'
@@ -66,9 +76,10 @@ class Browser(Horizontal):
         self._keys = keys
         self._empty = Static(id="empty")
         self._middle = Vertical(self._empty, self.rows, self.filter, id="middle")
-        self._unfolded: set[str] = set()
+        self._unfolded: set[object] = set()
         self.row_filter = RowFilter(workspace, ())
-        self._listing = Listing()
+        self._listing: Listing | FileTree = Listing()
+        self._findings_by_line = FindingsByLine(self.findings)
 
     def compose(self) -> ComposeResult:
         self.lanes.border_title = "Lanes"
@@ -81,7 +92,14 @@ class Browser(Horizontal):
     @property
     def selection(self) -> list[Entry]:
         marked = [entry for key, entry in self.marks.items() if key not in self.skipped]
+        if self.part and not self.part.is_file:
+            return self.part.entries()
         return marked or ([self.seen] if self.seen else [])
+
+    @property
+    def part(self) -> Part | None:
+        """The file or section that a key acts on, unless entries are selected."""
+        return self.row if isinstance(self.row, Part) and not self.marks else None
 
     @property
     def finding(self) -> Finding | None:
@@ -96,40 +114,52 @@ class Browser(Horizontal):
             return self.row
         return self._listing.item_after(self.rows.cursor, self.marks)
 
-    def reload(self, select: Group | InboxItem | None = None) -> None:
+    def reload(self, select: AnyRow | None = None) -> None:
         """Read the stores again. The cursor stays on its row unless another is given."""
         self.inbox = inbox(self.workspace, self.findings.all)
         self.is_new = newness(self.workspace)
-        self.places = places(self.workspace.stores, self.inbox, self._unfolded)
+        files = len(self.overview.files) if self.overview else 0
+        self.places = places(self.workspace.stores, self.inbox, self._unfolded, files)
+        self._findings_by_line = FindingsByLine(self.findings)
         self._load_place([select, self.row])
 
-    def _load_place(
-        self, wanted: list[Group | InboxItem | None], fallback: int | None = None
-    ) -> None:
+    def _load_place(self, wanted: list[AnyRow | None], fallback: int | None = None) -> None:
         self.lanes.show(len(self.places), self._lane_row, self.places.index(self.place))
-        groups = self.inbox
-        if self.place.name != INBOX:
+        groups = self.inbox if self.place.name == INBOX else []
+        if self.place.name not in (INBOX, FILES):
             retired = self.view.retired or asks_for_status(self.view.query)
             groups = groups_of(self.place, self.workspace.stores, retired=retired)
         self.row_filter = RowFilter(self.workspace, groups)
         self._narrow(wanted, fallback)
 
-    def _narrow(self, wanted: list[Group | InboxItem | None], fallback: int | None) -> None:
+    def _narrow(self, wanted: list[AnyRow | None], fallback: int | None) -> None:
         """Lay the rows out, with the cursor on the first of `wanted` that is among them."""
         view = self.view
-        self._listing = Listing(self.row_filter.narrowed(view.query, view.sort), self._unfolded)
+        if view.place == FILES:
+            files = self.overview.files if self.overview else ()
+            self._listing = FileTree(files, self._unfolded, view.query)
+        else:
+            self._listing = Listing(self.row_filter.narrowed(view.query, view.sort), self._unfolded)
         indexes = (self._listing.index_of(self._current(row)) for row in wanted if row)
         index = next((index for index in indexes if index is not None), fallback)
         self.rows.show(len(self._listing), self._entry_row, index)
-        if self._empty.display == bool(self._listing.groups):
-            self.rows.set_class(not self._listing.groups, "empty")
-            self._empty.display = not self._listing.groups
-        if not self._listing.groups:
-            state = {"filtered": bool(view.query), "has_store": self.workspace.project.exists}
-            self._empty.update(detail.empty_view(self.place, self._keys, **state))
+        if self._empty.display == bool(self._listing):
+            self.rows.set_class(not self._listing, "empty")
+            self._empty.display = not self._listing
+        self.explain_emptiness()
         self.row = self._listing.at(self.rows.cursor)
 
-    def _current(self, row: Group | InboxItem) -> Group | InboxItem:
+    def explain_emptiness(self) -> None:
+        if self._listing:
+            return
+        if self.view.place == FILES and not self.view.query:
+            self._empty.update(detail.no_files_view(self.overview))
+        else:
+            state = {"filtered": bool(self.view.query), "checking": self.is_checking}
+            state["has_store"] = self.workspace.project.exists
+            self._empty.update(detail.empty_view(self.place, self._keys, **state))
+
+    def _current(self, row: AnyRow) -> AnyRow:
         if isinstance(row, InboxItem) and (entry := self.workspace.get(row.entry.id)):
             return row._replace(entry=entry)
         return row
@@ -137,7 +167,19 @@ class Browser(Horizontal):
     def _lane_row(self, index: int) -> Row:
         return rows.place_row(self.places[index], self.places[index].name in self._unfolded)
 
+    def _file_row(self, tree: FileTree, index: int) -> Row:
+        row = tree.rows[index]
+        if isinstance(row, EntryRow):
+            warned = bool(self.findings.on(row.entry))
+            return file_view.entry_row(row, marked=row.entry.id in self.marks, warned=warned)
+        findings = len(self._findings_by_line.within(row))
+        shown = file_view.part_row(row, findings, tree.most_tokens, is_open=tree.is_open(row))
+        own = row.entries(own=True) if self.marks else ()
+        return shown._replace(marked=bool(own) and all(entry.id in self.marks for entry in own))
+
     def _entry_row(self, index: int) -> Row:
+        if isinstance(self._listing, FileTree):
+            return self._file_row(self._listing, index)
         row = self._listing.at(index)
         if isinstance(row, Group):
             return rows.group_row(row, self._listing.is_folded(row))
@@ -162,6 +204,10 @@ class Browser(Horizontal):
             changed = seen.id == entry.id and seen.version != entry.version
             body = detail.entry_view(self.workspace, row, self.findings.on(entry), changed=changed)
             self.detail.show(body, detail.title(entry))
+        elif isinstance(row, Part):
+            findings, whole = self._findings_by_line.within(row), self.detail.has_focus
+            body = file_view.part_view(row, findings, self._keys, whole=whole)
+            self.detail.show(body, file_view.title(row))
         elif row:
             self.detail.show(detail.group_view(row, self._keys), row.title)
         else:
@@ -170,12 +216,13 @@ class Browser(Horizontal):
             ["with retired"] if view.retired else []
         )
         notes += [f"{len(self.marks):,} selected"] if self.marks else []
+        notes += ["tokens"] if view.place == FILES and self._listing else []
         title = text.literal(" · ".join([self.place.title, *notes]))
         if title.markup != self._middle.border_title:
             self._middle.border_title = title
         self.post_message(self.SelectionChanged())
 
-    def show(self, view: View, select: Group | InboxItem | None = None) -> None:
+    def show(self, view: View, select: AnyRow | None = None) -> None:
         if view.place != self.view.place:
             self.marks.clear()
         self.view = view
@@ -208,15 +255,20 @@ class Browser(Horizontal):
         self.trail.append((self.view, self.row))
         self.show(View(entry.lane, retired=not entry.is_live), plain_item(entry))
 
-    def toggle_fold(self, name: str) -> None:
+    def toggle_fold(self, name: object) -> None:
         self._unfolded ^= {name}
-        self.reload()
+        if isinstance(name, str):
+            self.reload()
+        else:
+            self._narrow([self.row], None)
         self.look()
 
     def toggle_marks(self, *, everything: bool = False) -> None:
         row = self.row
         if everything:
             entries = list(self._listing.shown_entries())
+        elif isinstance(row, Part):
+            entries = row.entries()
         else:
             entries = list(row.entries) if isinstance(row, Group) else [row.entry] if row else []
         if all(entry.id in self.marks for entry in entries):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from typing import TYPE_CHECKING
 
 from textual.content import Content
 
@@ -11,17 +12,22 @@ from curator_tui.inbox.reasons import InboxItem
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import Note, Pin, Thread
-from curator_tui.model.strings import estimate_tokens, plural
+from curator_tui.model.strings import estimate_tokens, one_line, plural
+from curator_tui.recall.landing import suggested_landing
 from curator_tui.review import describe
 from curator_tui.review.succession import chain
+from curator_tui.review.verdicts import Landing
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
 from curator_tui.tui.keys import Keys
 from curator_tui.tui.panes.sidebar import INBOX, Place
 
+if TYPE_CHECKING:
+    from curator_tui.instructions.overview import Overview
+
 _SHOWN_LINKS = 12
-_SHOWN_AS_LINKS = ("supersedes", "superseded_by", "removes", "entry", "thread", "evidence")
+_SHOWN_AS_LINKS = ("supersedes", "superseded_by", "removes", "entry", "thread", "evidence", "in")
 
 
 def title(entry: Entry) -> str:
@@ -92,6 +98,8 @@ def _paragraphs(
     ]
     if related:
         yield text.lines(_link(relation, other) for relation, other in related[:_SHOWN_LINKS])
+    if entry.is_proposed and (landing := suggested_landing(workspace, entry)):
+        yield _landing(workspace, landing)
     footnotes = [describe.byline(entry)]
     if entry.lane_info.standing and entry.is_live and not entry.removes:
         footnotes.append(_cost(entry))
@@ -122,6 +130,15 @@ def _before_and_after(old: str, new: str) -> Content:
     )
 
 
+def _landing(workspace: Workspace, landing: Landing) -> Content:
+    words = text.literal("Lands in ", text.MUTED) + text.literal(
+        landing.place.replace("#", " > ", 1)
+    )
+    if neighbour := workspace.get(landing.after):
+        words += text.literal(f", below “{one_line(neighbour.headline, 60)}”", text.MUTED)
+    return words
+
+
 def _link(relation: str, other: Entry) -> Content:
     words = describe.label(other) if relation == "pinned" else other.headline
     if other.lane == "outcome":
@@ -147,7 +164,15 @@ def group_view(group: Group, keys: Keys) -> Content:
     )
 
 
-def empty_view(place: Place, keys: Keys, *, filtered: bool, has_store: bool) -> Content:
+def no_files_view(overview: "Overview | None") -> Content:
+    if overview is None:
+        return text.literal("Reading the files…")
+    return text.literal("\n\n".join(overview.problems) or "There are no instruction files yet.")
+
+
+def empty_view(
+    place: Place, keys: Keys, *, filtered: bool, has_store: bool, checking: bool
+) -> Content:
     if filtered:
         words = f"Nothing matches here. {keys['back']} clears the filter." + (
             "" if place.name == "all" else " Everything, the last lane, has all entries."
@@ -162,6 +187,8 @@ def empty_view(place: Place, keys: Keys, *, filtered: bool, has_store: bool) -> 
             f"This repo has no store yet.\n\n{keys['bootstrap']} adopts its instruction files."
             f"\n{keys['new']} writes a first entry."
         )
+    elif place.name == INBOX and checking:
+        words = "Nothing is waiting so far. The checks are running…"
     elif place.name == INBOX:
         words = (
             "The inbox is clear. Proposals, notes and failed tasks arrive here as agents write"

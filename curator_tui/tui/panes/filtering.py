@@ -93,6 +93,9 @@ class RowFilter:
             if condition.key == "lane":
                 with contextlib.suppress(CuratorError):
                     typed = lane_named(typed).name
+            if condition.key == "section":
+                wanted |= {value for value in known if typed in value}
+                continue
             wanted |= {value for value, parts in known.items() if typed in parts} or {
                 value for value, parts in known.items() if any(p.startswith(typed) for p in parts)
             }

@@ -12,7 +12,7 @@ from curator_tui.model.entry import Entry
 class Listing:
     """Each group has a heading row, then its entries unless it is folded."""
 
-    def __init__(self, groups: Sequence[Group] = (), unfolded: Container[str] = ()) -> None:
+    def __init__(self, groups: Sequence[Group] = (), unfolded: Container[object] = ()) -> None:
         self.groups = [group for group in groups if len(group.entries)]
         self._folded = {g.title for g in self.groups if g.collapsed and g.title not in unfolded}
         sizes = (1 if self.is_folded(g) else 1 + len(g.entries) for g in self.groups)
@@ -34,8 +34,10 @@ class Listing:
         entry = group.entries.get(offset - 1)
         return group.explain(entry) if entry else None
 
-    def index_of(self, wanted: Group | InboxItem) -> int | None:
+    def index_of(self, wanted: object) -> int | None:
         """Where a row of an earlier listing is now, in its own group if it is in several."""
+        if not isinstance(wanted, (Group, InboxItem)):
+            return None
         found = []
         for group, start in zip(self.groups, self._starts, strict=False):
             if isinstance(wanted, Group):

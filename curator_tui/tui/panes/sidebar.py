@@ -13,7 +13,7 @@ from curator_tui.store.pages import Entries, Pages, Parts, count_by
 from curator_tui.store.slices import Slice
 from curator_tui.store.store import Store
 
-INBOX = "inbox"
+INBOX, FILES = "inbox", "files"
 _BRANCHES: dict[str, str] = {COMMENT.name: "kind", OBSERVATION.name: "tier"}
 _RETIRED = tuple(status for status in STATUSES if status not in LIVE)
 
@@ -32,10 +32,10 @@ class Place(NamedTuple):
 
 
 def places(
-    stores: Sequence[Store], inbox: Sequence[Group], unfolded: Container[str]
+    stores: Sequence[Store], inbox: Sequence[Group], unfolded: Container[object], files: int
 ) -> list[Place]:
     counts = count_by(stores, "lane", Slice())
-    found = [Place(INBOX, "Inbox", to_review(inbox))]
+    found = [Place(INBOX, "Inbox", to_review(inbox)), Place(FILES, "Files", files)]
     for name in sorted(LANES, key=lambda name: name in _BRANCHES):
         lane = LANES[name]
         found.append(Place(name, lane.heading, counts[name], lane))

@@ -1,0 +1,1 @@
+"""Rearranging instruction files by changing where entries stand. A render then writes them."""

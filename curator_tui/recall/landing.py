@@ -1,0 +1,49 @@
+"""Where a proposal would best be rendered: beside the entries that it is closest to."""
+
+import re
+from collections import defaultdict
+
+from curator_tui.model.entry import Entry
+from curator_tui.model.lanes import STANDING, AntiPattern, Standing
+from curator_tui.model.positions import SECTION_SEPARATOR
+from curator_tui.recall.search.engine import relevant
+from curator_tui.review.verdicts import Landing
+from curator_tui.store.slices import Slice
+from curator_tui.store.workspace import Workspace
+
+_NEIGHBOURS = 8
+_MAIN_FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md")
+# Under such a heading, a rule would read as its opposite.
+_REVERSING = re.compile(
+    r"(?i)avoid|anti-?pattern|pitfall|don'?ts?\b|do not|never|\bbad\b|wrong|forbidden"
+)
+
+
+def can_be_placed(entry: Entry) -> bool:
+    """A successor takes its predecessor's place, and a hand edit stays where it was typed."""
+    return isinstance(entry, Standing) and not (
+        entry.supersedes or entry.edited_file or entry.files
+    )
+
+
+def suggested_landing(workspace: Workspace, entry: Entry) -> Landing | None:
+    """None if it is best left among the shared entries, at the end of the file."""
+    if typed := Standing.place.of(entry):
+        return Landing(typed)
+    if not can_be_placed(entry) or entry.paths or entry.providers or entry.scope == "global":
+        return None
+    adopted = Slice(STANDING, ["active"], {"adopted": [True]})
+    if not workspace.project.page(adopted, 0, 1):
+        return None
+    scores: dict[str, float] = defaultdict(float)
+    closest: dict[str, str] = {}
+    for hit in relevant(workspace, entry.text, [Slice(STANDING, ["active"])], _NEIGHBOURS):
+        other = hit.entry
+        file = next((name for name in _MAIN_FILES if name in other.files), None)
+        is_safe = isinstance(entry, AntiPattern) or not any(map(_REVERSING.search, other.headings))
+        if file and other.headings and is_safe and other.scope == "project":
+            place = f"{file}#{SECTION_SEPARATOR.join(other.headings)}"
+            scores[place] += hit.score**2
+            closest.setdefault(place, other.id)
+    best = max(scores, key=scores.__getitem__, default=None)
+    return Landing(best, closest[best]) if best else None

@@ -1,0 +1,56 @@
+"""Noticing that a change gives entries a new place in the files.
+
+Every verdict and write ends here, so this imports the code that reads files only when it must.
+"""
+
+import os
+from collections.abc import Mapping
+
+from curator_tui.model.entry import Entry
+from curator_tui.model.lanes import Standing
+from curator_tui.model.visibility import is_rendered
+from curator_tui.store.draft import Draft
+from curator_tui.store.workspace import Workspace
+
+_FOLDER_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
+
+
+def update_places(workspace: Workspace, draft: Draft, beside: Mapping[str, str] = {}) -> None:
+    """`beside` names, by entry, the entry that it is to follow in its section."""
+    edited = [draft[key] for key in list(draft.edits)]
+    if approved := [entry for entry in edited if _is_accepted_edit(draft, entry)]:
+        from curator_tui.review.follow_up import place_hand_edits
+
+        place_hand_edits(workspace, draft, approved)
+    rendered = (draft[entry.id] for entry in edited if is_rendered(entry))
+    if moving := [entry for entry in rendered if _needs_a_place(workspace, draft, entry)]:
+        from curator_tui.review.follow_up import place_entries
+
+        place_entries(workspace, draft, moving, beside)
+
+
+def _is_accepted_edit(draft: Draft, entry: Entry) -> bool:
+    is_approved = entry.status == "resolved" if entry.is_placeholder else is_rendered(entry)
+    if not (entry.edited_file and is_approved):
+        return False
+    before = draft.before(entry.id)
+    return before is None or before.status != entry.status
+
+
+def _needs_a_place(workspace: Workspace, draft: Draft, entry: Entry) -> bool:
+    if Standing.place.of(entry):
+        return True
+    before, old = draft.before(entry.id), draft.before(entry.supersedes)
+    was = before if before and is_rendered(before) else old or before
+    if was and was.files:
+        return was.paths != entry.paths
+    # A rule for one folder goes into that folder's own instruction file, if it has one.
+    is_new = was is None or not is_rendered(was) or was.paths != entry.paths
+    if entry.positions or entry.providers or len(entry.paths) != 1 or entry.scope == "global":
+        return False
+    folder = workspace.root / entry.paths[0].removesuffix("/*").removesuffix("/**")
+    return (
+        is_new
+        and folder != workspace.root
+        and any(os.path.isfile(folder / name) for name in _FOLDER_FILES)
+    )
