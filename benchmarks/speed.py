@@ -134,7 +134,7 @@ def screen(root):
 
     # A filter key paints no telling text, so it waits for the screen to be still instead.
     verdict = latencies("a" * 20, "undoes it")
-    for key in "]" * 5:
+    for key in "]" * 6:
         terminal.press(key)
     move = latencies("j" * 40, "By ")
     terminal.press("/")

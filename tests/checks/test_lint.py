@@ -119,11 +119,10 @@ def test_entries_in_the_wrong_lane(repo):
     )
 
 
-def test_a_file_near_the_limit_names_its_largest_entries(repo):
-    small = rule(repo, "Be brief")
+def test_a_file_near_the_limit_is_a_finding(repo):
     large = rule(repo, "Explain the fares. " + "Alpha beta gamma. " * 1700)
     (finding,) = lint(repo)
-    assert (finding["check"], finding["id"], finding["related"]) == ("budget", large, [small])
+    assert (finding["check"], finding["id"], finding["file"]) == ("budget", large, "AGENTS.md")
     repo.ok("move", large, "fact")
     assert checks(repo) == []
 

@@ -11,7 +11,7 @@ def test_a_round_is_summed_up_and_the_next_marks_what_is_new(repo):
     for part in (
         *("# Round 1", "- Refunds shipped (Dev)", "- Succeeded: Add refunds", "+- Log refunds"),
         *("- Approved rule: Log refunds", "- Rejected rule: Skip tests", "Which currency?"),
-        "- codex: about 0 to 17 tokens (+17)",
+        "- codex: about 0 to 18 tokens (+18)",
     ):
         assert part in text
     repo.ok("note", "surprise", "Later")

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.support import BEGIN, Repo
+from tests.support import BEGIN, END, Repo
 
 GUIDE = "# Guide\n\n## Style\n\n* Indent with tabs\n\n## Tests\n\n- Run pytest\n"
 
@@ -30,7 +30,8 @@ def test_an_entry_lands_in_the_section_that_is_named(adopted, route):
     if route != "write":
         adopted.ok("edit" if route == "edit" else "approve", new, *place * (route != "proposal"))
     adopted.ok("render")
-    assert "* Indent with tabs\n* Wrap at 80\n\n## Tests" in adopted.read("AGENTS.md")
+    expected = GUIDE.replace("tabs\n", "tabs\n* Wrap at 80\n")
+    assert adopted.read("AGENTS.md") == f"{BEGIN}\n{expected}{END}\n"
     for agent in ("claude", "codex", "gemini"):
         assert loaded(adopted, agent).count("Wrap at 80") == 1
 

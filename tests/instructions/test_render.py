@@ -9,7 +9,7 @@ from curator_tui.instructions.render.publish import publish
 from curator_tui.store.workspace import Workspace
 from tests.support import BEGIN, END, Repo
 
-IMPORT_ONLY = f"{BEGIN}\n@AGENTS.md\n{END}\n"
+IMPORT_ONLY = f"{BEGIN}\n\n@AGENTS.md\n\n{END}\n"
 
 
 def rule(repo, text="Use pnpm", *options):
@@ -178,7 +178,7 @@ def test_no_entry_can_end_or_swallow_the_block(repo, text):
     assert "After" in rendered
     repo.ok("deprecate", awkward)
     repo.ok("render")
-    assert repo.read("AGENTS.md") == f"{examples}\n{BEGIN}\n## Rules\n\n- Last rule\n\n{END}\n"
+    assert repo.read("AGENTS.md") == f"{examples}\n{BEGIN}\n\n## Rules\n\n- Last rule\n\n{END}\n"
 
 
 def test_the_block_goes_before_a_fence_that_never_closes(repo):

@@ -11,16 +11,17 @@ from curator_tui.tui.dialogs.checklist import Checklist
 from curator_tui.tui.dialogs.form import Form
 from curator_tui.tui.dialogs.history import HistoryScreen
 from curator_tui.tui.dialogs.menu import Menu
+from curator_tui.tui.dialogs.picker import Picker
 from curator_tui.tui.dialogs.render import RenderScreen
 from curator_tui.tui.dialogs.wizard import Wizard
-from curator_tui.tui.handlers.controller import HANDLERS
+from curator_tui.tui.handlers.controller import HANDLERS, PART_HANDLERS
 from tests.support import Repo
 from tests.tui.driver import opened
 
 
 def test_every_action_has_a_handler():
-    assert HANDLERS.keys() == MAIN.keys() - set(CURSOR)
-    for dialog in (Builder, Checklist, Form, HistoryScreen, Menu, RenderScreen, Wizard):
+    assert HANDLERS.keys() | PART_HANDLERS.keys() == MAIN.keys() - set(CURSOR)
+    for dialog in (Builder, Checklist, Form, HistoryScreen, Menu, Picker, RenderScreen, Wizard):
         assert [
             a.name for a in DIALOGS[dialog.KEYS] if not hasattr(dialog, f"action_{a.name}")
         ] == []
@@ -32,7 +33,7 @@ async def test_a_key_that_does_not_apply_says_why(repo):
         assert "a approve" not in ui.lines[-1]
         await ui.press("a")
         assert "needs no approval" in ui.screen
-        await ui.press("r", "]")
+        await ui.press("r", "]", "]")
         assert "n writes one" in ui.screen
 
 

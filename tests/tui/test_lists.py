@@ -33,7 +33,7 @@ async def test_only_the_rows_in_view_are_built(repo, monkeypatch):
         rows, "entry_row", lambda e, *a, **k: built.add(e.id) or entry_row(e, *a, **k)
     )
     async with opened(repo) as ui:
-        await ui.press(*["]"] * 5, "G")
+        await ui.press(*["]"] * 6, "G")
         assert "Fact 0" in ui.cursor_row
     assert 0 < len(built) < 150
 
@@ -101,7 +101,7 @@ async def test_a_list_is_sorted_and_filtered_by_its_fields(repo, monkeypatch, ke
         monkeypatch.setenv("CURATOR_ACTOR", actor)
         repo.ok("remember", text, *flags)
     async with opened(repo) as ui:
-        await ui.press(*"]]]]]", *keys)
+        await ui.press(*"]]]]]]", *keys)
         assert re.findall(r"(Plum|Pear|Fig) +now", ui.screen) == shown
 
 

@@ -61,7 +61,7 @@ async def test_from_bootstrap_to_a_copied_prompt(repo, size):
         f"{BEGIN}\n# Guide\n\n## Tools\n\n- Install with pnpm.\n- Format on save.\n\n"
         f"## Rules\n\n- Never log card numbers\n{END}\n"
     )
-    assert repo.read("CLAUDE.md") == repo.read("GEMINI.md") == f"{BEGIN}\n@AGENTS.md\n{END}\n"
+    assert repo.read("CLAUDE.md") == repo.read("GEMINI.md") == f"{BEGIN}\n\n@AGENTS.md\n\n{END}\n"
 
 
 async def test_cancelling_the_wizard_writes_nothing(repo):

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
+from itertools import takewhile
 
 from curator_tui.errors import CuratorError
 from curator_tui.instructions.agents.registry import targets
@@ -14,7 +15,7 @@ from curator_tui.instructions.plan import Plan
 from curator_tui.instructions.render.planner import Planner
 from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Values
-from curator_tui.model.positions import Piece, Position
+from curator_tui.model.positions import SHARED_BLOCK, Piece, Position
 from curator_tui.model.strings import plural
 from curator_tui.store.change import new_id
 from curator_tui.store.derived import previewed, with_values
@@ -147,6 +148,11 @@ class Editor:
     def remove(self, name: str, items: Sequence[Item]) -> None:
         gone = set(items)
         for pair in self.edit(name):
+            # A lane's heading over the shared entries goes with the last of them.
+            for at, item in enumerate(pair):
+                if item.piece.level and item.piece.block == SHARED_BLOCK and item.line:
+                    below = {*takewhile(lambda later: not later.piece.level, pair[at + 1 :])}
+                    gone |= {item} if below and below <= gone else set()
             pair[:] = [item for item in pair if item not in gone]
 
     def set(self, entry_id: str, **values: object) -> None:

@@ -17,6 +17,7 @@ _RULES_HEADING = re.compile(
     r"(?i)\b(rules?|conventions?|guidelines?|polic(y|ies)|important|critical|mandatory|required"
     r"|safety|security|must|never|don'?ts|constraints?|principles?)\b"
 )
+_EVERYDAY = re.compile(r"(?i)^(\w+ )?(commands|workflow|checklist)$")
 _ORDER = re.compile(r"(?i)\b(must|never|always|do not|don['’]t|mandatory|forbidden|required to)\b")
 _SHOUTED = re.compile(r"\b(MUST|NEVER|ALWAYS|DO NOT|MANDATORY|CRITICAL)\b")
 _MOST_ORDERS = 0.15
@@ -108,6 +109,8 @@ def suggestions(plan: Plan, outline: Outline) -> list[Suggestion]:
             why = "mostly code and tables" if reference > 0.5 else "background"
         taken.add(extraction.target)
         worth = section.size * (2 if folder else 1 + reference)
+        if _EVERYDAY.search(section.title):
+            worth, why = 0, "often needed"
         found.append((worth, Suggestion(extraction, why, count_orders(text)[0])))
     return [suggestion for _, suggestion in sorted(found, key=lambda pair: -pair[0])]
 

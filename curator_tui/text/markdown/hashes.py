@@ -79,7 +79,7 @@ def _said(token: Token) -> str:
     if token.type == "inline":
         return _inline(token.content)
     if token.type in ("fence", "code_block"):
-        language = token.info.strip().lower()
+        language = " ".join(token.info.lower().split())
         if _REFORMATTED.fullmatch(re.split(r"[\s{]", language)[0]):
             return language + re.sub(r"""[\s"'`;,()\\|*_-]""", "", token.content).lower()
         return "\n".join([language, *map(str.rstrip, token.content.strip("\n").split("\n"))])

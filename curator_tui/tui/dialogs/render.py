@@ -144,7 +144,8 @@ class RenderScreen(Dialog[str]):
             publish.publish(self._workspace, plan)
             if stage:
                 publish.stage(self._workspace, [file.name for file in plan.files])
-            written = ", ".join(file.name for file in plan.changes)
+            names = [file.name for file in plan.changes]
+            written = ", ".join(names) if len(names) <= 4 else plural(len(names), "file")
             said = [f"Rendered {written}." if written else "No file needed writing."]
             said += ["Staged with the store."] if stage else []
             said += (

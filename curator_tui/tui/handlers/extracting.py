@@ -84,9 +84,9 @@ def suggest(controller: Controller, name: str, scope: Scope) -> None:
     ticked = enough_to_halve(outline, ranked)
     options = []
     for at, (chosen, why, orders) in enumerate(ranked):
-        remark = f"{why}, {orders} must or never" if orders else why
-        title = one_line(chosen.section.title, 34)
-        options.append((f"{chosen.section.tokens:6,}  {title:34} {remark}", at < ticked))
+        remark = f"{why}, {orders} must/never" if orders else why
+        title = one_line(chosen.section.title, 30)
+        options.append((f"{chosen.section.tokens:6,}  {title:30} {remark}", at < ticked))
 
     def preview(indexes: list[int]) -> None:
         if indexes:
@@ -108,7 +108,9 @@ def _preview(editor: Editor, chosen: Sequence[Extraction]) -> tuple[Content, Rea
     sizes = {old.name: (old.whole.tokens, Outline(after, old.name).whole.tokens)}
     then, now = tokens_in_every_prompt(editor.plan), tokens_in_every_prompt(after)
     sizes |= {
-        f"Every prompt of {a.title}": (then[a.name], now[a.name]) for a in after.agents if then
+        f"Every prompt of {a.title}": (then[a.name], now[a.name])
+        for a in after.agents
+        if then.get(a.name) != now.get(a.name)
     }
     warnings = [w for one in chosen for w in order_warning(old, one.section)] + change.warnings
     rows = [*_sizes(sizes), *(text.literal(f"! {warning}", text.WARN) for warning in warnings)]

@@ -9,6 +9,7 @@ from textual.content import Content
 from curator_tui.checks.findings import Finding
 from curator_tui.inbox.groups import Group
 from curator_tui.inbox.reasons import InboxItem
+from curator_tui.instructions.agents.registry import kind_of
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import Note, Pin, Thread
@@ -154,6 +155,10 @@ def _cost(entry: Entry) -> str:
     ]
     tokens = plural(estimate_tokens(" ".join(rendered)), "token")
     where = "prompts about its paths" if entry.paths else "every prompt"
+    if entry.files and not (
+        entry.shared or entry.scope == "global" or any(map(kind_of, entry.files))
+    ):
+        where = entry.files[0]
     return f"Adds about {tokens} to {where}"
 
 
@@ -188,7 +193,7 @@ def empty_view(
             f"\n{keys['new']} writes a first entry."
         )
     elif place.name == INBOX and checking:
-        words = "Nothing is waiting so far. The checks are running…"
+        words = "Nothing is waiting so far.\n\nThe checks are running…"
     elif place.name == INBOX:
         words = (
             "The inbox is clear. Proposals, notes and failed tasks arrive here as agents write"

@@ -15,7 +15,7 @@ from curator_tui.tui.panes.file_tree import EntryRow, Part
 from curator_tui.tui.widgets.row_list import Row
 
 _BAR_WIDTH = 6
-_SHOWN_FINDINGS = 5
+_SHOWN_FINDINGS = 4
 _SHOWN_LINES = 60
 """Wrapping a whole file would hold up the next key. Its sections show the rest."""
 
@@ -30,6 +30,10 @@ def _cut_line(part: Part, *, own: bool = False) -> int | None:
     return cut if cut and section.line <= cut < (section.own_end if own else section.end) else None
 
 
+def _indent(part: Part) -> str:
+    return " " + "  " * max(len(part.section.headings), 1)
+
+
 def part_row(part: Part, findings: int, most_tokens: int, *, is_open: bool) -> Row:
     section, audience = part.section, part.file.audience
     size = f"{size_bar(section.tokens, most_tokens, _BAR_WIDTH):{_BAR_WIDTH}} {section.tokens:6,}"
@@ -39,13 +43,13 @@ def part_row(part: Part, findings: int, most_tokens: int, *, is_open: bool) -> R
         cells += [(" edited", "warn")] if part.file.hand_edits else []
         return Row([*cells, (f"  {audience.when}", "muted")], notes + size)
     is_past_cut = audience.cut_line is not None and section.line > audience.cut_line
-    cells = [("  " * max(len(section.headings), 1), "plain")]
+    cells = [(_indent(part), "plain")]
     cells += [("✂ ", "bad")] if _cut_line(part, own=True) else []
     return Row([*cells, (part.name, "muted" if is_past_cut else "plain")], notes + size)
 
 
 def entry_row(row: EntryRow, *, marked: bool, warned: bool) -> Row:
-    cells = [("  " * max(len(row.part.section.headings), 1) + "· ", "muted")]
+    cells = [(_indent(row.part) + "· ", "muted")]
     cells += [("! ", "warn")] if warned else []
     return Row([*cells, (row.entry.headline, "muted")], times.age(row.entry.created), marked=marked)
 
@@ -63,9 +67,10 @@ def part_view(part: Part, findings: Sequence[Finding], keys: Keys, *, whole: boo
     if len(shown) < len(lines):
         more = plural(len(lines) - len(shown), "more line")
         body.append(text.literal(f"… {more}. {keys['next_pane']} shows it all.", text.MUTED))
-    warnings = [text.literal(f"! {f.detail}", text.WARN) for f in findings[:_SHOWN_FINDINGS]]
-    if len(findings) > _SHOWN_FINDINGS:
-        warnings.append(text.literal(f"! And {len(findings) - _SHOWN_FINDINGS} more.", text.WARN))
+    most = 1 if part.is_file else _SHOWN_FINDINGS
+    warnings = [text.literal(f"! {finding.detail}", text.WARN) for finding in findings[:most]]
+    if len(findings) > most:
+        warnings.append(text.literal(f"! And {len(findings) - most} more.", text.WARN))
     return text.lines([*_facts(part, keys), *warnings, Content(""), *body])
 
 
