@@ -60,6 +60,8 @@ class Plan:
     entries: dict[str, Entry] = field(default_factory=dict)
     updates: dict[str, Values] = field(default_factory=dict)
     """By entry, what follows from a renamed file."""
+    renamed_records: dict[str, dict[str, object]] = field(default_factory=dict)
+    """By its new name, a renamed file's last render. Whoever writes the updates notes these."""
     merges: dict[str, FileMerge] = field(default_factory=dict)
     hand_edits: dict[str, dict[HandEdit, Proposal]] = field(default_factory=dict)
     pieces: dict[str, list[list[tuple[Match, Piece]]]] = field(default_factory=dict)

@@ -44,6 +44,13 @@ def apply_rearrangement(draft: Draft, change: Rearrangement) -> None:
         refuse_injection(draft[draft.create(RULE, values, entry_id)])
     for entry_id, values in change.updated.items():
         draft.update(entry_id, values, reviewed=True)
+    _note_records(draft, change.plan.renamed_records)
+
+
+def _note_records(draft: Draft, records: Mapping[str, object]) -> None:
+    if records:
+        noted = draft.details.get("files")
+        draft.details["files"] = (noted if isinstance(noted, dict) else {}) | dict(records)
 
 
 def arrange_as(workspace: Workspace, draft: Draft, files: Mapping[str, Arranged]) -> None:
@@ -83,7 +90,7 @@ def place_hand_edits(workspace: Workspace, draft: Draft, approved: Sequence[Entr
         recorded[name] = record_of(list(filter(None, marks)), records.heads(name), made=made)
     if arranged:
         arrange_as(workspace, draft, arranged)
-        draft.details["files"] = recorded
+        _note_records(draft, recorded)
     # What is no longer in its file goes back to the section that it was typed in.
     placed = {p.id for proposals in plan.hand_edits.values() for p in proposals.values()}
     for entry in approved:

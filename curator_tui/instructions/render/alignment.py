@@ -12,7 +12,7 @@ from curator_tui.text.markdown.hashes import hashes_of
 from curator_tui.text.sequences import in_order, paired
 from curator_tui.text.similarity.measure import closest
 
-_ALIKE = 0.55
+_ALIKE_IN_PLACE, _ALIKE_ELSEWHERE = 0.55, 0.8
 _MOST_COMPARISONS = 200_000
 
 
@@ -105,8 +105,12 @@ class Alignment:
     def _join_rewordings(self) -> None:
         missing = {m: m.piece.source for m in self.base if m.wanted and not m.found and m.is_entry}
         typed = [at for at, m in enumerate(self.file) if _is_new(m) and m.is_entry]
+        above = _untouched_above(self.base) | _untouched_above(self.file)
         for at in typed if len(typed) * len(missing) <= _MOST_COMPARISONS else ():
-            if old := closest(self.file[at].piece.source, missing, _ALIKE):
+            source, place = self.file[at].piece.source, above[self.file[at]]
+            in_place = {match: text for match, text in missing.items() if above[match] is place}
+            old = closest(source, missing, _ALIKE_ELSEWHERE)
+            if old := old or closest(source, in_place, _ALIKE_IN_PLACE):
                 del missing[old]
                 old.found, self.file[at] = self.file[at].found, old
 
@@ -136,9 +140,23 @@ class Alignment:
     def _moved(self, side: Sequence[Match]) -> list[Match]:
         rank = {match: at for at, match in enumerate(self.base)}
         known = [match for match in side if match in rank]
-        # If a bullet and a heading have changed places, it is the bullet that was moved.
-        steady = in_order([rank[m] for m in known], lambda at: 1000 if known[at].level else 1)
+        steady = in_order([rank[m] for m in known], lambda at: _weight(known[at]))
         return [match for at, match in enumerate(known) if at not in steady]
+
+
+def _untouched_above(side: Sequence[Match]) -> dict[Match, Match | None]:
+    """For each piece, the last one before it that the file has as it was rendered."""
+    above: dict[Match, Match | None] = {}
+    last = None
+    for match in side:
+        above[match] = last
+        last = match if match.base and match.found else last
+    return above
+
+
+def _weight(match: Match) -> int:
+    """Of two pieces that changed places, the lighter is the one that was moved."""
+    return 1000 if match.level else 1 if match.is_typed else 2
 
 
 def _is_new(match: Match) -> bool:

@@ -197,6 +197,8 @@ class Planner:
         is_renamed = self._recorded_as(name) != name
         heads = self._records.heads(name)
         is_ours = old is None or any(head.made for head in merge.history.heads)
+        if name in self._renames.values():
+            plan.renamed_records[name] = record_of(merge.history.latest, heads, made=is_ours)
         if not any(plan.pieces[name]) and _may_go(
             name, filled, is_ours and not merge.content.is_wanted
         ):

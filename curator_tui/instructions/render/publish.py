@@ -39,7 +39,7 @@ def propose_hand_edits(workspace: Workspace, plan: Plan) -> None:
     gone = [
         entry
         for entry in plan.store.entries(Slice(STANDING, ["proposed"], {"by_hand": [True]}))
-        if entry.edited_file in plan.hand_edits and entry.id not in waiting
+        if entry.id not in waiting and _was_looked_at(plan, entry.edited_file or "")
         if all(step.change.verb == "propose" for step in plan.store.history.steps(entry.id))
     ]
     if plan.proposals or gone:
@@ -49,6 +49,11 @@ def propose_hand_edits(workspace: Workspace, plan: Plan) -> None:
                     draft.propose(proposal)
             for entry in gone:
                 draft.set(entry.id, status="withdrawn")
+
+
+def _was_looked_at(plan: Plan, name: str) -> bool:
+    """The edits of a renamed file are proposed again under its new name."""
+    return name in plan.hand_edits or ("\0" not in name and not plan.disk.path(name).exists())
 
 
 def refuse_if_stale(plan: Plan) -> None:
