@@ -4,6 +4,7 @@ import random
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -55,8 +56,10 @@ def files_view(root):
         times = []
         for key in keys:
             terminal.press(key)
-            times.append(terminal.seconds_until_still() * 1000)
-            terminal.settle(3 if key in "JK" else 0)
+            is_verdict = key in "JK"
+            wait = partial(terminal.seconds_until, "undoes it")
+            times.append((wait if is_verdict else terminal.seconds_until_still)() * 1000)
+            terminal.settle(3 if is_verdict else 0)
         slow = quantiles(times, n=20, method="inclusive")[-1]
         print(f"{name}, {ADOPTED:,} adopted entries: {slow:.0f} ms at the 95th percentile")
     terminal.close()

@@ -1,7 +1,9 @@
 """Instruction files as documents: their sections and entries, as the next render leaves them."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -71,6 +73,7 @@ class Outline:
             self._located([[p for _, p in pair] for pair in plan.pieces.get(name, ())])
         )
         """For each pair of markers, what stands between them."""
+        self._entries = [one for pair in self.pieces for one in pair if one.piece.owner]
 
     @property
     def whole(self) -> Section:
@@ -120,8 +123,8 @@ class Outline:
             number += len(lines) + (2 if kind == MANAGED else 0)
 
     def entries(self, start: int, end: int) -> list[Located]:
-        located = (one for pair in self.pieces for one in pair)
-        return [one for one in located if one.piece.owner and start <= one.line < end]
+        first, last = (bisect_left(self._entries, at, key=itemgetter(0)) for at in (start, end))
+        return self._entries[first:last]
 
     def text(self, section: Section) -> str:
         lines = self.lines[section.line - 1 : section.end - 1]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
@@ -12,6 +12,7 @@ from curator_tui.model.positions import Piece
 
 BULLET = re.compile(r" {0,3}[-*+][ \t]{1,4}(?=\S)")
 
+_MAY_BE_CODE = re.compile(r"```|~~~| {4}|\t")
 _KINDS = {
     "heading_open": "heading",
     "paragraph_open": "paragraph",
@@ -56,7 +57,7 @@ def is_blank(line: str) -> bool:
 def code_lines(lines: Sequence[str]) -> set[int]:
     """The lines that stand in a code block, at any depth."""
     inside: set[int] = set()
-    for token in tokens(lines):
+    for token in tokens(lines) if _MAY_BE_CODE.search("\n".join(lines)) else ():
         if token.map and token.type in ("fence", "code_block"):
             inside.update(range(*token.map))
         elif token.map and token.type == "html_block":
@@ -75,6 +76,11 @@ def swallows_rest(lines: Sequence[str]) -> Token | None:
 
 def blocks(lines: Sequence[str]) -> list[Block]:
     """Every line that is not blank is in exactly one block. A bullet is a block of its own."""
+    return list(_blocks(tuple(lines)))
+
+
+@lru_cache(maxsize=16)
+def _blocks(lines: tuple[str, ...]) -> list[Block]:
     found: list[Block] = []
     covered = 0
     for block in _parsed(lines):

@@ -23,7 +23,7 @@ from curator_tui.tui.dialogs.page import Page
 from curator_tui.tui.dialogs.render import diff_view
 from curator_tui.tui.handlers.controller import Controller
 from curator_tui.tui.handlers.forms import FormValues, open_form
-from curator_tui.tui.handlers.sections import open_part, report
+from curator_tui.tui.handlers.sections import carry_out, open_part
 from curator_tui.tui.panes.file_tree import Part
 
 _FORMS: dict[Form, tuple[str, Field[str]]] = {
@@ -125,7 +125,9 @@ def _sizes(sizes: dict[str, tuple[int, int]]) -> Iterator[Content]:
 
 def _confirm(controller: Controller, page: Content, change: Rearrangement, title: str) -> None:
     def write(_: str) -> None:
-        receipt = rearrange(controller.workspace, "extract", change)
-        report(controller, title.replace("Extract", "Extracted", 1), receipt)
+        did, size = title.replace("Extract", "Extracted", 1), len(change.plan.entries)
+        carry_out(
+            controller, did, size, lambda: (rearrange(controller.workspace, "extract", change), ())
+        )
 
     controller.ask(Page(title, page, {"write": "extract"}), write)

@@ -7,6 +7,7 @@ from curator_tui.errors import CuratorError, explain
 from curator_tui.instructions.editing import sections
 from curator_tui.instructions.editing.editor import Editor
 from curator_tui.instructions.outline import Section
+from curator_tui.instructions.overview import Overview
 from curator_tui.instructions.render.planner import plan_render
 from curator_tui.model.entry import Entry
 from curator_tui.model.fields import LINE, Field
@@ -17,6 +18,7 @@ from curator_tui.review import documents
 from curator_tui.review.receipts import Receipt
 from curator_tui.tui import text
 from curator_tui.tui.background_checks import read_files
+from curator_tui.tui.dialogs.busy import write
 from curator_tui.tui.dialogs.picker import Picker
 from curator_tui.tui.editor import edit_outside
 from curator_tui.tui.handlers.controller import Controller, subject
@@ -32,37 +34,44 @@ def open_part(controller: Controller, part: Part) -> tuple[Editor, Section]:
     outline = editor.outline(part.section.file)
     section = outline.whole if part.is_file else dict(keyed_sections(outline)).get(part.key)
     if section is None or outline.text(section) != part.text:
-        _show_files(controller)
         raise CuratorError(f"{part.name} changed while you were looking. Nothing was done.")
     return editor, section
 
 
-def _show_files(controller: Controller) -> None:
-    controller.browser.overview = read_files(controller.workspace).overview
-    controller.reload()
-
-
-def report(
-    controller: Controller, did: str, receipt: Receipt, warnings: Sequence[str] = ()
+def carry_out(
+    controller: Controller, did: str, size: int, work: Callable[[], tuple[Receipt, Sequence[str]]]
 ) -> None:
-    controller.record(receipt)
-    _show_files(controller)
-    keys = controller.keys
-    said = f"{did} · {keys['render']} renders · {keys['undo']} undoes it"
-    if not receipt.changes:
-        controller.say("Nothing changed.")
-    else:
-        controller.say(" ".join([*warnings, said]), text.WARN if warnings else text.GOOD)
+    """`work` gives a receipt and warnings. `size` is the number of entries that it has to read."""
+
+    def with_files() -> tuple[Receipt, Sequence[str], Overview]:
+        return *work(), read_files(controller.workspace).overview
+
+    def done(result: tuple[Receipt, Sequence[str], Overview]) -> None:
+        receipt, warnings, controller.browser.overview = result
+        controller.record(receipt)
+        controller.reload()
+        said = f"{did} · {controller.keys['render']} renders · {controller.keys['undo']} undoes it"
+        if receipt.changes:
+            controller.say(" ".join([*warnings, said]), text.WARN if warnings else text.GOOD)
+        else:
+            controller.say("Nothing changed.")
+
+    # A form stays open until it knows that what was typed is saved.
+    is_main = controller.app.screen is controller.browser.screen
+    size = size // 3 if is_main else 0  # Reading an entry costs less than a verdict on it.
+    write(controller.app, controller.workspace, size, with_files, done, controller.refuse)
 
 
 def _arrange(
     controller: Controller, part: Part, did: str, act: Callable[[Editor, Section], None]
 ) -> None:
-    editor, section = open_part(controller, part)
-    act(editor, section)
-    change = editor.finish()
-    receipt = documents.rearrange(controller.workspace, "arrange", change)
-    report(controller, did, receipt, change.warnings)
+    def work() -> tuple[Receipt, Sequence[str]]:
+        editor, section = open_part(controller, part)
+        act(editor, section)
+        change = editor.finish()
+        return documents.rearrange(controller.workspace, "arrange", change), change.warnings
+
+    carry_out(controller, did, len(part.file.entries), work)
 
 
 def _quoted(part: Part) -> str:
@@ -109,10 +118,8 @@ def edit_text(controller: Controller, part: Part) -> None:
 
     def save(values: FormValues) -> None:
         editor, section = open_part(controller, part)
-        receipt = documents.rewrite_section(
-            controller.workspace, editor.plan, section, values[BODY.name]
-        )
-        report(controller, f"Edited {_quoted(part)}", receipt)
+        rewrite = partial(documents.rewrite_section, controller.workspace, editor.plan, section)
+        carry_out(controller, f"Edited {_quoted(part)}", 0, lambda: (rewrite(values["text"]), ()))
 
     try:
         save({BODY.name: typed})
