@@ -27,6 +27,8 @@ TOUR = (
     (["enter"], None),
     (["Y", *"add a column for refunds"], "prompt"),
     (["escape", "F"], None),
+    (["escape", "]", *"jjjj"], "files"),
+    (["c", "d", "enter"], None),
 )
 
 
