@@ -164,7 +164,7 @@ def test_the_budget_finding_names_large_sections_and_never_one_of_rules(repo):
     repo.write(
         "CLAUDE.md",
         section("Tiny", "A detail of", 2)
-        + section("Before you push", "You must never skip step", 400)
+        + section("Pushing", "You must never skip step", 400)
         + section("Endpoints", "GET /items gives the page for", 350)
         + section("History", "An old release of the product was", 60),
     )
@@ -174,4 +174,4 @@ def test_the_budget_finding_names_large_sections_and_never_one_of_rules(repo):
     named = [title for title in ("Endpoints", "History") if title in finding["detail"]]
     assert sorted(named, key=finding["detail"].index) == ["Endpoints", "History"]
     assert "Tiny" not in finding["detail"]
-    assert "Before you push" not in finding["detail"]
+    assert "Pushing" not in finding["detail"]

@@ -15,9 +15,10 @@ _SMALLEST = 500
 """In bytes. The heading and the link that stay behind take about 150."""
 _RULES_HEADING = re.compile(
     r"(?i)\b(rules?|conventions?|guidelines?|polic(y|ies)|important|critical|mandatory|required"
-    r"|safety|security|must|never|don'?ts|constraints?|principles?)\b"
+    r"|safety|security|must|never|don'?ts|constraints?|principles?"
+    r"|style|standards?|checklists?|gates?|pre-(commit|merge|push)|before you)\b"
 )
-_EVERYDAY = re.compile(r"(?i)^(\w+ )?(commands|workflow|checklist)$")
+_EVERYDAY = re.compile(r"(?i)^(\w+ )?(commands|workflow)$")
 _ORDER = re.compile(r"(?i)\b(must|never|always|do not|don['’]t|mandatory|forbidden|required to)\b")
 _SHOUTED = re.compile(r"\b(MUST|NEVER|ALWAYS|DO NOT|MANDATORY|CRITICAL)\b")
 _MOST_ORDERS = 0.15
