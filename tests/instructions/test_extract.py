@@ -128,8 +128,9 @@ def test_a_skill_goes_to_the_folders_that_the_agents_read(adopted):
 
 @pytest.mark.parametrize("agent", ["claude", "codex", "gemini"])
 def test_a_folders_text_reaches_each_agent_once_and_only_there(adopted, agent):
-    adopted.ok("extract", "AGENTS.md", "Testing", "--path", "tests/**")
+    adopted.ok("extract", "AGENTS.md", "Fixtures", "--path", "tests/**")
     adopted.ok("render")
+    assert "## Testing\n\n### Fixtures" in adopted.read("tests/AGENTS.md")
     assert "Keep them small" not in loaded(adopted, agent)
     assert loaded(adopted, agent, "tests").count("Keep them small") == 1
 

@@ -67,6 +67,9 @@ def extract(editor: Editor, extraction: Extraction) -> None:
         if needs_link or (extraction.when and extraction.form == "paths")
         else None
     )
+    if link is None:
+        section = _with_emptied_headings(editor, section)
+        items = editor.items(section)
     for name, own in ((section.file, items), *_copies(editor, section, ids)):
         # The heading stays over the link, so that the link does not fall under another.
         pair = next(pair for pair in editor.edit(name) if own[0] in pair)
@@ -80,6 +83,15 @@ def extract(editor: Editor, extraction: Extraction) -> None:
         if extraction.form == "paths":
             editor.set(entry_id, paths=_globs(editor, extraction))
     editor.change.about += ids
+
+
+def _with_emptied_headings(editor: Editor, section: Section) -> Section:
+    """A heading that would be left with nothing under it goes along, so that no line is lost."""
+    outline = editor.outline(section.file)
+    adopted = {one.line for pair in outline.pieces for one in pair}
+    own = outline.entries(section.line, section.end)
+    around = (s for s in outline.sections if s.holds(section.line) and s.line in adopted)
+    return next((s for s in around if s.level and outline.entries(s.line, s.end) == own), section)
 
 
 def _copies(editor: Editor, section: Section, ids: list[str]) -> Iterator[tuple[str, list[Item]]]:
