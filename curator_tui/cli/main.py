@@ -30,7 +30,8 @@ GROUPS: dict[str, dict[str, Sequence[str]]] = {
         "check": ("lint", "dismiss", "round"),
     },
     "Set up": {
-        "setup": ("demo", "bootstrap", "eject", "connect"),
+        "setup": ("demo", "bootstrap", "eject"),
+        "connect": ("connect",),
         "transfer": ("import", "export"),
     },
     "Upkeep": {"upkeep": ("doctor", "compact", "purge")},
