@@ -1,21 +1,20 @@
 """The MCP server, over standard input and output."""
 
-import asyncio
+import contextlib
 import os
+import sys
 from pathlib import Path
-from typing import Any
 
-from mcp import types
-from mcp.server.context import ServerRequestContext
-from mcp.server.lowlevel import Server
-from mcp.server.stdio import stdio_server
-
-from curator_tui import __version__
+from curator_tui import git
 from curator_tui.errors import CuratorError, explain
+from curator_tui.instructions.agents.setup import ONLY_WHERE_USED
+from curator_tui.instructions.connect.local import is_connected_locally
 from curator_tui.model.json_text import to_json
 from curator_tui.model.strings import one_line, printable
+from curator_tui.serve.arguments import as_meant
+from curator_tui.serve.protocol import Client, Connection, Json
 from curator_tui.serve.tools import TOOLS
-from curator_tui.store.workspace import Workspace
+from curator_tui.store.workspace import STORE_FOLDER, Workspace, find_root, global_folder
 
 INSTRUCTIONS = (
     "Shared memory that a person reviews. Recall before a task. If a write returns a similar"
@@ -24,53 +23,72 @@ INSTRUCTIONS = (
 
 
 def serve(start: Path) -> None:
-    async def list_tools(*_: object) -> types.ListToolsResult:
-        hint = types.ToolAnnotations(read_only_hint=True)
-        return types.ListToolsResult(
-            tools=[
-                types.Tool(
-                    name=name,
-                    description=tool.description,
-                    input_schema=tool.schema(),
-                    annotations=hint if tool.reads_only else None,
-                )
-                for name, tool in TOOLS.items()
-            ]
+    writing = sys.stdout.buffer
+    # Anything else on standard output would break the stream.
+    with contextlib.redirect_stdout(sys.stderr):
+        Connection(_Tools(start), sys.stdin.buffer, writing).run()
+
+
+class _Tools:
+    def __init__(self, start: Path) -> None:
+        self._start = start
+        root = find_root(start.resolve(), global_folder())
+        has_store = (root / STORE_FOLDER).is_dir()
+        self.needs_roots = _is_no_project(root) or not (has_store or git.common_folder(root))
+        # A connection in the user's own settings starts the server in every repo.
+        self._is_off = bool(os.environ.get(ONLY_WHERE_USED)) and not (
+            has_store or is_connected_locally(root)
         )
+        self.instructions = "" if self._is_off else INSTRUCTIONS
 
-    async def call_tool(
-        context: ServerRequestContext[Any], call: types.CallToolRequestParams
-    ) -> types.CallToolResult:
-        client = context.session.client_params
-        name = client.client_info.name if client else None
-        actor = None if os.environ.get("CURATOR_ACTOR") else name and printable(one_line(name))
+    def describe(self) -> list[Json]:
+        return [
+            {"name": name, "description": tool.description, "inputSchema": tool.schema()}
+            | ({"annotations": {"readOnlyHint": True}} if tool.reads_only else {})
+            for name, tool in TOOLS.items()
+            if not self._is_off
+        ]
+
+    def call(self, name: str, arguments: object, client: Client) -> Json:
         try:
-            text, failed = await asyncio.to_thread(_call, start, actor, call), False
+            result = self._run(name, arguments, client)
         except (CuratorError, OSError) as error:
-            text, failed = explain(error), True
-        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
+            return {"content": [{"type": "text", "text": explain(error)}], "isError": True}
+        text = result if isinstance(result, str) else to_json(result)
+        reply: Json = {"content": [{"type": "text", "text": text}], "isError": False}
+        if isinstance(result, list):
+            # Some versions of Gemini fill this in from the text, and then refuse it as no object.
+            reply["structuredContent"] = {"result": result}
+        return reply
 
-    server = Server(
-        "curator",
-        version=__version__,
-        instructions=INSTRUCTIONS,
-        on_list_tools=list_tools,
-        on_call_tool=call_tool,
-    )
+    def _run(self, name: str, arguments: object, client: Client) -> object:
+        if self._is_off:
+            raise CuratorError("Curator is not used in this repo. `curator connect` turns it on.")
+        if name not in TOOLS:
+            raise CuratorError(f"There is no tool '{name}'. Verdicts are given by a person.")
+        tool = TOOLS[name]
+        actor = None if os.environ.get("CURATOR_ACTOR") else client.name
+        start = next(filter(None, map(_folder, client.roots)), self._start)
+        workspace = Workspace(start, actor=actor and printable(one_line(actor)))
+        try:
+            if _is_no_project(workspace.root) and not (tool.reads_only or workspace.project.exists):
+                raise CuratorError(
+                    f"The server was started in {workspace.root}, which is not a project, so"
+                    " nothing was written. Start it as `curator -C PROJECT mcp`."
+                )
+            return tool.run(workspace, as_meant(arguments, tool.schema()))
+        finally:
+            workspace.close()
 
-    async def run() -> None:
-        async with stdio_server() as (reading, writing):
-            await server.run(reading, writing, server.create_initialization_options())
 
-    asyncio.run(run())
+def _is_no_project(root: Path) -> bool:
+    return root in (Path.home().resolve(), root.parent)
 
 
-def _call(start: Path, actor: str | None, call: types.CallToolRequestParams) -> str:
-    if call.name not in TOOLS:
-        raise CuratorError(f"There is no tool '{call.name}'. Verdicts are given by a person.")
-    workspace = Workspace(start, actor=actor)
-    try:
-        result = TOOLS[call.name].run(workspace, call.arguments or {})
-    finally:
-        workspace.close()
-    return result if isinstance(result, str) else to_json(result)
+def _folder(uri: str) -> Path | None:
+    from urllib.parse import urlsplit
+    from urllib.request import url2pathname
+
+    parts = urlsplit(uri)
+    path = Path(url2pathname(parts.path))
+    return path if parts.scheme == "file" and os.path.isdir(path) else None
