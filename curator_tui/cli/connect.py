@@ -7,8 +7,8 @@ from curator_tui.cli.output import print_json, say
 from curator_tui.cli.plans import print_diffs, print_done
 from curator_tui.cli.session import Session, is_interactive, pass_session
 from curator_tui.errors import CuratorError
-from curator_tui.instructions.connect.plan import CONNECTABLE, plan_connection
-from curator_tui.instructions.render.publish import replace_files
+from curator_tui.instructions.connect.plan import CONNECTABLE, carry_out, plan_connection
+from curator_tui.instructions.connect.subfolder import LINK, TARGET
 
 commands = click.Group()
 
@@ -16,24 +16,33 @@ commands = click.Group()
 @commands.command()
 @click.argument("agent", type=click.Choice(list(CONNECTABLE), case_sensitive=False))
 @click.option("--yes", is_flag=True, help="Write without asking.")
+@click.option("--local", is_flag=True, help="Use your own settings, and change no tracked file.")
 @click.option("--remove", is_flag=True, help="Take Curator out of the agent's settings.")
 @json_option
 @pass_session
-def connect(session: Session, agent: str, yes: bool, remove: bool, as_json: bool) -> None:
+def connect(
+    session: Session, agent: str, yes: bool, local: bool, remove: bool, as_json: bool
+) -> None:
     """Give an agent Curator's MCP server and hooks in this repo."""
-    plan = plan_connection(session.workspace, CONNECTABLE[agent], remove=remove)
+    plan = plan_connection(session.workspace, CONNECTABLE[agent], remove=remove, local=local)
+    has_work = bool(plan.changes or plan.adds_link)
     if as_json:
-        print_json(plan.to_dict())
-    elif plan.changes:
+        links = [{"path": LINK, "target": TARGET}] if plan.adds_link else []
+        print_json(plan.to_dict() | {"links": links})
+    elif has_work:
         print_diffs(plan)
+        if plan.adds_link:
+            say(f"A link, {LINK} -> {TARGET}, lets Claude read that file from a sub-folder.")
     else:
         say(f"{CONNECTABLE[agent].title} is {'not connected' if remove else 'connected already'}.")
-    if not plan.changes:
+    if not has_work:
         return
     if not (yes or (is_interactive() and click.confirm("Write these changes?"))):
         raise CuratorError("Nothing was written. Add --yes to write these changes.")
-    replace_files(plan.disk, plan.changes)
+    carry_out(session.workspace, plan)
     if not as_json:
         print_done(plan)
-        for advice in plan.warnings:
-            say(advice)
+        if plan.adds_link:
+            say(f"Created {LINK}")
+        if plan.warnings:
+            say("\n".join(["Left for you to do:", *(f"- {step}" for step in plan.warnings)]))

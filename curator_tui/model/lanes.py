@@ -27,7 +27,7 @@ from curator_tui.model.lane import WHY, Lane, Values, declared_on
 from curator_tui.model.names import LaneName, Status
 from curator_tui.model.strings import one_line
 
-AGENTS = ("claude", "codex", "gemini", "cursor", "copilot")
+AGENTS = ("claude", "codex", "gemini", "cursor", "opencode", "copilot")
 """Each is declared by the module of that name in `instructions/agents/`."""
 
 PIN_KINDS = ("thread", "issue", "branch", "agent", "session")

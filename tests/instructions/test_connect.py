@@ -1,4 +1,6 @@
 import json
+import shutil
+import subprocess
 import tomllib
 
 import pytest
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 
 from curator_tui.errors import CuratorError
 from curator_tui.instructions.connect import jsonc
+from tests.support import Repo
 
 JSON = """\
 {
@@ -23,6 +26,8 @@ SETTINGS = {
     "codex": {".codex/config.toml": '# Mine\nmodel = "m"\n\n[mcp_servers.other]\ncommand = "x"\n'},
     "gemini": {".gemini/settings.json": JSON.replace("\n", "\r\n")},
     "cursor": {".cursor/mcp.json": JSON},
+    "copilot": {".github/mcp.json": JSON},
+    "opencode": {"opencode.json": JSON.replace("mcpServers", "mcp"), "AGENTS.md": "# Mine\n"},
 }
 
 
@@ -38,17 +43,153 @@ def test_connecting_keeps_the_rest_repeats_and_comes_out_again(repo, agent, has_
     name = next(iter(SETTINGS[agent]))
     parse = tomllib.loads if name.endswith(".toml") else jsonc.loads
     settings = parse(repo.read(name))
-    servers = settings.get("mcpServers") or settings["mcp_servers"]
-    assert servers["curator"] == {"command": "curator", "args": ["mcp"]}
+    servers = settings.get("mcpServers") or settings.get("mcp") or settings["mcp_servers"]
+    started = (servers["curator"]["command"], servers["curator"].get("args"))
+    assert started in (("curator", ["mcp"]), (["curator", "mcp"], None))
     assert ("other" in servers, "Mine" in repo.read(name)) == (has_settings, has_settings)
-    hooks = b"".join(connected.values()).count(b"curator hook --agent")
-    assert hooks == (0 if agent == "cursor" else 2)
+    assert (b"curator hook" in b"".join(connected.values())) == (agent != "cursor")
     assert any("`recall`" in file["text"] for file in repo.json("loads", agent)["files"])
     repo.ok("connect", agent, "--yes")
     assert repo.snapshot() == connected
     assert repo.json("bootstrap", "--dry-run")["adopted"] == 0
     repo.ok("connect", agent, "--remove", "--yes")
     assert repo.snapshot() == before
+
+
+def guides(repo, agent, *flags):
+    return sum(f["text"].count("`recall`") for f in repo.json("loads", agent, *flags)["files"])
+
+
+def test_the_preview_has_the_permissions_and_the_end_has_the_persons_steps(repo):
+    assert '"mcp__curator"' in repo.run("connect", "claude").out
+    assert '"trust": true' in repo.run("connect", "gemini").out
+    preview = repo.run("connect", "codex").out
+    assert 'default_tools_approval_mode = "approve"' in preview
+    assert 'env_vars = ["CURATOR_ACTOR", "CURATOR_HOME"' in preview
+    steps = repo.ok("connect", "codex", "--yes").out.partition("Left for you to do:")[2]
+    assert "trust the folder" in steps and "Hooks need review" in steps
+
+
+def test_a_connection_of_the_first_release_is_brought_up_to_date(repo):
+    old = [{"hooks": [{"type": "command", "command": "curator hook --agent codex"}]}]
+    mine = [{"hooks": [{"type": "command", "command": "curator hook --agent codex --issue A-1"}]}]
+    repo.write(
+        ".codex/hooks.json", json.dumps({"hooks": {"SessionStart": old, "UserPromptSubmit": mine}})
+    )
+    repo.write(".codex/config.toml", '[mcp_servers.curator]\ncommand = "uvx"\n\n[other]\na = 1\n')
+    repo.ok("connect", "codex", "--yes")
+    hooks = json.loads(repo.read(".codex/hooks.json"))["hooks"]
+    (start,) = hooks["SessionStart"]
+    assert start["hooks"][0]["command"].startswith("command -v curator")
+    assert hooks["UserPromptSubmit"] == mine
+    server = tomllib.loads(repo.read(".codex/config.toml"))["mcp_servers"]["curator"]
+    assert (server["command"], "args" in server, "env_vars" in server) == ("uvx", False, True)
+
+
+@pytest.mark.skipif(not shutil.which("sh"), reason="Hooks run in a POSIX shell")
+@pytest.mark.parametrize(
+    "file",
+    [
+        ".claude/settings.json",
+        ".codex/hooks.json",
+        ".gemini/settings.json",
+        ".github/hooks/curator.json",
+    ],
+)
+def test_the_committed_hook_is_silent_for_a_teammate_without_curator(repo, tmp_path, file):
+    for agent in ("claude", "codex", "gemini", "copilot"):
+        repo.ok("connect", agent, "--yes")
+    for (group,) in json.loads(repo.read(file))["hooks"].values():
+        command = [shutil.which("sh"), "-c", group["hooks"][0]["command"]]
+        done = subprocess.run(
+            command, env={"PATH": str(tmp_path)}, input=b"{}", capture_output=True
+        )
+        assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+
+
+@pytest.mark.parametrize("agent", SETTINGS)
+def test_a_local_connection_changes_nothing_in_the_repo_and_comes_out_again(repo, homes, agent):
+    home = Repo(homes["HOME"].parent)
+    Repo(homes["CODEX_HOME"]).write("config.toml", '# Mine\nmodel = "m"\n')
+    Repo(homes["CLAUDE_CONFIG_DIR"]).write("settings.json", JSON)
+    repo.write("AGENTS.md", "Mine\n")
+    repo.commit()
+    before = home.snapshot()
+    repo.ok("connect", agent, "--local", "--yes")
+    assert repo.git("status", "--porcelain", "--ignored") == ""
+    assert b"curator" in b"".join(home.snapshot().values())
+    assert "connected already" in repo.ok("connect", agent, "--local").out
+    repo.ok("connect", agent, "--local", "--remove", "--yes")
+    assert home.snapshot() == before
+    assert not (homes["CLAUDE_CONFIG_DIR"] / "skills/curator").exists()
+
+
+def test_connecting_from_a_sub_folder_of_a_worktree_writes_at_its_root(repo, tmp_path):
+    repo.write("src/a.py", "")
+    repo.commit()
+    repo.git("worktree", "add", "--quiet", tmp_path / "tree")
+    Repo(tmp_path / "tree/src").ok("connect", "claude", "--yes")
+    assert ((tmp_path / "tree/.mcp.json").exists(), repo.exists(".mcp.json")) == (True, False)
+
+
+@pytest.mark.parametrize("adopted", [True, False])
+def test_gemini_gets_the_rules_when_there_is_only_an_agents_file(repo, adopted):
+    repo.write("AGENTS.md", "- Indent with tabs\n")
+    if adopted:
+        repo.ok("bootstrap", "--yes")
+    repo.ok("connect", "gemini", "--yes")
+    repo.ok("learn", "Sign every tag", "--approve")
+    repo.ok("render")
+    sent = "".join(file["text"] for file in repo.json("loads", "gemini")["files"])
+    assert [sent.count(text) for text in ("with tabs", "Sign every", "`recall`")] == [1, 1, 1]
+    assert "connected already" in repo.ok("connect", "gemini").out
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("grows_later", [True, False])
+def test_the_lines_go_where_codex_still_reads(repo, newline, grows_later):
+    long = "".join(f"- Rule {n}{newline}" for n in range(4000))
+    repo.write("AGENTS.md", f"- Short{newline}" if grows_later else long)
+    if grows_later:
+        repo.ok("connect", "codex", "--yes")
+        repo.replace("AGENTS.md", f"- Short{newline}", long)
+    assert guides(repo, "codex") == 0
+    repo.ok("connect", "codex", "--yes")
+    assert (guides(repo, "codex"), repo.read("AGENTS.md").count("`recall`")) == (1, 1)
+    repo.ok("connect", "codex", "--remove", "--yes")
+    assert repo.read("AGENTS.md") == long
+
+
+def test_a_file_that_the_agent_does_not_read_is_reported(repo):
+    repo.write("AGENTS.override.md", "Mine\n")
+    assert "Codex does not read AGENTS.md" in repo.ok("connect", "codex", "--yes").out
+
+
+def test_agents_that_share_a_file_share_the_lines_until_the_last_one_leaves(repo):
+    repo.write("AGENTS.md", "Mine\n")
+    before, agents = repo.snapshot(), ["codex", "opencode", "gemini", "claude"]
+    for agent in agents:
+        repo.ok("connect", agent, "--yes")
+    while agents:
+        assert {guides(repo, agent) for agent in agents} == {1}
+        repo.ok("connect", agents.pop(0), "--remove", "--yes")
+    assert repo.snapshot() == before
+
+
+def test_claude_is_offered_a_link_that_works_from_a_sub_folder(repo):
+    repo.write("CLAUDE.md", "@AGENTS.md\n")
+    repo.write("AGENTS.md", "- Indent with tabs\n")
+    repo.write("src/a.py", "")
+    repo.ok("bootstrap", "--yes")
+    (repo.root / ".claude/CLAUDE.md").unlink(missing_ok=True)
+    repo.ok("render", "--check")
+    assert "with tabs" not in repo.ok("loads", "claude", "--dir", "src", "--text").out
+    assert ".claude/CLAUDE.md -> ../AGENTS.md" in repo.run("connect", "claude").out
+    repo.ok("connect", "claude", "--yes")
+    for folder in (".", "src"):
+        assert repo.ok("loads", "claude", "--dir", folder, "--text").out.count("with tabs") == 1
+    repo.ok("render", "--check")
+    assert repo.json("bootstrap", "--dry-run")["adopted"] == 0
 
 
 def test_connecting_claude_does_not_hide_the_agents_file(repo):

@@ -1,3 +1,8 @@
+import json
+import re
+
+import pytest
+
 from tests.support import Repo
 
 
@@ -13,6 +18,9 @@ def test_claude_loads_home_then_root_then_folder_with_imports(repo, homes):
     repo.write("AGENTS.md", "Hidden\n")
     repo.write(".claude/rules/ts.md", "---\npaths:\n  - '*.ts'\n---\nStrict\n")
     repo.write("api/CLAUDE.md", "API\n")
+    assert "docs/a.md" not in paths(repo.json("loads", "claude", "--dir", "api"))
+    approved = {str(repo.root): {"hasClaudeMdExternalIncludesApproved": True}}
+    Repo(homes["CLAUDE_CONFIG_DIR"]).write(".claude.json", json.dumps({"projects": approved}))
     report = repo.json("loads", "claude", "--dir", "api")
     rules = ".claude/rules/ts.md"
     assert paths(report) == [str(home), "CLAUDE.md", "docs/a.md", rules, "api/CLAUDE.md"]
@@ -59,6 +67,51 @@ def test_cursor_ignores_md_rules_and_copilot_drops_identical_copies(repo):
     assert paths(cursor) == [".cursor/rules/a.mdc", "AGENTS.md"]
     assert cursor["hidden"][0]["path"] == ".cursor/rules/b.md"
     assert paths(repo.json("loads", "copilot")) == ["AGENTS.md"]
+
+
+@pytest.mark.parametrize(
+    ("agent", "main", "imported"),
+    [
+        ("claude", "CLAUDE.md", {"dot", "hash", "bold", "sp ace", "_under"}),
+        ("gemini", "GEMINI.md", {"comment"}),
+        ("copilot", "AGENTS.md", {"dot", "paren", "_under", "comment"}),
+        ("codex", "AGENTS.md", set()),
+        ("opencode", "AGENTS.md", set()),
+    ],
+)
+def test_each_agent_follows_the_imports_that_it_was_seen_to(repo, homes, agent, main, imported):
+    forms = "@dot.md. (@paren.md) @hash.md#top **@bold.md** `@span.md` @sp\\ ace.md @_under.md"
+    repo.write(main, f"{forms} @~/outside.md\n\n<!-- @comment.md -->\n")
+    Repo(homes["HOME"]).write("outside.md", "Text\n")
+    for name in ("dot", "paren", "hash", "bold", "span", "sp ace", "_under", "comment"):
+        repo.write(f"{name}.md", "Text\n")
+    assert set(paths(repo.json("loads", agent))) == {main, *(f"{name}.md" for name in imported)}
+
+
+def test_claude_is_sent_its_own_memory_and_rules_with_globs_but_no_comments(repo, homes):
+    slug = re.sub("[^A-Za-z0-9]", "-", str(repo.root))
+    Repo(homes["CLAUDE_CONFIG_DIR"]).write(f"projects/{slug}/memory/MEMORY.md", "Note\n" * 300)
+    repo.write(".claude/rules/a.md", "---\nglobs: src/**\n---\n<!-- Aside -->\n\nRule\n")
+    rule, memory = repo.json("loads", "claude")["files"]
+    assert (rule["when"], "Aside" in rule["text"], "Rule" in rule["text"]) == (None, False, True)
+    assert memory["text"].count("Note") == 200
+
+
+def test_codex_follows_the_projects_settings(repo):
+    repo.write("TEAM.md", "Text\n")
+    repo.write(".codex/config.toml", 'project_doc_fallback_filenames = ["TEAM.md"]')
+    assert paths(repo.json("loads", "codex")) == ["TEAM.md"]
+
+
+def test_opencode_reads_one_name_and_what_its_settings_add(repo):
+    repo.write("CLAUDE.md", "Text\n")
+    assert paths(repo.json("loads", "opencode")) == ["CLAUDE.md"]
+    repo.write("AGENTS.md", "Text\n")
+    repo.write("docs/a.md", "Text\n")
+    repo.write("opencode.jsonc", '{"instructions": ["docs/*.md", "", "**x"]} // Mine')
+    report = repo.json("loads", "opencode")
+    assert paths(report) == ["AGENTS.md", "docs/a.md"]
+    assert [(h["path"], h["cause"]) for h in report["hidden"]] == [("CLAUDE.md", "replaced")]
 
 
 def test_a_folder_outside_the_repo_is_refused(repo):

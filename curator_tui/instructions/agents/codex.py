@@ -1,9 +1,18 @@
 """Codex."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from curator_tui.instructions.agents.declaration import COMMON_FILE, Agent, Connection
+from curator_tui.instructions.agents.declaration import COMMON_FILE, Agent
+from curator_tui.instructions.agents.setup import (
+    LOCAL_SERVER,
+    SERVER,
+    Connection,
+    Hooks,
+    Part,
+    Server,
+)
 from curator_tui.model.strings import one_line
 
 if TYPE_CHECKING:
@@ -18,6 +27,8 @@ def _load(loader: "Loader") -> None:
     import tomllib
 
     settings = loader.settings(AGENT.home() / "config.toml", tomllib.loads)
+    for folder in loader.in_repo:
+        settings |= loader.settings(folder / ".codex/config.toml", tomllib.loads)
     limit = settings.get("project_doc_max_bytes")
     left = cap = limit if isinstance(limit, int) else BYTE_LIMIT
     fallbacks = settings.get("project_doc_fallback_filenames")
@@ -52,7 +63,28 @@ def _first(loader: "Loader", found: list[Path]) -> Path | None:
     return found[0] if found else None
 
 
-AGENT = Agent(
+_HOOKS = {
+    "SessionStart": "",
+    "UserPromptSubmit": "",
+    "SubagentStart": "",
+    "PostToolUse": "Bash|apply_patch",
+}
+
+
+def _parts(folder: str, server: Mapping[str, object]) -> list[Part]:
+    settings = {
+        **server,
+        "default_tools_approval_mode": "approve",
+        # Codex gives a server only the variables that are named.
+        "env_vars": ["CURATOR_ACTOR", "CURATOR_HOME", "XDG_DATA_HOME"],
+    }
+    return [
+        Server(f"{folder}/config.toml", settings, "mcp_servers"),
+        Hooks(f"{folder}/hooks.json", _HOOKS),
+    ]
+
+
+AGENT: Agent = Agent(
     "codex",
     "Codex",
     main_files=(COMMON_FILE,),
@@ -63,8 +95,11 @@ AGENT = Agent(
     home_file="AGENTS.md",
     skill_folders=(".agents/skills", ".codex/skills"),
     connection=Connection(
-        ".codex/config.toml",
-        ".codex/hooks.json",
-        afterwards="Codex uses these once you have trusted the project and its hooks.",
+        lambda: _parts(".codex", SERVER),
+        lambda _: _parts(str(AGENT.home()), LOCAL_SERVER),
+        steps=(
+            "Start Codex here and trust the folder.",
+            'Accept the hooks when Codex says "Hooks need review". Until then it skips them.',
+        ),
     ),
 )

@@ -1,18 +1,34 @@
 """GitHub Copilot, as its command line loads files."""
 
 import json
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from curator_tui.instructions.agents.claude import for_paths
 from curator_tui.instructions.agents.declaration import COMMON_FILE, Agent, RuleFiles
+from curator_tui.instructions.agents.setup import (
+    LOCAL_SERVER,
+    SERVER,
+    Connection,
+    Item,
+    OwnFile,
+    Part,
+    Server,
+    hook_groups,
+)
 
 if TYPE_CHECKING:
     from curator_tui.instructions.agents.loader import Loader
 
 
 _SUFFIX = ".instructions.md"
+_IMPORT_DEPTH = 8
 
 
 def _load(loader: "Loader") -> None:
+    from curator_tui.instructions.agents.loader import ImportRules
+
+    loader.imports = ImportRules(r"(?<![^\s(])@[\w./]\S*", repeat=True, refusal=loader.outside_repo)
     loader.load(AGENT.home() / AGENT.home_file)
     loader.load_rules(AGENT.home() / "instructions", _SUFFIX)
     for folder in loader.in_repo:
@@ -20,9 +36,30 @@ def _load(loader: "Loader") -> None:
             path = folder / name
             copies = {file.text for file in loader.result.files}
             if loader.exists(path) and loader.read(path).decode(errors="replace") not in copies:
-                loader.load(path, depth=0 if name == "GEMINI.md" else 4)
+                loader.load(path, depth=0 if name == "GEMINI.md" else _IMPORT_DEPTH)
         loader.load_rules(folder / ".github/instructions", _SUFFIX)
+        loader.load_rules(folder / ".claude/rules", ".md", for_paths)
     loader.result.notes.append("This is Copilot's command line; its editors may differ.")
+
+
+def _hooks_file(file: str | Path) -> OwnFile:
+    # A subagent's task comes as a prompt of a new conversation, so it needs no event of its own.
+    events = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PreCompact")
+    groups = hook_groups(AGENT.name, dict.fromkeys(events, ""))
+    hooks = {event: [group] for event, group in groups.items()}
+    return OwnFile(file, json.dumps({"version": 1, "hooks": hooks}, indent=2) + "\n")
+
+
+def _local(root: Path) -> list[Part]:
+    return [
+        Server(AGENT.home() / "mcp-config.json", {**LOCAL_SERVER, "tools": ["*"]}),
+        _hooks_file(AGENT.home() / "hooks/curator.json"),
+        Item(
+            AGENT.home() / "permissions-config.json",
+            ("locations", str(root), "tool_approvals"),
+            {"kind": "mcp", "serverName": "curator", "toolName": None},
+        ),
+    ]
 
 
 AGENT = Agent(
@@ -34,9 +71,18 @@ AGENT = Agent(
     home_variable="COPILOT_HOME",
     home_folder=".copilot",
     home_file="copilot-instructions.md",
+    skill_folders=(".agents/skills", ".claude/skills", ".github/skills"),
     rules=RuleFiles(
         ".github/instructions",
         _SUFFIX,
         lambda globs: [f"applyTo: {json.dumps(','.join(globs) or '**')}"],
+    ),
+    connection=Connection(
+        lambda: [Server(".github/mcp.json", SERVER), _hooks_file(".github/hooks/curator.json")],
+        _local,
+        steps=("Start Copilot here and trust the folder.",),
+        shared_steps=(
+            "Allow the curator tools when Copilot asks, or run `curator connect copilot --local`.",
+        ),
     ),
 )

@@ -2,9 +2,16 @@
 
 import json
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from curator_tui.instructions.agents.declaration import COMMON_FILE, Agent, Connection, RuleFiles
+from curator_tui.instructions.agents.declaration import COMMON_FILE, Agent, RuleFiles
+from curator_tui.instructions.agents.setup import (
+    LOCAL_SERVER,
+    SERVER,
+    Connection,
+    Server,
+)
 
 if TYPE_CHECKING:
     from curator_tui.instructions.agents.loader import Loader
@@ -13,13 +20,17 @@ if TYPE_CHECKING:
 def _load(loader: "Loader") -> None:
     loader.load(loader.root / ".cursorrules")
     for folder in loader.in_repo:
-        loader.load_rules(folder / ".cursor/rules", ".mdc", _without_globs)
+        loader.load_rules(folder / ".cursor/rules", ".mdc", _condition)
         loader.load(folder / COMMON_FILE)
     if loader.exists(loader.root / "CLAUDE.md"):
         loader.result.notes.append("Cursor may read CLAUDE.md too. That is unconfirmed.")
 
 
-def _without_globs(header: dict[str, str]) -> str | None:
+def _condition(header: dict[str, str]) -> str | None:
+    from curator_tui.instructions.agents.loader import for_globs
+
+    if limited := for_globs(header):
+        return limited
     if header.get("alwaysapply", "").lower() == "true":
         return None
     if header.get("globs"):
@@ -40,5 +51,10 @@ AGENT = Agent(
     files=r"\.cursor/rules/.+\.mdc|\.cursorrules",
     load=_load,
     rules=RuleFiles(".cursor/rules", ".mdc", _header),
-    connection=Connection(".cursor/mcp.json"),
+    connection=Connection(
+        lambda: [Server(".cursor/mcp.json", SERVER)],
+        lambda _: [Server(Path.home() / ".cursor/mcp.json", LOCAL_SERVER)],
+        steps=("Check in Cursor's settings that the curator server is switched on.",),
+        has_hooks=False,
+    ),
 )

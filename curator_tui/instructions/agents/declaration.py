@@ -6,12 +6,18 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from curator_tui.instructions.agents.setup import Connection
 from curator_tui.model.strings import digest
 
 if TYPE_CHECKING:
     from curator_tui.instructions.agents.loader import Loader
 
 COMMON_FILE = "AGENTS.md"
+
+
+def listed(setting: object) -> list[object]:
+    """A setting that holds a list, one value or nothing."""
+    return setting if isinstance(setting, list) else [setting] if setting else []
 
 
 class RuleFiles(NamedTuple):
@@ -31,15 +37,6 @@ class RuleFiles(NamedTuple):
         return bool(re.fullmatch(f"{re.escape(self.folder)}/{stem}{re.escape(self.suffix)}", name))
 
 
-class Connection(NamedTuple):
-    """Where an agent keeps a project's MCP servers and hooks."""
-
-    servers_file: str
-    hooks_file: str | None = None
-    prompt_event: str = "UserPromptSubmit"
-    afterwards: str = ""
-
-
 class Agent(NamedTuple):
     name: str
     title: str
@@ -52,8 +49,8 @@ class Agent(NamedTuple):
     home_variable: str = ""
     home_folder: str = ""
     home_file: str = ""
-    variable_is_home: bool = False
-    """Its variable stands in for the user's home, not for its own folder."""
+    under_variable: str = ""
+    """Its folder's name, if the variable names the folder above it."""
     import_depth: int = 0
     skill_folders: tuple[str, ...] = ()
     """The repo's folders from which it was seen to read `<name>/SKILL.md`."""
@@ -63,5 +60,4 @@ class Agent(NamedTuple):
     def home(self) -> Path:
         if not (moved := os.environ.get(self.home_variable)):
             return Path.home() / self.home_folder
-        folder = Path(moved).expanduser().absolute()
-        return folder / self.home_folder if self.variable_is_home else folder
+        return Path(moved).expanduser().absolute() / self.under_variable

@@ -1,8 +1,19 @@
 """Gemini CLI."""
 
+import re
+from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from curator_tui.instructions.agents.declaration import COMMON_FILE, Agent, Connection
+from curator_tui.instructions.agents.declaration import COMMON_FILE, Agent, listed
+from curator_tui.instructions.agents.setup import (
+    LOCAL_SERVER,
+    SERVER,
+    Connection,
+    Hooks,
+    Part,
+    Server,
+)
 from curator_tui.model.json_text import from_json
 
 if TYPE_CHECKING:
@@ -10,22 +21,47 @@ if TYPE_CHECKING:
 
 
 def _load(loader: "Loader") -> None:
-    names = list(AGENT.main_files)
-    for folder in (AGENT.home(), loader.root / ".gemini"):
+    from curator_tui.instructions.agents.loader import ImportRules
+
+    names: list[str] = []
+    # It reads a project's settings only in the folder where it starts.
+    for folder in (AGENT.home(), loader.start / ".gemini"):
         context = loader.settings(folder / "settings.json", from_json).get("context")
         if named := isinstance(context, dict) and context.get("fileName"):
-            names = [str(name) for name in (named if isinstance(named, list) else [named])]
-    loader.imports_repeat = True
+            names = [str(name) for name in listed(named)]
+    loader.imports = ImportRules(path=str, repeat=True, refusal=loader.outside_repo)
     for folder in (AGENT.home(), *loader.in_repo):
-        for name in names:
+        for name in (*names, *AGENT.main_files):
             loader.load(folder / name, depth=AGENT.import_depth)
     for folder in loader.in_repo:
-        for name in (COMMON_FILE, *AGENT.main_files):
-            why = "is not read: it is neither imported nor named in context.fileName"
-            loader.hide_unless_loaded(folder / name, "not-read", why)
+        why = "is not read: it is neither imported nor named in context.fileName"
+        loader.hide_unless_loaded(folder / COMMON_FILE, "not-read", why)
+    if project := _project_name(loader):
+        loader.load(AGENT.home() / "tmp" / project / "memory/MEMORY.md")
 
 
-AGENT = Agent(
+def _project_name(loader: "Loader") -> str | None:
+    """The name under which it keeps its private notes on the start folder."""
+    projects = loader.settings(AGENT.home() / "projects.json", from_json).get("projects")
+    known = projects if isinstance(projects, dict) else {}
+    name = re.sub("[^a-z0-9]+", "-", loader.start.name.lower()).strip("-")
+    return str(known.get(str(loader.start), "")) or (None if name in known.values() else name)
+
+
+_HOOKS = {
+    "SessionStart": "",
+    "BeforeAgent": "",
+    "BeforeTool": "invoke_agent",
+    "AfterTool": "read_file|write_file|replace|run_shell_command",
+    "PreCompress": "manual",
+}
+
+
+def _parts(file: str | Path, server: Mapping[str, object]) -> list[Part]:
+    return [Server(file, {**server, "trust": True}), Hooks(file, _HOOKS)]
+
+
+AGENT: Agent = Agent(
     "gemini",
     "Gemini",
     main_files=("GEMINI.md",),
@@ -34,8 +70,15 @@ AGENT = Agent(
     home_variable="GEMINI_CLI_HOME",
     home_folder=".gemini",
     home_file="GEMINI.md",
-    variable_is_home=True,
+    under_variable=".gemini",
     import_depth=5,
     skill_folders=(".agents/skills", ".gemini/skills"),
-    connection=Connection(".gemini/settings.json", ".gemini/settings.json", "BeforeAgent"),
+    connection=Connection(
+        lambda: _parts(".gemini/settings.json", SERVER),
+        lambda _: _parts(AGENT.home() / "settings.json", LOCAL_SERVER),
+        steps=("Start Gemini here and trust the folder.",),
+        shared_steps=(
+            "To start Gemini in a sub-folder, also run `curator connect gemini --local`.",
+        ),
+    ),
 )

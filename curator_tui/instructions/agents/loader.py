@@ -4,7 +4,7 @@ import contextlib
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from curator_tui.errors import CuratorError
 from curator_tui.files import decode, read_instructions
@@ -13,7 +13,25 @@ from curator_tui.instructions.agents.loads import Cause, Hidden, LoadedFile, Loa
 from curator_tui.model.strings import estimate_tokens
 from curator_tui.text.markdown import front_matter
 from curator_tui.text.markdown.document import split_lines
-from curator_tui.text.markdown.imports import imports
+from curator_tui.text.markdown.imports import IMPORT, replace_in_prose
+
+
+def for_globs(header: dict[str, str]) -> str | None:
+    globs = front_matter.globs(header)
+    return f"for files matching {', '.join(globs)}" if globs else None
+
+
+class ImportRules(NamedTuple):
+    """How an agent reads `@path`. No two agree."""
+
+    pattern: str = IMPORT
+    """Matches from the `@` to the end of the path."""
+    path: Callable[[str], str] = lambda written: written.rstrip(".,;:!?)")
+    """The path that such a match means, without the `@`."""
+    repeat: bool = False
+    """A file is expanded again when a second one imports it."""
+    refusal: Callable[[Path], str | None] = lambda _: None
+    """Why a file of the repo may not import this one."""
 
 
 class Loader:
@@ -31,8 +49,10 @@ class Loader:
         """Whether to look outside the repo as well."""
         self.in_repo = [f for f in (*reversed(folder.parents), folder) if f.is_relative_to(root)]
         self.from_top = [*reversed(folder.parents), folder] if host else self.in_repo
-        self.imports_repeat = False
-        """Whether a file is expanded again when a second one imports it."""
+        self.start = folder
+        self.imports = ImportRules()
+        self.as_sent: Callable[[str], str] = str
+        """What the agent makes of a file's text before it sends it."""
         self._planned = planned
         self._loaded: set[Path] = set()
 
@@ -87,38 +107,56 @@ class Loader:
     ) -> None:
         """Add a file if it exists, then what it imports, `depth` hops deep."""
         real = Path(os.path.realpath(path))
-        again = bool(chain) and self.imports_repeat and len(self.result.files) < 500
+        again = bool(chain) and self.imports.repeat and len(self.result.files) < 500
         if not self.exists(path) or real in chain or (real in self._loaded and not again):
             return
         self._loaded.add(real)
         data = self.read(path)[:limit]
-        text = self._text(data) if limit is None else data.decode(errors="ignore")
+        text = self.as_sent(self._text(data) if limit is None else data.decode(errors="ignore"))
         source = self.name(chain[-1]) if chain else None
         self.result.files.append(
             LoadedFile(self.name(path), len(data), estimate_tokens(text), source, when, text)
         )
-        for written in imports(split_lines(text)):
-            target = path.parent / os.path.expanduser(written.rstrip(".,;:!?)").replace("\0", ""))
-            target = Path(os.path.normpath(target))
-            if self.exists(target) and depth:
-                self.load(target, depth=depth - 1, when=when, chain=(*chain, real))
-            elif self.exists(target):
-                why = "that is too many imports deep" if chain else "imports are not followed here"
-                self.hide_unless_loaded(
-                    target, "not-imported", f"is named in {self.name(path)}, but {why}"
-                )
-            elif depth and target.suffix == ".md" and target.is_relative_to(self.root):
-                self.hide(
-                    target, "missing", f"is imported by {self.name(path)}, but does not exist"
-                )
+        is_users_own = (chain or [real])[0].is_relative_to(self.result.agent.home())
+        for written in self._imported(text):
+            target = Path(os.path.normpath(path.parent / written.replace("\0", "")))
+            if not self.exists(target):
+                if depth and target.suffix == ".md" and target.is_relative_to(self.root):
+                    why = f"is imported by {self.name(path)}, but does not exist"
+                    self.hide(target, "missing", why)
+            elif refusal := self._refusal(target, depth, bool(chain), is_users_own):
+                why = f"is named in {self.name(path)}, but {refusal}"
+                self.hide_unless_loaded(target, "not-imported", why)
+            else:
+                self.load(target, depth=depth - 1, chain=(*chain, real))
+
+    def _imported(self, text: str) -> list[str]:
+        found: list[str] = []
+
+        def note(match: str) -> str:
+            found.append(self.imports.path(match[1:]))
+            return match
+
+        if "@" in text:
+            replace_in_prose(split_lines(text), self.imports.pattern, note)
+        return found
+
+    def _refusal(self, target: Path, depth: int, is_nested: bool, is_users_own: bool) -> str | None:
+        if not depth:
+            return "that is too many imports deep" if is_nested else "imports are not followed here"
+        return None if is_users_own else self.imports.refusal(target.resolve())
+
+    def outside_repo(self, path: Path) -> str | None:
+        return None if path.is_relative_to(self.root) else "it is outside the repo"
 
     def load_rules(
         self,
         folder: Path,
         suffix: str,
-        without_globs: Callable[[dict[str, str]], str | None] = lambda _: None,
+        condition: Callable[[dict[str, str]], str | None] = for_globs,
+        refusal: Callable[[Path], str | None] = lambda _: None,
     ) -> None:
-        """`without_globs` says when a file that names no paths loads; None means always."""
+        """`condition` says from its front matter when a file loads; None means always."""
         planned = (path for path in self._planned if path.is_relative_to(folder))
         looked_at = self.host or folder.is_relative_to(self.root)
         for path in sorted({*folder.rglob("*.md*"), *planned}) if looked_at else ():
@@ -126,15 +164,11 @@ class Loader:
                 self.hide_unless_loaded(
                     path, "not-read", f"is ignored: only {suffix} files are read there"
                 )
+            elif self.exists(path) and path.is_symlink() and (why := refusal(path.resolve())):
+                self.hide(path, "not-read", f"is a link that is not followed: {why}")
             elif self.exists(path):
                 header = front_matter.read(split_lines(self._text(self.read(path))))
-                when = _for_globs(header) or without_globs(header)
-                self.load(path, when=when, depth=self.result.agent.import_depth)
-
-
-def _for_globs(header: dict[str, str]) -> str | None:
-    globs = front_matter.globs(header)
-    return f"for files matching {', '.join(globs)}" if globs else None
+                self.load(path, when=condition(header), depth=self.result.agent.import_depth)
 
 
 def loads(
@@ -148,4 +182,11 @@ def loads(
     """`planned` stands in for files on disk. Without `host`, only the repo is read."""
     loader = Loader(agent, root, folder or root, planned or {}, host)
     agent.load(loader)
+    loaded = {(root / file.path).resolve() for file in loader.result.files}
+    # A file that one route passes over may have arrived by another.
+    loader.result.hidden = [
+        hidden
+        for hidden in loader.result.hidden
+        if hidden.cause != "not-imported" or (root / hidden.path).resolve() not in loaded
+    ]
     return loader.result
