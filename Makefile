@@ -1,13 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
+AGENTS ?= claude codex gemini copilot opencode
+WORK ?= $(or $(TMPDIR),/tmp)/curator-agents
 
-.PHONY: demo test lint screenshots benchmarks
+.PHONY: demo test test-agents lint screenshots benchmarks
 
 demo: .venv/installed
 	$(BIN)/curator demo
 
 test: .venv/dev-installed
 	$(BIN)/pytest -n auto -q
+
+# The real agents against a scripted model, in a sandbox with only loopback. Linux x64 only.
+test-agents: .venv/installed
+	WORK=$(WORK) tests/real_agents/install.sh
+	@failed=0; for agent in $(AGENTS); do \
+		WORK=$(WORK) tests/real_agents/jail.sh $$agent tests/real_agents/$$agent.sh || failed=1; \
+	done; exit $$failed
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .

@@ -1,0 +1,13 @@
+AGENT=claude ACTOR=claude-code LOCAL_TOOL=mcp__plugin_curator_curator__learn
+AFTER_SUBAGENT=('{"say": "Done.", "sleep": 3}')
+claude --version; project
+trusted='{"hasTrustDialogAccepted": true}'
+echo "{\"projects\": {\"$HOME/app\": $trusted, \"$HOME/w/app\": $trusted}}" >~/.claude/.claude.json
+
+ask() { quietly claude -p "$PROMPT" --permission-mode default --allowedTools Bash; }
+learn_step() { echo "{\"call\": \"${TOOL:-mcp__curator__learn}\", \"args\": {\"text\": \"$1\"}}"; }
+shell_step() { echo "{\"call\": \"Bash\", \"args\": {\"command\": \"$1\"}}"; }
+subagent_step() { echo "{\"call\": \"Agent\", \"args\": {\"description\": \"Look\", \"prompt\": \"$1\"}}"; }
+
+common_checks
+finish claude -p

@@ -1,0 +1,20 @@
+AGENT=codex ACTOR=codex-mcp-client
+AFTER_SUBAGENT=('{"say": "Done.", "sleep": 3}')
+codex --version; project
+printf '[projects."%s"]\ntrust_level = "trusted"\n' ~/app ~/w/app >>~/.codex/config.toml
+
+# The flag stands in for the "Hooks need review" dialog, which `codex exec` does not have.
+ask() { quietly codex exec --dangerously-bypass-hook-trust "$PROMPT"; }
+learn_step() { echo "{\"js\": \"text(await tools.mcp__curator__learn({text: '$1'}))\"}"; }
+shell_step() { echo "{\"js\": \"text(await tools.exec_command({cmd: '$1', login: false}))\"}"; }
+subagent_step() {
+  echo '{"call": "spawn_agent", "space": "collaboration",' \
+    "\"args\": {\"task_name\": \"look\", \"message\": \"$1\", \"fork_turns\": \"none\"}}"
+}
+
+script "$(shell_step true)" "$(learn_step named)"; CURATOR_ACTOR=bot ask
+check "CURATOR_ACTOR reaches the server" logged 'bot .*named'
+cd src; script "$(shell_step "curator learn below")"; ask; cd ..
+check "in its sandbox, a sub-folder gets no store of its own" test ! -e src/.curator
+common_checks
+finish codex exec
