@@ -13,7 +13,8 @@ LATEST = "~"
 
 
 def searchable_text(entry: Document) -> str:
-    return "\n".join(LANES[entry["lane"]].prose(entry).values())
+    headings = (title for title in entry.get("_headings") or () if not title.endswith(".md"))
+    return "\n".join([*LANES[entry["lane"]].prose(entry).values(), *headings])
 
 
 def _gist(entry: Document) -> str:

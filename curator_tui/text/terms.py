@@ -8,7 +8,7 @@ from curator_tui.text.stemmer import stem
 TOKENIZER = "ascii"
 """Terms are made here, so FTS5 has only to split them at spaces."""
 
-REVISION = 2
+REVISION = 3
 """Raise this when the terms change, so that caches are rebuilt."""
 
 KATAKANA = "\u30a1-\u30fa\u30fc-\u30ff"

@@ -10,7 +10,7 @@ from curator_tui.recall.search import guides
 from curator_tui.recall.search.guides import Guide
 from curator_tui.recall.search.keywords import Keyword, keywords_in
 from curator_tui.recall.search.query import parse
-from curator_tui.recall.search.ranking import Match, matches
+from curator_tui.recall.search.ranking import Match, matches, prompt_scorer, query_scorer
 from curator_tui.recall.search.relevance import ENOUGH, Relevance
 from curator_tui.recall.search.vocabulary import Vocabulary
 from curator_tui.store.fulltext import Allowed, Index
@@ -20,6 +20,8 @@ from curator_tui.store.workspace import Workspace
 # A short word is one slip from many others. A person sees a wrong guess; an agent is misled.
 _SHORTEST_TYPO_IN_QUERY = 4
 _SHORTEST_TYPO_IN_TASK = 7
+_STRONG = 0.7
+_NEAR_THE_BEST = 0.35
 
 
 class Hit(NamedTuple):
@@ -51,7 +53,7 @@ def search(
         return listed[:limit]
     vocabulary = Vocabulary(indexes)
     vocabulary.look_up(keywords, _SHORTEST_TYPO_IN_QUERY)
-    pool = matches(vocabulary, keywords, allowed, limit)
+    pool = matches(vocabulary, query_scorer(words, keywords, vocabulary.size), allowed, limit)
     if _wants_meaning(workspace):
         from curator_tui.recall.search.semantic import blend_for_query
 
@@ -66,16 +68,26 @@ def search(
     return [*named.values(), *entries][:limit]
 
 
-def relevant(workspace: Workspace, task: str, within: Sequence[Slice], limit: int) -> list[Hit]:
-    """The entries that bear on a task, most relevant first; none if the task is unrelated."""
+def relevant(
+    workspace: Workspace, task: str, within: Sequence[Slice], limit: int, *, strict: bool = False
+) -> list[Hit]:
+    """The entries that bear on a task, most relevant first; none if the task is unrelated.
+
+    `strict` is for text that nobody asked for. It keeps only the strong matches.
+    """
     keywords = keywords_in(task)
     if not keywords or limit < 1:
         return []
     vocabulary = Vocabulary([Index(store) for store in workspace.stores])
     vocabulary.look_up(keywords, _SHORTEST_TYPO_IN_TASK)
     relevance = Relevance(keywords, vocabulary.size)
-    pool = matches(vocabulary, keywords, Allowed(within), limit)
-    scored = [match._replace(score=relevance.of(match.hits)) for match in pool]
+    pool = matches(vocabulary, prompt_scorer(keywords, vocabulary.size), Allowed(within), limit)
+    if strict:
+        floor = max(_STRONG, _NEAR_THE_BEST * pool[0].score) if pool else 0
+        pool = [m for m in pool if m.score >= floor and relevance.of(m.hits) >= ENOUGH]
+        scored = [match._replace(score=match.score / (1 + match.score)) for match in pool]
+    else:
+        scored = [match._replace(score=relevance.of(match.hits)) for match in pool]
     if _wants_meaning(workspace):
         from curator_tui.recall.search.semantic import blend_for_task
 

@@ -5,23 +5,46 @@ is any word, and it knows nothing of relatives, nearness or the other store.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from itertools import pairwise
 from typing import NamedTuple
 
 from curator_tui.recall.search.keywords import Keyword
 from curator_tui.recall.search.vocabulary import Vocabulary
 from curator_tui.store.fulltext import Allowed, Index, any_of
+from curator_tui.text.terms import terms as terms_of
 
-K1 = 0.6
-B = 0.3
-NEARNESS = 0.3
-COVERAGE = 0.5
-PLAIN_WORD = 0.5
+
+class Tuning(NamedTuple):
+    """The constants of BM25 and of what is added to it."""
+
+    k1: float
+    b: float
+    short: int
+    """Entries with up to this many terms count as equally long."""
+    usual_length: int | None
+    """In terms. None takes the mean of the entries that match."""
+    opening: int
+    """How many terms at an entry's start tell what it is about."""
+    opening_count: int
+    """A keyword there counts as this many more occurrences."""
+    nearness: float
+    """For two keywords that stand close together in the query and in the entry."""
+    same_wording: float
+    """For two words, however plain, that follow each other in both."""
+
+
+FOR_QUERY = Tuning(2.0, 1.0, 80, None, 12, 1, 0.3, 0.7)
+FOR_PROMPT = Tuning(1.2, 0.5, 0, 40, 8, 2, 1.0, 0.0)
 _WINDOW = 4
 _POOL = 80
 _MOST_SOUGHT = 24
 _ROWS_SCORED = 1500
+_LONGEST_QUERY = 2000
+_PADDING = 50
+"""Keeps a tiny store from deciding that a word is common."""
+_HEAVIEST_PROMPT = 8.0
+"""A long prompt is about several things, and an entry need bear on only one of them."""
 
 
 class Match(NamedTuple):
@@ -33,11 +56,9 @@ class Match(NamedTuple):
     """The keywords that it holds, each with the strength of its best form."""
 
 
-def matches(
-    vocabulary: Vocabulary, keywords: Sequence[Keyword], allowed: Allowed, limit: int
-) -> list[Match]:
+def matches(vocabulary: Vocabulary, scorer: "Scorer", allowed: Allowed, limit: int) -> list[Match]:
     """A pool of entries that hold any keyword, best first, and newest first among equals."""
-    known = [keyword for keyword in keywords if keyword.forms]
+    known = [keyword for keyword in scorer.weights if keyword.forms]
     pool = [
         (index, row, rank, text.split())
         for index in (vocabulary.indexes if known else ())
@@ -45,10 +66,10 @@ def matches(
     ]
     if not pool:
         return []
-    scorer = _Scorer(known, vocabulary.size, sum(len(terms) for *_, terms in pool) / len(pool))
+    mean_length = sum(len(terms) for *_, terms in pool) / len(pool)
     found = []
     for index, row, rank, terms in pool:
-        score, hits = scorer.score(terms)
+        score, hits = scorer.score(terms, mean_length)
         found.append(Match(score, rank, index, row, hits))
     return sorted(found, key=lambda match: (match.score, match.rank), reverse=True)
 
@@ -86,24 +107,47 @@ def _expressions(keywords: Sequence[Keyword], budget: int) -> Iterator[tuple[str
         yield " OR ".join(common), True
 
 
-class _Scorer:
-    def __init__(self, keywords: Sequence[Keyword], size: int, usual_length: float) -> None:
-        self._usual_length = usual_length or 1
-        self._weights = {
-            keyword: keyword.weight
-            * (PLAIN_WORD + (1 - PLAIN_WORD) * keyword.salience)
-            * math.log((size + 1) / (min(keyword.frequency, size) + 0.5))
-            for keyword in keywords
-        }
-        self._order = {keyword: at for at, keyword in enumerate(keywords)}
+def query_scorer(query: str, keywords: Sequence[Keyword], size: int) -> "Scorer":
+    weights = {
+        keyword: (1 + keyword.salience)
+        / 2
+        * math.log((size + 1) / (min(keyword.frequency, size) + 0.5))
+        for keyword in keywords
+    }
+    return Scorer(weights, FOR_QUERY, set(pairwise(terms_of(query[:_LONGEST_QUERY]))))
+
+
+def prompt_scorer(keywords: Sequence[Keyword], size: int) -> "Scorer":
+    """Its scores mean the same for any prompt and any store, so that one floor suits them all."""
+    padded = size + _PADDING
+    weights = {
+        keyword: keyword.weight
+        * keyword.salience
+        * math.log(padded / (min(max(keyword.frequency, 1), size) + 0.5))
+        / math.log(padded / 1.5)
+        for keyword in keywords
+    }
+    scale = math.sqrt(min(sum(weights.values()), _HEAVIEST_PROMPT)) or 1.0
+    return Scorer({keyword: weight / scale for keyword, weight in weights.items()}, FOR_PROMPT)
+
+
+class Scorer:
+    def __init__(
+        self,
+        weights: Mapping[Keyword, float],
+        tuning: Tuning,
+        word_pairs: Set[tuple[str, str]] = frozenset(),
+    ) -> None:
+        self.weights, self._tuning, self._word_pairs = weights, tuning, word_pairs
+        known = [keyword for keyword in weights if keyword.forms]
+        self._order = {keyword: at for at, keyword in enumerate(known)}
         self._by_first_term: dict[str, list[tuple[Keyword, list[str], float]]] = {}
-        for keyword in keywords:
+        for keyword in known:
             for form, strength in keyword.forms.items():
                 self._by_first_term.setdefault(form[0], []).append((keyword, list(form), strength))
 
-    def score(self, terms: list[str]) -> tuple[float, dict[Keyword, float]]:
-        """BM25, plus a little for keywords that stand together and for holding more of them."""
-        sought, weights = self._by_first_term, self._weights
+    def score(self, terms: list[str], mean_length: float) -> tuple[float, dict[Keyword, float]]:
+        sought, weights, tuning = self._by_first_term, self.weights, self._tuning
         places = [
             (at, keyword, strength)
             for at, term in enumerate(terms)
@@ -113,12 +157,16 @@ class _Scorer:
         ]
         hits: dict[Keyword, float] = {}
         counts: dict[Keyword, int] = {}
-        for _, keyword, strength in places:
+        for at, keyword, strength in places:
             hits[keyword] = max(strength, hits.get(keyword, 0))
-            counts[keyword] = counts.get(keyword, 0) + 1
-        damping = K1 * (1 - B + B * len(terms) / self._usual_length)
+            head_start = tuning.opening_count if at < tuning.opening else 0
+            counts[keyword] = counts.get(keyword, head_start) + 1
+        length = max(len(terms), tuning.short) / max(
+            tuning.usual_length or mean_length, tuning.short, 1
+        )
+        damping = tuning.k1 * (1 - tuning.b + tuning.b * length)
         score = sum(
-            weights[keyword] * hits[keyword] * count * (K1 + 1) / (count + damping)
+            weights[keyword] * hits[keyword] * count * (tuning.k1 + 1) / (count + damping)
             for keyword, count in counts.items()
         )
         together = {
@@ -126,5 +174,6 @@ class _Scorer:
             for (start, one, _), (end, other, _) in pairwise(places)
             if 0 < end - start <= _WINDOW and abs(self._order[one] - self._order[other]) == 1
         }
-        score += NEARNESS * math.fsum(min(weights[c] * hits[c] for c in two) for two in together)
-        return score * (sum(hits.values()) / len(weights)) ** COVERAGE, hits
+        near = math.fsum(min(weights[k] * hits[k] for k in two) for two in together)
+        alike = len(self._word_pairs & set(pairwise(terms))) if self._word_pairs else 0
+        return score + tuning.nearness * near + tuning.same_wording * alike, hits
