@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from curator_tui.model.signatures import SIGNATURES
+
 CURATOR = (sys.executable, "-m", "curator_tui")
 
 
@@ -19,6 +21,8 @@ class Cost(NamedTuple):
 def use_scratch_homes(folder: Path) -> None:
     for name in ("HOME", "CURATOR_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"):
         os.environ[name] = str(folder / name.lower())
+    for variable in (name for signature in SIGNATURES for name in signature.variables):
+        os.environ.pop(variable, None)
     # An installed package has its bytecode; without it every run would compile.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 

@@ -3,6 +3,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
+from curator_tui.model.signatures import SIGNATURES
 from tests.support import Repo
 
 settings.register_profile(
@@ -21,6 +22,10 @@ UNSET = (
     *("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "CLAUDE_PROJECT_DIR"),
     *("DISPLAY", "WAYLAND_DISPLAY", "SSH_CONNECTION", "VISUAL", "EDITOR"),
     *("NO_COLOR", "FORCE_COLOR", "GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE"),
+    # The tests may themselves be run by an agent, or from a hook's scope.
+    *(variable for signature in SIGNATURES for variable in signature.variables),
+    *(f"CURATOR_{name}" for name in ("AGENT", "THREAD", "ISSUE", "PRODUCT", "SUITE", "TEST")),
+    "CURATOR_ONLY_WHERE_USED",
 )
 
 

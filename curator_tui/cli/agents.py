@@ -35,7 +35,7 @@ def mcp(session: Session) -> None:
 @click.argument("arguments", metavar="", nargs=-1, type=click.UNPROCESSED)
 @pass_session
 def hook(session: Session, arguments: Sequence[str]) -> int:
-    """Answer an agent's hook event with pins and recall.
+    """Answer an agent's hook event with pins and relevant entries.
 
     The event comes as JSON on standard input. --agent, --thread, --issue, --product, --suite and
     --test give the scope, as do variables such as CURATOR_ISSUE. It always exits 0.

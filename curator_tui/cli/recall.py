@@ -8,6 +8,7 @@ from curator_tui.cli.options import complete_id, given_values, json_option
 from curator_tui.cli.output import copy_out, print_json, say, warn
 from curator_tui.cli.session import Session, pass_session
 from curator_tui.recall.recall import DEFAULT_TOP_K
+from curator_tui.recall.usage import count_served
 
 commands = click.Group()
 
@@ -52,11 +53,12 @@ def recall(
     as_json: bool,
     **scope: Any,
 ) -> None:
-    """A prompt block of what bears on a task; with none, what always holds."""
+    """Print what is known about a task. With no task, print the standing entries."""
     if (run is None) != (step is None):
         raise click.UsageError("--run and --step go together.", click.get_current_context())
     task = given_values({"text": text})["text"]
     found = session.curator.recall(task, session=session_id, **scope)
+    count_served(session.workspace, (pick.visible for pick in found.picks))
     if run is not None and step is not None:
         from curator_tui.review.runs import record_served
 

@@ -3,13 +3,16 @@
 `recall/wording.py` then says in what words.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import AGENTS, LANES, Pin
+from curator_tui.model.lanes import AGENTS, LANES, Outcome, Pin
 from curator_tui.model.links import Lookup
 from curator_tui.model.names import LIVE, LaneName, Status
+
+OUTCOME_DAYS = 180
 
 
 class Visible(NamedTuple):
@@ -39,8 +42,15 @@ def on_request(entry: Entry, lookup: Lookup) -> Visible | None:
     return Visible(entry, content)
 
 
-def served(entry: Entry, lookup: Lookup, agent: str | None = None) -> Visible | None:
-    """For an entry that Curator offers by itself."""
+def served(
+    entry: Entry,
+    lookup: Lookup,
+    agent: str | None = None,
+    is_closed: Callable[[str], bool] = lambda _: False,
+) -> Visible | None:
+    """For an entry that Curator offers by itself. `is_closed` tells that of an issue."""
+    if isinstance(entry, Pin) and entry.kind == "issue" and is_closed(entry.target):
+        return None
     if entry.status not in served_statuses(entry.lane) or entry.is_placeholder:
         return None
     visible = on_request(entry, lookup)
@@ -49,6 +59,11 @@ def served(entry: Entry, lookup: Lookup, agent: str | None = None) -> Visible | 
     if isinstance(entry, Pin) and (has_ended(entry, lookup) or not visible.content.is_live):
         return None
     return visible
+
+
+def is_outdated(entry: Entry) -> bool:
+    """Such an outcome is found by a search or by its issue, but is not offered for a task."""
+    return isinstance(entry, Outcome) and times.days_since(entry.created) > OUTCOME_DAYS
 
 
 def is_rendered(entry: Entry) -> bool:

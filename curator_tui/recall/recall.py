@@ -1,12 +1,15 @@
 """Choosing what an agent is told for a task."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
+from itertools import islice
 from typing import NamedTuple
 
 from curator_tui.model import times, visibility
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import (
+    KNOWLEDGE,
     LANES,
     PIN_KINDS,
     STANDING,
@@ -16,11 +19,14 @@ from curator_tui.model.lanes import (
     Pin,
     reliability,
 )
+from curator_tui.model.links import latest
 from curator_tui.model.names import LIVE, LaneName
+from curator_tui.model.signatures import signature_of
 from curator_tui.model.strings import estimate_tokens
 from curator_tui.model.visibility import Visible
+from curator_tui.recall.issues import is_closed
 from curator_tui.recall.search.engine import relevant
-from curator_tui.recall.wording import as_json, bullet, prompt_block
+from curator_tui.recall.wording import as_json, bullet, prompt_block, with_square_fence
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
 
@@ -33,6 +39,9 @@ _UNVERIFIED = 0.8
 _IN_SCOPE = 0.5
 """The relevance of what belongs to the issue or thread at hand, whatever its words."""
 _THREAD_NOTES = 6
+_MOST_UNASKED = 5
+_TOKENS_UNASKED = 600
+"""The best match is given whatever its size. Others are added up to this many tokens."""
 
 
 class Request(NamedTuple):
@@ -49,6 +58,8 @@ class Request(NamedTuple):
     budget: int | None = None
     """In tokens, for the whole block."""
     characters: int | None = None
+    escapes_tags: bool = False
+    """Whether the agent escapes angle brackets in what it is given."""
 
 
 class Pick(NamedTuple):
@@ -64,6 +75,7 @@ class Pick(NamedTuple):
 class Recall(NamedTuple):
     picks: list[Pick]
     omitted: int = 0
+    square_fence: bool = False
 
     @property
     def entries(self) -> list[Entry]:
@@ -72,6 +84,8 @@ class Recall(NamedTuple):
     @property
     def text(self) -> str:
         block = prompt_block(pick.visible for pick in self.picks)
+        if self.square_fence:
+            block = with_square_fence(block)
         if not self.omitted:
             return block
         noun = "entry" if self.omitted == 1 else "entries"
@@ -86,28 +100,67 @@ class Recall(NamedTuple):
         return {**by_lane, "omitted": self.omitted}
 
 
-def recall(
-    workspace: Workspace, request: Request, wanted: Callable[[Entry], bool] = bool
-) -> Recall:
-    """Pins first, then the best `top_k` of the rest. `wanted` can veto an entry."""
-    request = request._replace(thread=_thread_id(workspace, request.thread))
-    pins = list(_pins(workspace, request))
-    pinned = {pin.visible.content.id for pin in pins}
+Candidate = tuple[Entry, float, str]
+"""With its relevance, and the reason for that."""
+
+
+def recall(workspace: Workspace, request: Request) -> Recall:
+    """Pins first, then the best `top_k` of the rest."""
+    pinned = pins(workspace, request)
+    candidates = [*_for_task(workspace, request), *_in_scope(workspace, request)]
+    ranked = _ranked(workspace, request, candidates, pinned)
+    return fitted([*pinned, *ranked[: request.top_k]], request)
+
+
+def for_prompt(
+    workspace: Workspace, request: Request, wanted: Callable[[Entry], bool]
+) -> list[Pick]:
+    """What the hook offers unasked: the pins, the scope's entries and a few strong matches."""
+    picks = pins(workspace, request)
+    picks += _ranked(workspace, request, _in_scope(workspace, request), picks)[: request.top_k]
+    matches = _ranked(workspace, request, _for_task(workspace, request, strict=True), picks)
+    tokens = 0
+    for pick in islice((pick for pick in matches if wanted(pick.entry)), _MOST_UNASKED):
+        size = estimate_tokens(bullet(pick.visible))
+        if not tokens or tokens + size <= _TOKENS_UNASKED:
+            picks.append(pick)
+            tokens += size
+    return picks
+
+
+def _ranked(
+    workspace: Workspace, request: Request, candidates: Iterable[Candidate], taken: Sequence[Pick]
+) -> list[Pick]:
+    left_out = {pick.visible.content.id for pick in taken}
     best: dict[str, Pick] = {}
-    for entry, relevance, why in _candidates(workspace, request):
+    for entry, relevance, why in candidates:
         visible = visibility.served(entry, workspace.get, request.agent)
         in_position = Observation.position.of(entry) in (None, request.position)
-        if entry.id in pinned or not (visible and in_position and wanted(entry)):
+        if entry.id in left_out or not (visible and in_position):
             continue
         pick = _weighed(visible, relevance, why)
         if entry.id not in best or pick.score > best[entry.id].score:
             best[entry.id] = pick
-    ranked = sorted(best.values(), key=lambda pick: -pick.score)
-    return fitted([*pins, *ranked[: request.top_k]], request)
+    return sorted(best.values(), key=lambda pick: -pick.score)
 
 
-def pins_only(workspace: Workspace, request: Request) -> Recall:
-    return fitted(list(_pins(workspace, request)), request)
+def summaries(workspace: Workspace, entries: Sequence[Entry]) -> dict[str, Entry]:
+    """By id, the approved entry that was drawn from each of these, where there is one."""
+    outcomes = [entry for entry in entries if isinstance(entry, Outcome)]
+    if not outcomes:
+        return {}
+    from curator_tui.review.lessons import GENERAL
+
+    kinds = [*{outcome.task_type or GENERAL for outcome in outcomes}]
+    formed = workspace.entries(Slice(KNOWLEDGE, ["active"], {"task_type": kinds}))
+    sources = {source: entry for entry in (*formed, *entries) for source in entry.evidence}
+    found = {}
+    for outcome in outcomes:
+        supported = workspace.get(outcome.supports)
+        for summary in (supported and latest(supported, workspace.get), sources.get(outcome.id)):
+            if summary and summary.is_active and visibility.served(summary, workspace.get):
+                found[outcome.id] = summary
+    return found
 
 
 def _thread_id(workspace: Workspace, typed: str | None) -> str | None:
@@ -117,14 +170,20 @@ def _thread_id(workspace: Workspace, typed: str | None) -> str | None:
     return typed and workspace.find_thread(typed).id
 
 
-def _pins(workspace: Workspace, request: Request) -> Iterator[Pick]:
-    names = {**request._asdict(), "branch": workspace.branch}
+def pins(workspace: Workspace, request: Request) -> list[Pick]:
+    thread = _thread_id(workspace, request.thread)
+    names = {**request._asdict(), "branch": workspace.branch, "thread": thread}
     scopes = [f"{kind}:{names[kind]}" for kind in PIN_KINDS if names[kind]]
+    if signature := signature_of(request.agent):
+        scopes += [f"agent:{signature.agent}", f"agent:{signature.actor}"]
     found = workspace.of_lane(Pin, _servable("pin", on=scopes))
+    closed = cache(partial(is_closed, workspace))
     # When not all of them fit, the approved and then the newest go first.
-    for pin in sorted(found, key=lambda pin: (pin.is_verified, pin.rank), reverse=True):
-        if visible := visibility.served(pin, workspace.get, request.agent):
-            yield Pick(visible, 1.0, f"pinned to {pin.on}")
+    return [
+        Pick(visible, 1.0, f"pinned to {pin.on}")
+        for pin in sorted(found, key=lambda pin: (pin.is_verified, pin.rank), reverse=True)
+        if (visible := visibility.served(pin, workspace.get, request.agent, closed))
+    ]
 
 
 def _servable(*lanes: LaneName, **having: Sequence[object]) -> Slice:
@@ -132,7 +191,9 @@ def _servable(*lanes: LaneName, **having: Sequence[object]) -> Slice:
     return Slice(lanes, visibility.served_statuses(lanes[0]), {"withheld": [None], **having})
 
 
-def _candidates(workspace: Workspace, request: Request) -> Iterator[tuple[Entry, float, str]]:
+def _for_task(
+    workspace: Workspace, request: Request, *, strict: bool = False
+) -> Iterator[Candidate]:
     standing = _servable(*STANDING)
     observed = [
         _servable("observation", tier=[tier], **{tier: [name]})
@@ -142,17 +203,27 @@ def _candidates(workspace: Workspace, request: Request) -> Iterator[tuple[Entry,
     most = request.top_k * 4 + 20
     if request.task.strip():
         within = [standing, _servable(*_FOUND_BY_TASK), _servable("outcome"), *observed]
-        for hit in relevant(workspace, request.task, within, most):
-            yield hit.entry, hit.score, f"matches {', '.join(hit.matched) or 'in meaning'}"
+        hits = relevant(workspace, request.task, within, most, strict=strict)
+        summary_of = summaries(workspace, [hit.entry for hit in hits])
+        for hit in hits:
+            why = f"matches {', '.join(hit.matched) or 'in meaning'}"
+            if summary := summary_of.get(hit.entry.id):
+                yield summary, hit.score, f"its evidence {why}"
+            elif not visibility.is_outdated(hit.entry):
+                yield hit.entry, hit.score, why
     else:
         for part in (*observed, standing._replace(oldest_first=True)):
             for entry in (e for store in workspace.stores for e in store.page(part, 0, most)):
                 yield entry, _IN_SCOPE, "in scope" if part in observed else "always holds"
+
+
+def _in_scope(workspace: Workspace, request: Request) -> Iterator[Candidate]:
     if request.issue:
         of_issue = _servable("comment", "outcome", issue=[request.issue])
         for entry in workspace.entries(of_issue):
             yield entry, 1.0, f"on issue {request.issue}"
-    if (thread := workspace.get(request.thread)) and not thread.withheld:
+    thread = workspace.get(_thread_id(workspace, request.thread))
+    if thread and not thread.withheld:
         notes = _servable("note", thread=[thread.id])._replace(statuses=LIVE)
         for entry in (thread, *workspace.entries(notes)[-_THREAD_NOTES:]):
             yield entry, 1.0, "in this thread"
@@ -180,15 +251,16 @@ def fitted(picks: Sequence[Pick], request: Request) -> Recall:
         )
         return short and (request.budget is None or estimate_tokens(text) <= request.budget)
 
-    if fits((whole := Recall(list(picks))).text):
+    square = request.escapes_tags
+    if fits((whole := Recall(list(picks), 0, square)).text):
         return whole
     kept: list[Pick] = []
     text = Recall([], len(picks)).text
     for pick in picks:
         # The first test is cheap and rules out most; the second counts new headings too.
         if fits(text + bullet(pick.visible)) and fits(
-            longer := Recall([*kept, pick], len(picks)).text
+            longer := Recall([*kept, pick], len(picks), square).text
         ):
             kept.append(pick)
             text = longer
-    return Recall(kept, len(picks) - len(kept))
+    return Recall(kept, len(picks) - len(kept), square)

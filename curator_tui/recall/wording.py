@@ -22,6 +22,7 @@ from curator_tui.model.lanes import (
 from curator_tui.model.names import LaneName
 from curator_tui.model.strings import one_line, printable
 from curator_tui.model.visibility import Visible
+from curator_tui.text.injection import find_injection
 
 _SECTIONS: dict[LaneName, str] = {
     "pin": "Pinned",
@@ -65,6 +66,12 @@ def fenced(lines: Iterable[str]) -> str:
     return "\n".join(["<memory-context>", EVIDENCE_NOTICE, *lines, "</memory-context>"])
 
 
+def with_square_fence(block: str) -> str:
+    """For an agent that escapes angle brackets, and so would make the fence look like text."""
+    block = re.sub(r"(?i)\[(?=/?memory-context)", "&#91;", block)
+    return re.sub("<(/?memory-context)>", r"[\1]", block)
+
+
 def bullet(visible: Visible) -> str:
     return "- " + re.sub("\n(?=.)", "\n  ", _in_full(visible))
 
@@ -76,6 +83,13 @@ def summary(visible: Visible, *, kind_is_known: bool = False) -> str:
     task = f"{Outcome.issue.of(entry)}, by {Outcome.strategy.of(entry)}" if is_a_comment else None
     is_bare = kind_is_known and isinstance(entry, Note)
     return _escaped(visible, one_line(_titled(entry) if is_bare else _statement(entry, task), 260))
+
+
+def reason_for_verdict(visible: Visible) -> str:
+    """Why it was rejected or deprecated. Such a reason is not screened when it is written."""
+    entry = visible.entry
+    reason = entry.status_why if entry.status in ("rejected", "deprecated") else None
+    return _escaped(visible, one_line(reason)) if reason and not find_injection(reason) else ""
 
 
 def as_json(visible: Visible) -> dict[str, object]:

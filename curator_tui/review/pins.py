@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from curator_tui.model.entry import Entry, short
 from curator_tui.model.lane import BODY
 from curator_tui.model.lanes import PIN, Note
+from curator_tui.model.signatures import signature_of
 from curator_tui.model.strings import one_line
 from curator_tui.review.applicability import require
 from curator_tui.review.receipts import Receipt, act_on
@@ -33,7 +34,9 @@ def pin_entries(
 def answer_scope(workspace: Workspace, note: Entry) -> str:
     """Where its writer will next be: on the branch that it wrote from, else in its thread."""
     thread = Note.thread.of(note)
-    if branch := note.branch or (not thread and workspace.branch):
+    # A project's note without a branch was written on a detached HEAD, not on this branch.
+    signature = signature_of(note.actor) if note.scope == "project" else None
+    if branch := note.branch or (not (thread or signature) and workspace.branch):
         return f"branch:{branch}"
     return f"thread:{thread}" if thread else f"agent:{note.actor}"
 

@@ -4,38 +4,26 @@ import json
 import os
 import sys
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
 
 from curator_tui.errors import CuratorError, explain
-from curator_tui.files import MEGABYTE, decode
-from curator_tui.model.json_text import from_json
-from curator_tui.model.strings import printable
-from curator_tui.recall.recall import Request, pins_only, recall
-from curator_tui.recall.rendered import not_rendered_for
-from curator_tui.store.workspace import Workspace
+from curator_tui.recall import signals
+from curator_tui.serve.events import Event
+from curator_tui.store.places import root_of
 
-MOST_CHARACTERS = 10_000
-"""Past this, Claude Code delivers only a preview."""
-MOST_TOKENS = 2_500
-"""Codex's default limit."""
-
-_PROMPT_EVENTS = ("UserPromptSubmit", "BeforeAgent")
 _SCOPES = ("agent", "thread", "issue", "product", "suite", "test")
+_LARGEST_EVENT = 16 * 1024 * 1024
 
 
 def run_hook(arguments: Sequence[str], folder: str | None = None) -> int:
     try:
-        if answer := _answer(_options(arguments), folder):
-            print(json.dumps(answer), flush=True)
+        complaints = _run(_options(arguments), folder)
     except Exception as error:
-        cause = explain(error) if isinstance(error, (CuratorError, OSError)) else repr(error)
-        _complain(cause)
+        complaints = [explain(error) if isinstance(error, (CuratorError, OSError)) else repr(error)]
+    for cause in complaints:
+        from curator_tui.model.strings import printable
+
+        print(printable(f"curator hook: {' '.join(cause.split())}"), file=sys.stderr)
     return 0
-
-
-def _complain(cause: str) -> None:
-    print(printable(f"curator hook: {' '.join(cause.split())}"), file=sys.stderr)
 
 
 def _options(arguments: Sequence[str]) -> dict[str, str]:
@@ -49,31 +37,34 @@ def _options(arguments: Sequence[str]) -> dict[str, str]:
     return {name: value for name, value in options.items() if value}
 
 
-def _answer(options: dict[str, Any], folder: str | None) -> dict[str, Any] | None:
+def _run(options: dict[str, str], folder: str | None) -> list[str]:
+    """Print the answer, if there is one, and return any warnings."""
     if sys.stdin.isatty():
         raise CuratorError("An agent's event is expected on standard input, as JSON.")
-    event = from_json(decode(sys.stdin.buffer.read(16 * MEGABYTE), "The event")[0])
-    name = event.get("hook_event_name") if isinstance(event, dict) else None
-    if name not in ("SessionStart", *_PROMPT_EVENTS):
-        raise CuratorError(f"The event must be SessionStart, {' or '.join(_PROMPT_EVENTS)}.")
-    start = Path(folder or event.get("cwd") or ".")
-    workspace = Workspace(start if start.is_dir() else Path.cwd())
-    options.setdefault("agent", _sender(name, str(event.get("transcript_path"))))
-    task = str(event.get("prompt") or "").strip()
-    limits: dict[str, Any] = {"budget": MOST_TOKENS, "characters": MOST_CHARACTERS}
-    request = Request(task, session=event.get("session_id"), **options, **limits)
-    if name in _PROMPT_EVENTS and task:
-        text = recall(workspace, request, not_rendered_for(options["agent"], workspace)).text
-    else:
-        text = pins_only(workspace, request).text
-    for warning in workspace.warnings():
-        _complain(warning)
-    return (
-        {"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}} if text else None
-    )
+    event = Event(sys.stdin.buffer.read(_LARGEST_EVENT), options.get("agent"))
+    start = folder or event.text("cwd")
+    start = os.path.realpath(start if os.path.isdir(start) else ".")
+    if event.kind == "other" or (event.kind == "tool" and _has_nothing_to_say(event, start)):
+        return []
+    from curator_tui.serve.answers import answer
+
+    reply, warnings = answer(event, start, options)
+    if reply:
+        print(json.dumps(reply), flush=True)
+    return warnings
 
 
-def _sender(event: str, transcript: str) -> str:
-    if event == "BeforeAgent" or ".gemini" in transcript:
-        return "gemini"
-    return "codex" if ".codex" in transcript else "claude"
+def _has_nothing_to_say(event: Event, start: str) -> bool:
+    """Decided without opening a store. False if that cannot be told so quickly."""
+    root = root_of(start, os.environ.get("CURATOR_HOME"))
+    files, failure = event.files(root, start), event.failure
+    if not (files or failure) or not (folder := signals.index_folder(root)):
+        return True
+    if (index := signals.current_index(folder, root)) is None:
+        return False
+    if not (found := index.signals(files, failure)):
+        return True
+    from curator_tui.recall import ledger
+
+    with ledger.opened(index.ledger) as book:
+        return {signal.key for signal in found} <= book.sent(event.conversation)

@@ -10,11 +10,11 @@ from curator_tui.errors import CuratorError, explain
 from curator_tui.instructions.agents.setup import ONLY_WHERE_USED
 from curator_tui.instructions.connect.local import is_connected_locally
 from curator_tui.model.json_text import to_json
-from curator_tui.model.strings import one_line, printable
 from curator_tui.serve.arguments import as_meant
 from curator_tui.serve.protocol import Client, Connection, Json
 from curator_tui.serve.tools import TOOLS
-from curator_tui.store.workspace import STORE_FOLDER, Workspace, find_root, global_folder
+from curator_tui.store.places import STORE_FOLDER, global_store, root_of
+from curator_tui.store.workspace import Workspace
 
 INSTRUCTIONS = (
     "Shared memory that a person reviews. Recall before a task. If a write returns a similar"
@@ -32,7 +32,7 @@ def serve(start: Path) -> None:
 class _Tools:
     def __init__(self, start: Path) -> None:
         self._start = start
-        root = find_root(start.resolve(), global_folder())
+        root = Path(root_of(str(start.resolve()), global_store()))
         has_store = (root / STORE_FOLDER).is_dir()
         self.needs_roots = _is_no_project(root) or not (has_store or git.common_folder(root))
         # A connection in the user's own settings starts the server in every repo.
@@ -67,9 +67,9 @@ class _Tools:
         if name not in TOOLS:
             raise CuratorError(f"There is no tool '{name}'. Verdicts are given by a person.")
         tool = TOOLS[name]
-        actor = None if os.environ.get("CURATOR_ACTOR") else client.name
         start = next(filter(None, map(_folder, client.roots)), self._start)
-        workspace = Workspace(start, actor=actor and printable(one_line(actor)))
+        workspace = Workspace(start)
+        workspace.agent = client.name or workspace.agent or "mcp"
         try:
             if _is_no_project(workspace.root) and not (tool.reads_only or workspace.project.exists):
                 raise CuratorError(

@@ -1,7 +1,7 @@
 """The MCP tools. None approves, pins an existing entry or renders: those are a person's."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple, cast
 
 from curator_tui.api import Curator
@@ -14,8 +14,10 @@ from curator_tui.model.lane import BODY, Lane, Values
 from curator_tui.model.lanes import LANES, NOTE, NOTE_KINDS, THREAD
 from curator_tui.model.names import ON_RECORD
 from curator_tui.model.visibility import Visible
+from curator_tui.recall.issues import is_closed
 from curator_tui.recall.recall import DEFAULT_TOP_K
 from curator_tui.recall.similar import similar
+from curator_tui.recall.usage import count_served
 from curator_tui.recall.wording import as_json
 from curator_tui.review import runs, writes
 from curator_tui.review.receipts import Receipt
@@ -85,7 +87,9 @@ def _visible(workspace: Workspace, entries: Iterable[Entry]) -> list[dict[str, o
 
 
 def _served(workspace: Workspace, entries: Iterable[Entry]) -> list[dict[str, object]]:
-    return _visible(workspace, (e for e in entries if visibility.served(e, workspace.get)))
+    closed = cache(partial(is_closed, workspace))
+    offered = (e for e in entries if visibility.served(e, workspace.get, is_closed=closed))
+    return _visible(workspace, offered)
 
 
 def _write(lane: Lane, workspace: Workspace, given: Values) -> object:
@@ -118,7 +122,10 @@ def _reader(description: str, fields: Sequence[Field[object]], call: Callable[..
 
 def _search(workspace: Workspace, query: str | None, limit: int) -> object:
     results: list[dict[str, object]] = []
-    for found in Curator(workspace).search(query or "", limit=max(limit, 1)):
+    matches = Curator(workspace).search(query or "", limit=max(limit, 1))
+    shown = (visibility.on_request(m, workspace.get) for m in matches if isinstance(m, Entry))
+    count_served(workspace, filter(None, shown))
+    for found in matches:
         if isinstance(found, Entry):
             results += _visible(workspace, [found])
         else:
@@ -128,6 +135,7 @@ def _search(workspace: Workspace, query: str | None, limit: int) -> object:
 
 def _recall(workspace: Workspace, run: str | None, step: int | None, **scope: Any) -> object:
     found = Curator(workspace).recall(**scope)
+    count_served(workspace, (pick.visible for pick in found.picks))
     if run:
         runs.record_served(workspace, run, step or 0, found.entries)
     return found.text or "Nothing relevant is remembered."

@@ -14,35 +14,19 @@ from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import Thread
 from curator_tui.model.names import SCOPES, Scope, Verb
+from curator_tui.model.signatures import running_agent
 from curator_tui.model.strings import one_line, printable
 from curator_tui.progress import Progress
 from curator_tui.store.change import Change
 from curator_tui.store.draft import Draft
+from curator_tui.store.places import STORE_FOLDER as STORE_FOLDER
+from curator_tui.store.places import global_store, root_of
 from curator_tui.store.slices import Slice
 from curator_tui.store.store import Author, Store
 from curator_tui.store.worktrees import Copies
 
-STORE_FOLDER = ".curator"
-
 _Found = TypeVar("_Found")
 _Entry = TypeVar("_Entry", bound=Entry)
-
-
-def global_folder() -> Path:
-    if home := os.environ.get("CURATOR_HOME"):
-        return Path(home).expanduser().absolute()
-    from platformdirs import user_data_path
-
-    return user_data_path("curator", appauthor=False)
-
-
-def find_root(start: Path, home: Path) -> Path:
-    """The nearest folder with a store or a git checkout, else `start` itself."""
-    for folder in (start, *start.parents):
-        store = folder / STORE_FOLDER
-        if (folder / ".git").exists() or (store.is_dir() and store.resolve() != home.resolve()):
-            return folder
-    return start
 
 
 class Workspace:
@@ -54,9 +38,9 @@ class Workspace:
         home: Path | None = None,
         clock: Callable[[], datetime] | None = None,
     ) -> None:
-        home = home or global_folder()
+        home = home or Path(global_store())
         self.start = start.resolve()
-        self.root = find_root(self.start, home)
+        self.root = Path(root_of(str(self.start), str(home)))
         self.project = Store(self.root / STORE_FOLDER, "project")
         self.personal = Store(home, "global")
         self.copies = Copies(self.root, self.project)
@@ -67,13 +51,18 @@ class Workspace:
         """Those that have been seen in the files, but are not yet in a store."""
         self.clock = clock or times.now
         self.via: str | None = None
+        self.agent: str | None = None
+        """The agent that is acting, by the name that it signs with. None for a person."""
         if actor:
             self.actor = actor
+        elif signature := running_agent():
+            self.agent = signature.actor
 
     @cached_property
     def actor(self) -> str:
         name = (
             os.environ.get("CURATOR_ACTOR", "").strip()
+            or self.agent
             or git.user_name(self.root)
             or os.environ.get("USER")
             or os.environ.get("USERNAME")
@@ -115,7 +104,9 @@ class Workspace:
 
     def twin(self) -> "Workspace":
         """The same stores through connections of its own, for work in another thread."""
-        return Workspace(self.start, actor=self.actor, home=self.personal.folder)
+        twin = Workspace(self.start, actor=self.actor, home=self.personal.folder)
+        twin.agent = self.agent
+        return twin
 
     def close(self) -> None:
         self.project.cache.close()

@@ -1,0 +1,116 @@
+"""What has been served, to which conversation and how often. It is kept outside git.
+
+Losing it costs only a repeat and some counts, so a fault in it never stops an answer.
+"""
+
+import contextlib
+import json
+import os
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator
+
+_TABLES = """
+CREATE TABLE IF NOT EXISTS sent (conversation, key, time, PRIMARY KEY (conversation, key));
+CREATE TABLE IF NOT EXISTS conversations (id PRIMARY KEY, event, time, position);
+CREATE TABLE IF NOT EXISTS served (entry PRIMARY KEY, count, time);
+CREATE TABLE IF NOT EXISTS runs (agent PRIMARY KEY, time);
+"""
+_KEPT_SECONDS = 30 * 86400
+"""Agents keep a conversation for about this long."""
+_SAME_EVENT_SECONDS = 10
+_WAIT_SECONDS = 3
+
+
+class Ledger:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def sent(self, conversation: str | None) -> set[str]:
+        rows = self._db.execute("SELECT key FROM sent WHERE conversation = ?", [conversation])
+        return {key for (key,) in rows}
+
+    def note_sent(self, conversation: str | None, keys: Iterable[str]) -> None:
+        rows = [(conversation, key, time.time()) for key in keys if conversation]
+        self._db.executemany("INSERT OR REPLACE INTO sent VALUES (?, ?, ?)", rows)
+
+    def forget(self, conversation: str | None) -> None:
+        self._db.execute("DELETE FROM sent WHERE conversation = ?", [conversation])
+        for table in ("sent", "conversations"):
+            self._db.execute(f"DELETE FROM {table} WHERE time < ?", [time.time() - _KEPT_SECONDS])
+
+    def is_repeat(self, conversation: str | None, event: str) -> bool:
+        """Whether this event has only just come, as it does when two connections both have it."""
+        query = "SELECT 1 FROM conversations WHERE id = ? AND event = ? AND time > ?"
+        since = time.time() - _SAME_EVENT_SECONDS
+        return bool(self._db.execute(query, [conversation, event, since]).fetchone())
+
+    def position(self, conversation: str | None) -> int:
+        """How much of its transcript has been looked at."""
+        query = "SELECT total(position) FROM conversations WHERE id = ?"
+        return int(self._db.execute(query, [conversation]).fetchone()[0])
+
+    def note_event(self, agent: str, conversation: str | None, event: str, position: int) -> None:
+        self._db.execute("INSERT OR REPLACE INTO runs VALUES (?, ?)", [agent, time.time()])
+        if conversation:
+            row = [conversation, event, time.time(), position]
+            self._db.execute("INSERT OR REPLACE INTO conversations VALUES (?, ?, ?, ?)", row)
+
+    def runs(self) -> dict[str, float]:
+        """By agent, when its hook last ran."""
+        return dict(self._db.execute("SELECT agent, time FROM runs"))
+
+    def count(self, entry_ids: Iterable[str]) -> None:
+        self._db.executemany(
+            "INSERT INTO served VALUES (?, 1, ?)"
+            " ON CONFLICT (entry) DO UPDATE SET count = count + 1, time = excluded.time",
+            [(entry_id, time.time()) for entry_id in entry_ids],
+        )
+
+    def counts(self, entry_ids: Iterable[str] | None = None) -> list[tuple[str, int, float]]:
+        """Each entry that was ever served, with how often and when last."""
+        if entry_ids is None:
+            return self._db.execute("SELECT * FROM served").fetchall()
+        query = "SELECT * FROM served WHERE entry IN (SELECT value FROM json_each(?))"
+        return self._db.execute(query, [json.dumps(list(entry_ids))]).fetchall()
+
+
+@contextlib.contextmanager
+def opened(path: str | None, *, writing: bool = False) -> Iterator[Ledger]:
+    """A writer holds the lock throughout, so that two hooks cannot both send one entry."""
+    with contextlib.closing(_connect(path, writing)) as db:
+        yield Ledger(db)
+        with contextlib.suppress(sqlite3.Error):
+            db.commit()
+
+
+def _connect(path: str | None, writing: bool) -> sqlite3.Connection:
+    """The file, else a new file in place of a damaged one, else memory."""
+    if path and (writing or os.path.exists(path)):
+        for _ in range(2):
+            try:
+                return _prepared(path, writing)
+            except (sqlite3.OperationalError, OSError):
+                break
+            except sqlite3.DatabaseError:
+                with contextlib.suppress(OSError):
+                    os.unlink(path)
+    return _prepared(":memory:", writing)
+
+
+def _prepared(path: str, writing: bool) -> sqlite3.Connection:
+    if folder := os.path.dirname(path):
+        if os.path.islink(folder) or os.path.islink(path):
+            raise PermissionError("a link could lead writes out of the store")
+        os.makedirs(folder, exist_ok=True)
+    db = sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None)
+    try:
+        db.executescript(f"PRAGMA trusted_schema = OFF; PRAGMA synchronous = OFF; {_TABLES}")
+        if writing:
+            db.execute("BEGIN IMMEDIATE")
+            # A read-only file fails only at the first write.
+            db.execute("DELETE FROM runs WHERE agent IS NULL")
+    except BaseException:
+        db.close()
+        raise
+    return db

@@ -1,0 +1,155 @@
+"""Finding the files and the errors that entries name, and what to say when one comes up."""
+
+import contextlib
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path, PurePosixPath
+
+from curator_tui.files import write_atomically
+from curator_tui.model import visibility
+from curator_tui.model.entry import Entry
+from curator_tui.model.lanes import KNOWLEDGE, Outcome
+from curator_tui.model.names import LIVE, ON_RECORD
+from curator_tui.recall import signals
+from curator_tui.recall.recall import Pick, summaries
+from curator_tui.recall.signals import Signal, SignalIndex, error_words
+from curator_tui.recall.usage import ledger_path
+from curator_tui.store.slices import Slice
+from curator_tui.store.workspace import Workspace
+
+_LATER_OUTCOMES = 200
+_FILE = r"[\w./@+-]*(?:\.[A-Za-z]\w{0,9}|[A-Z][a-z]+file)"
+_QUOTED = r"`+([^`\n]+)`|\"([^\"\n]+)\"|“([^”\n]+)”"
+_SOUNDS_WRONG = (
+    r"(?i)error|exception|fail|fatal|panic|cannot|can't|could ?n[o']t|unable|denied|refused|invalid"
+    r"|not (?:found|permitted|defined|allowed)|no (?:such|module|space)|does not exist|missing"
+    r"|timed out|already|unknown|undefined|unexpected|unsupported|locked|out of|too many|fault"
+)
+_CODE = r"\b(?:E[A-Z]{5,}|ERR_[A-Z_]+|[A-Z]{1,3}\d{4})\b"
+_CLAUSE_END = (
+    r"(?i)\n|[,;.]\s|\s[-–—→]\s|\b(?:(?:fail|crash|die|exit)\w* with|failed \d+ times:"
+    r"|you (?:see|get)|says|prints|gives|raises|throws|means|when|if|then|because|so)\s"
+)
+
+
+def build_index(workspace: Workspace, folder: str) -> SignalIndex:
+    # The state is taken first: a change that comes meanwhile then makes the index old, not wrong.
+    logs = (str(store.log.folder) for store in (workspace.project, workspace.personal))
+    index = SignalIndex(
+        signals.origin(folder, str(workspace.root)),
+        {log: signals.log_state(log) for log in logs},
+        ledger_path(workspace),
+        cited=defaultdict(list),
+        scoped=defaultdict(list),
+        errors=defaultdict(list),
+    )
+    workspace.refresh()
+    outcomes = Slice(["outcome"], ON_RECORD)
+    for entry in (*workspace.entries(Slice(KNOWLEDGE, LIVE)), *workspace.entries(outcomes)):
+        for error in set(_errors(entry)):
+            index.errors[error].append(entry.id)
+        # Standing entries reach the agent through its own files.
+        if not (entry.lane_info.standing or isinstance(entry, Outcome)):
+            for name in set(_cited(entry, workspace.root)):
+                index.cited[name].append(entry.id)
+            for pattern in set(_scopes(entry)):
+                index.scoped[pattern].append(entry.id)
+    path = Path(folder, signals.INDEX)
+    with contextlib.suppress(OSError):
+        if path.parent.is_dir() and not path.parent.is_symlink():
+            write_atomically(path, json.dumps(index._asdict()).encode(), durable=False)
+    return index
+
+
+def _cited(entry: Entry, root: Path) -> Iterator[str]:
+    for word in re.findall(r"[\w./@+-]+", " ".join(entry.prose.values())):
+        path = word.rstrip(".").removeprefix("./").lstrip("/")
+        if len(path) < 200 and re.fullmatch(_FILE, path):
+            # `README.md` means the one at the root, if there is one there.
+            yield path if (root / path).is_file() else f"/{path}"
+
+
+def _scopes(entry: Entry) -> Iterator[str]:
+    from_files = (PurePosixPath(position.path) for position in entry.positions)
+    folders = [file.parent for file in from_files if file.parent.name and "/." not in f"/{file}"]
+    globs = entry.paths or [f"{folder}/**" for folder in folders]
+    if not globs:
+        return
+    from pathspec import GitIgnoreSpec
+
+    for glob in (one for written in globs for one in _alternatives(written.removeprefix("./"))):
+        with contextlib.suppress(ValueError):
+            for pattern in GitIgnoreSpec.from_lines([glob]).patterns:
+                if pattern.include and pattern.regex:
+                    yield pattern.regex.pattern
+
+
+def _alternatives(glob: str) -> list[str]:
+    """`*.{ts,tsx}` as two globs."""
+    if glob.count("{") > 3 or not (group := re.search(r"\{([^{}]*)\}", glob)):
+        return [glob]
+    before, after = glob[: group.start()], glob[group.end() :]
+    return [one for word in group[1].split(",") for one in _alternatives(before + word + after)]
+
+
+def _errors(entry: Entry) -> Iterator[str]:
+    """An error counts only if all its words come up in order, so a similar one does not."""
+    if isinstance(entry, Outcome):
+        lines = (entry.error or "").splitlines()
+        telling = [line for line in lines if re.search(_SOUNDS_WRONG, line)] or lines
+        yield from _phrases(telling[-2:], shortest=2)
+        return
+    prose = "\n".join(entry.prose.values())
+    if not (re.search(_SOUNDS_WRONG, prose) or re.search(_CODE, prose)):
+        return
+    quoted = ["".join(groups) for groups in re.findall(_QUOTED, prose)]
+    for texts, shortest in ((quoted, 2), (re.split(_CLAUSE_END, prose), 3)):
+        wrong = (t for t in texts if re.search(_SOUNDS_WRONG, t) or re.search(_CODE, t))
+        yield from _phrases(wrong, shortest)
+
+
+def _phrases(texts: Iterable[str], shortest: int) -> Iterator[str]:
+    for text in texts:
+        words = error_words(text)
+        if shortest <= len(words.split()) <= 40 or (words and re.search(_CODE, text)):
+            yield words
+
+
+def signalled(workspace: Workspace, found: Sequence[Signal], agent: str) -> list[Pick]:
+    """What to say for these signals, verified entries first."""
+    picks: dict[str, Pick] = {}
+    for signal in found:
+        if (entry := workspace.get(signal.entry_id)) is None:
+            continue
+        for told in _fix_for(workspace, entry) if isinstance(entry, Outcome) else [entry]:
+            visible = visibility.served(told, workspace.get, agent)
+            if visible and not visibility.is_outdated(told):
+                why = f"names {signal.file or 'this error'}"
+                picks.setdefault(told.id, Pick(visible, 1.0, why))
+    return sorted(picks.values(), key=lambda pick: not pick.entry.is_verified)
+
+
+def _fix_for(workspace: Workspace, failure: Outcome) -> list[Entry]:
+    """The lesson that was drawn from it, else what worked next. A failure alone is no fix."""
+    if lesson := summaries(workspace, [failure]).get(failure.id):
+        return [lesson]
+    if failure.success:
+        return [failure]
+    if failure.issue:
+        having: dict[str, Sequence[object]] = {"issue": [failure.issue]}
+    else:
+        having = {"task_type": [failure.task_type]}
+    successes = Slice(["outcome"], ON_RECORD, {"success": [True], **having})
+    for success in reversed(workspace.store(failure.scope).page(successes, 0, _LATER_OUTCOMES)):
+        if success.rank > failure.rank and (failure.issue or _is_same_task(success, failure)):
+            return [failure, success]
+    return [failure] if failure.feedback or failure.why else []
+
+
+def _is_same_task(success: Entry, failure: Outcome) -> bool:
+    from curator_tui.text.similarity.compare import same_strategy
+
+    is_soon_after = failure.task_type and success.created[:10] == failure.created[:10]
+    return bool(is_soon_after) or same_strategy(success.text, failure.text)

@@ -1,0 +1,59 @@
+"""How often each entry has been served on this machine, so that unused ones can be found."""
+
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from curator_tui import git
+from curator_tui.model import times
+from curator_tui.model.entry import Entry
+from curator_tui.model.visibility import Visible
+from curator_tui.recall import ledger
+from curator_tui.store.store import Store
+from curator_tui.store.workspace import Workspace
+
+
+class Usage(NamedTuple):
+    """Sorts from never served to served most."""
+
+    times_served: int = 0
+    last_served: str = ""
+
+
+def ledger_path(workspace: Workspace, store: Store | None = None) -> str | None:
+    """A repo's worktrees share one. With no store named, the one that holds conversations."""
+    if (store := store or next(iter(workspace.stores), None)) is None:
+        return None
+    common = git.common_folder(workspace.root) if store is workspace.project else None
+    return str((common / "curator" if common else store.folder / "cache") / "served.sqlite")
+
+
+def count_served(workspace: Workspace, served: Iterable[Visible]) -> None:
+    entries = {entry for visible in served for entry in visible}
+    for store in workspace.stores:
+        if ids := [entry.id for entry in entries if entry.scope == store.scope]:
+            with ledger.opened(ledger_path(workspace, store), writing=True) as book:
+                book.count(ids)
+
+
+def usage(workspace: Workspace, ids: Sequence[str] | None = None) -> dict[str, Usage]:
+    """By id, for the entries that were ever served."""
+    found: dict[str, Usage] = {}
+    for store in workspace.stores:
+        with ledger.opened(ledger_path(workspace, store)) as book:
+            found |= {key: Usage(n, _stamp(last)) for key, n, last in book.counts(ids)}
+    return found
+
+
+def usage_of(workspace: Workspace, entry: Entry) -> Usage:
+    return usage(workspace, [entry.id]).get(entry.id, Usage())
+
+
+def hook_runs(workspace: Workspace) -> dict[str, str]:
+    """By agent, when its hook last answered a start or a prompt."""
+    with ledger.opened(ledger_path(workspace)) as book:
+        return {agent: _stamp(last) for agent, last in book.runs().items()}
+
+
+def _stamp(seconds: float) -> str:
+    return times.stamp(datetime.fromtimestamp(seconds, UTC))

@@ -1,0 +1,30 @@
+"""Where the stores are. The hook asks after every tool call, so this does without `pathlib`."""
+
+import os
+
+STORE_FOLDER = ".curator"
+
+
+def global_store() -> str:
+    if home := os.environ.get("CURATOR_HOME"):
+        return os.path.abspath(os.path.expanduser(home))
+    from platformdirs import user_data_dir
+
+    return user_data_dir("curator", appauthor=False)
+
+
+def root_of(start: str, home: str | None) -> str:
+    """The nearest folder with a store or a git checkout, else `start` itself.
+
+    `home` is the global store, which does not count even if it has a project store's name.
+    """
+    folder, personal = start, home and os.path.realpath(os.path.expanduser(home))
+    while True:
+        store, git = os.path.join(folder, STORE_FOLDER), os.path.join(folder, ".git")
+        # Codex's sandbox mounts an empty `.git` in the folder where it starts.
+        if os.path.isfile(git) or os.path.lexists(os.path.join(git, "HEAD")):
+            return folder
+        if os.path.isdir(store) and os.path.realpath(store) != personal:
+            return folder
+        if folder == (folder := os.path.dirname(folder)):
+            return start
