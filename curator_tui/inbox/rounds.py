@@ -12,12 +12,12 @@ from curator_tui.instructions.render.planner import plan_render
 from curator_tui.instructions.render.preview import planned_files
 from curator_tui.model import visibility
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import Outcome
+from curator_tui.model.lanes import Note, Outcome
 from curator_tui.model.links import Lookup
 from curator_tui.model.names import ON_RECORD, Verb
 from curator_tui.model.strings import printable
 from curator_tui.model.visibility import Visible
-from curator_tui.recall.wording import as_json, fenced, is_evidence, summary
+from curator_tui.recall.wording import as_json, fenced, is_evidence, reason_for_verdict, summary
 from curator_tui.review import describe
 from curator_tui.review.receipts import Receipt, receipt
 from curator_tui.review.timeline import Event, last_round, round_after
@@ -63,14 +63,16 @@ class Round(NamedTuple):
     lookup: Lookup
 
     def to_dict(self) -> dict[str, object]:
-        decided = ((verb, as_json(visible)) for verb, visible in self.decided)
+        decided = ((verb, as_json(one), reason_for_verdict(one)) for verb, one in self.decided)
         return {
             "round": self.number,
             "done": list(map(as_json, self.done)),
             "outcomes": list(map(as_json, self.outcomes)),
             "decided": [
-                {"verb": verb} | {key: e[key] for key in ("id", "text", "wording") if key in e}
-                for verb, e in decided
+                {"verb": verb}
+                | {key: e[key] for key in ("id", "text", "wording") if key in e}
+                | ({"why": why} if why else {})
+                for verb, e, why in decided
             ],
             "open": [item.for_agents(self.lookup) for item in self.still_open],
             "diff": self.diff,
@@ -84,7 +86,7 @@ class Round(NamedTuple):
             for one in (*self.done, *self.outcomes)
         ]
         decided = [
-            (f"{_DECISIONS[verb]} {_object(verb, one.entry)}: {summary(one)}", one)
+            (f"{_DECISIONS[verb]} {_object(verb, one.entry)}: {summary(one)}{_reason(one)}", one)
             for verb, one in self.decided
         ]
         still_open = [
@@ -117,6 +119,10 @@ def _bullets(rows: Sequence[tuple[str, Visible | None]]) -> str:
         plain.append(f"- and {len(rows) - _LISTED:,} more")
     parts = ("\n".join(plain), fenced(evidence) if evidence else "")
     return "\n\n".join(filter(None, parts)) or "Nothing."
+
+
+def _reason(visible: Visible) -> str:
+    return f" (reason: {reason})" if (reason := reason_for_verdict(visible)) else ""
 
 
 def _doer(entry: Entry) -> str:
@@ -152,7 +158,15 @@ def summarise(workspace: Workspace, findings: Sequence[Finding] = ()) -> Round:
         )
         before = recorded.get(agent.name) if isinstance(recorded, dict) else None
         tokens[agent.name] = (before if isinstance(before, int) else on_disk, planned)
-    outcomes = store.entries(Slice(["outcome"], ON_RECORD))
+    reports = workspace.copies.elsewhere(lambda entry: entry.created > since).values()
+    outcomes = [
+        *store.entries(Slice(["outcome"], ON_RECORD)),
+        *(entry for entry in reports if isinstance(entry, Outcome) and entry.status in ON_RECORD),
+    ]
+    done = [
+        *store.entries(Slice(["note"], ["active"], {"kind": ["done"]})),
+        *(e for e in reports if isinstance(e, Note) and e.is_active and e.kind == "done"),
+    ]
     groups = (group for group in inbox(workspace, findings) if not group.collapsed)
 
     def visible(entries: Iterable[Entry]) -> list[Visible]:
@@ -160,7 +174,7 @@ def summarise(workspace: Workspace, findings: Sequence[Finding] = ()) -> Round:
 
     return Round(
         round_after(previous),
-        visible(store.entries(Slice(["note"], ["active"], {"kind": ["done"]}))),
+        visible(done),
         visible(outcome for outcome in outcomes if outcome.created > since),
         [(verb, one) for verb, entry in decided.values() for one in visible([entry])],
         [item for group in groups for item in group.items()],
