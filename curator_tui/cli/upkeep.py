@@ -19,16 +19,17 @@ commands = click.Group()
 @json_option
 @pass_session
 def doctor(session: Session, as_json: bool) -> int:
-    """Check the stores, and fix what is safe to fix."""
+    """Check the stores and the connected agents, and fix what is safe."""
     found = examine(session.workspace)
     if as_json:
         print_json([diagnosis._asdict() for diagnosis in found])
     else:
         for diagnosis in found:
-            say(f"{'Fixed' if diagnosis.mended else 'Problem'}: {diagnosis.detail}")
-        if not found:
+            label = "Note" if diagnosis.is_note else "Fixed" if diagnosis.mended else "Problem"
+            say(f"{label}: {diagnosis.detail}")
+        if all(diagnosis.is_note for diagnosis in found):
             say("All is well." if session.workspace.stores else "There is no store here yet.")
-    return int(not all(diagnosis.mended for diagnosis in found))
+    return int(not all(diagnosis.mended or diagnosis.is_note for diagnosis in found))
 
 
 @commands.command()

@@ -13,6 +13,7 @@ from curator_tui.instructions.render.planner import plan_render
 from curator_tui.model.strings import plural
 from curator_tui.store.store import Store
 from curator_tui.store.workspace import STORE_FOLDER, Workspace
+from curator_tui.upkeep.connections import check_connections
 from curator_tui.upkeep.purge import purged_ids, scrub
 
 _ABANDONED_SECONDS = 3600
@@ -24,13 +25,18 @@ class Diagnosis(NamedTuple):
     mended: bool = False
     """Whether it is fixed now. The name is a key of `doctor --json`."""
     file: str | None = None
+    is_note: bool = False
+    """True if it only says how things are, and nothing is broken."""
 
 
 def examine(workspace: Workspace) -> list[Diagnosis]:
     found = [diagnosis for store in workspace.stores for diagnosis in _of_store(workspace, store)]
     if workspace.project.exists and git.ignored(workspace.root, [f"{STORE_FOLDER}/log/any.json"]):
         found.append(Diagnosis("ignored", f"git ignores {STORE_FOLDER}/log, so it is not shared."))
-    return found
+    return found + [
+        Diagnosis("agent", remark.detail, is_note=not remark.is_problem)
+        for remark in check_connections(workspace)
+    ]
 
 
 def _of_store(workspace: Workspace, store: Store) -> Iterator[Diagnosis]:
