@@ -62,6 +62,7 @@ class Session:
 
         workspace = self.workspace
         workspace.report_progress(None)
+        workspace.act_as_person()
         app = CuratorApp(workspace, bootstrap=bootstrap)
         app.run()
         if app.return_code:

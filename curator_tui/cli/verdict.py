@@ -104,7 +104,7 @@ def _weighing(verdict: Callable[..., Receipt], purpose: str) -> None:
         report(verdict(session.curator, *ids), as_json)
 
 
-_weighing(Curator.confirm, "Raise the trust in observations that held again.")
+_weighing(Curator.confirm, "Confirm an agent's verdict, or an observation that held again.")
 _weighing(Curator.contradict, "Lower the trust in observations that did not hold.")
 
 

@@ -76,6 +76,7 @@ def inbox(workspace: Workspace, findings: Sequence[Finding] = ()) -> list[Group]
     failures = Slice(["outcome"], ["active"], between={"failed": (_days_ago(FAILURE_DAYS), LATEST)})
     idle_since = _days_ago(workspace.project.settings.idle_days)
     idle = Slice(["thread"], ["active"], between={"last_activity": ("", idle_since)})
+    by_agents = Slice(statuses=STATUSES, having={"agent_verdict": [True]})
     flagged = Slice(statuses=["proposed"], having={"withheld": ["flagged"]})
     weak = Slice(["heuristic"], having={"withheld": ["low confidence"]})
     proposed = Slice(STANDING, ["proposed"], {"withheld": [None], "by_hand": [None]})
@@ -87,6 +88,7 @@ def inbox(workspace: Workspace, findings: Sequence[Finding] = ()) -> list[Group]
         checked("Secrets", "secret"),
         Group("Flagged", paged(flagged), reasons.for_injection),
         Group("Edited by hand", _hand_edits(workspace, today), reasons.for_hand_edit),
+        Group("Decided by an agent", Listed(paged(by_agents)), reasons.for_agent_verdict),
         Group("Proposed", oldest_first(proposed), reasons.for_proposal),
         Group("Branches disagree", Listed(paged(diverged)), reasons.for_divergence),
         *(checked(title, check) for check, title in titles.items()),

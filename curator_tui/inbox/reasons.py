@@ -118,6 +118,15 @@ def for_divergence(entry: Entry) -> InboxItem:
     return InboxItem("diverged", entry, f"Two branches disagree on {sides}.")
 
 
+def for_agent_verdict(entry: Entry) -> InboxItem:
+    change, verb, actor = entry.agent_verdict or ("", "", "")
+    detail = (
+        f"{actor} ran {verb}, and it is now {entry.status}. Confirm that, or take it back with"
+        f" `curator undo {short(change)}`."
+    )
+    return InboxItem("agent-verdict", entry, detail)
+
+
 def for_failure(outcome: Entry) -> InboxItem:
     error, agent = Outcome.error.of(outcome), Outcome.agent.of(outcome)
     cause = f": {one_line(error).rstrip('.')}" if error else ""

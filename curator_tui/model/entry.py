@@ -43,6 +43,12 @@ class BranchValue(NamedTuple):
     branch: str | None
 
 
+class AgentVerdict(NamedTuple):
+    change: str
+    verb: str
+    actor: str
+
+
 class Entry:
     """An entry as it was when it was read. It does not follow later changes."""
 
@@ -205,6 +211,12 @@ class Entry:
     def lost_approval(self) -> bool:
         """Whether it is waiting again because its words are not the ones that were approved."""
         return "_lost_approval" in self._stored
+
+    @property
+    def agent_verdict(self) -> AgentVerdict | None:
+        """A verdict that an agent gave, until a person confirms it or gives another."""
+        found = cast("list[str] | None", self.field("_agent_verdict"))
+        return AgentVerdict(*found) if found else None
 
     @property
     def rival(self) -> str | None:

@@ -46,6 +46,7 @@ class Settings:
     format = Setting("format", 1)
     idle_days = Setting("inbox.idle_days", 7.0)
     pin_idle_days = Setting("inbox.pin_idle_days", 30.0)
+    agent_verdicts = Setting("review.agent_verdicts", True)
     successes = Setting("outcomes.successes", 3)
     successes_by_agent = Setting[dict[str, object]]("outcomes.successes_by_agent", {})
     failures = Setting("outcomes.failures", 2)

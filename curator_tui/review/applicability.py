@@ -56,6 +56,8 @@ VERDICTS: dict[Verdict, _Takes] = {
 def why_not(verdict: Verdict, entry: Entry) -> str | None:
     """Why a verdict does not apply to an entry, or None if it does."""
     takes, name = VERDICTS[verdict], entry.short_id
+    if verdict == "confirm" and entry.agent_verdict:
+        return None
     if entry.is_purged:
         return f"{name} was purged. Write a new entry."
     if entry.is_placeholder and verdict not in ("approve", "reject", "snooze", "deprecate"):
@@ -83,7 +85,8 @@ def require(verdict: Verdict, entry: Entry) -> None:
 def changes_nothing(verdict: Verdict, entry: Entry) -> bool:
     """Whether the verdict is allowed, but the entry is that way already."""
     if verdict == "approve":
-        return entry.is_active and entry.is_verified and not entry.disagreements
+        waits = entry.disagreements or entry.agent_verdict
+        return entry.is_active and entry.is_verified and not waits
     return verdict == "share" and entry.shared
 
 

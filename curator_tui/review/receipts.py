@@ -9,6 +9,7 @@ from curator_tui.model.names import Scope, Verdict
 from curator_tui.progress import reporting
 from curator_tui.review.applicability import require
 from curator_tui.review.places import update_places
+from curator_tui.store import agent_verdicts
 from curator_tui.store.draft import Draft
 from curator_tui.store.workspace import Workspace
 
@@ -64,6 +65,8 @@ def act_on(
             current = (None if as_seen else draft.get(entry.id)) or draft.unchanged(entry)
             require(verdict, current)
             about[entry.scope, act(draft, current) or entry.id] = None
+            if not workspace.agent:
+                agent_verdicts.confirm(draft, current)
         for draft in drafts.values():
             update_places(workspace, draft, beside)
     return receipt(workspace, list(drafts.values()), list(about))

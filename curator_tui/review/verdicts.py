@@ -169,4 +169,13 @@ def weigh(
     workspace: Workspace, verdict: Literal["confirm", "contradict"], entries: Sequence[Entry]
 ) -> Receipt:
     count = trust.confirm_in if verdict == "confirm" else trust.contradict_in
-    return act_on(workspace, verdict, entries, lambda d, e: count(d, e.id), as_seen=False)
+
+    def act(draft: Draft, entry: Entry) -> None:
+        # To a person, confirming what an agent decided is not one more sighting.
+        if verdict == "confirm" and entry.agent_verdict and not workspace.agent:
+            return
+        if not (isinstance(entry, Observation) and entry.is_live):
+            raise CuratorError("Only a person can confirm the verdict of an agent.")
+        count(draft, entry.id)
+
+    return act_on(workspace, verdict, entries, act, as_seen=False)

@@ -38,6 +38,7 @@ INDEXED: dict[str, _Column] = {
     "by_hand": lambda entry: "hand_edit" in entry or None,
     "diverged": lambda entry: bool(entry.get("diverged")) or None,
     "failed": _failed,
+    "agent_verdict": lambda entry: "_agent_verdict" in entry or None,
 }
 
 COLUMNS: dict[str, _Column] = {

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, cast
 
 from curator_tui.model.lanes import FIELDS
+from curator_tui.store.agent_verdicts import waiting_verdict
 from curator_tui.store.approvals import unapproved
 from curator_tui.store.change import Change, Document, Step
 from curator_tui.store.derived import completed, whereabouts
@@ -99,6 +100,8 @@ def _finished(
     document["id"], document["_created_in"] = first.edit["entry"], first.change.id
     document["_rank"] = f"{first.change.number:012}{first.change.id[:8]}{first.position:07}"
     document["_version"] = f"{len(steps)}:{steps[-1].change.id[:8]}"
+    if verdict := waiting_verdict(steps):
+        document["_agent_verdict"] = [verdict.id, verdict.verb, verdict.actor]
     if heads:
         document["_heads"] = {name: [w.change.id for w in writes] for name, writes in heads.items()}
     if len(successors := heads.get("superseded_by", ())) > 1:

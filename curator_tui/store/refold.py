@@ -28,13 +28,18 @@ encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 def read_steps(db: sqlite3.Connection, ids: Iterable[str]) -> dict[str, list[Step]]:
     """By entry, its edits in the order of the log."""
     rows = db.execute(
-        "SELECT id, number, time, actor, branch, verb, undoes, position, body, entry"
+        "SELECT id, number, time, actor, branch, verb, undoes, position, body, entry,"
+        # A bootstrap's details hold whole files, and would be read again for each of its entries.
+        " CASE WHEN verb != 'bootstrap' THEN details END"
         f" FROM edits CROSS JOIN changes ON id = change WHERE entry IN {EACH} ORDER BY number, id",
         (encode(list(ids)),),
     )
     steps: dict[str, list[Step]] = defaultdict(list)
     for row in rows:
-        steps[row[9]].append(Step(Change(*row[:7]), row[7], json.loads(row[8])))
+        change = Change(*row[:7])
+        if row[10]:
+            change = change._replace(details=json.loads(row[10]))
+        steps[row[9]].append(Step(change, row[7], json.loads(row[8])))
     return steps
 
 

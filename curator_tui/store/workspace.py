@@ -17,6 +17,7 @@ from curator_tui.model.names import SCOPES, Scope, Verb
 from curator_tui.model.signatures import running_agent
 from curator_tui.model.strings import one_line, printable
 from curator_tui.progress import Progress
+from curator_tui.store import agent_verdicts
 from curator_tui.store.change import Change
 from curator_tui.store.draft import Draft
 from curator_tui.store.places import STORE_FOLDER as STORE_FOLDER
@@ -69,6 +70,12 @@ class Workspace:
         )
         return printable(one_line(name or "unknown"))
 
+    def act_as_person(self) -> None:
+        """For the app and its sample, where a person decides even if an agent started it."""
+        if self.agent:
+            self.agent = None
+            vars(self).pop("actor", None)
+
     @property
     def branch(self) -> str | None:
         return git.branch(self.root)
@@ -112,9 +119,23 @@ class Workspace:
         self.project.cache.close()
         self.personal.cache.close()
 
-    def change(self, scope: Scope, verb: Verb) -> contextlib.AbstractContextManager[Draft]:
-        branch = self.branch if scope == "project" else None
-        return self.store(scope).change(Author(self.actor, branch, self.clock, self.via), verb)
+    @contextlib.contextmanager
+    def change(self, scope: Scope, verb: Verb) -> Iterator[Draft]:
+        store, branch = self.store(scope), self.branch if scope == "project" else None
+        with store.change(Author(self.actor, branch, self.clock, self.via), verb) as draft:
+            yield draft
+            if self.agent and draft.edits:
+                draft.details[agent_verdicts.AGENT] = self.agent
+                if agent_verdicts.is_verdict(verb, draft, store.get):
+                    self._require_agents_may_decide()
+                    draft.details[agent_verdicts.VERDICT] = True
+
+    def _require_agents_may_decide(self) -> None:
+        if not all(store.settings.agent_verdicts for store in (self.project, self.personal)):
+            raise CuratorError(
+                f"Only a person gives verdicts here, and this is {self.agent}. Nothing was changed."
+                " Propose it or write a note, and a person will decide."
+            )
 
     def entries(self, within: Slice) -> list[Entry]:
         return [entry for store in self.stores for entry in store.entries(within)]

@@ -28,7 +28,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("fix", "f", "fix", "Take a finding's fix, or choose between two sides"),
         Action("dismiss", "D", "dismiss", "Let it stand despite the finding, until it changes"),
         Action("promote", "P", "promote", "Make a decision, fact or anti-pattern of a comment"),
-        Action("confirm", "+", "confirm", "Raise the trust in an observation"),
+        Action("confirm", "+", "confirm", "Confirm an agent's verdict, or an observation"),
         Action("contradict", "-", "contradict", "Lower the trust in an observation"),
         Action("undo", "u", "undo", "Take back the last thing done in this app"),
         Action("redo", "U", "redo", "Take back the last undo"),

@@ -19,7 +19,10 @@ from curator_tui.instructions.connect.texts import Texts
 from curator_tui.instructions.file_access import RepoFiles
 from curator_tui.instructions.plan import Plan
 from curator_tui.instructions.render.publish import replace_files
-from curator_tui.store.workspace import Workspace
+from curator_tui.model.settings import Settings
+from curator_tui.store.config import TEMPLATE
+from curator_tui.store.store import Store
+from curator_tui.store.workspace import STORE_FOLDER, Workspace
 
 CONNECTABLE = {name: agent for name, agent in AGENTS.items() if agent.connection}
 NOT_ON_PATH = "`curator` is not on PATH, so the agent cannot start it yet."
@@ -33,7 +36,11 @@ class ConnectionPlan(Plan):
 
 
 def plan_connection(
-    workspace: Workspace, *agents: Agent, remove: bool = False, local: bool = False
+    workspace: Workspace,
+    *agents: Agent,
+    remove: bool = False,
+    local: bool = False,
+    refuse_verdicts: bool = False,
 ) -> ConnectionPlan:
     disk = RepoFiles(workspace.root)
     plan, texts = ConnectionPlan(workspace.project, disk), Texts(disk)
@@ -54,8 +61,22 @@ def plan_connection(
         plan.warnings.append(NOT_ON_PATH)
     if AGENTS["claude"] in agents and not (remove or local):
         plan.adds_link = subfolder.missing_link(disk.root)
+    if refuse_verdicts:
+        _refuse_verdicts(texts, disk, workspace.personal if local else workspace.project)
     plan.files = texts.changes()
     return plan
+
+
+def _refuse_verdicts(texts: Texts, disk: RepoFiles, store: Store) -> None:
+    import tomlkit
+
+    name = disk.name(Path(os.path.realpath(store.config.path)))
+    if store.scope == "project" and name != f"{STORE_FOLDER}/config.toml":
+        raise CuratorError(f"{store.config.path} is behind a symbolic link. Edit it by hand.")
+    document = tomlkit.parse(texts.get(name) or TEMPLATE)
+    section, key = Settings.agent_verdicts.key.split(".")
+    document.setdefault(section, tomlkit.table())[key] = False
+    texts.set(name, tomlkit.dumps(document))
 
 
 def carry_out(workspace: Workspace, plan: ConnectionPlan) -> None:
