@@ -90,6 +90,7 @@ def is_prohibition(text: str) -> bool:
 class Fact(Entry):
     domain: OptionalText = Field("domain", LINE, "The area that it belongs to.")
     source: OptionalText = Field("source", LINE, "Where it comes from.")
+    paths: Words = Field("paths", WORDS, "Serve it with files that match this glob.", flag="--path")
 
 
 class Heuristic(Entry):

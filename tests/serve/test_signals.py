@@ -40,7 +40,7 @@ def test_a_fact_comes_with_the_files_that_it_is_scoped_to(repo):
     repo.write("db/CLAUDE.md", "- Times are in UTC\n")
     repo.ok("bootstrap", "--yes")
     repo.ok("move", repo.id_of("UTC"), "fact")
-    repo.ok("move", repo.new("learn", "No default exports", "--path", "web/**/*.{ts,tsx}"), "fact")
+    repo.ok("remember", "No default exports", "--path", "web/**/*.{ts,tsx}")
     assert read(repo, "web/a.css") == ""
     assert "default exports" in read(repo, "web/app/a.tsx")
     assert "UTC" in read(repo, "db/schema.sql")
