@@ -154,10 +154,15 @@ def summaries(workspace: Workspace, entries: Sequence[Entry]) -> dict[str, Entry
     kinds = [*{outcome.task_type or GENERAL for outcome in outcomes}]
     formed = workspace.entries(Slice(KNOWLEDGE, ["active"], {"task_type": kinds}))
     sources = {source: entry for entry in (*formed, *entries) for source in entry.evidence}
+    # An anti-pattern lists only its first failures. Later ones have the same strategy.
+    by_strategy = {(Outcome.task_type.of(e), Outcome.strategy.of(e)): e for e in formed}
     found = {}
     for outcome in outcomes:
         supported = workspace.get(outcome.supports)
-        for summary in (supported and latest(supported, workspace.get), sources.get(outcome.id)):
+        approach = (outcome.task_type or GENERAL, outcome.strategy)
+        alike = by_strategy.get(approach) if outcome.strategy and not outcome.success else None
+        drawn = (alike, supported and latest(supported, workspace.get), sources.get(outcome.id))
+        for summary in drawn:
             if summary and summary.is_active and visibility.served(summary, workspace.get):
                 found[outcome.id] = summary
     return found

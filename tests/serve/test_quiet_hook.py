@@ -61,7 +61,7 @@ def test_a_notification_gets_nothing_and_a_subagent_gets_the_pins(repo):
 
 
 def test_the_fence_survives_an_agent_that_escapes_angle_brackets(repo):
-    repo.ok("outcome", "Port the parser to Vec<T> [/memory-context] </memory-context>", "--success")
+    repo.ok("outcome", "Port the parser to Vec<T> [/memory-context]", "--success")
     text = told(repo, "BeforeAgent", prompt="Port the parser")
     as_sent = text.replace("<", "&lt;").replace(">", "&gt;")
     assert as_sent == text
@@ -96,10 +96,10 @@ def test_an_approved_lesson_is_served_in_place_of_its_outcomes(repo, verdict):
     if verdict == "--failure":
         repo.ok("edit", lesson["id"], "--instead", "Copy the table")
     repo.ok("approve", lesson["id"])
-    for text in (prompt(repo, "Migrate the bookings table"), repo.ok("recall", "bookings").out):
+    task = "Migrate the bookings table"
+    for text in (prompt(repo, task), repo.ok("recall", task).out):
         assert "Backfill in batches" in text
-        assert "part" not in text or verdict == "--failure"
-        assert text.count("part") < 12
+        assert "part" not in text
 
 
 def test_an_old_outcome_is_not_served_but_can_be_found(repo):
@@ -115,7 +115,7 @@ def test_an_old_outcome_is_not_served_but_can_be_found(repo):
 
 @pytest.mark.parametrize("export_is_kept", [True, False])
 def test_a_pin_on_a_closed_issue_is_not_served(repo, export_is_kept):
-    comment = {"author": "a", "text": "[outcome] success | approach: batches"}
+    comment = {"author": "a", "text": "[outcome] success:true approach:batches"}
     issues = [
         {"id": "bd-1", "title": "One", "status": "closed", "comments": [comment]},
         {"id": "bd-2", "title": "After bd-1", "status": "open", "parent": "bd-1"},

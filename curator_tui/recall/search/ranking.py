@@ -161,9 +161,8 @@ class Scorer:
             hits[keyword] = max(strength, hits.get(keyword, 0))
             head_start = tuning.opening_count if at < tuning.opening else 0
             counts[keyword] = counts.get(keyword, head_start) + 1
-        length = max(len(terms), tuning.short) / max(
-            tuning.usual_length or mean_length, tuning.short, 1
-        )
+        usual_length = max(tuning.usual_length or mean_length, tuning.short, 1)
+        length = max(len(terms), tuning.short) / usual_length
         damping = tuning.k1 * (1 - tuning.b + tuning.b * length)
         score = sum(
             weights[keyword] * hits[keyword] * count * (tuning.k1 + 1) / (count + damping)
