@@ -35,6 +35,18 @@ def _print_entries(entries: Sequence[Entry], as_json: bool, when_empty: str) -> 
         print_lines(entry_lines(entries) or [literal(when_empty)], whole=not entries)
 
 
+def _print_by_use(session: Session, entries: Sequence[Entry], as_json: bool) -> None:
+    from curator_tui.recall.usage import Usage, usage
+
+    counted = usage(session.workspace)
+    used = {entry.id: counted.get(entry.id, Usage()) for entry in entries}
+    entries = sorted(entries, key=lambda entry: used[entry.id])
+    if as_json:
+        print_json([entry.to_dict() | used[entry.id]._asdict() for entry in entries])
+    else:
+        print_lines(entry_lines(entries, {e.id: f"{used[e.id]}: {e.headline}" for e in entries}))
+
+
 @commands.command()
 @click.option("--all", "unfold", is_flag=True, help="Unfold unverified entries and done notes.")
 @json_option
@@ -73,6 +85,7 @@ def inbox(session: Session, unfold: bool, as_json: bool) -> None:
 @click.option("--actor", metavar="NAME", help="Only entries that this actor wrote.")
 @click.option("--scope", type=click.Choice(["project", "global"]), help="Only one store.")
 @click.option("--global", "only_global", is_flag=True, help="The same as --scope global.")
+@click.option("--sort", type=click.Choice(["served"]), help="Put the least served first.")
 @json_option
 @pass_session
 def list_entries(
@@ -83,6 +96,7 @@ def list_entries(
     actor: str | None,
     scope: str | None,
     only_global: bool,
+    sort: str | None,
     as_json: bool,
 ) -> None:
     """Proposed and active entries, of one lane or of all."""
@@ -96,6 +110,9 @@ def list_entries(
     if only_global or scope:
         query &= where("scope") == ("global" if only_global else scope)
     entries = session.curator.entries(query, [] if lane is None else [lane_named(lane).name])
+    if sort and entries:
+        _print_by_use(session, entries, as_json)
+        return
     _print_entries(entries, as_json, "No entries. `curator --help` says how to write one.")
 
 

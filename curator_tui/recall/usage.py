@@ -7,6 +7,7 @@ from typing import NamedTuple
 from curator_tui import git
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
+from curator_tui.model.strings import plural
 from curator_tui.model.visibility import Visible
 from curator_tui.recall import ledger
 from curator_tui.store.store import Store
@@ -14,10 +15,13 @@ from curator_tui.store.workspace import Workspace
 
 
 class Usage(NamedTuple):
-    """Sorts from never served to served most."""
-
     times_served: int = 0
     last_served: str = ""
+
+    def __str__(self) -> str:
+        if not self.times_served:
+            return "Never served"
+        return f"Served {plural(self.times_served, 'time')}, last {times.ago(self.last_served)}"
 
 
 def ledger_path(workspace: Workspace, store: Store | None = None) -> str | None:
@@ -47,6 +51,12 @@ def usage(workspace: Workspace, ids: Sequence[str] | None = None) -> dict[str, U
 
 def usage_of(workspace: Workspace, entry: Entry) -> Usage:
     return usage(workspace, [entry.id]).get(entry.id, Usage())
+
+
+def sort_keys(workspace: Workspace, ids: Iterable[str]) -> dict[str, str]:
+    """By id, a text that sorts from never served to served most."""
+    used = usage(workspace)
+    return {key: "{:012} {}".format(*used.get(key, Usage())) for key in ids}
 
 
 def hook_runs(workspace: Workspace) -> dict[str, str]:

@@ -55,7 +55,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
     ),
     "Look": (
         Action("filter", "/", "search", "Filter as you type; also status: tag: actor: scope:"),
-        Action("sort", "o", "sort", "Sort by age, text, status, tag, actor or scope"),
+        Action("sort", "o", "sort", "Sort by age, text, status, tag, actor, scope or use"),
         Action("retired", ".", "retired", "Show or hide retired entries"),
         Action("open", "enter", "open", "Unfold a group or a section, or follow a link"),
         Action("back", "escape,backspace", "back", "Clear the filter or selection, or go back"),

@@ -6,6 +6,7 @@ import json
 import pytest
 
 from curator_tui.model.signatures import SIGNATURES
+from tests.tui.driver import opened
 
 
 @pytest.fixture
@@ -84,3 +85,16 @@ def test_an_agent_may_look_after_what_it_wrote_but_gives_no_verdict_if_so_set(re
             assert "Only a person" in repo.refused(*command), command
     assert waiting(repo) == set()
     repo.ok("approve", own)
+
+
+@pytest.mark.parametrize(("verdict", "key"), [("approve", "a"), ("reject", "+")])
+async def test_a_key_in_the_app_confirms_it(repo, as_agent, verdict, key):
+    rule = repo.new("learn", "Indent with tabs")
+    with as_agent():
+        repo.ok(verdict, rule)
+    status = repo.status(rule)
+    async with opened(repo) as ui:
+        await ui.see("Decided by an agent")
+        await ui.press(key)
+        await ui.see("The inbox is clear")
+    assert repo.status(rule) == status

@@ -15,6 +15,7 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import Note, Pin, Thread
 from curator_tui.model.strings import estimate_tokens, one_line, plural
 from curator_tui.recall.landing import suggested_landing
+from curator_tui.recall.usage import usage_of
 from curator_tui.review import describe
 from curator_tui.review.succession import chain
 from curator_tui.review.verdicts import Landing
@@ -104,6 +105,9 @@ def _paragraphs(
     footnotes = [describe.byline(entry)]
     if entry.lane_info.standing and entry.is_live and not entry.removes:
         footnotes.append(_cost(entry))
+    # Rendered entries reach agents through their files, which is not counted.
+    if (used := usage_of(workspace, entry)).times_served or not entry.lane_info.standing:
+        footnotes.append(str(used))
     yield text.literal("\n".join(footnotes), text.MUTED)
 
 

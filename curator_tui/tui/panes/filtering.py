@@ -8,6 +8,7 @@ from functools import cached_property
 from curator_tui.errors import CuratorError
 from curator_tui.inbox.groups import Group
 from curator_tui.model.lanes import lane_named
+from curator_tui.recall.usage import sort_keys
 from curator_tui.store.pages import Picked
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.filters import Condition, parse_filter
@@ -23,6 +24,7 @@ SORTS = {
     "tag": "tags",
     "text": "gist",
     "scope": "scope",
+    "least served": "served",
 }
 """By name, the column to sort by."""
 _PLENTY = 200
@@ -50,6 +52,8 @@ class RowFilter:
         return [group.entries.column("gist") for group in self._groups]
 
     def _column(self, name: str) -> dict[str, str]:
+        if name == "served":
+            return sort_keys(self._workspace, (key for rows in self._gists for key, _ in rows))
         if name not in self._columns:
             rows = (row for group in self._groups for row in group.entries.column(name))
             self._columns[name] = {key: (value or "").casefold() for key, value in rows}
