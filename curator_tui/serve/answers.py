@@ -115,5 +115,7 @@ def _reply(event: Event, text: str) -> dict[str, object]:
         return {"additionalContext": text}
     output: dict[str, object] = {"additionalContext": text}
     if event.kind == "delegation":
-        output = {"tool_input": {"prompt": f"{event.tool_input.get('prompt', '')}\n\n{text}"}}
+        # This replaces the whole input, though Gemini's manual says that it is merged.
+        task = f"{event.tool_input.get('prompt', '')}\n\n{text}"
+        output = {"tool_input": {**event.tool_input, "prompt": task}}
     return {"hookSpecificOutput": {"hookEventName": event.name, **output}}

@@ -60,6 +60,15 @@ def test_a_notification_gets_nothing_and_a_subagent_gets_the_pins(repo):
     assert told(repo, "SubagentStart", agent_id="a1").count("- ") == 1
 
 
+def test_geminis_subagent_gets_the_pins_in_its_task(repo):
+    repo.ok("pin", "Leave billing alone", "--on", "branch:main")
+    call = {"tool_name": "invoke_agent", "tool_input": {"agent_name": "a", "prompt": "Look"}}
+    reply = repo.ok("hook", stdin=json.dumps({"hook_event_name": "BeforeTool", **call})).json
+    changed = reply["hookSpecificOutput"]["tool_input"]
+    assert changed["agent_name"] == "a"
+    assert changed["prompt"].startswith("Look\n") and "billing" in changed["prompt"]
+
+
 def test_the_fence_survives_an_agent_that_escapes_angle_brackets(repo):
     repo.ok("outcome", "Port the parser to Vec<T> [/memory-context]", "--success")
     text = told(repo, "BeforeAgent", prompt="Port the parser")
