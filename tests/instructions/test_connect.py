@@ -225,3 +225,13 @@ def test_any_text_is_edited_or_refused(text):
         assert jsonc.loads(jsonc.with_member(text, ("b",), 1))["b"] == 1
     except CuratorError as error:
         assert str(error)
+
+
+def test_a_new_repos_rules_reach_claude_in_a_sub_folder_once(repo):
+    repo.write("src/a.py", "")
+    repo.ok("learn", "Indent with tabs", "--approve")
+    repo.ok("render", "--stage")
+    for folder in (".", "src"):
+        assert repo.ok("loads", "claude", "--dir", folder, "--text").out.count("with tabs") == 1
+    assert ".claude/CLAUDE.md" in repo.git("ls-files")
+    assert repo.json("lint") == []

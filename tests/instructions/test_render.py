@@ -290,7 +290,7 @@ def test_a_rule_for_some_paths_takes_each_agents_form(repo):
     scoped = rule(repo, "Use strict types", "--path", "src/**/*.{ts,tsx}", "--path", "*.json")
     repo.replace(".curator/config.toml", '"gemini"]', '"gemini", "cursor", "copilot"]')
     repo.ok("render")
-    files = {name.split("/")[0]: data.decode() for name, data in repo.files().items()}
+    files = {name.split("/")[0]: data.decode() for name, data in sorted(repo.files().items())}
     assert 'paths:\n  - "src/**/*.{ts,tsx}"\n  - "*.json"\n' in files[".claude"]
     assert "globs: src/**/*.{ts,tsx},*.json\nalwaysApply: false\n" in files[".cursor"]
     assert 'applyTo: "src/**/*.{ts,tsx},*.json"\n' in files[".github"]
@@ -298,7 +298,7 @@ def test_a_rule_for_some_paths_takes_each_agents_form(repo):
     assert "matching `src/**/*.{ts,tsx}`, `*.json`: Use strict types" in files["AGENTS.md"]
     repo.ok("deprecate", scoped)
     repo.ok("render")
-    assert sorted(repo.files()) == ["AGENTS.md", "CLAUDE.md", "GEMINI.md"]
+    assert sorted(repo.files()) == [".claude/CLAUDE.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md"]
 
 
 def test_global_entries_go_to_each_agents_own_folder(repo, homes, monkeypatch, tmp_path):

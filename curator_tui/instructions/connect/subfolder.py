@@ -1,10 +1,13 @@
 """Claude Code, started in a sub-folder, drops the root's `@AGENTS.md`. It does follow a link."""
 
+import contextlib
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from curator_tui.instructions.agents.declaration import COMMON_FILE
-from curator_tui.instructions.file_access import RepoFiles
+from curator_tui.instructions.file_access import FileAccess, RepoFiles
+from curator_tui.instructions.plan import FileChange
 
 LINK, TARGET = ".claude/CLAUDE.md", f"../{COMMON_FILE}"
 
@@ -21,3 +24,26 @@ def missing_link(root: Path) -> bool:
 def make_link(root: Path) -> None:
     (root / LINK).parent.mkdir(exist_ok=True)
     (root / LINK).symlink_to(TARGET)
+
+
+def keep_link_in_step(disk: FileAccess, changes: Sequence[FileChange]) -> None:
+    """The link comes with a CLAUDE.md that we create, and goes with one that we delete."""
+    main = next((change for change in changes if change.name == "CLAUDE.md"), None)
+    if main is None or not isinstance(disk, RepoFiles):
+        return
+    # Where links cannot be made, the import still works from the root.
+    with contextlib.suppress(OSError):
+        if main.old is None and missing_link(disk.root):
+            make_link(disk.root)
+        elif main.new is None and _is_ours(disk.root):
+            (disk.root / LINK).unlink()
+            (disk.root / LINK).parent.rmdir()
+
+
+def with_link(root: Path, names: Sequence[str]) -> list[str]:
+    """The files that belong in one commit with these."""
+    return [*names, LINK] if "CLAUDE.md" in names and _is_ours(root) else list(names)
+
+
+def _is_ours(root: Path) -> bool:
+    return (root / LINK).is_symlink() and (root / LINK).readlink() == Path(TARGET)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from curator_tui import git
 from curator_tui.errors import ChangedMeanwhileError, CuratorError
 from curator_tui.files import staged
+from curator_tui.instructions.connect.subfolder import keep_link_in_step, with_link
 from curator_tui.instructions.file_access import FileAccess
 from curator_tui.instructions.plan import FileChange, Plan
 from curator_tui.instructions.render.planner import basis, renderable
@@ -103,6 +104,7 @@ def replace_files(disk: FileAccess, changes: Sequence[FileChange]) -> None:
             if disk.is_project:
                 with contextlib.suppress(OSError):
                     os.removedirs(path.parent)
+    keep_link_in_step(disk, changes)
 
 
 def untracked_sources(workspace: Workspace) -> list[str]:
@@ -119,6 +121,7 @@ def left_behind(sources: Sequence[str]) -> str:
 
 def stage(workspace: Workspace, names: Sequence[str]) -> None:
     """Stage the store together with rendered files, as they belong in one commit."""
+    names = with_link(workspace.root, names)
     ignored = git.ignored(workspace.root, list(names))
     present = [name for name in names if name not in ignored and (workspace.root / name).exists()]
     if git.run(workspace.root, "--literal-pathspecs", "add", "--", STORE_FOLDER, *present) is None:
