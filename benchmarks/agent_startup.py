@@ -59,7 +59,10 @@ def main() -> None:
             runs = [[cpu_seconds(one, root, stdin) for one in commands] for _ in range(RUNS)]
             bare, ours = map(median, zip(*runs, strict=True))
             print(f"{name:<32} {ours * 1000:4.0f} ms  {ours / bare:4.1f} × bare Python")
-        print(f"{'Hook: the first after a change':<32} {first * 1000:4.0f} ms  (one run)")
+        cpu_seconds([CURATOR, "remember", "One more"], root, "")
+        changed = cpu_seconds([CURATOR, "hook"], root, cases["Hook: a file with no entry"][1])
+        for name, seconds in (("the first ever", first), ("the first after a write", changed)):
+            print(f"{f'Hook: {name}':<32} {seconds * 1000:4.0f} ms  (one run)")
 
 
 if __name__ == "__main__":

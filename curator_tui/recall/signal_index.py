@@ -3,8 +3,7 @@
 import contextlib
 import json
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 from curator_tui.files import write_atomically
@@ -35,32 +34,53 @@ _CLAUSE_END = (
 
 
 def build_index(workspace: Workspace, folder: str) -> SignalIndex:
+    """Only the entries that have changed are read. The file's second line has their versions."""
     # The state is taken first: a change that comes meanwhile then makes the index old, not wrong.
-    logs = (str(store.log.folder) for store in (workspace.project, workspace.personal))
-    index = SignalIndex(
-        signals.origin(folder, str(workspace.root)),
-        {log: signals.log_state(log) for log in logs},
-        ledger_path(workspace),
-        cited=defaultdict(list),
-        scoped=defaultdict(list),
-        errors=defaultdict(list),
-    )
+    folders = (str(store.log.folder) for store in (workspace.project, workspace.personal))
+    logs = {log: signals.log_state(log) for log in folders}
     workspace.refresh()
-    outcomes = Slice(["outcome"], ON_RECORD)
-    for entry in (*workspace.entries(Slice(KNOWLEDGE, LIVE)), *workspace.entries(outcomes)):
-        for error in set(_errors(entry)):
-            index.errors[error].append(entry.id)
-        # Standing entries reach the agent through its own files.
-        if not (entry.lane_info.standing or isinstance(entry, Outcome)):
-            for name in set(_cited(entry, workspace.root)):
-                index.cited[name].append(entry.id)
-            for pattern in set(_scopes(entry)):
-                index.scoped[pattern].append(entry.id)
-    path = Path(folder, signals.INDEX)
+    versions = {
+        key: version
+        for store in workspace.stores
+        for within in (Slice(KNOWLEDGE, LIVE), Slice(["outcome"], ON_RECORD))
+        for key, version in store.column("version", within)
+    }
+    path, origin = Path(folder, signals.INDEX), signals.origin(folder, str(workspace.root))
+    tables, unchanged = _still_true(path, origin, versions)
+    index = SignalIndex(origin, logs, ledger_path(workspace), *tables)
+    for store in workspace.stores:
+        for entry in store.get_all([key for key in versions if key not in unchanged]):
+            _add(index, entry, workspace.root)
     with contextlib.suppress(OSError):
         if path.parent.is_dir() and not path.parent.is_symlink():
-            write_atomically(path, json.dumps(index._asdict()).encode(), durable=False)
+            lines = f"{json.dumps(index._asdict())}\n{json.dumps(versions)}\n"
+            write_atomically(path, lines.encode(), durable=False)
     return index
+
+
+def _still_true(
+    path: Path, origin: list[object], versions: Mapping[str, str]
+) -> tuple[list[dict[str, list[str]]], set[str]]:
+    """The old index's tables without the entries that have changed, and the ids that are left."""
+    with contextlib.suppress(OSError, ValueError, TypeError, AttributeError, RecursionError):
+        fields, old_versions = map(json.loads, path.read_bytes().splitlines())
+        if (old := SignalIndex(**fields)).origin == origin:
+            unchanged = {key for key, _ in old_versions.items() & versions.items()}
+            return [
+                {key: kept for key, ids in table.items() if (kept := [*unchanged & {*ids}])}
+                for table in (old.cited, old.scoped, old.errors)
+            ], unchanged
+    return [{}, {}, {}], set()
+
+
+def _add(index: SignalIndex, entry: Entry, root: Path) -> None:
+    found = [(index.errors, _errors(entry))]
+    # Standing entries reach the agent through its own files.
+    if not (entry.lane_info.standing or isinstance(entry, Outcome)):
+        found += [(index.cited, _cited(entry, root)), (index.scoped, _scopes(entry))]
+    for table, keys in found:
+        for key in set(keys):
+            table.setdefault(key, []).append(entry.id)
 
 
 def _cited(entry: Entry, root: Path) -> Iterator[str]:
@@ -118,7 +138,7 @@ def _phrases(texts: Iterable[str], shortest: int) -> Iterator[str]:
 
 
 def signalled(workspace: Workspace, found: Sequence[Signal], agent: str) -> list[Pick]:
-    """What to say for these signals, verified entries first."""
+    """What to say for these signals, with verified and then newer entries first."""
     picks: dict[str, Pick] = {}
     for signal in found:
         if (entry := workspace.get(signal.entry_id)) is None:
@@ -128,7 +148,8 @@ def signalled(workspace: Workspace, found: Sequence[Signal], agent: str) -> list
             if visible and not visibility.is_outdated(told):
                 why = f"names {signal.file or 'this error'}"
                 picks.setdefault(told.id, Pick(visible, 1.0, why))
-    return sorted(picks.values(), key=lambda pick: not pick.entry.is_verified)
+    newest = sorted(picks.values(), key=lambda pick: pick.entry.rank, reverse=True)
+    return sorted(newest, key=lambda pick: not pick.entry.is_verified)
 
 
 def _fix_for(workspace: Workspace, failure: Outcome) -> list[Entry]:

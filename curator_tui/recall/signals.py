@@ -92,7 +92,7 @@ def log_state(log: str) -> object:
 def current_index(folder: str, root: str) -> SignalIndex | None:
     try:
         with open(os.path.join(folder, INDEX), encoding="utf-8") as file:
-            index = SignalIndex(**json.load(file))
+            index = SignalIndex(**json.loads(file.readline()))
         is_current = index.origin == origin(folder, root) and all(
             log_state(log) == state for log, state in index.logs.items()
         )

@@ -65,6 +65,15 @@ def test_later_changes_count_and_nothing_is_said_twice_or_against_a_verdict(repo
     assert read(repo, "src/a.py").splitlines()[1:] == ["- Mine: `src/a.py` (unverified)"]
 
 
+def test_an_edit_moves_a_fact_to_another_file(repo):
+    repo.ok("remember", "Kept: `src/a.py`")
+    fact = repo.new("remember", "Generated: `src/a.py`")
+    assert "Generated" in read(repo, "src/a.py", session="before")
+    repo.ok("edit", fact, "--text", "Generated: `src/b.py`")
+    assert read(repo, "src/a.py").splitlines()[1:] == ["- Kept: `src/a.py` (unverified)"]
+    assert "Generated" in read(repo, "src/b.py")
+
+
 MISSING = "ModuleNotFoundError: No module named 'yaml'"
 
 
