@@ -1,6 +1,7 @@
 """Whether an issue is closed, as far as the repo can tell."""
 
 import contextlib
+import re
 
 from curator_tui.errors import CuratorError
 from curator_tui.files import decode, read_limited
@@ -27,7 +28,7 @@ def _status_in_beads(workspace: Workspace, issue: str) -> str | None:
     except (CuratorError, OSError):
         return None
     wanted = issue.lower()
-    for line in reversed(decode(data, _BEADS_EXPORT)[0].lower().split("\n")):
+    for line in reversed(re.split("[\r\n]", decode(data, _BEADS_EXPORT)[0].lower())):
         with contextlib.suppress(CuratorError):
             row = from_json(line) if f'"{wanted}"' in line else None
             if isinstance(row, dict) and row.get("id") == wanted:

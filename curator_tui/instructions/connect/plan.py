@@ -16,7 +16,7 @@ from curator_tui.instructions.connect.edits import with_part, without_part
 from curator_tui.instructions.connect.guide import add_guide, remove_guides
 from curator_tui.instructions.connect.local import markers
 from curator_tui.instructions.connect.texts import Texts
-from curator_tui.instructions.file_access import RepoFiles
+from curator_tui.instructions.file_access import FileAccess, RepoFiles
 from curator_tui.instructions.plan import Plan
 from curator_tui.instructions.render.publish import replace_files
 from curator_tui.model.settings import Settings
@@ -43,7 +43,8 @@ def plan_connection(
     refuse_verdicts: bool = False,
 ) -> ConnectionPlan:
     disk = RepoFiles(workspace.root)
-    plan, texts = ConnectionPlan(workspace.project, disk), Texts(disk)
+    files = FileAccess() if local else disk
+    plan, texts = ConnectionPlan(workspace.project, files), Texts(files)
     for agent in agents:
         for part in _parts(disk, agent, local):
             _edit(texts, disk, agent, part, remove)
@@ -62,12 +63,12 @@ def plan_connection(
     if AGENTS["claude"] in agents and not (remove or local):
         plan.adds_link = subfolder.missing_link(disk.root)
     if refuse_verdicts:
-        _refuse_verdicts(texts, disk, workspace.personal if local else workspace.project)
+        _refuse_verdicts(texts, files, workspace.personal if local else workspace.project)
     plan.files = texts.changes()
     return plan
 
 
-def _refuse_verdicts(texts: Texts, disk: RepoFiles, store: Store) -> None:
+def _refuse_verdicts(texts: Texts, disk: FileAccess, store: Store) -> None:
     import tomlkit
 
     name = disk.name(Path(os.path.realpath(store.config.path)))
