@@ -27,7 +27,7 @@ from curator_tui.model.lane import WHY, Lane, Values, declared_on
 from curator_tui.model.names import LaneName, Status
 from curator_tui.model.strings import one_line
 
-AGENTS = ("claude", "codex", "gemini", "cursor", "copilot")
+AGENTS = ("claude", "codex", "gemini", "cursor", "opencode", "copilot")
 """Each is declared by the module of that name in `instructions/agents/`."""
 
 PIN_KINDS = ("thread", "issue", "branch", "agent", "session")
@@ -90,6 +90,7 @@ def is_prohibition(text: str) -> bool:
 class Fact(Entry):
     domain: OptionalText = Field("domain", LINE, "The area that it belongs to.")
     source: OptionalText = Field("source", LINE, "Where it comes from.")
+    paths: Words = Field("paths", WORDS, "Serve it with files that match this glob.", flag="--path")
 
 
 class Heuristic(Entry):

@@ -13,7 +13,8 @@ LATEST = "~"
 
 
 def searchable_text(entry: Document) -> str:
-    return "\n".join(LANES[entry["lane"]].prose(entry).values())
+    headings = (title for title in entry.get("_headings") or () if not title.endswith(".md"))
+    return "\n".join([*LANES[entry["lane"]].prose(entry).values(), *headings])
 
 
 def _gist(entry: Document) -> str:
@@ -37,6 +38,7 @@ INDEXED: dict[str, _Column] = {
     "by_hand": lambda entry: "hand_edit" in entry or None,
     "diverged": lambda entry: bool(entry.get("diverged")) or None,
     "failed": _failed,
+    "agent_verdict": lambda entry: "_agent_verdict" in entry or None,
 }
 
 COLUMNS: dict[str, _Column] = {

@@ -14,35 +14,20 @@ from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import Thread
 from curator_tui.model.names import SCOPES, Scope, Verb
+from curator_tui.model.signatures import running_agent
 from curator_tui.model.strings import one_line, printable
 from curator_tui.progress import Progress
+from curator_tui.store import agent_verdicts
 from curator_tui.store.change import Change
 from curator_tui.store.draft import Draft
+from curator_tui.store.places import STORE_FOLDER as STORE_FOLDER
+from curator_tui.store.places import global_store, root_of
 from curator_tui.store.slices import Slice
 from curator_tui.store.store import Author, Store
 from curator_tui.store.worktrees import Copies
 
-STORE_FOLDER = ".curator"
-
 _Found = TypeVar("_Found")
 _Entry = TypeVar("_Entry", bound=Entry)
-
-
-def global_folder() -> Path:
-    if home := os.environ.get("CURATOR_HOME"):
-        return Path(home).expanduser().absolute()
-    from platformdirs import user_data_path
-
-    return user_data_path("curator", appauthor=False)
-
-
-def find_root(start: Path, home: Path) -> Path:
-    """The nearest folder with a store or a git checkout, else `start` itself."""
-    for folder in (start, *start.parents):
-        store = folder / STORE_FOLDER
-        if (folder / ".git").exists() or (store.is_dir() and store.resolve() != home.resolve()):
-            return folder
-    return start
 
 
 class Workspace:
@@ -54,9 +39,9 @@ class Workspace:
         home: Path | None = None,
         clock: Callable[[], datetime] | None = None,
     ) -> None:
-        home = home or global_folder()
+        home = home or Path(global_store())
         self.start = start.resolve()
-        self.root = find_root(self.start, home)
+        self.root = Path(root_of(str(self.start), str(home)))
         self.project = Store(self.root / STORE_FOLDER, "project")
         self.personal = Store(home, "global")
         self.copies = Copies(self.root, self.project)
@@ -67,18 +52,29 @@ class Workspace:
         """Those that have been seen in the files, but are not yet in a store."""
         self.clock = clock or times.now
         self.via: str | None = None
+        self.agent: str | None = None
+        """The agent that is acting, by the name that it signs with. None for a person."""
         if actor:
             self.actor = actor
+        elif signature := running_agent():
+            self.agent = signature.actor
 
     @cached_property
     def actor(self) -> str:
         name = (
             os.environ.get("CURATOR_ACTOR", "").strip()
+            or self.agent
             or git.user_name(self.root)
             or os.environ.get("USER")
             or os.environ.get("USERNAME")
         )
         return printable(one_line(name or "unknown"))
+
+    def act_as_person(self) -> None:
+        """For the app and its sample, where a person decides even if an agent started it."""
+        if self.agent:
+            self.agent = None
+            vars(self).pop("actor", None)
 
     @property
     def branch(self) -> str | None:
@@ -115,15 +111,31 @@ class Workspace:
 
     def twin(self) -> "Workspace":
         """The same stores through connections of its own, for work in another thread."""
-        return Workspace(self.start, actor=self.actor, home=self.personal.folder)
+        twin = Workspace(self.start, actor=self.actor, home=self.personal.folder)
+        twin.agent = self.agent
+        return twin
 
     def close(self) -> None:
         self.project.cache.close()
         self.personal.cache.close()
 
-    def change(self, scope: Scope, verb: Verb) -> contextlib.AbstractContextManager[Draft]:
-        branch = self.branch if scope == "project" else None
-        return self.store(scope).change(Author(self.actor, branch, self.clock, self.via), verb)
+    @contextlib.contextmanager
+    def change(self, scope: Scope, verb: Verb) -> Iterator[Draft]:
+        store, branch = self.store(scope), self.branch if scope == "project" else None
+        with store.change(Author(self.actor, branch, self.clock, self.via), verb) as draft:
+            yield draft
+            if self.agent and draft.edits:
+                draft.details[agent_verdicts.AGENT] = self.agent
+                if agent_verdicts.is_verdict(verb, draft, store.get):
+                    self._require_agents_may_decide()
+                    draft.details[agent_verdicts.VERDICT] = True
+
+    def _require_agents_may_decide(self) -> None:
+        if not all(store.settings.agent_verdicts for store in (self.project, self.personal)):
+            raise CuratorError(
+                f"Only a person gives verdicts here, and this is {self.agent}. Nothing was changed."
+                " Propose it or write a note, and a person will decide."
+            )
 
     def entries(self, within: Slice) -> list[Entry]:
         return [entry for store in self.stores for entry in store.entries(within)]
