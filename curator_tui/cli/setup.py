@@ -117,7 +117,10 @@ def bootstrap(
 @json_option
 @pass_session
 def eject(session: Session, file: str | None, dry_run: bool, scope: str, as_json: bool) -> None:
-    """Take the markers out of one file or all, leave the text, and stop rendering there."""
+    """Take the markers out, leave the text, and stop rendering.
+
+    With FILE, only that file is released.
+    """
     workspace = session.workspace
     named = [session.file_name(file)] if file else [(one, None) for one in scopes(scope)]
     plans = [ejecting.plan_eject(workspace, one, name) for one, name in named]

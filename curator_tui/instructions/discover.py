@@ -8,7 +8,7 @@ from curator_tui import git
 from curator_tui.errors import CuratorError
 from curator_tui.instructions.agents.registry import AGENTS, kind_of
 from curator_tui.instructions.file_access import RepoFiles
-from curator_tui.store.workspace import STORE_FOLDER
+from curator_tui.store.places import STORE_FOLDER
 from curator_tui.text.markdown import front_matter
 from curator_tui.text.markdown.document import Document
 

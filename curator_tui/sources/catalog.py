@@ -15,7 +15,8 @@ from curator_tui.sources.blackbox import store as blackbox
 from curator_tui.sources.importer import Report, import_records
 from curator_tui.sources.reading import head
 from curator_tui.sources.records import Item, Source, Target, guarded
-from curator_tui.store.workspace import STORE_FOLDER, Workspace
+from curator_tui.store.places import STORE_FOLDER
+from curator_tui.store.workspace import Workspace
 
 # The first to recognise a path reads it. Our own formats lead, as they can hold any tool's keys.
 SOURCES = (

@@ -11,8 +11,9 @@ from curator_tui.files import TEMP_SUFFIX
 from curator_tui.inbox.groups import inbox
 from curator_tui.instructions.render.planner import plan_render
 from curator_tui.model.strings import plural
+from curator_tui.store.places import STORE_FOLDER
 from curator_tui.store.store import Store
-from curator_tui.store.workspace import STORE_FOLDER, Workspace
+from curator_tui.store.workspace import Workspace
 from curator_tui.upkeep.connections import check_connections
 from curator_tui.upkeep.purge import purged_ids, scrub
 

@@ -21,8 +21,9 @@ from curator_tui.instructions.plan import Plan
 from curator_tui.instructions.render.publish import replace_files
 from curator_tui.model.settings import Settings
 from curator_tui.store.config import TEMPLATE
+from curator_tui.store.places import STORE_FOLDER
 from curator_tui.store.store import Store
-from curator_tui.store.workspace import STORE_FOLDER, Workspace
+from curator_tui.store.workspace import Workspace
 
 CONNECTABLE = {name: agent for name, agent in AGENTS.items() if agent.connection}
 NOT_ON_PATH = "`curator` is not on PATH, so the agent cannot start it yet."

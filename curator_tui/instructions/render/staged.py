@@ -7,7 +7,8 @@ from pathlib import Path
 
 from curator_tui import git
 from curator_tui.errors import CuratorError
-from curator_tui.store.workspace import STORE_FOLDER, Workspace
+from curator_tui.store.places import STORE_FOLDER
+from curator_tui.store.workspace import Workspace
 
 _NEEDED = (STORE_FOLDER, ".rulesync", ":(icase)*.md*", "*.markdown", "*.txt", "*.*rules")
 

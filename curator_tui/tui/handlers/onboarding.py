@@ -5,8 +5,7 @@ from functools import partial
 
 from curator_tui.errors import CuratorError, explain
 from curator_tui.instructions.bootstrap.survey import BootstrapOptions, Survey, survey
-from curator_tui.instructions.connect.plan import CONNECTABLE, plan_connection
-from curator_tui.instructions.render.publish import replace_files
+from curator_tui.instructions.connect.plan import CONNECTABLE, carry_out, plan_connection
 from curator_tui.sources.catalog import find_sources, import_found
 from curator_tui.tui import text
 from curator_tui.tui.dialogs.checklist import Checklist
@@ -90,5 +89,5 @@ async def _connect_agents(controller: Controller) -> list[str]:
     page = Page("What connecting will change", text.lines(diff_view(plan)), {"write": "write"})
     if plan.changes and not await controller.app.push_screen_wait(page):
         return []
-    replace_files(plan.disk, plan.changes)
+    carry_out(controller.workspace, plan)
     return [f"Connected {', '.join(agents[at].title for at in ticked)}.", *plan.warnings]
