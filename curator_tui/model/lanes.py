@@ -32,6 +32,7 @@ AGENTS = ("claude", "codex", "gemini", "cursor", "opencode", "copilot")
 
 PIN_KINDS = ("thread", "issue", "branch", "agent", "session")
 TIERS = ("product", "suite", "test")
+GENERAL = "general"
 NOTE_KINDS = ("done", "blocked", "dispute", "surprise", "assumption", "followup", "learned")
 THREAD_UPDATE = "update"
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from curator_tui.model import times, visibility
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import (
+    GENERAL,
     KNOWLEDGE,
     LANES,
     PIN_KINDS,
@@ -149,8 +150,6 @@ def summaries(workspace: Workspace, entries: Sequence[Entry]) -> dict[str, Entry
     outcomes = [entry for entry in entries if isinstance(entry, Outcome)]
     if not outcomes:
         return {}
-    from curator_tui.review.lessons import GENERAL
-
     kinds = [*{outcome.task_type or GENERAL for outcome in outcomes}]
     formed = workspace.entries(Slice(KNOWLEDGE, ["active"], {"task_type": kinds}))
     sources = {source: entry for entry in (*formed, *entries) for source in entry.evidence}

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from curator_tui.errors import CuratorError
 from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Lane, Values
-from curator_tui.model.lanes import ANTI_PATTERN, HEURISTIC, AntiPattern, Outcome
+from curator_tui.model.lanes import ANTI_PATTERN, GENERAL, HEURISTIC, AntiPattern, Outcome
 from curator_tui.model.links import latest
 from curator_tui.model.names import ON_RECORD, WRITTEN, LaneName
 from curator_tui.model.strings import digest, one_line
@@ -14,8 +14,6 @@ from curator_tui.store.draft import Draft
 from curator_tui.store.slices import Slice
 from curator_tui.store.store import Store
 from curator_tui.text.similarity.compare import same_strategy
-
-GENERAL = "general"
 
 _REMEMBERED = 200
 """How many earlier outcomes, and how many strategies, a new outcome is set against."""
