@@ -1,5 +1,7 @@
 """Entry point of `curator` and `python -m curator_tui`."""
 
+import atexit
+import contextlib
 import gc
 import os
 import sys
@@ -8,9 +10,18 @@ import sys
 def main() -> None:
     _tune_the_process()
     status = _run(sys.argv[1:])
-    # A last search for cycles on the way out would be wasted.
-    gc.freeze()
+    if "threading" not in sys.modules or sys.modules["threading"].active_count() == 1:
+        _leave_at_once(status)
     sys.exit(status)
+
+
+def _leave_at_once(status: int) -> None:
+    """Every file is closed by now. Taking the interpreter apart is a twentieth of a command."""
+    atexit._run_exitfuncs()
+    with contextlib.suppress(OSError, ValueError, AttributeError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status)
 
 
 def _tune_the_process() -> None:
