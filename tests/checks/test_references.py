@@ -1,55 +1,13 @@
 """Stale references, found in real git repositories."""
 
-import json
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from curator_tui import git
+from curator_tui.checks.references import gitlog
 from curator_tui.checks.references.finder import ReferenceFinder, corrected
+from tests.checks.support import add, change, find, fixed, head, move, names, package, remove
 from tests.support import Repo
-
-
-def add(repo, *names):
-    for name in names:
-        repo.write(name, f"the contents of {name}\n" * 5)
-    repo.commit("Add files")
-
-
-def remove(repo, *names, message="Drop files"):
-    repo.git("rm", "-r", "--quiet", *names)
-    repo.commit(message)
-    return head(repo)
-
-
-def move(repo, old, new):
-    (repo.root / new).parent.mkdir(parents=True, exist_ok=True)
-    repo.git("mv", old, new)
-    repo.commit("Move things")
-    return head(repo)
-
-
-def head(repo):
-    return repo.git("rev-parse", "HEAD").strip()
-
-
-def package(repo, folder="", name="app", **scripts):
-    repo.write(f"{folder}package.json", json.dumps({"name": name, "scripts": scripts}))
-    repo.commit("Change the scripts")
-
-
-def find(repo, text, *folders):
-    return ReferenceFinder(repo.root).find(text, folders or ("",))
-
-
-def names(repo, text, *folders):
-    return [stale.reference for stale in find(repo, text, *folders)]
-
-
-def fixed(repo, text, *folders):
-    (stale,) = find(repo, text, *folders)
-    return corrected(text, stale)
 
 
 @pytest.fixture
@@ -61,13 +19,14 @@ def auth_gone(repo):
 
 @pytest.fixture
 def git_calls(monkeypatch):
-    calls, run = [], git.run
+    calls, start = [], gitlog.subprocess.Popen
 
-    def counted(root, *arguments, **options):
-        calls.append(arguments)
-        return run(root, *arguments, **options)
+    def counted(command, **options):
+        if "core.fsmonitor=false" in command:
+            calls.append(command)
+        return start(command, **options)
 
-    monkeypatch.setattr(git, "run", counted)
+    monkeypatch.setattr(gitlog.subprocess, "Popen", counted)
     return calls
 
 
@@ -79,7 +38,7 @@ def test_only_the_deleted_file_is_stale(repo):
         assert find(repo, text) == []
     (stale,) = find(repo, "Login is in `src/auth.py`.")
     detail = f'`src/auth.py` was removed in {commit[:7]} ("Use the gateway").'
-    assert stale == ("src/auth.py", 13, detail, commit, None, False)
+    assert stale[:7] == ("src/auth.py", 13, detail, commit, None, False, "path")
     assert corrected("See `src/auth.py`.", stale) == "See `src/auth.py`."
 
 
@@ -125,7 +84,7 @@ def test_ways_to_cite_a_path(auth_gone, text):
         "https://example.com/src/auth.py and [`src/auth.py`](https://example.com)",
         "`~/src/auth.py`, `/src/auth.py`, `../src/auth.py`, `$ROOT/src/auth.py`",
         "```python\nopen('src/auth.py')\n```",
-        "`src/never.py`, `async/await`, `owner/repo`, Node.js",
+        "`elsewhere/never.py`, `async/await`, `owner/repo`, Node.js",
     ],
 )
 def test_what_is_not_a_claim_that_the_path_exists(auth_gone, text):
@@ -230,6 +189,8 @@ def test_a_shallow_clone_only_hints(auth_gone, tmp_path):
     text = "`src/auth.py`, `src/app.py`, `src/foo.py`, `owner/repo`, `settings.json`"
     (stale,) = find(Repo(tmp_path / "shallow"), text)
     assert (stale.reference, stale.commit, stale.hint) == ("src/auth.py", None, True)
+    Repo(tmp_path / "shallow").git("fetch", "--quiet", "--unshallow")
+    assert find(Repo(tmp_path / "shallow"), text)[0].commit == head(auth_gone)
 
 
 def test_make_targets(repo):
@@ -250,7 +211,7 @@ def test_package_scripts(repo):
     package(repo, verify="eslint .")
     assert fixed(repo, "Use npm run lint.") == "Use npm run verify."
     assert names(repo, "```\nyarn e2e --headed\n```") == ["yarn e2e"]
-    assert find(repo, "`pnpm tsc`, `pnpm install`, `npm run never`, `npm run lint:*`") == []
+    assert find(repo, "`pnpm tsc`, `pnpm install`, `npm run lint:*`") == []
     repo.write("package.json", "{ broken")
     assert find(repo, "`npm run lint`") == []
 
@@ -276,9 +237,94 @@ def test_history_is_read_once_and_only_when_needed(auth_gone, git_calls):
     assert finder.find("Keep functions short.") == git_calls == []
     assert finder.find("See `src/app.py` and `app.py`.") == []
     assert len(git_calls) == 1
-    texts = [f"`src/auth.py`, `src/m{n}.py`, `make t{n}`" for n in range(300)]
+    texts = [f"`src/auth.py`, `lib/m{n}.py`, `make t{n}`" for n in range(300)]
     assert all(len(finder.find(text)) == 1 for text in texts)
-    assert len(git_calls) <= 7
+    assert len(git_calls) <= 8
+
+
+def test_history_is_cached_by_commit_outside_the_work_tree(auth_gone, git_calls):
+    def logs_read(text):
+        git_calls.clear()
+        found = names(auth_gone, text)
+        return found, [call[-2] for call in git_calls if "log" in call]
+
+    before, first = auth_gone.snapshot(), head(auth_gone)
+    assert logs_read("`src/auth.py`") == (["src/auth.py"], [first])
+    assert logs_read("`src/auth.py`") == (["src/auth.py"], [])
+    assert auth_gone.snapshot() == before
+    second = remove(auth_gone, "src/app.py")
+    both = ["src/auth.py", "src/app.py"]
+    assert logs_read("`src/auth.py`, `src/app.py`") == (both, [f"{first}..{second}"])
+    cache = auth_gone.root / ".git/curator-lint/paths.json"
+    cache.write_text(cache.read_text().replace("auth", "oops"))
+    assert logs_read("`src/auth.py`") == (["src/auth.py"], [second])
+    auth_gone.git("reset", "--hard", "--quiet", "HEAD~2")
+    assert names(auth_gone, "`src/auth.py`, `src/app.py`") == []
+
+
+def test_a_path_that_never_existed_is_stale_when_its_folder_does(repo):
+    change(repo, "src/app.py", "open('state.json')")
+    text = "See `src/billing.py`, [the guide](docs/guide.md), `src/jobs/` and @docs/style.md"
+    assert names(repo, text) == ["src/billing.py", "docs/guide.md", "src/jobs/", "docs/style.md"]
+    for text in (
+        "`src/my_tool.py`, `src/your_job.py`, `src/test_foo.py`, `lib/billing.py`",
+        "Create `src/billing.py` for it",
+        "One module for each topic, e.g. `src/billing.py`",
+        "It keeps `src/state.json`",
+        "[the guide](/guide.md), [more](guide)",
+    ):
+        assert find(repo, text) == []
+    assert find(repo, "`src/billing.py`", headings=["Roadmap"]) == []
+
+
+def test_a_convention_or_a_condition_is_no_claim(repo):
+    add(repo, "pkg/util.go", "drafts/a.md", "main.go")
+    remove(repo, "pkg/util.go", "drafts")
+    assert names(repo, "Helpers are in `util.go`, and notes in `drafts/`") == ["util.go", "drafts/"]
+    assert find(repo, "Put helpers in `util.go`") == find(repo, "`drafts/` when present") == []
+
+
+@pytest.mark.parametrize("at_once", [True, False])
+def test_a_folder_does_not_follow_its_images(repo, at_once):
+    add(repo, "docs/a.png", "docs/b.png", "docs/guide.md")
+    repo.git("rm", "--quiet", "docs/guide.md")
+    if not at_once:
+        repo.commit()
+    move(repo, "docs", "assets")
+    (stale,) = find(repo, "Read `docs/`")
+    assert (stale.replacement, "was removed" in stale.detail) == (None, True)
+
+
+def test_no_rename_is_offered_to_a_shelf_or_for_an_empty_file(repo):
+    add(repo, "docs/plan.md")
+    change(repo, "a/one.py", "")
+    move(repo, "docs/plan.md", "docs/archive/plan.md")
+    move(repo, "a/one.py", "b/two.py")
+    assert [stale.replacement for stale in find(repo, "`docs/plan.md`, `a/one.py`")] == [None, None]
+
+
+def test_no_fix_reverses_a_sentence(repo):
+    add(repo, "old.py")
+    move(repo, "old.py", "new.py")
+    assert find(repo, "We use `new.py`, not `old.py`") == []
+    text = "`new.py` is quicker than `old.py`"
+    assert fixed(repo, text) == text
+
+
+def test_a_link_to_a_heading_that_is_gone(repo):
+    repo.write("AGENTS.md", "# Set up & run\n")
+    change(repo, "docs/api.md", '\ufeff# The `v2` API\r\n\r\n<a id="errors"></a>\r\n')
+    here = {"files": ["AGENTS.md"]}
+    text = "[a](#a-heading) [b](docs/api.md#v1)"
+    assert names(repo, text, **here) == ["#a-heading", "docs/api.md#v1"]
+    text = "[a](#set-up--run) [b](docs/api.md#the-v2-api) [c](docs/api.md#errors) `[d](#x)`"
+    assert find(repo, text, **here) == []
+
+
+def test_a_repo_that_git_refuses_is_an_error(auth_gone, monkeypatch):
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    with pytest.raises(gitlog.GitRefusedError, match="dubious ownership"):
+        find(auth_gone, "`src/auth.py`")
 
 
 def test_nothing_that_the_repo_configures_is_run(auth_gone, tmp_path):
@@ -289,7 +335,8 @@ def test_nothing_that_the_repo_configures_is_run(auth_gone, tmp_path):
     for key in ("core.fsmonitor", "diff.external", "diff.x.textconv", "filter.x.clean"):
         repo.git("config", key, f"touch {mark}; cat")
     repo.write("src/app.py", "changed")
-    assert names(repo, "`src/auth.py`, `make lint`") == ["src/auth.py"]
+    repo.git("-c", "core.fsmonitor=false", "-c", "filter.x.clean=", "add", "src/app.py")
+    assert names(repo, "`src/auth.py`, `make lint`, `log_in`") == ["src/auth.py", "make lint"]
     assert not mark.exists()
 
 
@@ -306,6 +353,7 @@ PIECES = [
     *"`/.*[]()<>#:\\ \n\0\ud800",
     *("```", "../", "](", "%00", "**", "a" * 300, "src/", "src/a.py", "`src/a.py`", "[a.py]("),
     *("make ", "npm run ", "pnpm ", "--filter ", "-C ", "cd ", " && ", "lint", "removed "),
+    *("├── ", "│   ", "Python ", "3.9", "+", "a_long_name", "a.b", "](#", "jest", " --x", "just "),
 ]
 
 

@@ -1,62 +1,77 @@
-"""Finding the references in a text that the repo no longer has, with history as the evidence."""
+"""Finding the claims in a text that are no longer true of the repo, each with its evidence."""
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import cache, cached_property, partial
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
-from curator_tui.checks.references import gitlog
+from curator_tui.checks.references.anchors import stale_anchors
+from curator_tui.checks.references.drawings import is_drawing, stale_nodes
+from curator_tui.checks.references.evidence import Evidence
+from curator_tui.checks.references.flags import stale_flags
 from curator_tui.checks.references.mentions import Form, Mention, mentions
+from curator_tui.checks.references.passage import Passage
 from curator_tui.checks.references.paths import PathJudge
 from curator_tui.checks.references.scripts import ScriptJudge
-from curator_tui.checks.references.tree import Tree
-from curator_tui.checks.references.verdict import Verdict
-from curator_tui.checks.references.wording import is_excused, may_be_elsewhere
+from curator_tui.checks.references.symbols import stale_symbols
+from curator_tui.checks.references.tools import stale_tools
+from curator_tui.checks.references.verdict import Stale, Verdict
+from curator_tui.checks.references.versions import stale_versions
+from curator_tui.checks.references.wording import is_excused, is_of_another_time, may_be_elsewhere
 
-
-class Stale(NamedTuple):
-    reference: str
-    """As written, without backticks, line number or anchor."""
-    offset: int
-    detail: str
-    commit: str | None
-    """The full id; None for a hint, and for a change that no commit holds."""
-    replacement: str | None
-    hint: bool
-    """A shallow clone gave no evidence either way."""
+_CHECKS = (stale_nodes, stale_anchors, stale_flags, stale_tools, stale_versions, stale_symbols)
 
 
 class ReferenceFinder:
     """Reads the repo once, when first needed. Make a new one to see later changes."""
 
     def __init__(self, root: Path) -> None:
-        self._root = root
         self._in_git = (root / ".git").exists()
-        self._is_shallow = cache(partial(gitlog.is_shallow, root))
+        self._evidence = Evidence(root)
         self._verdicts: dict[tuple[Mention, tuple[str, ...]], Verdict | None] = {}
 
-    def find(self, text: str, folders: Sequence[str] = ("",)) -> list[Stale]:
-        """`folders` are those of the files in which the text stands, from the root."""
-        by_reference = defaultdict(list)
-        for mention in mentions(text) if self._in_git else ():
-            if mention.form is not Form.LABEL or mention.written == mention.target:
-                by_reference[mention.written].append(mention)
+    def find(
+        self,
+        text: str,
+        folders: Sequence[str] = ("",),
+        *,
+        headings: Sequence[str] = (),
+        files: Sequence[str] = (),
+    ) -> list[Stale]:
+        """In the order of the text. Raises `GitRefusedError` if git will not read the repo.
+
+        `files` are those in which the text stands, `folders` those for which they speak, both from
+        the root, and `headings` those above the text.
+        """
         bases = tuple(map(_base, folders)) or ("",)
-        found = []
+        passage = Passage(text, bases, tuple(headings), tuple(files))
+        if not self._in_git or is_of_another_time(passage):
+            return []
+        claims = [*self._paths_and_scripts(passage)]
+        claims += (stale for check in _CHECKS for stale in check(self._evidence, passage))
+        found: dict[str, Stale] = {}
+        for stale in claims:
+            if _stands(stale, passage):
+                found.setdefault(stale.detail, _with_a_safe_fix(stale, text))
+        return sorted(found.values(), key=lambda stale: stale.offset)
+
+    def _paths_and_scripts(self, passage: Passage) -> Iterator[Stale]:
+        drawings = [block for block in passage.blocks if is_drawing(block)]
+        by_reference = defaultdict(list)
+        for mention in mentions(passage):
+            is_drawn = any(0 <= mention.offset - d.offset < len(d.text) for d in drawings)
+            is_label = mention.form is Form.LABEL and mention.written != mention.target
+            if not (is_drawn or is_label):
+                by_reference[mention.written].append(mention)
         for written, uses in by_reference.items():
-            verdict = self._judge(min(uses, key=lambda use: use.form), bases)
-            if verdict is None:
-                continue
-            spans = [(text, use.offset, use.offset + len(written)) for use in uses]
-            if any(is_excused(*span) for span in spans):
-                continue
-            if (verdict.by_name_only or verdict.hint) and may_be_elsewhere(*spans[0]):
-                continue
-            detail, commit, replacement, hint, _ = verdict
-            found.append(Stale(written, uses[0].offset, detail, commit, replacement, hint))
-        return found
+            first = min(uses, key=lambda use: use.form)
+            # A link may start from the file's own folder, whichever folder the file speaks for.
+            is_relative = first.form <= Form.IMPORT or written.startswith(".")
+            verdict = self._judge(first, passage.link_bases if is_relative else passage.folders)
+            spans = ((use.offset, use.offset + len(written)) for use in uses)
+            if verdict and not any(is_excused(passage.text, *span) for span in spans):
+                yield verdict.on("command" if uses[0].call else "path", written, uses[0].offset)
 
     def _judge(self, mention: Mention, folders: tuple[str, ...]) -> Verdict | None:
         key = (mention._replace(offset=0), folders)
@@ -69,23 +84,38 @@ class ReferenceFinder:
         return self._verdicts[key]
 
     @cached_property
-    def _tree(self) -> Tree:
-        return Tree(self._root)
-
-    @cached_property
     def _paths(self) -> PathJudge:
-        return PathJudge(self._tree, self._is_shallow)
+        return PathJudge(self._evidence)
 
     @cached_property
     def _scripts(self) -> ScriptJudge:
-        return ScriptJudge(self._tree, self._is_shallow)
+        return ScriptJudge(self._evidence)
+
+
+def _stands(stale: Stale, passage: Passage) -> bool:
+    span = stale.offset, stale.offset + len(stale.reference)
+    if stale.kind != "tree" and is_excused(passage.text, *span):
+        return False
+    return not (stale.is_weak and may_be_elsewhere(passage, *span))
+
+
+def _with_a_safe_fix(stale: Stale, text: str) -> Stale:
+    """A text that names both is about the difference, which a fix would wipe out."""
+    if stale.replacement is None:
+        return stale
+    names_both = re.search(rf"(?<![\w./-]){re.escape(stale.replacement)}(?![\w/-]|\.\w)", text)
+    return stale._replace(replacement=None) if names_both else stale
 
 
 def corrected(text: str, stale: Stale) -> str:
     """The text with every use of the reference replaced; unchanged when there is no replacement."""
     if stale.replacement is None:
         return text
-    for use in reversed(mentions(text)):
+    if stale.kind not in ("path", "command"):
+        return (
+            text[: stale.offset] + stale.replacement + text[stale.offset + len(stale.reference) :]
+        )
+    for use in reversed(mentions(Passage(text))):
         if (use.target or use.written) == stale.reference:
             new = _label(use, stale.replacement) if use.target else stale.replacement
             text = text[: use.offset] + new + text[use.offset + len(use.written) :]

@@ -1,16 +1,27 @@
 """Asking git what changed, with every hook for running or fetching something turned off."""
 
+import os
+import subprocess
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from curator_tui import git
+from curator_tui.errors import CuratorError
 
+_SETTINGS = ("core.fsmonitor=false", "core.quotePath=false", "core.bigFileThreshold=512k")
 # A partial clone would otherwise download the old files that it lacks.
-_INERT = ("-c", "core.fsmonitor=false", "-c", "protocol.allow=never")
-_RAW = ("--raw", "-z", "--no-abbrev", "--no-color", "--no-ext-diff", "--no-textconv")
-_LOG = ("log", "--date-order", "--no-show-signature", "--encoding=UTF-8", "--format=%H %s")
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+_PLAIN = ("--no-color", "--no-ext-diff", "--no-textconv")
+_RAW = ("--raw", "-z", "--no-abbrev", *_PLAIN)
+_PATCH = ("--patch", "--unified=0", "--no-renames", "--no-prefix", *_PLAIN)
+_LOG = ("log", "--date-order", "--no-show-signature", "--encoding=UTF-8")
+_COMMIT_START = b"\n\x01"
 _SUBJECT_LENGTH = 72
+_MOST_UNREADABLE_COMMITS = 20
+
+
+class GitRefusedError(CuratorError):
+    """There is a repo, and git cannot or will not read it."""
 
 
 class Commit(NamedTuple):
@@ -33,29 +44,92 @@ class Change(NamedTuple):
     renamed_to: str | None = None
     old_blob: str = ""
     new_blob: str = ""
+    kept: int = 0
+    """How much of a renamed file stayed the same, in percent."""
 
 
 Changes = list[tuple[Commit, list[Change]]]
 
 
-def fields(root: Path, *arguments: str) -> list[str] | None:
-    output = git.run(root, *_INERT, *arguments)
-    return None if output is None else output.decode(errors="replace").split("\0")
+def _start(root: Path, arguments: Iterable[str], *, errors: int) -> "subprocess.Popen[bytes]":
+    settings = (part for setting in _SETTINGS for part in ("-c", setting))
+    command = ["git", "--no-optional-locks", "-C", str(root), *settings, *arguments]
+    pipe = subprocess.PIPE
+    try:
+        return subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=errors, env=os.environ | _OFFLINE
+        )
+    except OSError as error:
+        raise GitRefusedError(f"Cannot run git to check {root}: {error.strerror}.") from error
 
 
-def is_shallow(root: Path) -> bool:
-    return fields(root, "rev-parse", "--is-shallow-repository") == ["true\n"]
+def run(root: Path, *arguments: str, stdin: bytes = b"") -> bytes | None:
+    """Git's output, or None when it fails."""
+    with _start(root, arguments, errors=subprocess.DEVNULL) as process:
+        output = process.communicate(stdin)[0]
+    return None if process.returncode else output
+
+
+def required(root: Path, *arguments: str) -> list[str]:
+    """The fields of an answer without which every claim would wrongly pass."""
+    with _start(root, arguments, errors=subprocess.PIPE) as process:
+        output, errors = process.communicate()
+    if process.returncode:
+        reason = " ".join(errors.decode(errors="replace").split()).removeprefix("fatal: ")
+        raise GitRefusedError(f"Nothing was checked, because git refuses this repo: {reason}")
+    return _fields(output)
+
+
+def head(root: Path) -> str | None:
+    return (run(root, "rev-parse", "--verify", "HEAD") or b"").decode().strip() or None
 
 
 def log(root: Path, *arguments: str) -> Changes | None:
     """Newest first, or None when git fails."""
-    output = fields(root, *_LOG, *_RAW, *arguments)
-    return None if output is None else _parse(iter(output))[1:]
+    output = run(root, *_LOG, "--format=%H %s", *_RAW, *arguments)
+    return None if output is None else _parse(iter(_fields(output)))[1:]
 
 
 def staged(root: Path) -> list[Change]:
-    output = fields(root, "diff-index", "--cached", "-M", *_RAW, "HEAD", "--")
-    return _parse(iter(output or ()))[0][1]
+    output = run(root, "diff-index", "--cached", "-M", *_RAW, "HEAD", "--")
+    return _parse(iter(_fields(output or b"")))[0][1]
+
+
+def staged_patch(root: Path, pathspecs: Iterable[str]) -> bytes:
+    return run(root, "diff-index", "--cached", *_PATCH, "HEAD", "--", *pathspecs) or b""
+
+
+def patches(root: Path, revisions: str, pathspecs: Iterable[str]) -> Iterator[tuple[Commit, bytes]]:
+    """Each commit's diff as git prints it, newest first. The caller may stop at any point."""
+    selection = (revisions, "--", *pathspecs)
+    seen = 0
+    for _ in range(_MOST_UNREADABLE_COMMITS):
+        arguments = (*_LOG, "--format=%n%x01%H %s", f"--skip={seen}", *_PATCH, *selection)
+        with _start(root, arguments, errors=subprocess.DEVNULL) as process:
+            for record in _records(process):
+                seen += 1
+                title, _, patch = record.partition(b"\n")
+                commit, _, subject = title.decode(errors="replace").partition(" ")
+                yield Commit(commit, subject), patch
+        if process.returncode == 0:
+            return
+        # Git stops at a file that this clone lacks, so go on with the commit after it.
+        seen += 1
+
+
+def _records(process: "subprocess.Popen[bytes]") -> Iterator[bytes]:
+    pending = bytearray()
+    while process.stdout and (chunk := process.stdout.read(1 << 20)):
+        searched = max(len(pending) - 1, 0)
+        pending += chunk
+        if (end := pending.rfind(_COMMIT_START, searched)) > 0:
+            yield from bytes(pending[:end]).split(_COMMIT_START)[1:]
+            del pending[:end]
+    yield from bytes(pending).split(_COMMIT_START)[1:]
+
+
+def _fields(output: bytes) -> list[str]:
+    return output.decode(errors="replace").split("\0")
 
 
 def _parse(output: Iterator[str]) -> Changes:
@@ -67,7 +141,7 @@ def _parse(output: Iterator[str]) -> Changes:
             *_, old, new, status = field.split()
             path = next(output)
             renamed_to = next(output) if status[0] in "RC" else None
-            found[-1][1].append(Change(status[0], path, renamed_to, old, new))
+            found[-1][1].append(Change(status[0], path, renamed_to, old, new, int(status[1:] or 0)))
         elif field:
             commit, _, subject = field.partition(" ")
             found.append((Commit(commit, subject), []))
@@ -78,7 +152,7 @@ def blobs(root: Path, names: Iterable[str]) -> Iterator[tuple[str, bytes]]:
     """The contents of those of these objects that git has."""
     wanted = [name for name in dict.fromkeys(names) if name.isprintable()]
     request = "".join(f"{name}\n" for name in wanted).encode()
-    output = git.run(root, *_INERT, "cat-file", "--batch", stdin=request) or b""
+    output = (wanted and run(root, "cat-file", "--batch", stdin=request)) or b""
     at = 0
     for name in wanted if output else ():
         end = output.index(b"\n", at)

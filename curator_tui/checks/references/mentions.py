@@ -6,16 +6,21 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from curator_tui.checks.references.commands import RUNNER, Call, calls
+from curator_tui.checks.references.passage import SHELLS, Passage
 
 
 class Form(IntEnum):
     """How a path is written, the most deliberate way first."""
 
     LINK = 0
-    SPAN = 1
-    LOOSE = 2
-    """A word of prose, of a command line or of a code block."""
-    LABEL = 3
+    IMPORT = 1
+    """`@docs/style.md`, which has an agent read that file."""
+    SPAN = 2
+    LOOSE = 3
+    """A word of prose, of a command line or of a shell block."""
+    COMMENT = 4
+    """A word of a comment in source code."""
+    LABEL = 5
     """A link's text that repeats its target. It is corrected with the link, and never judged."""
 
 
@@ -29,8 +34,6 @@ class Mention(NamedTuple):
 
 
 _CANDIDATE = re.compile(rf"/|\.\w|file`|\]\(|{RUNNER}")
-_FENCE = re.compile(r"(?m)^[ \t>]*(?:[-*+] +)?(`{3,}|~{3,})([^`\n]*)$")
-_SHELLS = {"", "sh", "bash", "zsh", "fish", "shell", "console", "powershell", "text", "txt"}
 _COMMENT = re.compile(r"(?<!\S)(?:#|//) .*")
 _INLINE = re.compile(
     r"(?<!`)(?P<ticks>`{1,2})(?P<span>[^`]{1,500})(?P=ticks)"
@@ -43,6 +46,7 @@ _WORD = re.compile(r"[^\s`\"'(),;|=\u2010-\U0010ffff]+")
 _PATH = re.compile(r"[\w.*][\w.@+*/\[\] -]*")
 _POSITION = re.compile(r"(?::[\w:.()-]*|#[\w-]*)$")
 _EXTENSION = re.compile(r"[\w*\]]\.[A-Za-z]\w{0,11}$|(?:^|/)\.[A-Za-z][\w-]+$|[A-Z][a-z]+file$")
+_IMPORT = re.compile(r"@/?([\w.][\w./-]*\.md)")
 _LONGEST = 300
 
 
@@ -51,36 +55,25 @@ def has_extension(path: str) -> bool:
     return _EXTENSION.search(path) is not None
 
 
-def mentions(text: str) -> list[Mention]:
+def mentions(passage: Passage) -> list[Mention]:
     """In the order of the text."""
-    if not _CANDIDATE.search(text):
+    if not _CANDIDATE.search(passage.text):
         return []
     found: list[Mention] = []
-    for start, end, language in _stretches(text):
-        stretch = text[start:end]
+    for stretch, start, language in passage.stretches:
         if language is None:
             found += _inline(stretch, start)
-        elif language in _SHELLS:
+        elif language in SHELLS:
             found += _words(stretch, start)
             found += _commands(stretch, start, in_code=True)
         else:
             # What source code names is mostly made up for the example; its comments are not.
             for comment in _COMMENT.finditer(stretch):
                 words = _words(comment[0], start + comment.start())
-                found += (word for word in words if "/" in word.written.lstrip("./"))
+                found += (
+                    w._replace(form=Form.COMMENT) for w in words if "/" in w.written.lstrip("./")
+                )
     return sorted(found, key=lambda mention: mention.offset)
-
-
-def _stretches(text: str) -> Iterator[tuple[int, int, str | None]]:
-    """Prose, whose language is None, and the insides of fences."""
-    start, fence, language = 0, "", None
-    for line in _FENCE.finditer(text):
-        if fence and (line[2].strip() or not line[1].startswith(fence)):
-            continue
-        yield start, line.start(), language
-        start = line.end()
-        fence, language = ("", None) if fence else (line[1], line[2].strip().lower())
-    yield start, len(text), language
 
 
 def _inline(text: str, at: int) -> Iterator[Mention]:
@@ -103,6 +96,9 @@ def _prose(text: str, at: int) -> Iterator[Mention]:
 def _span(code: str, at: int) -> Iterator[Mention]:
     at += len(code) - len(code.lstrip())
     code = code.strip()
+    if imported := _IMPORT.fullmatch(code):
+        yield Mention(imported[1], at + imported.start(1), Form.IMPORT)
+        return
     path = _POSITION.sub("", code)
     first, *others = path.split(" ")
     has_spaces = "/" in first and not (has_extension(first) or first.startswith("./"))
@@ -138,7 +134,8 @@ def _words(text: str, at: int) -> Iterator[Mention]:
         path = _POSITION.sub("", re.sub(r"(?<![/*])\*+$", "", opened.rstrip(".:!?]")))
         is_path = has_extension(path) or path.endswith("/") or path.count("/") > 1
         if is_path and _PATH.fullmatch(path):
-            yield Mention(path, at + match.end() - len(opened), Form.LOOSE)
+            form = Form.IMPORT if _IMPORT.match(word) else Form.LOOSE
+            yield Mention(path, at + match.end() - len(opened), form)
 
 
 def _commands(text: str, at: int, *, in_code: bool) -> Iterator[Mention]:

@@ -1,21 +1,21 @@
-"""Judging a path: it is stale when nothing here answers to it and history shows what did."""
+"""Judging a path: it is stale when nothing here answers to it, and it was or should be here."""
 
 import posixpath
 import re
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Sequence
 from urllib.parse import quote, unquote
 
+from curator_tui.checks.references.evidence import Evidence
 from curator_tui.checks.references.history import History
 from curator_tui.checks.references.index import parents, split
 from curator_tui.checks.references.mentions import Form, has_extension
-from curator_tui.checks.references.tree import Tree
+from curator_tui.checks.references.source import CODE
 from curator_tui.checks.references.verdict import Verdict, removed, renamed, unproven
+from curator_tui.checks.references.wording import is_placeholder
 
 _FOREIGN = re.compile(r"(?:^|/)(?:node_modules|vendor|third_party|\.?venv|fixtures|testdata)/")
-_INVENTED = re.compile(r"(?i)\b(?:foo|bar|path/to|your|my|xxx|yyyy|example|name)(?![a-z])|\.\.\.")
 # Each developer has their own, whether or not one was once committed by mistake.
-_PERSONAL = re.compile(r"\.local(?:\.\w+)?$|(?:^|/)\.env$")
+PERSONAL = re.compile(r"\.local(?:\.\w+)?$|(?:^|/)\.env$")
 _UNTRACKING = re.compile(
     r"(?i)untrack|stop tracking|accident|by mistake"
     r"|from (?:git|tracking|(?:version|source) control)\b"
@@ -25,13 +25,13 @@ _MOST_STARS = 4
 
 
 class PathJudge:
-    def __init__(self, tree: Tree, is_shallow: Callable[[], bool]) -> None:
-        self._tree = tree
-        self._is_shallow = is_shallow
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
+        self._tree = evidence.tree
 
-    @cached_property
+    @property
     def _history(self) -> History:
-        return History(self._tree)
+        return self._evidence.history
 
     def judge(self, written: str, form: Form, folders: Sequence[str]) -> Verdict | None:
         path = unquote(written) if form is Form.LINK else written
@@ -49,17 +49,25 @@ class PathJudge:
         above = (_resolve(parent, path) for folder in folders for parent in parents(folder))
         if any(map(self._is_module, places)) or (namesakes and set(above) & set(namesakes)):
             return None
-        if _PERSONAL.search(path) or any(map(self._tree.ignores, places)):
+        if PERSONAL.search(path) or any(map(self._tree.ignores, places)):
             return None
+        # Under a nested file, a lone name says too little to mean something far away.
+        may_be_far = not namesakes and ("/" in tail[:-1] or "" in folders or form <= Form.IMPORT)
         for place, base in places.items():
             # A namesake elsewhere gives way only to what the text's own folder once held.
-            if (base or not namesakes) and (verdict := self._left(place, base, written, form)):
+            if (base or may_be_far) and (verdict := self._left(place, base, written, form)):
                 return verdict
         is_named_in_full = path.endswith("/") or has_extension(path)
-        is_deliberate = form is Form.SPAN or (form is Form.LOOSE and "/" in tail[:-1])
+        is_deliberate = form in (Form.IMPORT, Form.SPAN) or (
+            form >= Form.LOOSE and "/" in tail[:-1]
+        )
         may_be_deeper = tail == path and is_named_in_full and is_deliberate
-        found = self._left_below(tail, folders, not namesakes) if may_be_deeper else None
-        return found if found or namesakes else self._hint(written, form, list(places))
+        found = self._left_below(tail, folders, may_be_far) if may_be_deeper else None
+        if found or (namesakes and form is not Form.LINK):
+            return found
+        if self._evidence.is_shallow:
+            return self._hint(written, form, list(places))
+        return self._never_here(path, form, list(places))
 
     def _namesakes(self, tail: str) -> list[str]:
         return self._tree.index.ending(tail) or self._tree.index.ending(f"{tail}/")
@@ -106,7 +114,7 @@ class PathJudge:
         is_agreed = len({verdict.replacement for verdict in verdicts if verdict}) == 1
         return first._replace(
             replacement=first.replacement if is_agreed else None,
-            by_name_only="/" not in tail[:-1],
+            is_weak="/" not in tail[:-1],
         )
 
     def _dead_pattern(self, written: str, places: list[str], tail: str) -> Verdict | None:
@@ -128,13 +136,46 @@ class PathJudge:
                 return Verdict(detail, commit.id)
         return None
 
+    def _never_here(self, path: str, form: Form, places: list[str]) -> Verdict | None:
+        """A path that history does not know either, in a folder that exists."""
+        folder, name = split(path.rstrip("/"))
+        is_named_in_full = path.endswith("/") or has_extension(path)
+        if is_placeholder(path) or not is_named_in_full or _FOREIGN.search(f"{path}/"):
+            return None
+        # It may be an address on the project's site, or a place on the machine.
+        if path.startswith("/") or form is Form.COMMENT:
+            return None
+        if any(self._history.gone.ending(place) for place in places):
+            return None
+        is_pointed_at = form in (Form.LINK, Form.IMPORT)
+        if not is_pointed_at and not self._plainly_meant_here(folder, name, form, places):
+            return None
+        detail = f"`{path}` is not in the repo, and its history has no such path."
+        return Verdict(detail, is_weak=True)
+
+    def _plainly_meant_here(self, folder: str, name: str, form: Form, places: list[str]) -> bool:
+        source = self._evidence.source
+        stem = name.partition(".")[0]
+        if not folder.strip("./"):
+            # With no folder to go by, only a long name of a source file says enough.
+            is_long = len(re.findall("[A-Z][a-z]|_|-", stem)) > 2
+            return form is Form.SPAN and name.endswith(CODE) and is_long and not source.has(stem)
+        homes = [
+            home for place in places if (home := split(place.rstrip("/"))[0]) in self._tree.index
+        ]
+        if not homes and folder.count("/") > 1:
+            homes = self._tree.index.ending(folder)
+        if not homes or any(self._tree.ignores(f"{home}{name}/") for home in homes):
+            return False
+        return not source.may_create(name)
+
     def _hint(self, written: str, form: Form, places: list[str]) -> Verdict | None:
         """With no history to ask, only a path that plainly belongs to this repo is mentioned."""
-        if _INVENTED.search(written) or not self._is_shallow():
+        if is_placeholder(written):
             return None
         first = written.removeprefix("./").partition("/")[0] + "/"
         starts_here = first in _SOURCE_FOLDERS or self._tree.index.ending(first)
-        is_full = has_extension(written) or (form is not Form.LOOSE and written.endswith("/"))
+        is_full = has_extension(written) or (form < Form.LOOSE and written.endswith("/"))
         if is_full and (form is Form.LINK or (starts_here and first != written)):
             return unproven(f"`{places[0]}`")
         return None

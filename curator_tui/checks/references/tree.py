@@ -1,13 +1,14 @@
 """What the work tree holds now."""
 
 import os
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from curator_tui.checks.references import gitlog
 from curator_tui.checks.references.index import PathIndex, parents
 from curator_tui.errors import CuratorError
-from curator_tui.files import read_limited
+from curator_tui.files import decode, read_limited
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -18,12 +19,16 @@ _LISTING = ("ls-files", "-z", "-t", "--cached", "--deleted", "--others", "--excl
 class Tree:
     def __init__(self, root: Path) -> None:
         self.root = root
-        listed = [(line[0], line[2:]) for line in gitlog.fields(root, *_LISTING) or () if line]
+        listed = [(line[0], line[2:]) for line in gitlog.required(root, *_LISTING) if line]
         self.deleted = {path for tag, path in listed if tag == "R"}
         self.untracked = {path for tag, path in listed if tag == "?"}
         self.files = {path.rstrip("/") for _, path in listed} - self.deleted
         self.index = PathIndex(self.files.union(*map(parents, self.files)))
         self._ignore_files: dict[str, GitIgnoreSpec | None] = {}
+
+    @cached_property
+    def staged(self) -> list[gitlog.Change]:
+        return gitlog.staged(self.root)
 
     def has(self, path: str) -> bool:
         """Ignored files count, as does all beneath a submodule, which git does not list."""
@@ -46,18 +51,30 @@ class Tree:
         return False
 
     def read(self, name: str) -> bytes:
-        """Nothing, for a file that cannot be read."""
-        path = self.root / name
+        """Nothing, for a file that cannot be read, and for a link that leads out of the repo."""
+        path = os.path.join(self.root, name)
         try:
-            return read_limited(path, 4, "a build file") if path.is_file() else b""
-        except (OSError, ValueError, CuratorError):
+            if os.path.islink(path) and not Path(path).resolve().is_relative_to(
+                self.root.resolve()
+            ):
+                return b""
+            return read_limited(path, 4, "a source file") if os.path.isfile(path) else b""
+        except (OSError, ValueError, RuntimeError, CuratorError):
             return b""
 
     def _ignore_file(self, name: str) -> "GitIgnoreSpec | None":
         if name not in self._ignore_files:
-            lines = self.read(name).decode("utf-8-sig", "replace").splitlines()
+            lines = text_of(self.read(name)).splitlines()
             self._ignore_files[name] = _compile(lines) if lines else None
         return self._ignore_files[name]
+
+
+def text_of(data: bytes) -> str:
+    """With plain line ends; nothing for bytes that are not text."""
+    try:
+        return decode(data, "")[0].replace("\r\n", "\n")
+    except CuratorError:
+        return ""
 
 
 def _compile(lines: list[str]) -> "GitIgnoreSpec":

@@ -2,6 +2,8 @@
 
 import re
 
+from curator_tui.checks.references.passage import Passage
+
 _REACH = 240
 _SENTENCE_END = re.compile(r"[.!?](?=\s)|[。！？]|\n(?=\s*(?:[-*+|#\n]|\d+[.)]|```))")
 # A name such as `legacy/removed.py` says nothing about its neighbours.
@@ -27,7 +29,8 @@ _AFTER = re.compile(
     rf"^[^;]{{0,100}}?\b(?:was|were|been|got|is now|are now) (?:\w+ )?{_GONE}\b"
     rf"|^\W*(?:\w+\W+){{0,2}}?(?:is |are |\(){_GONE}\b|^\W*{_GONE}(?:\W*$| (?:in|to|into|by)\b)"
     r"|^\W*(?:\w+\W+){0,4}?(?:no longer|used to (?:be|hold|live|have|contain)|became|is now x\b"
-    r"|(?:do|does|did)(?: not|n['’]t) exist|if (?:it exists|present|any))"
+    r"|(?:do|does|did)(?: not|n['’]t) exist"
+    r"|(?:if|when|where) (?:it exists|they exist|present|any|available|there is one))"
 )
 _UNSPACED = re.compile(
     "已删除|已移除|删除了|移除了|废弃|弃用|不再|重命名|已迁移|削除(?:済|し|され)|廃止"
@@ -38,30 +41,79 @@ _MADE = re.compile(
     r"|(?:writes?|written|saves?|saved|outputs?)(?: \w+){0,3} (?:to|as))(?: an?| the| new)*\W*$"
     r"| >>? ?$|\b(?:cp|mv|ln)(?: -\w+)* [^\s-]\S* $"
 )
+_PUT_THERE = re.compile(r"\b(?:put|place|add|save|store)s? [\w ,]{1,60} (?:in|into|under|to) $")
 _ELSEWHERE = re.compile(
     r"\$home|\b(?:eg|examples?|like|such as|naming|named|called|your|users?'s?|generated|runtime"
-    r"|optional)\b"
+    r"|optional|new|creat(?:e|es|ed|ing)|planned|future|will|would|todo|upstream|sample|templates?"
+    r"|if|may|might|could|consider)\b|例如|示例|比如|创建|新建|例:|例："
 )
+_RULED_OUT = re.compile(
+    r"\b(?:not|no|never|avoid|without|instead of|rather than|over|unlike|than|vs|ban(?:ned)?"
+    r"|forbid(?:den)?|replac(?:es|ing|ed)|migrat\w+|(?:previous|former)(?:ly)?|legacy|bad|wrong)\b"
+    r"|n['’]t\b|[❌🚫⛔]|不要|禁止|避免"
+)
+_NOT_TODAY = re.compile(
+    rf"(?i)\b(?:{_GONE}|change ?log|history|recent (?:changes|updates|work)|breaking changes"
+    r"|roadmap|planned|proposed|future)\b|变更记录|更新日志|変更履歴"
+)
+_PLACEHOLDER = re.compile(
+    r"(?i)(?<![a-z])(?:foo|bar|baz|path[/_]to|your|my|xx+|yyyy|nnn+|example|sample|name|new|some|specific"
+    r"|file(?:name)?|feature|module|component|something|whatever|old|other|[xyn])(?![a-z])"
+    r"|(?<![a-z])(?:my|your)[a-z]|[a-z][-_]?0*[12]\.\w+$|\.\.\.|[\[\]{}<>*…]"
+)
+
+
+def is_placeholder(name: str) -> bool:
+    return _PLACEHOLDER.search(re.sub("(?<=[a-z])(?=[A-Z])", "_", name)) is not None
+
+
+def is_of_another_time(passage: Passage) -> bool:
+    """Whether its heading or lead-in files it under the past or the future."""
+    return bool(_LEAD_IN.match(passage.text) or any(map(_NOT_TODAY.search, passage.headings[-2:])))
 
 
 def is_excused(text: str, start: int, end: int) -> bool:
     """Whether the text itself says that this is gone, is past, or is yet to be made."""
     before, after = (_OTHER_NAME.sub("x", side) for side in _sentence(text, start, end))
     before, after = _LIST_SO_FAR.sub("", before), _REST_OF_LIST.sub("", after)
+    # "Put helpers in `util.go`" names no one file, but a kind of them.
+    is_convention = "/" not in text[start:end] and "." in text[start:end]
     return bool(
         _BEFORE.search(before)
         or _MADE.search(before)
         or _AFTER.search(after)
         or _UNSPACED.search(before + after)
-        or _LEAD_IN.match(text)
+        or (is_convention and _PUT_THERE.search(before))
     )
 
 
-def may_be_elsewhere(text: str, start: int, end: int) -> bool:
-    """Whether a name may be an example, or that of a file outside the repo."""
-    lead_in = text[:_REACH].partition("\n")[0].lower() if "\n" in text[:start] else ""
-    sides = (*_sentence(text, start, end), lead_in)
-    return any("~/" in side or _ELSEWHERE.search(_OTHER_NAME.sub("x", side)) for side in sides)
+def may_be_elsewhere(passage: Passage, start: int, end: int) -> bool:
+    """Whether a name may be an example, a plan, or that of something outside the repo."""
+    sides = (*_sentence(passage.text, start, end), _lead_in(passage.text, start))
+    is_a_command = " " in passage.text[start:end]
+    if not is_a_command and any("~/" in side for side in sides):
+        return True
+    if any(_ELSEWHERE.search(_OTHER_NAME.sub("x", side)) for side in sides):
+        return True
+    return any(
+        re.search(r"(?i)\b(?:example|template|adding|creating)", h) for h in passage.headings[-1:]
+    )
+
+
+def is_ruled_out(text: str, start: int, end: int) -> bool:
+    """Whether it is named only to say that it is not to be used."""
+    sides = (_sentence(text, start, end)[0], _lead_in(text, start))
+    return any(_RULED_OUT.search(_OTHER_NAME.sub("x", side)) for side in sides)
+
+
+def sentence(text: str, start: int, end: int) -> str:
+    """In lower case, and without the reference itself."""
+    return " ".join(_sentence(text, start, end))
+
+
+def _lead_in(text: str, start: int) -> str:
+    first, _, _ = text[:_REACH].partition("\n")
+    return first.lower() if start > len(first) else ""
 
 
 def _sentence(text: str, start: int, end: int) -> tuple[str, str]:

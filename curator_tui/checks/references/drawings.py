@@ -1,0 +1,172 @@
+"""Drawings of a folder tree: their paths are rebuilt from the indentation, and looked up."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from curator_tui.checks.references.evidence import Evidence
+from curator_tui.checks.references.index import parents, split
+from curator_tui.checks.references.mentions import has_extension
+from curator_tui.checks.references.passage import Passage, Stretch
+from curator_tui.checks.references.paths import PERSONAL
+from curator_tui.checks.references.verdict import Stale, Verdict, removed, renamed
+from curator_tui.checks.references.wording import is_placeholder, may_be_elsewhere
+
+_ROW = re.compile(
+    r"(?m)^(?P<indent>[ \t\xa0│┃|]*(?P<branch>[├└┣┗╰][─━]*|[|`+\\]--+)?[ \t\xa0]*)(?:[📁📂📄] ?)?"
+    r"(?P<name>[\w.@~/$\[\]{}<>*+-]+)(?P<rest>[^\n]*)"
+)
+_REMARK = re.compile(r"\s*(?:$|#|//|←|<-|[-—–(] ?)|\s{2}")
+_NOT_KEPT = re.compile(
+    r"(?i)\b(?:generated|(?:git-?)?ignored|optional|planned|future|created|runtime|todo|if|removed)\b"
+)
+_MOST_ROOTS = 50
+
+
+@dataclass
+class Node:
+    written: str
+    offset: int
+    depth: int
+    remark: str
+    children: list["Node"] = field(default_factory=list)
+
+    def under(self, folder: str) -> str:
+        return posixpath.normpath(folder + self.written.lstrip("/"))
+
+    def walk(self, folder: str) -> Iterator[str]:
+        """The paths of all that is drawn beneath it, if it stands for `folder`."""
+        for child in self.children:
+            if not is_placeholder(child.written):
+                yield (path := child.under(folder))
+                yield from child.walk(f"{path}/")
+
+
+def is_drawing(block: Stretch) -> bool:
+    rows = list(_ROW.finditer(block.text))
+    if sum(bool(row["branch"]) for row in rows) > 1:
+        return True
+    is_indented = len({len(row["indent"]) for row in rows}) > 1
+    folders = sum(row["name"].endswith("/") for row in rows)
+    return is_indented and folders > 1 and all(_REMARK.match(row["rest"]) for row in rows)
+
+
+def stale_nodes(evidence: Evidence, passage: Passage) -> Iterator[Stale]:
+    for block in filter(is_drawing, passage.blocks):
+        top = _read(block)
+        roots = [node for node in top.children if node.children]
+        # Several top rows are the contents of one folder, or each the root of its own drawing.
+        for root in roots if len(roots) == len(top.children) else [top]:
+            yield from _Placed(evidence, passage, root).stale()
+
+
+def _read(block: Stretch) -> Node:
+    top = Node("", block.offset, -1, "")
+    trail = [top]
+    for row in _ROW.finditer(block.text):
+        if not _REMARK.match(row["rest"]):
+            continue
+        node = Node(row["name"], block.offset + row.start("name"), len(row["indent"]), row["rest"])
+        while trail[-1].depth >= node.depth:
+            trail.pop()
+        # Nothing stands inside a file, so what is drawn there is a list of its functions.
+        if not has_extension(trail[-1].written) or trail[-1].written.startswith("."):
+            trail[-1].children.append(node)
+        trail.append(node)
+    return top
+
+
+class _Placed:
+    """A drawing, laid over the folder of the repo that it fits best."""
+
+    def __init__(self, evidence: Evidence, passage: Passage, root: Node) -> None:
+        self._evidence = evidence
+        self._tree = evidence.tree
+        self._passage = passage
+        self._root = root
+
+    def stale(self) -> Iterator[Stale]:
+        root = self._root
+        drawn = sum(1 for _ in root.walk(""))
+        if not drawn or root.written.startswith(("~", "$")) or re.match(r"/\w+/\w", root.written):
+            return
+        named = self._named_folders()
+        fits = {folder: self._fit(folder) for folder in (*named, *self._passage.folders, "")}
+        folder = max(fits, key=fits.__getitem__)
+        known = sum(fits[folder][1:])
+        is_named = folder in named and root.written.strip("/").count("/") > 0
+        if known * 2 < drawn or (known < 2 and not is_named):
+            return
+        is_sure = (is_named or fits[folder][1] >= 0.7 * drawn) and not is_placeholder(root.written)
+        is_sure &= not may_be_elsewhere(self._passage, root.offset, root.offset)
+        if folder and not self._tree.has(folder):
+            yield from self._judge(root, folder[:-1], is_sure)
+        else:
+            yield from self._below(root, folder, is_sure)
+
+    def _named_folders(self) -> list[str]:
+        """Those that the first row may stand for; with no such row, those that hold the others."""
+        name = self._root.written.removeprefix("./").strip("/")
+        index = self._tree.index
+        if name:
+            found = index.ending(f"{name}/") + self._evidence.history.gone.ending(f"{name}/")
+        else:
+            first = self._root.children[0].written.strip("/")
+            found = [p.rstrip("/").removesuffix(first) for p in index.ending(f"{first}/")]
+        return sorted(found, key=lambda folder: (folder.count("/"), folder))[:_MOST_ROOTS]
+
+    def _fit(self, folder: str) -> tuple[float, int, int]:
+        """A score, how many rows exist there, and how many once did."""
+        paths = list(self._root.walk(folder))
+        missing = [path for path in paths if not self._tree.has(path)]
+        gone = sum(self._gone(path) is not None for path in missing)
+        present = len(paths) - len(missing)
+        is_near = folder.startswith(self._passage.folders)
+        return present + 0.9 * gone + 0.05 * is_near, present, gone
+
+    def _gone(self, path: str) -> str | None:
+        return next((p for p in (path, f"{path}/") if p in self._evidence.history.gone), None)
+
+    def _below(self, parent: Node, folder: str, is_sure: bool) -> Iterator[Stale]:
+        """Of a branch that is missing, only its top row."""
+        for node in parent.children:
+            path = node.under(folder)
+            if self._tree.has(path):
+                yield from self._below(node, f"{path}/", is_sure)
+            else:
+                yield from self._judge(node, path, is_sure)
+
+    def _judge(self, node: Node, path: str, is_sure: bool) -> Iterator[Stale]:
+        is_local = (
+            self._tree.ignores(path) or self._tree.ignores(f"{path}/") or PERSONAL.search(path)
+        )
+        if is_local or _NOT_KEPT.search(node.remark) or re.search(r"[*{<$]|\.\.\.", node.written):
+            return
+        if gone := self._gone(path):
+            yield self._departed(node, gone).on("tree", node.written, node.offset)
+        elif is_sure and not self._evidence.is_shallow and self._should_exist(node, path):
+            detail = f"`{path}` is not in the repo, and its history has no such path."
+            yield Verdict(detail).on("tree", node.written, node.offset)
+
+    def _departed(self, node: Node, gone: str) -> Verdict:
+        history = self._evidence.history
+        commit, now = history.last(gone).commit, history.successor(gone)
+        if now is None:
+            return removed(f"`{gone}`", commit)
+        # A row can take a new name, but a move to another folder needs the drawing redone.
+        (old_folder, old_name), (folder, name) = split(gone.rstrip("/")), split(now.rstrip("/"))
+        start, found, end = node.written.rpartition(old_name)
+        fix = start + name + end if found and folder == old_folder else None
+        return renamed(f"`{gone}`", commit, now, fix)
+
+    def _should_exist(self, node: Node, path: str) -> bool:
+        is_a_path = node.written.endswith("/") or has_extension(node.written)
+        if not is_a_path or is_placeholder(node.written):
+            return False
+        if self._evidence.source.may_create(split(path)[1]):
+            return False
+        # Drawings leave out levels, and extensions.
+        folder, name = next(parents(path), ""), split(path)[1]
+        namesakes = self._tree.index.ending(name) + self._tree.index.ending(f"{name}/")
+        return not any(other.startswith(folder) for other in namesakes)

@@ -1,0 +1,106 @@
+"""Names of code and environment variables that the source once had, and has no more."""
+
+import re
+from collections.abc import Iterator
+
+from curator_tui.checks.references.evidence import Evidence
+from curator_tui.checks.references.passage import SHELLS, Passage, Stretch
+from curator_tui.checks.references.source import CODE, FIELD, VARIABLE
+from curator_tui.checks.references.verdict import Kind, Stale, Verdict, removed
+from curator_tui.checks.references.wording import is_placeholder, is_ruled_out
+
+# Two or more words in one name, as no word of English is written.
+_NAME = re.compile(
+    r"(?<![\w/-])(?=\w{6})(?:_*[A-Za-z][A-Za-z0-9]*_\w+|[A-Za-z][A-Za-z0-9]*?[a-z0-9][A-Z]\w*"
+    r"|[A-Z]{3,}[a-z]{2}\w*)"
+    r"(?![\w/*<{-]|\.(?:[a-z]{1,4}|\w+\.[a-z]{1,4})\b(?!\())",
+    re.ASCII,
+)
+_DOTTED = re.compile(r"[a-z_]\w*(?:\.\w+)+(?=(?:\(\))?$)", re.ASCII)
+_IMPORT = re.compile(r"(?m)^[ \t]*(?:from|import) ([a-z_]\w*(?:\.\w+)+)", re.ASCII)
+_DEFINES = r"(?:def|class|function|func|fn|const|let|var|type|interface|struct|enum|as|for)"
+_BAD_EXAMPLE = re.compile(r"(?i)[❌🚫]|(?:#|//) *(?:bad|wrong|avoid|don't|old|before|deprecated)\b")
+
+
+def stale_symbols(evidence: Evidence, passage: Passage) -> Iterator[Stale]:
+    for stretch in passage.stretches:
+        for name in _NAME.finditer(stretch.text):
+            at = stretch.offset + name.start()
+            if stale := _judge_name(evidence, passage, stretch, name[0], at):
+                yield stale
+    dotted = [(m[0], span.offset) for span in passage.spans if (m := _DOTTED.match(span.text))]
+    for block in passage.blocks:
+        dotted += [(m[1], block.offset + m.start(1)) for m in _IMPORT.finditer(block.text)]
+    for written, at in dotted:
+        verdict = _judge_module(evidence, written)
+        if verdict and not is_ruled_out(passage.text, at, at + len(written)):
+            yield verdict.on("symbol", written, at)
+
+
+def _judge_name(
+    evidence: Evidence, passage: Passage, stretch: Stretch, name: str, at: int
+) -> Stale | None:
+    source = evidence.source
+    if source.has_any_spelling(name) or not (removal := source.removal(name)):
+        return None
+    text, end = passage.text, at + len(name)
+    if re.match(r"(?i)_*(?:my|your|foo|example)", name):
+        return None
+    is_code = stretch.language is not None and stretch.language not in SHELLS
+    if _is_illustration(name, stretch) if is_code else is_ruled_out(text, at, end):
+        return None
+    # A field's name is common enough to mean something else, unless it is singled out.
+    if removal.role == FIELD and not any(
+        at == s.offset + len(s.text) - len(name) for s in passage.spans
+    ):
+        return None
+    is_variable = removal.role == VARIABLE
+    if is_variable and not _is_own_variable(evidence, name, removal.path):
+        return None
+    kind: Kind = "env" if is_variable else "symbol"
+    detail = f"`{name}` is in no source file. It left {removal.path} in {removal.commit}."
+    return Verdict(detail, removal.commit.id, is_weak=is_placeholder(name)).on(kind, name, at)
+
+
+def _is_illustration(name: str, block: Stretch) -> bool:
+    """Whether an example makes the name up itself, or shows what not to do."""
+    defines = rf"\b{_DEFINES} (?:\([^)\n]*\) )?{name}\b|(?<![.\w]){name} ?(?::?=|:)"
+    return bool(re.search(defines, block.text) or _BAD_EXAMPLE.search(block.text))
+
+
+def _is_own_variable(evidence: Evidence, name: str, last_in: str) -> bool:
+    """False for what a library reads by itself, or what the code puts together from a prefix."""
+    source = evidence.source
+    for cut in (match.end() for match in re.finditer("_", name)):
+        if source.has(name[:cut]) and (
+            source.has_any_spelling(name[cut:]) or not last_in.endswith(CODE)
+        ):
+            return False
+    first = name.partition("_")[0].lower()
+    if first in ("node", "npm", "rust", "cargo", "java", "git", "github", "http", "https", "cgo"):
+        return False
+    declared = evidence.declared
+    is_ours = any(first in manifest.package.lower() for manifest in declared.now.values())
+    return is_ours or first not in declared.dependencies
+
+
+def _judge_module(evidence: Evidence, written: str) -> Verdict | None:
+    """`shop.billing` in Python and `billing.Plan` in Go name folders or files."""
+    index, parts = evidence.tree.index, written.split(".")
+    is_go = len(parts) == 2 and parts[1][:1].isupper()
+    modules = ["/".join(parts[:depth]) for depth in range(2, len(parts) + 1)]
+    if is_go and any(evidence.history.gone.matching(f"{parts[0]}/*.go")):
+        is_known = index.ending(f"{parts[0]}/") or evidence.source.has(written)
+        modules = [] if is_known else parts[:1]
+    elif not index.ending(f"{parts[0]}/__init__.py"):
+        return None
+    for module in modules:
+        if index.ending(f"{module}/") or index.ending(f"{module}.py"):
+            continue
+        history = evidence.history
+        gone = history.gone.ending(f"{module}/") + history.gone.ending(f"{module}.py")
+        if not gone or evidence.source.has(written):
+            return None
+        last = min(gone, key=lambda path: (history.last(path).age, path))
+        return removed(f"`{written}` needs `{last}`, which", history.last(last).commit)
+    return None

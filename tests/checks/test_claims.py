@@ -1,0 +1,259 @@
+"""Claims other than paths: drawings, symbols, variables, commands, tools and versions."""
+
+import json
+
+import pytest
+
+from tests.checks.support import add, change, find, fixed, head, move, names, package, remove
+
+DRAWING = """```
+shop/
+├── src/                # The code
+│   ├── billing/
+│   │   └── plans.py
+│   ├── app.py
+│   ├── [feature]/
+│   └── jobs.py
+├── tests/
+└── README.md
+```"""
+
+
+def kinds(repo, text):
+    return [(stale.kind, stale.reference) for stale in find(repo, text)]
+
+
+def depend(repo, **versions):
+    return change(repo, "package.json", json.dumps({"name": "shop", "dependencies": versions}))
+
+
+@pytest.fixture
+def shop(repo):
+    add(repo, "src/billing/plans.py", "src/app.py", "src/jobs.py", "tests/a.py", "README.md")
+    return repo
+
+
+def test_a_drawing_is_stale_at_the_top_of_a_missing_branch(shop):
+    assert find(shop, DRAWING) == []
+    commit = remove(shop, "src/billing")
+    (stale,) = find(shop, DRAWING)
+    assert (stale.kind, stale.offset, stale.commit) == ("tree", DRAWING.index("billing/"), commit)
+    assert stale.detail.startswith("`src/billing/` was removed")
+
+
+def test_a_row_is_renamed_only_within_its_folder(shop):
+    move(shop, "src/jobs.py", "src/tasks.py")
+    assert fixed(shop, DRAWING) == DRAWING.replace("jobs.py", "tasks.py")
+    move(shop, "src/tasks.py", "tests/tasks.py")
+    assert fixed(shop, DRAWING) == DRAWING
+
+
+def test_a_row_that_never_existed_and_drawings_of_other_things(shop):
+    assert names(shop, DRAWING.replace("jobs.py", "queue.py")) == ["queue.py"]
+    assert names(shop, "```\nsrc/\n  billing/\n    plans.py\n    tax.py\n  app.py\n```") == [
+        "tax.py"
+    ]
+    remove(shop, "src/jobs.py")
+    assert find(shop, DRAWING.replace("shop/", "~/.shop/")) == []
+    assert find(shop, "```\ncache/\n├── a.db\n├── b.db\n└── README.md\n```") == []
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("a.py", "def load_fares():\n    pass\n"),
+        ("a.ts", "export const load_fares = () => 1\n"),
+        ("a.js", "class A {\n  load_fares(port) {\n  }\n}\n"),
+        ("a.go", "func (s *Shop) load_fares() {}\n"),
+        ("a.rs", "pub(crate) async fn load_fares() {}\n"),
+        ("A.java", "class A {\n    public static List<Fare> load_fares() {}\n}\n"),
+        ("a.rb", "class A\n  def self.load_fares\n  end\nend\n"),
+    ],
+)
+def test_a_symbol_that_the_source_lost(repo, name, code):
+    repo.write("NOTES.md", "load_fares")
+    change(repo, name, code)
+    assert find(repo, "Call `load_fares()`") == []
+    commit = change(repo, name, "\n", "Inline it")
+    (stale,) = find(repo, "Call `load_fares()`")
+    assert (stale.kind, stale.reference, stale.commit) == ("symbol", "load_fares", commit)
+    assert name in stale.detail
+
+
+def test_names_that_are_absent_but_not_stale(repo):
+    repo.write("tests/test_a.py", "def fake_clock(): ...\n")
+    change(repo, "a.py", "def load_fares(): use_memo()\ndef save_fares(): ...\n")
+    repo.write("tests/test_a.py", "")
+    change(repo, "a.py", "def saveFares(): ...\n")
+    for text in (
+        "`never_here`, `use_memo`, `fake_clock`, `save_fares`",
+        "Never call `load_fares`",
+        "`load_fares` was removed",
+        "```python\ndef load_fares(): ...\n```",
+    ):
+        assert find(repo, text) == []
+    assert names(repo, "```python\nif not shop.has(load_fares): ...\n```") == ["load_fares"]
+
+
+def test_a_staged_removal_counts(repo):
+    change(repo, "a.py", "def load_fares(): ...\n")
+    repo.write("a.py", "")
+    repo.git("add", "a.py")
+    assert "not committed yet" in find(repo, "`load_fares`")[0].detail
+
+
+def test_names_are_read_past_a_commit_whose_files_are_missing(repo):
+    change(repo, "a.py", "def load_fares(): ...\n")
+    commit = change(repo, "a.py", "")
+    change(repo, "b.py", "lost = 1\n")
+    blob = repo.git("rev-parse", "HEAD:b.py").strip()
+    change(repo, "b.py", "kept = 1\n")
+    change(repo, "b.py", "kept = 2\n")
+    (repo.root / ".git/objects" / blob[:2] / blob[2:]).rename(repo.root.parent / "blob")
+    assert find(repo, "`load_fares`")[0].commit == commit
+
+
+def test_modules_and_packages(repo):
+    add(repo, "shop/__init__.py", "shop/billing.py", "internal/llm/a.go")
+    text = "`shop.billing.Plan`, `llm.Provider`, `fmt.Errorf`, `shop.other`"
+    assert find(repo, text) == []
+    remove(repo, "shop/billing.py", "internal")
+    assert names(repo, text) == ["shop.billing.Plan", "llm.Provider"]
+
+
+def test_environment_variables(repo):
+    repo.write(".env.example", "SHOP_DB_HOST=x\nCACHE_URL=y\nRUST_LOG=z\n")
+    change(repo, "a.py", 'key = os.environ["PAY_API_KEY"]\n')
+    repo.write(".env.example", "")
+    change(repo, "a.py", 'prefix = "SHOP_"\ndb_host = cache_url = None\n')
+    text = "Set PAY_API_KEY, `SHOP_DB_HOST`, `CACHE_URL`, `RUST_LOG` and `PR_NUMBER`"
+    assert kinds(repo, text) == [("env", "PAY_API_KEY")]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "runner"),
+    [
+        ("Makefile", "{}:\n\techo\n", "make"),
+        ("justfile", "{} port='1':\n    echo\n", "just"),
+        ("Taskfile.yml", "tasks:\n  {}:\n    cmds: [echo]\n", "task"),
+        ("deno.json", '{{"tasks": {{"{}": "echo"}}}}', "deno task"),
+        ("mise.toml", '[tasks.{}]\nrun = "echo"\n', "mise run"),
+        ("Rakefile", "task :{} do\nend\n", "bundle exec rake"),
+    ],
+)
+def test_a_task_that_is_gone(repo, name, content, runner):
+    change(repo, name, content.format("seed"))
+    assert find(repo, f"`{runner} seed`") == []
+    commit = change(repo, name, content.format("fill"))
+    (stale,) = find(repo, f"`{runner} seed`")
+    assert (stale.kind, stale.commit) == ("command", commit)
+
+
+def test_a_command_that_no_manifest_ever_defined(repo):
+    repo.write("Makefile", "lint:\n")
+    package(repo, test="vitest")
+    text = "`make docs`, `npm run build`, `pnpm test:e2e`"
+    assert names(repo, text) == ["make docs", "npm run build", "pnpm test:e2e"]
+    assert find(repo, "`pnpm vitest`, `just docs`, `make <target>`, `cd far && make docs`") == []
+    change(repo, "Makefile", "include ../shared.mk\n")
+    assert find(repo, "`make docs`") == []
+
+
+def test_a_flag_of_the_repos_own_program(repo):
+    repo.write("pyproject.toml", '[project.scripts]\nshop = "shop:main"\n')
+    change(repo, "shop.py", "def main(dry_run, cache): ...\n")
+    text = "`uv run shop sync --dry-run --no-cache --clean-expired`, `git log --first-parent`"
+    assert kinds(repo, text) == [("command", "--clean-expired")]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "dependency"),
+    [
+        ("package.json", '{{"dependencies": {{"{}": "^1"}}}}', "date-fns"),
+        ("pyproject.toml", '[project]\ndependencies = ["{}[x]>=1"]', "tenacity"),
+        ("requirements-dev.txt", "{}==1.0  # why\n", "tenacity"),
+        ("Cargo.toml", '[dependencies]\n"{}" = "1"', "rayon"),
+        ("go.mod", "require (\n\t{} v1.0.0\n)", "example.org/x/log"),
+        ("Gemfile", 'gem "{}", "~> 1.0"', "sidekiq"),
+        ("pom.xml", "<p><d><artifactId>{}</artifactId></d></p>", "lombok"),
+        ("build.gradle", "implementation 'org.x:{}:1.0'", "lombok"),
+    ],
+)
+def test_a_dependency_that_left(repo, name, content, dependency):
+    change(repo, name, content.format(dependency))
+    assert find(repo, f"Use `{dependency}`") == []
+    commit = change(repo, name, content.format("another"))
+    (stale,) = find(repo, f"Use `{dependency}`")
+    assert (stale.kind, stale.commit) == ("tool", commit)
+    assert find(repo, f"Do not use `{dependency}`") == []
+
+
+def test_a_tool_whose_place_a_rival_has(repo):
+    depend(repo, vitest="^3")
+    (stale,) = find(repo, "Tests run in Jest.")
+    assert stale.detail == "`jest` is in no manifest. package.json has vitest."
+    for text in ("Use Vitest, never Jest", "It has a Jest-like API", "We support Jest reports"):
+        assert find(repo, text) == []
+    add(repo, "web/jest.config.js")
+    assert find(repo, "Tests run in Jest.") == []
+
+
+def test_a_package_manager_whose_lock_file_gave_way(repo):
+    add(repo, "package-lock.json")
+    assert find(repo, "`npm install`") == []
+    move(repo, "package-lock.json", "pnpm-lock.yaml")
+    (stale,) = find(repo, "`npm install`, `npm install -g pnpm`, `pnpm install`")
+    assert (stale.kind, stale.offset, stale.commit) == ("tool", 1, head(repo))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "wrong", "right"),
+    [
+        ("pyproject.toml", '[project]\nrequires-python = ">=3.11"', "Python 3.9+", "Python 3.11+"),
+        ("pyproject.toml", '[project]\ndependencies = ["click>=8.2"]', "click==7.0", "click==8.2"),
+        ("package.json", '{"dependencies": {"next": "^15.1.0"}}', "Next.js 14", "Next.js 15"),
+        ("package.json", '{"engines": {"node": ">=20"}}', "**Node**: 18+", "**Node**: 20+"),
+        (
+            "package.json",
+            '{"version": "2.0.0"}',
+            "Current version: 1.4.0",
+            "Current version: 2.0.0",
+        ),
+        ("go.mod", "go 1.24.1\n", "Go 1.21 or later", "Go 1.24 or later"),
+        ("Cargo.toml", '[package]\nedition = "2024"', "Rust 2021", "Rust 2024"),
+        ("Gemfile", 'gem "rails", "~> 8.0"', "Rails 7.1", "Rails 8.0"),
+        (".ruby-version", "3.4.1\n", "Ruby 3.2", "Ruby 3.4"),
+        ("build.gradle.kts", "JavaLanguageVersion.of(21)", "Java 17", "Java 21"),
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_version_of_which_a_manifest_says_otherwise(repo, name, content, wrong, right, encoding):
+    change(repo, name, content.replace("\n", "\r\n").encode(encoding))
+    (stale,) = find(repo, wrong)
+    assert (stale.kind, name in stale.detail) == ("version", True)
+    assert fixed(repo, wrong) == right
+    assert find(repo, right) == []
+
+
+def test_versions_that_are_no_claim_or_are_true_somewhere(repo):
+    repo.write("pyproject.toml", '[project]\nrequires-python = ">=3.11"')
+    depend(repo, react="^19.1", retry="^1")
+    for text in (
+        "Python 3.13",
+        "React 18+",
+        "Since Python 3.8",
+        "Python 3.9-3.12",
+        "retry 3 times",
+    ):
+        assert find(repo, text) == []
+    change(repo, "admin/package.json", '{"dependencies": {"react": "^18"}}')
+    assert find(repo, "React 18") == find(repo, "React 19") == []
+    assert names(repo, "React 19", "admin") == ["React 19"]
+
+
+@pytest.mark.parametrize("content", ["{ broken", "[]", "\0\xff", "a: [", '{"dependencies": 3}'])
+def test_a_broken_manifest_proves_nothing(repo, content):
+    for name in ("package.json", "pyproject.toml", "Cargo.toml", "pom.xml", "Taskfile.yml"):
+        repo.write(name, content)
+    repo.commit()
+    assert find(repo, "React 18, Python 3.9+, Jest, `date-fns`, `shop --fast`") == []
