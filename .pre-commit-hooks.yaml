@@ -5,3 +5,10 @@
   language: python
   pass_filenames: false
   always_run: true
+- id: curator-lint
+  name: Instruction files are still true
+  description: Fails on stale, repeated, conflicting or unsafe text. Needs no store.
+  entry: curator lint
+  language: python
+  pass_filenames: false
+  always_run: true

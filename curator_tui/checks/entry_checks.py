@@ -14,14 +14,16 @@ from curator_tui.text.secrets import find_secrets
 
 
 class Context(NamedTuple):
-    references: ReferenceFinder
+    references: ReferenceFinder | None
 
 
 def _secret(passage: Passage, _: Context) -> Iterator[Finding]:
     for name, text in passage.prose.items():
-        for secret in find_secrets(text)[:1]:
+        # One finding for each line, and one for any other field.
+        lines = {_line_of(text, s.start) if name == "text" else 0: s for s in find_secrets(text)}
+        for line, secret in lines.items():
             detail = f"Its {name} holds {secret.kind}. Revoke that, then purge the entry or line."
-            yield Finding("secret", passage, detail)
+            yield Finding("secret", passage, detail, below=(line, 0))
 
 
 def _injection(passage: Passage, _: Context) -> Iterator[Finding]:
@@ -36,13 +38,24 @@ def _stale_reference(passage: Passage, context: Context) -> Iterator[Finding]:
     entry = passage.entry
     if entry and (entry.scope == "global" or entry.lane not in (*KNOWLEDGE, "pin")):
         return
+    if context.references is None:
+        return
     folders = [kind.folder for name in passage.files if (kind := kind_of(name))]
-    for stale in context.references.find(passage.text, folders or [""]):
+    text, headings = passage.text, passage.headings
+    for stale in context.references.find(text, folders, headings=headings, files=passage.files):
         fix = None
-        if stale.replacement:
+        # A suggestion repeats the whole text, and must not spread a secret.
+        if stale.replacement and not find_secrets(text):
             fix = Fix(f"use {stale.replacement}", corrected(passage.text, stale))
         check = HINT if stale.hint else "stale-reference"
-        yield Finding(check, passage, stale.detail, reference=stale.reference, fix=fix)
+        below = _line_of(text, stale.offset), 0
+        yield Finding(
+            check, passage, stale.detail, (), stale.reference, fix, kind=stale.kind, below=below
+        )
+
+
+def _line_of(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset)
 
 
 def _wrong_lane(passage: Passage, _: Context) -> Iterator[Finding]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from curator_tui.checks.passage import Passage
+from curator_tui.checks.references.verdict import Kind
 from curator_tui.model.entry import Entry
 from curator_tui.model.names import LaneName
 from curator_tui.model.strings import digest, one_line
@@ -35,6 +36,10 @@ class Finding(NamedTuple):
     file: str | None = None
     line: int | None = None
     evidence: str = ""
+    kind: Kind | None = None
+    """What a stale reference refers to."""
+    below: tuple[int, int] = (0, 0)
+    """How many lines into the passage the finding is, and how many into the other of a pair."""
 
     @property
     def entry(self) -> Entry | None:
@@ -60,6 +65,7 @@ class Finding(NamedTuple):
     def to_dict(self) -> dict[str, object]:
         return {
             "check": self.check,
+            "kind": self.kind,
             "id": self.entry.id if self.entry else None,
             "related": [entry.id for entry in self.related],
             "file": self.file,
@@ -70,18 +76,23 @@ class Finding(NamedTuple):
         }
 
 
-def pair_finding(check: str, passage: Passage, other: Passage, evidence: str) -> Finding:
-    detail = f"It {PAIRED[check]} {other.name}"
+def pair_finding(
+    check: str, passage: Passage, other: Passage, evidence: str, below: tuple[int, int]
+) -> Finding:
+    name = f"{other.files[0]}:{other.line + below[1]}" if other.line else other.name
+    detail = f"It {PAIRED[check]} {name}"
     if find_secrets(other.text):
-        return Finding(check, passage, f"{detail}.", (other,))
-    detail += f", “{one_line(other.text, 80)}”. {evidence}"
-    return Finding(check, passage, detail, (other,), evidence=evidence)
+        return Finding(check, passage, f"{detail}.", (other,), below=below)
+    quoted = other.text.split("\n")[below[1]].lstrip(" \t-*+") if below[1] else other.text
+    detail += f", “{one_line(quoted, 80)}”. {evidence}"
+    return Finding(check, passage, detail, (other,), evidence=evidence, below=below)
 
 
 def _mirror(finding: Finding) -> Finding:
     """A pair's finding as seen from its other entry."""
     (other,) = finding.others
-    return pair_finding(finding.check, other, finding.passage or other, finding.evidence)
+    below = finding.below[1], finding.below[0]
+    return pair_finding(finding.check, other, finding.passage or other, finding.evidence, below)
 
 
 class Findings:

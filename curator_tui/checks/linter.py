@@ -12,6 +12,7 @@ from curator_tui.checks.locations import Files
 from curator_tui.checks.pairs import Pairs
 from curator_tui.checks.passage import Passage, passage_of
 from curator_tui.checks.references.finder import ReferenceFinder
+from curator_tui.checks.references.gitlog import GitRefusedError
 from curator_tui.checks.selection import hand_written, is_quick_to_render, stored_entries
 from curator_tui.errors import CuratorError
 from curator_tui.instructions.agents import codex
@@ -31,14 +32,14 @@ class Linter:
         self._for_inbox = for_inbox
         self._pairs = Pairs()
         self._checked: dict[str, tuple[str, list[Finding]]] = {}
-        self._context = Context(ReferenceFinder(workspace.root))
-        self._git_state = git.state(workspace.root)
+        self._git_state: tuple[object, ...] = ()
+        self._context = Context(None)
 
     def run(self, plan: Plan | None = None, progress: Progress | None = None) -> list[Finding]:
         workspace = self._workspace
         if (state := git.state(workspace.root)) != self._git_state:
             self._git_state, self._checked = state, {}
-            self._context = Context(ReferenceFinder(workspace.root))
+            self._context = Context(self._references())
         stored = list(stored_entries(workspace, for_inbox=self._for_inbox))
         passages = {entry.id: passage_of(entry) for entry in stored}
         if not self._for_inbox:
@@ -56,7 +57,17 @@ class Linter:
                 workspace.root, plan or Plan(workspace.project, RepoFiles(workspace.root))
             )
         standing = [finding for finding in found if not finding.is_dismissed]
-        return [_placed(finding, files) for finding in reporting(progress, "Placing", standing)]
+        placed = (_placed(finding, files) for finding in reporting(progress, "Placing", standing))
+        return [finding for finding in placed if not files.is_ignored(finding)]
+
+    def _references(self) -> ReferenceFinder | None:
+        """The inbox is still of use in a repo that git refuses, but lint must not pass there."""
+        try:
+            return ReferenceFinder(self._workspace.root)
+        except GitRefusedError:
+            if self._for_inbox:
+                return None
+            raise
 
     def _alone(self, passage: Passage) -> list[Finding]:
         version = passage.entry.version if passage.entry else passage.text
@@ -76,6 +87,7 @@ class Linter:
 def _placed(finding: Finding, files: Files) -> Finding:
     """With its file and line, and with no secret quoted in it."""
     if finding.passage and finding.file is None:
-        file, line = files.locate(finding.passage, finding.reference)
+        file, line = files.locate(finding.passage, finding.below[0])
         finding = finding._replace(file=file, line=line)
-    return finding._replace(detail=redact(finding.detail))
+    reference = finding.reference and redact(finding.reference)
+    return finding._replace(detail=redact(finding.detail), reference=reference)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import click
 
+from curator_tui.checks import baseline, formats
 from curator_tui.checks.findings import HINT, Finding
 from curator_tui.checks.linter import Linter
 from curator_tui.cli import views
@@ -18,20 +19,49 @@ commands = click.Group()
 
 
 @commands.command()
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "json", "github", "sarif"], case_sensitive=False),
+    help="How to print the findings. github and sarif put them on a pull request.",
+)
+@click.option(
+    "--update-baseline",
+    is_flag=True,
+    help=f"Accept today's findings in {baseline.FILE}, so that only new ones fail.",
+)
+@click.option("--no-baseline", is_flag=True, help="Also show the findings in the baseline.")
 @json_option
 @pass_session
-def lint(session: Session, as_json: bool) -> int:
+def lint(
+    session: Session, form: str | None, update_baseline: bool, no_baseline: bool, as_json: bool
+) -> int:
     """Find stale, repeated, conflicting and unsafe text. Needs no store."""
-    found = session.curator.lint()
+    if as_json and form not in (None, "json"):
+        raise click.UsageError(f"Give either --json or --format {form}, not both.")
+    root, found = session.workspace.root, session.curator.lint()
+    if update_baseline:
+        baseline.write_baseline(root, (finding for finding in found if finding.check != HINT))
+    shown = found if no_baseline else baseline.beyond_baseline(root, found)
+    _print_findings(shown, "json" if as_json else form or "text", len(found) - len(shown))
+    return int(any(finding.check != HINT for finding in shown))
+
+
+def _print_findings(found: Sequence[Finding], form: str, accepted: int) -> None:
     findings = [finding for finding in found if finding.check != HINT]
-    for hint in (finding for finding in found if finding.check == HINT):
-        warn(f"Hint: {_where(hint)}: {hint.detail}")
-    if as_json:
-        print_json([finding.to_dict() for finding in findings])
+    more = f", and {accepted} in {baseline.FILE}" if accepted else ""
+    total = f"{plural(len(findings), 'finding')}{more}."
+    if form == "sarif":
+        print_json(formats.sarif(found))
+    elif form == "github":
+        say("\n".join([*map(formats.github_annotation, found), total]))
     else:
-        total = views.literal(f"{plural(len(findings), 'finding')}.")
-        views.print_lines([*map(_line, findings), total], whole=True)
-    return int(bool(findings))
+        for hint in (finding for finding in found if finding.check == HINT):
+            warn(f"Hint: {_where(hint)}: {hint.detail}")
+        if form == "json":
+            print_json([finding.to_dict() for finding in findings])
+        else:
+            views.print_lines([*map(_line, findings), views.literal(total)], whole=True)
 
 
 def _where(finding: Finding) -> str:
@@ -41,10 +71,10 @@ def _where(finding: Finding) -> str:
 
 
 def _line(finding: Finding) -> views.Line:
-    head = views.literal(f"{_where(finding)}  ", "cyan") + views.literal(
-        finding.check, "bold yellow"
-    )
-    return head + views.literal(f"\n  {finding.detail}")
+    check = f"{finding.check} ({finding.kind})" if finding.kind else finding.check
+    fix = f"\n  Fix: {finding.fix.label}" if finding.fix and finding.fix.text else ""
+    head = views.literal(f"{_where(finding)}  ", "cyan") + views.literal(check, "bold yellow")
+    return head + views.literal(f"\n  {finding.detail}{fix}")
 
 
 @commands.command()
@@ -55,7 +85,7 @@ def _line(finding: Finding) -> views.Line:
 @json_option
 @pass_session
 def dismiss(session: Session, entry_id: str, checks: Sequence[str], as_json: bool) -> None:
-    """Let an entry stand despite its findings, until it changes."""
+    """Hide an entry's findings until the entry changes."""
     entry = session.workspace.find(entry_id)
     findings = [
         finding

@@ -234,6 +234,7 @@ def test_no_repository_and_no_commits(repo, tmp_path):
 
 def test_history_is_read_once_and_only_when_needed(auth_gone, git_calls):
     finder = ReferenceFinder(auth_gone.root)
+    git_calls.clear()
     assert finder.find("Keep functions short.") == git_calls == []
     assert finder.find("See `src/app.py` and `app.py`.") == []
     assert len(git_calls) == 1

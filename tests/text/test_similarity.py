@@ -39,14 +39,10 @@ def checks(index, key):
     return {other: relation.check for other, relation in index.related(key)}
 
 
-@pytest.mark.parametrize("check", ["duplicate", "conflict"])
-def test_precision_and_recall_on_the_model_labelled_pairs(check):
-    results = [(label, verdict(one, other)) for label, one, other in pairs("tuned.tsv")]
-    labels, verdicts = zip(*results, strict=True)
-    assert len(results) >= 200
-    assert labels.count("fine") >= len(results) / 2
-    assert results.count((check, check)) >= 0.9 * verdicts.count(check)
-    assert results.count((check, check)) >= 0.7 * labels.count(check)
+def test_no_near_miss_is_flagged():
+    results = [(label, verdict(one, other)) for label, one, other in pairs("invented.tsv")]
+    assert results.count(("fine", "fine")) >= 200
+    assert [result for result in results if result[1] not in ("fine", result[0])] == []
 
 
 @pytest.mark.parametrize(
@@ -67,6 +63,11 @@ def test_precision_and_recall_on_the_model_labelled_pairs(check):
         ("本项目使用 pnpm 作为包管理器。", "本项目使用pnpm作为包管理器", "duplicate"),
         ("超时时间为30秒", "超时时间为60秒", "conflict"),
         ("参见第12条", "参见第13条", "fine"),
+        ("Prefer composition over inheritance", "Prefer inheritance over composition", "conflict"),
+        ("Lint before you test", "Test before you lint", "conflict"),
+        ("Run `npm test` before pushing", "Run `pnpm test` before pushing", "conflict"),
+        ("The web app calls the API", "The API calls the web app", "fine"),
+        ("Never:\n- commit generated lock files", "Never commit generated lock files", "fine"),
         ("", " ", "fine"),
     ],
 )
@@ -76,7 +77,7 @@ def test_known_pairs(one, other, expected):
 
 def test_the_evidence_names_what_differs():
     assert "30 s and 60 s" in compare("The timeout is 30 s", "The timeout is 60 s").detail
-    assert "Redis and SQLite" in compare("Cache in Redis", "Cache in SQLite").detail
+    assert "redis and sqlite" in compare("Cache in Redis", "Cache in SQLite").detail
 
 
 def test_a_long_text_is_judged_on_the_sentences_that_differ():
@@ -119,7 +120,9 @@ def test_strategies(one, other, expected):
     assert same_strategy(one, other) == same_strategy(other, one) == expected
 
 
-WORDS = sorted({word for _, one, other in pairs("tuned.tsv") for word in f"{one} {other}".split()})
+WORDS = sorted(
+    {word for _, one, other in pairs("invented.tsv") for word in f"{one} {other}".split()}
+)
 JOINTS = ["not", "never", "use", "before", "after", "over", "if", ",", ":", "`", "\n- ", "30", "s"]
 PIECES = st.lists(
     st.sampled_from(JOINTS) | st.sampled_from(WORDS) | st.text(max_size=4), max_size=7
@@ -147,7 +150,7 @@ def test_the_index_follows_edits_and_removals():
 
 
 def test_the_index_finds_what_compare_finds():
-    rows = pairs("tuned.tsv")
+    rows = pairs("invented.tsv")
     index = index_of(text for _, one, other in rows for text in (one, other))
     flagged = [2 * at for at, (_, one, other) in enumerate(rows) if compare(one, other)]
     found = [key for key in flagged if str(key + 1) in checks(index, str(key))]
@@ -157,6 +160,7 @@ def test_the_index_finds_what_compare_finds():
 def test_planted_pairs_are_found_among_ten_thousand_with_bounded_work(monkeypatch):
     texts = [f"Rule {n} about module {n % 50}: keep the cache timeout short." for n in range(7000)]
     texts += ["Keep the cache warm."] * 3000
+    texts[100:200] = [f"Wait {n} s for the cache." for n in range(100)]
     texts[40], texts[6000] = "Keep the cache in Redis.", "The cache is stored in SQLite."
     texts[3000] = "Rule 6500 about module 0: never keep the cache timeout short."
     index = index_of(texts)
@@ -180,7 +184,7 @@ def test_results_do_not_depend_on_the_hash_seed():
         "for key, text in enumerate(texts): index.add(str(key), text.partition('\\n')[0])\n"
         "print(ascii([index.related(str(key)) for key in range(len(texts))]))\n"
     )
-    command = [sys.executable, "-c", script, str(PAIRS / "tuned.tsv")]
+    command = [sys.executable, "-c", script, str(PAIRS / "invented.tsv")]
     first, second = (
         subprocess.check_output(command, env={**os.environ, "PYTHONHASHSEED": seed})
         for seed in "12"

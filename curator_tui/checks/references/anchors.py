@@ -7,7 +7,7 @@ from functools import lru_cache
 from urllib.parse import unquote
 
 from curator_tui.checks.references.evidence import Evidence
-from curator_tui.checks.references.passage import Passage
+from curator_tui.checks.references.excerpt import Excerpt
 from curator_tui.checks.references.tree import text_of
 from curator_tui.checks.references.verdict import Stale, Verdict
 
@@ -16,16 +16,16 @@ _HEADING = re.compile(r"(?m)^[ >]*#{1,6} +(.+)|^(.+)\n(?:=+|-+) *$|<h\d[^>]*>(.+
 _EXPLICIT = re.compile(r"""\b(?:id|name)=["']?([^"'\s>]+)|\{ ?#([^\s}]+)""")
 
 
-def stale_anchors(evidence: Evidence, passage: Passage) -> Iterator[Stale]:
-    for stretch in passage.prose:
+def stale_anchors(evidence: Evidence, excerpt: Excerpt) -> Iterator[Stale]:
+    for stretch in excerpt.prose:
         for link in _LINK.finditer(stretch.text):
             at = stretch.offset + link.start("target")
-            is_quoted = any(0 <= at - span.offset < len(span.text) for span in passage.spans)
+            is_quoted = any(0 <= at - span.offset < len(span.text) for span in excerpt.spans)
             if is_quoted or re.fullmatch(r"L\d.*|top|\d+", link["anchor"]):
                 continue
-            files = list(passage.files)
+            files = list(excerpt.files)
             if link["file"]:
-                paths = (posixpath.join(base, link["file"]) for base in (*passage.link_bases, ""))
+                paths = (posixpath.join(base, link["file"]) for base in (*excerpt.link_bases, ""))
                 files = [posixpath.normpath(path).lstrip("/") for path in paths]
             files = [name for name in files if name in evidence.tree.files]
             anchor = unquote(link["anchor"])

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from curator_tui.checks.references.evidence import Evidence
+from curator_tui.checks.references.excerpt import Excerpt, Stretch
 from curator_tui.checks.references.index import parents, split
 from curator_tui.checks.references.mentions import has_extension
-from curator_tui.checks.references.passage import Passage, Stretch
 from curator_tui.checks.references.paths import PERSONAL
 from curator_tui.checks.references.verdict import Stale, Verdict, removed, renamed
 from curator_tui.checks.references.wording import is_placeholder, may_be_elsewhere
@@ -52,13 +52,13 @@ def is_drawing(block: Stretch) -> bool:
     return is_indented and folders > 1 and all(_REMARK.match(row["rest"]) for row in rows)
 
 
-def stale_nodes(evidence: Evidence, passage: Passage) -> Iterator[Stale]:
-    for block in filter(is_drawing, passage.blocks):
+def stale_nodes(evidence: Evidence, excerpt: Excerpt) -> Iterator[Stale]:
+    for block in filter(is_drawing, excerpt.blocks):
         top = _read(block)
         roots = [node for node in top.children if node.children]
         # Several top rows are the contents of one folder, or each the root of its own drawing.
         for root in roots if len(roots) == len(top.children) else [top]:
-            yield from _Placed(evidence, passage, root).stale()
+            yield from _Placed(evidence, excerpt, root).stale()
 
 
 def _read(block: Stretch) -> Node:
@@ -80,10 +80,10 @@ def _read(block: Stretch) -> Node:
 class _Placed:
     """A drawing, laid over the folder of the repo that it fits best."""
 
-    def __init__(self, evidence: Evidence, passage: Passage, root: Node) -> None:
+    def __init__(self, evidence: Evidence, excerpt: Excerpt, root: Node) -> None:
         self._evidence = evidence
         self._tree = evidence.tree
-        self._passage = passage
+        self._excerpt = excerpt
         self._root = root
 
     def stale(self) -> Iterator[Stale]:
@@ -92,14 +92,14 @@ class _Placed:
         if not drawn or root.written.startswith(("~", "$")) or re.match(r"/\w+/\w", root.written):
             return
         named = self._named_folders()
-        fits = {folder: self._fit(folder) for folder in (*named, *self._passage.folders, "")}
+        fits = {folder: self._fit(folder) for folder in (*named, *self._excerpt.folders, "")}
         folder = max(fits, key=fits.__getitem__)
         known = sum(fits[folder][1:])
         is_named = folder in named and root.written.strip("/").count("/") > 0
         if known * 2 < drawn or (known < 2 and not is_named):
             return
         is_sure = (is_named or fits[folder][1] >= 0.7 * drawn) and not is_placeholder(root.written)
-        is_sure &= not may_be_elsewhere(self._passage, root.offset, root.offset)
+        is_sure &= not may_be_elsewhere(self._excerpt, root.offset, root.offset)
         if folder and not self._tree.has(folder):
             yield from self._judge(root, folder[:-1], is_sure)
         else:
@@ -122,7 +122,7 @@ class _Placed:
         missing = [path for path in paths if not self._tree.has(path)]
         gone = sum(self._gone(path) is not None for path in missing)
         present = len(paths) - len(missing)
-        is_near = folder.startswith(self._passage.folders)
+        is_near = folder.startswith(self._excerpt.folders)
         return present + 0.9 * gone + 0.05 * is_near, present, gone
 
     def _gone(self, path: str) -> str | None:

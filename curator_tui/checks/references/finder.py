@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from curator_tui.checks.references import gitlog
 from curator_tui.checks.references.anchors import stale_anchors
 from curator_tui.checks.references.drawings import is_drawing, stale_nodes
 from curator_tui.checks.references.evidence import Evidence
+from curator_tui.checks.references.excerpt import Excerpt
 from curator_tui.checks.references.flags import stale_flags
 from curator_tui.checks.references.mentions import Form, Mention, mentions
-from curator_tui.checks.references.passage import Passage
 from curator_tui.checks.references.paths import PathJudge
 from curator_tui.checks.references.scripts import ScriptJudge
 from curator_tui.checks.references.symbols import stale_symbols
@@ -27,7 +28,10 @@ class ReferenceFinder:
     """Reads the repo once, when first needed. Make a new one to see later changes."""
 
     def __init__(self, root: Path) -> None:
+        """Raises `GitRefusedError` if there is a repo and git will not read it."""
         self._in_git = (root / ".git").exists()
+        if self._in_git:
+            gitlog.required(root, "rev-parse", "--git-dir")
         self._evidence = Evidence(root)
         self._verdicts: dict[tuple[Mention, tuple[str, ...]], Verdict | None] = {}
 
@@ -39,27 +43,27 @@ class ReferenceFinder:
         headings: Sequence[str] = (),
         files: Sequence[str] = (),
     ) -> list[Stale]:
-        """In the order of the text. Raises `GitRefusedError` if git will not read the repo.
+        """In the order of the text.
 
         `files` are those in which the text stands, `folders` those for which they speak, both from
         the root, and `headings` those above the text.
         """
         bases = tuple(map(_base, folders)) or ("",)
-        passage = Passage(text, bases, tuple(headings), tuple(files))
-        if not self._in_git or is_of_another_time(passage):
+        excerpt = Excerpt(text, bases, tuple(headings), tuple(files))
+        if not self._in_git or is_of_another_time(excerpt):
             return []
-        claims = [*self._paths_and_scripts(passage)]
-        claims += (stale for check in _CHECKS for stale in check(self._evidence, passage))
+        claims = [*self._paths_and_scripts(excerpt)]
+        claims += (stale for check in _CHECKS for stale in check(self._evidence, excerpt))
         found: dict[str, Stale] = {}
         for stale in claims:
-            if _stands(stale, passage):
+            if _stands(stale, excerpt):
                 found.setdefault(stale.detail, _with_a_safe_fix(stale, text))
         return sorted(found.values(), key=lambda stale: stale.offset)
 
-    def _paths_and_scripts(self, passage: Passage) -> Iterator[Stale]:
-        drawings = [block for block in passage.blocks if is_drawing(block)]
+    def _paths_and_scripts(self, excerpt: Excerpt) -> Iterator[Stale]:
+        drawings = [block for block in excerpt.blocks if is_drawing(block)]
         by_reference = defaultdict(list)
-        for mention in mentions(passage):
+        for mention in mentions(excerpt):
             is_drawn = any(0 <= mention.offset - d.offset < len(d.text) for d in drawings)
             is_label = mention.form is Form.LABEL and mention.written != mention.target
             if not (is_drawn or is_label):
@@ -68,9 +72,9 @@ class ReferenceFinder:
             first = min(uses, key=lambda use: use.form)
             # A link may start from the file's own folder, whichever folder the file speaks for.
             is_relative = first.form <= Form.IMPORT or written.startswith(".")
-            verdict = self._judge(first, passage.link_bases if is_relative else passage.folders)
+            verdict = self._judge(first, excerpt.link_bases if is_relative else excerpt.folders)
             spans = ((use.offset, use.offset + len(written)) for use in uses)
-            if verdict and not any(is_excused(passage.text, *span) for span in spans):
+            if verdict and not any(is_excused(excerpt.text, *span) for span in spans):
                 yield verdict.on("command" if uses[0].call else "path", written, uses[0].offset)
 
     def _judge(self, mention: Mention, folders: tuple[str, ...]) -> Verdict | None:
@@ -92,11 +96,11 @@ class ReferenceFinder:
         return ScriptJudge(self._evidence)
 
 
-def _stands(stale: Stale, passage: Passage) -> bool:
+def _stands(stale: Stale, excerpt: Excerpt) -> bool:
     span = stale.offset, stale.offset + len(stale.reference)
-    if stale.kind != "tree" and is_excused(passage.text, *span):
+    if stale.kind != "tree" and is_excused(excerpt.text, *span):
         return False
-    return not (stale.is_weak and may_be_elsewhere(passage, *span))
+    return not (stale.is_weak and may_be_elsewhere(excerpt, *span))
 
 
 def _with_a_safe_fix(stale: Stale, text: str) -> Stale:
@@ -115,7 +119,7 @@ def corrected(text: str, stale: Stale) -> str:
         return (
             text[: stale.offset] + stale.replacement + text[stale.offset + len(stale.reference) :]
         )
-    for use in reversed(mentions(Passage(text))):
+    for use in reversed(mentions(Excerpt(text))):
         if (use.target or use.written) == stale.reference:
             new = _label(use, stale.replacement) if use.target else stale.replacement
             text = text[: use.offset] + new + text[use.offset + len(use.written) :]

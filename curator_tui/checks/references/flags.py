@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from curator_tui.checks.references.evidence import Evidence
-from curator_tui.checks.references.passage import Passage
+from curator_tui.checks.references.excerpt import Excerpt
 from curator_tui.checks.references.verdict import Stale, Verdict
 from curator_tui.checks.references.wording import is_placeholder
 
@@ -16,8 +16,8 @@ _FLAG = re.compile(r"(?<= )--(?:no-)?([a-z][a-z0-9]*(?:-[a-z0-9]+)*)(?![\w*-])")
 _QUOTED = re.compile(r"\"[^\"]*\"|'[^']*'| -- .*")
 
 
-def stale_flags(evidence: Evidence, passage: Passage) -> Iterator[Stale]:
-    for line in passage.command_lines():
+def stale_flags(evidence: Evidence, excerpt: Excerpt) -> Iterator[Stale]:
+    for line in excerpt.command_lines():
         for call in _CALL.finditer(line.text) if " --" in line.text else ():
             if not _is_own_program(evidence, call["program"]):
                 continue

@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from curator_tui.checks.references.commands import RUNNER, Call, calls
-from curator_tui.checks.references.passage import SHELLS, Passage
+from curator_tui.checks.references.excerpt import SHELLS, Excerpt
 
 
 class Form(IntEnum):
@@ -55,12 +55,12 @@ def has_extension(path: str) -> bool:
     return _EXTENSION.search(path) is not None
 
 
-def mentions(passage: Passage) -> list[Mention]:
+def mentions(excerpt: Excerpt) -> list[Mention]:
     """In the order of the text."""
-    if not _CANDIDATE.search(passage.text):
+    if not _CANDIDATE.search(excerpt.text):
         return []
     found: list[Mention] = []
-    for stretch, start, language in passage.stretches:
+    for stretch, start, language in excerpt.stretches:
         if language is None:
             found += _inline(stretch, start)
         elif language in SHELLS:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from curator_tui.checks.references.evidence import Evidence
-from curator_tui.checks.references.passage import SHELLS, Passage, Stretch
+from curator_tui.checks.references.excerpt import SHELLS, Excerpt, Stretch
 from curator_tui.checks.references.source import CODE, FIELD, VARIABLE
 from curator_tui.checks.references.verdict import Kind, Stale, Verdict, removed
 from curator_tui.checks.references.wording import is_placeholder, is_ruled_out
@@ -22,28 +22,28 @@ _DEFINES = r"(?:def|class|function|func|fn|const|let|var|type|interface|struct|e
 _BAD_EXAMPLE = re.compile(r"(?i)[❌🚫]|(?:#|//) *(?:bad|wrong|avoid|don't|old|before|deprecated)\b")
 
 
-def stale_symbols(evidence: Evidence, passage: Passage) -> Iterator[Stale]:
-    for stretch in passage.stretches:
+def stale_symbols(evidence: Evidence, excerpt: Excerpt) -> Iterator[Stale]:
+    for stretch in excerpt.stretches:
         for name in _NAME.finditer(stretch.text):
             at = stretch.offset + name.start()
-            if stale := _judge_name(evidence, passage, stretch, name[0], at):
+            if stale := _judge_name(evidence, excerpt, stretch, name[0], at):
                 yield stale
-    dotted = [(m[0], span.offset) for span in passage.spans if (m := _DOTTED.match(span.text))]
-    for block in passage.blocks:
+    dotted = [(m[0], span.offset) for span in excerpt.spans if (m := _DOTTED.match(span.text))]
+    for block in excerpt.blocks:
         dotted += [(m[1], block.offset + m.start(1)) for m in _IMPORT.finditer(block.text)]
     for written, at in dotted:
         verdict = _judge_module(evidence, written)
-        if verdict and not is_ruled_out(passage.text, at, at + len(written)):
+        if verdict and not is_ruled_out(excerpt.text, at, at + len(written)):
             yield verdict.on("symbol", written, at)
 
 
 def _judge_name(
-    evidence: Evidence, passage: Passage, stretch: Stretch, name: str, at: int
+    evidence: Evidence, excerpt: Excerpt, stretch: Stretch, name: str, at: int
 ) -> Stale | None:
     source = evidence.source
     if source.has_any_spelling(name) or not (removal := source.removal(name)):
         return None
-    text, end = passage.text, at + len(name)
+    text, end = excerpt.text, at + len(name)
     if re.match(r"(?i)_*(?:my|your|foo|example)", name):
         return None
     is_code = stretch.language is not None and stretch.language not in SHELLS
@@ -51,7 +51,7 @@ def _judge_name(
         return None
     # A field's name is common enough to mean something else, unless it is singled out.
     if removal.role == FIELD and not any(
-        at == s.offset + len(s.text) - len(name) for s in passage.spans
+        at == s.offset + len(s.text) - len(name) for s in excerpt.spans
     ):
         return None
     is_variable = removal.role == VARIABLE

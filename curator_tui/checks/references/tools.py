@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from curator_tui.checks.references.declared import DEPENDENCY, SAMPLE, Drop
 from curator_tui.checks.references.evidence import Evidence
+from curator_tui.checks.references.excerpt import Excerpt
 from curator_tui.checks.references.manifests import package_name
 from curator_tui.checks.references.mentions import has_extension
-from curator_tui.checks.references.passage import Passage
 from curator_tui.checks.references.tree import text_of
 from curator_tui.checks.references.verdict import Stale, Verdict
 from curator_tui.checks.references.wording import is_ruled_out, sentence
@@ -86,29 +86,29 @@ _TOOLS = _tools()
 _TOOL = re.compile(rf"(?i)(?<![\w./@-])(?:{'|'.join(_TOOLS)})(?![\w/-]|\.\w)")
 
 
-def stale_tools(evidence: Evidence, passage: Passage) -> Iterator[Stale]:
-    for written, at, verdict in _judged(evidence, passage):
-        if verdict and not is_ruled_out(passage.text, at, at + len(written)):
+def stale_tools(evidence: Evidence, excerpt: Excerpt) -> Iterator[Stale]:
+    for written, at, verdict in _judged(evidence, excerpt):
+        if verdict and not is_ruled_out(excerpt.text, at, at + len(written)):
             yield verdict.on("tool", written, at)
 
 
-def _judged(evidence: Evidence, passage: Passage) -> Iterator[tuple[str, int, Verdict | None]]:
-    lines = list(passage.command_lines())
-    for stretch in (*passage.prose, *(line for line in lines if line.language is not None)):
+def _judged(evidence: Evidence, excerpt: Excerpt) -> Iterator[tuple[str, int, Verdict | None]]:
+    lines = list(excerpt.command_lines())
+    for stretch in (*excerpt.prose, *(line for line in lines if line.language is not None)):
         for match in _TOOL.finditer(stretch.text):
             at, name = stretch.offset + match.start(), match[0].lower()
             is_a_colour = match[0] == "black" and not any("black" in line.text for line in lines)
             if not is_a_colour:
-                around = sentence(passage.text, at, at + len(name))
+                around = sentence(excerpt.text, at, at + len(name))
                 yield match[0], at, _known_tool(evidence, name, around)
-    for span in passage.spans:
+    for span in excerpt.spans:
         if (
             _PACKAGE.fullmatch(span.text)
             and span.text not in _TOOLS
             and not has_extension(span.text)
         ):
             yield span.text, span.offset, _dependency(evidence, span.text)
-    for stretch in passage.prose:
+    for stretch in excerpt.prose:
         for word in _PROPER_NAME.finditer(stretch.text):
             if word[0].lower() not in _TOOLS:
                 yield word[0], stretch.offset + word.start(), _dependency(evidence, word[0])

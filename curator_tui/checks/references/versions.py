@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from curator_tui.checks.references.declared import SAMPLE
 from curator_tui.checks.references.evidence import Evidence
+from curator_tui.checks.references.excerpt import Excerpt
 from curator_tui.checks.references.index import split
 from curator_tui.checks.references.manifests import Manifest, package_name
-from curator_tui.checks.references.passage import Passage
 from curator_tui.checks.references.verdict import Stale, Verdict
 from curator_tui.checks.references.wording import is_ruled_out, sentence
 
@@ -69,24 +69,24 @@ class _Asked(NamedTuple):
         return or_later and not (self.is_runtime and self.is_open)
 
 
-def stale_versions(evidence: Evidence, passage: Passage) -> Iterator[Stale]:
-    for stretch in passage.prose:
+def stale_versions(evidence: Evidence, excerpt: Excerpt) -> Iterator[Stale]:
+    for stretch in excerpt.prose:
         for claim in _CLAIM.finditer(stretch.text):
             start, end = stretch.offset + claim.start(), stretch.offset + claim.end()
-            verdict = _judge(evidence, passage, claim)
-            if verdict is None or _RANGE.match(passage.text, end):
+            verdict = _judge(evidence, excerpt, claim)
+            if verdict is None or _RANGE.match(excerpt.text, end):
                 continue
-            is_history = _NOT_A_CLAIM.search(sentence(passage.text, start, end))
-            if not (is_history or is_ruled_out(passage.text, start, end)):
+            is_history = _NOT_A_CLAIM.search(sentence(excerpt.text, start, end))
+            if not (is_history or is_ruled_out(excerpt.text, start, end)):
                 yield verdict.on("version", claim[0], start)
         for own in _OWN_VERSION.finditer(stretch.text):
-            if verdict := _own_version(evidence, passage, own[1]):
+            if verdict := _own_version(evidence, excerpt, own[1]):
                 yield verdict.on("version", own[1], stretch.offset + own.start(1))
 
 
-def _own_version(evidence: Evidence, passage: Passage, claimed: str) -> Verdict | None:
+def _own_version(evidence: Evidence, excerpt: Excerpt, claimed: str) -> Verdict | None:
     released = {path: m.version for path, m in evidence.declared.now.items() if m.version}
-    nearest = [path for path in released if split(path)[0] in passage.folders]
+    nearest = [path for path in released if split(path)[0] in excerpt.folders]
     # A version such as 0.0.0 is filled in at release.
     if (
         len(nearest) != 1
@@ -98,7 +98,7 @@ def _own_version(evidence: Evidence, passage: Passage, claimed: str) -> Verdict 
     return Verdict(f"{nearest[0]} has version {now}, not {claimed}.", replacement=now, is_weak=True)
 
 
-def _judge(evidence: Evidence, passage: Passage, claim: re.Match[str]) -> Verdict | None:
+def _judge(evidence: Evidence, excerpt: Excerpt, claim: re.Match[str]) -> Verdict | None:
     name = claim["name"].lower()
     name = _ALIASES.get(name, package_name(name).replace(" ", "-"))
     claimed = _numbers(claim["version"])
@@ -110,7 +110,7 @@ def _judge(evidence: Evidence, passage: Passage, claim: re.Match[str]) -> Verdic
     if name == "rust" and claimed[0] > 2000:
         name = "edition"
     manifests = {p: m for p, m in evidence.declared.now.items() if not SAMPLE.search(p)}
-    asked = _asked(name, {p: m for p, m in manifests.items() if p.startswith(passage.folders)})
+    asked = _asked(name, {p: m for p, m in manifests.items() if p.startswith(excerpt.folders)})
     asked = asked or _asked(name, manifests)
     or_later = bool(claim["open"]) or claim["sign"] in (">=", "≥")
     known = [one for one in asked if one]

@@ -2,7 +2,7 @@
 
 import re
 
-from curator_tui.checks.references.passage import Passage
+from curator_tui.checks.references.excerpt import Excerpt
 
 _REACH = 240
 _SENTENCE_END = re.compile(r"[.!?](?=\s)|[。！？]|\n(?=\s*(?:[-*+|#\n]|\d+[.)]|```))")
@@ -67,9 +67,9 @@ def is_placeholder(name: str) -> bool:
     return _PLACEHOLDER.search(re.sub("(?<=[a-z])(?=[A-Z])", "_", name)) is not None
 
 
-def is_of_another_time(passage: Passage) -> bool:
+def is_of_another_time(excerpt: Excerpt) -> bool:
     """Whether its heading or lead-in files it under the past or the future."""
-    return bool(_LEAD_IN.match(passage.text) or any(map(_NOT_TODAY.search, passage.headings[-2:])))
+    return bool(_LEAD_IN.match(excerpt.text) or any(map(_NOT_TODAY.search, excerpt.headings[-2:])))
 
 
 def is_excused(text: str, start: int, end: int) -> bool:
@@ -87,16 +87,16 @@ def is_excused(text: str, start: int, end: int) -> bool:
     )
 
 
-def may_be_elsewhere(passage: Passage, start: int, end: int) -> bool:
+def may_be_elsewhere(excerpt: Excerpt, start: int, end: int) -> bool:
     """Whether a name may be an example, a plan, or that of something outside the repo."""
-    sides = (*_sentence(passage.text, start, end), _lead_in(passage.text, start))
-    is_a_command = " " in passage.text[start:end]
+    sides = (*_sentence(excerpt.text, start, end), _lead_in(excerpt.text, start))
+    is_a_command = " " in excerpt.text[start:end]
     if not is_a_command and any("~/" in side for side in sides):
         return True
     if any(_ELSEWHERE.search(_OTHER_NAME.sub("x", side)) for side in sides):
         return True
     return any(
-        re.search(r"(?i)\b(?:example|template|adding|creating)", h) for h in passage.headings[-1:]
+        re.search(r"(?i)\b(?:example|template|adding|creating)", h) for h in excerpt.headings[-1:]
     )
 
 

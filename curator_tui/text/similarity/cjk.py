@@ -8,7 +8,6 @@ _SCRIPT = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 _FILLER = re.compile("|".join([*lexicon.CJK_FILLERS.split(), r"(?<!\d)\.|[^\w.+#<>=]"]))
 _NEGATION = re.compile("|".join(lexicon.CJK_NEGATIONS.split()))
 _AMOUNT = re.compile(r"(?<![\d第.])(\d{1,15})(毫秒|秒|分钟|分|小时|時間|天|次|回|字符|文字|[kmg]b)")
-_LETTER = re.compile(r"[a-z0-9_.]+|.")
 
 
 def is_cjk(text: str) -> bool:
@@ -34,6 +33,6 @@ def other_value(one: str, other: str) -> tuple[str, str] | None:
     return differing[0] if len(differing) == 1 else None
 
 
-def terms(plain: str) -> frozenset[str]:
-    letters = _LETTER.findall(skeleton(plain)[0])
-    return frozenset(map(str.__add__, letters, [*letters[1:], ""]))
+def topic(plain: str) -> str:
+    """What is left of a text whichever stance it takes and whichever amounts it gives."""
+    return _AMOUNT.sub(r"\2", skeleton(plain)[0])

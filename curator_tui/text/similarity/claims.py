@@ -1,189 +1,163 @@
-"""What one sentence asserts: its stance, on which terms, where, and with which values."""
+"""What one sentence asserts: for or against, about which terms, and with which values."""
 
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
-from typing import NamedTuple
+import re
+from functools import cache, lru_cache
+from typing import Literal, NamedTuple
 
+from curator_tui.text.english import STOP_WORDS
 from curator_tui.text.similarity import lexicon
-from curator_tui.text.similarity.amounts import Amount, take_amounts
-from curator_tui.text.similarity.words import Word, concepts, split
+from curator_tui.text.stemmer import stem
 
 Terms = frozenset[str]
-NOTHING: Terms = frozenset()
-"""Shared, since an empty set takes as much memory as a small one."""
+Stance = Literal["must", "may", "optional", "never", "unclear"]
 
-_COPULAS = frozenset({"is", "are", "be", ":", "="})
-_DENIALS = frozenset({"not", "never", "no", "nobody", "nothing", "none"})
-_BEFORE_A_VALUE = frozenset({"default", "level", "against"})
-_PREFERRING = frozenset({"prefer", "prefers", "preferred", "favor", "favour", "choose", "chose"})
+_TOKEN = re.compile(
+    r"`[^`]+`|(?<![\w.])v?\d{1,12}(?:\.\d{1,9})*(?=[a-z]{0,3}\b)(?![./]\w)"
+    r"|(?<![\w-])--?[a-z][\w-]*|\w+(?:[./:]+\w+)*(?:\+\+|#)?|[=!<>]=+|[#<>%]"
+)
+_TURNS_DOWN = re.compile(r"\b(?:instead of|rather than)\b|(?<=\S), (?:and )?(?:not|never)\b")
+_PREFERS = re.compile(r"\bprefer (.{1,80}?) over ")
+_OPENS_WITH_CONDITION = re.compile(r"(?:if|when|while|in|on|for|before|after|during)\b")
+_PHRASES = {
+    phrase.replace("_", " "): line.split()[0]
+    for line in (*lexicon.SYNONYMS.splitlines(), *lexicon.LIGHT.split())
+    for phrase in line.split()
+    if "_" in phrase
+}
+_PHRASE = re.compile(rf"\b({'|'.join(p.replace(' ', '[ _-]') for p in _PHRASES)})(?:e?s)?\b")
+_NUMBERS = {word: str(value) for value, word in enumerate(lexicon.NUMBERS.split())}
+_UNITS = {
+    spelling: (dimension, float(factor))
+    for dimension, factor, *spellings in map(str.split, lexicon.UNITS.strip().splitlines())
+    for spelling in spellings
+}
+_STOP = STOP_WORDS - set(lexicon.TELLING.split())
+
+
+class Amount(NamedTuple):
+    dimension: str
+    value: str
+    """In the dimension's base unit."""
+    written: str
+
+    def matches(self, other: "Amount") -> bool:
+        """Version 20 stands for 20.11 too."""
+        shorter, longer = sorted((self.value, other.value), key=len)
+        return self.dimension == other.dimension and f"{longer}.".startswith(f"{shorter}.")
 
 
 class Claim(NamedTuple):
-    stance: str
-    """`must` (also a plain statement), `may`, `optional`, `never` or `unclear`."""
-    words: tuple[Word, ...]
+    stance: Stance
+    order: tuple[str, ...]
+    """The terms as they come."""
     terms: Terms
-    core: Terms
-    """The terms that are not light."""
-    names: Terms
-    conditions: Terms
-    limits: Terms
-    """The terms that say when or where it holds: its conditions, and more."""
+    amounts: tuple[Amount, ...]
     rejected: Terms
     """The Y of "X instead of Y"."""
-    amounts: tuple[Amount, ...]
-    bound: str
-    """`most`, `least` or empty."""
-    marks: Terms
+    words: tuple[str, ...]
+    """All of them, in lower case."""
 
-    @property
-    def introduces(self) -> bool:
-        return bool(self.words) and self.words[-1].concept == ":"
 
-    def written(self, terms: Iterable[str]) -> str:
-        wanted = set(terms)
-        return " ".join(dict.fromkeys(w.written for w in self.words if w.concept in wanted))
+@cache
+def _synonyms() -> dict[str, str]:
+    groups = map(str.split, lexicon.SYNONYMS.strip().splitlines())
+    return {stem(word): stem(group[0]) for group in groups for word in group}
 
-    def around(self, at: int) -> tuple[Terms, Terms]:
-        """The core terms before and after a word."""
-        before, after = self.words[:at], self.words[at + 1 :]
-        return self.core & {w.concept for w in before}, self.core & {w.concept for w in after}
 
-    def find(self, *wanted: str) -> int | None:
-        return next((at for at, w in enumerate(self.words) if w.concept in wanted), None)
+@lru_cache(maxsize=1 << 15)
+def term(word: str) -> str:
+    """Code stays as it is, unless it is one word."""
+    stemmed = stem(word.strip("`").rstrip("/") or word)
+    return _synonyms().get(stemmed, stemmed)
 
-    def is_value(self, term: str) -> bool:
-        """Whether it ends the sentence as its predicate, as in "the branch is main"."""
-        spoken = [w for w in self.words if w.concept not in ("the", "a", "to", "at")]
-        if any(a.concept == term and b.concept == "level" for a, b in pairwise(spoken)):
-            return True
-        if len(spoken) < 3 or spoken[-1].concept != term:
-            return False
-        return spoken[-2].written.lower() in _COPULAS or spoken[-2].concept in _BEFORE_A_VALUE
+
+@cache
+def terms_of(listed: str) -> Terms:
+    """The terms of one of the lexicon's lists."""
+    return frozenset(map(term, listed.split()))
+
+
+@cache
+def _small_words() -> Terms:
+    lists = (lexicon.DENIALS, lexicon.BANS, lexicon.PERMISSIONS, lexicon.DEMANDS, lexicon.WAIVERS)
+    return terms_of(" ".join((lexicon.LIGHT, *lists)))
 
 
 def read_claim(sentence: str) -> Claim:
-    words, rejected = _take_rejected(split(sentence))
-    words, amounts = take_amounts(words)
-    words, conditions = _take_conditions(words)
-    spoken = {word.concept for word in words}
-    marks = [word.concept for word in words if word.kind == "mark"]
-    stance, bound = _stance(words, marks), ""
-    if amounts:
-        stance, bound = _bound(stance, spoken)
-    denials = sum(w.kind == "mark" and w.written.lower() in _DENIALS for w in words)
-    if sentence.endswith("?") or (denials > 1 and not {"and", "or", ","} & spoken):
-        stance = "unclear"
-    terms = frozenset(word.concept for word in words if word.kind in ("word", "name"))
-    core = terms - concepts(lexicon.LIGHT_WORDS) - concepts(lexicon.LIGHT_NOUNS)
-    return Claim(
-        stance=stance,
-        words=tuple(words),
-        terms=terms,
-        core=core,
-        names=frozenset(word.concept for word in words if word.kind == "name") or NOTHING,
-        conditions=conditions or NOTHING,
-        limits=core & (conditions | _places(words) | concepts(lexicon.SCOPES)) or NOTHING,
-        rejected=rejected - terms or NOTHING,
-        amounts=tuple(sorted(amounts, key=lambda amount: amount.dimension)),
-        bound=bound,
-        marks=frozenset(marks) or NOTHING,
-    )
+    """The sentence is in lower case."""
+    sentence = _PHRASE.sub(lambda phrase: _PHRASES[re.sub("[_-]", " ", phrase[1])], sentence)
+    sentence = _PREFERS.sub(r"use \1 instead of ", sentence)
+    turn = _TURNS_DOWN.search(sentence)
+    # In "On CI, never retry" the comma ends a condition, and sets up no contrast.
+    if turn and turn[0].startswith(",") and _OPENS_WITH_CONDITION.match(sentence):
+        turn = None
+    words = _words(sentence[: turn.start()] if turn else sentence)
+    rejected = _read(_words(sentence[turn.end() :]))[0] if turn else ()
+    order, amounts = _read(words)
+    # A question asserts nothing, and a lead-in only through what it introduces.
+    stance = "unclear" if sentence.endswith(("?", ":")) else _stance(words)
+    return Claim(stance, order, frozenset(order), amounts, frozenset(rejected), tuple(words))
 
 
-def _take_rejected(words: list[Word]) -> tuple[list[Word], Terms]:
-    preferring = False
+def _words(text: str) -> list[str]:
+    """Each word of a code span keeps a backtick, which marks it as no word of English."""
+    return [
+        word
+        for token in _TOKEN.findall(text)
+        for word in ([f"`{w}" for w in token[1:-1].split()] if token[0] == "`" else [token])
+    ]
+
+
+def _read(words: list[str]) -> tuple[tuple[str, ...], tuple[Amount, ...]]:
+    order, amounts, unit_at = [], [], -1
     for at, word in enumerate(words):
-        preferring |= word.written.lower() in _PREFERRING
-        contrast = (
-            word.written.lower() in ("not", "never")
-            and at > 1
-            and words[at - 1].concept in (",", "and")
-            and not _opens_with_condition(words, at)
+        number = _NUMBERS.get(word, word.removeprefix("v"))
+        is_number = number[:1].isdigit() and number.replace(".", "").isdecimal() and len(word) < 30
+        following = words[at + 1] if at + 1 < len(words) else ""
+        if is_number and following in _UNITS and number.count(".") < 2:
+            (dimension, factor), unit_at = _UNITS[following], at + 1
+            amounts.append(
+                Amount(dimension, f"{float(number) * factor:.9g}", f"{word} {following}")
+            )
+        elif is_number and not _names_a_thing(words, at):
+            amounts.append(Amount("number", number, word))
+        elif at != unit_at and not _is_small(words, at):
+            order.append(term(word))
+    return tuple(order), tuple(amounts)
+
+
+def _names_a_thing(words: list[str], at: int) -> bool:
+    if at and term(words[at - 1]) in terms_of(lexicon.LABELS):
+        return True
+    return at < 2 and words[0] in ("port", "version", "v", words[at])
+
+
+def _is_small(words: list[str], at: int) -> bool:
+    word = words[at]
+    # "Plan A" names a thing, where "a plan" does not.
+    if len(word) == 1 and at == len(words) - 1:
+        return False
+    return word in _STOP or (word[0] != "`" and term(word) in _small_words())
+
+
+def _stance(words: list[str]) -> Stance:
+    said = [term(word) for word in words if word[0] != "`"]
+    denials, bans, permissions, demands, waivers = (
+        sum(word in terms_of(listed) for word in said)
+        for listed in (
+            lexicon.DENIALS,
+            lexicon.BANS,
+            lexicon.PERMISSIONS,
+            lexicon.DEMANDS,
+            lexicon.WAIVERS,
         )
-        if word.concept == "!instead" or contrast or (preferring and word.concept == "over"):
-            ends = (",", "for", "when", "in", "to", "as")
-            end = next((i for i in range(at + 2, len(words)) if words[i].concept in ends), None)
-            taken = frozenset(w.concept for w in words[at + 1 : end] if w.kind in ("word", "name"))
-            return words[:at] + (words[end:] if end else []), taken
-    return words, frozenset()
-
-
-def _opens_with_condition(words: Sequence[Word], at: int) -> bool:
-    """In "On CI, never retry" the comma ends a condition, and sets up no contrast."""
-    openers = concepts(lexicon.CONDITION_OPENERS) | concepts(lexicon.PLACE_OPENERS)
-    commas = sum(word.concept == "," for word in words[:at])
-    return commas == 1 and words[0].concept in openers | concepts("before after")
-
-
-def _take_conditions(words: Sequence[Word]) -> tuple[list[Word], Terms]:
-    """A "not" inside a condition becomes one of its terms, and leaves the stance alone."""
-    result: list[Word] = []
-    terms: set[str] = set()
-    inside = False
-    openers = concepts(lexicon.CONDITION_OPENERS)
-    closed = any(word.concept == "," for word in words)
-    for at, word in enumerate(words):
-        if word.concept in openers and word.kind == "stop":
-            inside = bool(at) or closed
-            if word.written.lower() in ("unless", "except"):
-                word = Word("unless", word.written)
-        elif word.concept == ",":
-            inside = False
-        elif word.concept in ("!never", "!without") and (inside or _in_relative_clause(words, at)):
-            word = Word("unless", word.written)
-        elif inside and word.kind == "mark" and word.concept not in ("!most", "!least", "!above"):
-            word = word._replace(kind="stop")
-        if inside:
-            terms.add(word.concept)
-        result.append(word)
-    return result, frozenset(terms)
-
-
-def _in_relative_clause(words: Sequence[Word], at: int) -> bool:
-    """As in "delete branches that are not merged"."""
-    return any(
-        words[i].concept in ("that", "which", "who") and words[i - 1].kind == "word"
-        for i in range(max(at - 2, 1), at)
     )
-
-
-def _places(words: Sequence[Word]) -> Terms:
-    terms: set[str] = set()
-    inside = False
-    openers = concepts(lexicon.PLACE_OPENERS)
-    for word in words:
-        if word.concept in concepts("before after"):
-            inside = True
-        elif word.kind in ("stop", "mark") and word.concept not in ("the", "a", "an", "!all"):
-            inside = word.concept in openers
-        elif inside:
-            terms.add(word.concept)
-    return frozenset(terms)
-
-
-def _stance(words: Sequence[Word], marks: Sequence[str]) -> str:
-    negations = [w.written.lower() for w in words if w.kind == "mark" and w.concept == "!never"]
-    # "Never skip" cancels out, but "no tabs and no spaces" does not.
-    denied = any(word in _DENIALS for word in negations)
-    negated = denied ^ any(word not in _DENIALS for word in negations) ^ ("!without" in marks)
-    if "!optional" in marks:
-        return "optional"
-    if "!may" in marks and "!only" not in marks:
-        if not negated:
-            return "must" if "!never" in marks else "may"
-        # "You can skip the tests" waives them; "you can not merge" forbids it.
-        return "never" if denied else "optional"
-    return "never" if negated else "must"
-
-
-def _bound(stance: str, spoken: set[str]) -> tuple[str, str]:
-    """Fold the stance into the bound, so that "never over 80" reads as "at most 80"."""
-    above = bool(spoken & {"!above", "over"})
-    below = bool(spoken & {"under", "below"})
-    if stance == "never" and (above or below):
-        return "must", "most" if above else "least"
-    stance = "must" if stance == "may" else stance
-    if "!least" in spoken or above:
-        return stance, "least"
-    return stance, "most" if "!most" in spoken or below else ""
+    if denials > 1 or bans > 1:
+        return "unclear"
+    if waivers:
+        return "must" if denials else "optional"
+    # "Never skip" cancels out.
+    if denials == bans:
+        return "may" if permissions and not denials else "must"
+    is_waived = (demands and denials and "must" not in said) or (permissions and bans)
+    return "optional" if is_waived else "never"

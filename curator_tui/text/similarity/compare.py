@@ -1,15 +1,16 @@
 """How two texts stand to each other."""
 
-from collections.abc import Sequence
+from itertools import product
 from typing import Literal, NamedTuple
 
 from curator_tui.model.strings import one_line
-from curator_tui.text.similarity import cjk, judge, strategy, topic
-from curator_tui.text.similarity.claims import Claim
+from curator_tui.text.similarity import cjk, judge
+from curator_tui.text.similarity.claims import Claim, Terms
 from curator_tui.text.similarity.reading import Reading, read
 
-# Longer texts are judged only on the few sentences in which they differ.
-MAX_CLAIMS = 8
+_MOST_CLAIMS = 8
+"""Longer texts are judged only on the few sentences in which they differ."""
+_FEW_TERMS = 3
 
 
 class Relation(NamedTuple):
@@ -27,12 +28,6 @@ def compare(one: str, other: str) -> Relation | None:
     return relate(read(one), read(other))
 
 
-def same_strategy(one: str, other: str) -> bool:
-    """Looser than a duplicate: for grouping the approaches or the errors of outcomes."""
-    # Approaches are often written as slugs.
-    return strategy.alike(read(one.replace("_", " ")), read(other.replace("_", " ")))
-
-
 def relate(one: Reading, other: Reading) -> Relation | None:
     if one.plain == other.plain:
         return SAME_TEXT if one.plain else None
@@ -42,19 +37,28 @@ def relate(one: Reading, other: Reading) -> Relation | None:
         return _relate_cjk(one.plain, other.plain)
     if not (one.claims and other.claims):
         return _NEARLY if one.code and one.code == other.code else None
-    mine, theirs = _unshared(one.claims, other.claims), _unshared(other.claims, one.claims)
-    if max(len(mine), len(theirs)) > MAX_CLAIMS:
+    shared = set(one.claims) & set(other.claims)
+    mine, theirs = ([c for c in text.claims if c not in shared] for text in (one, other))
+    if max(len(mine), len(theirs)) > _MOST_CLAIMS:
         return None
-    close = [(a, b) for a in mine for b in theirs if not topic.far_apart(a, b)]
-    for first, second in close:
+    for first, second in product(mine, theirs):
         detail = judge.clash(first, second)
         if detail and _in_one_context(one, first, other, second):
             return Relation("conflict", one_line(detail, 160))
-    if one.code != other.code:
-        return None
-    if not mine and not theirs:
-        return _NEARLY
-    return _reworded(one, mine, other, theirs, [pair for pair in close if judge.agree(*pair)])
+    is_reworded = len(mine) == len(theirs) and all(map(judge.agree, mine, theirs))
+    return _NEARLY if is_reworded and one.code == other.code else None
+
+
+def _in_one_context(one: Reading, first: Claim, other: Reading, second: Claim) -> bool:
+    """A later sentence speaks of whatever its text opened with, unless it says much itself."""
+    leads = one.claims[0], other.claims[0]
+    if leads == (first, second) or leads[0] == leads[1]:
+        return True
+    # Under "Never:" each item means its opposite.
+    if any(lead.stance == "unclear" for lead in leads):
+        return False
+    is_one_alone = min(len(one.claims), len(other.claims)) == 1
+    return is_one_alone and len(first.terms & second.terms) >= _FEW_TERMS
 
 
 def _relate_cjk(one: str, other: str) -> Relation | None:
@@ -68,49 +72,28 @@ def _relate_cjk(one: str, other: str) -> Relation | None:
     return _NEARLY if mine == theirs and my_negations == their_negations == 1 else None
 
 
-def _unshared(claims: Sequence[Claim], others: Sequence[Claim]) -> list[Claim]:
-    if len(claims) == len(others) == 1:
-        return list(claims)
-    known = set(others)
-    return [claim for claim in claims if claim not in known]
-
-
-def _in_one_context(one: Reading, first: Claim, other: Reading, second: Claim) -> bool:
-    """A later sentence speaks of whatever its text opened with."""
-    my_lead, their_lead = one.claims[0], other.claims[0]
-    if first is my_lead and second is their_lead:
-        return True
-    # Under "Never:" each item means its opposite.
-    if any(lead.introduces and lead.stance != "must" for lead in (my_lead, their_lead)):
+def same_strategy(one: str, other: str) -> bool:
+    """Looser than a duplicate: for grouping the approaches or the errors of outcomes."""
+    # Approaches are often written as slugs.
+    first, second = read(one.replace("_", " ")), read(other.replace("_", " "))
+    if first.plain == second.plain:
+        return bool(first.plain)
+    if first.is_cjk or second.is_cjk:
+        return cjk.near_copy(first.plain, second.plain)
+    mine, theirs = _gist(first), _gist(second)
+    # A detail left out costs less than a word swapped for another.
+    factor = 1.5 if mine <= theirs or theirs <= mine else 2
+    if not mine & theirs or len(mine & theirs) < factor * len(mine ^ theirs):
         return False
-    if first is not my_lead and second is not their_lead:
-        return my_lead.core == their_lead.core
-    lead, later, alone = (their_lead, second, one) if first is my_lead else (my_lead, first, other)
-    context = lead.core if lead.introduces else lead.names | lead.limits
-    return context <= alone.core | later.core
+    pairs = product(first.claims[:_MOST_CLAIMS], second.claims[:_MOST_CLAIMS])
+    return _denies(first) == _denies(second) and not any(judge.other_way(*pair) for pair in pairs)
 
 
-def _reworded(
-    one: Reading,
-    mine: list[Claim],
-    other: Reading,
-    theirs: list[Claim],
-    matches: list[tuple[Claim, Claim]],
-) -> Relation | None:
-    if mine and theirs and not matches:
-        return None
-    left = [claim for claim in mine if all(claim is not a for a, _ in matches)]
-    right = [claim for claim in theirs if all(claim is not b for _, b in matches)]
-    # One text may add a remark, but not a different opening, which would set another scene.
-    extra, longer = (left, one) if left else (right, other)
-    if (left and right) or len(extra) > 1 + len(longer.claims) // 10:
-        return None
-    if (
-        extra
-        and extra[0] is longer.claims[0]
-        and (extra[0].introduces or extra[0].stance != "never")
-    ):
-        return None
-    claim = matches[0][0] if matches else one.claims[0]
-    shared = claim.written(claim.core & other.core or claim.terms)
-    return Relation("duplicate", one_line(f"Both say the same about: {shared}.", 160))
+def _denies(reading: Reading) -> bool:
+    return any(claim.stance in ("never", "optional") for claim in reading.claims)
+
+
+def _gist(reading: Reading) -> Terms:
+    """Line numbers and ids change from run to run, but in "HTTP 404" the number is the message."""
+    steady = frozenset(term for term in reading.terms if sum(map(str.isdigit, term)) < 3)
+    return steady if len(steady) >= _FEW_TERMS else reading.terms

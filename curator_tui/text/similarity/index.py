@@ -4,17 +4,17 @@ from dataclasses import dataclass, field
 from itertools import islice
 from zlib import crc32
 
+from curator_tui.text.similarity import cjk
+from curator_tui.text.similarity.claims import terms_of
 from curator_tui.text.similarity.compare import SAME_TEXT, Relation, relate
+from curator_tui.text.similarity.judge import TERMS_FOR_ONE_EXTRA, families
 from curator_tui.text.similarity.reading import Reading, read
-from curator_tui.text.similarity.words import families
 
 MAX_RELATED = 20
 _MAX_COMPARED = 10
 _MAX_SCANNED = 16
 """A feature that more texts share says little, so only its first holders are looked at."""
-_MAX_FEATURES = 48
-
-_Feature = int | str
+_MOST_CLAIMS = 8
 
 
 @dataclass(eq=False, slots=True)
@@ -22,7 +22,7 @@ class _Text:
     """Copies share one of these, so that a thousand of them crowd out nothing else."""
 
     reading: Reading
-    features: tuple[_Feature, ...]
+    features: tuple[int, ...]
     keys: dict[str, None] = field(default_factory=dict)
 
 
@@ -33,7 +33,7 @@ class SimilarityIndex:
         self._by_key: dict[str, _Text] = {}
         self._by_plain: dict[str, _Text] = {}
         # Tables of strings rather than of texts, which the garbage collector need not walk.
-        self._holders: dict[_Feature, dict[str, None]] = {}
+        self._holders: dict[int, dict[str, None]] = {}
         self._answers_for_copies: dict[_Text, list[tuple[_Text, Relation]]] = {}
 
     def add(self, key: str, text: str) -> None:
@@ -92,7 +92,7 @@ class SimilarityIndex:
             holders = self._holders[feature]
             if len(holders) == 1:
                 continue
-            weight = (1 if isinstance(feature, str) else 4) / len(holders) ** 0.5
+            weight = 1 / len(holders) ** 0.5
             for holder in islice(holders, _MAX_SCANNED):
                 votes[holder] = votes.get(holder, 0) + weight
             budget -= min(len(holders), _MAX_SCANNED)
@@ -103,29 +103,34 @@ class SimilarityIndex:
         return [self._by_plain[plain] for plain in best]
 
 
-def _features(reading: Reading) -> tuple[_Feature, ...]:
-    """Signatures find near copies among common words; single terms find the rest."""
-    found: list[_Feature] = [_signature(reading.core) + crc32(_bytes(reading.code))]
-    for claim in reading.claims[:4]:
-        whole = _signature(claim.core or claim.terms)
-        found += [whole, _signature(claim.terms)]
-        # Texts that differ in a name are rarely related, and templated ones all do.
-        optional = sorted(claim.core - claim.names)[:10] if len(claim.core) > 1 else []
-        found += [whole - crc32(_bytes(term)) for term in optional]
-        for term in sorted(claim.core | claim.rejected):
-            for family in families().get(term, ()):
-                rest = claim.core - family.members - family.purpose
-                found.append(_signature(rest) - _signature(family.members))
-    terms = reading.core.union(*(claim.rejected for claim in reading.claims))
-    # Ordered by checksum, two long texts that are alike keep the same sample.
-    sample = sorted(terms, key=lambda term: (crc32(_bytes(term)), term))
-    return tuple(dict.fromkeys([*found[:_MAX_FEATURES], *sample[:_MAX_FEATURES]]))
+def _features(reading: Reading) -> tuple[int, ...]:
+    """Checksums of sets of terms. Two texts that are related share at least one."""
+    if reading.is_cjk:
+        return (_checksum(cjk.topic(reading.plain)),)
+    found = [_checksum(reading.code)] if reading.code else []
+    for claim in reading.claims[:_MOST_CLAIMS]:
+        whole = _signature(claim.terms - terms_of("before after"))
+        found.append(whole)
+        if len(claim.terms) > TERMS_FOR_ONE_EXTRA:
+            found += [
+                whole - _checksum(term) for term in sorted(claim.terms)[:12] if term.isalpha()
+            ]
+        for family in (f for term in sorted(claim.terms) for f in families().get(term, ())):
+            rest = claim.terms - family.members - family.purpose
+            found.append(_signature(rest) - _signature(family.members))
+        if claim.rejected:
+            # The same sentence, asking for what this one turns down.
+            found += [
+                _signature(claim.terms - {term} | claim.rejected) for term in claim.order[:12]
+            ]
+            found.append(-_signature(claim.terms | claim.rejected))
+    return tuple(dict.fromkeys(found))
 
 
 def _signature(terms: frozenset[str]) -> int:
     """A sum, so that leaving one term out is a subtraction."""
-    return sum(crc32(_bytes(term)) for term in terms)
+    return sum(map(_checksum, terms))
 
 
-def _bytes(text: str) -> bytes:
-    return text.encode(errors="replace")
+def _checksum(text: str) -> int:
+    return crc32(text.encode(errors="replace"))

@@ -1,62 +1,142 @@
-"""Whether two claims agree or clash. In doubt, they do neither."""
+"""Whether two claims agree or clash. They must use the same terms; in doubt, they do neither."""
 
-from curator_tui.text.similarity import lexicon, topic
-from curator_tui.text.similarity.choices import other_choice
-from curator_tui.text.similarity.claims import NOTHING, Claim
-from curator_tui.text.similarity.topic import implied, opposite_order, same_topic
-from curator_tui.text.similarity.words import concepts, families
+from functools import cache
+from typing import NamedTuple
+
+from curator_tui.text.similarity import lexicon
+from curator_tui.text.similarity.claims import Claim, Terms, term, terms_of
+
+TERMS_FOR_ONE_EXTRA = 5
+"""With this many terms in common, one text may add a word and still repeat the other."""
 
 _VERBS = {"must": "affirms", "may": "allows", "optional": "waives", "never": "negates"}
 _OPPOSED = {("must", "never"), ("may", "never"), ("must", "optional")}
-_REPORTING = frozenset({"took", "was", "were", "had"})
+_SEQUENCE = "before after then"
+
+
+class Family(NamedTuple):
+    """Tools of which a project picks one."""
+
+    members: Terms
+    purpose: Terms
+
+
+@cache
+def families() -> dict[str, list[Family]]:
+    """By member."""
+    rows = (line.split("|") for line in lexicon.RIVALS.strip().splitlines())
+    every = [Family(terms_of(members), terms_of(purpose)) for members, purpose in rows]
+    return {m: [f for f in every if m in f.members] for family in every for m in family.members}
 
 
 def agree(one: Claim, other: Claim) -> bool:
     if one.stance != other.stance or not _same_amounts(one, other):
         return False
-    if {one.bound, other.bound} == {"most", "least"}:
+    if one.rejected and other.rejected and one.rejected != other.rejected:
         return False
-    if one.stance == "never" and ("!only" in one.marks) != ("!only" in other.marks):
-        return False
-    # "Enums over flags" and "enums over strings" settle different questions.
-    if one.rejected and other.rejected and not one.rejected & other.rejected:
-        return False
-    aside = implied(one, other)
-    if topic.both_ordered(one, other):
-        aside |= concepts("before after")
-    if not (one.terms & other.terms and same_topic(one, other, aside, given=bool(one.amounts))):
-        return False
-    return not other_way(one, other)
+    extra = (one.terms ^ other.terms) - _implied(one, other)
+    is_long = len(one.terms & other.terms) >= TERMS_FOR_ONE_EXTRA
+    is_minor = all(word.isalpha() for word in extra) and not extra & terms_of(lexicon.TELLING)
+    return (not extra or (is_long and len(extra) == 1 and is_minor)) and not other_way(one, other)
 
 
 def other_way(one: Claim, other: Claim) -> bool:
-    """The same parts, in the opposite order or with the opposite choice."""
-    if one.rejected & other.core or other.rejected & one.core or opposite_order(one, other):
+    """The same parts in other roles: "A calls B" and "B calls A", or steps in another order."""
+    if one.rejected & other.terms or other.rejected & one.terms:
         return True
-    theirs = other.terms - one.terms
-    rivals = (f.members for term in one.terms - other.terms for f in families().get(term, ()))
-    if any(members & theirs for members in rivals):
-        return True
-    return topic.exchanged(one, other) or topic.roles_exchanged(one, other)
+    if one.order == other.order:
+        return False
+    if (mine := _steps(one)) and (theirs := _steps(other)):
+        crossed = len(mine[0] & theirs[1]) + len(mine[1] & theirs[0])
+        return crossed > len(mine[0] & theirs[0]) + len(mine[1] & theirs[1])
+    if sorted(one.order) != sorted(other.order):
+        return False
+    moved = [at for at, word in enumerate(one.order) if word != other.order[at]]
+    is_a_swap = len(moved) == 2 and moved[1] - moved[0] > 1
+    # A rewording changes the small words too.
+    return (is_a_swap or sorted(one.words) == sorted(other.words)) and "and" not in one.words
 
 
 def clash(one: Claim, other: Claim) -> str | None:
     """The evidence, if both cannot hold."""
     if one.stance != other.stance:
         return _negated(one, other) or _negated(other, one)
-    if one.stance != "must":
+    if one.stance != "must" or set(lexicon.INCLUSIVE.split()) & {*one.words, *other.words}:
         return None
-    if detail := _turned_down(one, other) or _turned_down(other, one) or _other_value(one, other):
-        return detail
-    if opposite_order(one, other) and same_topic(one, other, concepts("before after")):
+    if terms_of("support") & one.terms:
+        return None
+    if _in_opposite_order(one, other):
         return "They ask for opposite orders."
-    if _deletes_and_keeps(one, other) or _deletes_and_keeps(other, one):
-        return "One deletes what the other keeps."
-    if picks := other_choice(one, other):
-        return (
-            f"They make different choices: {one.written(picks[0])} and {other.written(picks[1])}."
-        )
+    return _turned_down(one, other) or _turned_down(other, one) or _other_answer(one, other)
+
+
+def _in_opposite_order(one: Claim, other: Claim) -> bool:
+    mine, theirs = _steps(one), _steps(other)
+    return mine is not None and mine[::-1] == theirs and mine[0] != mine[1]
+
+
+def _negated(yes: Claim, no: Claim) -> str | None:
+    if (yes.stance, no.stance) not in _OPPOSED or not yes.terms:
+        return None
+    is_same_topic = not (yes.terms ^ no.terms) - _implied(yes, no)
+    if is_same_topic and _same_amounts(yes, no) and not other_way(yes, no):
+        about = _written(no, no.terms)
+        return f"One {_VERBS[yes.stance]} what the other {_VERBS[no.stance]}: {about}."
     return None
+
+
+def _turned_down(chooser: Claim, other: Claim) -> str | None:
+    """One says "X instead of Y", and the other asks for Y in the same place."""
+    asked = chooser.rejected & other.terms - chooser.terms
+    chosen = chooser.terms - other.terms
+    purposes = frozenset(t for name in asked for f in families().get(name, ()) for t in f.purpose)
+    if not asked or not chosen or other.terms - chooser.terms - chooser.rejected - purposes:
+        return None
+    is_the_same_choice = chosen <= other.rejected or len(chosen - purposes) == len(asked) == 1
+    if is_the_same_choice and chooser.rejected - purposes <= other.terms:
+        return f"One asks for {_written(other, asked)}, which the other turns down."
+    return None
+
+
+def _other_answer(one: Claim, other: Claim) -> str | None:
+    """Two values for one setting, or two tools for one purpose."""
+    if (
+        one.terms == other.terms != frozenset()
+        and not other_way(one, other)
+        and len(one.amounts) == len(other.amounts)
+    ):
+        pairs = zip(one.amounts, other.amounts, strict=True)
+        differing = [(mine, theirs) for mine, theirs in pairs if not mine.matches(theirs)]
+        # With two changes, one is likely the condition for the other.
+        if len(differing) == 1 and differing[0][0].dimension == differing[0][1].dimension:
+            first, second = differing[0]
+            return f"They give different values: {first.written} and {second.written}."
+    if one.amounts and other.amounts and not _same_amounts(one, other):
+        return None
+    difference = one.terms ^ other.terms
+    for family in (f for name in sorted(one.terms - other.terms) for f in families().get(name, ())):
+        mine, theirs = one.terms & family.members, other.terms & family.members
+        is_one_each = len(mine) == len(theirs) == 1 and difference - family.purpose == mine | theirs
+        if is_one_each and _picks(one, mine) and _picks(other, theirs):
+            return (
+                f"They make different choices: {_written(one, mine)} and {_written(other, theirs)}."
+            )
+    return None
+
+
+def _picks(claim: Claim, tool: Terms) -> bool:
+    """In "Redis is fast" and "With npm, pin versions" the tool is the topic, and not a choice."""
+    at = next(at for at, word in enumerate(claim.words) if term(word) in tool)
+    earlier = set(claim.words[:at])
+    return at > 1 or bool(earlier & {"use", "prefer", "run"})
+
+
+def _implied(one: Claim, other: Claim) -> Terms:
+    """What goes without saying once both name a tool: pnpm installs dependencies."""
+    shared = (family for name in one.terms & other.terms for family in families().get(name, ()))
+    purposes = frozenset(word for family in shared for word in family.purpose)
+    is_one_sided = one.terms <= other.terms or other.terms <= one.terms
+    return purposes if is_one_sided else frozenset()
 
 
 def _same_amounts(one: Claim, other: Claim) -> bool:
@@ -65,67 +145,14 @@ def _same_amounts(one: Claim, other: Claim) -> bool:
     return all(a.matches(b) for a, b in zip(one.amounts, other.amounts, strict=True))
 
 
-def _negated(yes: Claim, no: Claim) -> str | None:
-    if (yes.stance, no.stance) not in _OPPOSED or not yes.terms & no.terms:
-        return None
-    if "!without" in yes.marks and "!without" not in no.marks and no.core < yes.core:
-        return None
-    # A ban on "npm or yarn" is a ban on each.
-    banned = topic.listed(no, "or")
-    aside = implied(yes, no) | (banned - yes.terms if banned & yes.core else NOTHING)
-    # A narrower ban is an exception to a rule, or is about something else.
-    narrower = no.core - yes.terms - aside
-    if narrower and len(yes.core & no.core) < 3:
-        return None
-    if not (_same_amounts(yes, no) and same_topic(yes, no, aside)):
-        return None
-    if other_way(yes, no._replace(terms=no.terms - banned | (banned & yes.terms))):
-        return None
-    about = no.written(no.terms & yes.terms)
-    return f"One {_VERBS[yes.stance]} what the other {_VERBS[no.stance]}: {about}."
+def _steps(claim: Claim) -> tuple[Terms, Terms] | None:
+    """What comes earlier, and what comes later."""
+    for at, word in enumerate(claim.order):
+        if at and word in terms_of(_SEQUENCE):
+            left, right = frozenset(claim.order[:at]), frozenset(claim.order[at + 1 :])
+            return (right, left) if word == "after" else (left, right)
+    return None
 
 
-def _deletes_and_keeps(one: Claim, other: Claim) -> bool:
-    # With amounts they may well agree: "delete after a week" and "keep for a week".
-    if one.amounts or other.amounts or one.terms - other.terms != concepts("delete"):
-        return False
-    return other.terms - one.terms == {"keep"} and other.written(["keep"]).lower() == "keep"
-
-
-def _turned_down(chooser: Claim, other: Claim) -> str | None:
-    """One says "X instead of Y", and the other asks for Y."""
-    rejected = chooser.rejected - concepts(lexicon.LIGHT_WORDS) - concepts(lexicon.LIGHT_NOUNS)
-    asked = rejected & other.core
-    if not asked or (asked != rejected and not asked <= families().keys()):
-        return None
-    purposes = NOTHING.union(*(f.purpose for t in asked for f in families().get(t, ())))
-    chosen = chooser.core - other.core
-    if not chosen or other.core - chooser.core - rejected - purposes:
-        return None
-    if (chosen - other.rejected) & (chooser.conditions | concepts(lexicon.SCOPES)):
-        return None
-    return f"One asks for {other.written(asked)}, which the other turns down."
-
-
-def _other_value(one: Claim, other: Claim) -> str | None:
-    if not one.amounts or len(one.amounts) != len(other.amounts):
-        return None
-    differing = [
-        (a, b) for a, b in zip(one.amounts, other.amounts, strict=True) if not a.matches(b)
-    ]
-    # With two changes, one is likely the condition for the other.
-    if len(differing) != 1 or not differing[0][0].comparable(differing[0][1]):
-        return None
-    mine, theirs = differing[0]
-    if one.bound != other.bound and "least" in (one.bound, other.bound):
-        floor, value = (mine, theirs) if one.bound == "least" else (theirs, mine)
-        if floor.value <= value.value:
-            return None
-    if not one.terms & other.terms or not same_topic(one, other, implied(one, other), given=1):
-        return None
-    # Two measurements can both be true.
-    if any(w.written in _REPORTING for w in one.words + other.words) or other_way(one, other):
-        return None
-    if one.terms & other.terms & concepts(lexicon.INCLUSIVE_WORDS) and not one.bound:
-        return None
-    return f"They give different values: {mine.written} and {theirs.written}."
+def _written(claim: Claim, terms: Terms) -> str:
+    return " ".join(dict.fromkeys(word for word in claim.words if term(word) in terms))

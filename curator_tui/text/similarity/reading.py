@@ -2,44 +2,26 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from curator_tui.text.similarity import cjk
-from curator_tui.text.similarity.claims import NOTHING, Claim, Terms, read_claim
+from curator_tui.text.similarity.claims import Claim, Terms, read_claim
 
 _REWRITES = tuple(
-    (re.compile(pattern, re.IGNORECASE), replacement)
+    (re.compile(pattern), replacement)
     for pattern, replacement in (
         (r"\b(?:can['’]?t|cannot)\b", "can not"),
         (r"\bwon['’]t\b", "will not"),
-        (r"n['’]t\b|(?<=\bdo)nt\b", " not"),
-        (r"(?<=\w)['’](?:s|re|ve|ll|d|m)\b", ""),
-        (r"(?<=\d),(?=\d{3}\b)", ""),
-        (r"\bhalf an hour\b", "30 minutes"),
-        (r"\b(after|for|within|is|to|of) a (second|minute|day|week|month|year)\b", r"\1 1 \2"),
-        (r"\b(keep|stay|leave)\b([^.;\n]{0,60}?)\bout of\b", r"never \1\2in"),
-        (r"\bcheck\b([^,;]{1,40}?) into(?: git)?\b", r"commit\1 into"),
+        (r"n['’]t\b", " not"),
         (r"^[❌🚫⛔]\W{0,3}(?!.*\b(?:not|never|no|avoid)\b)", "never "),
-        (r"\bfile(?=names?\b)", "file "),
-        (r"\b((?:not|never) [^,.;]{1,80}) until\b", r"\1 without"),
-        (r"\*\*|(?<!\S)__(?=\w+ )", ""),
-        (r"^(?:important|note|critical|warning|rule|tip|reminder|decision|fact): ", ""),
+        (r"^(?:important|warning|tip): ", ""),
         (r"^((?:do not|never|avoid)\b[^,.;]{1,80}), (?=use |prefer )", r"\1; "),
     )
 )
 _BULLET = re.compile(r"\s*(?:[-*+]|\d{1,3}[.)])\s+")
-_SENTENCE_END = re.compile(
-    r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!;] |(?<=\?) |, but |,? and (?=(?:never|always|do not) )"
-    r"| ?[—–] ?(?=use |never |do not |it |they )| - (?=use |never |do not |it |they )"
-    r"|, (?=(?:use|prefer) [^,]{1,80} instead\b(?! of))"
-)
-_REASON = re.compile(
-    r"(?<=\w\S),? \(?(?:because|since|so that|otherwise|as (?:it|they)"
-    r"|to (?:avoid|prevent|reduce|ensure))\b.*"
-    r"|, (?:so|which) .*"
-)
+_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!;] |(?<=\?) |, but ")
+_REASON = re.compile(r"(?<=\w\S),? \(?(?:because|so that|to (?:avoid|prevent))\b.*")
 
 
 class Reading(NamedTuple):
@@ -48,30 +30,32 @@ class Reading(NamedTuple):
     claims: tuple[Claim, ...]
     code: str
     """Fenced blocks and tables, which are compared letter by letter."""
-    core: Terms
     is_cjk: bool
+
+    @property
+    def terms(self) -> Terms:
+        return frozenset(term for claim in self.claims for term in claim.terms)
 
 
 @lru_cache(maxsize=4096)
 def read(text: str) -> Reading:
-    text = unicodedata.normalize("NFKC", text)
-    plain = " ".join(text.casefold().replace("**", "").replace("`", "").split()).rstrip(".!。")
+    text = unicodedata.normalize("NFKC", text).casefold().replace("**", "")
+    plain = " ".join(text.replace("`", "").split()).rstrip(".!。")
     if cjk.is_cjk(text):
-        return Reading(plain, (), "", cjk.terms(plain), is_cjk=True)
-    prose, code = _paragraphs(text)
-    every = (read_claim(sentence) for paragraph in prose for sentence in _sentences(paragraph))
-    claims = tuple(claim for claim in every if claim.terms or claim.amounts or claim.introduces)
-    cores = [claim.core for claim in claims]
-    core = cores[0] if len(cores) == 1 else NOTHING.union(*cores)
-    return Reading(plain, claims, " ".join(code), core, is_cjk=False)
+        return Reading(plain, (), "", is_cjk=True)
+    paragraphs, code = _paragraphs(text)
+    every = (read_claim(sentence) for paragraph in paragraphs for sentence in _sentences(paragraph))
+    claims = tuple(
+        claim for claim in every if claim.terms or claim.amounts or claim.stance == "unclear"
+    )
+    return Reading(plain, claims, " ".join(code), is_cjk=False)
 
 
 def _paragraphs(text: str) -> tuple[list[str], list[str]]:
     paragraphs: list[list[str]] = [[]]
     code: list[str] = []
     fenced = False
-    for line in text.splitlines():
-        line = line.strip()
+    for line in map(str.strip, text.splitlines()):
         if line.startswith(("```", "~~~")):
             fenced = not fenced
         elif fenced or line.startswith("|"):
@@ -85,8 +69,7 @@ def _paragraphs(text: str) -> tuple[list[str], list[str]]:
     return [" ".join(words) for words in paragraphs if words], code
 
 
-def _sentences(paragraph: str) -> Iterator[str]:
+def _sentences(paragraph: str) -> list[str]:
     for pattern, replacement in _REWRITES:
         paragraph = pattern.sub(replacement, paragraph)
-    for sentence in _SENTENCE_END.split(paragraph):
-        yield _REASON.sub("", sentence)
+    return [_REASON.sub("", sentence) for sentence in _SENTENCE_END.split(paragraph)]

@@ -22,7 +22,7 @@ class Stretch(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Passage:
+class Excerpt:
     text: str
     folders: tuple[str, ...] = ("",)
     """Those of the files in which it stands, each with its slash unless it is the root."""
