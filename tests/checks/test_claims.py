@@ -89,6 +89,7 @@ def test_names_that_are_absent_but_not_stale(repo):
         "`never_here`, `use_memo`, `fake_clock`, `save_fares`",
         "Never call `load_fares`",
         "`load_fares` was removed",
+        "```mermaid\nstart --> load_fares\n```",
         "```python\ndef load_fares(): ...\n```",
     ):
         assert find(repo, text) == []
@@ -242,6 +243,7 @@ def test_versions_that_are_no_claim_or_are_true_somewhere(repo):
         "Python 3.13",
         "React 18+",
         "Since Python 3.8",
+        "It crashed under Python 3.8",
         "Python 3.9-3.12",
         "retry 3 times",
     ):

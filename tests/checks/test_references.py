@@ -74,6 +74,8 @@ def test_ways_to_cite_a_path(auth_gone, text):
         "`src/auth.py` no longer exists",
         "`src/auth.py`, `a.py` and `b.py` are gone",
         "Ignore the old `a.py`, `b.py` or `src/auth.py`",
+        "It was refactored from one long `src/auth.py`",
+        "Install it with `npm i -g src/auth.py`",
         "Do not recreate `src/auth.py`",
         "Use `src/app.py` instead of `src/auth.py`",
         "Removed files:\n- `src/auth.py`",
@@ -153,12 +155,15 @@ def test_a_glob_is_stale_once_nothing_matches(repo):
 
 
 def test_files_that_only_left_git_are_fine(repo):
-    add(repo, "web/out/app.js", "notes/todo.md", "a.local.json", "back.py")
+    add(repo, "web/out/app.js", "notes/todo.md", "a.local.json", "back.py", "data/shop.db")
     repo.write("web/.gitignore", "out/\n!\n\\\n")
-    remove(repo, "web/out", "a.local.json", "back.py")
+    remove(repo, "web/out", "a.local.json", "back.py", "data/shop.db")
     remove(repo, "notes", message="Stop tracking notes")
     repo.write("back.py", "")
-    assert find(repo, "`web/out/app.js` `out/` `notes/todo.md` `a.local.json` `back.py`") == []
+    assert (
+        find(repo, "`web/out/app.js` `out/` `notes/todo.md` `a.local.json` `back.py` `shop.db`")
+        == []
+    )
 
 
 def test_a_folder_that_became_a_submodule_is_fine(repo):
@@ -272,6 +277,7 @@ def test_a_path_that_never_existed_is_stale_when_its_folder_does(repo):
         "Create `src/billing.py` for it",
         "One module for each topic, e.g. `src/billing.py`",
         "It keeps `src/state.json`",
+        "Run `lint FILE=src/Button.py`",
         "[the guide](/guide.md), [more](guide)",
     ):
         assert find(repo, text) == []

@@ -68,6 +68,7 @@ def test_no_near_miss_is_flagged():
         ("Run `npm test` before pushing", "Run `pnpm test` before pushing", "conflict"),
         ("The web app calls the API", "The API calls the web app", "fine"),
         ("Never:\n- commit generated lock files", "Never commit generated lock files", "fine"),
+        ("❌ `UserEmail`", "✅ `userEmail`", "fine"),
         ("", " ", "fine"),
     ],
 )

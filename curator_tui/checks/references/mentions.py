@@ -17,10 +17,12 @@ class Form(IntEnum):
     """`@docs/style.md`, which has an agent read that file."""
     SPAN = 2
     LOOSE = 3
-    """A word of prose, of a command line or of a shell block."""
-    COMMENT = 4
+    """A word of prose."""
+    ARGUMENT = 4
+    """A word of a command line."""
+    COMMENT = 5
     """A word of a comment in source code."""
-    LABEL = 5
+    LABEL = 6
     """A link's text that repeats its target. It is corrected with the link, and never judged."""
 
 
@@ -64,15 +66,13 @@ def mentions(excerpt: Excerpt) -> list[Mention]:
         if language is None:
             found += _inline(stretch, start)
         elif language in SHELLS:
-            found += _words(stretch, start)
+            found += _words(stretch, start, Form.ARGUMENT)
             found += _commands(stretch, start, in_code=True)
         else:
             # What source code names is mostly made up for the example; its comments are not.
             for comment in _COMMENT.finditer(stretch):
-                words = _words(comment[0], start + comment.start())
-                found += (
-                    w._replace(form=Form.COMMENT) for w in words if "/" in w.written.lstrip("./")
-                )
+                words = _words(comment[0], start + comment.start(), Form.COMMENT)
+                found += (w for w in words if "/" in w.written.lstrip("./"))
     return sorted(found, key=lambda mention: mention.offset)
 
 
@@ -107,7 +107,7 @@ def _span(code: str, at: int) -> Iterator[Mention]:
         if "/" in path or has_extension(path):
             yield Mention(path, at, Form.SPAN)
     else:
-        yield from _words(code, at)
+        yield from _words(code, at, Form.ARGUMENT)
         yield from _commands(code, at, in_code=True)
 
 
@@ -123,7 +123,7 @@ def _link(match: re.Match[str], at: int) -> Iterator[Mention]:
             yield word._replace(form=Form.LABEL, target=target)
 
 
-def _words(text: str, at: int) -> Iterator[Mention]:
+def _words(text: str, at: int, form: Form = Form.LOOSE) -> Iterator[Mention]:
     for match in _WORD.finditer(text):
         word = match[0]
         if len(word) > _LONGEST or not ("/" in word or "." in word):
@@ -134,8 +134,8 @@ def _words(text: str, at: int) -> Iterator[Mention]:
         path = _POSITION.sub("", re.sub(r"(?<![/*])\*+$", "", opened.rstrip(".:!?]")))
         is_path = has_extension(path) or path.endswith("/") or path.count("/") > 1
         if is_path and _PATH.fullmatch(path):
-            form = Form.IMPORT if _IMPORT.match(word) else Form.LOOSE
-            yield Mention(path, at + match.end() - len(opened), form)
+            is_import = form is Form.LOOSE and _IMPORT.match(word)
+            yield Mention(path, at + match.end() - len(opened), Form.IMPORT if is_import else form)
 
 
 def _commands(text: str, at: int, *, in_code: bool) -> Iterator[Mention]:

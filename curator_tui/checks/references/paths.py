@@ -15,7 +15,7 @@ from curator_tui.checks.references.wording import is_placeholder
 
 _FOREIGN = re.compile(r"(?:^|/)(?:node_modules|vendor|third_party|\.?venv|fixtures|testdata)/")
 # Each developer has their own, whether or not one was once committed by mistake.
-PERSONAL = re.compile(r"\.local(?:\.\w+)?$|(?:^|/)\.env$")
+PERSONAL = re.compile(r"\.local(?:\.\w+)?$|(?:^|/)\.env$|\.(?:db|sqlite3?|log|pid)$")
 _UNTRACKING = re.compile(
     r"(?i)untrack|stop tracking|accident|by mistake"
     r"|from (?:git|tracking|(?:version|source) control)\b"
@@ -111,6 +111,8 @@ class PathJudge:
         first = verdicts[0]
         if first is None or None in verdicts:
             return None
+        if "/" not in tail and self._evidence.source.may_create(tail):
+            return None
         is_agreed = len({verdict.replacement for verdict in verdicts if verdict}) == 1
         return first._replace(
             replacement=first.replacement if is_agreed else None,
@@ -160,6 +162,9 @@ class PathJudge:
             # With no folder to go by, only a long name of a source file says enough.
             is_long = len(re.findall("[A-Z][a-z]|_|-", stem)) > 2
             return form is Form.SPAN and name.endswith(CODE) and is_long and not source.has(stem)
+        # The file that a command is shown with is mostly an example.
+        if form is Form.ARGUMENT and "." in name:
+            return False
         homes = [
             home for place in places if (home := split(place.rstrip("/"))[0]) in self._tree.index
         ]

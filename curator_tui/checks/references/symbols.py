@@ -18,12 +18,13 @@ _NAME = re.compile(
 )
 _DOTTED = re.compile(r"[a-z_]\w*(?:\.\w+)+(?=(?:\(\))?$)", re.ASCII)
 _IMPORT = re.compile(r"(?m)^[ \t]*(?:from|import) ([a-z_]\w*(?:\.\w+)+)", re.ASCII)
+_NOT_CODE = ("mermaid", "plantuml", "dot", "markdown", "md", "diff")
 _DEFINES = r"(?:def|class|function|func|fn|const|let|var|type|interface|struct|enum|as|for)"
 _BAD_EXAMPLE = re.compile(r"(?i)[❌🚫]|(?:#|//) *(?:bad|wrong|avoid|don't|old|before|deprecated)\b")
 
 
 def stale_symbols(evidence: Evidence, excerpt: Excerpt) -> Iterator[Stale]:
-    for stretch in excerpt.stretches:
+    for stretch in (one for one in excerpt.stretches if one.language not in _NOT_CODE):
         for name in _NAME.finditer(stretch.text):
             at = stretch.offset + name.start()
             if stale := _judge_name(evidence, excerpt, stretch, name[0], at):
@@ -58,8 +59,9 @@ def _judge_name(
     if is_variable and not _is_own_variable(evidence, name, removal.path):
         return None
     kind: Kind = "env" if is_variable else "symbol"
+    may_be_made_up = is_placeholder(name) and len(re.findall("_|[a-z][A-Z]", name)) < 2
     detail = f"`{name}` is in no source file. It left {removal.path} in {removal.commit}."
-    return Verdict(detail, removal.commit.id, is_weak=is_placeholder(name)).on(kind, name, at)
+    return Verdict(detail, removal.commit.id, is_weak=may_be_made_up).on(kind, name, at)
 
 
 def _is_illustration(name: str, block: Stretch) -> bool:

@@ -40,8 +40,13 @@ _ALIASES = {
     "mui": "@mui/material",
 }
 _NOT_A_CLAIM = re.compile(
-    r"\b(?:since|before|until|between|from|through|added|introduced|deprecat|upgrad|compatib|syntax"
+    r"\b(?:since|before|until|between|from|through|added|introduced|deprecat|upgrad|(?:in)?compatib|syntax"
     r"|features?|tested|matrix|both|older|earlier|drop|pattern|style)"
+)
+# How a version is given in a list of what a project is built on.
+_INTRODUCED = re.compile(
+    r"(?i)(?:^|[-:,|+/&>.#—–]|\b(?:with|uses?|using|requires?|needs?|targets?|targeting|on|in|and"
+    r"|an?|is|supports?|install|minimum))[\s*`]*$|: [\w ]{1,30}\($"
 )
 _RANGE = re.compile(r" ?(?:[-–/,&]|to|and|or) ?v?\d")
 _OWN_VERSION = re.compile(r"(?im)^\W*current version\W+v?(\d+\.\d+\.\d+)(?![\w-]|\.\d)")
@@ -76,8 +81,12 @@ def stale_versions(evidence: Evidence, excerpt: Excerpt) -> Iterator[Stale]:
             verdict = _judge(evidence, excerpt, claim)
             if verdict is None or _RANGE.match(excerpt.text, end):
                 continue
-            is_history = _NOT_A_CLAIM.search(sentence(excerpt.text, start, end))
-            if not (is_history or is_ruled_out(excerpt.text, start, end)):
+            if not _INTRODUCED.search(excerpt.text[max(start - 60, 0) : start].rpartition("\n")[2]):
+                continue
+            around = sentence(excerpt.text, start, end)
+            # A long sentence is seldom about what this project runs on.
+            is_aside = _NOT_A_CLAIM.search(around) or len(re.findall(r"\b[a-z]+ ", around)) > 18
+            if not (is_aside or is_ruled_out(excerpt.text, start, end)):
                 yield verdict.on("version", claim[0], start)
         for own in _OWN_VERSION.finditer(stretch.text):
             if verdict := _own_version(evidence, excerpt, own[1]):

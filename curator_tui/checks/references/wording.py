@@ -12,7 +12,7 @@ _LIST_SO_FAR = re.compile(r"(?:\bx(?:,|,? or|,? and) )+$")
 _REST_OF_LIST = re.compile(r"^(?:(?:,|,? or|,? and) x\b)+")
 _GONE = (
     r"(?:removed|deleted|dropped|retired|renamed|moved|replaced|superseded|merged|split|folded"
-    r"|migrated|extracted|deprecated|obsolete|gone)"
+    r"|migrated|extracted|refactored from|deprecated|obsolete|gone)"
 )
 _BEFORE = re.compile(
     rf"\b(?:{_GONE}(?! (?:by|with|(?:in)?to)\b)|formerly|previously|originally|used to|no longer"
@@ -41,6 +41,7 @@ _MADE = re.compile(
     r"|(?:writes?|written|saves?|saved|outputs?)(?: \w+){0,3} (?:to|as))(?: an?| the| new)*\W*$"
     r"| >>? ?$|\b(?:cp|mv|ln)(?: -\w+)* [^\s-]\S* $"
 )
+_INSTALLED = re.compile(r"\b(?:(?:npm|pnpm|yarn|bun) (?:i|install|add)|npx|bunx)(?: -[\w-]+)* $")
 _PUT_THERE = re.compile(r"\b(?:put|place|add|save|store)s? [\w ,]{1,60} (?:in|into|under|to) $")
 _ELSEWHERE = re.compile(
     r"\$home|\b(?:eg|examples?|like|such as|naming|named|called|your|users?'s?|generated|runtime"
@@ -81,6 +82,7 @@ def is_excused(text: str, start: int, end: int) -> bool:
     return bool(
         _BEFORE.search(before)
         or _MADE.search(before)
+        or _INSTALLED.search(before)
         or _AFTER.search(after)
         or _UNSPACED.search(before + after)
         or (is_convention and _PUT_THERE.search(before))

@@ -84,7 +84,7 @@ def _small_words() -> Terms:
 
 
 def read_claim(sentence: str) -> Claim:
-    """The sentence is in lower case."""
+    """The sentence is in lower case, apart from names in code."""
     sentence = _PHRASE.sub(lambda phrase: _PHRASES[re.sub("[_-]", " ", phrase[1])], sentence)
     sentence = _PREFERS.sub(r"use \1 instead of ", sentence)
     turn = _TURNS_DOWN.search(sentence)

@@ -19,6 +19,8 @@ _REWRITES = tuple(
         (r"^((?:do not|never|avoid)\b[^,.;]{1,80}), (?=use |prefer )", r"\1; "),
     )
 )
+# `userId` and `UserId` are different names.
+_CASED_CODE = re.compile(r"(`\w*[a-z][A-Z]\w*`)")
 _BULLET = re.compile(r"\s*(?:[-*+]|\d{1,3}[.)])\s+")
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!;] |(?<=\?) |, but ")
 _REASON = re.compile(r"(?<=\w\S),? \(?(?:because|so that|to (?:avoid|prevent))\b.*")
@@ -39,8 +41,10 @@ class Reading(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def read(text: str) -> Reading:
-    text = unicodedata.normalize("NFKC", text).casefold().replace("**", "")
-    plain = " ".join(text.replace("`", "").split()).rstrip(".!。")
+    text = unicodedata.normalize("NFKC", text).replace("**", "")
+    plain = " ".join(text.casefold().replace("`", "").split()).rstrip(".!。")
+    parts = _CASED_CODE.split(text)
+    text = "".join(part if at % 2 else part.casefold() for at, part in enumerate(parts))
     if cjk.is_cjk(text):
         return Reading(plain, (), "", is_cjk=True)
     paragraphs, code = _paragraphs(text)
