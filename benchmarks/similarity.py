@@ -1,26 +1,31 @@
-"""Accuracy and scaling of the duplicate and conflict checks.
+"""How often the entry that a proposal rewords or contradicts is among the three shown beside it.
 
-    python benchmarks/similarity.py [CORPUS] [--show]
+    python benchmarks/similarity.py recall-entries.jsonl [--semantic] [--verbose]
 
-CORPUS holds one folder of instruction files per repository. `--show` prints every wrong pair and
-every finding.
+The entries come from real instruction files, with the keys repo, id, title and text. The proposals
+in reworded.tsv are model-written. The run ends with how the duplicate check scales.
 """
 
 import argparse
+import csv
+import json
+import os
 import random
+import subprocess
+import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from statistics import mean, median
 
-from curator_tui.model.strings import one_line
-from curator_tui.text.markdown.blocks import split_bullet, units
-from curator_tui.text.similarity.compare import compare
+from curator_tui import Curator
+from curator_tui.recall.similar import similar
+from curator_tui.store.workspace import Workspace
 from curator_tui.text.similarity.index import SimilarityIndex
 from curator_tui.text.similarity.reading import read
 
-PAIRS = Path(__file__).parent.parent / "tests" / "text" / "pairs"
+PROPOSALS = Path(__file__).with_name("reworded.tsv")
 VERBS = ["cache", "validate", "encrypt", "retry", "paginate", "archive", "audit", "compress"]
 NOUNS = ["fare", "refund", "invoice", "ticket", "route", "ferry", "cabin", "meal", "crew", "port"]
 
@@ -38,25 +43,6 @@ SHAPES: dict[str, Callable[[int], str]] = {
     "few words": prose,
     "identical": lambda n: f"Run the {NOUNS[n % 10]} tests before pushing.",
 }
-
-
-def score_pairs(path: Path, show: bool) -> None:
-    rows = [line.split("\t") for line in path.read_text("utf-8").splitlines() if line[0] != "#"]
-    results = []
-    for label, one, other in rows:
-        relation = compare(one.replace("\\n", "\n"), other.replace("\\n", "\n"))
-        results.append((label, found := relation.check if relation else "fine"))
-        if show and found != label:
-            print(f"    {label}, not {found}: {one} | {other}")
-    print(f"{path.name}: {len(rows)} model-labelled pairs")
-    for check in ("duplicate", "conflict"):
-        right = results.count((check, check))
-        flagged = sum(found == check for _, found in results)
-        labelled = sum(label == check for label, _ in results)
-        print(
-            f"  {check:9}  precision {right / max(flagged, 1):.0%} ({right}/{flagged})"
-            f"  recall {right / labelled:.0%} ({right}/{labelled})"
-        )
 
 
 def seconds(texts: list[str]) -> float:
@@ -80,47 +66,54 @@ def score_scaling() -> None:
         print(f"  {name:9}  1,000: {small:.2f}  10,000: {large:.2f}  ratio {large / small:.1f}")
 
 
-def entries(path: Path) -> list[str]:
-    lines = path.read_text("utf-8-sig").splitlines()
-    found = (unit for unit in units(lines) if unit.kind == "entry")
-    return [split_bullet("\n".join(lines[unit.start : unit.end]))[1] for unit in found]
-
-
-def score_repo(repo: Path, show: bool) -> None:
-    """Entries are compared within a folder. Exact copies of a text count once."""
-    folders: dict[Path, list[str]] = defaultdict(list)
-    for path in sorted(repo.rglob("*")):
-        if path.is_file() and not path.name.startswith("LICENSE"):
-            folders[path.parent] += entries(path)
-    findings: dict[tuple[Path, str, str], str] = {}
-    for folder, texts in folders.items():
-        index = SimilarityIndex()
-        for key, text in enumerate(texts):
-            index.add(str(key), text)
-        for key, text in enumerate(texts):
-            for other_key, relation in index.related(str(key)):
-                one, other = sorted((text, texts[int(other_key)]))
-                findings[folder, one, other] = "copy" if one == other else relation.check
-    total = sum(map(len, folders.values()))
-    kinds = list(findings.values())
-    counts = ", ".join(f"{kinds.count(k)} {k}" for k in ("copy", "duplicate", "conflict"))
-    print(f"  {repo.name}: {total} entries, {100 * len(kinds) / total:.1f} per 100 ({counts})")
-    for (_, one, other), kind in findings.items():
-        if show:
-            print(f"    {kind}: {one_line(one)} | {one_line(other)}")
+def score_proposals(entries: Path, folder: Path, *, semantic: bool, verbose: bool) -> None:
+    by_repo = defaultdict(list)
+    for row in map(json.loads, entries.read_text("utf-8").splitlines()):
+        by_repo[row["repo"]].append(row)
+    with PROPOSALS.open(encoding="utf-8", newline="") as stream:
+        proposals = {
+            row["entry"]: row["proposal"] for row in csv.DictReader(stream, delimiter="\t")
+        }
+    places = []
+    for number, rows in enumerate(by_repo.values()):
+        root = folder / str(number)
+        subprocess.run(["git", "init", "--quiet", str(root)], check=True)
+        curator = Curator.open(root)
+        ids = {
+            row["id"]: curator.write("fact", row["text"], title=row["title"] or None).id
+            for row in rows
+        }
+        if semantic:
+            with (root / ".curator/config.toml").open("a") as config:
+                config.write("\n[search]\nsemantic = true\n")
+            curator = Curator.open(root)
+            curator.search("fetch the model")
+        workspace = Workspace(root)
+        for key in filter(ids.__contains__, proposals):
+            proposal = curator.write("rule", proposals[key])
+            workspace.refresh()
+            shown = [one.entry.id for one in similar(workspace, proposal)]
+            curator.reject(proposal.id)
+            places.append(shown.index(ids[key]) if ids[key] in shown else None)
+            if verbose and places[-1] is None:
+                print(f"  missed: {proposals[key]}")
+    found = len(places) - places.count(None)
+    print(f"Of {len(places)} proposals: {found} in the top three, {places.count(0)} first")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Measure the duplicate and conflict checks.")
-    parser.add_argument("corpus", nargs="?", type=Path)
-    parser.add_argument("--show", action="store_true")
-    arguments = parser.parse_args()
-    for path in sorted(PAIRS.glob("*.tsv")):
-        score_pairs(path, arguments.show)
-    if arguments.corpus:
-        print("Findings in the corpus")
-        for repo in sorted(path for path in arguments.corpus.iterdir() if path.is_dir()):
-            score_repo(repo, arguments.show)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("entries", type=Path)
+    parser.add_argument("--semantic", action="store_true", help="use the semantic extra")
+    parser.add_argument("--verbose", action="store_true", help="list the misses")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["CURATOR_HOME"] = f"{folder}/home"
+        score_proposals(
+            options.entries, Path(folder), semantic=options.semantic, verbose=options.verbose
+        )
     score_scaling()
 
 

@@ -1,26 +1,38 @@
-"""Entries that a new one repeats, opposes or resembles."""
+"""The live entries closest to one, so that a person sees what it repeats or contradicts."""
 
-from curator_tui.checks.pairs import can_meet
+from typing import Literal, NamedTuple
+
+from curator_tui.checks.pairs import relation_of
 from curator_tui.checks.passage import passage_of
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import KNOWLEDGE
-from curator_tui.recall.search.engine import relevant
+from curator_tui.recall.search.engine import nearest
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
-from curator_tui.text.similarity.compare import compare
 
-_CLOSE = 0.5
-_MOST = 3
+MOST = 3
+_COMPARED = 20
 
 
-def similar(workspace: Workspace, entry: Entry) -> list[tuple[str, Entry]]:
-    """Each with how it relates: `duplicate`, `conflict` or `similar`."""
+class Similar(NamedTuple):
+    relation: Literal["duplicate", "conflict", "similar"]
+    entry: Entry
+
+    @property
+    def heading(self) -> str:
+        return " > ".join(self.entry.headings)
+
+    def to_dict(self) -> dict[str, object]:
+        return self.entry.to_dict() | {"relation": self.relation, "heading": self.heading}
+
+
+def similar(workspace: Workspace, entry: Entry) -> list[Similar]:
+    """Closest first. A duplicate or a conflict goes before what only shares words."""
     lanes = KNOWLEDGE if entry.lane in KNOWLEDGE else [entry.lane]
-    found: list[tuple[str, Entry]] = []
-    for hit in relevant(workspace, entry.text, [Slice(lanes)], 20):
-        if hit.entry.id not in (entry.id, entry.supersedes):
-            ours, theirs = passage_of(entry), passage_of(hit.entry)
-            relation = can_meet(ours, theirs) and compare(ours.claim, theirs.claim)
-            if relation or hit.score >= _CLOSE:
-                found.append((relation.check if relation else "similar", hit.entry))
-    return sorted(found, key=lambda pair: pair[0] == "similar")[:_MOST]
+    ours, found = passage_of(entry), []
+    for other in nearest(workspace, entry.text, [Slice(lanes)], _COMPARED):
+        is_linked = other.id in (entry.id, entry.supersedes, entry.removes)
+        if not (is_linked or other.removes or other.supersedes == entry.id):
+            relation = relation_of(ours, passage_of(other))
+            found.append(Similar(relation.check if relation else "similar", other))
+    return sorted(found, key=lambda one: one.relation == "similar")[:MOST]

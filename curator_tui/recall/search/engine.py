@@ -16,6 +16,7 @@ from curator_tui.recall.search.vocabulary import Vocabulary
 from curator_tui.store.fulltext import Allowed, Index
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
+from curator_tui.text.english import FILLER
 
 # A short word is one slip from many others. A person sees a wrong guess; an agent is misled.
 _SHORTEST_TYPO_IN_QUERY = 4
@@ -97,6 +98,23 @@ def relevant(
         Hit(entry, round(match.score, 3), _words(keywords, match))
         for match, entry in _load(kept[:limit])
     ]
+
+
+def nearest(workspace: Workspace, text: str, within: Sequence[Slice], limit: int) -> list[Entry]:
+    """The entries most like a text, however little that is. It never downloads a model."""
+    keywords = keywords_in(text)
+    if not keywords:
+        return []
+    vocabulary = Vocabulary([Index(store) for store in workspace.stores])
+    vocabulary.look_up(keywords, _SHORTEST_TYPO_IN_TASK)
+    allowed = Allowed(within)
+    pool = matches(vocabulary, keywords, allowed, limit)
+    pool = [match for match in pool if any(word.salience > FILLER for word in match.hits)]
+    if _wants_meaning(workspace):
+        from curator_tui.recall.search.semantic import blend_for_entry
+
+        pool = blend_for_entry(workspace, text, vocabulary, keywords, allowed, pool)
+    return [entry for _, entry in _load(pool[:limit])]
 
 
 def _wants_meaning(workspace: Workspace) -> bool:

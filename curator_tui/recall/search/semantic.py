@@ -18,6 +18,7 @@ _OTHER_TOKEN = 0.3
 _CLOSE_FOR_QUERY = 0.2
 _CLOSE_FOR_TASK = 0.4
 _MOST_NEW_FOR_TASK = 64
+
 _SMALL_STORE = 50
 
 
@@ -36,7 +37,31 @@ def blend_for_query(
     pool: Sequence[Match],
 ) -> list[Match]:
     model = models.load(workspace, may_download=True)
-    similar = _similarities(model, words, vocabulary, keywords, allowed, None)
+    return _blend(pool, _similarities(model, words, vocabulary, keywords, allowed, None))
+
+
+def blend_for_entry(
+    workspace: Workspace,
+    text: str,
+    vocabulary: Vocabulary,
+    keywords: Sequence[Keyword],
+    allowed: Allowed,
+    pool: Sequence[Match],
+) -> list[Match]:
+    """An agent may be waiting for its write, so without a model words alone decide."""
+    try:
+        model = models.load(workspace, may_download=False)
+    except CuratorError:
+        return list(pool)
+    # The entry itself is the best match by far, which would flatten the scores of the rest.
+    scale = pool[1].score if len(pool) > 1 else 1
+    pool = [match._replace(score=min(match.score, scale)) for match in pool]
+    return _blend(
+        pool, _similarities(model, text, vocabulary, keywords, allowed, _MOST_NEW_FOR_TASK)
+    )
+
+
+def _blend(pool: Sequence[Match], similar: dict[tuple[Index, int], _Similarity]) -> list[Match]:
     best = (pool[0].score if pool else 0) or 1
     found = {(m.source, m.row): m._replace(score=m.score / best) for m in pool}
     for place, similarity in similar.items():
