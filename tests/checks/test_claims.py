@@ -82,7 +82,9 @@ def test_a_symbol_that_the_source_lost(repo, name, code):
 
 def test_names_that_are_absent_but_not_stale(repo):
     repo.write("tests/test_a.py", "def fake_clock(): ...\n")
-    change(repo, "a.py", "def load_fares(): use_memo()\ndef save_fares(): ...\n")
+    change(
+        repo, "a.py", "def load_fares(): use_memo()\ndef save_fares(): ...\nclass FareTable: ...\n"
+    )
     repo.write("tests/test_a.py", "")
     change(repo, "a.py", "def saveFares(): ...\n")
     for text in (
@@ -93,7 +95,7 @@ def test_names_that_are_absent_but_not_stale(repo):
         "```python\ndef load_fares(): ...\n```",
     ):
         assert find(repo, text) == []
-    assert names(repo, "```python\nif not shop.has(load_fares): ...\n```") == ["load_fares"]
+    assert names(repo, "```python\nif not shop.has(FareTable): ...\n```") == ["FareTable"]
 
 
 def test_a_staged_removal_counts(repo):
@@ -193,7 +195,13 @@ def test_a_tool_whose_place_a_rival_has(repo):
     depend(repo, vitest="^3")
     (stale,) = find(repo, "Tests run in Jest.")
     assert stale.detail == "`jest` is in no manifest. package.json has vitest."
-    for text in ("Use Vitest, never Jest", "It has a Jest-like API", "We support Jest reports"):
+    for text in (
+        "Use Vitest, never Jest",
+        "It has a Jest-like API",
+        "We support Jest reports",
+        "## Jest",
+        "Reports: Jest, Mocha",
+    ):
         assert find(repo, text) == []
     add(repo, "web/jest.config.js")
     assert find(repo, "Tests run in Jest.") == []

@@ -76,6 +76,8 @@ def test_ways_to_cite_a_path(auth_gone, text):
         "Ignore the old `a.py`, `b.py` or `src/auth.py`",
         "It was refactored from one long `src/auth.py`",
         "Install it with `npm i -g src/auth.py`",
+        "Never:\n- Commit `src/auth.py`",
+        "```\nsrc/auth.py  # ❌ Wrong place\n```",
         "Do not recreate `src/auth.py`",
         "Use `src/app.py` instead of `src/auth.py`",
         "Removed files:\n- `src/auth.py`",
@@ -314,8 +316,7 @@ def test_no_fix_reverses_a_sentence(repo):
     add(repo, "old.py")
     move(repo, "old.py", "new.py")
     assert find(repo, "We use `new.py`, not `old.py`") == []
-    text = "`new.py` is quicker than `old.py`"
-    assert fixed(repo, text) == text
+    assert find(repo, "`new.py` is quicker than `old.py`") == []
 
 
 def test_a_link_to_a_heading_that_is_gone(repo):

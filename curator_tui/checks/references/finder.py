@@ -57,7 +57,7 @@ class ReferenceFinder:
         found: dict[str, Stale] = {}
         for stale in claims:
             if _stands(stale, excerpt):
-                found.setdefault(stale.detail, _with_a_safe_fix(stale, text))
+                found.setdefault(stale.detail, stale)
         return sorted(found.values(), key=lambda stale: stale.offset)
 
     def _paths_and_scripts(self, excerpt: Excerpt) -> Iterator[Stale]:
@@ -74,7 +74,7 @@ class ReferenceFinder:
             is_relative = first.form <= Form.IMPORT or written.startswith(".")
             verdict = self._judge(first, excerpt.link_bases if is_relative else excerpt.folders)
             spans = ((use.offset, use.offset + len(written)) for use in uses)
-            if verdict and not any(is_excused(excerpt.text, *span) for span in spans):
+            if verdict and not any(is_excused(excerpt, *span) for span in spans):
                 yield verdict.on("command" if uses[0].call else "path", written, uses[0].offset)
 
     def _judge(self, mention: Mention, folders: tuple[str, ...]) -> Verdict | None:
@@ -98,17 +98,17 @@ class ReferenceFinder:
 
 def _stands(stale: Stale, excerpt: Excerpt) -> bool:
     span = stale.offset, stale.offset + len(stale.reference)
-    if stale.kind != "tree" and is_excused(excerpt.text, *span):
+    if stale.kind != "tree" and is_excused(excerpt, *span):
         return False
-    return not (stale.is_weak and may_be_elsewhere(excerpt, *span))
+    return not (
+        _names_both(stale, excerpt.text) or (stale.is_weak and may_be_elsewhere(excerpt, *span))
+    )
 
 
-def _with_a_safe_fix(stale: Stale, text: str) -> Stale:
-    """A text that names both is about the difference, which a fix would wipe out."""
-    if stale.replacement is None:
-        return stale
-    names_both = re.search(rf"(?<![\w./-]){re.escape(stale.replacement)}(?![\w/-]|\.\w)", text)
-    return stale._replace(replacement=None) if names_both else stale
+def _names_both(stale: Stale, text: str) -> bool:
+    """A text with the old name and the new is about the difference, which a fix would wipe out."""
+    new = re.escape(stale.replacement or "")
+    return bool(new and re.search(rf"(?<![\w./-]){new}(?![\w/-]|\.\w)", text))
 
 
 def corrected(text: str, stale: Stale) -> str:

@@ -121,7 +121,11 @@ class PathJudge:
 
     def _dead_pattern(self, written: str, places: list[str], tail: str) -> Verdict | None:
         # With no folder of its own, a glob names a kind of file and not a place.
-        if "*" in written.partition("/")[0] or written.count("*") > _MOST_STARS:
+        if (
+            "*" in written.partition("/")[0]
+            or "/*/" in written[: written.find("/") + 3]
+            or written.count("*") > _MOST_STARS
+        ):
             return None
         globs = [glob for glob in (*places, tail) if glob]
         if any(any(self._tree.index.matching(glob)) for glob in globs):
@@ -168,7 +172,10 @@ class PathJudge:
         homes = [
             home for place in places if (home := split(place.rstrip("/"))[0]) in self._tree.index
         ]
-        if not homes and folder.count("/") > 1:
+        # Agents' own folders, such as `.claude/rules/`, are named wherever they are explained.
+        if "." not in name and folder.startswith("."):
+            return False
+        if not homes and folder.count("/") > 1 and "." in name:
             homes = self._tree.index.ending(folder)
         if not homes or any(self._tree.ignores(f"{home}{name}/") for home in homes):
             return False

@@ -34,7 +34,7 @@ _NOT_SOURCE = re.compile(
     r"|^\.curator(?:/|-)"
 )
 _TEST = re.compile(r"(?i)(?:^|[/_.])(?:tests?|specs?|e2e|docs?)[/_.]")
-_MOST_PATCH_BYTES = 150_000_000
+_MOST_PATCH_BYTES = 100_000_000
 """How much of history's diffs is read, newest first. It bounds the time on a very large repo."""
 
 _IN_A_WORD = (string.ascii_letters + string.digits + "_.-").encode()

@@ -66,6 +66,9 @@ def _judge_name(
 
 def _is_illustration(name: str, block: Stretch) -> bool:
     """Whether an example makes the name up itself, or shows what not to do."""
+    # Examples are full of names like `fetchData`, and most repos have had one at some time.
+    if re.fullmatch(r"[a-z]+[A-Z_][a-z]+", name):
+        return True
     defines = rf"\b{_DEFINES} (?:\([^)\n]*\) )?{name}\b|(?<![.\w]){name} ?(?::?=|:)"
     return bool(re.search(defines, block.text) or _BAD_EXAMPLE.search(block.text))
 

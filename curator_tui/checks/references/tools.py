@@ -11,7 +11,7 @@ from curator_tui.checks.references.manifests import package_name
 from curator_tui.checks.references.mentions import has_extension
 from curator_tui.checks.references.tree import text_of
 from curator_tui.checks.references.verdict import Stale, Verdict
-from curator_tui.checks.references.wording import is_ruled_out, sentence
+from curator_tui.checks.references.wording import is_aside, is_ruled_out, sentence
 
 # Each line holds tools that do one job. After `=` stand the packages that provide one.
 _RIVALS = """
@@ -64,7 +64,9 @@ _PROPER_NAME = re.compile(
     r"(?<=[\w,:*+] |[-(] |.\(|\*\*)"
     r"(?:[A-Z][A-Za-z0-9]{2,}(?:-\w+)*|[a-z]+(?:-[a-z]+)+)(?![\w/-]|\.\w)"
 )
-_NOT_OURS = re.compile(r"\b(?:support|compatib|detect|similar|inspired|style|either|or\b|plugin)")
+_NOT_OURS = re.compile(
+    r"\b(?:support|compatib|detect|similar|inspired|style|either|or\b|plugin|adapter)"
+)
 
 
 class _Tool(NamedTuple):
@@ -83,12 +85,15 @@ def _tools() -> dict[str, _Tool]:
 
 
 _TOOLS = _tools()
-_TOOL = re.compile(rf"(?i)(?<![\w./@-])(?:{'|'.join(_TOOLS)})(?![\w/-]|\.\w)")
+_TOOL = re.compile(rf"(?i)(?<![\w./@-])(?:{'|'.join(_TOOLS)})(?![\w/'’-]|\.\w)")
+_ALSO_WORDS = ("black", "rollup", "biome", "flask", "husky", "drizzle", "sphinx", "clap", "ty")
 
 
 def stale_tools(evidence: Evidence, excerpt: Excerpt) -> Iterator[Stale]:
     for written, at, verdict in _judged(evidence, excerpt):
-        if verdict and not is_ruled_out(excerpt.text, at, at + len(written)):
+        place = excerpt.text, at, at + len(written)
+        # A heading that is only a tool's name opens a guide to it.
+        if verdict and not (is_ruled_out(*place) or is_aside(*place) or excerpt.text[0] == "#"):
             yield verdict.on("tool", written, at)
 
 
@@ -97,8 +102,8 @@ def _judged(evidence: Evidence, excerpt: Excerpt) -> Iterator[tuple[str, int, Ve
     for stretch in (*excerpt.prose, *(line for line in lines if line.language is not None)):
         for match in _TOOL.finditer(stretch.text):
             at, name = stretch.offset + match.start(), match[0].lower()
-            is_a_colour = match[0] == "black" and not any("black" in line.text for line in lines)
-            if not is_a_colour:
+            is_code = any(0 <= at - line.offset < len(line.text) for line in lines)
+            if is_code or match[0] not in _ALSO_WORDS:
                 around = sentence(excerpt.text, at, at + len(name))
                 yield match[0], at, _known_tool(evidence, name, around)
     for span in excerpt.spans:
@@ -126,12 +131,15 @@ def _known_tool(evidence: Evidence, name: str, around: str) -> Verdict | None:
     rivals = {rival: path for rival in tool.rivals if (path := _manifest_with(evidence, rival))}
     if not (drop or rivals) or _is_set_up(evidence, name):
         return None
+    # In a list of tools that the repo lacks, it is an option and not a claim.
+    if any(re.search(rf"\b{other}\b", around) for other in set(tool.rivals) - rivals.keys()):
+        return None
     instead = "".join(f" {path} has {rival}." for rival, path in list(rivals.items())[:1])
     if drop:
         detail = f"`{name}` is in no manifest. It left {drop.path} in {drop.commit}.{instead}"
         return Verdict(detail, drop.commit.id, is_weak=True)
     # Beside its rival it is being compared, and not claimed.
-    if any(rival in around for rival in tool.rivals):
+    if any(rival in around for rival in rivals):
         return None
     return Verdict(f"`{name}` is in no manifest.{instead}", is_weak=True)
 

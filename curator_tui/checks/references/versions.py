@@ -10,7 +10,7 @@ from curator_tui.checks.references.excerpt import Excerpt
 from curator_tui.checks.references.index import split
 from curator_tui.checks.references.manifests import Manifest, package_name
 from curator_tui.checks.references.verdict import Stale, Verdict
-from curator_tui.checks.references.wording import is_ruled_out, sentence
+from curator_tui.checks.references.wording import is_aside, is_ruled_out, sentence
 
 _CLAIM = re.compile(
     r"(?<![\w./@-])(?P<name>(?:Tailwind |Spring |Material[ -]|React )?@?[A-Za-z][\w./-]*)"
@@ -83,10 +83,9 @@ def stale_versions(evidence: Evidence, excerpt: Excerpt) -> Iterator[Stale]:
                 continue
             if not _INTRODUCED.search(excerpt.text[max(start - 60, 0) : start].rpartition("\n")[2]):
                 continue
-            around = sentence(excerpt.text, start, end)
-            # A long sentence is seldom about what this project runs on.
-            is_aside = _NOT_A_CLAIM.search(around) or len(re.findall(r"\b[a-z]+ ", around)) > 18
-            if not (is_aside or is_ruled_out(excerpt.text, start, end)):
+            place = excerpt.text, start, end
+            is_no_claim = _NOT_A_CLAIM.search(sentence(*place)) or is_aside(*place)
+            if not (is_no_claim or is_ruled_out(*place)):
                 yield verdict.on("version", claim[0], start)
         for own in _OWN_VERSION.finditer(stretch.text):
             if verdict := _own_version(evidence, excerpt, own[1]):

@@ -5,6 +5,7 @@ import re
 from curator_tui.checks.references.excerpt import Excerpt
 
 _REACH = 240
+_MOST_WORDS = 16
 _SENTENCE_END = re.compile(r"[.!?](?=\s)|[。！？]|\n(?=\s*(?:[-*+|#\n]|\d+[.)]|```))")
 # A name such as `legacy/removed.py` says nothing about its neighbours.
 _OTHER_NAME = re.compile(r"`[^`\n]*`|(?<![\w./-])[\w-]*(?:[/.][\w-]+)+/?", re.ASCII)
@@ -17,8 +18,9 @@ _GONE = (
 _BEFORE = re.compile(
     rf"\b(?:{_GONE}(?! (?:by|with|(?:in)?to)\b)|formerly|previously|originally|used to|no longer"
     r"|got rid of|there (?:is|are) no|there's no)\b(?:[^\w;]+\w+){0,6}[^\w;]*$"
-    r"|\b(?:old|former|legacy|no|not|was|instead of|rather than|replaces|replacing|supersedes"
-    r"|remove|delete)(?: the| an?)?\W*$"
+    r"|\b(?:old|original|former|legacy|no|not|was|instead of|rather than|replaces|replacing"
+    r"|supersedes|remove|delete)(?: the| an?)?\W*$"
+    r"|\bignores? "
     r"|\b(?:not|don['’]t|never) (?:\w+ or )?(?:use|add|(?:re-?)?(?:create|introduce|add)|restore"
     r"|bring back|look for|commit)\b(?:[^\w;]+\w+){0,3}[^\w;]*$"
     # A line of a change log was true when it was written.
@@ -41,6 +43,10 @@ _MADE = re.compile(
     r"|(?:writes?|written|saves?|saved|outputs?)(?: \w+){0,3} (?:to|as))(?: an?| the| new)*\W*$"
     r"| >>? ?$|\b(?:cp|mv|ln)(?: -\w+)* [^\s-]\S* $"
 )
+_FORBIDS = re.compile(
+    r"(?i)^\W*(?:\w+ )?(?:never|don['’]?ts?|do not|must not|forbidden)(?: do)?\W*$"
+)
+_MARKED_WRONG = re.compile(r"(?i)^\W*?(?:[❌🚫]|(?:#|//) *(?:wrong|bad)\b)")
 _INSTALLED = re.compile(r"\b(?:(?:npm|pnpm|yarn|bun) (?:i|install|add)|npx|bunx)(?: -[\w-]+)* $")
 _PUT_THERE = re.compile(r"\b(?:put|place|add|save|store)s? [\w ,]{1,60} (?:in|into|under|to) $")
 _ELSEWHERE = re.compile(
@@ -73,9 +79,14 @@ def is_of_another_time(excerpt: Excerpt) -> bool:
     return bool(_LEAD_IN.match(excerpt.text) or any(map(_NOT_TODAY.search, excerpt.headings[-2:])))
 
 
-def is_excused(text: str, start: int, end: int) -> bool:
+def is_excused(excerpt: Excerpt, start: int, end: int) -> bool:
     """Whether the text itself says that this is gone, is past, or is yet to be made."""
+    text = excerpt.text
     before, after = (_OTHER_NAME.sub("x", side) for side in _sentence(text, start, end))
+    if any(map(_FORBIDS.search, (_lead_in(text, start), *excerpt.headings[-1:]))):
+        before = f"never {before.lstrip('-*+ ')}"
+    if _MARKED_WRONG.search(text[end : end + _REACH].partition("\n")[0]):
+        return True
     before, after = _LIST_SO_FAR.sub("", before), _REST_OF_LIST.sub("", after)
     # "Put helpers in `util.go`" names no one file, but a kind of them.
     is_convention = "/" not in text[start:end] and "." in text[start:end]
@@ -106,6 +117,11 @@ def is_ruled_out(text: str, start: int, end: int) -> bool:
     """Whether it is named only to say that it is not to be used."""
     sides = (_sentence(text, start, end)[0], _lead_in(text, start))
     return any(_RULED_OUT.search(_OTHER_NAME.sub("x", side)) for side in sides)
+
+
+def is_aside(text: str, start: int, end: int) -> bool:
+    """A long sentence is seldom a statement of what the project is built with."""
+    return len(re.findall(r"\b[a-z]+ ", sentence(text, start, end))) > _MOST_WORDS
 
 
 def sentence(text: str, start: int, end: int) -> str:

@@ -67,7 +67,8 @@ def _synonyms() -> dict[str, str]:
 @lru_cache(maxsize=1 << 15)
 def term(word: str) -> str:
     """Code stays as it is, unless it is one word."""
-    stemmed = stem(word.strip("`").rstrip("/") or word)
+    word = word.strip("`").rstrip("/") or word
+    stemmed = stem(word) if word.islower() else word
     return _synonyms().get(stemmed, stemmed)
 
 
