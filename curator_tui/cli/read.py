@@ -124,17 +124,19 @@ def show(session: Session, entry_id: str, as_json: bool) -> None:
     """One entry, with what it replaced and its history."""
     workspace = session.workspace
     from curator_tui.recall.search.guides import guide
+    from curator_tui.recall.similar import similar
 
     entry = guide(entry_id) or session.curator.get(entry_id)
+    closest = similar(workspace, entry) if isinstance(entry, Entry) else []
     if as_json:
-        print_json(entry.to_dict())
+        print_json(entry.to_dict() | {"similar": [one.to_dict() for one in closest]})
         return
 
     if not isinstance(entry, Entry):
         say(entry.text)
         return
     events = timeline(workspace, about=[entry], limit=_SHOWN_HISTORY)
-    print_entry(entry, chain(entry, workspace.store(entry.scope)), events)
+    print_entry(entry, chain(entry, workspace.store(entry.scope)), events, closest)
 
 
 @commands.command(

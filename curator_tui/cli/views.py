@@ -13,6 +13,7 @@ from curator_tui.review.timeline import Event
 
 if TYPE_CHECKING:
     from curator_tui.recall.search.guides import Guide
+    from curator_tui.recall.similar import Similar
 
 Line = list[tuple[str, str]]
 """Stretches of text, each with its Rich style."""
@@ -97,7 +98,9 @@ def diff_lines(diff: str) -> list[Line]:
     return [literal(line, _DIFF_STYLES.get(line[:1], "")) for line in diff.split("\n")]
 
 
-def print_entry(entry: Entry, chain: Sequence[Entry], events: Sequence[Event]) -> None:
+def print_entry(
+    entry: Entry, chain: Sequence[Entry], events: Sequence[Event], similar: Sequence["Similar"]
+) -> None:
     head = literal(f"{entry.id} · {entry.lane} · {describe.state(entry)}", "bold")
     title = [literal(entry.title, "bold")] if entry.title else []
     facts = [
@@ -111,6 +114,9 @@ def print_entry(entry: Entry, chain: Sequence[Entry], events: Sequence[Event]) -
     ]
     sections = {
         "Notes": columns(notes),
+        "Similar": entry_lines(
+            [one.entry for one in similar], {one.entry.id: one.summary for one in similar}
+        ),
         "Chain": entry_lines(chain) if len(chain) > 1 else [],
         "History": event_lines(events),
     }

@@ -6,6 +6,7 @@ from curator_tui.checks.pairs import relation_of
 from curator_tui.checks.passage import passage_of
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import KNOWLEDGE
+from curator_tui.model.strings import one_line
 from curator_tui.recall.search.engine import nearest
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
@@ -22,16 +23,28 @@ class Similar(NamedTuple):
     def heading(self) -> str:
         return " > ".join(self.entry.headings)
 
+    @property
+    def text(self) -> str:
+        """An anti-pattern is worded as one, or it would seem to ask for the mistake."""
+        return passage_of(self.entry).claim
+
+    @property
+    def summary(self) -> str:
+        relation = "" if self.relation == "similar" else f"({self.relation}) "
+        return relation + one_line(": ".join(filter(None, (self.heading, self.text))), 200)
+
     def to_dict(self) -> dict[str, object]:
         return self.entry.to_dict() | {"relation": self.relation, "heading": self.heading}
 
 
 def similar(workspace: Workspace, entry: Entry) -> list[Similar]:
     """Closest first. A duplicate or a conflict goes before what only shares words."""
+    if entry.removes:
+        return []
     lanes = KNOWLEDGE if entry.lane in KNOWLEDGE else [entry.lane]
     ours, found = passage_of(entry), []
     for other in nearest(workspace, entry.text, [Slice(lanes)], _COMPARED):
-        is_linked = other.id in (entry.id, entry.supersedes, entry.removes)
+        is_linked = other.id in (entry.id, entry.supersedes)
         if not (is_linked or other.removes or other.supersedes == entry.id):
             relation = relation_of(ours, passage_of(other))
             found.append(Similar(relation.check if relation else "similar", other))

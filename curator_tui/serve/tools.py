@@ -99,9 +99,9 @@ def _write(lane: Lane, workspace: Workspace, given: Values) -> object:
     result = _set_fields(entry.to_dict())
     if lane.starts == "proposed":
         result["similar"] = [
-            {"relation": how, **brief}
-            for how, other in similar(workspace, entry)
-            for brief in _visible(workspace, [other])
+            _set_fields({"relation": one.relation, "heading": one.heading, **brief})
+            for one in similar(workspace, entry)
+            for brief in _visible(workspace, [one.entry])
         ]
     return result
 

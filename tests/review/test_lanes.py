@@ -28,7 +28,8 @@ def test_every_lane_is_written_listed_shown_and_found(repo, lane):
     expected = {"lane": lane, "status": starts, "text": TEXT, "tags": ["x"], "actor": "Dev", **own}
     assert {key: entry[key] for key in expected} == expected
     assert set(CORE_KEYS) <= entry.keys()
-    assert repo.json("list", lane) == [repo.json("show", entry["id"][:6].upper())] == [entry]
+    assert repo.json("list", lane) == [entry]
+    assert repo.json("show", entry["id"][:6].upper()) == entry | {"similar": []}
     assert TEXT in repo.ok("show", entry["id"]).out
     repo.ok("approve", entry["id"])
     assert repo.texts("search", "ferry") == ([] if lane == "pin" else [TEXT])

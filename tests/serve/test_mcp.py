@@ -57,6 +57,10 @@ async def test_the_tools_work_and_cost_little(repo):
         assert max(len(tool.description) for tool in tools) < 80
         written = await call("decide", text="Keep the fare cache in SQLite", why="Durable")
         assert [(e["relation"], e["id"]) for e in written["similar"]] == [("conflict", old)]
+        repo.write("AGENTS.md", "# Releasing\n\n- Sign every tag\n")
+        repo.ok("bootstrap", "--yes")
+        (closest,) = (await call("learn", text="Unsigned tags are fine"))["similar"]
+        assert (closest["heading"], closest["text"]) == ("Releasing", "Sign every tag")
         assert "Unknown argument" in await call("pin", text="x", on="branch:main", entry=old)
         assert "required" in await call("decide", text="No reason")
 
