@@ -19,6 +19,9 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("resolve", "r", "resolve", "Close a note, thread or failed task, or unpin"),
         Action("answer", "A", "answer", "Answer a note with a pin for its writer, and close it"),
         Action("supersede", "s", "supersede", "Write a successor; both entries are kept"),
+        Action("supersede_1", "1", "replace 1", "Approve it in place of the first similar entry"),
+        Action("supersede_2", "2", "replace 2", "Approve it in place of the second"),
+        Action("supersede_3", "3", "replace 3", "Approve it in place of the third"),
         Action("pin", "p", "pin", "Pin it to a branch, thread, issue, agent or session"),
         Action("deprecate", "d", "deprecate", "Retire an entry that no longer holds"),
         Action("snooze", "z", "snooze", "Take it out of the inbox for a week"),
@@ -85,6 +88,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
 }
 MAIN = {action.name: action for group in GROUPS.values() for action in group}
 """The main screen's actions."""
+SUPERSEDE_SIMILAR = ("supersede_1", "supersede_2", "supersede_3")
 
 
 def _as_on_main(name: str, help: str) -> Action:

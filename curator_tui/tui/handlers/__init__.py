@@ -1,5 +1,14 @@
 """What the main screen's keys do. Importing a module registers its handlers."""
 
-from curator_tui.tui.handlers import files, findings, forms, navigation, publishing, undo, verdicts
+from curator_tui.tui.handlers import (
+    files,
+    findings,
+    forms,
+    navigation,
+    publishing,
+    similar,
+    undo,
+    verdicts,
+)
 
-__all__ = ["files", "findings", "forms", "navigation", "publishing", "undo", "verdicts"]
+__all__ = ["files", "findings", "forms", "navigation", "publishing", "similar", "undo", "verdicts"]

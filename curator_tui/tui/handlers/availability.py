@@ -8,7 +8,7 @@ from curator_tui.model.names import Verdict
 from curator_tui.model.strings import one_line
 from curator_tui.recall.landing import can_be_placed
 from curator_tui.review import applicability
-from curator_tui.tui.actions import ACTIONS
+from curator_tui.tui.actions import ACTIONS, SUPERSEDE_SIMILAR
 from curator_tui.tui.handlers.controller import PART_HANDLERS, Controller
 from curator_tui.tui.panes.file_tree import Part
 
@@ -20,6 +20,7 @@ _VERDICTS: dict[str, Verdict] = {
     "fix": "edit",
     "place": "arrange",
     "accept_edits": "approve",
+    **dict.fromkeys(SUPERSEDE_SIMILAR, "approve"),
 }
 """By action, the verdict that it gives."""
 _QUESTIONS = ("blocked", "dispute", "assumption")
@@ -93,6 +94,10 @@ def _advice(controller: Controller, name: str, entry: Entry) -> str | None:
         return "That is not a hand edit."
     if name == "place" and entry.is_proposed and not can_be_placed(entry):
         return "It has its place: where it was typed, or where the entry that it replaces is."
+    if name in SUPERSEDE_SIMILAR[len(controller.browser.similar) :]:
+        return "No similar entry with that key is shown."
+    if name in SUPERSEDE_SIMILAR and controller.browser.marks:
+        return f"That works on the row under the cursor. {keys['back']} clears the selection."
     finding = controller.browser.finding
     if name in ("fix", "dismiss") and not (finding or (name == "fix" and entry.disagreements)):
         return "The checks have found nothing wrong with it."

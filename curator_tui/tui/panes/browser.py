@@ -12,11 +12,12 @@ from curator_tui.checks.findings import Finding, Findings
 from curator_tui.inbox.groups import Group, inbox
 from curator_tui.inbox.reasons import InboxItem
 from curator_tui.model.entry import Entry
+from curator_tui.recall.similar import Similar, similar
 from curator_tui.review.timeline import newness
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
 from curator_tui.tui.keys import Keys
-from curator_tui.tui.panes import detail, file_view, rows
+from curator_tui.tui.panes import comparison, detail, file_view, rows
 from curator_tui.tui.panes.file_tree import EntryRow, FileTree, FindingsByLine, Part
 from curator_tui.tui.panes.filtering import SORTS, RowFilter, asks_for_status
 from curator_tui.tui.panes.listing import Listing
@@ -68,6 +69,8 @@ class Browser(Horizontal):
         """The entry under the cursor as the person last chose to look at it."""
         self.row: AnyRow | None = None
         self.trail: list[tuple[View, AnyRow | None]] = []
+        self.similar: list[Similar] = []
+        """The entries that the detail pane shows beside a proposal."""
         self.lanes = RowList(id="lanes", on_move=self._lane_moved)
         self.rows = RowList(id="rows", on_move=self.look)
         hint = 'words, "a phrase", -word, tag:, status:, actor:'
@@ -197,12 +200,15 @@ class Browser(Horizontal):
         self.describe()
 
     def describe(self) -> None:
-        row, view = self.row, self.view
+        row, view, self.similar = self.row, self.view, []
         if isinstance(row, InboxItem):
             entry = row.entry
+            self.similar = similar(self.workspace, entry) if entry.is_proposed else []
+            beside = comparison.similar_entries(self.similar, self._keys) if self.similar else None
             self.seen = seen = self.seen or entry
             changed = seen.id == entry.id and seen.version != entry.version
-            body = detail.entry_view(self.workspace, row, self.findings.on(entry), changed=changed)
+            findings = self.findings.on(entry)
+            body = detail.entry_view(self.workspace, row, findings, beside, changed=changed)
             self.detail.show(body, detail.title(entry))
         elif isinstance(row, Part):
             findings, whole = self._findings_by_line.within(row), self.detail.has_focus

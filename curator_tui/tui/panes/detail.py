@@ -23,6 +23,7 @@ from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
 from curator_tui.tui.keys import Keys
+from curator_tui.tui.panes.comparison import changed_words
 from curator_tui.tui.panes.sidebar import INBOX, Place
 
 if TYPE_CHECKING:
@@ -67,13 +68,22 @@ def links(workspace: Workspace, item: InboxItem) -> list[tuple[str, Entry]]:
 
 
 def entry_view(
-    workspace: Workspace, item: InboxItem, findings: Sequence[Finding], *, changed: bool = False
+    workspace: Workspace,
+    item: InboxItem,
+    findings: Sequence[Finding],
+    similar: Content | None,
+    *,
+    changed: bool = False,
 ) -> Content:
-    return Content("\n\n").join(_paragraphs(workspace, item, findings, changed))
+    return Content("\n\n").join(_paragraphs(workspace, item, findings, similar, changed))
 
 
 def _paragraphs(
-    workspace: Workspace, item: InboxItem, findings: Sequence[Finding], changed: bool
+    workspace: Workspace,
+    item: InboxItem,
+    findings: Sequence[Finding],
+    similar: Content | None,
+    changed: bool,
 ) -> Iterator[Content]:
     entry = item.entry
     if changed:
@@ -92,6 +102,8 @@ def _paragraphs(
     # Below a long text, what is at issue would be out of view.
     is_long = len(entry.text) > 300 or entry.text.count("\n") > 4
     yield from (*at_issue, body) if is_long else (body, *at_issue)
+    if similar:
+        yield similar
     quoted = {other.id for f in findings if f.check != "budget" for other in f.related}
     related = [
         (relation, other)
@@ -131,7 +143,11 @@ def _before_and_after(old: str, new: str) -> Content:
         new = "\n".join(line for _, _, _, start, end in changes for line in news[start:end])
     before, after = text.compared(old, new)
     return text.lines(
-        [text.literal("- ", text.BAD) + before, text.literal("+ ", text.GOOD) + after]
+        [
+            *changed_words(old, new),
+            text.literal("- ", text.BAD) + before,
+            text.literal("+ ", text.GOOD) + after,
+        ]
     )
 
 
