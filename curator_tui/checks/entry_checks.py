@@ -40,7 +40,7 @@ def _stale_reference(passage: Passage, context: Context) -> Iterator[Finding]:
         return
     if context.references is None:
         return
-    folders = [kind.folder for name in passage.files if (kind := kind_of(name))]
+    folders = [folder for name in passage.files for folder in _folders_of(name)]
     text, headings = passage.text, passage.headings
     for stale in context.references.find(text, folders, headings=headings, files=passage.files):
         fix = None
@@ -52,6 +52,12 @@ def _stale_reference(passage: Passage, context: Context) -> Iterator[Finding]:
         yield Finding(
             check, passage, stale.detail, (), stale.reference, fix, kind=stale.kind, below=below
         )
+
+
+def _folders_of(name: str) -> list[str]:
+    """A skill or an imported document speaks of the whole repo, and of the files beside it."""
+    kind = kind_of(name)
+    return [kind.folder] if kind else ["", name.rpartition("/")[0]]
 
 
 def _line_of(text: str, offset: int) -> int:

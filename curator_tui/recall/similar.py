@@ -39,13 +39,13 @@ class Similar(NamedTuple):
 
 def similar(workspace: Workspace, entry: Entry) -> list[Similar]:
     """Closest first. A duplicate or a conflict goes before what only shares words."""
-    if entry.removes:
+    if entry.is_placeholder:
         return []
     lanes = KNOWLEDGE if entry.lane in KNOWLEDGE else [entry.lane]
     ours, found = passage_of(entry), []
     for other in nearest(workspace, entry.text, [Slice(lanes)], _COMPARED):
         is_linked = other.id in (entry.id, entry.supersedes)
-        if not (is_linked or other.removes or other.supersedes == entry.id):
+        if not (is_linked or other.is_placeholder or other.supersedes == entry.id):
             relation = relation_of(ours, passage_of(other))
             found.append(Similar(relation.check if relation else "similar", other))
     return sorted(found, key=lambda one: one.relation == "similar")[:MOST]

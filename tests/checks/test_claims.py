@@ -157,7 +157,13 @@ def test_a_command_that_no_manifest_ever_defined(repo):
     package(repo, test="vitest")
     text = "`make docs`, `npm run build`, `pnpm test:e2e`"
     assert names(repo, text) == ["make docs", "npm run build", "pnpm test:e2e"]
-    assert find(repo, "`pnpm vitest`, `just docs`, `make <target>`, `cd far && make docs`") == []
+    assert (
+        find(
+            repo,
+            "`pnpm vitest`, `just docs`, `make deploy-saas`, `cd far && make docs`",
+        )
+        == []
+    )
     change(repo, "Makefile", "include ../shared.mk\n")
     assert find(repo, "`make docs`") == []
 
@@ -267,3 +273,11 @@ def test_a_broken_manifest_proves_nothing(repo, content):
         repo.write(name, content)
     repo.commit()
     assert find(repo, "React 18, Python 3.9+, Jest, `date-fns`, `shop --fast`") == []
+
+
+def test_a_skill_is_held_only_to_what_history_shows(shop):
+    add(shop, ".claude/skills/ship/notes.md")
+    remove(shop, "src/jobs.py")
+    text = "See `src/jobs.py`, `src/billing/tax.py` and [the notes](notes.md)\n"
+    shop.write(".claude/skills/ship/SKILL.md", text)
+    assert [finding["reference"] for finding in shop.run("lint", "--json").json] == ["src/jobs.py"]

@@ -10,6 +10,7 @@ from curator_tui.checks.references.index import split
 
 SHELLS = {"", "sh", "bash", "zsh", "fish", "shell", "console", "powershell", "text", "txt"}
 
+_GENERIC = re.compile(r"(?i)(?:^|/)(?:skills|templates?|examples?|samples?|fixtures?)/")
 _FENCE = re.compile(r"(?m)^[ \t>]*(?:[-*+] +)?(`{3,}|~{3,})([^`\n]*)$")
 _SPAN = re.compile(r"(?<!`)(`{1,2}) ?([^`]{1,500}?) ?\1")
 
@@ -28,6 +29,11 @@ class Excerpt:
     """Those of the files in which it stands, each with its slash unless it is the root."""
     headings: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
+
+    @property
+    def is_generic(self) -> bool:
+        """Skills and templates are often written for any repo."""
+        return any(map(_GENERIC.search, self.files))
 
     @property
     def link_bases(self) -> tuple[str, ...]:

@@ -12,7 +12,8 @@ from curator_tui.checks.references.drawings import is_drawing, stale_nodes
 from curator_tui.checks.references.evidence import Evidence
 from curator_tui.checks.references.excerpt import Excerpt
 from curator_tui.checks.references.flags import stale_flags
-from curator_tui.checks.references.mentions import Form, Mention, mentions
+from curator_tui.checks.references.manifests import is_manifest
+from curator_tui.checks.references.mentions import Form, Mention, has_extension, mentions
 from curator_tui.checks.references.paths import PathJudge
 from curator_tui.checks.references.scripts import ScriptJudge
 from curator_tui.checks.references.symbols import stale_symbols
@@ -98,11 +99,24 @@ class ReferenceFinder:
 
 def _stands(stale: Stale, excerpt: Excerpt) -> bool:
     span = stale.offset, stale.offset + len(stale.reference)
+    if excerpt.is_generic and not _is_specific(stale):
+        return False
     if stale.kind != "tree" and is_excused(excerpt, *span):
         return False
     return not (
         _names_both(stale, excerpt.text) or (stale.is_weak and may_be_elsewhere(excerpt, *span))
     )
+
+
+def _is_specific(stale: Stale) -> bool:
+    """Whether history shows that this very thing was here, and few other repos would have it."""
+    if stale.kind in ("path", "tree"):
+        name = stale.reference
+        if "#" in name:
+            return True
+        if not has_extension(name) or is_manifest(name):
+            return False
+    return stale.commit is not None and stale.kind != "tool"
 
 
 def _names_both(stale: Stale, text: str) -> bool:

@@ -16,6 +16,8 @@ from curator_tui.checks.references.wording import is_placeholder
 _FOREIGN = re.compile(r"(?:^|/)(?:node_modules|vendor|third_party|\.?venv|fixtures|testdata)/")
 # Each developer has their own, whether or not one was once committed by mistake.
 PERSONAL = re.compile(r"\.local(?:\.\w+)?$|(?:^|/)\.env$|\.(?:db|sqlite3?|log|pid)$")
+_BUILT = re.compile(r"(?:^|/)_*(?:generated|dist)_*/")
+_TOOL_FOLDER = re.compile(r"\.\w+/")
 _UNTRACKING = re.compile(
     r"(?i)untrack|stop tracking|accident|by mistake"
     r"|from (?:git|tracking|(?:version|source) control)\b"
@@ -40,6 +42,8 @@ class PathJudge:
         if not places or not path.strip("./*") or any(map(self._tree.has, places)):
             return None
         tail = _resolve("", path.lstrip("/"))
+        if _BUILT.search(path):
+            return None
         if "*" in path:
             return self._dead_pattern(written, list(places), tail)
         # A link means one place. Any other path may start from a folder that the context implies.
@@ -50,6 +54,11 @@ class PathJudge:
         if any(map(self._is_module, places)) or (namesakes and set(above) & set(namesakes)):
             return None
         if PERSONAL.search(path) or any(map(self._tree.ignores, places)):
+            return None
+        is_lone_name = form > Form.IMPORT and "/" not in tail[:-1]
+        if is_lone_name and (
+            _TOOL_FOLDER.fullmatch(tail) or self._evidence.source.may_create(tail)
+        ):
             return None
         # Under a nested file, a lone name says too little to mean something far away.
         may_be_far = not namesakes and ("/" in tail[:-1] or "" in folders or form <= Form.IMPORT)
@@ -110,8 +119,6 @@ class PathJudge:
         verdicts = [self._left(path, path.removesuffix(tail), tail, Form.SPAN) for path in latest]
         first = verdicts[0]
         if first is None or None in verdicts:
-            return None
-        if "/" not in tail and self._evidence.source.may_create(tail):
             return None
         is_agreed = len({verdict.replacement for verdict in verdicts if verdict}) == 1
         return first._replace(

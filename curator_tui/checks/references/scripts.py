@@ -1,6 +1,7 @@
 """Judging a make target, a package script or a task by the files that define it, now and before."""
 
 import posixpath
+import re
 from collections.abc import Sequence
 
 from curator_tui.checks.references.commands import PACKAGE_MANAGERS, Call
@@ -10,6 +11,22 @@ from curator_tui.checks.references.verdict import Verdict, removed, renamed, unp
 from curator_tui.checks.references.wording import is_placeholder
 
 _NOUNS = {"make": "make target", "npm": "package script", "just": "recipe"}
+_USUAL = {
+    "build",
+    "test",
+    "lint",
+    "format",
+    "dev",
+    "check",
+    "typecheck",
+    "clean",
+    "docs",
+    "install",
+}
+
+
+def _words(names: str) -> set[str]:
+    return set(re.findall("[a-z0-9]+", names.lower()))
 
 
 class ScriptJudge:
@@ -71,6 +88,10 @@ class ScriptJudge:
         if self._evidence.is_shallow:
             return unproven(what)
         if any(self._now[path].is_open for path in files) or call.name in ("start", "target"):
+            return None
+        # A name with no word in common with any here is likely meant for another repo.
+        known = _words(" ".join(name for path in files for name in self._now[path].recipes))
+        if _words(call.name).isdisjoint(known | _USUAL):
             return None
         nearest = next((path for path in reversed(files) if applies(path, folders)), files[0])
         others = " or any other such file" if len(files) > 1 else ""

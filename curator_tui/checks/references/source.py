@@ -137,8 +137,10 @@ def _removed_names(patch: bytes, seen: dict[str, set[bytes]]) -> Iterator[tuple[
 
 
 def _names(path: str, lines: list[bytes]) -> Iterator[tuple[str, Iterable[bytes]]]:
-    is_program = path.endswith(CODE) and not path.endswith("sh")
-    if is_program:
+    if path.endswith("sh") or path.startswith(".github/"):
+        # Most of a script's variables are its own.
+        lines = [line for line in lines if re.search(rb"\bexport |secrets\.", line)]
+    elif path.endswith(CODE):
         code = b"\n" + b"\n".join(lines)
         yield DEFINITION, map(b"".join, _DEFINITION.findall(code))
         yield FIELD, _FIELD.findall(code)

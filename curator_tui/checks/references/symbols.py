@@ -56,6 +56,9 @@ def _judge_name(
     ):
         return None
     is_variable = removal.role == VARIABLE
+    is_filled_in = text[at - 1 : at] == "<" or f"{name}=$(" in text
+    if (is_variable and is_filled_in) or (removal.role == FIELD and excerpt.is_generic):
+        return None
     if is_variable and not _is_own_variable(evidence, name, removal.path):
         return None
     kind: Kind = "env" if is_variable else "symbol"

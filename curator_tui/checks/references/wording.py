@@ -32,6 +32,7 @@ _AFTER = re.compile(
     rf"|^\W*(?:\w+\W+){{0,2}}?(?:is |are |\(){_GONE}\b|^\W*{_GONE}(?:\W*$| (?:in|to|into|by)\b)"
     r"|^\W*(?:\w+\W+){0,4}?(?:no longer|used to (?:be|hold|live|have|contain)|became|is now x\b"
     r"|(?:do|does|did)(?: not|n['’]t) exist"
+    rf"|matches nothing|is an? [\w ]{{0,40}}{_GONE} in"
     r"|(?:if|when|where) (?:it exists|they exist|present|any|available|there is one))"
 )
 _UNSPACED = re.compile(
