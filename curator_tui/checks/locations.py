@@ -22,7 +22,7 @@ class Files:
 
     def loaded_together(self, one: Passage, other: Passage) -> bool:
         these, those = one.files, other.files
-        if one.is_shared or other.is_shared or not (these and those):
+        if one.is_shared or other.is_shared or not (these and those) or set(these) & set(those):
             return True
         return any(
             b in self._loaded_with(a) or a in self._loaded_with(b) or _is_above(a, b)
