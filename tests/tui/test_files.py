@@ -123,7 +123,8 @@ async def test_a_section_is_edited_outside_as_one_change(adopted, tmp_path, monk
         await on_section(app, "Style")
         await app.press("E")
         assert rendered(adopted) == f"{typed}\n{TESTS}{RELEASING}"
-        assert adopted.json("inbox") == []
+        # Nothing waits for approval, but the link to the old heading is now dead.
+        assert [item["reason"] for item in adopted.json("inbox")] == ["stale-reference"]
         await app.press("u")
     assert rendered(adopted) == GUIDE
 
