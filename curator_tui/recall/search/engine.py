@@ -108,7 +108,7 @@ def nearest(workspace: Workspace, text: str, within: Sequence[Slice], limit: int
     vocabulary = Vocabulary([Index(store) for store in workspace.stores])
     vocabulary.look_up(keywords, _SHORTEST_TYPO_IN_TASK)
     allowed = Allowed(within)
-    pool = matches(vocabulary, keywords, allowed, limit)
+    pool = matches(vocabulary, query_scorer(text, keywords, vocabulary.size), allowed, limit)
     pool = [match for match in pool if any(word.salience > FILLER for word in match.hits)]
     if _wants_meaning(workspace):
         from curator_tui.recall.search.semantic import blend_for_entry
