@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from curator_tui import __version__
 from curator_tui.checks.findings import HINT, Finding
-from curator_tui.store.workspace import STORE_FOLDER
+from curator_tui.store.places import STORE_FOLDER
 
 _RULES = {
     "stale-reference": "A claim that the repo no longer bears out",
