@@ -81,7 +81,11 @@ def test_skills_and_imported_documents_get_markers_only_on_request(repo):
     skill = ".claude/skills/review/SKILL.md"
     repo.write("CLAUDE.md", "@docs/style.md\n\n- Be brief\n")
     repo.write("docs/style.md", "- See [the list](gone.md)\n")
-    repo.write(skill, "---\nname: review\ndescription: Reviews\n---\n\n- See [this](lost.md)\n")
+    repo.write(skill, "---\nname: review\ndescription: Reviews\n---\n\n- Run `bin/review.sh`\n")
+    script = repo.write("bin/review.sh", "")
+    repo.commit()
+    script.unlink()
+    repo.commit()
     repo.ok("bootstrap", "--yes")
     assert BEGIN not in repo.read("docs/style.md") + repo.read(skill)
     assert {s["file"] for s in repo.json("outline")} >= {"docs/style.md", skill}

@@ -19,6 +19,8 @@ async def test_from_bootstrap_to_a_copied_prompt(repo, size):
         await ui.see("Connect agents")
         await ui.press("escape")
         await ui.see("Adopted 3 entries")
+        await ui.see("Files · tokens")
+        await ui.press("i")
 
         repo.ok("note", "blocked", "Which schema?")
         await ui.see("Which schema?")
