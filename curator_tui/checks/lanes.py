@@ -5,6 +5,7 @@ from collections.abc import Container
 
 from curator_tui.checks.findings import Finding, Fix
 from curator_tui.checks.passage import Passage, passage_of
+from curator_tui.instructions.agents.registry import kind_of
 from curator_tui.model import times
 from curator_tui.model.lanes import STANDING, Note, Pin
 
@@ -29,7 +30,9 @@ _USERS_RULE = re.compile(
 
 def wrong_lane(passage: Passage) -> Finding | None:
     entry, text = passage.entry, passage.text
-    if passage.lane in STANDING and len(text) < 600:
+    # A pin is for what is in every prompt, which a skill or a linked document is not.
+    is_on_request = bool(passage.files) and not any(kind_of(n.lstrip("/")) for n in passage.files)
+    if passage.lane in STANDING and len(text) < 600 and not is_on_request:
         # Quoted words are an example, not the rule's own.
         if words := _TEMPORARY.search(re.sub(r'(?s)`+.*?`+|"[^"\n]*"', "", text)):
             detail = f'"{words[0]}" reads as temporary. As a pin it would end with the work.'

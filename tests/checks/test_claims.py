@@ -281,3 +281,14 @@ def test_a_skill_is_held_only_to_what_history_shows(shop):
     text = "See `src/jobs.py`, `src/billing/tax.py` and [the notes](notes.md)\n"
     shop.write(".claude/skills/ship/SKILL.md", text)
     assert [finding["reference"] for finding in shop.run("lint", "--json").json] == ["src/jobs.py"]
+
+
+def test_a_skills_examples_and_asides_are_not_findings(shop):
+    add(shop, "plans/12-fares.md")
+    remove(shop, "plans/12-fares.md")
+    remove(shop, "src/jobs.py")
+    text = (
+        "- Read `plans/12-fares.md`\n- Pick a file, such as `src/jobs.py`\n- Skip tests for now\n"
+    )
+    shop.write(".claude/skills/ship/SKILL.md", text)
+    assert shop.json("lint") == []

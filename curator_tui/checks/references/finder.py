@@ -103,8 +103,9 @@ def _stands(stale: Stale, excerpt: Excerpt) -> bool:
         return False
     if stale.kind != "tree" and is_excused(excerpt, *span):
         return False
+    is_doubtful = stale.is_weak or (excerpt.is_generic and "#" not in stale.reference)
     return not (
-        _names_both(stale, excerpt.text) or (stale.is_weak and may_be_elsewhere(excerpt, *span))
+        _names_both(stale, excerpt.text) or (is_doubtful and may_be_elsewhere(excerpt, *span))
     )
 
 
@@ -114,7 +115,8 @@ def _is_specific(stale: Stale) -> bool:
         name = stale.reference
         if "#" in name:
             return True
-        if not has_extension(name) or is_manifest(name):
+        # Any repo may have `.env.example`, and a numbered file stands for all of its kind.
+        if not has_extension(name) or is_manifest(name) or re.search(r"(?:^|/)[.\d][^/]*$", name):
             return False
     return stale.commit is not None and stale.kind != "tool"
 

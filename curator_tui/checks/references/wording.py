@@ -18,8 +18,8 @@ _GONE = (
 _BEFORE = re.compile(
     rf"\b(?:{_GONE}(?! (?:by|with|(?:in)?to)\b)|formerly|previously|originally|used to|no longer"
     r"|got rid of|there (?:is|are) no|there's no)\b(?:[^\w;]+\w+){0,6}[^\w;]*$"
-    r"|\b(?:old|original|former|legacy|no|not|was|instead of|rather than|replaces|replacing"
-    r"|supersedes|remove|delete)(?: the| an?)?\W*$"
+    r"|\b(?:old|original|former|legacy|historical|no|not|was|instead of|rather than|replaces"
+    r"|replacing|supersedes|remove|delete)(?: the| an?)?\W*$"
     r"|\bignores? "
     r"|\b(?:not|don['’]t|never) (?:\w+ or )?(?:use|add|(?:re-?)?(?:create|introduce|add)|restore"
     r"|bring back|look for|commit)\b(?:[^\w;]+\w+){0,3}[^\w;]*$"
