@@ -153,7 +153,7 @@ def search(
     """Find entries by their words, best first.
 
     QUERY may hold "a phrase", -word, and filters such as lane:rule. The filters are lane:,
-    status:, tag:, actor:, scope:, kind: and issue:.
+    status:, tag:, actor:, scope:, kind:, issue:, file: and section:.
     """
     from curator_tui.recall.search.query import misread_filter
     from curator_tui.recall.wording import as_json as worded_json

@@ -57,7 +57,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("bootstrap", "B", "bootstrap", "Adopt files, import memory, connect agents"),
     ),
     "Look": (
-        Action("filter", "/", "search", "Filter as you type; also status: tag: actor: scope:"),
+        Action("filter", "/", "search", "Filter as you type; also status: tag: file: section:"),
         Action("sort", "o", "sort", "Sort by age, text, status, tag, actor, scope or use"),
         Action("retired", ".", "retired", "Show or hide retired entries"),
         Action("open", "enter", "open", "Unfold a group or a section, or follow a link"),

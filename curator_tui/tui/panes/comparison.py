@@ -19,7 +19,7 @@ _MOST_WORDS = 1500
 
 
 def similar_entries(found: Sequence[Similar], keys: Keys) -> Content:
-    rows = [text.literal("Similar. Its key approves this in its place:", text.MUTED)]
+    rows = [text.literal("Similar. Press its number to replace one:", text.MUTED)]
     for name, one in zip(SUPERSEDE_SIMILAR, found, strict=False):
         relation = "" if one.relation == "similar" else one.relation
         about = " · ".join(filter(None, (one.entry.short_id, relation, one.heading)))
