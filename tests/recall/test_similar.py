@@ -73,3 +73,13 @@ async def test_a_long_change_shows_its_changed_words_first(repo):
     repo.ok("learn", text.format("once"), "--supersedes", old)
     async with opened(repo) as ui:
         assert ui.screen.index("twice. → once.") < ui.screen.index("- When the payment")
+
+
+async def test_in_a_large_store_they_arrive_once_the_cursor_rests(repo):
+    repo.load(*({"lane": "fact", "text": f"Berth {n}", "status": "active"} for n in range(600)))
+    old = repo.new("learn", "Install packages with npm", "--approve")
+    repo.ok("learn", "Install packages with pnpm")
+    async with opened(repo) as ui:
+        await ui.see(f"1 {old[:8]}")
+        await ui.press("1")
+    assert repo.status(old) == "superseded"

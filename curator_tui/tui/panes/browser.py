@@ -12,7 +12,7 @@ from curator_tui.checks.findings import Finding, Findings
 from curator_tui.inbox.groups import Group, inbox
 from curator_tui.inbox.reasons import InboxItem
 from curator_tui.model.entry import Entry
-from curator_tui.recall.similar import Similar, similar
+from curator_tui.recall.similar import Similar
 from curator_tui.review.timeline import newness
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
@@ -21,6 +21,7 @@ from curator_tui.tui.panes import comparison, detail, file_view, rows
 from curator_tui.tui.panes.file_tree import EntryRow, FileTree, FindingsByLine, Part
 from curator_tui.tui.panes.filtering import SORTS, RowFilter, asks_for_status
 from curator_tui.tui.panes.listing import Listing
+from curator_tui.tui.panes.neighbours import NeighbourFinder
 from curator_tui.tui.panes.sidebar import FILES, INBOX, Place, groups_of, places, plain_item
 from curator_tui.tui.widgets.reader import Reader
 from curator_tui.tui.widgets.row_list import Row, RowList
@@ -77,6 +78,7 @@ class Browser(Horizontal):
         self.filter = _Filter(id="filter", compact=True, placeholder=hint, select_on_focus=False)
         self.detail = Reader(id="detail")
         self._keys = keys
+        self._neighbours = NeighbourFinder(self, workspace, self.describe)
         self._empty = Static(id="empty")
         self._middle = Vertical(self._empty, self.rows, self.filter, id="middle")
         self._unfolded: set[object] = set()
@@ -203,8 +205,9 @@ class Browser(Horizontal):
         row, view, self.similar = self.row, self.view, []
         if isinstance(row, InboxItem):
             entry = row.entry
-            self.similar = similar(self.workspace, entry) if entry.is_proposed else []
-            beside = comparison.similar_entries(self.similar, self._keys) if self.similar else None
+            neighbours = self._neighbours.of(entry)
+            self.similar = list(neighbours.similar)
+            beside = comparison.beside_a_proposal(self.workspace, neighbours, self._keys)
             self.seen = seen = self.seen or entry
             changed = seen.id == entry.id and seen.version != entry.version
             findings = self.findings.on(entry)

@@ -8,9 +8,12 @@ from textual.content import Content
 
 from curator_tui.model.strings import one_line
 from curator_tui.recall.similar import Similar
+from curator_tui.review.verdicts import Landing
+from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
 from curator_tui.tui.actions import SUPERSEDE_SIMILAR
 from curator_tui.tui.keys import Keys
+from curator_tui.tui.panes.neighbours import Neighbours
 
 _SHOWN_CHARACTERS = 200
 _READ_AT_A_GLANCE = 80
@@ -18,7 +21,21 @@ _MOST_CHANGES = 3
 _MOST_WORDS = 1500
 
 
-def similar_entries(found: Sequence[Similar], keys: Keys) -> Content:
+def beside_a_proposal(workspace: Workspace, neighbours: Neighbours, keys: Keys) -> list[Content]:
+    landing = [_landing(workspace, neighbours.landing)] if neighbours.landing else []
+    return landing + ([_similar_entries(neighbours.similar, keys)] if neighbours.similar else [])
+
+
+def _landing(workspace: Workspace, landing: Landing) -> Content:
+    words = text.literal("Lands in ", text.MUTED) + text.literal(
+        landing.place.replace("#", " > ", 1)
+    )
+    if neighbour := workspace.get(landing.after):
+        words += text.literal(f", below “{one_line(neighbour.headline, 60)}”", text.MUTED)
+    return words
+
+
+def _similar_entries(found: Sequence[Similar], keys: Keys) -> Content:
     rows = [text.literal("Similar. Press its number to replace one:", text.MUTED)]
     for name, one in zip(SUPERSEDE_SIMILAR, found, strict=False):
         relation = "" if one.relation == "similar" else one.relation

@@ -13,12 +13,10 @@ from curator_tui.instructions.agents.registry import kind_of
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import Note, Pin, Thread
-from curator_tui.model.strings import estimate_tokens, one_line, plural
-from curator_tui.recall.landing import suggested_landing
+from curator_tui.model.strings import estimate_tokens, plural
 from curator_tui.recall.usage import usage_of
 from curator_tui.review import describe
 from curator_tui.review.succession import chain
-from curator_tui.review.verdicts import Landing
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
@@ -71,18 +69,18 @@ def entry_view(
     workspace: Workspace,
     item: InboxItem,
     findings: Sequence[Finding],
-    similar: Content | None,
+    beside: Sequence[Content],
     *,
     changed: bool = False,
 ) -> Content:
-    return Content("\n\n").join(_paragraphs(workspace, item, findings, similar, changed))
+    return Content("\n\n").join(_paragraphs(workspace, item, findings, beside, changed))
 
 
 def _paragraphs(
     workspace: Workspace,
     item: InboxItem,
     findings: Sequence[Finding],
-    similar: Content | None,
+    beside: Sequence[Content],
     changed: bool,
 ) -> Iterator[Content]:
     entry = item.entry
@@ -102,8 +100,7 @@ def _paragraphs(
     # Below a long text, what is at issue would be out of view.
     is_long = len(entry.text) > 300 or entry.text.count("\n") > 4
     yield from (*at_issue, body) if is_long else (body, *at_issue)
-    if similar:
-        yield similar
+    yield from beside
     quoted = {other.id for f in findings if f.check != "budget" for other in f.related}
     related = [
         (relation, other)
@@ -112,8 +109,6 @@ def _paragraphs(
     ]
     if related:
         yield text.lines(_link(relation, other) for relation, other in related[:_SHOWN_LINKS])
-    if entry.is_proposed and (landing := suggested_landing(workspace, entry)):
-        yield _landing(workspace, landing)
     footnotes = [describe.byline(entry)]
     if entry.lane_info.standing and entry.is_live and not entry.removes:
         footnotes.append(_cost(entry))
@@ -149,15 +144,6 @@ def _before_and_after(old: str, new: str) -> Content:
             text.literal("+ ", text.GOOD) + after,
         ]
     )
-
-
-def _landing(workspace: Workspace, landing: Landing) -> Content:
-    words = text.literal("Lands in ", text.MUTED) + text.literal(
-        landing.place.replace("#", " > ", 1)
-    )
-    if neighbour := workspace.get(landing.after):
-        words += text.literal(f", below “{one_line(neighbour.headline, 60)}”", text.MUTED)
-    return words
 
 
 def _link(relation: str, other: Entry) -> Content:
