@@ -87,10 +87,10 @@ class Curator:
         return self._seen(entry_id)[0]
 
     def table(self, lane: LaneName) -> Table:
-        """A lane of both stores, in every status, as a read-only TinyDB table."""
+        """A lane of every store, in every status, as a read-only TinyDB table."""
         from curator_tui.store.tables import LaneTable
 
-        stores = (self._workspace.project, self._workspace.personal)
+        stores = self._workspace.all_stores
         return LaneTable(stores, lane_named(lane).name, refresh=self._refreshes)
 
     def entries(self, query: QueryLike, lanes: Sequence[LaneName] = ()) -> list[Entry]:
@@ -166,6 +166,10 @@ class Curator:
         from curator_tui.instructions.render.run import render
         from curator_tui.review import documents
 
+        if scope == "private":
+            raise CuratorError(
+                "Private entries are never rendered. Recall and the hook serve them."
+            )
         if accept_edits and not dry_run:
             documents.accept_edits(self._current(), scope)
         plan = render(self._workspace, [scope], write=not dry_run)[0].plan
@@ -249,15 +253,22 @@ class Curator:
     def move(
         self,
         entry: Ref | Sequence[Ref],
-        lane: LaneName,
+        lane: LaneName | None = None,
         /,
         *,
+        scope: Scope | None = None,
         approve: bool = False,
         **fields: object,
     ) -> Receipt:
+        """To another lane, or to another store. There the entry gets a new id."""
         from curator_tui.review.moves import move
+        from curator_tui.review.scopes import move_to_scope
 
         seen = self._seen(entry) if isinstance(entry, (str, Entry)) else self._seen(*entry)
+        if scope and not (lane or fields):
+            return move_to_scope(self._workspace, seen, scope, approve=approve)
+        if scope or not lane:
+            raise CuratorError("Give either a lane with its fields, or a scope.")
         return move(self._workspace, seen, lane_named(lane), fields, approve=approve)
 
     def settle(self, entry: Ref, *, keep: str | None = None) -> Receipt:

@@ -13,6 +13,7 @@ from curator_tui.model.entry import SHORT_ID
 from curator_tui.model.fields import FLAG, WORDS, Field
 from curator_tui.model.lane import BODY
 from curator_tui.model.lanes import LANES
+from curator_tui.model.names import Scope
 from curator_tui.model.strings import MAX_TEXT_BYTES, printable
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
@@ -33,6 +34,15 @@ global_option = click.option(
     default="project",
     help="Use your own store, which holds for all repos.",
 )
+private_option = click.option(
+    "--private", is_flag=True, help="Use your own store for this repo, which is never committed."
+)
+
+
+def chosen_scope(scope: Scope, private: bool) -> Scope:
+    if private and scope == "global":
+        raise click.UsageError("Give either --private or --global.", click.get_current_context())
+    return "private" if private else scope
 
 
 def complete_id(ctx: click.Context, _: click.Parameter, typed: str) -> "list[CompletionItem]":

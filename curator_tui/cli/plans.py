@@ -5,7 +5,7 @@ import click
 from curator_tui.cli import views
 from curator_tui.cli.output import complain, say, warn
 from curator_tui.instructions.plan import Plan
-from curator_tui.model.names import SCOPES, Scope
+from curator_tui.model.names import Scope
 
 scope_option = click.option(
     "--scope",
@@ -18,7 +18,8 @@ _DONE = {"create": "Created", "update": "Updated", "delete": "Deleted"}
 
 
 def scopes(scope: str) -> list[Scope]:
-    return [one for one in SCOPES if scope in (one, "both")]
+    rendered: tuple[Scope, ...] = ("project", "global")
+    return [one for one in rendered if scope in (one, "both")]
 
 
 def print_diffs(plan: Plan) -> None:

@@ -18,7 +18,7 @@ from curator_tui.cli.views import (
 from curator_tui.model import visibility
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import lane_named
-from curator_tui.model.names import LIVE, STATUSES
+from curator_tui.model.names import LIVE, SCOPES, STATUSES
 from curator_tui.model.strings import one_line
 from curator_tui.review.succession import chain
 from curator_tui.review.timeline import newness, timeline
@@ -83,7 +83,7 @@ def inbox(session: Session, unfold: bool, as_json: bool) -> None:
 @click.option("--all", "everything", is_flag=True, help="Add the retired entries.")
 @click.option("--tag", "tags", multiple=True, help="Only entries with this tag.")
 @click.option("--actor", metavar="NAME", help="Only entries that this actor wrote.")
-@click.option("--scope", type=click.Choice(["project", "global"]), help="Only one store.")
+@click.option("--scope", type=click.Choice(SCOPES), help="Only one store.")
 @click.option("--global", "only_global", is_flag=True, help="The same as --scope global.")
 @click.option("--sort", type=click.Choice(["served"]), help="Put the least served first.")
 @json_option

@@ -1,11 +1,11 @@
 """Import and export."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import click
 
-from curator_tui.cli.options import global_option, json_option
+from curator_tui.cli.options import chosen_scope, global_option, json_option, private_option
 from curator_tui.cli.output import complain, print_json, say, show_progress, warn
 from curator_tui.cli.session import Session, is_interactive, pass_session
 from curator_tui.files import write_atomically
@@ -31,23 +31,32 @@ _TOOLS = {
 @click.option("--yes", is_flag=True, help="Let private memory into the committed store.")
 @click.option("--project", metavar="NAME", help="This repo's name in Blackbox's central stores.")
 @global_option
+@private_option
 @json_option
 @pass_session
 def import_entries(
-    session: Session, path: str | None, yes: bool, project: str | None, scope: Scope, as_json: bool
+    session: Session,
+    path: str | None,
+    yes: bool,
+    project: str | None,
+    scope: Scope,
+    private: bool,
+    as_json: bool,
 ) -> int:
     """Read what other tools remember. Repeating it adds nothing.
 
     PATH is a file or folder of beads, ALMA, agent-qa, Blackbox, Claude Code's auto-memory,
     TinyDB or Curator's JSONL. Without it, what this repo has is found.
     """
-    workspace = session.workspace
+    workspace, scope = session.workspace, chosen_scope(scope, private)
     found = catalog.recognise(session.path(path)) if path else catalog.find_sources(workspace)
-    allowed = found if yes or scope == "global" else list(_consented(found, ask=not as_json))
+    is_settled = yes or scope != "project"
+    bound = [(one, scope if is_settled else _destination(one, ask=not as_json)) for one in found]
+    allowed = [one for one, to in bound if to]
     if not (path or as_json):
         for one in allowed:
             say(f"Reading {one.title} in {one.path}")
-    report = catalog.import_found(workspace, allowed, show_progress, scope=scope, project=project)
+    report, _ = catalog.import_each(workspace, bound, show_progress, project=project)
     _tell(report.notices, report.problems)
     if as_json:
         sources = [{"name": one.source.name, "path": str(one.path)} for one in allowed]
@@ -59,14 +68,19 @@ def import_entries(
     return 1 if report.problems or (path and not allowed) else 0
 
 
-def _consented(found: Sequence[Found], ask: bool) -> Iterator[Found]:
-    for one in found:
-        private = f"{one.title} in {one.path} is private, and this repo's store is committed."
-        question = printable(f"{private} Import it?")
-        if not one.private or (ask and is_interactive() and click.confirm(question)):
-            yield one
-        else:
-            warn(f"Skipped: {private} --yes imports it here, --global into your own store.")
+def _destination(found: Found, ask: bool) -> Scope | None:
+    if not found.private:
+        return "project"
+    private = f"{found.title} in {found.path} is private, and this repo's store is committed."
+    if not (ask and is_interactive()):
+        warn(
+            f"Skipped: {private} --private imports it for you alone, --yes for everyone,"
+            " and --global for all your repos."
+        )
+        return None
+    answers: dict[str, Scope | None] = {"private": "private", "project": "project", "skip": None}
+    question = printable(f"{private} Import it? Say where")
+    return answers[click.prompt(question, "private", type=click.Choice(list(answers), False))]
 
 
 def _tell(notices: Sequence[str], problems: Sequence[Problem]) -> None:

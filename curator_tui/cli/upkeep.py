@@ -2,7 +2,13 @@
 
 import click
 
-from curator_tui.cli.options import complete_id, global_option, json_option
+from curator_tui.cli.options import (
+    chosen_scope,
+    complete_id,
+    global_option,
+    json_option,
+    private_option,
+)
 from curator_tui.cli.output import complain, print_json, say, show_progress, warn
 from curator_tui.cli.session import Session, is_interactive, pass_session
 from curator_tui.errors import CuratorError
@@ -41,11 +47,14 @@ def doctor(session: Session, as_json: bool) -> int:
     help="Leave newer changes in files of their own, where `git revert` can take them out.",
 )
 @global_option
+@private_option
 @json_option
 @pass_session
-def compact(session: Session, older_than: int, scope: Scope, as_json: bool) -> None:
+def compact(session: Session, older_than: int, scope: Scope, private: bool, as_json: bool) -> None:
     """Pack the change files into a few. History is kept."""
-    done = compacting.compact(session.workspace, scope, older_than, show_progress)
+    done = compacting.compact(
+        session.workspace, chosen_scope(scope, private), older_than, show_progress
+    )
     if as_json:
         print_json(done._asdict())
     else:

@@ -16,6 +16,7 @@ from curator_tui.cli.output import report, say, warn
 from curator_tui.cli.session import Session, is_interactive, pass_session
 from curator_tui.model.entry import Entry, short
 from curator_tui.model.lanes import lane_named
+from curator_tui.model.names import SCOPES, Scope
 from curator_tui.review import promotion, verdicts
 from curator_tui.review.receipts import Receipt
 from curator_tui.review.undo import changes_named, looked_up
@@ -188,8 +189,11 @@ def edit(session: Session, /, *, entry_id: str, as_json: bool, **options: object
 
 @commands.command(params=any_lane_options(["why", "instead", "on"]), epilog=_LANE_FLAGS)
 @click.argument("entry_id", metavar="ID", shell_complete=complete_id)
-@click.argument("lane")
-@click.option("--approve", is_flag=True, help="Approve it in its new lane.")
+@click.argument("lane", required=False)
+@click.option(
+    "--scope", type=click.Choice(SCOPES), help="The store to move it to, in place of LANE."
+)
+@click.option("--approve", is_flag=True, help="Approve it in its new lane or store.")
 @json_option
 @pass_session
 def move(
@@ -197,14 +201,20 @@ def move(
     /,
     *,
     entry_id: str,
-    lane: str,
+    lane: str | None,
+    scope: Scope | None,
     approve: bool,
     as_json: bool,
     **options: object,
 ) -> None:
-    """File an entry under another lane."""
-    given = given_values(options)
-    receipt = session.curator.move(entry_id, lane_named(lane).name, approve=approve, **given)
+    """File an entry under another lane, or in another store."""
+    given, entry = given_values(options), session.curator.get(entry_id)
+    if (lane is None) == (scope is None):
+        raise click.UsageError("Give either LANE or --scope.", click.get_current_context())
+    name = None if lane is None else lane_named(lane).name
+    receipt = session.curator.move(entry, name, scope=scope, approve=approve, **given)
+    if entry.scope == "project" and receipt.entry.scope != "project":
+        warn(f"The project's log keeps the old text. `curator purge {entry.short_id}` removes it.")
     report(receipt, as_json, single=True)
 
 
@@ -234,7 +244,7 @@ def settle(session: Session, entry_id: str, keep: str | None, as_json: bool) -> 
 @pass_session
 def undo(session: Session, change_id: str | None, as_json: bool) -> None:
     """Take back your last change, or any change in `curator log`."""
-    (change,) = looked_up(session.workspace, changes_named(session.workspace, change_id)).values()
+    change, *_ = looked_up(session.workspace, changes_named(session.workspace, change_id)).values()
     receipt = session.curator.undo(change.id)
     if not as_json:
         say(f"Undid {change.verb} {short(change.id)}.")

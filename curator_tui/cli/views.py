@@ -70,7 +70,7 @@ def _entry_cells(entry: "Entry | Guide", words: str | None) -> Sequence[Line]:
     state = describe.state(entry)
     return (
         literal(entry.short_id, "cyan"),
-        literal(f"{entry.lane} (global)" if entry.scope == "global" else entry.lane),
+        literal(entry.lane if entry.scope == "project" else f"{entry.lane} ({entry.scope})"),
         literal(state, _STATUS_STYLES.get(state, "dim")),
         literal(times.age(entry.created).rjust(4), "dim"),
         literal(words or entry.headline),

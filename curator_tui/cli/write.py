@@ -3,14 +3,17 @@
 import click
 
 from curator_tui.cli.options import (
+    chosen_scope,
     complete_id,
     field_option,
     given_values,
     global_option,
     json_option,
+    private_option,
 )
 from curator_tui.cli.output import report
 from curator_tui.cli.session import Session, pass_session
+from curator_tui.errors import CuratorError
 from curator_tui.model.lane import BODY, TAGS, TITLE, WHY, Lane
 from curator_tui.model.lanes import LANES, NOTE, PIN, THREAD
 from curator_tui.model.names import Scope
@@ -45,6 +48,7 @@ def _lane_command(lane: Lane, name: str) -> click.Command:
     )
     @click.option("--approve", is_flag=True, help="Approve it at once, as a person.")
     @global_option
+    @private_option
     @json_option
     @pass_session
     def command(
@@ -54,6 +58,7 @@ def _lane_command(lane: Lane, name: str) -> click.Command:
         supersedes: str | None,
         approve: bool,
         scope: Scope,
+        private: bool,
         as_json: bool,
         entry: str | None = None,
         **options: object,
@@ -61,7 +66,13 @@ def _lane_command(lane: Lane, name: str) -> click.Command:
         curator, given = session.curator, given_values(options)
         if lane is PIN and (entry is None) == ("text" not in given):
             raise click.UsageError("Give either TEXT or --entry ID.", click.get_current_context())
+        scope = chosen_scope(scope, private)
         if entry is not None:
+            if private and (pinned := curator.get(entry)).scope != "private":
+                raise CuratorError(
+                    f"A pin is kept with its entry, and {pinned.short_id} is not private."
+                    " Give the pin a TEXT of its own."
+                )
             receipt = curator.pin(entry, **given)
         else:
             receipt = receipt_of_write(

@@ -53,7 +53,7 @@ def merge(
 ) -> Receipt:
     """One new entry, in the lane of the first, replaces both."""
     if first.scope != second.scope:
-        raise CuratorError("One entry is global and the other is not. Keep one, or both.")
+        raise CuratorError("The entries are in different stores. Keep one, or both.")
     values = writes.read_values(workspace, first.lane_info, inherited(first) | dict(given))
     first.lane_info.require(values, only=given)
     values |= {"supersedes": first.id, "shared": None if first.shared or second.shared else False}

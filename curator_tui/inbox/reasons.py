@@ -24,6 +24,12 @@ class InboxItem(NamedTuple):
     related: tuple[str, ...] = ()
     finding: Finding | None = None
 
+    @property
+    def is_private(self) -> bool:
+        """A finding on a shared entry may quote a private one."""
+        others = self.finding.related if self.finding else ()
+        return any(entry.scope == "private" for entry in (self.entry, *others))
+
     def to_dict(self) -> dict[str, object]:
         entry = self.entry
         return {

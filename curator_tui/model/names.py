@@ -2,8 +2,8 @@
 
 from typing import Literal, get_args
 
-Scope = Literal["project", "global"]
-"""Which store: the repo's, or the person's own."""
+Scope = Literal["project", "global", "private"]
+"""Which store: the repo's, the person's for all repos, or the person's for this repo."""
 
 Status = Literal[
     "proposed", "active", "rejected", "superseded", "deprecated", "resolved", "withdrawn"

@@ -30,7 +30,7 @@ def suggested_landing(workspace: Workspace, entry: Entry) -> Landing | None:
     """None if it is best left among the shared entries, at the end of the file."""
     if typed := Standing.place.of(entry):
         return Landing(typed)
-    if not can_be_placed(entry) or entry.paths or entry.providers or entry.scope == "global":
+    if not can_be_placed(entry) or entry.paths or entry.providers or entry.scope != "project":
         return None
     adopted = Slice(STANDING, ["active"], {"adopted": [True]})
     if not workspace.project.page(adopted, 0, 1):

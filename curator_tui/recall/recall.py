@@ -116,8 +116,8 @@ def recall(workspace: Workspace, request: Request) -> Recall:
 def for_prompt(
     workspace: Workspace, request: Request, wanted: Callable[[Entry], bool]
 ) -> list[Pick]:
-    """What the hook offers unasked: the pins, the scope's entries and a few strong matches."""
-    picks = pins(workspace, request)
+    """What the hook offers unasked: what always holds, the scope's entries and strong matches."""
+    picks = always_told(workspace, request)
     picks += _ranked(workspace, request, _in_scope(workspace, request), picks)[: request.top_k]
     matches = _ranked(workspace, request, _for_task(workspace, request, strict=True), picks)
     tokens = 0
@@ -127,6 +127,14 @@ def for_prompt(
             picks.append(pick)
             tokens += size
     return picks
+
+
+def always_told(workspace: Workspace, request: Request) -> list[Pick]:
+    """The pins, and the private entries that would be in every prompt if they were rendered."""
+    picks = pins(workspace, request)
+    private = workspace.private.entries(_servable(*STANDING)) if workspace.private.exists else []
+    holding = ((entry, 1.0, "always holds") for entry in private if not entry.paths)
+    return picks + _ranked(workspace, request, holding, picks)
 
 
 def _ranked(

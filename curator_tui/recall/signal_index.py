@@ -36,7 +36,7 @@ _CLAUSE_END = (
 def build_index(workspace: Workspace, folder: str) -> SignalIndex:
     """Only the entries that have changed are read. The file's second line has their versions."""
     # The state is taken first: a change that comes meanwhile then makes the index old, not wrong.
-    folders = (str(store.log.folder) for store in (workspace.project, workspace.personal))
+    folders = (str(store.log.folder) for store in workspace.all_stores)
     logs = {log: signals.log_state(log) for log in folders}
     workspace.refresh()
     versions = {
@@ -75,8 +75,9 @@ def _still_true(
 
 def _add(index: SignalIndex, entry: Entry, root: Path) -> None:
     found = [(index.errors, _errors(entry))]
-    # Standing entries reach the agent through its own files.
-    if not (entry.lane_info.standing or isinstance(entry, Outcome)):
+    # Standing entries reach the agent through its own files, unless they are private.
+    is_in_files = entry.lane_info.standing and entry.scope != "private"
+    if not (is_in_files or isinstance(entry, Outcome)):
         found += [(index.cited, _cited(entry, root)), (index.scoped, _scopes(entry))]
     for table, keys in found:
         for key in set(keys):

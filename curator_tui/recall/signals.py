@@ -10,10 +10,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from curator_tui.store.places import STORE_FOLDER, global_store
+from curator_tui.store.places import STORE_FOLDER, global_store, private_store
 
 INDEX = "cache/signals.json"
-_REVISION = 1
+_REVISION = 2
 _SETTINGS = ("CURATOR_HOME", "XDG_DATA_HOME", "HOME")
 _LONGEST_OUTPUT = 20_000
 
@@ -69,9 +69,11 @@ def error_words(text: str) -> str:
 
 
 def index_folder(root: str) -> str | None:
-    """The project's store, else the global one, else None."""
+    """The project's store, else the private one, else the global one, else None."""
     if os.path.isdir(folder := os.path.join(root, STORE_FOLDER)):
         return folder
+    if (private := private_store(root)) and os.path.isdir(private):
+        return private
     return folder if os.path.isdir(folder := global_store()) else None
 
 

@@ -28,7 +28,7 @@ def ledger_path(workspace: Workspace, store: Store | None = None) -> str | None:
     """A repo's worktrees share one. With no store named, the one that holds conversations."""
     if (store := store or next(iter(workspace.stores), None)) is None:
         return None
-    common = git.common_folder(workspace.root) if store is workspace.project else None
+    common = git.common_folder(workspace.root) if store is not workspace.personal else None
     return str((common / "curator" if common else store.folder / "cache") / "served.sqlite")
 
 

@@ -64,6 +64,8 @@ def why_not(verdict: Verdict, entry: Entry) -> str | None:
         return f"{name} stands for a change to a file. Approve or reject it."
     if entry.lane not in takes.lanes:
         return f"{name} is {entry.lane_info.a_name}. {takes.wrong_lane}"
+    if entry.scope == "private" and verdict in ("share", "extract", "arrange"):
+        return f"{name} is private, so it is never rendered. Move it to the project first."
     if verdict == "settle" and not entry.disagreements:
         return f"No two branches disagree on {name}."
     if verdict == "pin" and entry.withheld == "flagged":

@@ -50,7 +50,7 @@ def author(entry: Entry) -> str:
 
 
 def byline(entry: Entry) -> str:
-    where = " · global" if entry.scope == "global" else ""
+    where = "" if entry.scope == "project" else f" · {entry.scope}"
     if entry.origin.get("source") == "bootstrap":
         return f"Adopted by {author(entry)}, written {times.ago(entry.created)}{where}"
     return f"By {author(entry)}, {times.ago(entry.created)}{where}"

@@ -133,4 +133,6 @@ def _put_in(editor: Editor, entry: Entry, typed: str, after: str | None) -> None
 
 
 def check_place(workspace: Workspace, scope: Scope, typed: str) -> None:
+    if scope == "private":
+        raise CuratorError("A private entry is never rendered, so it has no place in a file.")
     placement.find_place(Editor(plan_render(workspace, scope, thorough=False)), typed)

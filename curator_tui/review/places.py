@@ -17,6 +17,8 @@ _FOLDER_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
 
 def update_places(workspace: Workspace, draft: Draft, beside: Mapping[str, str] = {}) -> None:
     """`beside` names, by entry, the entry that it is to follow in its section."""
+    if draft.scope == "private":
+        return
     edited = [draft[key] for key in list(draft.edits)]
     if approved := [entry for entry in edited if _is_accepted_edit(draft, entry)]:
         from curator_tui.review.follow_up import place_hand_edits

@@ -8,7 +8,7 @@ from curator_tui.model.entry import short
 from curator_tui.model.names import Scope, Verb
 from curator_tui.progress import reporting
 from curator_tui.review.receipts import Changes, Receipt, receipt
-from curator_tui.store.change import Change, Edit, Step
+from curator_tui.store.change import Change, Edit, Step, new_id
 from curator_tui.store.draft import Draft
 from curator_tui.store.fold import fold
 from curator_tui.store.store import Store
@@ -21,6 +21,8 @@ FINAL: dict[Verb, str] = {
     "eject": "An eject is taken back by running `curator bootstrap`.",
     "purge": "Purged text is gone, so a purge cannot be undone.",
 }
+PAIR = "pair"
+"""In the details of two changes, in two stores, that are undone together."""
 _BATCH = 200
 
 
@@ -51,9 +53,15 @@ def _standing_changes(store: Store, actor: str) -> Iterator[Change]:
 def changes_named(workspace: Workspace, prefix: str | None) -> Changes:
     """The change whose id starts so, or else this actor's last."""
     if prefix is None:
-        return last_of_actor(workspace)
+        (prefix,) = last_of_actor(workspace).values()
     store, change = workspace.find_change(prefix)
-    return {store.scope: change.id}
+    halves = {
+        other.scope: half.id
+        for other in (workspace.stores if change.detail(PAIR) else ())
+        for half in other.history.changes(verb=change.verb)
+        if half.detail(PAIR) == change.detail(PAIR)
+    }
+    return halves | {store.scope: change.id}
 
 
 def looked_up(workspace: Workspace, changes: Changes) -> dict[Scope, Change]:
@@ -64,6 +72,7 @@ def looked_up(workspace: Workspace, changes: Changes) -> dict[Scope, Change]:
 def undo(workspace: Workspace, changes: Changes) -> Receipt:
     """Take back changes, given by scope: all of them, or none if their fields have moved on."""
     drafts: list[Draft] = []
+    pair = new_id()
     with contextlib.ExitStack() as stack:
         for scope, change in looked_up(workspace, changes).items():
             if reason := FINAL.get(change.verb):
@@ -78,6 +87,8 @@ def undo(workspace: Workspace, changes: Changes) -> Receipt:
                 )
             target = (line or [change])[-1]
             draft.undoes = target.id
+            if change.detail(PAIR):
+                draft.details[PAIR] = pair
             for edit in reporting(store.cache.progress, "Undoing", store.history.edits(target)):
                 _invert(draft, target, edit, store.history.steps(edit["entry"]))
     about = [(draft.scope, entry_id) for draft in drafts for entry_id in draft.edits]

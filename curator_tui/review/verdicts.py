@@ -117,7 +117,7 @@ def edit(workspace: Workspace, seen: Entry, given: Mapping[str, object]) -> Rece
 def supersede_with(workspace: Workspace, old: Entry, new: Entry, why: str | None = None) -> Receipt:
     """Let an entry that already exists replace another."""
     if old.scope != new.scope:
-        raise CuratorError("One entry is global and the other is not. Deprecate the old one.")
+        raise CuratorError("The entries are in different stores. Deprecate the old one.")
     refuse_cycle(old, new, workspace.get)
     reason = parse_text(why or "", "why") or None
 

@@ -51,7 +51,13 @@ def write(
         values |= read_comment(str(values["text"]))
         lane = lane_named(str(values.pop("lane")))
     thread = workspace.get(str(values["thread"])) if values.get("thread") else None
-    if related := supersedes or thread:
+    if scope == "private" and supersedes and supersedes.scope != "private":
+        raise CuratorError(
+            f"{supersedes.short_id} is not private, so a private entry cannot replace it."
+            f" Move it first: `curator move {supersedes.short_id} --scope private`."
+        )
+    # A private note stays private, whichever store its thread is in.
+    if scope != "private" and (related := supersedes or thread):
         scope = related.scope
     values |= kept or {}
     status: Status = "active" if approve else lane.starts

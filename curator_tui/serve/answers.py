@@ -9,7 +9,7 @@ from pathlib import Path
 from curator_tui.errors import CuratorError
 from curator_tui.recall import ledger, signals
 from curator_tui.recall.ledger import Ledger
-from curator_tui.recall.recall import Pick, Recall, Request, fitted, for_prompt, pins
+from curator_tui.recall.recall import Pick, Recall, Request, always_told, fitted, for_prompt
 from curator_tui.recall.rendered import not_rendered_for
 from curator_tui.recall.usage import count_served, ledger_path
 from curator_tui.serve.events import Event
@@ -43,7 +43,7 @@ def answer(
         if event.kind == "tool":
             told = _after_tool(workspace, event, request)
         elif event.kind == "delegation":
-            told = fitted(pins(workspace, request), request)
+            told = fitted(always_told(workspace, request), request)
         else:
             told = _in_conversation(workspace, event, request)
         count_served(workspace, (pick.visible for pick in told.picks))
@@ -59,7 +59,7 @@ def _in_conversation(workspace: Workspace, event: Event, request: Request) -> Re
         if event.kind == "prompt" and request.task:
             picks = for_prompt(workspace, request, not_rendered_for(event.agent, workspace))
         else:
-            picks = pins(workspace, request)
+            picks = always_told(workspace, request)
     conversation, name = event.conversation, f"{event.name} {event.text('source')}"
     with ledger.opened(ledger_path(workspace), writing=True) as book:
         compacted, position = _compacted_since(event, book.position(conversation))

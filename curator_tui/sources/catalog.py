@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from curator_tui.errors import CuratorError
-from curator_tui.model.names import Scope
+from curator_tui.model.names import SCOPES, Scope
 from curator_tui.progress import Progress
 from curator_tui.sources import alma, auto_memory, jsonl, tinydb_file
 from curator_tui.sources.agent_qa import store as agent_qa
@@ -95,6 +95,25 @@ def import_found(
     target = Target(workspace.root, scope, project, progress)
     items = (item for one in found for item in guarded(one.path, _read(one, target)))
     return import_records(workspace, items, scope=scope, progress=progress)
+
+
+def import_each(
+    workspace: Workspace,
+    bound: Sequence[tuple[Found, Scope | None]],
+    progress: Progress | None = None,
+    *,
+    project: str | None = None,
+) -> tuple[Report, dict[Scope, str]]:
+    """Import each into its own store, if it has one. Also returns the changes, by store."""
+    total = Report()
+    changes: dict[Scope, str] = {}
+    for scope in SCOPES:
+        if found := [one for one, to in bound if to == scope]:
+            report = import_found(workspace, found, progress, scope=scope, project=project)
+            total.take_in(report)
+            if report.change:
+                changes[scope] = report.change.id
+    return total, changes
 
 
 def _read(found: Found, target: Target) -> Iterator[Item]:

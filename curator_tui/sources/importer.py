@@ -31,6 +31,12 @@ class Report:
     notices: list[str] = field(default_factory=list)
     change: Change | None = None
 
+    def take_in(self, other: "Report") -> None:
+        for name, value in vars(other).items():
+            if name != "change":
+                setattr(self, name, getattr(self, name) + value)
+        self.change = self.change or other.change
+
     def summary(self) -> str:
         counts = {
             "changed at the source and back for review": self.changed,
@@ -67,7 +73,11 @@ def import_records(
         reconciler = Reconciler(workspace.store(scope), draft)
         for entry_id in reporting(progress, "Importing", good):
             record = good[entry_id]
-            if record.source and scope == "project":
+            if record.source and scope == "private" and _is_shared(workspace, entry_id):
+                results["known"] += 1
+                continue
+            # Also in private, where another worktree reads it, and from where it may be moved.
+            if record.source and scope != "global":
                 record = record._replace(values=localise(record.values))
             results[reconciler.admit(entry_id, record)] += 1
         learn_from(draft, workspace.store(scope))
@@ -75,6 +85,12 @@ def import_records(
     report.updated, report.known = results["updated"], results["known"]
     report.change = draft.change
     return report
+
+
+def _is_shared(workspace: Workspace, entry_id: str) -> bool:
+    """What the team has already needs no private copy."""
+    held = workspace.project.get(entry_id)
+    return held is not None and held.status != "withdrawn"
 
 
 def _checked(items: Iterable[Item], report: Report, progress: Progress | None) -> dict[str, Record]:

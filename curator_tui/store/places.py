@@ -28,3 +28,31 @@ def root_of(start: str, home: str | None) -> str:
             return folder
         if folder == (folder := os.path.dirname(folder)):
             return start
+
+
+def private_store(root: str) -> str | None:
+    """In the git folder that all worktrees share, which no commit or `git clean` reaches."""
+    top = root
+    while not (common := _common_git_folder(top)):
+        if top == (top := os.path.dirname(top)):
+            return None
+    # A monorepo may have a store in each of several folders.
+    below = os.path.relpath(root, top).replace(os.sep, "%")
+    return os.path.join(common, "curator", "private" if top == root else f"private-{below}")
+
+
+def _common_git_folder(top: str) -> str | None:
+    folder = os.path.join(top, ".git")
+    if (pointer := _first_line(folder)).startswith("gitdir: "):
+        folder = os.path.join(top, pointer.removeprefix("gitdir: "))
+    if not os.path.isfile(os.path.join(folder, "HEAD")):
+        return None
+    return os.path.normpath(os.path.join(folder, _first_line(os.path.join(folder, "commondir"))))
+
+
+def _first_line(path: str) -> str:
+    try:
+        with open(path, encoding="utf-8", errors="replace") as file:
+            return file.readline().strip()
+    except OSError:
+        return ""

@@ -1,4 +1,4 @@
-"""Where Curator was started: the repo, its store, the user's own store, and who is acting."""
+"""Where Curator was started: the repo, its store, the user's own stores, and who is acting."""
 
 import contextlib
 import os
@@ -21,7 +21,7 @@ from curator_tui.store import agent_verdicts
 from curator_tui.store.change import Change
 from curator_tui.store.draft import Draft
 from curator_tui.store.places import STORE_FOLDER as STORE_FOLDER
-from curator_tui.store.places import global_store, root_of
+from curator_tui.store.places import global_store, private_store, root_of
 from curator_tui.store.slices import Slice
 from curator_tui.store.store import Author, Store
 from curator_tui.store.worktrees import Copies
@@ -44,6 +44,11 @@ class Workspace:
         self.root = Path(root_of(str(self.start), str(home)))
         self.project = Store(self.root / STORE_FOLDER, "project")
         self.personal = Store(home, "global")
+        private = private_store(str(self.root))
+        self._is_in_git = private is not None
+        self.private = Store(Path(private or self.root / ".git" / "curator" / "private"), "private")
+        self.all_stores = (self.project, self.private, self.personal)
+        """Also those that do not exist yet."""
         self.copies = Copies(self.root, self.project)
         self.project.on_append = self.copies.keep
         self.elsewhere: dict[str, Entry] = {}
@@ -83,12 +88,12 @@ class Workspace:
     @property
     def stores(self) -> list[Store]:
         """The stores that exist."""
-        return [store for store in (self.project, self.personal) if store.exists]
+        return [store for store in self.all_stores if store.exists]
 
     def store(self, scope: Scope) -> Store:
         if scope not in SCOPES:
             raise CuratorError(f"Unknown scope '{scope}'. Choose from {', '.join(SCOPES)}.")
-        return self.personal if scope == "global" else self.project
+        return next(store for store in self.all_stores if store.scope == scope)
 
     def warnings(self) -> Iterator[str]:
         """What is wrong with the stores, but need not stop a command."""
@@ -98,10 +103,11 @@ class Workspace:
                 yield f"Skipped the damaged change file {path}: {cause}"
 
     def report_progress(self, progress: Progress | None) -> None:
-        self.project.cache.progress = self.personal.cache.progress = progress
+        for store in self.all_stores:
+            store.cache.progress = progress
 
     def refresh(self) -> None:
-        for store in (self.project, self.personal):
+        for store in self.all_stores:
             store.refresh()
 
     @property
@@ -116,12 +122,17 @@ class Workspace:
         return twin
 
     def close(self) -> None:
-        self.project.cache.close()
-        self.personal.cache.close()
+        for store in self.all_stores:
+            store.cache.close()
 
     @contextlib.contextmanager
     def change(self, scope: Scope, verb: Verb) -> Iterator[Draft]:
-        store, branch = self.store(scope), self.branch if scope == "project" else None
+        if scope == "private" and not self._is_in_git:
+            raise CuratorError(
+                f"Private memory is kept in git's own folder, and {self.root} is not in a git"
+                " repository. Run `git init`, or use the global store."
+            )
+        store, branch = self.store(scope), None if scope == "global" else self.branch
         with store.change(Author(self.actor, branch, self.clock, self.via), verb) as draft:
             yield draft
             if self.agent and draft.edits:
@@ -149,10 +160,13 @@ class Workspace:
         return sum(store.count(within) for store in self.stores)
 
     def get(self, entry_id: str | None) -> Entry | None:
-        stored = next(filter(None, (store.get(entry_id) for store in self.stores)), None)
-        if stored is None or stored.status == "withdrawn":
-            return self.unstored(entry_id or "") or stored
-        return stored
+        withdrawn = None
+        # An import gives a record the same id in any store, and may have been undone in one.
+        for stored in filter(None, (store.get(entry_id) for store in self.stores)):
+            if stored.status != "withdrawn":
+                return stored
+            withdrawn = withdrawn or stored
+        return self.unstored(entry_id or "") or withdrawn
 
     def unstored(self, entry_id: str) -> Entry | None:
         return self.hand_edits.get(entry_id) or self.elsewhere.get(entry_id)
@@ -163,7 +177,11 @@ class Workspace:
     def find(self, prefix: str) -> Entry:
         """The one entry whose id starts with `prefix`."""
         wanted = _prefix(prefix)
-        found = [(entry.id, entry) for s in self.stores for entry in s.starting_with(wanted)]
+        stored: dict[str, Entry] = {}
+        for entry in (entry for store in self.stores for entry in store.starting_with(wanted)):
+            if entry.id not in stored or stored[entry.id].status == "withdrawn":
+                stored[entry.id] = entry
+        found = list(stored.items())
         found = [pair for pair in self.hand_edits.items() if pair[0].startswith(wanted)] or found
         if not found:
             self.look_elsewhere()

@@ -27,6 +27,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("snooze", "z", "snooze", "Take it out of the inbox for a week"),
         Action("snooze_until", "Z", "snooze…", "Take it out of the inbox until a date"),
         Action("move", "m", "move", "File it under another lane; a section, in another file"),
+        Action("scope", "M", "store", "Move it to the private, project or global store"),
         Action("share", "S", "share", "Send an adopted entry to every agent"),
         Action("fix", "f", "fix", "Take a finding's fix, or choose between two sides"),
         Action("dismiss", "D", "dismiss", "Let it stand despite the finding, until it changes"),

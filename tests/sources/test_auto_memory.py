@@ -3,8 +3,9 @@ import re
 
 import pytest
 
-from tests.sources.support import assert_fields, entries, import_twice, log_text, the
+from tests.sources.support import assert_fields, import_twice, log_text, the
 from tests.support import Repo
+from tests.tui.driver import opened
 
 INDEX = """# Memory
 - [Testing](feedback_testing.md) — no mocks
@@ -57,11 +58,36 @@ def test_the_global_store_needs_no_consent(repo, memory):
     assert not repo.exists(".curator")
 
 
-@pytest.mark.parametrize(("answer", "count"), [("y\n", 5), ("\n", 0)])
-def test_a_terminal_is_asked(repo, memory, monkeypatch, answer, count):
+@pytest.mark.parametrize(
+    ("answer", "scopes"), [("\n", ["private"] * 5), ("project\n", ["project"] * 5), ("skip\n", [])]
+)
+def test_a_terminal_is_asked(repo, memory, monkeypatch, answer, scopes):
     monkeypatch.setattr("curator_tui.cli.transfer.is_interactive", lambda: True)
     assert "Import it?" in repo.ok("import", stdin=answer).out
-    assert len(entries(repo)) == count
+    assert [entry["scope"] for entry in repo.json("list")] == scopes
+
+
+def test_the_private_store_needs_no_consent_and_takes_no_copy_of_what_is_shared(repo, memory):
+    assert import_twice(repo, "--private")["added"] == 5
+    assert not repo.exists(".curator")
+    repo.ok("undo")
+    repo.ok("import", "--yes")
+    assert repo.json("import", "--private")["added"] == 0
+
+
+def test_an_import_that_was_undone_can_be_made_privately(repo, memory):
+    repo.ok("import", "--yes")
+    repo.ok("undo")
+    assert repo.json("import", "--private")["added"] == 5
+    assert {repo.json("show", e["id"][:8])["scope"] for e in repo.json("list")} == {"private"}
+
+
+async def test_the_app_imports_it_privately(repo, memory):
+    async with opened(repo) as ui:
+        await ui.see("never committed")
+        await ui.press("enter")
+        await ui.see("Connect agents")
+    assert [entry["scope"] for entry in repo.json("list")] == ["private"] * 5
 
 
 def test_a_worktree_shares_it(repo, memory, tmp_path):

@@ -61,7 +61,8 @@ def plan_render(workspace: Workspace, scope: Scope = "project", *, thorough: boo
     """`thorough` looks at every change file first, as a render must before it drops anything."""
     store = workspace.store(scope)
     store.refresh(every_file=thorough)
-    if not store.exists:
+    # Whoever asks, private text gets no place in a file.
+    if scope == "private" or not store.exists:
         return Plan(store, file_access(workspace, scope))
     return Planner(store, file_access(workspace, scope), targets(store.config)).plan()
 

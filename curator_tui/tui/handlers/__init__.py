@@ -6,9 +6,20 @@ from curator_tui.tui.handlers import (
     forms,
     navigation,
     publishing,
+    scopes,
     similar,
     undo,
     verdicts,
 )
 
-__all__ = ["files", "findings", "forms", "navigation", "publishing", "similar", "undo", "verdicts"]
+__all__ = [
+    "files",
+    "findings",
+    "forms",
+    "navigation",
+    "publishing",
+    "scopes",
+    "similar",
+    "undo",
+    "verdicts",
+]

@@ -17,6 +17,7 @@ _VERDICTS: dict[str, Verdict] = {
     "reject_why": "reject",
     "snooze_until": "snooze",
     "editor": "edit",
+    "scope": "move",
     "fix": "edit",
     "place": "arrange",
     "accept_edits": "approve",
@@ -146,7 +147,19 @@ def suggested(controller: Controller) -> list[tuple[str, str]]:
     else:
         names = ["confirm", "contradict", "supersede", "edit", "pin", "deprecate"]
     leaving = ["back"] if browser.trail or browser.marks or browser.view.query else []
-    usual = ["render", "copy", "filter", "undo", "new", "builder", "finish", "move", "mark", "quit"]
+    usual = [
+        "render",
+        "copy",
+        "filter",
+        "undo",
+        "new",
+        "builder",
+        "finish",
+        "move",
+        "scope",
+        "mark",
+        "quit",
+    ]
     labels = {name: renamed.get(name, ACTIONS[name].label) for name in (*leaving, *names, *usual)}
     if "fix" in labels:
         labels["fix"] = one_line(finding.fix.label, 28) if finding and finding.fix else "choose"

@@ -25,7 +25,7 @@ FormValues = dict[str, Any]
 
 _PIN_SCOPE = [field for field in PIN.fields if field.help]
 _STORE: Field[Scope] = Field(
-    "store", LINE, "Where to keep it.", choices=("project", "global"), default="project"
+    "store", LINE, "Where to keep it.", choices=("project", "private", "global"), default="project"
 )
 
 
@@ -75,8 +75,16 @@ def new(controller: Controller) -> None:
 
 
 def _new_in(controller: Controller, lane: Lane) -> None:
+    offered: list[str] = []
+
     def save(values: FormValues) -> None:
         scope, write = values.pop(_STORE.name), controller.curator.write
+        if (user := values.get("user")) and scope == "project" and user not in offered:
+            offered.append(user)
+            raise CuratorError(
+                f"This would be rendered for everyone, not only {user}. Set Store to private,"
+                f" or {controller.keys['save']} saves it all the same."
+            )
         controller.decide(
             f"Added {lane.name}",
             lambda: receipt_of_write(write(lane.name, scope=scope, approve=True, **values)),

@@ -6,7 +6,8 @@ from functools import partial
 from curator_tui.errors import CuratorError, explain
 from curator_tui.instructions.bootstrap.survey import BootstrapOptions, Survey, survey
 from curator_tui.instructions.connect.plan import CONNECTABLE, carry_out, plan_connection
-from curator_tui.sources.catalog import find_sources, import_found
+from curator_tui.model.names import Scope
+from curator_tui.sources.catalog import Found, find_sources, import_each
 from curator_tui.tui import text
 from curator_tui.tui.dialogs.checklist import Checklist
 from curator_tui.tui.dialogs.page import Page
@@ -66,14 +67,15 @@ async def _import_memory(controller: Controller) -> list[str]:
         "Other tools have memory of this repo. Importing only reads it; rules arrive as proposals."
     )
     if any(source.private for source in sources):
-        intro += " What is private would enter the committed store, for all to read."
-    options = [(f"{s.title} (private)" if s.private else s.title, not s.private) for s in sources]
+        intro += " What is private stays so: it is never committed."
+    options = [(f"{s.title} (private)" if s.private else s.title, True) for s in sources]
     if not (ticked := await controller.app.push_screen_wait(Checklist("Import", intro, options))):
         return []
-    report = await to_thread(
-        import_found, controller.workspace, [sources[at] for at in ticked], controller.progress
-    )
-    controller.done += [{"project": report.change.id}] if report.change else []
+    bound: list[tuple[Found, Scope]] = [
+        (sources[at], "private" if sources[at].private else "project") for at in ticked
+    ]
+    report, changes = await to_thread(import_each, controller.workspace, bound, controller.progress)
+    controller.done += [changes] if changes else []
     return [report.summary(), *map(str, report.problems[:1] or report.notices[:1])]
 
 

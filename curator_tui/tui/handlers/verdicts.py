@@ -10,11 +10,13 @@ from curator_tui.recall.landing import suggested_landing
 from curator_tui.review import verdicts
 from curator_tui.review.moves import carried_over
 from curator_tui.review.receipts import Receipt
+from curator_tui.review.scopes import is_someones_own
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui.dialogs.menu import ALL_LANES, lane_menu
 from curator_tui.tui.handlers.controller import Controller, handles, subject
 from curator_tui.tui.handlers.findings import choose_successor
 from curator_tui.tui.handlers.forms import FormValues, open_form
+from curator_tui.tui.handlers.scopes import offer_private
 
 
 @handles("approve")
@@ -26,9 +28,12 @@ def approve(controller: Controller) -> None:
     else:
         doubtful = sum(bool(controller.browser.findings.on(entry)) for entry in entries)
         remark = f", {doubtful:,} with a finding" if len(entries) > 1 and doubtful else ""
-        controller.decide(
-            "Approved", partial(_approve, controller.workspace, entries), remark=remark
-        )
+        verdict = partial(_approve, controller.workspace, entries)
+        approve_all = partial(controller.decide, "Approved", verdict, remark=remark)
+        if own := list(filter(is_someones_own, entries)):
+            offer_private(controller, own, approve_all)
+        else:
+            approve_all()
 
 
 def _approve(workspace: Workspace, entries: Sequence[Entry]) -> Receipt:

@@ -165,6 +165,8 @@ def _cost(entry: Entry) -> str:
         entry.shared or entry.scope == "global" or any(map(kind_of, entry.files))
     ):
         where = entry.files[0]
+    if entry.scope == "private":
+        return f"Never rendered. The hook adds about {tokens} to your own conversations"
     return f"Adds about {tokens} to {where}"
 
 

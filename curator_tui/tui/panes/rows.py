@@ -44,8 +44,8 @@ def entry_row(entry: Entry, place: Place, *, marked: bool, new: bool, warned: bo
         cells.append((f"({entry.status}) ", "muted"))
     elif entry.is_elsewhere:
         cells.append((f"({entry.branch or 'detached'}) ", "warn"))
-    elif entry.scope == "global":
-        cells.append(("(global) ", "muted"))
+    elif entry.scope != "project":
+        cells.append((f"({entry.scope}) ", "muted"))
     cells.append((entry.headline, "plain" if entry.is_live else "muted"))
     if entry.title and not entry.text.startswith(entry.title):
         cells.append((f": {one_line(entry.text)}", "muted"))
