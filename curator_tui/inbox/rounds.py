@@ -177,7 +177,7 @@ def summarise(workspace: Workspace, findings: Sequence[Finding] = ()) -> Round:
         visible(done),
         visible(outcome for outcome in outcomes if outcome.created > since),
         [(verb, one) for verb, entry in decided.values() for one in visible([entry])],
-        [item for group in groups for item in group.items()],
+        [item for group in groups for item in group.items() if not item.is_private],
         "\n".join(file.diff() for file in plan.changes),
         tokens,
         workspace.get,
