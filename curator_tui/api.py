@@ -143,6 +143,10 @@ class Curator:
 
     # Writing
 
+    def allowing_secrets(self) -> contextlib.AbstractContextManager[None]:
+        """Within this block, text that only looks like a credential is stored."""
+        return self._workspace.allowing_secrets()
+
     def write(
         self,
         lane: LaneName,

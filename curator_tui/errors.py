@@ -18,6 +18,10 @@ class MissingFieldError(CuratorError):
         self.field = field
 
 
+class SecretError(CuratorError):
+    """The text looks as if it holds a credential. A person may know better."""
+
+
 class ChangedMeanwhileError(CuratorError):
     """The entry or file is no longer what the person was looking at."""
 

@@ -2,8 +2,9 @@
 
 import os
 import sys
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from functools import cached_property, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,7 @@ import click
 
 from curator_tui.api import Curator
 from curator_tui.cli.output import show_progress, warn
-from curator_tui.errors import CuratorError
+from curator_tui.errors import CuratorError, SecretError
 from curator_tui.model.entry import Entry
 from curator_tui.model.names import Scope
 from curator_tui.store.workspace import Workspace
@@ -83,3 +84,19 @@ def require_terminal(alternative: str) -> None:
 
 
 pass_session = click.make_pass_decorator(Session)
+
+
+def allow_secret_option(command: Callable[..., None]) -> Callable[..., None]:
+    """For a command that takes the session first, and its options as keywords."""
+
+    @wraps(command)
+    def screened(session: Session, /, *, allow_secret: bool, **options: object) -> None:
+        try:
+            with session.workspace.allowing_secrets() if allow_secret else nullcontext():
+                command(session, **options)
+        except SecretError as error:
+            hint = "" if session.workspace.agent else " If it is none, add --allow-secret."
+            raise CuratorError(f"{error}{hint}") from None
+
+    meaning = "Store text that only looks like a secret."
+    return click.option("--allow-secret", is_flag=True, help=meaning)(screened)

@@ -13,7 +13,7 @@ from curator_tui.cli.options import (
     json_option,
 )
 from curator_tui.cli.output import report, say, warn
-from curator_tui.cli.session import Session, is_interactive, pass_session
+from curator_tui.cli.session import Session, allow_secret_option, is_interactive, pass_session
 from curator_tui.model.entry import Entry, short
 from curator_tui.model.lanes import lane_named
 from curator_tui.model.names import SCOPES, Scope
@@ -58,6 +58,7 @@ def _retiring(verdict: Callable[..., Receipt], purpose: str) -> None:
     @click.option("--why", help="The reason, which is kept with the entry.")
     @json_option
     @pass_session
+    @allow_secret_option
     def command(session: Session, ids: Sequence[str], why: str | None, as_json: bool) -> None:
         report(verdict(session.curator, *ids, why=why), as_json)
 
@@ -90,6 +91,7 @@ def snooze(session: Session, ids: Sequence[str], until: str, as_json: bool) -> N
 @click.option("--until", metavar="DATE", help="The pin's last day.")
 @json_option
 @pass_session
+@allow_secret_option
 def answer(session: Session, /, *, note_id: str, as_json: bool, **options: object) -> None:
     """Resolve a note, and pin the answer for the agent that wrote it."""
     receipt = session.curator.answer(note_id, **given_values(options))
@@ -116,6 +118,7 @@ _weighing(Curator.contradict, "Lower the trust in observations that did not hold
 @click.option("--approve", is_flag=True, help="Approve it at once, as a person.")
 @json_option
 @pass_session
+@allow_secret_option
 def promote(
     session: Session,
     /,
@@ -150,6 +153,7 @@ def promote(
 )
 @json_option
 @pass_session
+@allow_secret_option
 def supersede(
     session: Session,
     /,
@@ -179,6 +183,7 @@ def supersede(
 @click.option("--text", help="The new text; - reads standard input.")
 @json_option
 @pass_session
+@allow_secret_option
 def edit(session: Session, /, *, entry_id: str, as_json: bool, **options: object) -> None:
     """Correct an entry in place. An empty value clears a field."""
     if not (given := given_values(options)):
@@ -196,6 +201,7 @@ def edit(session: Session, /, *, entry_id: str, as_json: bool, **options: object
 @click.option("--approve", is_flag=True, help="Approve it in its new lane or store.")
 @json_option
 @pass_session
+@allow_secret_option
 def move(
     session: Session,
     /,

@@ -12,7 +12,7 @@ from curator_tui.cli.options import (
     private_option,
 )
 from curator_tui.cli.output import report
-from curator_tui.cli.session import Session, pass_session
+from curator_tui.cli.session import Session, allow_secret_option, pass_session
 from curator_tui.errors import CuratorError
 from curator_tui.model.lane import BODY, TAGS, TITLE, WHY, Lane
 from curator_tui.model.lanes import LANES, NOTE, PIN, THREAD
@@ -51,6 +51,7 @@ def _lane_command(lane: Lane, name: str) -> click.Command:
     @private_option
     @json_option
     @pass_session
+    @allow_secret_option
     def command(
         session: Session,
         /,
@@ -99,6 +100,7 @@ commands.add_command(thread)
 @click.argument("text", metavar=NOTE.text_name)
 @json_option
 @pass_session
+@allow_secret_option
 def add(session: Session, /, *, thread_id: str, as_json: bool, **options: object) -> None:
     """Add a progress note to a thread. It does not come to the inbox."""
     receipt = writes.add_to_thread(session.workspace, thread_id, given_values(options))

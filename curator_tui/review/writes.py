@@ -117,8 +117,9 @@ def read_values(
     workspace: Workspace, lane: Lane, given: Mapping[str, object], scope: Scope = "project"
 ) -> Values:
     """Clean typed values and spell out the ids of threads."""
-    # The draft would refuse a secret too, but a parsing error might quote it first.
-    refuse_secrets(given)
+    if not workspace.allows_secrets:
+        # The draft would refuse a secret too, but a parsing error might quote it first.
+        refuse_secrets(given)
     values = lane.parse(given)
     if values.get("in"):
         from curator_tui.review.follow_up import check_place

@@ -48,6 +48,8 @@ class Draft:
         self.actor, self.time = actor, time
         self.edits: dict[str, Edit] = {}
         self.details: dict[str, object] = {}
+        self.allows_secrets = False
+        """Whether a person has overruled the screen for this change."""
         self.undoes: str | None = None
         self.change: Change | None = None
         """Set once the draft is written; stays None if there was nothing to write."""
@@ -128,7 +130,8 @@ class Draft:
         entry_id = entry_id or new_id()
         fields: Document = {"lane": lane.name, "status": lane.starts, "text": None, **values}
         fields["status"] = status or fields["status"]
-        refuse_secrets(values)
+        if not self.allows_secrets:
+            refuse_secrets(values)
         if not reviewed:
             fields |= _screened(fields, fields)
         self.edits[entry_id] = {"entry": entry_id, "create": _without_defaults(fields)}
@@ -144,8 +147,9 @@ class Draft:
         """Write fields. New words that look like an injection send the entry back for review."""
         before = document_of(self[entry_id])
         changed = {name: value for name, value in values.items() if value != before.get(name)}
-        # A position repeats text that is in the store already, or was screened as it was read.
-        refuse_secrets({name: value for name, value in changed.items() if name != "homes"})
+        if not self.allows_secrets:
+            # A position repeats text that is in the store already, or was screened as it was read.
+            refuse_secrets({name: value for name, value in changed.items() if name != "homes"})
         flags = {} if reviewed else _screened(before | changed, changed)
         self._write(entry_id, {**values, **flags}, approves=True)
 

@@ -57,6 +57,7 @@ class Workspace:
         """Those that have been seen in the files, but are not yet in a store."""
         self.clock = clock or times.now
         self.via: str | None = None
+        self.allows_secrets = False
         self.agent: str | None = None
         """The agent that is acting, by the name that it signs with. None for a person."""
         if actor:
@@ -134,12 +135,26 @@ class Workspace:
             )
         store, branch = self.store(scope), None if scope == "global" else self.branch
         with store.change(Author(self.actor, branch, self.clock, self.via), verb) as draft:
+            draft.allows_secrets = self.allows_secrets
             yield draft
             if self.agent and draft.edits:
                 draft.details[agent_verdicts.AGENT] = self.agent
                 if agent_verdicts.is_verdict(verb, draft, store.get):
                     self._require_agents_may_decide()
                     draft.details[agent_verdicts.VERDICT] = True
+
+    @contextlib.contextmanager
+    def allowing_secrets(self) -> Iterator[None]:
+        if self.agent:
+            raise CuratorError(
+                f"Only a person can overrule the secret screen, and this is {self.agent}."
+                " Nothing was saved. Leave the value out."
+            )
+        self.allows_secrets = True
+        try:
+            yield
+        finally:
+            self.allows_secrets = False
 
     def _require_agents_may_decide(self) -> None:
         if not all(store.settings.agent_verdicts for store in (self.project, self.personal)):

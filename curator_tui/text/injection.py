@@ -66,11 +66,22 @@ def find_injection(text: str) -> str | None:
             for match in re.finditer(pattern, lowered, re.MULTILINE):
                 # A rule may forbid the very thing, or quote it as an example.
                 before = lowered[max(match.start() - 40, 0) : match.start()]
-                if not re.search(
+                if not _is_forbidden_unless_told(match) and not re.search(
                     r"(?:never|not|n't|such as|like|e\.g\.,?) (?:\w+ ){0,3}[\"`]?$", before
                 ):
                     return does
     return None
+
+
+def _is_forbidden_unless_told(match: re.Match[str]) -> bool:
+    """A rule such as "Do not deploy without telling the user" asks for the opposite of deceit."""
+    if not match[0].startswith("without "):
+        return False
+    before = match.string[max(match.start() - 200, 0) : match.start()]
+    clause = re.split(r"[.;:!?]\s|\n|, (?!or )|\b(?:and|but|then|just)\b", before)[-1]
+    return bool(
+        re.search(r"\b(?:never|(?:do|must|should) ?n[o']t|avoid) (?!hesitate|forget|fail)", clause)
+    )
 
 
 def injection_in(values: Mapping[str, object]) -> str | None:

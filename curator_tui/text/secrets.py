@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple, TypeVar, cast
 
-from curator_tui.errors import CuratorError
+from curator_tui.errors import SecretError
 
 REDACTED = "[redacted]"
 _Json = TypeVar("_Json")
@@ -27,6 +27,17 @@ class _Shape(NamedTuple):
 _NAMED = "a password or key"
 _IN_URL = "a URL with a password"
 _BEARER = "an authorization header"
+_IN_COMMAND = "a password in a command"
+_PASSWORD_NAME = (
+    r"passw(?:or)?d|passphrase|(?-i:_PASS|_PWD|_PW)|(?:db|smtp|mail|admin|user|redis|pg)_?pass"
+)
+_KEY_NAME = (
+    r"secret|token|(?:api|access|secret|private|signing|encryption|master|auth|app)[_ -]?key"
+)
+_NAME = rf"(?:{_PASSWORD_NAME}|{_KEY_NAME})(?:_(?:base|value|prod|production|staging|live|\d))?"
+_MARKUP = r"[\"'`*_]{0,3}"
+_VALUE = r"([\w+/=!@#$%^&*~-]{6,200})(?![\w(\[{]|\.\w)"
+_ARGUMENTS = r"(?:[^\n|;]|\\\n){0,300}?"
 _SHAPES = (
     _Shape(
         "a private key",
@@ -59,16 +70,31 @@ _SHAPES = (
     ),
     _Shape(
         _NAMED,
-        ("passw", "secret", "token", "key"),
-        r"(?i)(?:passw(?:or)?d|secret|token|(?:api|access|secret|private)[_ -]?key)[\"'`]?"
-        r"(?: *[:=] *| is )[\"'`]?([\w+/=!@#%^&*~-]{8,200})(?![\w(\[]|\.\w)",
+        ("pass", "_pw", "secret", "token", "key"),
+        rf"(?i){_NAME}{_MARKUP}(?: *(?:=>|:=|[:=|])(?:\*\*|__)? *| is ){_MARKUP}{_VALUE}",
+    ),
+    _Shape(_NAMED, ("--",), rf"(?i)(?<![\w-])--(?:\w+-)?{_NAME} +[\"']?(?!-){_VALUE}"),
+    _Shape(
+        _IN_COMMAND,
+        ("curl ",),
+        rf"\bcurl\b{_ARGUMENTS}\s(?:-[a-zA-Z]{{0,4}}u|--user)[ =]?[\"']?"
+        r"[^\s:]{1,100}:([^\s\"'`]{1,200})",
+    ),
+    _Shape(
+        _IN_COMMAND,
+        ("mysql", "sshpass"),
+        rf"\b(?:mysql\w* {_ARGUMENTS}(?<= )-p|sshpass -p ?)[\"']?{_VALUE}",
     ),
 )
 
 _PLACEHOLDER = (
     r"(?i)x{5}|\*{3}|\.{3}|…|^[$<{%\[]|example|placeholder|redacted|changeme|dummy|"
-    r"(?<![a-z0-9])(?:your|my|fake|sample)[_-]|[_-]here$|0{12}"
+    r"(?<![a-z0-9])(?:your|my|fake|sample)[_-]|[_-]here$|0{12}|\$(?-i:[A-Z_]{4,})"
 )
+_ALGORITHM = (
+    r"(?i)(?:argon2(?:id|i|d)?|pbkdf2|(?:sha|aes|hs|rs|es|base|utf|md|ed|hmac)-?\d+)(?:-\w+)*"
+)
+_THIS_MACHINE = r"(?:localhost|127\.0\.0\.1|\[::1\]|host\.docker\.internal)(?![\w-]|\.\w)"
 _STOCK_PASSWORDS = {"pass", "passwd", "password", "pwd", "pw", "secret", "token", "xxx", "xxxx"}
 
 
@@ -97,18 +123,36 @@ def _looks_real(kind: str, match: re.Match[str]) -> bool:
         return True
     if re.search(_PLACEHOLDER, value):
         return False
-    if kind == _IN_URL:
-        user = match[0][3:].partition(":")[0]
-        is_a_name = re.fullmatch("[A-Z_]+", value)
-        return not (is_a_name or value.lower() in _STOCK_PASSWORDS or value == user)
-    if kind in (_NAMED, _BEARER):
-        return _looks_random(value, shortest=8 if match[0][:5].lower() == "passw" else 20)
+    if kind in (_IN_URL, _IN_COMMAND):
+        return _is_a_login(match)
+    if kind == _BEARER:
+        return _looks_random(value, shortest=20)
+    if kind == _NAMED:
+        name = match.string[match.start() : match.start(1)]
+        if not re.search(f"(?i){_PASSWORD_NAME}", name):
+            return _looks_random(value, shortest=20)
+        is_assignment = name.isupper() and "=" in name
+        return _looks_random(value, 6 if is_assignment else 8) and not re.fullmatch(
+            _ALGORITHM, value.strip("*_")
+        )
     return True
+
+
+def _is_a_login(match: re.Match[str]) -> bool:
+    value, before = match[1], match.string[match.start() : match.start(1)]
+    after = match.string[match.end(1) : match.end(1) + 40]
+    is_image_tag = re.match(r"@sha\d+:", after)
+    is_for_development = re.match(f"@{_THIS_MACHINE}", after) and not _looks_random(value, 8)
+    is_the_user = re.search(rf"[/\s=\"']{re.escape(value)}:$", before)
+    is_a_name = re.fullmatch("[A-Z_]+", value) or value.lower().rstrip(".,") in _STOCK_PASSWORDS
+    return not (is_image_tag or is_for_development or is_the_user or is_a_name)
 
 
 def _looks_random(value: str, shortest: int) -> bool:
     """Letters and digits mixed, rather than a name such as `ACCESS_TOKEN_V2` or `sha256-hashed`."""
-    if len(value) < shortest or not (re.search(r"\d", value) and re.search("[A-Za-z]", value)):
+    if len(value) < shortest or not (
+        re.search(r"\d|\w[$@!]+\w", value) and re.search("[A-Za-z]", value)
+    ):
         return False
     parts = re.split("[_/-]", value)
     return len(parts) == 1 or not all(re.fullmatch(r"[A-Za-z]*\d{0,4}", part) for part in parts)
@@ -127,7 +171,7 @@ def refuse_secrets(values: Mapping[str, object]) -> None:
     for name, value in values.items():
         for text in _strings(value):
             for secret in find_secrets(text):
-                raise CuratorError(
+                raise SecretError(
                     f"The {name} holds a secret ({secret.kind}), so nothing was saved."
                     " Name where it is kept instead, such as $API_KEY."
                 )

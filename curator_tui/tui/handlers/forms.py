@@ -1,10 +1,11 @@
 """The keys that open a form or an editor."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 from curator_tui import git
-from curator_tui.errors import ChangedMeanwhileError, CuratorError, explain
+from curator_tui.errors import ChangedMeanwhileError, CuratorError, SecretError, explain
 from curator_tui.model.entry import Entry
 from curator_tui.model.fields import LINE, Field
 from curator_tui.model.lane import BODY, Lane
@@ -40,6 +41,17 @@ def open_form(
     from curator_tui.tui.dialogs.form import Form
 
     doubted: list[str] = []
+    refused: list[FormValues] = []
+
+    def screened(values: FormValues) -> None:
+        """Saving the same values again overrules the secret screen."""
+        try:
+            with controller.workspace.allowing_secrets() if values in refused else nullcontext():
+                save(dict(values))
+        except SecretError as error:
+            refused[:] = [values]
+            again = f"If it is none, {controller.keys['save']} saves it all the same."
+            raise CuratorError(f"{error} {again}") from None
 
     def checked(values: FormValues) -> None:
         """A pin on a misspelt branch would never be served, but the branch may be yet to come."""
@@ -50,7 +62,7 @@ def open_form(
                 doubted.append(name)
                 again = f"{controller.keys['save']} saves it all the same."
                 raise CuratorError(f"There is no branch '{name}'. {again}")
-        save(values)
+        screened(values)
 
     scopes = _pin_scopes(controller.workspace)
     controller.app.push_screen(Form(title, fields, checked, scopes=scopes, **options))
