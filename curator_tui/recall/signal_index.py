@@ -33,8 +33,11 @@ _CLAUSE_END = (
 )
 
 
-def build_index(workspace: Workspace, folder: str) -> SignalIndex:
-    """Only the entries that have changed are read. The file's second line has their versions."""
+def build_index(workspace: Workspace, folder: str, most: int | None = None) -> SignalIndex:
+    """Only the entries that have changed are read, or the `most` newest of them.
+
+    The file's second line has the versions of those that it covers.
+    """
     # The state is taken first: a change that comes meanwhile then makes the index old, not wrong.
     folders = (str(store.log.folder) for store in workspace.all_stores)
     logs = {log: signals.log_state(log) for log in folders}
@@ -47,9 +50,15 @@ def build_index(workspace: Workspace, folder: str) -> SignalIndex:
     }
     path, origin = Path(folder, signals.INDEX), signals.origin(folder, str(workspace.root))
     tables, unchanged = _still_true(path, origin, versions)
+    changed = [key for key in versions if key not in unchanged]
+    changed, put_off = changed[:most], changed[most:] if most else []
+    for key in put_off:
+        del versions[key]
+    if put_off or workspace.is_behind:
+        logs = dict.fromkeys(logs, signals.UNFINISHED)
     index = SignalIndex(origin, logs, ledger_path(workspace), *tables)
     for store in workspace.stores:
-        for entry in store.get_all([key for key in versions if key not in unchanged]):
+        for entry in store.get_all(changed):
             _add(index, entry, workspace.root)
     with contextlib.suppress(OSError):
         if path.parent.is_dir() and not path.parent.is_symlink():

@@ -13,6 +13,8 @@ from typing import NamedTuple
 from curator_tui.store.places import STORE_FOLDER, global_store, private_store
 
 INDEX = "cache/signals.json"
+UNFINISHED = "unfinished"
+"""In place of the state of a log, so that the index never counts as current."""
 _REVISION = 2
 _SETTINGS = ("CURATOR_HOME", "XDG_DATA_HOME", "HOME")
 _LONGEST_OUTPUT = 20_000

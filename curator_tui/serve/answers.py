@@ -20,6 +20,7 @@ MOST_CHARACTERS = 10_000
 MOST_TOKENS = 2_500
 """Codex's default limit."""
 MOST_FOR_A_TOOL_CALL = 5
+_MOST_INDEXED = 2_000
 
 
 def answer(
@@ -40,6 +41,7 @@ def answer(
         escapes_tags=event.agent == "gemini" and event.kind != "delegation",
     )
     with contextlib.closing(Workspace(Path(start))) as workspace:
+        workspace.hurry()
         if event.kind == "tool":
             told = _after_tool(workspace, event, request)
         elif event.kind == "delegation":
@@ -47,7 +49,16 @@ def answer(
         else:
             told = _in_conversation(workspace, event, request)
         count_served(workspace, (pick.visible for pick in told.picks))
-        return _reply(event, told.text) if told.picks else None, list(workspace.warnings())
+        warnings = list(workspace.warnings())
+        if workspace.is_behind:
+            _leave_the_rest(workspace)
+        return _reply(event, told.text) if told.picks else None, warnings
+
+
+def _leave_the_rest(workspace: Workspace) -> None:
+    from curator_tui.serve import catching_up
+
+    catching_up.start(workspace)
 
 
 def _in_conversation(workspace: Workspace, event: Event, request: Request) -> Recall:
@@ -75,7 +86,9 @@ def _after_tool(workspace: Workspace, event: Event, request: Request) -> Recall:
     root = str(workspace.root)
     if not workspace.stores or (folder := signals.index_folder(root)) is None:
         return Recall([])
-    index = signals.current_index(folder, root) or build_index(workspace, folder)
+    index = signals.current_index(folder, root) or build_index(workspace, folder, _MOST_INDEXED)
+    if signals.UNFINISHED in index.logs.values():
+        _leave_the_rest(workspace)
     found = index.signals(event.files(root, str(workspace.start)), event.failure)
     with ledger.opened(ledger_path(workspace), writing=True) as book:
         sent = book.sent(event.conversation)

@@ -16,6 +16,8 @@ from curator_tui.store.log import Log
 
 _Result = TypeVar("_Result")
 _BROKEN = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+_HURRIED_WAIT_SECONDS = 0.2
+"""Enough for an ordinary write to end."""
 
 
 class Cache:
@@ -23,6 +25,10 @@ class Cache:
 
     def __init__(self, folder: Path, log: Log, is_wanted: Callable[[], bool]) -> None:
         self.progress: Progress | None = None
+        self.is_hurried = False
+        """If set, it takes one step towards the log at most, and waits for no other process."""
+        self.is_behind = False
+        """Whether it was hurried, and now answers from what it has."""
         self._path = folder / "index.sqlite"
         self._log = log
         self._is_wanted = is_wanted
@@ -46,7 +52,7 @@ class Cache:
         def follow(db: sqlite3.Connection) -> None:
             if every_file or Follower(db, self._log).is_behind():
                 self._begin(db, every_file)
-                db.execute("COMMIT")
+                db.commit()
 
         with self._mutex:
             if not (self._db and self._db.in_transaction):
@@ -57,6 +63,8 @@ class Cache:
         """Hold the lock between processes, with the cache up to date."""
         with self._mutex:
             self._persevere(self._begin)
+            if self.is_behind:
+                raise CuratorError("The cache is still being built. Try again.")
             db = self._connection()
             try:
                 yield Follower(db, self._log, self.progress)
@@ -81,12 +89,26 @@ class Cache:
             Path(f"{self._path}{suffix}").unlink(missing_ok=True)
 
     def _begin(self, db: sqlite3.Connection, every_file: bool = False) -> None:
-        db.execute("BEGIN IMMEDIATE")
+        """Lock and catch up. Only a hurried cache may end up behind, and then without the lock."""
         try:
-            Follower(db, self._log, self.progress).catch_up(every_file)
-        except BaseException:
+            while not (self.is_behind or self._catch_up(db, every_file)):
+                db.rollback()
+        except BaseException as error:
             db.rollback()
-            raise
+            if not (self.is_hurried and _is_busy(error)):
+                raise
+            self.is_behind = True
+
+    def _catch_up(self, db: sqlite3.Connection, every_file: bool) -> bool:
+        """Each step is committed, so that being killed loses only one. False if it broke off."""
+        version = _lock(db)
+        for _ in Follower(db, self._log, self.progress).catch_up(every_file):
+            db.execute("COMMIT")
+            # Steps in memory would be lost, so there even a hook has to take them all.
+            self.is_behind = self.is_hurried and self._opened_as is not None
+            if self.is_behind or _lock(db) != version:
+                return False
+        return True
 
     def _persevere(self, work: Callable[[sqlite3.Connection], None]) -> None:
         """Try the file, then a new file, then memory."""
@@ -102,7 +124,9 @@ class Cache:
 
     def _recover(self, error: sqlite3.DatabaseError) -> None:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if code == sqlite3.SQLITE_BUSY:
+        if _is_busy(error) and self.is_hurried:
+            raise CuratorError(f"Another Curator is writing {self._path}.") from error
+        if _is_busy(error):
             raise CuratorError(
                 f"Another Curator has held {self._path} for two minutes. Stop it and try again."
             ) from error
@@ -122,9 +146,20 @@ class Cache:
     def _connection(self) -> sqlite3.Connection:
         if self._db is None:
             on_disk = self._is_wanted() and not self._disk_failed and self._make_folder()
-            self._db = schema.on_disk(self._path) if on_disk else schema.in_memory()
+            self._db = self._open_file() if on_disk else schema.in_memory()
             self._opened_as = self._identity() if on_disk else None
         return self._db
+
+    def _open_file(self) -> sqlite3.Connection:
+        wait = _HURRIED_WAIT_SECONDS if self.is_hurried else schema.LOCK_WAIT_SECONDS
+        try:
+            return schema.on_disk(self._path, wait)
+        except sqlite3.OperationalError as error:
+            if not (self.is_hurried and _is_busy(error)):
+                raise
+        # Another process is making the file, so there is nothing to answer from yet.
+        self.is_behind = True
+        return schema.in_memory()
 
     def _make_folder(self) -> bool:
         folder = self._path.parent
@@ -150,3 +185,13 @@ class Cache:
         except OSError:
             return None
         return status.st_dev, status.st_ino
+
+
+def _lock(db: sqlite3.Connection) -> int:
+    """The result differs once another connection has written."""
+    db.execute("BEGIN IMMEDIATE")
+    return int(db.execute("PRAGMA data_version").fetchone()[0])
+
+
+def _is_busy(error: BaseException) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY

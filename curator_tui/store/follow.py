@@ -1,7 +1,10 @@
 """Bringing the cache in line with the log. Data flows only in this direction."""
 
+import os
 import sqlite3
 import time
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from curator_tui.errors import CuratorError, explain
@@ -11,6 +14,11 @@ from curator_tui.store.log import Log
 from curator_tui.store.refold import encode, refold
 
 _SECOND = 10**9
+_FIRST_STEP = 600
+"""In files or entries. It is all that a hook does; later steps are longer, as a commit costs."""
+_LONGEST_STEP = 10_000
+_BYTES_OF_A_FILE = 2000
+"""A larger file counts as several."""
 
 
 class Follower:
@@ -21,13 +29,24 @@ class Follower:
         self._log = log
         self._progress = progress
         self._touched: dict[str, None] = {}
+        self._step = _FIRST_STEP
 
     def is_behind(self) -> bool:
+        if self._db.execute("SELECT 1 FROM unfolded").fetchone():
+            return True
         known = dict(self._db.execute("SELECT path, mtime FROM folders"))
         return known != self._log.folder_times() or bool(self._rewritten(every_file=False))
 
-    def catch_up(self, every_file: bool = False) -> None:
-        """Look at folders whose time moved; `every_file` also finds edits made in place."""
+    def catch_up(self, every_file: bool = False) -> Iterator[None]:
+        """Look at folders whose time moved; `every_file` also finds edits made in place.
+
+        It yields between steps. What is committed there is kept, and a new pass takes up the rest.
+        No entry is folded until every file is read, as a later one may reject or purge it.
+        """
+        yield from self._read_files(every_file)
+        yield from self._fold_entries()
+
+    def _read_files(self, every_file: bool) -> Iterator[None]:
         for file_id, folder in self._rewritten(every_file):
             self._forget(file_id)
             self._db.execute("UPDATE folders SET mtime = NULL WHERE path = ?", (folder,))
@@ -36,6 +55,7 @@ class Follower:
         present = self._log.folder_times()
         new: list[tuple[str, str]] = []
         gone: list[int] = []
+        listed: list[str] = []
         for folder in sorted(known.keys() | present.keys()):
             mtime = present.get(folder)
             if mtime is not None and mtime == known.get(folder) and not every_file:
@@ -44,20 +64,54 @@ class Follower:
             held = dict(self._db.execute("SELECT name, id FROM files WHERE folder = ?", (folder,)))
             new += [(folder, name) for name in sorted(names - held.keys())]
             gone += [held[name] for name in held.keys() - names]
-            self._note_folder(folder, mtime, started)
+            listed.append(folder)
+        done = 0
         # New files come first, so a change that only moved is never dropped.
         for folder, name in reporting(self._progress, "Reading the log", new):
+            done += (weight := self._weight(folder, name))
+            if done > self._step:
+                yield from self._end_step()
+                done = weight
             self._read(folder, name)
         for file_id in gone:
             self._forget(file_id)
-        self._refold()
+        for folder in listed:
+            self._note_folder(folder, present.get(folder), started)
+
+    def _weight(self, folder: str, name: str) -> int:
+        try:
+            size = os.lstat(os.path.join(self._log.folder, folder, name)).st_size
+        except OSError:
+            size = 0
+        return 1 + size // _BYTES_OF_A_FILE
+
+    def _fold_entries(self) -> Iterator[None]:
+        self._save_touched()
+        waiting = self._db.execute("SELECT rowid, entry FROM unfolded ORDER BY rowid").fetchall()
+        rows = reporting(self._progress, "Indexing", waiting)
+        while step := list(islice(rows, self._step)):
+            refold(self._db, (entry_id for _, entry_id in step))
+            self._db.execute("DELETE FROM unfolded WHERE rowid <= ?", (step[-1][0],))
+            self._next_generation()
+            if step[-1] != waiting[-1]:
+                yield from self._end_step()
+
+    def _end_step(self) -> Iterator[None]:
+        self._save_touched()
+        yield
+        self._step = min(2 * self._step, _LONGEST_STEP)
+
+    def _save_touched(self) -> None:
+        touched, self._touched = self._touched, {}
+        self._db.executemany("INSERT OR IGNORE INTO unfolded VALUES (?)", zip(touched))
 
     def take(self, path: Path, change: Change) -> None:
         """Fold a change that this process has just written."""
         folder = path.parent.relative_to(self._log.folder).as_posix()
         self._hold(self._add_file(folder, path.name), change)
         self._db.execute("INSERT OR REPLACE INTO folders VALUES (?, NULL)", (folder,))
-        self._refold()
+        touched, self._touched = self._touched, {}
+        refold(self._db, reporting(self._progress, "Indexing", touched))
 
     def _note_folder(self, folder: str, mtime: int | None, listed_at: int) -> None:
         if mtime is None:
@@ -135,7 +189,3 @@ class Follower:
 
     def _next_generation(self) -> None:
         self._db.execute("UPDATE meta SET value = value + 1 WHERE key = 'generation'")
-
-    def _refold(self) -> None:
-        touched, self._touched = self._touched, {}
-        refold(self._db, reporting(self._progress, "Indexing", touched))

@@ -35,6 +35,7 @@ _TABLES = (
     "CREATE TABLE edits (change, position, entry, body)",
     "CREATE INDEX edits_by_change ON edits (change, position)",
     "CREATE INDEX edits_by_entry ON edits (entry)",
+    "CREATE TABLE unfolded (entry UNIQUE)",
     "CREATE TABLE successions (entry, other, PRIMARY KEY (entry, other)) WITHOUT ROWID",
     "CREATE TABLE entries (row INTEGER PRIMARY KEY, "
     + ", ".join(f'"{name}"' for name in COLUMNS)
@@ -59,10 +60,8 @@ _TABLES = (
 _SHAPE = repr((__version__, REVISION, terms.REVISION, _TABLES, [list(LANES), list(FIELDS)]))
 
 
-def _connect(path: Path | str) -> sqlite3.Connection:
-    connection = sqlite3.connect(
-        path, timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
-    )
+def _connect(path: Path | str, wait: float = LOCK_WAIT_SECONDS) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, timeout=wait, isolation_level=None, check_same_thread=False)
     # SQLite's own lower() knows only ASCII.
     connection.create_function("casefold", 1, lambda text: str(text or "").casefold())
     return connection
@@ -75,9 +74,9 @@ def in_memory() -> sqlite3.Connection:
     return connection
 
 
-def on_disk(path: Path) -> sqlite3.Connection:
+def on_disk(path: Path, wait: float) -> sqlite3.Connection:
     """Open the cache file, emptying one that another version or another place made."""
-    connection = _connect(path)
+    connection = _connect(path, wait)
     try:
         connection.execute("PRAGMA trusted_schema = OFF")
         connection.execute("PRAGMA synchronous = NORMAL")

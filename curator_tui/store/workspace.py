@@ -107,6 +107,15 @@ class Workspace:
         for store in self.all_stores:
             store.cache.progress = progress
 
+    def hurry(self) -> None:
+        """For a hook: answer from what the caches hold, rather than wait for them."""
+        for store in self.all_stores:
+            store.cache.is_hurried = True
+
+    @property
+    def is_behind(self) -> bool:
+        return any(store.cache.is_behind for store in self.all_stores)
+
     def refresh(self) -> None:
         for store in self.all_stores:
             store.refresh()
