@@ -20,7 +20,9 @@ def _identity(finding: Finding) -> tuple[str, str, str]:
 
 
 def write_baseline(root: Path, findings: Iterable[Finding]) -> None:
-    rows = (dict(zip(_KEYS, row, strict=True)) for row in sorted(map(_identity, findings)))
+    # The file is committed, and a row can quote its entry.
+    shared = (finding for finding in findings if not finding.is_private)
+    rows = (dict(zip(_KEYS, row, strict=True)) for row in sorted(map(_identity, shared)))
     # One finding on each line keeps diffs and merges small.
     lines = ",\n".join(f"  {json.dumps(row)}" for row in rows)
     write_atomically(root / FILE, f"[\n{lines}\n]\n".encode())

@@ -51,6 +51,10 @@ class Finding(NamedTuple):
         return tuple(other.entry for other in self.others if other.entry)
 
     @property
+    def is_private(self) -> bool:
+        return any(entry and entry.scope == "private" for entry in (self.entry, *self.related))
+
+    @property
     def key(self) -> str:
         """Differs once one of the entries is reworded or moved, which ends a dismissal."""
         about = [self.passage] if self.check == "budget" else [self.passage, *self.others]

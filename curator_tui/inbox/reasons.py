@@ -27,8 +27,7 @@ class InboxItem(NamedTuple):
     @property
     def is_private(self) -> bool:
         """A finding on a shared entry may quote a private one."""
-        others = self.finding.related if self.finding else ()
-        return any(entry.scope == "private" for entry in (self.entry, *others))
+        return self.entry.scope == "private" or bool(self.finding and self.finding.is_private)
 
     def to_dict(self) -> dict[str, object]:
         entry = self.entry

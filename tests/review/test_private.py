@@ -161,3 +161,15 @@ async def test_writing_one_users_preference_offers_private(repo):
         assert scopes(repo, "preference") == []
         await ui.press("enter")
     assert scopes(repo, "preference") == [("project", "active")]
+
+
+def test_the_lint_baseline_does_not_quote_it(repo):
+    repo.write("src/zanzibar.py", "print()\n")
+    repo.write("src/main.py", "")
+    repo.commit()
+    repo.git("rm", "src/zanzibar.py")
+    repo.commit()
+    repo.ok("learn", "Deploy with `src/zanzibar.py`", "--private", "--approve")
+    assert "zanzibar" in repo.run("lint", "--update-baseline").out
+    assert repo.exists(".curator-baseline.json")
+    assert_unshared(repo)
