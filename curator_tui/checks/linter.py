@@ -9,6 +9,7 @@ from curator_tui.checks.entry_checks import ENTRY_CHECKS, Context
 from curator_tui.checks.findings import Finding
 from curator_tui.checks.lanes import idle_pin
 from curator_tui.checks.locations import Files
+from curator_tui.checks.memo import Memo, mark_of
 from curator_tui.checks.pairs import Pairs
 from curator_tui.checks.passage import Passage, passage_of
 from curator_tui.checks.references.finder import ReferenceFinder
@@ -30,7 +31,10 @@ class Linter:
         """The inbox leaves out text that is not in the store, and the depths of large lanes."""
         self._workspace = workspace
         self._for_inbox = for_inbox
-        self._pairs = Pairs()
+        # Lint is a gate, so it believes nothing that it has not just seen.
+        first = next(iter(workspace.stores), None) if for_inbox else None
+        self._memo = Memo(first.folder / "cache") if first else None
+        self._pairs = Pairs(self._memo)
         self._checked: dict[str, tuple[str, list[Finding]]] = {}
         self._git_state: tuple[object, ...] = ()
         self._context = Context(None)
@@ -40,6 +44,8 @@ class Linter:
         if (state := git.state(workspace.root)) != self._git_state:
             self._git_state, self._checked = state, {}
             self._context = Context(self._references())
+            if self._memo:
+                self._memo.look_at(workspace.root)
         stored = list(stored_entries(workspace, for_inbox=self._for_inbox))
         passages = {entry.id: passage_of(entry) for entry in stored}
         if not self._for_inbox:
@@ -48,6 +54,8 @@ class Linter:
         checked = reporting(progress, "Checking", passages.values())
         found = [finding for passage in checked for finding in self._alone(passage)]
         found += self._pairs.check(passages, files.loaded_together, progress)
+        if self._memo:
+            self._memo.save(map(mark_of, passages.values()))
         found += self._idle_pins([entry for entry in stored if isinstance(entry, Pin)])
         if plan is None and (is_quick_to_render(workspace.project) or not self._for_inbox):
             with contextlib.suppress(CuratorError):
@@ -72,9 +80,17 @@ class Linter:
     def _alone(self, passage: Passage) -> list[Finding]:
         version = passage.entry.version if passage.entry else passage.text
         if self._checked.get(passage.key, ("", []))[0] != version:
-            found = [finding for check in ENTRY_CHECKS for finding in check(passage, self._context)]
-            self._checked[passage.key] = (version, found)
+            self._checked[passage.key] = (version, self._check(passage))
         return self._checked[passage.key][1]
+
+    def _check(self, passage: Passage) -> list[Finding]:
+        clean, mark = self._memo.clean if self._memo else set(), mark_of(passage)
+        if mark in clean:
+            return []
+        found = [finding for check in ENTRY_CHECKS for finding in check(passage, self._context)]
+        if not found:
+            clean.add(mark)
+        return found
 
     def _idle_pins(self, pins: list[Pin]) -> Iterator[Finding]:
         branches = git.branches(self._workspace.root) if pins else None

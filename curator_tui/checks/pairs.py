@@ -6,9 +6,11 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from curator_tui.checks.findings import Finding, pair_finding
+from curator_tui.checks.memo import Memo, Related
 from curator_tui.checks.passage import Passage
 from curator_tui.checks.statements import Statement, is_negated, statements, subject
 from curator_tui.model.lanes import KNOWLEDGE, TIERS
+from curator_tui.model.strings import digest
 from curator_tui.progress import Progress, reporting
 from curator_tui.text.similarity.claims import Terms
 from curator_tui.text.similarity.compare import SAME_TEXT, Relation, compare
@@ -117,12 +119,13 @@ def _subject(side: _Side, other: _Side) -> Terms:
 class Pairs:
     """Keeps its index between runs, and compares only what is new or changed."""
 
-    def __init__(self) -> None:
+    def __init__(self, memo: Memo | None = None) -> None:
+        self._memo = memo
         self._index = SimilarityIndex()
         self._claims: dict[str, str] = {}
         self._statements: dict[str, dict[str, Statement]] = {}
         """By passage, and then by the key in the index."""
-        self._found: dict[tuple[str, str], Relation] = {}
+        self._found: Related = {}
 
     def check(
         self,
@@ -131,7 +134,7 @@ class Pairs:
         progress: Progress | None = None,
     ) -> Iterator[Finding]:
         """At most one finding of each check for two passages, and one duplicate for each copy."""
-        self._update(passages, progress)
+        self._recall_or_update(passages, progress)
         reported: set[tuple[str, ...]] = set()
         # A copy of a whole passage goes before the copies of its items.
         in_order = sorted(self._found.items(), key=lambda found: sum("\n" in k for k in found[0]))
@@ -153,6 +156,21 @@ class Pairs:
                     relation.check, newer.passage, older.passage, relation.detail, lines
                 )
 
+    def _recall_or_update(self, passages: Mapping[str, Passage], progress: Progress | None) -> None:
+        # The memo has no index to add to, so it serves only while nothing compared has changed.
+        if (memo := self._memo) is None or self._claims:
+            self._update(passages, progress)
+            return
+        compared = digest(*(f"{k} {p.claim}" for k, p in passages.items() if p.lane in COMPARED))
+        if compared == memo.compared:
+            self._found = dict(memo.related)
+            for key in {part.partition("\n")[0] for pair in self._found for part in pair}:
+                self._statements[key] = _parts(passages[key])
+        else:
+            self._found = {}
+            self._update(passages, progress)
+            memo.compared, memo.related = compared, dict(self._found)
+
     def _update(self, passages: Mapping[str, Passage], progress: Progress | None) -> None:
         claims = {key: p.claim for key, p in passages.items() if p.lane in COMPARED}
         outdated = [key for key, text in self._claims.items() if claims.get(key) != text]
@@ -165,10 +183,7 @@ class Pairs:
         for part in dropped:
             self._index.remove(part)
         for key in reporting(progress, "Reading", fresh):
-            self._statements[key] = {
-                f"{key}\n{at}" if at else key: statement
-                for at, statement in enumerate(statements(passages[key]))
-            }
+            self._statements[key] = _parts(passages[key])
             for part, statement in self._statements[key].items():
                 self._index.add(part, statement.text)
         for key in reporting(progress, "Comparing", fresh):
@@ -180,6 +195,13 @@ class Pairs:
     def _side(self, part: str, passages: Mapping[str, Passage]) -> _Side:
         key = part.partition("\n")[0]
         return _Side(passages[key], self._statements[key][part])
+
+
+def _parts(passage: Passage) -> dict[str, Statement]:
+    return {
+        f"{passage.key}\n{at}" if at else passage.key: statement
+        for at, statement in enumerate(statements(passage))
+    }
 
 
 def _seniority(side: _Side) -> tuple[bool, str]:

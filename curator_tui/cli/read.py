@@ -25,6 +25,8 @@ from curator_tui.review.timeline import newness, timeline
 
 commands = click.Group()
 
+_MOST_OF_A_GROUP = 200
+
 _SHOWN_HISTORY = 10
 
 
@@ -48,7 +50,9 @@ def _print_by_use(session: Session, entries: Sequence[Entry], as_json: bool) -> 
 
 
 @commands.command()
-@click.option("--all", "unfold", is_flag=True, help="Unfold unverified entries and done notes.")
+@click.option(
+    "--all", "unfold", is_flag=True, help="Unfold what can wait, and list long groups whole."
+)
 @json_option
 @pass_session
 def inbox(session: Session, unfold: bool, as_json: bool) -> None:
@@ -67,13 +71,19 @@ def inbox(session: Session, unfold: bool, as_json: bool) -> None:
         folded = group.collapsed and not unfold
         heading = literal(f"{group.title} ({len(group.entries):,})", "bold")
         lines.append(heading + literal("  --all lists them" if folded else "", "dim"))
-        for item in () if folded else group.items():
+        size = 0 if folded else len(group.entries)
+        first = filter(None, map(group.entries.get, range(min(size, _MOST_OF_A_GROUP))))
+        for item in map(group.explain, group.entries if unfold else first):
             entry = item.entry
             lines.append(literal(f"  {entry.short_id}  ", "cyan") + literal(entry.headline))
             lines.append(
                 literal(
                     f"{'':12}{'new ' if is_new(entry) else ''}{entry.lane}: {item.detail}", "dim"
                 )
+            )
+        if size > _MOST_OF_A_GROUP and not unfold:
+            lines.append(
+                literal(f"  and {size - _MOST_OF_A_GROUP:,} more. --all lists them", "dim")
             )
     print_lines(lines or [literal("The inbox is empty.")], whole=True)
 
