@@ -13,7 +13,7 @@ from curator_tui.model.json_text import to_json
 from curator_tui.serve.arguments import as_meant
 from curator_tui.serve.protocol import Client, Connection, Json
 from curator_tui.serve.tools import TOOLS
-from curator_tui.store.places import STORE_FOLDER, global_store, root_of
+from curator_tui.store.places import STORE_FOLDER, global_store, private_store, root_of
 from curator_tui.store.workspace import Workspace
 
 INSTRUCTIONS = (
@@ -33,7 +33,7 @@ class _Tools:
     def __init__(self, start: Path) -> None:
         self._start = start
         root = Path(root_of(str(start.resolve()), global_store()))
-        has_store = (root / STORE_FOLDER).is_dir()
+        has_store = (root / STORE_FOLDER).is_dir() or os.path.isdir(private_store(str(root)) or "")
         self.needs_roots = _is_no_project(root) or not (has_store or git.common_folder(root))
         # A connection in the user's own settings starts the server in every repo.
         self._is_off = bool(os.environ.get(ONLY_WHERE_USED)) and not (
