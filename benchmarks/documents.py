@@ -52,16 +52,20 @@ def files_view(root):
     terminal.press("]")
     terminal.seconds_until("Part 20")
     terminal.settle(5)
-    for name, keys in {"Move": "j" * 40, "Fold": "\r" * 20, "Move a section": "JK" * 3}.items():
+    # The keys, how to tell that one is answered, and how long its after-effects may take.
+    work = {
+        "Move": ("j" * 60, partial(terminal.seconds_until, "In every prompt"), 0),
+        "Fold": ("\r" * 20, terminal.seconds_until_still, 1),
+        "Move a section": ("JK" * 3, partial(terminal.seconds_until, "undoes it"), 3),
+    }
+    for name, (keys, seconds_until_answered, pause) in work.items():
         times = []
         for key in keys:
             terminal.press(key)
-            is_verdict = key in "JK"
-            wait = partial(terminal.seconds_until, "undoes it")
-            times.append((wait if is_verdict else terminal.seconds_until_still)() * 1000)
-            terminal.settle(3 if is_verdict else 0)
+            times.append(seconds_until_answered() * 1000)
+            terminal.settle(pause)
         slow = quantiles(times, n=20, method="inclusive")[-1]
-        print(f"{name}, {ADOPTED:,} adopted entries: {slow:.0f} ms at the 95th percentile")
+        print(f"{name}: median {median(times):.0f} ms, 95th percentile {slow:.0f} ms")
     terminal.close()
 
 

@@ -47,6 +47,16 @@ async def test_an_empty_inbox_opens_on_the_files(adopted, size):
     assert rendered(adopted) == GUIDE.replace("- Wrap at 80 columns\n", "")
 
 
+async def test_a_section_unfolded_at_the_bottom_scrolls_its_entries_into_view(repo):
+    repo.write("AGENTS.md", "".join(f"## Part {n}\n\n- Berth {n}\n\n" for n in range(30)))
+    repo.ok("bootstrap", "--yes")
+    async with opened(repo, SIZES[0]) as app:
+        await app.press("]")
+        await on_section(app, "Part 12")
+        await app.press("enter")
+        assert "· Berth 12" in app.screen
+
+
 async def test_the_inbox_is_not_called_clear_while_the_checks_run(adopted, monkeypatch):
     may_finish, run = threading.Event(), Linter.run
     monkeypatch.setattr(Linter, "run", lambda *given: may_finish.wait() and run(*given))

@@ -269,7 +269,9 @@ class Browser(Horizontal):
         if isinstance(name, str):
             self.reload()
         else:
+            before = len(self._listing)
             self._narrow([self.row], None)
+            self.rows.reveal_below(max(len(self._listing) - before, 0))
         self.look()
 
     def toggle_marks(self, *, everything: bool = False) -> None:

@@ -43,7 +43,7 @@ def part_row(part: Part, findings: int, most_tokens: int, *, is_open: bool) -> R
         cells += [(" edited", "warn")] if part.file.hand_edits else []
         return Row([*cells, (f"  {audience.when}", "muted")], notes + size)
     is_past_cut = audience.cut_line is not None and section.line > audience.cut_line
-    cells = [(_indent(part), "plain")]
+    cells = [(_indent(part)[2:] + ("▾ " if is_open else "  "), "muted")]
     cells += [("✂ ", "bad")] if _cut_line(part, own=True) else []
     return Row([*cells, (part.name, "muted" if is_past_cut else "plain")], notes + size)
 

@@ -107,6 +107,10 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         if top != self.scroll_offset.y:
             self.scroll_to(y=top, animate=False, immediate=True, force=True)
 
+    def reveal_below(self, rows: int) -> None:
+        """Scroll so that this many rows show under the cursor."""
+        self._reveal(max(self.scroll_offset.y, self.cursor + rows + 1 - self.size.height))
+
     def on_resize(self) -> None:
         self.show(self.count, self._row)
 
