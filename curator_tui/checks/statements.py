@@ -88,4 +88,6 @@ def subject(heading: str) -> Terms:
     reading = read(heading)
     if reading.is_cjk:
         return frozenset([reading.plain])
-    return reading.terms - terms_of(_TOPICS)
+    # "Node 18" and "Node 20" differ only in a number. A leading "2." only counts the heading.
+    numbers = re.findall(r"(?<=[^\W\d_] )v?\d+(?:\.\d+)*", reading.plain)
+    return (reading.terms - terms_of(_TOPICS)).union(numbers)

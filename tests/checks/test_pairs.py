@@ -19,6 +19,7 @@ def found(repo, text):
         "A plugin has three parts:\n- a\n- b\n\nThe repo has four parts:\n- c\n- d\n",
         "What to log:\n- Request ids\n\nWhat NOT to log:\n- Card numbers\n",
         "- REST (no cookies)\n- REST\n",
+        "## Node 18\n\n- Set the timeout to 30 s\n\n## Node 20\n\n- Set the timeout to 60 s\n",
         "## Web\n\n- Use npm\n\n## Worker\n\n- Use pnpm\n",
         "Never:\n- Push feature work to main\n\nAlso:\n- Never push feature work to main\n",
         "To add a port:\n1. Update the fare table\n\nTo add a route:\n1. Update the fare table\n",
