@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import click
 
 from curator_tui.cli.options import json_option
-from curator_tui.cli.output import complain, print_json, say
+from curator_tui.cli.output import complain, print_json, say, warn
 from curator_tui.cli.plans import print_diffs, print_done, print_trouble, scope_option, scopes
 from curator_tui.cli.session import Session, is_interactive, pass_session
 from curator_tui.errors import CuratorError
@@ -17,7 +17,9 @@ from curator_tui.instructions.render import publish, run
 from curator_tui.instructions.render.staged import staged_copy
 from curator_tui.model.strings import plural
 from curator_tui.review import documents
+from curator_tui.store import guest
 from curator_tui.store.workspace import Workspace
+from curator_tui.upkeep.commit_hooks import exclusions_needed
 
 commands = click.Group()
 
@@ -34,6 +36,8 @@ def offer_to_stage(workspace: Workspace, plan: Plan, *, stage: bool, quiet: bool
             say("`curator render --stage` stages them with the rendered files.")
     if stage:
         publish.stage(workspace, [file.name for file in plan.files])
+        for _, advice in exclusions_needed(workspace.root):
+            warn(advice)
 
 
 @commands.command()
@@ -67,6 +71,8 @@ def render(
             "--accept-edits writes, so it goes with neither --check nor --diff.",
             click.get_current_context(),
         )
+    if scope != "global" and not staged:
+        guest.require_checked_out(session.workspace.project.folder)
     for one in scopes(scope) if accept_edits else ():
         accepted = documents.accept_edits(session.workspace, one).entries
         if accepted and not as_json:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import click
 
 from curator_tui.cli.options import complete_id, json_option
-from curator_tui.cli.output import print_json, say
+from curator_tui.cli.output import print_json, say, warn
 from curator_tui.cli.session import Session, pass_session
 from curator_tui.cli.views import (
     columns,
@@ -187,7 +187,7 @@ def search(
 
 
 @commands.command()
-@click.argument("entry_id", metavar="[ID]", shell_complete=complete_id, required=False)
+@click.argument("entry_id", metavar="[ID|RANGE]", shell_complete=complete_id, required=False)
 @click.option("--actor", metavar="NAME", help="Only this actor's changes.")
 @click.option("--limit", type=click.IntRange(1, 10**9), metavar="N", help="Only the newest N.")
 @json_option
@@ -195,7 +195,16 @@ def search(
 def log(
     session: Session, entry_id: str | None, actor: str | None, limit: int | None, as_json: bool
 ) -> None:
-    """Who changed what, newest first."""
+    """Who changed what, newest first.
+
+    With a git RANGE, such as main..HEAD, what its commits do to memory, as Markdown.
+    """
+    if entry_id and ".." in entry_id:
+        if actor or limit:
+            message = "A range goes with neither --actor nor --limit."
+            raise click.UsageError(message, click.get_current_context())
+        _print_range(session, entry_id, as_json)
+        return
     workspace = session.workspace
     entry = None if entry_id is None else workspace.find(entry_id)
     # An entry's story includes those that it replaced and those that replaced it.
@@ -206,6 +215,18 @@ def log(
         return
 
     print_lines(event_lines(events) or [literal("No changes yet.")])
+
+
+def _print_range(session: Session, git_range: str, as_json: bool) -> None:
+    from curator_tui.review.branch_report import compare
+
+    report = compare(session.workspace, git_range)
+    for cause in report.damaged:
+        warn(f"Could not read all of {cause}")
+    if as_json:
+        print_json([difference.to_dict() for difference in report.differences])
+    else:
+        say(report.markdown())
 
 
 @commands.command()

@@ -15,6 +15,7 @@ from curator_tui.cli.output import show_progress, warn
 from curator_tui.errors import CuratorError, SecretError
 from curator_tui.model.entry import Entry
 from curator_tui.model.names import Scope
+from curator_tui.store.guest import why_left_out
 from curator_tui.store.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -31,6 +32,8 @@ class Session:
         workspace.report_progress(show_progress)
         for warning in workspace.warnings():
             warn(warning)
+        if not workspace.project.exists and why_left_out(workspace.project.folder):
+            warn("The project's store is outside this sparse checkout. See `curator doctor`.")
         return workspace
 
     @property

@@ -20,6 +20,7 @@ from curator_tui.model.lanes import LANES
 from curator_tui.model.names import Scope
 from curator_tui.model.strings import one_line, plural
 from curator_tui.store.slices import Slice
+from curator_tui.upkeep.doctor import in_the_repo
 
 commands = click.Group()
 
@@ -106,6 +107,8 @@ def bootstrap(
         )
     elif not dry_run:
         say("Commit .curator/ too. `curator` opens the inbox; `curator eject` undoes this.")
+        for diagnosis in in_the_repo(workspace):
+            say(diagnosis.detail)
     return int(bool(plan.held))
 
 

@@ -22,6 +22,7 @@ from curator_tui.review import describe
 from curator_tui.review.receipts import Receipt, receipt
 from curator_tui.review.timeline import Event, last_round, round_after
 from curator_tui.store.change import Edit
+from curator_tui.store.packing import pack_uncommitted
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
 
@@ -203,4 +204,5 @@ def finish(workspace: Workspace, ended: Round) -> Receipt:
         for note, _ in ended.done:
             if (current := draft.get(note.id)) and current.is_active:
                 draft.set(note.id, status="resolved")
+    pack_uncommitted(workspace.project)
     return receipt(workspace, [draft], [("project", note.id) for note, _ in ended.done])

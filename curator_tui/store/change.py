@@ -1,5 +1,6 @@
 """A change: one action, and the JSON that records it."""
 
+import contextlib
 import os
 import re
 from typing import Any, NamedTuple, Required, TypedDict
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple, Required, TypedDict
 from curator_tui.errors import CuratorError
 from curator_tui.model.lanes import FIELDS, LANES
 from curator_tui.model.names import STATUSES, Verb
+from curator_tui.model.strings import digest
 from curator_tui.model.times import parse_time
 
 FORMAT = 1
@@ -72,6 +74,29 @@ class Step(NamedTuple):
     change: Change
     position: int
     edit: Edit
+
+
+def salvage_change(record: Any, name: str, named_id: str | None) -> tuple[Change, str | None]:
+    """The change without its damaged edits, and what was wrong. `named_id` is the file name's."""
+    try:
+        return parse_change(record, name), None
+    except NewerFormatError:
+        raise
+    except CuratorError as error:
+        if not (isinstance(record, dict) and isinstance(record.get("edits"), list)):
+            raise
+        sound: dict[str, Edit] = {}
+        for edit in record["edits"]:
+            with contextlib.suppress(CuratorError):
+                _check_edit(edit)
+                sound.setdefault(edit["entry"], edit)
+        if not sound:
+            raise
+        change_id = record.get("id")
+        if isinstance(change_id, str) and not _is_id(change_id):
+            change_id = named_id if _is_id(named_id) else digest(change_id)
+        change = parse_change(record | {"id": change_id, "edits": list(sound.values())}, name)
+        return change, f"{error} ({len(sound):,} of its {len(record['edits']):,} edits were read)"
 
 
 def parse_change(record: Any, name: str) -> Change:

@@ -7,28 +7,31 @@ from pathlib import Path
 
 from curator_tui.errors import CuratorError
 from curator_tui.files import decode, read_limited, write_atomically
-from curator_tui.model.json_text import from_json, to_json
+from curator_tui.model.json_text import from_json
 from curator_tui.model.strings import digest
-from curator_tui.store.change import Change, NewerFormatError, parse_change
+from curator_tui.store.change import Change, NewerFormatError, salvage_change
+from curator_tui.store.layout import change_file, pack_line
 
 MAX_FILE_MEGABYTES = 1024
-_LARGEST_PADDED = 64 * 1024
 PACKS = "packs/1"
 """The folder of packs. It is as deep as a day's, and numbered by its format."""
 
 
-def pack_line(change: Change) -> bytes:
-    """Unindented, so that git finds it unlike the file that it came from and sees no rename."""
-    return (to_json(change.to_record()) + "\n").encode()
+def place_of(change: Change) -> tuple[str, str]:
+    """The folder and the name of a change that is not packed."""
+    day, clock = change.time[:10], change.time[11:19].replace(":", "")
+    return f"{day[:4]}/{day[5:]}", f"{clock}-{change.id}.json"
 
 
 class Log:
+    SOME_PACK = f"{PACKS}/0.jsonl"
+    """For asking git whether it would ignore a pack."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
     def append(self, change: Change) -> Path:
-        day, clock = change.time[:10], change.time[11:19].replace(":", "")
-        return self._write_change(f"{day[:4]}/{day[5:]}", f"{clock}-{change.id}.json", change)
+        return self._write(*place_of(change), change_file(change))
 
     def write_pack(self, lines: bytes) -> Path:
         """Named by its content, so two branches that pack the same changes add the same file."""
@@ -36,19 +39,9 @@ class Log:
 
     def rewrite(self, folder: str, name: str, changes: Sequence[Change]) -> None:
         if name.endswith(".json"):
-            self._write_change(folder, name, changes[0])
+            self._write(folder, name, change_file(changes[0]))
         elif self.write_pack(b"".join(map(pack_line, changes))) != self.folder / folder / name:
             (self.folder / folder / name).unlink()
-
-    def _write_change(self, folder: str, name: str, change: Change) -> Path:
-        record = change.to_record()
-        text = to_json(record, indent=2)
-        # Change files look alike, and git takes a packed one for renamed to any new one that
-        # shares half its bytes; merges then conflict. Padding keeps every pair under half.
-        if (size := len(text.encode())) <= _LARGEST_PADDED:
-            padding = "".join(digest(change.id, str(n)) for n in range(size // 16 + 1))
-            text = to_json(record | {"padding": padding}, indent=2)
-        return self._write(folder, name, (text + "\n").encode())
 
     def _write(self, folder: str, name: str, data: bytes) -> Path:
         path = self.folder / folder / name
@@ -89,22 +82,29 @@ class Log:
         return decode(read_limited(path, MAX_FILE_MEGABYTES, "a change file"), name)[0]
 
     def read(self, folder: str, name: str) -> Iterator[Change]:
-        """A damaged line of a pack raises, but only after the others have been given."""
-        text, where = self.text(folder, name), f"{self.folder}/{folder}/{name}"
-        if name.endswith(".json"):
-            yield parse_change(from_json(text), where)
-            return
-        problem = None if text.strip() else "it is empty"
-        for number, line in enumerate(text.split("\n"), start=1):
-            try:
-                if line.strip():
-                    yield parse_change(from_json(line), where)
-            except NewerFormatError:
-                raise
-            except CuratorError as error:
-                problem = problem or f"line {number}: {error}"
-        if problem:
-            raise CuratorError(problem)
+        yield from parse_file(self.text(folder, name), f"{self.folder}/{folder}/{name}")
+
+
+def parse_file(text: str, path: str) -> Iterator[Change]:
+    """A damaged line or edit raises, but only after the others have been given."""
+    is_pack = path.endswith(".jsonl")
+    named_id = None if is_pack else path.removesuffix(".json")[-16:]
+    problem = None if text.strip() else "it is empty"
+    for number, line in enumerate(text.split("\n") if is_pack else [text], start=1):
+        if not line.strip():
+            continue
+        try:
+            change, damage = salvage_change(from_json(line), path, named_id)
+        except NewerFormatError:
+            raise
+        except CuratorError as error:
+            damage = str(error)
+        else:
+            yield change
+        if damage and not problem:
+            problem = f"line {number}: {damage}" if is_pack else damage
+    if problem:
+        raise CuratorError(problem)
 
 
 def _listing(folder: Path | str) -> list[os.DirEntry[str]]:

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from curator_tui.errors import CuratorError
-from curator_tui.files import TEMP_SUFFIX, write_atomically
+from curator_tui.files import write_atomically
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.names import Scope, Verb
 from curator_tui.model.settings import Settings
+from curator_tui.store import guest
 from curator_tui.store.cache import Cache
 from curator_tui.store.change import Change, new_id
 from curator_tui.store.columns import TALLIED
@@ -68,9 +69,18 @@ class Store:
         return int(self.rows("SELECT value FROM meta WHERE key = 'generation'")[0][0])
 
     def create(self) -> None:
+        if self.scope == "project":
+            guest.require_checked_out(self.folder)
         if not self.config.path.is_file():
-            write_atomically(self.folder / ".gitignore", f"cache/\n*{TEMP_SUFFIX}\n".encode())
+            self.protect()
+            if self.scope != "project":
+                unshared = "\n".join([*guest.UNSHARED, ""])
+                write_atomically(self.folder / ".gitignore", unshared.encode())
             write_atomically(self.config.path, TEMPLATE.encode())
+
+    def protect(self) -> list[str]:
+        """Keep the repo's tools off a project's store, and name the files that this wrote."""
+        return guest.protect(self.folder) if self.scope == "project" else []
 
     @contextlib.contextmanager
     def change(self, author: Author, verb: Verb) -> Iterator[Draft]:
@@ -92,6 +102,7 @@ class Store:
                     details=(draft.details | via) or None,
                     edits=tuple(draft.edits.values()),
                 )
+                self.protect()
                 path = self.log.append(change)
                 draft.change = change
                 self.on_append(path)

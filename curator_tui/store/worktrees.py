@@ -12,10 +12,11 @@ from curator_tui.files import MEGABYTE, write_atomically
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import NOTE_KINDS, PIN, THREAD_UPDATE, Note
+from curator_tui.store import commits
 from curator_tui.store.change import Change, Step
 from curator_tui.store.derived import as_entry
 from curator_tui.store.fold import fold
-from curator_tui.store.log import Log
+from curator_tui.store.log import Log, place_of
 from curator_tui.store.slices import Slice
 from curator_tui.store.store import Author, Store
 
@@ -96,12 +97,12 @@ class Copies:
 
     def drop_reverted(self, *limits: str) -> set[str]:
         """Delete the copies of changes that a commit took out again, and return their names."""
-        ours = self._store.log.folder.relative_to(self._root).as_posix()
-        listing = ("log", "--all", "--reflog", "--full-history", "--no-renames", "--diff-filter=D")
-        paths = git.paths(
-            self._root, *listing, "--name-only", "--format=", "-z", *limits, "--", ours
-        )
-        names = {path.strip().removeprefix(f"{ours}/") for path in paths or () if ".." not in path}
+        deleted = commits.deleted_files(self._root, *limits)
+        packs = {blob: name for blob, name in deleted.items() if name.endswith(".jsonl")}
+        names = {name.partition(f"{commits.LOG}/")[2] for name in deleted.values()}
+        # A copy is of one change, also when the commit held it in a pack.
+        names |= {"/".join(place_of(c)) for _, c in commits.read_blobs(self._root, packs, [])}
+        names = {name for name in names if name and ".." not in name}
         for copy in [self.log.folder / name for name in names] if self.log else ():
             with contextlib.suppress(OSError):
                 copy.unlink()

@@ -1,18 +1,17 @@
 """Packing change files into a few, with the same history and the same conflict-free merges."""
 
-import contextlib
 from datetime import timedelta
-from pathlib import Path
 from typing import NamedTuple
 
-from curator_tui.files import MEGABYTE
+from curator_tui import git
+from curator_tui.errors import CuratorError
 from curator_tui.model import times
 from curator_tui.model.names import Scope
 from curator_tui.progress import Progress, reporting
-from curator_tui.store.log import PACKS, pack_line
+from curator_tui.store.layout import is_safe_to_pack, pack_line
+from curator_tui.store.log import PACKS, Log
+from curator_tui.store.packing import pack
 from curator_tui.store.workspace import Workspace
-
-_PACK_BYTES = 4 * MEGABYTE
 
 
 class Compaction(NamedTuple):
@@ -28,35 +27,30 @@ def compact(
     if not store.exists:
         return Compaction(0, 0)
     cutoff = times.stamp(times.now() - timedelta(days=older_than_days)) if older_than_days else "~"
+    store.protect()
+    log = store.log
+    tracked = set(git.paths(log.folder, "ls-files", "-z") or ()) if scope == "project" else set()
+    if tracked and git.ignored(log.folder, [log.SOME_PACK]):
+        raise CuratorError(
+            "git ignores the folder of packs, so packing would take the changes out of the repo."
+            " `curator doctor` names the rule."
+        )
     store.refresh(every_file=True)
     with store.cache.locked():
-        files = store.rows(
+        old = store.rows(
             "SELECT folder, name FROM files JOIN holdings ON file = files.id"
             " JOIN changes ON changes.id = change"
             " WHERE folder != ? AND problem IS NULL AND time < ? ORDER BY number, changes.id",
             [PACKS, cutoff],
         )
-        packs, size = 0, 0
-        batch: dict[Path, bytes] = {}
-        for at, (folder, name) in enumerate(reporting(progress, "Packing", files), start=1):
-            line = b"".join(map(pack_line, store.log.read(folder, name)))
-            batch[store.log.folder / folder / name] = line
-            size += len(line)
-            if size >= _PACK_BYTES or at == len(files):
-                # The pack is on disk before its files go, and a change in both folds once.
-                store.log.write_pack(b"".join(batch.values()))
-                _remove(list(batch))
-                packs, size, batch = packs + 1, 0, {}
+        files = [file for file in old if "/".join(file) not in tracked or _may_go(log, *file)]
+        packs = pack(log, reporting(progress, "Packing", files))
     store.refresh()
     if scope == "project":
         workspace.copies.drop_reverted()
     return Compaction(len(files), packs)
 
 
-def _remove(paths: list[Path]) -> None:
-    for path in paths:
-        path.unlink()
-    for folder in {path.parent for path in paths}:
-        with contextlib.suppress(OSError):
-            folder.rmdir()
-            folder.parent.rmdir()
+def _may_go(log: Log, folder: str, name: str) -> bool:
+    packed = b"".join(map(pack_line, log.read(folder, name)))
+    return is_safe_to_pack(log.text(folder, name).encode(), packed)

@@ -5,15 +5,16 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from curator_tui import git
-from curator_tui.errors import CuratorError
+from curator_tui.errors import CuratorError, explain
 from curator_tui.files import TEMP_SUFFIX
 from curator_tui.inbox.groups import inbox
 from curator_tui.instructions.render.planner import plan_render
 from curator_tui.model.strings import plural
+from curator_tui.store import guest
 from curator_tui.store.places import STORE_FOLDER
 from curator_tui.store.store import Store
 from curator_tui.store.workspace import Workspace
+from curator_tui.upkeep.commit_hooks import exclusions_needed
 from curator_tui.upkeep.connections import check_connections
 from curator_tui.upkeep.purge import purged_ids, scrub
 
@@ -32,12 +33,29 @@ class Diagnosis(NamedTuple):
 
 def examine(workspace: Workspace) -> list[Diagnosis]:
     found = [diagnosis for store in workspace.stores for diagnosis in _of_store(workspace, store)]
-    if workspace.project.exists and git.ignored(workspace.root, [f"{STORE_FOLDER}/log/any.json"]):
-        found.append(Diagnosis("ignored", f"git ignores {STORE_FOLDER}/log, so it is not shared."))
+    found += in_the_repo(workspace)
     return found + [
         Diagnosis("agent", remark.detail, is_note=not remark.is_problem)
         for remark in check_connections(workspace)
     ]
+
+
+def in_the_repo(workspace: Workspace) -> Iterator[Diagnosis]:
+    """What stands between the project's store and a commit."""
+    store = workspace.project
+    if cause := guest.why_left_out(store.folder):
+        yield Diagnosis("sparse", cause)
+    elif store.exists:
+        try:
+            if written := ", ".join(store.protect()):
+                detail = f"Wrote {written} in {STORE_FOLDER}/, to keep the repo's tools off it."
+                yield Diagnosis("tools", f"{detail} Commit them.", mended=True)
+        except OSError as error:
+            yield Diagnosis("tools", explain(error), is_note=True)
+        if cause := guest.why_ignored(store.folder):
+            yield Diagnosis("ignored", cause)
+        for name, advice in exclusions_needed(workspace.root):
+            yield Diagnosis("tools", advice, file=name, is_note=True)
 
 
 def _of_store(workspace: Workspace, store: Store) -> Iterator[Diagnosis]:
@@ -48,7 +66,7 @@ def _of_store(workspace: Workspace, store: Store) -> Iterator[Diagnosis]:
     for warning in store.config.warnings():
         yield Diagnosis("setting", warning, file=str(store.config.path))
     for path, cause in store.damaged_files().items():
-        detail = f"{path} is damaged and skipped: {cause}. Restore it from git, or delete it."
+        detail = f"{path} is damaged, and what cannot be read is skipped: {cause}. Restore it from git, or delete it."
         yield Diagnosis("damaged", detail, file=str(path))
     if count := scrub(workspace, store, purged_ids(store)):
         detail = f"Purged text had come back in {plural(count, 'file')}, and is scrubbed again."

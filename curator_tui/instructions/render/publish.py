@@ -14,6 +14,8 @@ from curator_tui.instructions.render.planner import basis, renderable
 from curator_tui.model.lanes import STANDING
 from curator_tui.model.strings import plural
 from curator_tui.store.draft import Draft
+from curator_tui.store.guest import why_ignored
+from curator_tui.store.packing import pack_uncommitted
 from curator_tui.store.places import STORE_FOLDER
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
@@ -122,10 +124,20 @@ def left_behind(sources: Sequence[str]) -> str:
 
 def stage(workspace: Workspace, names: Sequence[str]) -> None:
     """Stage the store together with rendered files, as they belong in one commit."""
+    workspace.project.protect()
+    if cause := why_ignored(workspace.project.folder):
+        raise CuratorError(f"Nothing was staged: {cause}")
+    # Staging first shows that git can, before files that its index holds are packed.
+    _add(workspace, [])
+    pack_uncommitted(workspace.project, staged_too=True)
     names = with_link(workspace.root, names)
     ignored = git.ignored(workspace.root, list(names))
     present = [name for name in names if name not in ignored and (workspace.root / name).exists()]
-    if git.run(workspace.root, "--literal-pathspecs", "add", "--", STORE_FOLDER, *present) is None:
+    _add(workspace, present)
+
+
+def _add(workspace: Workspace, names: Sequence[str]) -> None:
+    if git.run(workspace.root, "--literal-pathspecs", "add", "--", STORE_FOLDER, *names) is None:
         raise CuratorError(
             f"git could not stage the files. Run `git add {STORE_FOLDER}` to see why."
         )
