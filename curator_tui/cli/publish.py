@@ -19,7 +19,7 @@ from curator_tui.model.strings import plural
 from curator_tui.review import documents
 from curator_tui.store import guest
 from curator_tui.store.workspace import Workspace
-from curator_tui.upkeep.commit_hooks import exclusions_needed
+from curator_tui.upkeep.doctor import in_the_repo
 
 commands = click.Group()
 
@@ -36,8 +36,8 @@ def offer_to_stage(workspace: Workspace, plan: Plan, *, stage: bool, quiet: bool
             say("`curator render --stage` stages them with the rendered files.")
     if stage:
         publish.stage(workspace, [file.name for file in plan.files])
-        for _, advice in exclusions_needed(workspace.root):
-            warn(advice)
+        for diagnosis in in_the_repo(workspace):
+            warn(diagnosis.detail)
 
 
 @commands.command()

@@ -1,10 +1,12 @@
 """A round: the work between two reviews, and its summary as a hand-over to the next."""
 
+import contextlib
 import re
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from curator_tui.checks.findings import Finding
+from curator_tui.errors import CuratorError
 from curator_tui.inbox.groups import inbox
 from curator_tui.inbox.reasons import InboxItem
 from curator_tui.instructions.agents.loader import loads
@@ -204,5 +206,7 @@ def finish(workspace: Workspace, ended: Round) -> Receipt:
         for note, _ in ended.done:
             if (current := draft.get(note.id)) and current.is_active:
                 draft.set(note.id, status="resolved")
-    pack_uncommitted(workspace.project)
+    # The round is closed by now, and its summary matters more than a tidy log.
+    with contextlib.suppress(CuratorError, OSError):
+        pack_uncommitted(workspace.project)
     return receipt(workspace, [draft], [("project", note.id) for note, _ in ended.done])

@@ -66,7 +66,7 @@ def _of_store(workspace: Workspace, store: Store) -> Iterator[Diagnosis]:
     for warning in store.config.warnings():
         yield Diagnosis("setting", warning, file=str(store.config.path))
     for path, cause in store.damaged_files().items():
-        detail = f"{path} is damaged, and what cannot be read is skipped: {cause}. Restore it from git, or delete it."
+        detail = f"{path} is damaged: {cause}. Restore it from git, or mend it."
         yield Diagnosis("damaged", detail, file=str(path))
     if count := scrub(workspace, store, purged_ids(store)):
         detail = f"Purged text had come back in {plural(count, 'file')}, and is scrubbed again."

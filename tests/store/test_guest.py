@@ -39,9 +39,9 @@ def test_a_rule_that_stands_is_named(repo, rule):
     repo.write("AGENTS.md", "- Sign every tag\n")
     named = f"`{rule}` at .gitignore:2"
     assert named in repo.ok("bootstrap", "--yes").out
-    for command in (["doctor"], ["render", "--stage"]):
-        result = repo.run(*command)
-        assert (result.code, named in result.out + result.err) == (1, True)
+    result = repo.run("doctor")
+    assert (result.code, named in result.out) == (1, True)
+    assert named in repo.run("render", "--stage").err
     repo.commit()
     assert ".curator/log" not in repo.git("ls-files")
 

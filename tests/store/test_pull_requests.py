@@ -36,6 +36,13 @@ def test_a_round_adds_one_file_and_can_still_be_undone(branch, ending):
     assert branch.status(branch.id_of("Rule 9")) == "proposed"
 
 
+def test_a_round_closes_even_if_it_cannot_be_packed(branch):
+    branch.ok("note", "done", "A step")
+    branch.write(".curator/log/packs", "a file is in the way")
+    assert "A step" in branch.ok("round", "finish").out
+    assert branch.json("log")[0]["verb"] == "round"
+
+
 def test_finishing_a_round_leaves_staged_files_alone(branch):
     branch.ok("learn", "One")
     branch.ok("learn", "Two")

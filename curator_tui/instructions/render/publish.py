@@ -125,8 +125,6 @@ def left_behind(sources: Sequence[str]) -> str:
 def stage(workspace: Workspace, names: Sequence[str]) -> None:
     """Stage the store together with rendered files, as they belong in one commit."""
     workspace.project.protect()
-    if cause := why_ignored(workspace.project.folder):
-        raise CuratorError(f"Nothing was staged: {cause}")
     # Staging first shows that git can, before files that its index holds are packed.
     _add(workspace, [])
     pack_uncommitted(workspace.project, staged_too=True)
@@ -138,6 +136,5 @@ def stage(workspace: Workspace, names: Sequence[str]) -> None:
 
 def _add(workspace: Workspace, names: Sequence[str]) -> None:
     if git.run(workspace.root, "--literal-pathspecs", "add", "--", STORE_FOLDER, *names) is None:
-        raise CuratorError(
-            f"git could not stage the files. Run `git add {STORE_FOLDER}` to see why."
-        )
+        cause = why_ignored(workspace.project.folder) or f"Run `git add {STORE_FOLDER}` to see why."
+        raise CuratorError(f"git could not stage the files. {cause}")
