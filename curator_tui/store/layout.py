@@ -7,42 +7,57 @@ pieces match only if they start at the same place.
 """
 
 from collections import Counter
+from collections.abc import Sequence
 
 from curator_tui.model.json_text import to_json
-from curator_tui.store.change import Change
+from curator_tui.model.strings import digest
+from curator_tui.store.change import Change, Document
 
 _PIECE = 64
 _MOVABLE = ("format", "id", "number", "time", "actor", "branch", "verb")
-_ORDERS = 2 ** len(_MOVABLE)
 _TRIES = 8
 _LARGE = 64 * 1024
 
 
-def pack_line(change: Change) -> bytes:
-    return (to_json(change.to_record()) + "\n").encode()
-
-
 def change_file(change: Change) -> bytes:
-    """The id picks the keys that go last, which shifts the same words in two changes apart."""
-    record, packed = change.to_record(), pack_line(change)
-    if len(packed) > _LARGE:
-        return packed
-    for attempt in range(_TRIES):
-        order = (int(change.id, 16) + attempt * 37) % _ORDERS
-        last = {key for bit, key in enumerate(_MOVABLE) if order >> bit & 1}
-        keys = sorted(record, key=last.__contains__)
-        data = (to_json({key: record[key] for key in keys}) + "\n").encode()
-        if is_safe_to_pack(data, packed):
-            break
-    return data
+    record = change.to_record()
+    # Older releases pack a change with its keys in their first order.
+    return _line_unlike(_line(record, 0), record, change.id)
 
 
-def is_safe_to_pack(data: bytes, packed: bytes) -> bool:
+def pack_file(changes: Sequence[Change]) -> bytes:
+    """Each line is unlike the change's own file, and unlike its line in a reverted pack."""
+    pack = digest(*(change.id for change in changes))
+    return b"".join(
+        _line_unlike(change_file(change), change.to_record(), digest(pack, change.id))
+        for change in changes
+    )
+
+
+def is_safe_to_pack(data: bytes, changes: Sequence[Change]) -> bool:
     """Whether a committed file can go. Large ones are imports, which resemble the next import."""
-    if len(data) > _LARGE:
-        return False
-    shared = _pieces(data) & _pieces(packed)
-    return sum(len(piece) * count for piece, count in shared.items()) < 0.4 * len(data)
+    return len(data) <= _LARGE and not _resemble(data, pack_file(changes))
+
+
+def _line_unlike(other: bytes, record: Document, seed: str) -> bytes:
+    for attempt in range(_TRIES):
+        line = _line(record, int(seed, 16) + attempt * 37)
+        if len(line) > _LARGE or not _resemble(line, other):
+            break
+    return line
+
+
+def _line(record: Document, order: int) -> bytes:
+    """The bits of `order` pick the keys that go last, which shifts all that is between."""
+    last = {key for bit, key in enumerate(_MOVABLE) if order >> bit & 1}
+    return (
+        to_json({key: record[key] for key in sorted(record, key=last.__contains__)}) + "\n"
+    ).encode()
+
+
+def _resemble(one: bytes, other: bytes) -> bool:
+    shared = _pieces(one) & _pieces(other)
+    return sum(len(piece) * count for piece, count in shared.items()) >= 0.4 * len(one)
 
 
 def _pieces(data: bytes) -> Counter[bytes]:

@@ -10,7 +10,7 @@ from curator_tui.files import decode, read_limited, write_atomically
 from curator_tui.model.json_text import from_json
 from curator_tui.model.strings import digest
 from curator_tui.store.change import Change, NewerFormatError, salvage_change
-from curator_tui.store.layout import change_file, pack_line
+from curator_tui.store.layout import change_file, pack_file
 
 MAX_FILE_MEGABYTES = 1024
 PACKS = "packs/1"
@@ -33,14 +33,15 @@ class Log:
     def append(self, change: Change) -> Path:
         return self._write(*place_of(change), change_file(change))
 
-    def write_pack(self, lines: bytes) -> Path:
+    def write_pack(self, changes: Sequence[Change]) -> Path:
         """Named by its content, so two branches that pack the same changes add the same file."""
+        lines = pack_file(changes)
         return self._write(PACKS, f"{digest(lines.decode())}.jsonl", lines)
 
     def rewrite(self, folder: str, name: str, changes: Sequence[Change]) -> None:
         if name.endswith(".json"):
             self._write(folder, name, change_file(changes[0]))
-        elif self.write_pack(b"".join(map(pack_line, changes))) != self.folder / folder / name:
+        elif self.write_pack(changes) != self.folder / folder / name:
             (self.folder / folder / name).unlink()
 
     def _write(self, folder: str, name: str, data: bytes) -> Path:

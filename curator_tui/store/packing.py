@@ -6,7 +6,7 @@ from pathlib import Path
 
 from curator_tui import git
 from curator_tui.files import MEGABYTE
-from curator_tui.store.layout import pack_line
+from curator_tui.store.change import Change
 from curator_tui.store.log import Log
 from curator_tui.store.store import Store
 
@@ -16,11 +16,11 @@ _PACK_BYTES = 4 * MEGABYTE
 def pack(log: Log, files: Iterable[tuple[str, str]], most_bytes: float = _PACK_BYTES) -> int:
     """Pack these files, by folder and name, and return the number of packs. Needs the lock."""
     packs, size = 0, 0
-    batch: dict[Path, bytes] = {}
+    batch: dict[Path, list[Change]] = {}
     for folder, name in files:
-        lines = b"".join(map(pack_line, log.read(folder, name)))
-        batch[log.folder / folder / name] = lines
-        if (size := size + len(lines)) >= most_bytes:
+        path = log.folder / folder / name
+        batch[path] = list(log.read(folder, name))
+        if (size := size + path.stat().st_size) >= most_bytes:
             _replace(log, batch)
             packs, size, batch = packs + 1, 0, {}
     if batch:
@@ -28,9 +28,9 @@ def pack(log: Log, files: Iterable[tuple[str, str]], most_bytes: float = _PACK_B
     return packs + bool(batch)
 
 
-def _replace(log: Log, batch: dict[Path, bytes]) -> None:
+def _replace(log: Log, batch: dict[Path, list[Change]]) -> None:
     # The pack is on disk before its files go, and a change in both folds once.
-    written = log.write_pack(b"".join(batch.values()))
+    written = log.write_pack([change for changes in batch.values() for change in changes])
     for path in batch.keys() - {written}:
         path.unlink()
     for folder in {path.parent for path in batch}:

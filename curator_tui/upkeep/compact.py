@@ -8,7 +8,7 @@ from curator_tui.errors import CuratorError
 from curator_tui.model import times
 from curator_tui.model.names import Scope
 from curator_tui.progress import Progress, reporting
-from curator_tui.store.layout import is_safe_to_pack, pack_line
+from curator_tui.store.layout import is_safe_to_pack
 from curator_tui.store.log import PACKS, Log
 from curator_tui.store.packing import pack
 from curator_tui.store.workspace import Workspace
@@ -52,5 +52,4 @@ def compact(
 
 
 def _may_go(log: Log, folder: str, name: str) -> bool:
-    packed = b"".join(map(pack_line, log.read(folder, name)))
-    return is_safe_to_pack(log.text(folder, name).encode(), packed)
+    return is_safe_to_pack(log.text(folder, name).encode(), list(log.read(folder, name)))

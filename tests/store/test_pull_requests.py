@@ -85,6 +85,19 @@ def test_both_branches_compact_and_one_imports(repo, size):
     assert len(repo.json("list")) == 2 * size
 
 
+def test_both_branches_revert_a_compaction_and_one_compacts_again(repo):
+    for n in range(8):
+        repo.ok("learn", f"Rule {n}")
+    repo.commit()
+    repo.ok("compact")
+
+    def revert():
+        repo.git("revert", "--no-commit", "HEAD")
+
+    on_two_branches(repo, revert, lambda: (revert(), repo.ok("learn", "More"), repo.ok("compact")))
+    assert len(repo.json("list")) == 9
+
+
 def test_git_sees_no_rename_between_changes_of_the_same_shape(repo):
     def write(batch):
         for n in range(25):

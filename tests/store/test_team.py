@@ -34,6 +34,8 @@ class Team:
         for _ in range(self.chance.randint(1, 4)):
             pick([self.write, self.write, self.decide, self.decide, self.load])(member)
         for command in pick([[], ["compact"], ["compact"], ["round finish"], ["render --stage"]]):
+            if command.startswith("render"):
+                self.render(member)
             member.ok(*command.split())
         member.commit()
 
@@ -78,8 +80,15 @@ class Team:
         conflicts = member.git("diff", "--name-only", "--diff-filter=U").split()
         assert not [name for name in conflicts if name.startswith(".curator/")]
         if conflicts:
-            member.ok("render")
+            self.render(member)
         return conflicts
+
+    def render(self, member):
+        """A cherry-pick or revert can leave a line without its entry, which is a hand edit."""
+        if member.run("render").code:
+            edits = [e["id"] for e in member.json("list") if e.get("hand_edit")]
+            member.ok("reject", *edits)
+            member.ok("render")
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -95,6 +104,8 @@ def test_the_log_never_conflicts_and_every_checkout_ends_the_same(repo, tmp_path
     first, *others = team.members
     for other in others:
         team.exchange(first, other, "merge")
+    team.render(first)
+    first.commit()
     for other in others:
         team.exchange(other, first, "merge")
     everyone = [*team.members, first.clone(tmp_path / "fresh")]
