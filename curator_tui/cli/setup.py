@@ -20,6 +20,7 @@ from curator_tui.model.lanes import LANES
 from curator_tui.model.names import Scope
 from curator_tui.model.strings import one_line, plural
 from curator_tui.store.slices import Slice
+from curator_tui.upkeep.doctor import in_the_repo
 
 commands = click.Group()
 
@@ -74,6 +75,8 @@ def bootstrap(
     if not (yes or dry_run):
         require_terminal("Use `curator bootstrap --yes`, or --dry-run to look first")
         session.open_tui(bootstrap=BootstrapOptions(scope, names, share, skipped_too))
+        for diagnosis in () if personal else in_the_repo(session.workspace):
+            say(diagnosis.detail)
         return 0
     workspace = session.workspace
     found = survey(workspace, scope, files=names, skipped_too=skipped_too)
@@ -106,6 +109,8 @@ def bootstrap(
         )
     elif not dry_run:
         say("Commit .curator/ too. `curator` opens the inbox; `curator eject` undoes this.")
+        for diagnosis in in_the_repo(workspace):
+            say(diagnosis.detail)
     return int(bool(plan.held))
 
 
