@@ -17,7 +17,7 @@ from curator_tui.tui.background import in_background
 from curator_tui.tui.background_checks import BackgroundChecks, Files, FileStatus
 from curator_tui.tui.handlers.controller import Controller
 from curator_tui.tui.panes.browser import View
-from curator_tui.tui.panes.sidebar import FILES
+from curator_tui.tui.panes.sidebar import FILES, INBOX
 
 WATCH_SECONDS = 0.3
 PAUSE_SECONDS = 0.4
@@ -42,7 +42,8 @@ class Watcher:
         self._copies_state: object = None
         self._inspected: tuple[object, object] | None = None
         self._is_opening = True
-        """Until the first key, an empty inbox gives way to the files."""
+        """Until the first key, the files stand in for the inbox while that is empty."""
+        self._stands_in = False
         self._last_key = 0.0
         self._is_quiet = threading.Event()
 
@@ -131,10 +132,11 @@ class Watcher:
         if is_news:
             self._show_news()
         browser.explain_emptiness()
-        if self._is_opening and self._controller.workspace.project.exists:
-            self._is_opening = False
-            if browser.row is None and browser.overview and browser.overview.files:
-                browser.show(View(FILES))
+        is_idle = self._is_opening and browser.view.place == INBOX and not browser.inbox
+        has_files = browser.overview is not None and bool(browser.overview.files)
+        if is_idle and has_files and self._controller.workspace.project.exists:
+            self._stands_in = True
+            browser.show(View(FILES))
         browser.post_message(browser.SelectionChanged())
 
     def _show_news(self) -> None:
@@ -142,6 +144,9 @@ class Watcher:
         controller, browser = self._controller, self._browser
         seen = browser.seen
         browser.reload()
+        is_untouched = self._is_opening and browser.view.place == FILES and not browser.rows.cursor
+        if self._stands_in and is_untouched and browser.inbox:
+            browser.show(View())
         if seen and not (isinstance(browser.row, InboxItem) and browser.row.entry.id == seen.id):
             controller.say(
                 f"{seen.short_id} left this list through someone else's change.", text.WARN

@@ -47,6 +47,13 @@ async def test_an_empty_inbox_opens_on_the_files(adopted, size):
     assert rendered(adopted) == GUIDE.replace("- Wrap at 80 columns\n", "")
 
 
+async def test_an_untouched_app_goes_back_to_the_inbox_when_something_arrives(adopted):
+    async with opened(adopted) as app:
+        await app.see("Files · tokens")
+        adopted.ok("note", "blocked", "Which schema?")
+        await app.until(lambda: "Which schema?" in app.cursor_row)
+
+
 async def test_a_section_unfolded_at_the_bottom_scrolls_its_entries_into_view(repo):
     repo.write("AGENTS.md", "".join(f"## Part {n}\n\n- Berth {n}\n\n" for n in range(30)))
     repo.ok("bootstrap", "--yes")
