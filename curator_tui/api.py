@@ -190,7 +190,7 @@ class Curator:
             return approve(self._workspace, seen)
         from curator_tui.review.follow_up import check_place
 
-        for scope in {entry.scope for entry in seen}:
+        for scope in {"project" if entry.is_harvested else entry.scope for entry in seen}:
             check_place(self._workspace, scope, place)
         return approve(self._workspace, seen, {entry.id: Landing(place) for entry in seen})
 

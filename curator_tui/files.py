@@ -39,6 +39,11 @@ def decode(data: bytes, name: str) -> tuple[str, Encoding]:
     raise CuratorError(f"{name} is not valid {encoding.codec} text. Save it as UTF-8.")
 
 
+def encoding_of(start: bytes) -> Encoding:
+    """The likeliest, for a file that is too large to be tried whole."""
+    return _likely_encodings(start)[0]
+
+
 def _likely_encodings(data: bytes) -> list[Encoding]:
     for mark, codec in _MARKS:
         if data.startswith(mark):

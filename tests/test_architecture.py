@@ -15,7 +15,19 @@ PACKAGE = Path(curator_tui.__file__).parent
 FRONT_ENDS = ("cli", "tui", "serve")
 LAYERS = (
     *("errors", "files git progress", "model", "text", "store", "instructions", "review"),
-    *("checks", "sources", "recall", "inbox", "upkeep", "api", "demo", "serve", "tui", "cli"),
+    *(
+        "checks",
+        "sources",
+        "recall",
+        "inbox",
+        "harvest",
+        "upkeep",
+        "api",
+        "demo",
+        "serve",
+        "tui",
+        "cli",
+    ),
     "__main__ __init__",
 )
 HEAVY = {"textual", "rich", "tinydb", "markdown_it", "mcp", "yaml", "numpy"}

@@ -33,12 +33,14 @@ def stored_entries(workspace: Workspace, *, for_inbox: bool) -> Iterator[Entry]:
     ]
     for store in workspace.stores:
         if not for_inbox:
-            yield from (
-                entry for entry in select(store, LANES, _CHECKED) if not entry.is_placeholder
-            )
+            yield from filter(_is_checked, select(store, LANES, _CHECKED))
         for within, most in parts if for_inbox else ():
-            entries = (entry for entry in store.page(within, 0, most) if not entry.is_placeholder)
+            entries = filter(_is_checked, store.page(within, 0, most))
             yield from sorted(entries, key=attrgetter("rank"))
+
+
+def _is_checked(entry: Entry) -> bool:
+    return not (entry.is_placeholder or entry.is_harvested)
 
 
 def hand_written(workspace: Workspace) -> Iterator[Passage]:

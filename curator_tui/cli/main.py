@@ -33,6 +33,7 @@ GROUPS: dict[str, dict[str, Sequence[str]]] = {
         "setup": ("demo", "bootstrap", "eject"),
         "connect": ("connect",),
         "transfer": ("import", "export"),
+        "harvest": ("harvest",),
     },
     "Upkeep": {"upkeep": ("doctor", "compact", "purge")},
     "Agents": {"agents": ("mcp", "hook", "run")},

@@ -108,6 +108,9 @@ def print_entry(
     ]
     byline = literal(describe.byline(entry), "dim")
     print_lines([head, byline, [], *title, literal(entry.text), *facts], whole=True)
+    for block in describe.evidence(entry):
+        rows = (literal(f"{name}: ", "dim") + literal(value) for _, name, value in block)
+        print_lines([[], *rows], whole=True)
     notes = [
         (literal(short(note.id), "cyan"), literal(f"{note.kind}: {one_line(note.text)}"))
         for note in (entry.notes if isinstance(entry, Thread) else ())

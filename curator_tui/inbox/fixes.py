@@ -40,7 +40,8 @@ def keep_one(workspace: Workspace, kept: Entry, dropped: Entry) -> Receipt:
     """Keeping a proposal approves it."""
     verb: verdicts.Retiring = "reject" if dropped.is_proposed else "deprecate"
     is_proposal = kept.is_proposed
-    if dropped.scope == kept.scope and (is_proposal or verb == "deprecate"):
+    is_one_store = dropped.scope == kept.scope or kept.is_harvested
+    if is_one_store and (is_proposal or verb == "deprecate"):
         return verdicts.supersede_with(workspace, dropped, kept)
     # No link can join two stores, so each gets a verdict of its own.
     approval = verdicts.approve(workspace, [kept]).changes if is_proposal else {}

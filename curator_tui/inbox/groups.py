@@ -78,6 +78,7 @@ def inbox(workspace: Workspace, findings: Sequence[Finding] = ()) -> list[Group]
     idle = Slice(["thread"], ["active"], between={"last_activity": ("", idle_since)})
     by_agents = Slice(statuses=STATUSES, having={"agent_verdict": [True]})
     flagged = Slice(statuses=["proposed"], having={"withheld": ["flagged"]})
+    harvest = Slice(statuses=["proposed"], having={"withheld": ["harvested"]})
     weak = Slice(["heuristic"], having={"withheld": ["low confidence"]})
     proposed = Slice(STANDING, ["proposed"], {"withheld": [None], "by_hand": [None]})
     unverified = Slice(others, ["proposed"], {"withheld": [None, "low trust"]})
@@ -90,6 +91,7 @@ def inbox(workspace: Workspace, findings: Sequence[Finding] = ()) -> list[Group]
         Group("Edited by hand", _hand_edits(workspace, today), reasons.for_hand_edit),
         Group("Decided by an agent", Listed(paged(by_agents)), reasons.for_agent_verdict),
         Group("Proposed", oldest_first(proposed), reasons.for_proposal),
+        Group("From transcripts", oldest_first(harvest), reasons.for_harvest),
         Group("Branches disagree", Listed(paged(diverged)), reasons.for_divergence),
         *(checked(title, check) for check, title in titles.items()),
         Group("Losing confidence", paged(weak), reasons.for_weak),

@@ -6,6 +6,7 @@ from curator_tui.checks.findings import Finding, Fix
 from curator_tui.checks.passage import passage_of
 from curator_tui.model import times, visibility
 from curator_tui.model.entry import BranchValue, Entry, short
+from curator_tui.model.harvested import harvested
 from curator_tui.model.lanes import Comment, Heuristic, Note, Outcome, Thread
 from curator_tui.model.links import Lookup
 from curator_tui.model.strings import one_line, plural
@@ -46,7 +47,9 @@ class InboxItem(NamedTuple):
         visible = self.visible(lookup)
         # The sentence on a disagreement quotes each branch, and only one side has been screened.
         if visible is None or find_injection(self.detail):
-            quotes_it = self.entry.disagreements or self.finding or self.reason == "failed"
+            quotes_it = (
+                self.entry.disagreements or self.finding or self.reason in ("failed", "harvested")
+            )
             hidden = self.to_dict() | ({"detail": "It waits for a person."} if quotes_it else {})
             return hidden | {"text": None}
         worded = as_json(visible)
@@ -106,6 +109,12 @@ def for_proposal(entry: Entry) -> InboxItem:
     else:
         detail = f"Proposed by {author(entry)}. No agent sees it until it is approved or pinned."
     return InboxItem("proposed", entry, detail, (old,) if old else ())
+
+
+def for_harvest(entry: Entry) -> InboxItem:
+    found = harvested(entry)
+    related = tuple(filter(None, (found.replaces, found.repeats))) if found else ()
+    return InboxItem("harvested", entry, found.summary if found else "", related)
 
 
 def for_divergence(entry: Entry) -> InboxItem:

@@ -16,7 +16,16 @@ from curator_tui.model.fields import (
     OptionalText,
     Words,
 )
-from curator_tui.model.names import LIVE, STATUSES, HandEditKind, LaneName, Scope, Status, Withheld
+from curator_tui.model.names import (
+    HARVEST,
+    LIVE,
+    STATUSES,
+    HandEditKind,
+    LaneName,
+    Scope,
+    Status,
+    Withheld,
+)
 from curator_tui.model.positions import Position, read_positions
 from curator_tui.model.strings import one_line
 
@@ -170,6 +179,11 @@ class Entry:
     def origin(self) -> Mapping[str, object]:
         """What an import or a bootstrap noted about where it came from."""
         return cast("Mapping[str, object]", self._stored.get("origin") or {})
+
+    @property
+    def is_harvested(self) -> bool:
+        """Such a proposal is never active or served itself. Approval makes a copy of its words."""
+        return self.origin.get("source") == HARVEST
 
     @property
     def edited_file(self) -> str | None:

@@ -27,15 +27,18 @@ Verdict = Literal[
 
 Verb = Literal[
     WriteVerb, Verdict, "undo", "render", "propose", "bootstrap", "eject",
-    "import", "export", "round", "run", "serve", "purge",
+    "import", "export", "harvest", "round", "run", "serve", "purge",
 ]  # fmt: skip
 """What a change did. A newer Curator may log others, which are only ever displayed."""
 
-Withheld = Literal["flagged", "low trust", "low confidence"]
+Withheld = Literal["flagged", "low trust", "low confidence", "harvested"]
 """Why no agent is given an entry."""
 
 HandEditKind = Literal["add", "reword", "delete", "move", "heading"]
 """`heading` also covers the other lines that are no entries, such as dividers."""
+
+HARVEST = "harvest"
+"""The source, in its origin, of a proposal that was made from transcripts."""
 
 SCOPES: tuple[Scope, ...] = get_args(Scope)
 STATUSES: tuple[Status, ...] = get_args(Status)

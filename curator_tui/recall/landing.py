@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 
 from curator_tui.model.entry import Entry
+from curator_tui.model.harvested import harvested
 from curator_tui.model.lanes import STANDING, AntiPattern, Standing
 from curator_tui.model.positions import SECTION_SEPARATOR
 from curator_tui.recall.search.engine import relevant
@@ -21,16 +22,17 @@ _REVERSING = re.compile(
 
 def can_be_placed(entry: Entry) -> bool:
     """A successor takes its predecessor's place, and a hand edit stays where it was typed."""
-    return isinstance(entry, Standing) and not (
-        entry.supersedes or entry.edited_file or entry.files
-    )
+    found = harvested(entry)
+    replaces = found.replaces if found else entry.supersedes
+    return isinstance(entry, Standing) and not (replaces or entry.edited_file or entry.files)
 
 
 def suggested_landing(workspace: Workspace, entry: Entry) -> Landing | None:
     """None if it is best left among the shared entries, at the end of the file."""
     if typed := Standing.place.of(entry):
         return Landing(typed)
-    if not can_be_placed(entry) or entry.paths or entry.providers or entry.scope != "project":
+    is_for_the_project = entry.scope == "project" or entry.is_harvested
+    if not can_be_placed(entry) or entry.paths or entry.providers or not is_for_the_project:
         return None
     adopted = Slice(STANDING, ["active"], {"adopted": [True]})
     if not workspace.project.page(adopted, 0, 1):

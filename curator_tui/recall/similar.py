@@ -8,6 +8,7 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import KNOWLEDGE
 from curator_tui.model.strings import one_line
 from curator_tui.recall.search.engine import nearest
+from curator_tui.review.handover import predecessor
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
 
@@ -42,9 +43,9 @@ def similar(workspace: Workspace, entry: Entry) -> list[Similar]:
     if entry.is_placeholder:
         return []
     lanes = KNOWLEDGE if entry.lane in KNOWLEDGE else [entry.lane]
-    ours, found = passage_of(entry), []
+    ours, old, found = passage_of(entry), predecessor(workspace, entry), []
     for other in nearest(workspace, entry.text, [Slice(lanes)], _COMPARED):
-        is_linked = other.id in (entry.id, entry.supersedes)
+        is_linked = other.id == entry.id or other == old
         if not (is_linked or other.is_placeholder or other.supersedes == entry.id):
             relation = relation_of(ours, passage_of(other))
             found.append(Similar(relation.check if relation else "similar", other))

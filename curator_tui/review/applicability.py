@@ -62,6 +62,8 @@ def why_not(verdict: Verdict, entry: Entry) -> str | None:
         return f"{name} was purged. Write a new entry."
     if entry.is_placeholder and verdict not in ("approve", "reject", "snooze", "deprecate"):
         return f"{name} stands for a change to a file. Approve or reject it."
+    if entry.is_harvested and verdict in ("supersede", "merge", "pin", "share", "arrange"):
+        return f"{name} is from a transcript, and is not served. Edit it, or approve it first."
     if entry.lane not in takes.lanes:
         return f"{name} is {entry.lane_info.a_name}. {takes.wrong_lane}"
     if entry.scope == "private" and verdict in ("share", "extract", "arrange"):

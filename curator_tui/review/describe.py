@@ -6,6 +6,7 @@ from typing import NamedTuple
 from curator_tui.model import times
 from curator_tui.model.entry import Entry, short
 from curator_tui.model.fields import DURATION, ID, TIME
+from curator_tui.model.harvested import harvested
 from curator_tui.model.lane import BODY, TITLE
 from curator_tui.model.lanes import FIELDS, Comment, Note, Outcome, Pin
 from curator_tui.model.positions import Position
@@ -32,6 +33,7 @@ def facts(entry: Entry) -> list[Detail]:
         Detail(name, label, _worded(name, value))
         for name, label in labels.items()
         if (value := entry.field(name)) not in (None, "", [])
+        and not (name == "withheld" and value == "harvested")
     ]
     if places := "\n".join(map(_place, entry.positions)):
         found.append(Detail("homes", "Shared, from" if entry.shared else "Adopted in", places))
@@ -45,12 +47,37 @@ def facts(entry: Entry) -> list[Detail]:
     return found
 
 
+def evidence(entry: Entry) -> list[list[Detail]]:
+    """For each conversation that a harvested proposal rests on: where, and what was said."""
+    if (found := harvested(entry)) is None:
+        return []
+    blocks = []
+    for quote, transcript, time, before, after in found.evidence:
+        if found.kind == "command":
+            said = [
+                ("quote", "Failed", quote),
+                ("context", "Error", before),
+                ("quote", "Worked", after),
+            ]
+        else:
+            said = [
+                ("context", "Agent", before),
+                ("quote", "You", quote),
+                ("context", "Agent", after),
+            ]
+        where = Detail("source", times.ago(time).capitalize() if time else "In", transcript)
+        blocks.append([*(Detail(*row) for row in said if row[2]), where])
+    return blocks
+
+
 def author(entry: Entry) -> str:
     return f"{entry.actor} on {entry.branch}" if entry.branch else entry.actor
 
 
 def byline(entry: Entry) -> str:
     where = "" if entry.scope == "project" else f" · {entry.scope}"
+    if entry.is_harvested:
+        return f"Harvested by {entry.actor}, {times.ago(entry.created)}{where}"
     if entry.origin.get("source") == "bootstrap":
         return f"Adopted by {author(entry)}, written {times.ago(entry.created)}{where}"
     return f"By {author(entry)}, {times.ago(entry.created)}{where}"

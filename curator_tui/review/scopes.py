@@ -10,11 +10,11 @@ from curator_tui.errors import ChangedMeanwhileError, CuratorError
 from curator_tui.model.entry import Entry, short
 from curator_tui.model.lanes import Note, Pin, Preference, Thread
 from curator_tui.model.names import Scope
+from curator_tui.review import verdicts
 from curator_tui.review.applicability import require
 from curator_tui.review.places import update_places
-from curator_tui.review.receipts import Receipt, receipt
-from curator_tui.review.undo import PAIR, undo
-from curator_tui.review.verdicts import keep_as_shown
+from curator_tui.review.receipts import PAIR, Receipt, receipt
+from curator_tui.review.undo import undo
 from curator_tui.store.change import RESERVED_FIELDS, new_id
 from curator_tui.store.slices import Slice
 from curator_tui.store.store import Store
@@ -37,6 +37,13 @@ def move_to_scope(
 ) -> Receipt:
     """The receipt holds the copies, which have new ids. One undo takes back both halves."""
     target = workspace.store(scope)
+    if harvested := [entry for entry in seen if entry.is_harvested]:
+        if approve and len(harvested) == len(seen):
+            return verdicts.approve(workspace, seen, into=scope)
+        raise CuratorError(
+            f"{harvested[0].short_id} is from a transcript, so it moves only as it is approved."
+            " Add --approve, and move it apart from other entries."
+        )
     asked = {entry.id: entry for entry in seen if entry.scope != scope}
     if not asked:
         return Receipt(list(seen), {})
@@ -61,7 +68,7 @@ def move_to_scope(
         with workspace.change(source.scope, "move") as departure:
             departure.details[PAIR] = pair
             for entry in moving.values():
-                keep_as_shown(departure, departure.unchanged(entry))
+                verdicts.keep_as_shown(departure, departure.unchanged(entry))
                 why = f"Moved to the {scope} store, as {short(ids[entry.id])}."
                 departure.set(entry.id, status="deprecated", status_why=why)
     except (CuratorError, OSError):

@@ -7,7 +7,7 @@ from curator_tui.errors import CuratorError
 from curator_tui.model.entry import short
 from curator_tui.model.names import Scope, Verb
 from curator_tui.progress import reporting
-from curator_tui.review.receipts import Changes, Receipt, receipt
+from curator_tui.review.receipts import PAIR, Changes, Receipt, receipt
 from curator_tui.store.change import Change, Edit, Step, new_id
 from curator_tui.store.draft import Draft
 from curator_tui.store.fold import fold
@@ -21,8 +21,6 @@ FINAL: dict[Verb, str] = {
     "eject": "An eject is taken back by running `curator bootstrap`.",
     "purge": "Purged text is gone, so a purge cannot be undone.",
 }
-PAIR = "pair"
-"""In the details of two changes, in two stores, that are undone together."""
 _BATCH = 200
 
 

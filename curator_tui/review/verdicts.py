@@ -7,10 +7,11 @@ from curator_tui.errors import CuratorError
 from curator_tui.model.entry import Entry
 from curator_tui.model.fields import parse_text
 from curator_tui.model.lanes import Comment, Observation, Pin
-from curator_tui.model.names import Status
+from curator_tui.model.names import Scope, Status
 from curator_tui.review import trust
 from curator_tui.review.applicability import require
 from curator_tui.review.comments import read_comment
+from curator_tui.review.handover import handover_for
 from curator_tui.review.receipts import Receipt, act_on
 from curator_tui.review.succession import refuse_cycle, refuse_rival, retire_for
 from curator_tui.review.writes import read_values
@@ -49,20 +50,37 @@ class Landing(NamedTuple):
 
 
 def approve(
-    workspace: Workspace, entries: Sequence[Entry], landings: Mapping[str, Landing] = {}
+    workspace: Workspace,
+    entries: Sequence[Entry],
+    landings: Mapping[str, Landing] = {},
+    *,
+    into: Scope | None = None,
+    instead_of: Entry | None = None,
 ) -> Receipt:
+    """`into` and `instead_of` are for harvested proposals, which go to the project by default."""
+    found = {entry.id: handover_for(workspace, entry, into, instead_of) for entry in entries}
+    handovers = {key: handover for key, handover in found.items() if handover}
+    landings = {handovers[k].copy_id if k in handovers else k: at for k, at in landings.items()}
+
     def act(draft: Draft, entry: Entry) -> None:
+        if entry.is_harvested:
+            _set_status(draft, entry, "resolved")
+            return
         approve_in(draft, entry)
         if entry.id in landings:
             require("arrange", draft[entry.id])
             draft.update(entry.id, {"in": landings[entry.id].place})
 
     beside = {key: landing.after for key, landing in landings.items() if landing.after}
-    return act_on(workspace, "approve", entries, act, beside=beside)
+    return act_on(workspace, "approve", entries, act, beside=beside, handovers=handovers)
 
 
 def approve_in(draft: Draft, entry: Entry) -> None:
     entry = draft[entry.id]
+    if entry.is_harvested:
+        raise CuratorError(
+            f"{entry.short_id} is from a transcript. Approve it as a step of its own."
+        )
     if entry.is_placeholder:
         if (target := draft.get(entry.removes)) and target.is_live:
             draft.set(target.id, status="deprecated", status_why="Deleted from its file by hand.")
@@ -116,6 +134,8 @@ def edit(workspace: Workspace, seen: Entry, given: Mapping[str, object]) -> Rece
 
 def supersede_with(workspace: Workspace, old: Entry, new: Entry, why: str | None = None) -> Receipt:
     """Let an entry that already exists replace another."""
+    if new.is_harvested:
+        return approve(workspace, [new], instead_of=old)
     if old.scope != new.scope:
         raise CuratorError("The entries are in different stores. Deprecate the old one.")
     refuse_cycle(old, new, workspace.get)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import LANES, TIERS
-from curator_tui.model.names import LIVE, Scope
+from curator_tui.model.names import HARVEST, LIVE, Scope
 from curator_tui.model.positions import read_positions
 from curator_tui.store.change import Document
 
@@ -24,6 +24,8 @@ def derive(document: Document) -> None:
     document.pop("withheld", None)
     if of_lane := _BY_LANE.get(document["lane"]):
         of_lane(document)
+    if (document.get("origin") or {}).get("source") == HARVEST:
+        document["withheld"] = "harvested"
     # Only an approval makes a flagged entry active.
     if document.get("flagged") and document["status"] != "active":
         document["withheld"] = "flagged"

@@ -135,13 +135,17 @@ class Workspace:
         for store in self.all_stores:
             store.cache.close()
 
-    @contextlib.contextmanager
-    def change(self, scope: Scope, verb: Verb) -> Iterator[Draft]:
-        if scope == "private" and not self._is_in_git:
+    def require_private(self) -> None:
+        if not self._is_in_git:
             raise CuratorError(
                 f"Private memory is kept in git's own folder, and {self.root} is not in a git"
-                " repository. Run `git init`, or use the global store."
+                " repository. Run `git init` first."
             )
+
+    @contextlib.contextmanager
+    def change(self, scope: Scope, verb: Verb) -> Iterator[Draft]:
+        if scope == "private":
+            self.require_private()
         store, branch = self.store(scope), None if scope == "global" else self.branch
         with store.change(Author(self.actor, branch, self.clock, self.via), verb) as draft:
             draft.allows_secrets = self.allows_secrets

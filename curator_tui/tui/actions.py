@@ -56,6 +56,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("finish", "F", "finish round", "Sum the round up, and close it"),
         Action("save_copy", "w", "save", "Save what was last copied to a file"),
         Action("bootstrap", "B", "bootstrap", "Adopt files, import memory, connect agents"),
+        Action("harvest", "V", "harvest", "Propose what your agents' transcripts show"),
     ),
     "Look": (
         Action("filter", "/", "search", "Filter as you type; also status: tag: file: section:"),

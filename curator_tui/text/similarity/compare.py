@@ -1,6 +1,6 @@
 """How two texts stand to each other."""
 
-from itertools import product
+from itertools import product, starmap
 from typing import Literal, NamedTuple
 
 from curator_tui.model.strings import one_line
@@ -87,6 +87,25 @@ def same_strategy(one: str, other: str) -> bool:
         return False
     pairs = product(first.claims[:_MOST_CLAIMS], second.claims[:_MOST_CLAIMS])
     return _denies(first) == _denies(second) and not any(judge.other_way(*pair) for pair in pairs)
+
+
+def says_the_same(one: str, other: str) -> bool:
+    """Looser than a duplicate: one sentence of each may agree, and one may give more detail."""
+    first, second = read(one), read(other)
+    pairs = product(first.claims[:_MOST_CLAIMS], second.claims[:_MOST_CLAIMS])
+    if not (first.plain == second.plain or first.is_cjk or any(starmap(_overlap, pairs))):
+        return False
+    relation = relate(first, second)
+    return relation.check == "duplicate" if relation else not first.is_cjk
+
+
+def _overlap(one: Claim, other: Claim) -> bool:
+    shared = one.terms & other.terms
+    if len(shared) < 2 or one.stance != other.stance:
+        return False
+    apart = len(one.terms ^ other.terms)
+    allowed = len(shared) if shared in (one.terms, other.terms) else len(shared) / 1.5
+    return apart <= allowed and not judge.other_way(one, other)
 
 
 def _denies(reading: Reading) -> bool:

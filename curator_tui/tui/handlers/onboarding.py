@@ -14,6 +14,7 @@ from curator_tui.tui.dialogs.page import Page
 from curator_tui.tui.dialogs.render import diff_view
 from curator_tui.tui.dialogs.wizard import Wizard
 from curator_tui.tui.handlers.controller import Controller
+from curator_tui.tui.handlers.harvesting import offer_harvest
 
 
 async def onboard(controller: Controller, options: BootstrapOptions | None, *, asked: bool) -> None:
@@ -37,6 +38,7 @@ async def onboard(controller: Controller, options: BootstrapOptions | None, *, a
             controller.done += [{options.scope: adopted.change.id}] if adopted.change else []
             controller.reload()
         said += await _import_memory(controller) if is_whole_repo else []
+        said += await offer_harvest(controller) if is_whole_repo else []
         if is_whole_repo and (said or asked):
             controller.reload()
             controller.say(" ".join(said), text.GOOD)

@@ -19,8 +19,10 @@ _STORES: dict[Scope, str] = {
 @handles("scope")
 def choose_scope(controller: Controller) -> None:
     entries = controller.browser.selection
-    menu = Menu(f"Keep {subject(entries)} in", list(_STORES.items()), lettered=False)
-    controller.ask(menu, lambda index: _move(controller, entries, list(_STORES)[index]))
+    approve = all(entry.is_harvested for entry in entries)
+    title = f"Approve {subject(entries)} into" if approve else f"Keep {subject(entries)} in"
+    menu = Menu(title, list(_STORES.items()), lettered=False)
+    controller.ask(menu, lambda at: _move(controller, entries, list(_STORES)[at], approve=approve))
 
 
 def _move(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from textual.content import Content
@@ -16,6 +17,7 @@ from curator_tui.model.lanes import Note, Pin, Thread
 from curator_tui.model.strings import estimate_tokens, plural
 from curator_tui.recall.usage import usage_of
 from curator_tui.review import describe
+from curator_tui.review.handover import predecessor
 from curator_tui.review.succession import chain
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
@@ -95,11 +97,12 @@ def _paragraphs(
     body = text.lines([*heading, text.markdown(entry.text), *facts])
     if item.finding:
         findings = [f for f in findings if f.check == item.finding.check] or [item.finding]
-    old = workspace.get(entry.supersedes) if entry.is_proposed else None
+    old = predecessor(workspace, entry) if entry.is_proposed else None
     at_issue = list(_at_issue(item, old, findings))
     # Below a long text, what is at issue would be out of view.
     is_long = len(entry.text) > 300 or entry.text.count("\n") > 4
     yield from (*at_issue, body) if is_long else (body, *at_issue)
+    yield from map(_evidence, describe.evidence(entry))
     yield from beside
     quoted = {other.id for f in findings if f.check != "budget" for other in f.related}
     related = [
@@ -113,9 +116,21 @@ def _paragraphs(
     if entry.lane_info.standing and entry.is_live and not entry.removes:
         footnotes.append(_cost(entry))
     # Rendered entries reach agents through their files, which is not counted.
-    if (used := usage_of(workspace, entry)).times_served or not entry.lane_info.standing:
+    is_counted = not (entry.lane_info.standing or entry.is_harvested)
+    if (used := usage_of(workspace, entry)).times_served or is_counted:
         footnotes.append(str(used))
     yield text.literal("\n".join(footnotes), text.MUTED)
+
+
+def _evidence(block: Sequence[describe.Detail]) -> Content:
+    return text.lines(
+        text.literal(f"{name}: ", text.MUTED)
+        + text.literal(
+            value if role != "source" else PurePath(value).name,
+            "" if role == "quote" else text.MUTED,
+        )
+        for role, name, value in block
+    )
 
 
 def _at_issue(item: InboxItem, old: Entry | None, findings: Sequence[Finding]) -> Iterator[Content]:
@@ -165,6 +180,8 @@ def _cost(entry: Entry) -> str:
         entry.shared or entry.scope == "global" or any(map(kind_of, entry.files))
     ):
         where = entry.files[0]
+    if entry.is_harvested:
+        return f"Approval commits the wording alone, and adds about {tokens} to {where}"
     if entry.scope == "private":
         return f"Never rendered. The hook adds about {tokens} to your own conversations"
     return f"Adds about {tokens} to {where}"

@@ -7,7 +7,7 @@ from curator_tui.model.lanes import Thread, reliability
 from curator_tui.model.strings import one_line
 from curator_tui.review import describe
 from curator_tui.review.describe import bar
-from curator_tui.tui.panes.sidebar import Place
+from curator_tui.tui.panes.sidebar import INBOX, Place
 from curator_tui.tui.widgets.row_list import Row
 
 _OWN_INBOX_GROUP = ("followup", "failure", "thread", "done")
@@ -44,7 +44,7 @@ def entry_row(entry: Entry, place: Place, *, marked: bool, new: bool, warned: bo
         cells.append((f"({entry.status}) ", "muted"))
     elif entry.is_elsewhere:
         cells.append((f"({entry.branch or 'detached'}) ", "warn"))
-    elif entry.scope != "project":
+    elif entry.scope != "project" and not (entry.is_harvested and place.name == INBOX):
         cells.append((f"({entry.scope}) ", "muted"))
     cells.append((entry.headline, "plain" if entry.is_live else "muted"))
     if entry.title and not entry.text.startswith(entry.title):

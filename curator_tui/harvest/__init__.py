@@ -1,0 +1,1 @@
+"""Proposals from the transcripts of agents."""

@@ -1,0 +1,1 @@
+"""Commands that keep failing, and what worked instead."""

@@ -1,0 +1,57 @@
+"""Reading an error: is the command itself wrong, or did it find a fault in the code?"""
+
+import re
+from typing import Literal, NamedTuple
+
+Fault = Literal["program", "flag", "subcommand", "glob", "folder", "dependency", "other"]
+
+_FAULTS: dict[Fault, re.Pattern[str]] = {
+    "program": re.compile(
+        r"command not found|: not found$|is not recognized as|executable file not found"
+        r"|^(?:\S*sh|\(eval\)|env)\b.*: no such file or directory"
+    ),
+    "flag": re.compile(
+        r"(?:unknown|invalid|illegal|unrecogni[sz]ed|unexpected|unsupported|no such|bad)"
+        r" (?:shorthand )?(?:flag|option|argument|switch|primary)|flag provided but not defined"
+    ),
+    "subcommand": re.compile(
+        r"(?:unknown|invalid|unrecogni[sz]ed|no such) (?:sub)?(?:command|task|target)"
+        r"|missing script|no rule to make target|no task \S+ found|does not contain recipe"
+        r"|is not a \w+ command|(?:command|task|script) \S+ not found"
+    ),
+    "glob": re.compile(r"no matches found: "),
+    "folder": re.compile(
+        r"main module|go\.mod file not found|no makefile found|no configuration file"
+        r"|(?:not|n't) (?:find|read|locate|open) .*(?:\.toml|package\.json|gemfile)"
+        r"|enoent.*package\.json|no (?:`?pyproject\.toml|package\.json|justfile)"
+    ),
+    "dependency": re.compile(
+        r"no module named|cannot find (?:module|package)|not trusted|externally-managed"
+        r"|node_modules missing|could not find gem|is not installed"
+    ),
+}
+_ANY_FAULT = re.compile("|".join(fault.pattern for fault in _FAULTS.values()))
+_TROUBLE = re.compile(r"(?im)^\W*(?:\S+: )?(?:error|fatal|fail(?:ed)?|traceback|panic|usage)\b")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_LINES_READ = 12
+
+
+class Complaint(NamedTuple):
+    fault: Fault
+    line: str
+
+    def names(self, word: str) -> bool:
+        return bool(word and re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", self.line))
+
+
+def complaint_in(output: str) -> Complaint:
+    """A wrong command is refused at once, so only the first lines count."""
+    lines = [line.strip() for line in _COLOUR.sub("", output[:1500]).splitlines() if line.strip()]
+    for line in lines[:_LINES_READ]:
+        if _ANY_FAULT.search(lowered := line[:300].lower()):
+            return Complaint(next(f for f in _FAULTS if _FAULTS[f].search(lowered)), line)
+    return Complaint("other", next(filter(_TROUBLE.match, lines), lines[0] if lines else ""))
+
+
+def shows_trouble(output: str) -> bool:
+    return bool(_TROUBLE.search(output[:1500] + "\n" + output[-1500:]))

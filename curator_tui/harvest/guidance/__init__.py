@@ -1,0 +1,1 @@
+"""Guidance that the person typed."""

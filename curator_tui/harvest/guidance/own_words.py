@@ -1,0 +1,73 @@
+"""What the person typed, apart from what a program put in their turn, or what they pasted."""
+
+import re
+
+_WRAPPED = re.compile(
+    r"<([a-z]+[-_][\w-]+|environment|instructions)\b[^>\n]*>.*?(?:</\1>|\Z)", re.S
+)
+_ARGUMENTS = re.compile(r"<command-args>(.*?)</command-args>", re.S)
+_BY_A_PROGRAM = (
+    *("[Request interrupted", "Implement the following plan", "Operation stopped by hook"),
+    *("This session is being continued", "Caveat: The messages below", "Stop hook feedback"),
+    *("Base directory for this skill", "# AGENTS.md instructions", "Generate a file named AGENTS"),
+    *("Implement the proposed plan", "PLEASE IMPLEMENT THIS PLAN", "Your task is to create a"),
+    *("The user wants to clarify", "Another language model started", "You are a", "<"),
+)
+_PASTED_LINE = re.compile(
+    r"""(?x)^(?:
+        \s{3,}(?![-*]|\d[.)])\S | \t | \s*[>|│⎿●⏺❯➜✓✗×+@{}] | \s*\$\ | \s*(?://|/\*)
+      | \W{0,3}\d{1,4}[-/:]\d\d[-/:]\d\d
+      | \s*\[?(?:ERROR|WARN(?:ING)?|INFO|DEBUG|FATAL|FAIL(?:ED)?|PASS|Traceback|E\ \ )\b
+      | \s*(?i:\w*(?:error|warning|exception)|fatal|panic|hint|npm\ (?:err|warn))\S{0,12}[:!]\s
+      | \S+\.\w{1,4}[:(]\d+ | \s*at\ \S+\ \( | \s*(?:File\ "|diff\ --git|---\ \S)
+    ) | [{;]$ | \s\d+:\d+\s+(?:error|warning)\s"""
+)
+_STARTS_A_DOCUMENT = re.compile(
+    r"#{1,4} |\s*(?:[-*] |\d\. )?\*\*|-{3,}$|Comment on lines?"
+    r"|.{0,40}\b(?:bot\b|commented) ?.{0,30}ago|(?:High|Medium|Low) Severity|Copilot\b.{0,5}$"
+)
+_HANDS_OVER = re.compile(
+    r"(?i)\b(?:comments?|reviews?|feedback|logs?|output|errors?|sa(?:ys?|id)|got|see|from \w+"
+    r"|suggest\w*|report\w*|message|wrote)\b[^:]{0,40}:(?:$|\s+[\"“])"
+)
+_LONGEST_TURN = 20_000
+_LONGEST_TYPED = 1500
+
+
+def own_passages(turn: str) -> list[str]:
+    """Each is a stretch of the turn, word for word."""
+    if len(turn) > _LONGEST_TURN * 10:
+        return []
+    text = turn.replace("\r\n", "\n")
+    if "<" in text:
+        given = _ARGUMENTS.search(text) if text.lstrip().startswith("<command-") else None
+        text = given[1] if given else _WRAPPED.sub("\n\n", text)
+    text = text.strip()
+    if text.startswith(_BY_A_PROGRAM) or len(text) > _LONGEST_TURN:
+        return []
+    passages = [passage for run in _unpasted(text) if (passage := "\n".join(run).strip())]
+    # People seldom type this much. If they pasted it, their own words came first.
+    if sum(map(len, passages)) > _LONGEST_TYPED:
+        opening = passages[0].partition("\n\n")[0]
+        return [opening] if text.startswith(opening) and len(opening) < 400 else []
+    return passages
+
+
+def _unpasted(text: str) -> list[list[str]]:
+    runs: list[list[str]] = [[]]
+    is_fenced = False
+    for line in text.split("\n"):
+        fences = line.count("```") % 2
+        if not is_fenced and _STARTS_A_DOCUMENT.match(line):
+            break
+        if is_fenced or fences or _PASTED_LINE.search(line[:300].rstrip()):
+            runs.append([])
+        elif handover := _HANDS_OVER.search(line.rstrip()):
+            runs[-1].append(line[: handover.end()].rstrip('"“'))
+            # What follows a fence is the person's again; without one, the paste has no end.
+            if "```" not in text:
+                break
+        else:
+            runs[-1].append(line)
+        is_fenced ^= bool(fences)
+    return runs

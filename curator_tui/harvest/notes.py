@@ -1,0 +1,134 @@
+"""What is kept of one transcript: the person's best turns and the failed commands."""
+
+from dataclasses import dataclass, field
+
+from curator_tui.harvest.commands.watching import Failure, Open, failure_of, has_worked, try_repair
+from curator_tui.harvest.guidance.cues import guidance_in
+from curator_tui.harvest.guidance.own_words import own_passages
+from curator_tui.harvest.transcripts.events import (
+    Called,
+    Edited,
+    Event,
+    Opened,
+    Returned,
+    Said,
+    Typed,
+)
+from curator_tui.model.strings import canonical, digest, fingerprint
+from curator_tui.text.secrets import redact
+
+_MOST_KEPT = 1000
+"""Of turns, and of failures, so that a file of any size takes little memory."""
+_MOST_CALLS = 50
+_CONTEXT = 300
+_LONGEST_COMMAND = 2000
+
+
+@dataclass
+class Turn:
+    conversation: str
+    quote: str
+    text: str
+    """The part of the quotation that reads as guidance."""
+    score: float
+    time: str
+    row: str
+    before: str
+    after: str = ""
+
+    @property
+    def key(self) -> str:
+        return digest(fingerprint(self.quote), self.conversation)
+
+
+@dataclass
+class Notes:
+    """It holds all that is needed to go on reading, when the transcript has grown."""
+
+    conversation: str
+    is_subagent: bool = False
+    home: str | None = None
+    turns: dict[str, Turn] = field(default_factory=dict)
+    failures: dict[str, Failure] = field(default_factory=dict)
+    last_said: str = ""
+    last_turn: str = ""
+    """Its key, if it was kept."""
+    calls: dict[str, Called | None] = field(default_factory=dict)
+    """The latest. None once one has returned, as some agents record a result twice."""
+    pending: list[Open] = field(default_factory=list)
+
+    def take(self, event: Event) -> None:
+        match event:
+            case Opened() if event.conversation not in ("", self.conversation):
+                # A subagent's file may go on with a copy of its parent's header.
+                self.conversation, self.home, self.pending = event.conversation, None, []
+                self.is_subagent |= event.is_subagent
+            case Opened():
+                self.is_subagent |= event.is_subagent
+            case Typed() if not self.is_subagent:
+                self._typed(event)
+            case Said() if event.text.strip():
+                self.last_said = event.text[-4 * _CONTEXT :]
+                if (turn := self.turns.get(self.last_turn)) and not turn.after:
+                    turn.after = _clipped(event.text[: 4 * _CONTEXT], from_end=False)
+            case Called():
+                self.home = event.folder if self.home is None else self.home
+                self.calls.setdefault(
+                    event.call, event._replace(command=event.command[:_LONGEST_COMMAND])
+                )
+                if len(self.calls) > _MOST_CALLS:
+                    del self.calls[next(iter(self.calls))]
+            case Returned() if call := self.calls.get(event.call):
+                self.calls[event.call] = None
+                self._returned(call, event)
+            case Edited():
+                # Whatever works next may work because of the edit.
+                self.pending.clear()
+
+    def _typed(self, event: Typed) -> None:
+        if not (passages := own_passages(event.text)):
+            return
+        if (last := self.turns.get(self.last_turn)) and event.row and last.row == event.row:
+            del self.turns[self.last_turn]
+        self.last_turn = ""
+        found, quote = max((guidance_in(passage), passage) for passage in map(redact, passages))
+        if not found.text:
+            return
+        before = _clipped(self.last_said, from_end=True)
+        turn = Turn(
+            self.conversation, quote, found.text, found.score, event.time, event.row, before
+        )
+        self.last_turn = turn.key
+        self.turns.setdefault(self.last_turn, turn)
+        if len(self.turns) > 2 * _MOST_KEPT:
+            self.turns = dict(
+                sorted(self.turns.items(), key=lambda kept: -kept[1].score)[:_MOST_KEPT]
+            )
+
+    def _returned(self, call: Called, result: Returned) -> None:
+        if result.status is None:
+            return
+        is_repair = bool(self.pending) and has_worked(call, result)
+        for pending in self.pending:
+            pending.commands_left -= 1
+            if is_repair:
+                try_repair(pending, call, self.home or "")
+                self._keep(pending.failure)
+        self.pending = [p for p in self.pending if p.commands_left > 0 and not p.failure.repair]
+        if failed := failure_of(self.conversation, call, result):
+            self.pending.append(failed)
+            self._keep(failed.failure)
+
+    def _keep(self, failure: Failure) -> None:
+        """One of each sort from a conversation. When full, only repaired ones get in."""
+        room = _MOST_KEPT * (2 if failure.repair else 1 if failure.fault else 0)
+        if len(self.failures) < room:
+            sort = digest(failure.conversation, failure.fault, *(failure.repair or ()))
+            self.failures.setdefault(sort, failure)
+
+
+def _clipped(said: str, *, from_end: bool) -> str:
+    text = canonical(redact(said))
+    if len(text) <= _CONTEXT:
+        return text
+    return f"…{text[-_CONTEXT:]}" if from_end else f"{text[:_CONTEXT]}…"

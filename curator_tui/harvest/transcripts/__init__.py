@@ -1,0 +1,1 @@
+"""Finding and reading the transcripts of each agent."""

@@ -1,0 +1,1 @@
+"""Having the person's own agent word the proposals."""
