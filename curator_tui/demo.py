@@ -8,6 +8,7 @@ from typing import Any
 
 from curator_tui import git
 from curator_tui.errors import CuratorError
+from curator_tui.harvest.run import Harvest
 from curator_tui.inbox import rounds
 from curator_tui.instructions.bootstrap.adopt import adopt, prepare
 from curator_tui.instructions.bootstrap.survey import survey
@@ -65,6 +66,7 @@ class _Player:
         plays: dict[str, Callable[[], object]] = {
             "bootstrap": lambda: adopt(workspace, prepare(workspace, survey(workspace))),
             "commit": lambda: self._commit(step),
+            "harvest": lambda: Harvest(workspace, sample_folder() / "transcripts").finish(),
             "render": lambda: publish(workspace, plan_render(workspace)),
             "round": lambda: rounds.finish(workspace, rounds.summarise(workspace)),
             "confirm": lambda: verdicts.weigh(workspace, "confirm", self._entries(step)),

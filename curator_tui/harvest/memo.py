@@ -16,7 +16,6 @@ from curator_tui.harvest.notes import Notes, Turn
 from curator_tui.harvest.transcripts.events import Called
 from curator_tui.harvest.transcripts.reading import Bookmark, read
 from curator_tui.model.strings import digest
-from curator_tui.text.secrets import redact
 
 _SHAPE = f"{__version__}.1"
 """Raise it with any change to what is noted, so that the transcripts are read again."""
@@ -87,11 +86,8 @@ class Memo:
 
     def _save(self, path: Path, page: _Page) -> None:
         if self._may_write:
-            file, notes = self._file(path), page.notes
-            notes.last_said = redact(notes.last_said)
-            notes.calls = {
-                k: c and c._replace(command=redact(c.command)) for k, c in notes.calls.items()
-            }
+            file = self._file(path)
+            page.notes.redact()
             lines = (json.dumps(str(path)), json.dumps({"shape": _SHAPE, **asdict(page)}))
             file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             write_atomically(file, "\n".join(lines).encode(), durable=False)

@@ -2,7 +2,15 @@
 
 from dataclasses import dataclass, field
 
-from curator_tui.harvest.commands.watching import Failure, Open, failure_of, has_worked, try_repair
+from curator_tui.harvest.clipping import end_of, start_of
+from curator_tui.harvest.commands.watching import (
+    KEPT_LENGTH,
+    Failure,
+    Open,
+    failure_of,
+    has_worked,
+    try_repair,
+)
 from curator_tui.harvest.guidance.cues import guidance_in
 from curator_tui.harvest.guidance.own_words import own_passages
 from curator_tui.harvest.transcripts.events import (
@@ -21,7 +29,6 @@ _MOST_KEPT = 1000
 """Of turns, and of failures, so that a file of any size takes little memory."""
 _MOST_CALLS = 50
 _CONTEXT = 300
-_LONGEST_COMMAND = 2000
 
 
 @dataclass
@@ -33,7 +40,7 @@ class Turn:
     score: float
     time: str
     row: str
-    before: str
+    before: str = ""
     after: str = ""
 
     @property
@@ -68,14 +75,12 @@ class Notes:
             case Typed() if not self.is_subagent:
                 self._typed(event)
             case Said() if event.text.strip():
-                self.last_said = event.text[-4 * _CONTEXT :]
+                self.last_said = event.text
                 if (turn := self.turns.get(self.last_turn)) and not turn.after:
-                    turn.after = _clipped(event.text[: 4 * _CONTEXT], from_end=False)
+                    turn.after = canonical(start_of(event.text, _CONTEXT))
             case Called():
                 self.home = event.folder if self.home is None else self.home
-                self.calls.setdefault(
-                    event.call, event._replace(command=event.command[:_LONGEST_COMMAND])
-                )
+                self.calls.setdefault(event.call, event)
                 if len(self.calls) > _MOST_CALLS:
                     del self.calls[next(iter(self.calls))]
             case Returned() if call := self.calls.get(event.call):
@@ -84,6 +89,12 @@ class Notes:
             case Edited():
                 # Whatever works next may work because of the edit.
                 self.pending.clear()
+
+    def redact(self) -> None:
+        """Before it is saved. Doing this for every event would take too long."""
+        self.last_said = end_of(self.last_said, _CONTEXT)
+        for name, call in self.calls.items():
+            self.calls[name] = call and call._replace(command=start_of(call.command, KEPT_LENGTH))
 
     def _typed(self, event: Typed) -> None:
         if not (passages := own_passages(event.text)):
@@ -94,12 +105,10 @@ class Notes:
         found, quote = max((guidance_in(passage), passage) for passage in map(redact, passages))
         if not found.text:
             return
-        before = _clipped(self.last_said, from_end=True)
-        turn = Turn(
-            self.conversation, quote, found.text, found.score, event.time, event.row, before
-        )
+        turn = Turn(self.conversation, quote, found.text, found.score, event.time, event.row)
         self.last_turn = turn.key
-        self.turns.setdefault(self.last_turn, turn)
+        if self.turns.setdefault(self.last_turn, turn) is turn:
+            turn.before = end_of(self.last_said, _CONTEXT)
         if len(self.turns) > 2 * _MOST_KEPT:
             self.turns = dict(
                 sorted(self.turns.items(), key=lambda kept: -kept[1].score)[:_MOST_KEPT]
@@ -125,10 +134,3 @@ class Notes:
         if len(self.failures) < room:
             sort = digest(failure.conversation, failure.fault, *(failure.repair or ()))
             self.failures.setdefault(sort, failure)
-
-
-def _clipped(said: str, *, from_end: bool) -> str:
-    text = canonical(redact(said))
-    if len(text) <= _CONTEXT:
-        return text
-    return f"…{text[-_CONTEXT:]}" if from_end else f"{text[:_CONTEXT]}…"

@@ -48,10 +48,10 @@ def facts(entry: Entry) -> list[Detail]:
 
 
 def evidence(entry: Entry) -> list[list[Detail]]:
-    """For each conversation that a harvested proposal rests on: where, and what was said."""
+    """What was said, and where, in the conversations that a harvested proposal rests on."""
     if (found := harvested(entry)) is None:
         return []
-    blocks = []
+    blocks: dict[tuple[Detail, ...], list[Detail]] = {}
     for quote, transcript, time, before, after in found.evidence:
         if found.kind == "command":
             said = [
@@ -66,8 +66,8 @@ def evidence(entry: Entry) -> list[list[Detail]]:
                 ("context", "Agent", after),
             ]
         where = Detail("source", times.ago(time).capitalize() if time else "In", transcript)
-        blocks.append([*(Detail(*row) for row in said if row[2]), where])
-    return blocks
+        blocks.setdefault(tuple(Detail(*row) for row in said if row[2]), []).append(where)
+    return [[*rows, *places] for rows, places in blocks.items()]
 
 
 def author(entry: Entry) -> str:

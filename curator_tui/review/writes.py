@@ -18,6 +18,7 @@ from curator_tui.model.lanes import (
 from curator_tui.model.links import inherited
 from curator_tui.model.names import Scope, Status, Verb
 from curator_tui.model.strings import fingerprint, one_line
+from curator_tui.review.applicability import require
 from curator_tui.review.comments import read_comment
 from curator_tui.review.places import update_places
 from curator_tui.review.receipts import Receipt, receipt
@@ -51,6 +52,8 @@ def write(
         values |= read_comment(str(values["text"]))
         lane = lane_named(str(values.pop("lane")))
     thread = workspace.get(str(values["thread"])) if values.get("thread") else None
+    if supersedes and supersedes.is_harvested:
+        require("supersede", supersedes)
     if scope == "private" and supersedes and supersedes.scope != "private":
         raise CuratorError(
             f"{supersedes.short_id} is not private, so a private entry cannot replace it."

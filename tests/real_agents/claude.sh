@@ -9,5 +9,6 @@ learn_step() { echo "{\"call\": \"${TOOL:-mcp__curator__learn}\", \"args\": {\"t
 shell_step() { echo "{\"call\": \"Bash\", \"args\": {\"command\": \"$1\"}}"; }
 subagent_step() { echo "{\"call\": \"Agent\", \"args\": {\"description\": \"Look\", \"prompt\": \"$1\"}}"; }
 
+. /opt/harness/harvest.sh
 common_checks
 finish claude -p

@@ -16,5 +16,11 @@ script "$(shell_step true)" "$(learn_step named)"; CURATOR_ACTOR=bot ask
 check "CURATOR_ACTOR reaches the server" logged 'bot .*named'
 cd src; script "$(shell_step "curator learn below")"; ask; cd ..
 check "in its sandbox, a sub-folder gets no store of its own" test ! -e src/.curator
+. /opt/harness/harvest.sh
+# No setting takes this one tool away, so the read-only sandbox has to stop it.
+patch='*** Begin Patch\\n*** Add File: /home/dev/app/patched\\n+x\\n*** End Patch'
+script "{\"js\": \"text(await tools.apply_patch('$patch'))\", \"bare\": true}"; harvest
+check "harvest: its patch tool is refused" sent "Script failed"
+check "harvest: and writes nothing" is_clean
 common_checks
 finish codex exec

@@ -10,5 +10,6 @@ learn_step() { echo "{\"call\": \"mcp_curator_learn\", \"args\": {\"text\": \"$1
 shell_step() { echo "{\"call\": \"run_shell_command\", \"args\": {\"command\": \"$1\"}}"; }
 subagent_step() { echo "{\"call\": \"invoke_agent\", \"args\": {\"agent_name\": \"generalist\", \"prompt\": \"$1\"}}"; }
 
+. /opt/harness/harvest.sh
 common_checks
 finish gemini -p

@@ -2,7 +2,8 @@
 
 Each request is saved as ~/requests/NNN.json. One that offers tools takes the next line of
 ~/script: {"say": TEXT}, {"call": TOOL, "args": {...}} or, for Codex's code mode, {"js": SOURCE}.
-A step may also have "sleep", in seconds. Any other request is answered with "Done."
+A step may also have "sleep", in seconds, and "bare", if it is for a request without tools.
+Any other request is answered with "Done."
 """
 
 import itertools
@@ -20,7 +21,8 @@ def next_step(body):
     # Codex offers tools even when it asks for a title.
     tools = tools and "format" not in body.get("text", {})
     script = HOME / "script"
-    if not tools or not script.exists() or not (lines := script.read_text().strip().splitlines()):
+    lines = script.read_text().strip().splitlines() if script.exists() else []
+    if not lines or not (tools or json.loads(lines[0]).get("bare")):
         return {"say": "Done."}
     script.write_text("\n".join(lines[1:]))
     return json.loads(lines[0])

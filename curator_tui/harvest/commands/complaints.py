@@ -31,9 +31,13 @@ _FAULTS: dict[Fault, re.Pattern[str]] = {
     ),
 }
 _ANY_FAULT = re.compile("|".join(fault.pattern for fault in _FAULTS.values()))
+_HINT = re.compile(
+    r"no[t ]|n't|un(?:kn|rec|exp|sup)|invalid|illegal|bad |missing|module|enoent|-man"
+)
+"""Each fault holds one of these, which spares most output the patterns."""
 _TROUBLE = re.compile(r"(?im)^\W*(?:\S+: )?(?:error|fatal|fail(?:ed)?|traceback|panic|usage)\b")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_LINES_READ = 12
+_LINES_READ = 20
 
 
 class Complaint(NamedTuple):
@@ -44,13 +48,24 @@ class Complaint(NamedTuple):
         return bool(word and re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", self.line))
 
 
-def complaint_in(output: str) -> Complaint:
+def refusal_in(output: str) -> Complaint | None:
     """A wrong command is refused at once, so only the first lines count."""
-    lines = [line.strip() for line in _COLOUR.sub("", output[:1500]).splitlines() if line.strip()]
-    for line in lines[:_LINES_READ]:
-        if _ANY_FAULT.search(lowered := line[:300].lower()):
-            return Complaint(next(f for f in _FAULTS if _FAULTS[f].search(lowered)), line)
-    return Complaint("other", next(filter(_TROUBLE.match, lines), lines[0] if lines else ""))
+    for line in output[:1500].lstrip().split("\n", _LINES_READ)[:_LINES_READ]:
+        lowered = line[:300].lower()
+        if _HINT.search(lowered) and _ANY_FAULT.search(lowered := _plain(lowered)):
+            return Complaint(next(f for f in _FAULTS if _FAULTS[f].search(lowered)), _plain(line))
+    return None
+
+
+def complaint_in(output: str) -> Complaint:
+    if refusal := refusal_in(output):
+        return refusal
+    lines = _plain(output[:1500]).splitlines() or [""]
+    return Complaint("other", next(filter(_TROUBLE.match, lines), lines[0]).strip())
+
+
+def _plain(line: str) -> str:
+    return _COLOUR.sub("", line).strip()
 
 
 def shows_trouble(output: str) -> bool:

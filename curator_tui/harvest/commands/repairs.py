@@ -100,7 +100,9 @@ def _wrapper(attempt: Attempt) -> Repair | None:
 def _program(attempt: Attempt) -> Repair | None:
     old, new, complaint = attempt.failed.words, attempt.worked.words, attempt.complaint
     is_missing = complaint.fault == "program" and complaint.names(old[0])
-    if old[0] == new[0] or (_LOOKS_ONLY.fullmatch(new[0]) and not _LOOKS_ONLY.fullmatch(old[0])):
+    if old[0] in new[:3] or _ASSIGNMENT.fullmatch(new[0]):
+        return None
+    if _LOOKS_ONLY.fullmatch(new[0]) and not _LOOKS_ONLY.fullmatch(old[0]):
         return None
     is_lacking = is_missing or (complaint.fault == "dependency" and "/" in new[0])
     if is_lacking and _stem(old[0]) == _stem(new[0]):

@@ -3,14 +3,22 @@
 import re
 from dataclasses import dataclass, field
 
-from curator_tui.harvest.commands.complaints import Complaint, complaint_in, shows_trouble
+from curator_tui.harvest.clipping import start_of
+from curator_tui.harvest.commands.complaints import (
+    Complaint,
+    complaint_in,
+    refusal_in,
+    shows_trouble,
+)
 from curator_tui.harvest.commands.repairs import Attempt, Repair, repair_in
 from curator_tui.harvest.commands.shell import Step, head, hides_status, steps, unquoted
 from curator_tui.harvest.transcripts.events import Called, Returned
 from curator_tui.model.strings import digest, one_line
-from curator_tui.text.secrets import REDACTED, redact
+from curator_tui.text.secrets import REDACTED
 
+KEPT_LENGTH = 2000
 _COMMANDS_TO_RECOVER = 5
+_HIDDEN_WITHIN = 300
 _NO_MATCH_IS_1 = ("grep", "rg", "diff", "test", "[", "cmp", "pgrep", "which")
 _HOME = re.compile(r"/(?:Users|home)/[^/\s]+(?=/)")
 
@@ -42,21 +50,24 @@ class Open:
 
 
 def failure_of(conversation: str, call: Called, result: Returned) -> Open | None:
-    if not (result.status or hides_status(call.command)):
-        return None
-    complaint = complaint_in(result.output)
-    if not complaint.line or (not result.status and complaint.fault == "other"):
+    if result.status:
+        complaint = complaint_in(result.output)
+    elif (refusal := refusal_in(result.output[:_HIDDEN_WITHIN])) and hides_status(call.command):
+        complaint = refusal
+    else:
         return None
     culprits = _culprits(steps(call.command), complaint)
     # With status 0, the words may be in a file that it printed.
-    if not culprits or not (result.status or _is_blamed(culprits[0], complaint)):
+    if not (culprits and complaint.line) or not (
+        result.status or _is_blamed(culprits[0], complaint)
+    ):
         return None
     gist = re.sub(r"\d+|\S*/\S*", "", complaint.line)
     fault = "" if complaint.fault == "other" else digest(head(culprits[0].words), gist)
-    command, output = redact(call.command[:2000]), redact(result.output[:2000])
+    command, output = start_of(call.command, KEPT_LENGTH), start_of(result.output, KEPT_LENGTH)
     key = digest(call.call, result.time or conversation, command)
     failure = Failure(
-        conversation, command, one_line(redact(complaint.line)), result.time, key, fault
+        conversation, command, one_line(complaint_in(output).line), result.time, key, fault
     )
     return Open(failure, call.folder, output)
 
@@ -77,16 +88,13 @@ def has_worked(call: Called, result: Returned) -> bool:
     if result.status != 0:
         return False
     is_doubtful = hides_status(call.command)
-    return not (
-        is_doubtful
-        and (shows_trouble(result.output) or complaint_in(result.output).fault != "other")
-    )
+    return not (is_doubtful and (shows_trouble(result.output) or refusal_in(result.output)))
 
 
 def try_repair(pending: Open, call: Called, home: str) -> None:
     """Note it in the failure, if this command, which worked, repairs it."""
     failure, complaint = pending.failure, complaint_in(pending.output)
-    command = redact(call.command[:2000])
+    command = start_of(call.command, KEPT_LENGTH)
     ran, tried = steps(command, call.folder), steps(failure.command, pending.folder)
     earlier = [step for line in pending.since for step in steps(line)]
     pending.since.append(command)

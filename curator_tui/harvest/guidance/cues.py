@@ -1,6 +1,7 @@
 """How likely a passage is to hold guidance that outlasts the task. The cues are English."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 WORTH_OFFERING = 1.5
@@ -12,10 +13,10 @@ _ADDRESSED = (
 """What stands before an order. `The list should never be empty` is about the product instead."""
 _CUES = {
     # It says that it is meant to last.
-    r"from now on|going forward|in future\b|(?:^|, )in the future|next time|as a (?:general )?rule"
+    r"from now on|going forward|(?:^|, )in (?:the )?future|next time|as a (?:general )?rule"
     r"|in general|remember(?: to| that| this|[:,])|(?:keep|have|bear) in mind|note this"
     r"|\b(?:i|we)(?: have|'ve)? (?:already )?(?:told you|keep telling)|how many times": 2.5,
-    rf"{_ADDRESSED}(?:always|never)\b(?! (?:mind|\w+ed|got|saw|seen|had)\b)": 3.0,
+    rf"{_ADDRESSED}(?:always|never)\b(?! (?:mind|\w+(?:ed|[^s ]s)|got|saw|seen|had)\b)": 3.0,
     # It speaks of a whole kind of case.
     r"\b(?:whenever|every time|each time|any ?time|everywhere|throughout|consistent(?:ly)?)\b"
     r"|\b(?:before|after|when) (?!some|any|every|no)\w{3,}ing\b|\b(?:for|in) (?:every|all|any)\b"
@@ -42,13 +43,16 @@ _CUES = {
     r"|temporar": -2.5,
     r"\b(?:this|that|the) (?:pr|branch|commit|line|bug|error|one|case)\b|https?://|\d{3}": -0.7,
     r"\w/[\w.-]+/\w|^(?:add|fix|create|implement|update)\b": -0.7,
+    r"(?<!\bwe)(?<!\byou)(?<!ly) (?:should|must)\b": -0.7,
     # It is unsure, or asks.
     r"\b(?:maybe|perhaps|wonder|not sure|seems?|looks like|why|what if|consider)\b": -0.7,
     r"\?\W*$": -1.0,
 }
 _WEIGHTS = [(re.compile(cue), weight) for cue, weight in _CUES.items()]
 _CORRECTS = re.compile(r"(?i)\W*(?:no|nope|wrong|stop|wait|again)\b[,.!: -]")
-_PERSONAL = re.compile(r"(?i)\b(?:i|we|you|my|our|let's|please|always|never|don't|do not)\b")
+_PERSONAL = re.compile(
+    r"(?i)\b(?:i|we|you|my|our|let's|please|(?:always|never)(?! \w+s\b)|don't|do not)\b"
+)
 _SENTENCE = re.compile(r"\S.*?(?:(?<!\be\.g)(?<!\bi\.e)[.!?]+(?=\s)|$)", re.M)
 _FILLER = re.compile(
     r"(?i)^(?:(?:no|nope|yes|yeah|ok(?:ay)?|hey|wait|great|thanks|also|and|but)[,.!:]+\s+)+"
@@ -63,6 +67,7 @@ class Guidance(NamedTuple):
     """The part that holds the guidance, word for word."""
 
 
+@lru_cache(maxsize=1024)
 def guidance_in(passage: str) -> Guidance:
     sentences = [m for m in _SENTENCE.finditer(passage) if m[0].count(" ") + 1 >= _FEWEST_WORDS]
     if not sentences:

@@ -18,7 +18,8 @@ _PASTED_LINE = re.compile(
         \s{3,}(?![-*]|\d[.)])\S | \t | \s*[>|│⎿●⏺❯➜✓✗×+@{}] | \s*\$\ | \s*(?://|/\*)
       | \W{0,3}\d{1,4}[-/:]\d\d[-/:]\d\d
       | \s*\[?(?:ERROR|WARN(?:ING)?|INFO|DEBUG|FATAL|FAIL(?:ED)?|PASS|Traceback|E\ \ )\b
-      | \s*(?i:\w*(?:error|warning|exception)|fatal|panic|hint|npm\ (?:err|warn))\S{0,12}[:!]\s
+      | \s*(?i:\w*(?:error|warning|exception)|fatal|panic|hint)\S{0,12}[:!]\s
+      | (?i:npm\ (?:err|warn))
       | \S+\.\w{1,4}[:(]\d+ | \s*at\ \S+\ \( | \s*(?:File\ "|diff\ --git|---\ \S)
     ) | [{;]$ | \s\d+:\d+\s+(?:error|warning)\s"""
 )

@@ -57,7 +57,8 @@ def _typed(record: Record, content: object) -> str:
         is_prompt = attached.get("commandMode", "prompt") == "prompt" and _is_persons(attached)
         is_queued = attached.get("type") == "queued_command"
         content = attached.get("prompt") if is_queued and is_prompt else None
-    return "\n\n".join(texts_in(content)) if _is_persons(record) else ""
+    texts = texts_in(content)
+    return "\n\n".join(texts) if texts and _is_persons(record) else ""
 
 
 def _is_persons(record: Record) -> bool:

@@ -21,7 +21,10 @@ from curator_tui.harvest.transcripts.events import (
     texts_in,
 )
 
-_BOOKKEEPING = ("turn_context", "compacted", "world_state", "inter_agent_communication_metadata")
+_BOOKKEEPING = (
+    *("turn_context", "compacted", "world_state", "token_usage_record"),
+    "inter_agent_communication_metadata",
+)
 _SHELLS = ("exec_command", "shell_command", "shell")
 _STATUS = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,5})$", re.M)
 

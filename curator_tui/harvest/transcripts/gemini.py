@@ -20,7 +20,6 @@ from curator_tui.harvest.transcripts.events import (
 )
 
 _OWN_KEYS = frozenset(("projectHash", "messages", "$set", "$patch", "$rewindTo"))
-_INJECTED = ("<session_context>", "<hook_context>", "<state_snapshot>")
 _STATUS = re.compile(r"^Exit Code: (\d{1,5})$", re.M)
 
 
@@ -46,8 +45,7 @@ def _message(message: Record) -> Iterator[Event]:
     parts = texts_in(message.get("displayContent") or message.get("content"))
     if message.get("type") == "user":
         # What follows this line is the content of the files that the person named with @.
-        own = "\n\n".join(part for part in parts if not part.lstrip().startswith(_INJECTED))
-        if own := own.partition("--- Content from referenced files ---")[0]:
+        if own := "\n\n".join(parts).partition("--- Content from referenced files ---")[0]:
             yield Typed(own, time, string_in(message.get("id")))
     elif message.get("type") == "gemini":
         yield Said("".join(parts))

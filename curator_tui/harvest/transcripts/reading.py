@@ -32,7 +32,7 @@ def read(path: Path, mark: Bookmark, advance: Callable[[int], None]) -> Iterator
         encoding = encoding_of(start)
         text = start[len(encoding.mark) :].decode(encoding.codec, "replace").lstrip()
         if encoding.codec == "utf-8" and not _is_whole(text):
-            stream.seek(mark.offset or len(encoding.mark))
+            mark.offset = stream.seek(mark.offset or len(encoding.mark))
             yield from _by_line(stream, mark, advance)
             mark.offset = mark.offset if mark.known else 0
             return
@@ -71,7 +71,7 @@ def _by_line(stream: BinaryIO, mark: Bookmark, advance: Callable[[int], None]) -
                 size += len(line)
         # The agent may be in the middle of writing the last line.
         if line.endswith(b"\n") or mark.broken == broken:
-            mark.offset = stream.tell()
+            mark.offset += size
         advance(size)
 
 

@@ -22,7 +22,7 @@ from curator_tui.text.secrets import redact
 
 _CODEX_FEATURES = (
     *("hooks", "shell_tool", "unified_exec", "plugins", "apps", "multi_agent", "view_image"),
-    *("browser_use", "computer_use", "image_generation", "goals", "memories"),
+    *("browser_use", "computer_use", "image_generation", "goals", "memories", "sleep_tool"),
 )
 _GEMINI_SETTINGS = {"hooksConfig": {"enabled": False}, "skills": {"enabled": False}}
 _GEMINI_POLICY = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n'
@@ -58,7 +58,7 @@ def _codex(folder: Path) -> Call:
     # `--disable` refuses a feature that this version does not know.
     settings = [f"features.{name}=false" for name in _CODEX_FEATURES]
     settings += [f"mcp_servers.{name}.enabled=false" for name in _codex_servers()]
-    settings += ['web_search="disabled"', "notify=[]"]
+    settings += ['web_search="disabled"', "agents.enabled=false", "notify=[]"]
     arguments = [
         *("exec", "--ephemeral", "--skip-git-repo-check", "-C", str(folder), "-s", "read-only"),
         *(word for setting in settings for word in ("-c", setting)),
