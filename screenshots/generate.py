@@ -19,6 +19,8 @@ SIZE = (120, 32)
 TOUR = (
     ([], None),
     (["j"] * 7, "inbox"),
+    (["a"], "harvest"),
+    (["a"], None),
     (["a"], None),
     (["f"], "conflict"),
     (["1"], None),

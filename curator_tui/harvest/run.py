@@ -50,11 +50,8 @@ class Harvest:
         memo.forget_deleted()
         self.tally, self.problems = memo.tally, self._gathered.problems
         if path and not self.tally.transcripts:
-            raise CuratorError(
-                self.problems[0]
-                if self.problems
-                else f"{path} holds no transcript of Claude Code, Codex or Gemini CLI."
-            )
+            none = f"{path} holds no transcript of Claude Code, Codex or Gemini CLI."
+            raise CuratorError(self.problems[0] if self.problems else none + self._skipped())
         self._offers = Offers(workspace)
         self._new = self._waiting = 0
         self.changes: Changes = {}
@@ -101,9 +98,12 @@ class Harvest:
             return f"Found no transcript of this repo from the last {age}."
         said = f"Read {plural(tally.transcripts - tally.unchanged, 'transcript')}"
         said += f"; {tally.unchanged:,} had nothing new." if tally.unchanged else "."
-        counts = {"unknown record": tally.unknown, "broken line": tally.broken}
+        return said + self._skipped()
+
+    def _skipped(self) -> str:
+        counts = {"unknown record": self.tally.unknown, "broken line": self.tally.broken}
         skipped = " and ".join(plural(count, noun) for noun, count in counts.items() if count)
-        return f"{said} Skipped {skipped}." if skipped else said
+        return skipped and f" Skipped {skipped}."
 
     def outcome(self) -> str:
         waiting = (

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,9 +42,13 @@ def read(path: Path, mark: Bookmark, advance: Callable[[int], None]) -> Iterator
     del data
     if _is_export(text[:65536].lstrip()):
         mark.known += 1
-        yield from exported.events(line.rstrip("\r\n") for line in io.StringIO(text))
+        yield from exported.events(
+            line.rstrip("\n").replace("\xa0", " ") for line in io.StringIO(text, newline=None)
+        )
     else:
-        for part in [text] if _is_document(text[:100].lstrip()) else io.StringIO(text):
+        for part in (
+            [text] if _is_document(text[:100].lstrip()) else io.StringIO(text, newline=None)
+        ):
             yield from _events(part, mark)
     advance(size)
 
@@ -53,11 +58,12 @@ def _is_export(start: str) -> bool:
 
 
 def _is_document(start: str) -> bool:
-    return start.partition("\n")[0].strip() == "{"
+    return bool(re.match(r"\{\s*[\r\n]", start))
 
 
 def _is_whole(start: str) -> bool:
-    return _is_document(start) or _is_export(start)
+    has_old_line_ends = "\r" in start and "\n" not in start
+    return _is_document(start) or _is_export(start) or has_old_line_ends
 
 
 def _by_line(stream: BinaryIO, mark: Bookmark, advance: Callable[[int], None]) -> Iterator[Event]:

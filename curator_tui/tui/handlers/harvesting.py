@@ -3,9 +3,11 @@
 from asyncio import to_thread
 
 from curator_tui.errors import CuratorError, explain
+from curator_tui.inbox.reasons import for_harvest
 from curator_tui.tui import text
 from curator_tui.tui.dialogs.checklist import Checklist
 from curator_tui.tui.handlers.controller import Controller, handles
+from curator_tui.tui.panes.browser import View
 
 _OFFER = (
     "Your agents keep transcripts. Curator can look in those of this repo for commands that keep"
@@ -40,18 +42,19 @@ async def offer_harvest(controller: Controller) -> list[str]:
 async def _harvest(controller: Controller) -> str:
     from curator_tui.harvest.run import Harvest
 
-    def work() -> Harvest:
+    def work() -> tuple[Harvest, list[str | None]]:
         twin = controller.workspace.twin()
         try:
             run = Harvest(twin, progress=controller.progress)
-            run.finish()
+            return run, [proposal.id for proposal in run.finish()]
         finally:
             twin.close()
-        return run
 
-    run = await to_thread(work)
+    run, new = await to_thread(work)
     controller.done += [run.changes] if run.changes else []
     controller.workspace.refresh()
     controller.reload()
+    if first := controller.workspace.get(next(iter(new), None)):
+        controller.browser.show(View(), for_harvest(first))
     outcome = [run.outcome()] if run.tally.transcripts else []
     return " ".join([run.what_was_read(), *outcome, *run.problems[:1]])
