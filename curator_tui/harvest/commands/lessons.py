@@ -90,7 +90,8 @@ def _against_rules(
         return proposal
     rule, text = fix
     old = rule.entry
-    where = f"{rule.name} in {rule.files[0]}" if old and rule.files else rule.name
+    where = f"Entry {rule.name}" if old else rule.name
+    where += f" in {rule.files[0]}" if old and rule.files else ""
     summary = f"{proposal.found.summary} {where} prescribes the failing command"
     if old is None:
         summary += f": “{one_line(rule.text, 80)}” Correct it there too."

@@ -75,6 +75,6 @@ def proposal_from(group: Group, text: str, rules: Sequence[Passage]) -> Proposal
         return None
     often = {1: "once", 2: "twice", 3: "three times"}.get(count, f"{count:,} times")
     state = "waits for approval" if rule.is_proposal else "may need plainer words or a better place"
-    summary = f"{rule.name} says it already, and {state}."
+    summary = f"{'Entry ' if rule.entry else ''}{rule.name} says it already, and {state}."
     note = f"You had to repeat this {often}: {one_line(rule.claim, 300)}"
     return Proposal(score(group), "note", note, found._replace(summary=summary, repeats=rule.key))
