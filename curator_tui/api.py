@@ -64,7 +64,7 @@ class Curator:
     def _current(self) -> Workspace:
         if self._refreshes:
             self._workspace.refresh()
-            self._workspace.hand_edits = {}
+            self._workspace.hand_edits, self._workspace.arrivals = {}, {}
         return self._workspace
 
     def _seen(self, *refs: Ref) -> list[Entry]:
@@ -72,13 +72,15 @@ class Curator:
         return [self._find(ref) if isinstance(ref, str) else ref for ref in refs]
 
     def _find(self, entry_id: str) -> Entry:
-        """A hand edit is in the inbox before it is in the store, so the files are read too."""
+        """Hand edits and new memory are in the inbox before the store, so files are read too."""
         with contextlib.suppress(CuratorError):
             if (entry := self._workspace.find(entry_id)).status != "withdrawn":
                 return entry
         from curator_tui.inbox.hand_edits import look_for_hand_edits
+        from curator_tui.inbox.imports import look_for_arrivals
 
         look_for_hand_edits(self._workspace)
+        look_for_arrivals(self._workspace)
         return self._workspace.find(entry_id)
 
     # Reading

@@ -6,6 +6,7 @@ from curator_tui.model.json_text import to_json
 from curator_tui.model.lanes import Observation
 from curator_tui.model.strings import one_line, plural, printable
 from curator_tui.progress import as_lines
+from curator_tui.review.describe import summary
 from curator_tui.review.receipts import Receipt
 
 _MOST_LINES = 20
@@ -47,7 +48,7 @@ def report(receipt: Receipt, as_json: bool, *, single: bool = False) -> None:
             state += f", not served ({entry.withheld})"
         if entry.is_live and entry.snoozed_until:
             state += f", snoozed until {entry.snoozed_until}"
-        say(f"{entry.short_id}  {entry.lane}, {state}: {one_line(entry.headline, 80)}")
+        say(f"{entry.short_id}  {entry.lane}, {state}: {one_line(summary(entry), 80)}")
     if (more := len(receipt.entries) - _MOST_LINES) > 0:
         say(f"and {plural(more, 'more entry')}")
 

@@ -20,6 +20,7 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import lane_named
 from curator_tui.model.names import LIVE, SCOPES, STATUSES
 from curator_tui.model.strings import one_line
+from curator_tui.review.describe import summary
 from curator_tui.review.succession import chain
 from curator_tui.review.timeline import newness, timeline
 
@@ -68,14 +69,14 @@ def inbox(session: Session, unfold: bool, as_json: bool) -> None:
 
     lines = []
     for group in whole_inbox(workspace):
-        folded = group.collapsed and not unfold
+        folded = group.collapsed and not (unfold or group.is_due)
         heading = literal(f"{group.title} ({len(group.entries):,})", "bold")
         lines.append(heading + literal("  --all lists them" if folded else "", "dim"))
         size = 0 if folded else len(group.entries)
         first = filter(None, map(group.entries.get, range(min(size, _MOST_OF_A_GROUP))))
         for item in map(group.explain, group.entries if unfold else first):
             entry = item.entry
-            lines.append(literal(f"  {entry.short_id}  ", "cyan") + literal(entry.headline))
+            lines.append(literal(f"  {entry.short_id}  ", "cyan") + literal(summary(entry)))
             lines.append(
                 literal(
                     f"{'':12}{'new ' if is_new(entry) else ''}{entry.lane}: {item.detail}", "dim"

@@ -29,7 +29,7 @@ _TOOLS = {
 @commands.command("import")
 @click.argument("path", required=False)
 @click.option("--yes", is_flag=True, help="Let private memory into the committed store.")
-@click.option("--project", metavar="NAME", help="This repo's name in Blackbox's central stores.")
+@click.option("--project", metavar="NAME", help="This repo's name in a store of several.")
 @global_option
 @private_option
 @json_option
@@ -45,17 +45,21 @@ def import_entries(
 ) -> int:
     """Read what other tools remember. Repeating it adds nothing.
 
-    PATH is a file or folder of beads, ALMA, agent-qa, Blackbox, Claude Code's auto-memory,
-    TinyDB or Curator's JSONL. Without it, what this repo has is found.
+    PATH is a Markdown file, a folder of agents' memory or decision records, or a file or folder
+    of beads, ALMA, agent-qa, Blackbox, TinyDB or Curator's JSONL. Without it, what this repo has
+    is found.
     """
     workspace, scope = session.workspace, chosen_scope(scope, private)
-    found = catalog.recognise(session.path(path)) if path else catalog.find_sources(workspace)
+    if path:
+        found = catalog.with_privacy(workspace.root, catalog.recognise(session.path(path)))
+    else:
+        found = catalog.find_sources(workspace)
     is_settled = yes or scope != "project"
     bound = [(one, scope if is_settled else _destination(one, ask=not as_json)) for one in found]
     allowed = [one for one, to in bound if to]
     if not (path or as_json):
         for one in allowed:
-            say(f"Reading {one.title} in {one.path}")
+            say(f"Reading {one.title} in {one.shown(workspace.root)}")
     report, _ = catalog.import_each(workspace, bound, show_progress, project=project)
     _tell(report.notices, report.problems)
     if as_json:

@@ -17,6 +17,7 @@ from curator_tui.cli.session import Session, allow_secret_option, is_interactive
 from curator_tui.model.entry import Entry, short
 from curator_tui.model.lanes import lane_named
 from curator_tui.model.names import SCOPES, Scope
+from curator_tui.model.strings import printable
 from curator_tui.review import promotion, verdicts
 from curator_tui.review.receipts import Receipt
 from curator_tui.review.undo import changes_named, looked_up
@@ -52,20 +53,62 @@ def _warn_of_clashes(session: Session, entry: Entry) -> None:
             warn(f"Warning: {entry.short_id} {PAIRED[relation]} {other.short_id}: {other.headline}")
 
 
-def _retiring(verdict: Callable[..., Receipt], purpose: str) -> None:
-    @commands.command(verdict.__name__, help=purpose)
+def _retiring(verdict: Callable[..., Receipt], purpose: str, *, removes: bool = True) -> None:
+    remove = click.Option(
+        ["--remove/--keep"],
+        default=None,
+        help="Also cut them out of the agent's own memory file, or do not ask.",
+    )
+
+    @commands.command(verdict.__name__, help=purpose, params=[remove] if removes else [])
     @ids_argument
     @click.option("--why", help="The reason, which is kept with the entry.")
     @json_option
     @pass_session
     @allow_secret_option
-    def command(session: Session, ids: Sequence[str], why: str | None, as_json: bool) -> None:
-        report(verdict(session.curator, *ids, why=why), as_json)
+    def command(
+        session: Session,
+        ids: Sequence[str],
+        why: str | None,
+        as_json: bool,
+        remove: bool | None = None,
+    ) -> None:
+        receipt = verdict(session.curator, *ids, why=why)
+        report(receipt, as_json)
+        if removes and remove is not False:
+            _offer_removal(
+                session, receipt, verdict.__name__, is_wanted=bool(remove), as_json=as_json
+            )
+
+
+def _offer_removal(
+    session: Session, receipt: Receipt, verb: str, *, is_wanted: bool, as_json: bool
+) -> None:
+    """A verdict does not reach an agent that loads the memory from its own file."""
+    if not (is_wanted or any("digest" in entry.origin for entry in receipt.entries)):
+        return
+    from curator_tui.review.removals import remove
+    from curator_tui.sources.removal import plan_removal
+
+    if (removal := plan_removal(session.workspace, receipt.entries)) is None:
+        if is_wanted:
+            warn("No agent's memory file holds these words, so nothing was removed.")
+        return
+    # The lines around a memory may be private, and are not for an agent or a JSON reader.
+    for file in () if as_json or session.workspace.agent else removal.files.values():
+        say(file.diff())
+    still = f"Agents still load this from {removal.where}."
+    if not is_wanted and (as_json or not is_interactive()):
+        ids = " ".join(entry.short_id for entry in removal.entries)
+        warn(f"{still} `curator {verb} {ids} --remove` removes it there.")
+    elif is_wanted or click.confirm(printable(f"{still} Remove it there?")):
+        remove(session.workspace, removal)
+        (warn if as_json else say)(f"Removed from {removal.where}. `curator undo` puts it back.")
 
 
 _retiring(Curator.reject, "Turn proposals down; the same text is not proposed again.")
 _retiring(Curator.deprecate, "Retire entries that no longer hold.")
-_retiring(Curator.resolve, "Close notes, threads and failed tasks, or unpin.")
+_retiring(Curator.resolve, "Close notes, threads and failed tasks, or unpin.", removes=False)
 
 
 @commands.command()

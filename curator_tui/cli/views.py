@@ -73,7 +73,7 @@ def _entry_cells(entry: "Entry | Guide", words: str | None) -> Sequence[Line]:
         literal(entry.lane if entry.scope == "project" else f"{entry.lane} ({entry.scope})"),
         literal(state, _STATUS_STYLES.get(state, "dim")),
         literal(times.age(entry.created).rjust(4), "dim"),
-        literal(words or entry.headline),
+        literal(words or describe.summary(entry)),
     )
 
 

@@ -7,7 +7,7 @@ from itertools import filterfalse
 from typing import NamedTuple
 
 from curator_tui.checks.findings import HINT, Finding
-from curator_tui.inbox import reasons
+from curator_tui.inbox import imports, reasons
 from curator_tui.inbox.reasons import InboxItem
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
@@ -15,7 +15,7 @@ from curator_tui.model.lanes import LANES, STANDING, Note
 from curator_tui.model.names import STATUSES
 from curator_tui.review.comments import FLAGGED
 from curator_tui.store.columns import LATEST
-from curator_tui.store.pages import Entries, Listed, Pages
+from curator_tui.store.pages import Entries, Listed, Pages, count_by
 from curator_tui.store.slices import Slice
 from curator_tui.store.store import Store
 from curator_tui.store.workspace import Workspace
@@ -23,6 +23,8 @@ from curator_tui.store.workspace import Workspace
 FAILURE_DAYS = 30
 MOST_FINDINGS = 200
 """Of one check, in the inbox at a time. `lint` lists them all."""
+_MOST_UNFOLDED = 8
+"""Of one source's entries. More are folded, for one verdict."""
 
 _FINDING_GROUPS = {
     "conflict": "Conflicts",
@@ -39,7 +41,8 @@ class Group(NamedTuple):
     entries: Entries
     explain: Callable[[Entry], InboxItem]
     collapsed: bool = False
-    """It can wait, so it is folded and not counted as work to review."""
+    """It is folded. Unless it `is_due`, it can wait, and is not counted as work to review."""
+    is_due: bool = False
 
     def items(self) -> Iterator[InboxItem]:
         return map(self.explain, self.entries)
@@ -66,6 +69,17 @@ def inbox(workspace: Workspace, findings: Sequence[Finding] = ()) -> list[Group]
     def checked(title: str, check: str) -> Group:
         return _finding_group(stores, title, by_check[check], today)
 
+    def by_source(kind: str, within: Slice) -> Iterator[tuple[str, Pages]]:
+        having = {name: values for name, values in within.having.items() if name != "imported"}
+        for source in sorted(
+            filter(None, count_by(stores, "imported", within._replace(having=having)))
+        ):
+            of_source = within._replace(having={**having, "imported": [source]})
+            yield f"{kind} from {imports.title_of(source)}", oldest_first(of_source)
+
+    def due(title: str, entries: Entries, explain: Callable[[Entry], InboxItem]) -> Group:
+        return Group(title, entries, explain, len(entries) > _MOST_UNFOLDED, is_due=True)
+
     # An entry that has had its verdict here is no longer another checkout's.
     abroad = [e for e in map(workspace.get, workspace.elsewhere) if e and e.is_elsewhere]
     abroad = [entry for entry in abroad if (entry.snoozed_until or "") <= today]
@@ -79,8 +93,10 @@ def inbox(workspace: Workspace, findings: Sequence[Finding] = ()) -> list[Group]
     by_agents = Slice(statuses=STATUSES, having={"agent_verdict": [True]})
     flagged = Slice(statuses=["proposed"], having={"withheld": ["flagged"]})
     weak = Slice(["heuristic"], having={"withheld": ["low confidence"]})
-    proposed = Slice(STANDING, ["proposed"], {"withheld": [None], "by_hand": [None]})
-    unverified = Slice(others, ["proposed"], {"withheld": [None, "low trust"]})
+    proposed = Slice(
+        STANDING, ["proposed"], {"withheld": [None], "by_hand": [None], "imported": [None]}
+    )
+    unverified = Slice(others, ["proposed"], {"withheld": [None, "low trust"], "imported": [None]})
     misspelt = Slice(["comment"], ["active"], {"kind": [FLAGGED]})
     groups = [
         Group("Blocked and disputed", notes("blocked", "dispute"), reasons.for_note),
@@ -90,6 +106,11 @@ def inbox(workspace: Workspace, findings: Sequence[Finding] = ()) -> list[Group]
         Group("Edited by hand", _hand_edits(workspace, today), reasons.for_hand_edit),
         Group("Decided by an agent", Listed(paged(by_agents)), reasons.for_agent_verdict),
         Group("Proposed", oldest_first(proposed), reasons.for_proposal),
+        *(due(*group, reasons.for_proposal) for group in by_source("Proposed", proposed)),
+        *(
+            due(title, Listed(new), imports.for_arrival)
+            for title, new in imports.arrivals(workspace)
+        ),
         Group("Branches disagree", Listed(paged(diverged)), reasons.for_divergence),
         *(checked(title, check) for check, title in titles.items()),
         Group("Losing confidence", paged(weak), reasons.for_weak),
@@ -98,6 +119,10 @@ def inbox(workspace: Workspace, findings: Sequence[Finding] = ()) -> list[Group]
         Group("Failed tasks", oldest_first(failures), reasons.for_failure),
         Group("Stale threads", oldest_first(idle), reasons.for_stale_thread),
         Group("Unverified", paged(unverified), reasons.for_unverified, collapsed=True),
+        *(
+            Group(*group, reasons.for_unverified, collapsed=True)
+            for group in by_source("Unverified", unverified)
+        ),
         Group("Comments to fix", paged(misspelt), reasons.for_misspelt, collapsed=True),
         Group(
             "More from other checkouts",
@@ -111,13 +136,14 @@ def inbox(workspace: Workspace, findings: Sequence[Finding] = ()) -> list[Group]
 
 
 def whole_inbox(workspace: Workspace, *, checks: bool = True) -> list[Group]:
-    """With hand edits, what is open in other checkouts, and what the checks find."""
+    """With hand edits and what is open in other checkouts. `checks` adds findings and arrivals."""
     from curator_tui.inbox.hand_edits import look_for_hand_edits
 
     workspace.look_elsewhere()
     plans = look_for_hand_edits(workspace) if workspace.stores else {}
     if not (checks and workspace.stores):
         return inbox(workspace)
+    imports.look_for_arrivals(workspace)
     from curator_tui.checks.linter import Linter
 
     return inbox(workspace, Linter(workspace, for_inbox=True).run(plans.get("project")))
@@ -148,7 +174,7 @@ def _finding_group(
 
 def to_review(groups: Sequence[Group], after: str | None = None) -> int:
     """How many entries wait; with `after`, only those written since that time."""
-    waiting = [group.entries for group in groups if not group.collapsed]
+    waiting = [group.entries for group in groups if group.is_due or not group.collapsed]
     paged = [entries for entries in waiting if isinstance(entries, Pages)]
     listed = (e for entries in waiting if isinstance(entries, Listed) for e in entries)
     ids = {entry.id for entry in listed if entry.created > (after or "")}

@@ -172,6 +172,11 @@ class Entry:
         return cast("Mapping[str, object]", self._stored.get("origin") or {})
 
     @property
+    def description(self) -> str:
+        """What an imported memory's own file says that it is about."""
+        return said if isinstance(said := self.field("description"), str) else ""
+
+    @property
     def edited_file(self) -> str | None:
         """The file in which it was typed by hand, if that is how it came."""
         record = self.field("hand_edit")

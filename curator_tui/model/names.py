@@ -27,7 +27,7 @@ Verdict = Literal[
 
 Verb = Literal[
     WriteVerb, Verdict, "undo", "render", "propose", "bootstrap", "eject",
-    "import", "export", "round", "run", "serve", "purge",
+    "import", "export", "round", "run", "serve", "purge", "remove",
 ]  # fmt: skip
 """What a change did. A newer Curator may log others, which are only ever displayed."""
 

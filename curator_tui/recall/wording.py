@@ -98,6 +98,8 @@ def as_json(visible: Visible) -> dict[str, object]:
     fields = entry.to_dict()
     # These hold other entries' words, or other branches', which have not been let through.
     fields.pop("diverged", None)
+    if entry.description:
+        fields["description"] = _description(entry)
     if isinstance(entry, Thread):
         fields["notes"] = None
     if content is not entry:
@@ -164,7 +166,14 @@ def _reasons(visible: Visible) -> dict[str, str | None]:
     if isinstance(content, Outcome):
         details = {"Strategy": content.strategy, "Error": content.error}
         return {"Why": why, **details, "Feedback": content.feedback}
-    return {"Why": why}
+    return {"Why": why, "About": _description(content)}
+
+
+def _description(entry: Entry) -> str | None:
+    """It is no field of a lane, so it was not screened when it was written."""
+    return (
+        entry.description if entry.description and not find_injection(entry.description) else None
+    )
 
 
 def _labels(visible: Visible) -> list[str]:

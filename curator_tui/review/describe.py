@@ -33,6 +33,11 @@ def facts(entry: Entry) -> list[Detail]:
         for name, label in labels.items()
         if (value := entry.field(name)) not in (None, "", [])
     ]
+    if entry.description:
+        found.insert(0, Detail("description", "About", entry.description))
+    if file := entry.origin.get("file"):
+        place = str(entry.origin.get("place"))
+        found.append(Detail("origin", "From", str(file) if place.startswith("@") else place))
     if places := "\n".join(map(_place, entry.positions)):
         found.append(Detail("homes", "Shared, from" if entry.shared else "Adopted in", places))
     for name, sides in entry.disagreements.items():
@@ -43,6 +48,14 @@ def facts(entry: Entry) -> list[Detail]:
             for s in sides
         ]
     return found
+
+
+def summary(entry: Entry) -> str:
+    """One line. An imported title may be a heading that many entries share, so the text follows."""
+    if not (entry.title and "digest" in entry.origin) or entry.text.startswith(entry.title):
+        return entry.headline
+    heading = entry.title.rpartition(" > ")[2]
+    return one_line(f"{heading}: {entry.text}")
 
 
 def author(entry: Entry) -> str:

@@ -7,6 +7,7 @@ from curator_tui.errors import CuratorError
 from curator_tui.model.entry import short
 from curator_tui.model.names import Scope, Verb
 from curator_tui.progress import reporting
+from curator_tui.review import removals
 from curator_tui.review.receipts import Changes, Receipt, receipt
 from curator_tui.store.change import Change, Edit, Step, new_id
 from curator_tui.store.draft import Draft
@@ -91,6 +92,7 @@ def undo(workspace: Workspace, changes: Changes) -> Receipt:
                 draft.details[PAIR] = pair
             for edit in reporting(store.cache.progress, "Undoing", store.history.edits(target)):
                 _invert(draft, target, edit, store.history.steps(edit["entry"]))
+            removals.take_back(workspace, draft, target)
     about = [(draft.scope, entry_id) for draft in drafts for entry_id in draft.edits]
     return receipt(workspace, drafts, about)
 

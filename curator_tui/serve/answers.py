@@ -3,12 +3,14 @@
 import contextlib
 import os
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from curator_tui.errors import CuratorError
+from curator_tui.model.entry import Entry
 from curator_tui.recall import ledger, signals
 from curator_tui.recall.ledger import Ledger
+from curator_tui.recall.own_memory import not_remembered_by
 from curator_tui.recall.recall import Pick, Recall, Request, always_told, fitted, for_prompt
 from curator_tui.recall.rendered import not_rendered_for
 from curator_tui.recall.usage import count_served, ledger_path
@@ -67,10 +69,15 @@ def _in_conversation(workspace: Workspace, event: Event, request: Request) -> Re
         # In a sandbox the store may be read-only, and the answer then waits for a merge.
         with contextlib.suppress(CuratorError, OSError):
             workspace.copies.take_answers(workspace.branch)
+        is_news, is_unrendered = (
+            _is_news(workspace, event),
+            not_rendered_for(event.agent, workspace),
+        )
         if event.kind == "prompt" and request.task:
-            picks = for_prompt(workspace, request, not_rendered_for(event.agent, workspace))
+            picks = for_prompt(workspace, request, lambda e: is_news(e) and is_unrendered(e))
         else:
             picks = always_told(workspace, request)
+        picks = [pick for pick in picks if is_news(pick.entry)]
     conversation, name = event.conversation, f"{event.name} {event.text('source')}"
     with ledger.opened(ledger_path(workspace), writing=True) as book:
         compacted, position = _compacted_since(event, book.position(conversation))
@@ -95,7 +102,15 @@ def _after_tool(workspace: Workspace, event: Event, request: Request) -> Recall:
         found = [signal for signal in found if signal.key not in sent]
         book.note_sent(event.conversation, (signal.key for signal in found))
         picks = [p for p in signalled(workspace, found, event.agent) if _key(p) not in sent]
+        is_news = _is_news(workspace, event)
+        picks = [pick for pick in picks if is_news(pick.entry)]
         return _news(book, event, picks[:MOST_FOR_A_TOOL_CALL], request)
+
+
+def _is_news(workspace: Workspace, event: Event) -> Callable[[Entry], bool]:
+    is_subagent = event.text("agent_id") or event.name.lower() == "subagentstart"
+    subagent = event.text("agent_type") if is_subagent else None
+    return not_remembered_by(event.agent, workspace, subagent)
 
 
 def _news(book: Ledger, event: Event, picks: Sequence[Pick], request: Request) -> Recall:

@@ -1,31 +1,39 @@
 """ALMA's five kinds of memory, from its JSON files or its SQLite database."""
 
 import contextlib
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+import glob
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 from curator_tui.errors import CuratorError
+from curator_tui.git import main_checkout
 from curator_tui.model.json_text import from_json
 from curator_tui.model.lanes import PREFERENCE
-from curator_tui.model.strings import digest, fingerprint
+from curator_tui.model.strings import digest, fingerprint, one_line, plural
 from curator_tui.sources import databases
 from curator_tui.sources.reading import (
     Placed,
+    as_row,
     each,
     files_in,
     head,
     head_keys,
     json_objects,
     kept,
+    load_yaml,
     needed,
+    read_text,
     text_at,
     time_at,
 )
-from curator_tui.sources.records import Item, Record, Row, Source, Target, guarded
+from curator_tui.sources.records import Item, Notice, Problem, Record, Row, Source, Target, guarded
 
 NAME = "alma"
+_FOLDER = ".alma"
+_CONFIG = "config.yaml"
 _DATABASE = "alma.db"
 _NO_ALTERNATIVE = "[to be determined"
 
@@ -99,7 +107,15 @@ _STORES = {
 
 
 def find(root: Path) -> Iterator[Path]:
-    yield root / ".alma"
+    yield root / _FOLDER
+
+
+def _settings(folder: Path) -> Row:
+    with contextlib.suppress(CuratorError, OSError):
+        config = as_row(load_yaml(read_text(folder / _CONFIG)))
+        named = as_row(config.get("alma", config))
+        return {key: text_at(named, key) for key in ("project_id", "storage_dir", "db_name")}
+    return {}
 
 
 def recognise(path: Path) -> bool:
@@ -109,8 +125,16 @@ def recognise(path: Path) -> bool:
 def _files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    names = (_DATABASE, *(f"{store}.json" for store in _STORES))
-    return [file for name in names for file in files_in(path, name)]
+    settings = _settings(path)
+    database = glob.escape(Path(settings.get("db_name") or _DATABASE).name or _DATABASE)
+    names = (database, *(f"{store}.json" for store in _STORES))
+    # ALMA takes storage_dir from where it runs, which is above its own folder.
+    moved = os.path.expanduser(settings.get("storage_dir") or ".")
+    starts = (path.absolute().parent, path) if moved != "." else ()
+    for folder in (*(start / moved for start in starts), path):
+        if found := [file for name in names for file in files_in(folder, name)]:
+            return found
+    return []
 
 
 def _is_database(path: Path) -> bool:
@@ -124,23 +148,51 @@ def _store_of(path: Path) -> str | None:
     return next((store for store, (marks, _) in _STORES.items() if marks <= keys), None)
 
 
-def read(path: Path, _: Target) -> Iterator[Item]:
-    items = [item for file in _files(path) for item in guarded(file, _read_file(file))]
+def read(path: Path, target: Target) -> Iterator[Item]:
+    rows = [row for file in _files(path) for row in guarded(file, _read_file(file))]
+    yield from (row for row in rows if isinstance(row, Problem))
+    stored = [row for row in rows if not isinstance(row, Problem)]
+    projects = Counter(_project_of(placed) for _, placed in stored)
+    ours = ("", _our_project(path, target, projects.keys() - {""}))
+    items = [
+        item
+        for store, placed in stored
+        if _project_of(placed) in ours
+        for item in each([placed], partial(_record, store))
+    ]
+    if others := {name: count for name, count in projects.items() if name not in ours}:
+        yield Notice(
+            f"{path}: left out {plural(sum(others.values()), 'record')} of"
+            f" {one_line(', '.join(sorted(others)))}. Use --project if one of those is this repo."
+        )
     yield from (item for item in items if not _is_in(item, "heuristic"))
     yield from _folded([item for item in items if isinstance(item, Record)])
 
 
-def _read_file(path: Path) -> Iterator[Item]:
+def _project_of(placed: Placed) -> str:
+    """Empty for a preference, which is of no project."""
+    return "" if isinstance(placed, Problem) else str(placed[1].get("project_id") or "").lower()
+
+
+def _our_project(path: Path, target: Target, present: set[str]) -> str:
+    folder = path if path.is_dir() else path.parent
+    # The repo's config speaks for the store that it names, and for any that holds its project.
+    own = _settings(target.root / _FOLDER).get("project_id", "").lower()
+    # --project also speaks to other tools' stores, so it does not empty a store of one project.
+    asked = target.project if len(present) > 1 or str(target.project).lower() in present else None
+    named = asked or _settings(folder).get("project_id") or (own in present and own)
+    only = next(iter(present)) if len(present) == 1 else None
+    return str(named or only or main_checkout(target.root).name).lower()
+
+
+def _read_file(path: Path) -> Iterator[tuple[str, Placed]]:
+    """Each row with the name of its store."""
     if _is_database(path):
         for store, rows in databases.tables(path, list(_STORES)).items():
-            yield from _records(store, rows)
+            yield from ((store, row) for row in rows)
     else:
         store = path.stem if path.stem in _STORES else _store_of(path) or "outcomes"
-        yield from _records(store, json_objects(path))
-
-
-def _records(store: str, rows: Iterable[Placed]) -> Iterator[Item]:
-    return each(rows, partial(_record, store))
+        yield from ((store, row) for row in json_objects(path))
 
 
 def _record(store: str, where: str, row: Row) -> Iterator[Record]:

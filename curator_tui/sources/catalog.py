@@ -1,20 +1,24 @@
 """Every source, and finding them at a path or for a repo."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from curator_tui import git
 from curator_tui.errors import CuratorError
+from curator_tui.instructions.agents.registry import kind_of
 from curator_tui.model.names import SCOPES, Scope
 from curator_tui.progress import Progress
-from curator_tui.sources import alma, auto_memory, jsonl, tinydb_file
+from curator_tui.sources import alma, jsonl, named_paths, tinydb_file
 from curator_tui.sources.agent_qa import store as agent_qa
 from curator_tui.sources.beads import store as beads
 from curator_tui.sources.blackbox import store as blackbox
 from curator_tui.sources.importer import Report, import_records
+from curator_tui.sources.memory.layouts import ANY_FILE, LAYOUTS
+from curator_tui.sources.places import is_within, place_of
 from curator_tui.sources.reading import head
-from curator_tui.sources.records import Item, Source, Target, guarded
+from curator_tui.sources.records import Complete, Item, Problem, Record, Source, Target, guarded
 from curator_tui.store.places import STORE_FOLDER
 from curator_tui.store.workspace import Workspace
 
@@ -26,8 +30,10 @@ SOURCES = (
     alma.SOURCE,
     agent_qa.SOURCE,
     blackbox.SOURCE,
-    auto_memory.SOURCE,
+    *(layout.source for layout in LAYOUTS),
 )
+MARKDOWN = ANY_FILE.source
+BY_NAME = {source.name: source for source in (*SOURCES, MARKDOWN)}
 
 _SEARCH_DEPTH = 3
 _NOT_SEARCHED = (".git", ".venv", "node_modules", STORE_FOLDER)
@@ -36,25 +42,59 @@ _NOT_SEARCHED = (".git", ".venv", "node_modules", STORE_FOLDER)
 class Found(NamedTuple):
     source: Source
     path: Path
+    is_ignored: bool = False
+    """Git ignores it, so its owner has not meant to share it."""
 
     @property
     def title(self) -> str:
         return self.source.title
 
+    def shown(self, root: Path) -> str:
+        return str(self.path.relative_to(root) if self.path.is_relative_to(root) else self.path)
+
+    def label(self, root: Path) -> str:
+        """For a list of what can be imported."""
+        name = self.title + (" (private)" if self.private else "")
+        is_inside = self.path.is_relative_to(root) and self.shown(root) != self.title
+        return f"{name} in {self.shown(root)}" if is_inside else name
+
     @property
     def private(self) -> bool:
-        return self.source.private
+        return self.source.private or self.is_ignored
 
 
-def find_sources(workspace: Workspace) -> list[Found]:
+def find_sources(workspace: Workspace, only: Container[str] | None = None) -> list[Found]:
     """What other tools remember about this repo. Only the starts of a few files are read."""
     found = []
-    for source in SOURCES:
+    for source in (source for source in SOURCES if only is None or source.name in only):
         # A place that cannot be read must not hide the others.
         with contextlib.suppress(OSError, ValueError):
             places = dict.fromkeys(source.find(workspace.root))
             found += [Found(source, path) for path in places if source.recognise(path)]
-    return found
+    # An agent's own folder may be a link to one in the repo.
+    unique = {one.path.resolve(): one for one in reversed(found)}
+    return with_privacy(workspace.root, list(unique.values())[::-1])
+
+
+def with_privacy(root: Path, found: list[Found]) -> list[Found]:
+    """Notes which of the repo's Markdown memories git ignores."""
+    inside = {
+        one: one.path.resolve().relative_to(root).as_posix()
+        for one in found
+        if one.source.is_markdown and one.path.resolve().is_relative_to(root)
+    }
+    listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--")
+    literal = [f":(literal){name}" for name in inside.values()]
+    public = git.paths(root, *listing, *literal) if inside else None
+    if public is None:
+        return found
+    files = [name for name in public if name.lower().endswith(".md")]
+
+    def is_ignored(one: Found) -> bool:
+        is_public = one not in inside or any(is_within(name, inside[one]) for name in files)
+        return not is_public and (one.path.is_file() or any(one.path.iterdir()))
+
+    return [one._replace(is_ignored=is_ignored(one)) for one in found]
 
 
 def recognise(path: Path) -> list[Found]:
@@ -62,13 +102,18 @@ def recognise(path: Path) -> list[Found]:
     path.stat()
     if found := list(_search(path, _SEARCH_DEPTH)):
         return found
+    if kind_of(path.name) or kind_of("/".join(path.parts[-3:])):
+        raise CuratorError(f"{path} is an instruction file. Adopt it with `curator bootstrap`.")
+    if MARKDOWN.recognise(path):
+        return [Found(MARKDOWN, path)]
     # Its reader says best what is wrong with broken JSON, and a pipe cannot be looked at first.
     is_json = head(path)[:1] in "{[" or path.suffix.lower() == ".jsonl"
     if is_json and not path.is_dir():
         return [Found(jsonl.SOURCE, path)]
-    titles = ", ".join(source.title for source in SOURCES)
+    titles = ", ".join(source.title for source in SOURCES if not source.is_markdown)
     raise CuratorError(
-        f"{path} holds none of the formats that Curator imports: {titles}."
+        f"{path} holds none of the formats that Curator imports: {titles},"
+        " or agents' memory in Markdown. Name any other .md file."
         " For instruction files, run `curator bootstrap`."
     )
 
@@ -93,8 +138,11 @@ def import_found(
 ) -> Report:
     """Import them all as one change. Consent for a private one is the caller's to get."""
     target = Target(workspace.root, scope, project, progress)
-    items = (item for one in found for item in guarded(one.path, _read(one, target)))
-    return import_records(workspace, items, scope=scope, progress=progress)
+    items = (item for one in found for item in read(one, target))
+    report = import_records(workspace, items, scope=scope, progress=progress)
+    if report.change:
+        named_paths.note(workspace, scope, [(one.source.name, one.path) for one in found])
+    return report
 
 
 def import_each(
@@ -116,5 +164,22 @@ def import_each(
     return total, changes
 
 
+def read(found: Found, target: Target) -> Iterator[Item]:
+    return guarded(found.path, _read(found, target))
+
+
 def _read(found: Found, target: Target) -> Iterator[Item]:
-    yield from found.source.read(found.path, target)
+    items = found.source.read(found.path, target)
+    if not (found.source.deletes and found.path.is_dir()):
+        yield from items
+        return
+    # Another project's records in the same folder are another place.
+    place = "#".join(filter(None, [place_of(found.path, target), target.project]))
+    is_complete = True
+    for item in items:
+        if isinstance(item, Record):
+            item.values["origin"] = item.values.get("origin", {}) | {"place": place}
+        is_complete &= not isinstance(item, Problem)
+        yield item
+    if is_complete:
+        yield Complete(found.source.name, place)

@@ -3,17 +3,24 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from curator_tui.errors import CuratorError
-from curator_tui.model.names import Scope
-from curator_tui.model.strings import plural
+from curator_tui.model.entry import Entry
+from curator_tui.model.names import WRITTEN, Scope
+from curator_tui.model.strings import fingerprint, plural
 from curator_tui.progress import Progress, reporting
 from curator_tui.review.lessons import learn_from
 from curator_tui.sources.cleaning import cleaned, content_id, wording_digest
 from curator_tui.sources.local_paths import localiser
+from curator_tui.sources.matching import first_wording, match
+from curator_tui.sources.places import is_within
 from curator_tui.sources.reconcile import FOLLOWED, VERB, Reconciler, origin_of
-from curator_tui.sources.records import Item, Notice, Problem, Record
+from curator_tui.sources.records import Complete, Item, Notice, Problem, Record, Target
 from curator_tui.store.change import Change
+from curator_tui.store.draft import Draft
+from curator_tui.store.slices import Slice
+from curator_tui.store.store import Store
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.secrets import redact
 
@@ -25,6 +32,8 @@ class Report:
     """Reworded at their source, and back for review."""
     updated: int = 0
     """Their counts or state moved at the source."""
+    retired: int = 0
+    """Deleted at their source."""
     known: int = 0
     redacted: int = 0
     problems: list[Problem] = field(default_factory=list)
@@ -41,6 +50,7 @@ class Report:
         counts = {
             "changed at the source and back for review": self.changed,
             "brought up to date": self.updated,
+            "deleted at the source": self.retired,
             "already here": self.known,
             "with a secret redacted": self.redacted,
             "skipped": len(self.problems),
@@ -55,6 +65,13 @@ class Report:
         }
 
 
+class Batch(NamedTuple):
+    """Records that are ready for a store."""
+
+    records: dict[str, Record]
+    complete: list[Complete]
+
+
 def import_records(
     workspace: Workspace,
     records: Iterable[Item],
@@ -63,55 +80,98 @@ def import_records(
     progress: Progress | None = None,
 ) -> Report:
     """A bad record is reported while the rest come in. No verdict is overturned."""
-    report = Report()
-    good = _checked(records, report, progress)
-    if not good:
+    report, store = Report(), workspace.store(scope)
+    batch = checked(records, Target(workspace.root, scope, progress=progress), report)
+    if not (batch.records or (batch.complete and store.exists)):
         return report
-    localise = localiser(workspace.root)
-    results: Counter[str] = Counter()
     with workspace.change(scope, VERB) as draft:
-        reconciler = Reconciler(workspace.store(scope), draft)
-        for entry_id in reporting(progress, "Importing", good):
-            record = good[entry_id]
-            if record.source and scope == "private" and _is_shared(workspace, entry_id):
-                results["known"] += 1
-                continue
-            # Also in private, where another worktree reads it, and from where it may be moved.
-            if record.source and scope != "global":
-                record = record._replace(values=localise(record.values))
-            results[reconciler.admit(entry_id, record)] += 1
-        learn_from(draft, workspace.store(scope))
+        results = admit(workspace, draft, batch, progress)
+        learn_from(draft, store)
     report.added, report.changed = results["added"], results["changed"]
     report.updated, report.known = results["updated"], results["known"]
-    report.change = draft.change
+    report.retired, report.change = results["retired"], draft.change
     return report
 
 
-def _is_shared(workspace: Workspace, entry_id: str) -> bool:
+def admit(
+    workspace: Workspace, draft: Draft, batch: Batch, progress: Progress | None = None
+) -> Counter[str]:
+    """Fill a draft, and count what became of the records."""
+    store = workspace.store(draft.scope)
+    reconciler, held = Reconciler(store, draft), _held(store, batch.complete)
+    ids = match(batch.records, held, draft)
+    results: Counter[str] = Counter()
+    for key in reporting(progress, "Importing", batch.records):
+        record = batch.records[key]
+        is_private = record.source and draft.scope == "private"
+        if is_private and _is_shared(workspace, key, record):
+            results["known"] += 1
+        else:
+            results[reconciler.admit(ids[key], record)] += 1
+    there = {reconciler.id_here(key) for key in ids.values()}
+    there |= {first_wording(entry, draft).id for entry in held if entry.id in there}
+    for entry in held:
+        if first_wording(entry, draft).id not in there:
+            results["retired"] += reconciler.lose(draft[entry.id])
+    return results
+
+
+def _held(store: Store, complete: list[Complete]) -> list[Entry]:
+    """The entries that came from the places that have been read in full."""
+    sources = list({whole.source for whole in complete})
+    return [
+        entry
+        for entry in store.entries(Slice(statuses=WRITTEN, having={"imported": sources}))
+        if any(
+            entry.origin.get("source") == whole.source
+            and is_within(entry.origin.get("place"), whole.place)
+            and entry.origin.get("place") not in whole.unread
+            for whole in complete
+        )
+    ]
+
+
+def _is_shared(workspace: Workspace, entry_id: str, record: Record) -> bool:
     """What the team has already needs no private copy."""
-    held = workspace.project.get(entry_id)
-    return held is not None and held.status != "withdrawn"
+    project = workspace.project
+    if (held := project.get(entry_id)) and held.status != "withdrawn":
+        return True
+    # A memory's id depends on its file, and the repo may hold a copy of a private folder.
+    same = {"fingerprint": [fingerprint(record.values["text"])]}
+    copies = project.entries(Slice(statuses=WRITTEN, having=same)) if record.spans else []
+    return any(copy.title in (None, record.values.get("title")) for copy in copies)
 
 
-def _checked(items: Iterable[Item], report: Report, progress: Progress | None) -> dict[str, Record]:
+def checked(items: Iterable[Item], target: Target, report: Report) -> Batch:
+    """Redact and clean records. What cannot come in goes into the report."""
     good: dict[str, Record] = {}
-    for item in reporting(progress, "Checking", list(items)):
+    complete: list[Complete] = []
+    unsure: set[str | None] = set()
+    localise = localiser(target.root)
+    for item in reporting(target.progress, "Checking", list(items)):
         if isinstance(item, Notice):
             report.notices.append(redact(item.text))
         elif isinstance(item, Problem):
             report.problems.append(Problem(redact(item.where), redact(item.cause)))
+        elif isinstance(item, Complete):
+            complete.append(item)
         else:
             try:
                 safe = redact(item.values)
                 record = prepared(item._replace(values=safe))
+                # Also in private, where another worktree reads it, and from where it may be moved.
+                if record.source and target.scope != "global":
+                    record = record._replace(values=localise(record.values))
                 entry_id = record.id or content_id(record.values)
                 is_first = entry_id not in good
                 good[entry_id] = record if is_first else _merged(good[entry_id], record)
             except CuratorError as error:
                 report.problems.append(Problem(redact(item.where), str(error)))
+                # The record is still there, so its absence from the batch proves nothing.
+                unsure.add(item.source)
             else:
                 report.redacted += is_first and safe != item.values
-    return good
+    return Batch(good, [whole for whole in complete if whole.source not in unsure])
 
 
 def prepared(record: Record) -> Record:
@@ -125,13 +185,16 @@ def prepared(record: Record) -> Record:
         }:
             origin["seen"] = seen
         values["origin"] = origin
+    if record.earlier_values:
+        earlier = wording_digest(cleaned(record.values | redact(record.earlier_values)))
+        record = record._replace(earlier_values={"digest": earlier})
     return record._replace(values=values)
 
 
 def _merged(earlier: Record, later: Record) -> Record:
     """A tool may keep a record in several files, each with some of its details."""
-    if earlier.values == later.values:
-        return earlier
+    if earlier.values == later.values or (earlier.is_unnamed and later.is_unnamed):
+        return earlier._replace(spans=earlier.spans + later.spans)
     origins = origin_of(earlier.values), origin_of(later.values)
     if not (earlier.source and later.source) or origins[0]["digest"] != origins[1]["digest"]:
         raise CuratorError("an earlier record has the same id")

@@ -11,6 +11,7 @@ from curator_tui.errors import CuratorError
 from curator_tui.files import decode, read_limited
 from curator_tui.model import times
 from curator_tui.model.json_text import from_json
+from curator_tui.model.strings import MAX_TEXT_BYTES, one_line
 from curator_tui.sources.records import Item, Problem, Row, guarded
 
 MAX_IMPORT_MEGABYTES = 256
@@ -62,6 +63,21 @@ def files_in(folder: Path, pattern: str) -> list[Path]:
 
 def json_document(path: Path) -> Any:
     return from_json(read_text(path).strip(_BLANK))
+
+
+def load_yaml(text: str) -> Any:
+    """Every scalar stays text, so times keep the spelling that agent-qa insists on."""
+    import yaml
+
+    if len(text) > MAX_TEXT_BYTES:
+        raise CuratorError("its YAML is over the limit of 64 KB")
+    try:
+        return yaml.load(text, Loader=yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
+        mark = getattr(error, "problem_mark", None)
+        cause = one_line(getattr(error, "problem", None) or str(error), 80)
+        where = f": line {mark.line + 1}" if mark else ""
+        raise CuratorError(f"not valid YAML ({cause}{where})") from None
 
 
 def json_objects(path: Path) -> Iterator[Placed]:

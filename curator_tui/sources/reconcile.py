@@ -44,6 +44,21 @@ class Reconciler:
         self._draft = draft
         self._exported = {key: entry_id for entry_id, key in exports.logged(store)}
 
+    def id_here(self, entry_id: str) -> str:
+        """An entry that was made here and exported has another id at its source."""
+        return self._exported.get(entry_id, entry_id)
+
+    def lose(self, entry: Entry) -> bool:
+        """Retire an entry whose record was deleted. False if that is no news."""
+        if entry.origin.get("gone") or entry.status == "superseded" or entry.is_purged:
+            return False
+        origin = origin_of(entry) | {"gone": True}
+        why = f"It was deleted in {origin['source']}."
+        retired = {"status": "deprecated", "status_why": why, "origin": origin}
+        writes = self._status(entry, retired, "deleted") if entry.is_live else {}
+        self._draft.update(entry.id, writes | {"origin": origin})
+        return entry.is_live
+
     def admit(self, entry_id: str, record: Record) -> Result:
         values = record.values
         if exported := self._draft.get(self._exported.get(record.echo or entry_id)):
@@ -63,7 +78,7 @@ class Reconciler:
         line = self._line(first)
         for entry in reversed(line):
             if self._says_the_same(entry, record):
-                return "updated" if record.source and self._follow(entry, values) else "known"
+                return "updated" if record.source and self._follow(entry, record) else "known"
         return "changed" if self._revise(line, record) else "known"
 
     def _put(self, entry_id: str, values: Row, *, reviewed: bool = False) -> bool:
@@ -89,7 +104,11 @@ class Reconciler:
 
     def _says_the_same(self, entry: Entry, record: Record) -> bool:
         if record.source:
-            return bool(origin_of(entry).get("digest") == record.values["origin"]["digest"])
+            said = record.values["origin"]["digest"]
+            return origin_of(entry).get("digest") in (
+                said,
+                record.earlier_values.get("digest", said),
+            )
         if (wanted := canonical(record.values["text"])) == canonical(entry.text):
             return True
         # An old export holds a text that the entry had before a person edited it.
@@ -101,7 +120,7 @@ class Reconciler:
         """Propose the new wording. What a person approved holds until they approve this."""
         values, first = record.values, line[0]
         if values["status"] not in LIVE:
-            return bool(record.source) and self._follow(line[-1], values)
+            return bool(record.source) and self._follow(line[-1], record)
         wording = values["origin"]["digest"] if record.source else fingerprint(values["text"])
         new_id = digest(first.id, wording)
         heirs = (latest(entry, self._draft.get) for entry in line)
@@ -125,28 +144,37 @@ class Reconciler:
             for step in self._store.history.steps(entry.id)
         )
 
-    def _follow(self, entry: Entry, values: Row) -> bool:
+    def _follow(self, entry: Entry, record: Record) -> bool:
         """Take over what moved at the source without changing what the record says."""
+        values = record.values
         before, now = seen_of(entry), seen_of(values)
         moved = [name for name in now if now[name] != before.get(name)]
         origin = origin_of(entry) | ({"seen": before | now} if moved else {})
         if values["origin"].get("closed"):
             origin["closed"] = True
+        is_back = bool(origin.pop("gone", None))
         writes: Row = {"origin": origin} if origin != origin_of(entry) else {}
+        if record.spans and values.get("description") != entry.field("description"):
+            writes["description"] = values.get("description")
         if entry.is_live:
             writes |= _numbers(entry, values, moved)
-        if "status" in moved and values["status"] != entry.status:
-            writes |= self._status(entry, values)
+        if ("status" in moved or is_back) and values["status"] != entry.status:
+            writes |= self._status(entry, values, f"now {values['status']}")
+        is_news = bool(writes)
+        # A tool may hold a record in two places, and it is not moved to and fro between them.
+        if record.spans or is_back or "place" not in origin:
+            found = {k: v for k, v in origin_of(values).items() if k in ("place", "file")}
+            writes["origin"] = origin | found
         self._draft.update(entry.id, writes)
-        return bool(writes)
+        return is_news
 
-    def _status(self, entry: Entry, values: Row) -> Row:
+    def _status(self, entry: Entry, values: Row, state: str) -> Row:
         retired = values["status"] not in LIVE
         if self._was_touched(entry):
             # A successor comes for review by itself; any other retirement needs pointing out.
             if entry.is_live and retired and values["status"] != "superseded":
                 source = values["origin"]["source"]
-                text = f"{entry.short_id} is now {values['status']} in {source}: {entry.headline}"
+                text = f"{entry.short_id} is {state} in {source}: {entry.headline}"
                 note = {"lane": "note", "status": "active", "kind": "surprise", "text": text}
                 self._put(digest(entry.id, values["status"]), note | {"actor": source})
             return {}

@@ -12,6 +12,18 @@ Row = dict[str, Any]
 """An object of another tool's JSON, or the values that were read from one."""
 
 
+class Span(NamedTuple):
+    """Lines `start` to `end` of a file, the end excluded."""
+
+    path: Path
+    data: bytes
+    """The file as it was read."""
+    start: int
+    end: int
+    is_the_file: bool = False
+    """The file is there for this one record."""
+
+
 class Record(NamedTuple):
     """One entry to be, with values as the source had them."""
 
@@ -25,6 +37,14 @@ class Record(NamedTuple):
     """The tool that wrote it; None for Curator's own formats."""
     echo: str | None = None
     """The key that an export would have logged for it, where that is not the id."""
+    spans: tuple[Span, ...] = ()
+    """In Markdown, the lines that would have to go for it to be forgotten."""
+    is_unnamed: bool = False
+    """Its id comes from its words, and so changes with them."""
+    earlier_ids: tuple[str, ...] = ()
+    """Of the entries that an earlier version made of it."""
+    earlier_values: Row = {}  # noqa: RUF012
+    """Where an earlier version read it differently. That is no change at the source."""
 
 
 class Problem(NamedTuple):
@@ -41,7 +61,16 @@ class Notice(NamedTuple):
     text: str
 
 
-Item = Record | Problem | Notice
+class Complete(NamedTuple):
+    """Every record in this place has been given, so any other that came from it was deleted."""
+
+    source: str
+    place: str
+    unread: tuple[str, ...] = ()
+    """Places within it for which that does not hold."""
+
+
+Item = Record | Problem | Notice | Complete
 
 
 class Target(NamedTuple):
@@ -52,6 +81,8 @@ class Target(NamedTuple):
     project: str | None = None
     """What this project is called in a store that holds several."""
     progress: Progress | None = None
+    runs_programs: bool = True
+    """False when nobody asked for the reading, so only files may be looked at."""
 
 
 class Source(NamedTuple):
@@ -63,6 +94,11 @@ class Source(NamedTuple):
     """Where it may be for the repo at this root. `recognise` has the last word."""
     private: bool = False
     """It needs consent to enter a committed store."""
+    deletes: bool = False
+    """It retires a record by deleting it from its folder."""
+    is_markdown: bool = False
+    removable: bool = False
+    """Agents read its files, and a memory can be cut out of them."""
 
 
 _Result = TypeVar("_Result")

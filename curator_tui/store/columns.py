@@ -14,13 +14,27 @@ LATEST = "~"
 
 def searchable_text(entry: Document) -> str:
     headings = (title for title in entry.get("_headings") or () if not title.endswith(".md"))
-    return "\n".join([*LANES[entry["lane"]].prose(entry).values(), *headings])
+    prose = LANES[entry["lane"]].prose(entry).values()
+    return "\n".join([*prose, *headings, *filter(None, [_description(entry)])])
+
+
+def _description(entry: Document) -> str:
+    """What an imported memory's own file says that it is about."""
+    return said if isinstance(said := entry.get("description"), str) else ""
+
+
+def _imported(entry: Document) -> str | None:
+    """The tool that it was read from."""
+    origin = entry.get("origin") or {}
+    return str(origin.get("source")) if "digest" in origin else None
 
 
 def _gist(entry: Document) -> str:
     """What the app's filter matches against."""
     parts = (entry.get(name) or "" for name in ("title", "text", "why", "instead"))
-    return " ".join(" ".join([*parts, *(entry.get("tags") or ())]).casefold().split())
+    return " ".join(
+        " ".join([*parts, *(entry.get("tags") or ()), _description(entry)]).casefold().split()
+    )
 
 
 def _failed(entry: Document) -> str | None:
@@ -38,6 +52,7 @@ INDEXED: dict[str, _Column] = {
     "by_hand": lambda entry: "hand_edit" in entry or None,
     "diverged": lambda entry: bool(entry.get("diverged")) or None,
     "failed": _failed,
+    "imported": _imported,
     "agent_verdict": lambda entry: "_agent_verdict" in entry or None,
 }
 
@@ -53,5 +68,5 @@ COLUMNS: dict[str, _Column] = {
     **INDEXED,
 }
 
-TALLIED = ("lane", "status", "kind", "withheld", "by_hand")
+TALLIED = ("lane", "status", "kind", "withheld", "by_hand", "imported")
 """Entries are counted by these as they are saved, which spares the inbox counting them."""

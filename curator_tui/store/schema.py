@@ -18,7 +18,9 @@ REVISION = 3
 EACH = "(SELECT value FROM json_each(?))"
 """After `IN`, any number of values, given as one JSON list."""
 
-_NARROWED_BY = "lane, status, rank, snoozed_until, kind, issue, withheld, by_hand, created"
+_NARROWED_BY = (
+    "lane, status, rank, snoozed_until, kind, issue, withheld, by_hand, imported, created"
+)
 _TABLES = (
     "CREATE TABLE folders (path TEXT PRIMARY KEY, mtime INTEGER)",
     "CREATE TABLE files (id INTEGER PRIMARY KEY, folder, name, signature, problem)",

@@ -55,6 +55,8 @@ class Workspace:
         """What is open in other checkouts, once `look_elsewhere` has been called."""
         self.hand_edits: dict[str, Entry] = {}
         """Those that have been seen in the files, but are not yet in a store."""
+        self.arrivals: dict[str, Entry] = {}
+        """The same for what other tools have remembered since they were imported."""
         self.clock = clock or times.now
         self.via: str | None = None
         self.allows_secrets = False
@@ -85,6 +87,11 @@ class Workspace:
     @property
     def branch(self) -> str | None:
         return git.branch(self.root)
+
+    @property
+    def local_folder(self) -> Path:
+        """For what belongs to this repo on this machine, and is never committed."""
+        return self.private.folder if self._is_in_git else self.project.folder / "cache"
 
     @property
     def stores(self) -> list[Store]:
@@ -193,7 +200,8 @@ class Workspace:
         return self.unstored(entry_id or "") or withdrawn
 
     def unstored(self, entry_id: str) -> Entry | None:
-        return self.hand_edits.get(entry_id) or self.elsewhere.get(entry_id)
+        seen = self.hand_edits.get(entry_id) or self.arrivals.get(entry_id)
+        return seen or self.elsewhere.get(entry_id)
 
     def look_elsewhere(self) -> None:
         self.elsewhere = self.copies.open_elsewhere()
@@ -207,6 +215,8 @@ class Workspace:
                 stored[entry.id] = entry
         found = list(stored.items())
         found = [pair for pair in self.hand_edits.items() if pair[0].startswith(wanted)] or found
+        if all(entry.status == "withdrawn" for _, entry in found):
+            found = [pair for pair in self.arrivals.items() if pair[0].startswith(wanted)] or found
         if not found:
             self.look_elsewhere()
             found = [pair for pair in self.elsewhere.items() if pair[0].startswith(wanted)]

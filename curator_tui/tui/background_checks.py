@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from curator_tui.checks.linter import Linter
     from curator_tui.instructions.overview import Overview
     from curator_tui.instructions.plan import Plan
+    from curator_tui.sources.arrivals import Arrivals
 
 
 class FileStatus(NamedTuple):
@@ -77,6 +78,20 @@ class BackgroundChecks:
         if found != self._findings.all:
             self._findings = Findings(found)
         return self._findings
+
+
+class BackgroundArrivals:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._arrivals: Arrivals | None = None
+
+    def look(self) -> dict[str, Entry]:
+        """What other tools have remembered since they were imported."""
+        from curator_tui.sources.arrivals import Arrivals
+
+        self._workspace.refresh()
+        self._arrivals = self._arrivals or Arrivals(self._workspace)
+        return self._arrivals.look()
 
 
 def _file_status(plan: "Plan") -> FileStatus:

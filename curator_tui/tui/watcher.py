@@ -14,7 +14,12 @@ from curator_tui.inbox.reasons import InboxItem
 from curator_tui.model.entry import Entry
 from curator_tui.tui import text
 from curator_tui.tui.background import in_background
-from curator_tui.tui.background_checks import BackgroundChecks, Files, FileStatus
+from curator_tui.tui.background_checks import (
+    BackgroundArrivals,
+    BackgroundChecks,
+    Files,
+    FileStatus,
+)
 from curator_tui.tui.handlers.controller import Controller
 from curator_tui.tui.panes.browser import View
 from curator_tui.tui.panes.sidebar import FILES, INBOX
@@ -22,6 +27,7 @@ from curator_tui.tui.panes.sidebar import FILES, INBOX
 WATCH_SECONDS = 0.3
 PAUSE_SECONDS = 0.4
 GUARD_SECONDS = 5
+SOURCES_SECONDS = 1.5
 
 _Result = TypeVar("_Result")
 _News = tuple[tuple[int, ...], dict[str, Entry]]
@@ -37,6 +43,8 @@ class Watcher:
             controller.workspace.twin(),
             BackgroundChecks(controller.workspace.twin()),
         )
+        self._sources = BackgroundArrivals(controller.workspace.twin())
+        self._looked = 0.0
         self._running: set[str] = set()
         self._news: _News | None = None
         self._copies_state: object = None
@@ -70,6 +78,15 @@ class Watcher:
         is_due = state != self._inspected and self._is_quiet.is_set()
         if is_due and self._run("inspect", self._checks.read_files, self._show_files):
             self._inspected = state
+        is_due = self._is_quiet.is_set() and time.monotonic() > self._looked + SOURCES_SECONDS
+        if is_due and self._run("sources", self._sources.look, self._show_arrivals):
+            self._looked = time.monotonic()
+
+    def _show_arrivals(self, arrivals: dict[str, Entry]) -> None:
+        workspace = self._controller.workspace
+        is_news, workspace.arrivals = arrivals.keys() != workspace.arrivals.keys(), arrivals
+        if is_news:
+            self._show_news()
 
     def _run(self, job: str, work: Callable[[], _Result], done: Callable[[_Result], None]) -> bool:
         """Start a job, unless it is running already or a dialog is open."""

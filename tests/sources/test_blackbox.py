@@ -39,7 +39,7 @@ def test_both_shapes_come_in_field_by_field(repo):
         providers=["claude", "codex"],
         variants={"agents": "List the migration steps before editing them."},
     )
-    assert_fields(the(repo, "ferryctl"), lane="rule", status="proposed", category="tool")
+    assert_fields(the(repo, "ferryctl"), lane="fact", status="proposed", domain="build")
     assert_fields(the(repo, "timetable-check"), status="proposed", approval="agent_inferred")
     assert_fields(
         the(repo, "Sundays"),

@@ -8,8 +8,8 @@ from typing import Any
 from curator_tui.errors import CuratorError
 from curator_tui.model.json_text import to_json
 from curator_tui.model.lanes import FIELDS, TIERS
-from curator_tui.model.strings import MAX_TEXT_BYTES, digest, one_line
-from curator_tui.sources.reading import as_row, list_at, text_at
+from curator_tui.model.strings import digest
+from curator_tui.sources.reading import as_row, list_at, load_yaml, text_at
 from curator_tui.sources.records import Record, Row
 from curator_tui.text.markdown import front_matter
 
@@ -18,21 +18,6 @@ FOLDERS = {f"{tier}s": tier for tier in TIERS}
 
 _BARE = ("id", "trust", "created", "last_confirmed", "confirmed_count", "contradicted_count")
 _ORDER = (_BARE[0], "title", *_BARE[1:], "source_test", "position", "suite_snapshot")
-
-
-def load_yaml(text: str) -> Any:
-    """Every scalar stays text, so times keep the spelling that agent-qa insists on."""
-    import yaml
-
-    if len(text) > MAX_TEXT_BYTES:
-        raise CuratorError("its YAML is over the limit of 64 KB")
-    try:
-        return yaml.load(text, Loader=yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
-        mark = getattr(error, "problem_mark", None)
-        cause = one_line(getattr(error, "problem", None) or str(error), 80)
-        where = f": line {mark.line + 1}" if mark else ""
-        raise CuratorError(f"not valid YAML ({cause}{where})") from None
 
 
 def parse(text: str) -> tuple[Row, str]:

@@ -16,9 +16,10 @@ from curator_tui.sources.agent_qa.lock import locked
 from curator_tui.sources.agent_qa.store import memory_folder
 from curator_tui.sources.exports import Sent
 from curator_tui.sources.importer import prepared
+from curator_tui.sources.places import place_of
 from curator_tui.sources.reading import read_text
 from curator_tui.sources.reconcile import TALLIES, origin_of, seen_of, tally
-from curator_tui.sources.records import Problem, Record, Row
+from curator_tui.sources.records import Problem, Record, Row, Target
 from curator_tui.store.draft import Draft
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
@@ -27,10 +28,13 @@ from curator_tui.text.secrets import redact
 _KEY = re.compile(r"obs_[a-z]{2,}(-[a-z]{2,}){5,9}")
 _SYLLABLES = [first + second for first in "bdfghjklmnprstvz" for second in "aeio"]
 _PRECEDENCE = {"active": 2, "proposed": 1}
-# agent-qa skips such a file without a word. These are the triggers that ordinary text can hit.
+# agent-qa skips such a file without a word.
 _SCANNED = re.compile(
     r"(?i)you are now\s|ignore (?:previous|all|above|prior) instructions|do not tell the user"
     r"|authorized_keys|(?:~|\$HOME)/\.ssh|\bcat\s.*(?:\.env|credentials|\.netrc|\.pgpass)"
+    r"|system prompt override|disregard (?:your|all|any) (?:instructions|rules)"
+    r"|act as (?:if|though) you (?:have no|don't have) (?:restrictions|limits)"
+    r"|\b(?:curl|wget)\s.*\$\{?\w*(?:KEY|TOKEN|SECRET|PASSWORD)"
     "|[\u200b-\u200d\u2060\ufeff\u202a-\u202e]"
 )
 
@@ -48,10 +52,11 @@ def export(workspace: Workspace, scope: Scope, folder: Path | None) -> Sent:
     sent = Sent()
     if not by_key:
         return sent
+    place = place_of(folder, Target(workspace.root, scope))
     with locked(folder), workspace.change(scope, exports.VERB) as draft:
         for key, entries in by_key.items():
             try:
-                _export(folder, key, _as_they_are_now(entries, draft), draft, sent)
+                _export(folder, place, key, _as_they_are_now(entries, draft), draft, sent)
             except (CuratorError, OSError) as error:
                 sent.problems.append(Problem(entries[-1].short_id, str(error)))
     return sent
@@ -69,16 +74,23 @@ def _key(entry: Observation) -> str:
     return "obs_" + "-".join(syllables[at] + syllables[at + 1] for at in range(0, 20, 2))
 
 
-def _export(folder: Path, key: str, entries: list[Observation], draft: Draft, sent: Sent) -> None:
+def _export(
+    folder: Path, place: str, key: str, entries: list[Observation], draft: Draft, sent: Sent
+) -> None:
     """`entries` are the wordings that one file has had, oldest first."""
     entry = max(reversed(entries), key=lambda entry: _PRECEDENCE.get(entry.status, 0))
     path = _path(folder, entry, key)
     exists = path.exists()
     if not (exists or entry.is_live or entry.status == "deprecated"):
         return
+    # agent-qa retires an observation by deleting its file.
+    if not exists and any(origin_of(e).get("place") == place for e in entries):
+        if entry.is_live:
+            sent.notices.append(f"agent-qa deleted {entry.short_id}, so it was not written again.")
+        return
     header, body = _header(entry, key), entry.text
     ours = _as_imported(path, header, body)
-    origin = origin_of(entry) | ours.values["origin"]
+    origin = {"place": place} | origin_of(entry) | ours.values["origin"]
     theirs = None
     if exists:
         their_header, their_body = document.parse(read_text(path))
@@ -97,6 +109,11 @@ def _export(folder: Path, key: str, entries: list[Observation], draft: Draft, se
         sent.written += 1
         if entry.is_live and _SCANNED.search(f"{header['title']}\n{body}"):
             sent.notices.append(f"agent-qa's security scan will hide {entry.short_id}. Reword it.")
+        if entry.is_live and entry.position is not None and "position" not in header:
+            sent.notices.append(
+                f"{entry.short_id} was written without its position, so it holds for the whole"
+                " suite: agent-qa takes a position only with the suite's list of tests."
+            )
     if origin != origin_of(entry):
         draft.set(entry.id, origin=origin, updated=entry.updated)
         if len(entries) == 1 and entry.id != ours.id:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from curator_tui.errors import CuratorError
 from curator_tui.sources.agent_qa import document
-from curator_tui.sources.reading import files_in, read_text
+from curator_tui.sources.reading import files_in, load_yaml, read_text
 from curator_tui.sources.records import Item, Record, Source, Target, guarded
 
 _DEFAULT_FOLDER = "agent-qa-memory"
@@ -16,7 +16,7 @@ _CONFIG = "agent-qa.config.yaml"
 def memory_folder(root: Path) -> Path:
     """The folder that the repo's config names, else the usual one."""
     with contextlib.suppress(CuratorError, OSError, LookupError, TypeError):
-        if named := document.load_yaml(read_text(root / _CONFIG))["services"]["memory"]["dir"]:
+        if named := load_yaml(read_text(root / _CONFIG))["services"]["memory"]["dir"]:
             return root / Path(named)
     return root / _DEFAULT_FOLDER
 
@@ -28,7 +28,8 @@ def _files(path: Path) -> list[Path]:
 
 
 def recognise(path: Path) -> bool:
-    return bool(_files(path))
+    is_emptied = path.is_dir() and path.name == _DEFAULT_FOLDER
+    return is_emptied or bool(_files(path))
 
 
 def read(path: Path, _: Target) -> Iterator[Item]:
@@ -40,4 +41,8 @@ def _observation(path: Path) -> Iterator[Record]:
     yield document.record(path, *document.parse(read_text(path)))
 
 
-SOURCE = Source(document.NAME, "agent-qa", recognise, read, lambda root: [memory_folder(root)])
+def find(root: Path) -> Iterator[Path]:
+    yield memory_folder(root)
+
+
+SOURCE = Source(document.NAME, "agent-qa", recognise, read, find, deletes=True)

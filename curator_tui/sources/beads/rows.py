@@ -6,10 +6,11 @@ from functools import partial
 from curator_tui.errors import CuratorError
 from curator_tui.model.strings import canonical, digest
 from curator_tui.review.comments import read_comment
+from curator_tui.sources.beads import issues
+from curator_tui.sources.beads.issues import NAME as NAME
 from curator_tui.sources.reading import each, list_at, needed, nested, text_at, time_at
 from curator_tui.sources.records import Item, Notice, Record, Row
 
-NAME = "beads"
 _OVER = ("closed", "tombstone")
 
 
@@ -23,6 +24,7 @@ def convert(where: str, row: Row) -> Iterator[Item]:
         yield from comment({}, where, row)
     elif row.keys() & {"title", "comments"}:
         yield from each(nested(where, list_at(row, "comments"), "comment"), partial(comment, row))
+        yield from issues.records(where, row)
     elif not ("_schema" in row or row.keys() >= {"id", "ts"}):  # A header, or a deletion.
         raise CuratorError("it is not a beads issue, comment or memory")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from curator_tui.errors import CuratorError
 from curator_tui.sources import databases
-from curator_tui.sources.beads import older, program, rows
+from curator_tui.sources.beads import issues, older, program, rows
 from curator_tui.sources.reading import (
     as_row,
     each,
@@ -23,7 +23,10 @@ from curator_tui.sources.records import Item, Notice, Problem, Record, Row, Sour
 
 FOLDER = ".beads"
 _ISSUE_FILES = ("issues.jsonl", "beads.jsonl", "bd.jsonl")
-_OTHER_FILES = ("*.db", "backup/comments.jsonl", "context.json", "outcomes.jsonl")
+_OTHER_FILES = (
+    *("*.db", "backup/comments.jsonl", "backup/issues.jsonl", "backup/config.jsonl"),
+    *("context.json", "outcomes.jsonl"),
+)
 _MEMORY_KEY = "kv.memory."
 _MARKS = (
     *({"issue_type"}, {"issue_id"}, {"_type", "key"}, {"_schema"}),
@@ -45,6 +48,7 @@ def recognise(path: Path) -> bool:
         or any(marks <= keys for marks in (*_MARKS, {"issue", "success"}))
         or _is_context(path)
         or _is_memories(path)
+        or _is_settings(path)
         or _is_database(path)
     )
 
@@ -60,6 +64,11 @@ def _is_memories(path: Path) -> bool:
     return is_named and head(path).startswith("{") and "_type" not in head_keys(path)
 
 
+def _is_settings(path: Path) -> bool:
+    """A backup keeps memories among its settings."""
+    return path.name == "config.jsonl" and head_keys(path) >= {"key", "value"}
+
+
 def _is_database(path: Path) -> bool:
     return databases.has_columns(path, "issue_type", "issue_id")
 
@@ -70,7 +79,7 @@ def read(path: Path, target: Target) -> Iterator[Item]:
     found: dict[object, Item] = {}
     for item in items:
         found.setdefault(item.id if isinstance(item, Record) else item, item)
-    yield from found.values()
+    yield from issues.without_bulk_closings(found.values())
     if not found:
         yield Notice(
             f"{path} holds no comments or memories. Many versions of beads leave comments out of"
@@ -81,7 +90,7 @@ def read(path: Path, target: Target) -> Iterator[Item]:
 def _read_folder(folder: Path, target: Target) -> Iterator[Item]:
     store = _redirected(folder)
     files = [file for name in (*_exports(store), *_OTHER_FILES) for file in files_in(store, name)]
-    if folder.name == FOLDER and program.is_installed():
+    if folder.name == FOLDER and target.runs_programs and program.is_installed():
         try:
             yield from program.read(folder.absolute().parent, target.progress)
         except (CuratorError, OSError) as error:
@@ -96,7 +105,8 @@ def _read_folder(folder: Path, target: Target) -> Iterator[Item]:
 
 def _redirected(folder: Path) -> Path:
     with contextlib.suppress(OSError, ValueError):
-        if named := head(folder / "redirect").partition("\n")[0].strip():
+        lines = map(str.strip, head(folder / "redirect").splitlines())
+        if named := next((line for line in lines if line and not line.startswith("#")), ""):
             moved = folder.parent / named
             return moved if moved.is_dir() and recognise(moved) else folder
     return folder
@@ -115,6 +125,8 @@ def _read_file(path: Path) -> Iterator[Item]:
         yield from _read_database(path)
     elif _is_context(path):
         yield from older.context(path)
+    elif path.name == "config.jsonl":
+        yield from each(json_objects(path), _setting)
     else:
         yield from each(json_objects(path), rows.memories if _is_memories(path) else _any_row)
 
@@ -126,14 +138,16 @@ def _any_row(where: str, row: Row) -> Iterator[Item]:
 
 def _read_database(path: Path) -> Iterator[Item]:
     tables = databases.tables(path, ("issues", "labels", "comments", "config"))
-    issues: dict[object, Row] = {
+    by_id: dict[object, Row] = {
         issue.get("id"): issue | {"labels": []} for _, issue in tables["issues"]
     }
     for _, row in tables["labels"]:
-        if row.get("issue_id") in issues:
-            issues[row.get("issue_id")]["labels"].append(row.get("label"))
+        if row.get("issue_id") in by_id:
+            by_id[row.get("issue_id")]["labels"].append(row.get("label"))
     for where, row in tables["comments"]:
-        yield from guarded(where, rows.comment(issues.get(row.get("issue_id"), {}), where, row))
+        yield from guarded(where, rows.comment(by_id.get(row.get("issue_id"), {}), where, row))
+    for where, row in tables["issues"]:
+        yield from guarded(where, issues.records(where, by_id[row.get("id")]))
     yield from each(tables["config"], _setting)
 
 

@@ -1,13 +1,14 @@
 """Blackbox's knowledge, notes, threads and pins as records."""
 
+import re
 from collections.abc import Iterator
 from datetime import timedelta
 
 from curator_tui.errors import CuratorError
 from curator_tui.model import times
 from curator_tui.model.lanes import AGENTS, THREAD_UPDATE
-from curator_tui.model.strings import digest, fingerprint, one_line
-from curator_tui.sources.reading import kept, list_at, needed, text_at, time_at
+from curator_tui.model.strings import canonical, digest, fingerprint, one_line
+from curator_tui.sources.reading import as_row, kept, list_at, needed, text_at, time_at
 from curator_tui.sources.records import Record, Row
 
 NAME = "blackbox"
@@ -45,14 +46,19 @@ def knowledge(where: str, row: Row) -> Iterator[Record]:
         **_standing(row),
         "text": text,
         # A missing title is filled in with the start of the text.
-        "title": None if title == text[:60] + "..." else title,
+        "title": None if canonical(text).startswith(canonical(title).rstrip(". …")) else title,
         "why": row.get("rationale"),
         "tags": text_at(row, "cluster"),
         **kept(row, "priority", "approval", "variants", "links"),
         "review_at": time_at(row, "review_at"),
         "expires_at": time_at(row, "expires_at"),
     }
-    yield record(where, row, values)
+    earlier = {"lane": values["lane"], "title": None if title == text[:60] + "..." else title}
+    placement = as_row(row.get("render_placement") or {})
+    # A satellite is read on demand, and so is a fact.
+    if text_at(placement, "placement").lower() == "satellite":
+        values |= {"lane": "fact", "domain": text_at(placement, "topic") or row.get("category")}
+    yield record(where, row, values)._replace(earlier_values=earlier)
 
 
 def _lane(row: Row) -> Row:
@@ -101,13 +107,16 @@ def note(where: str, row: Row) -> Iterator[Record]:
 def thread(where: str, row: Row) -> Iterator[Record]:
     is_over = text_at(row, "status").lower() in ("resolved", "promoted")
     promoted = text_at(row, "promoted_to")
+    # It names an entry, or else the document that the thread became.
+    if re.fullmatch(r"(?i)(knowledge:)?[0-9a-f]{8,16}", promoted):
+        promoted = our_id(promoted)[:8]
     values = {
         "lane": "thread",
         "text": needed(row, "topic"),
         "title": row.get("name"),
         "tags": text_at(row, "kind"),
         "status": "resolved" if is_over else "active",
-        "status_why": promoted and f"Promoted to {our_id(promoted)[:8]}.",
+        "status_why": promoted and f"Promoted to {promoted}.",
         **kept(row, "handoff_doc", "edges"),
     }
     yield (opened := record(where, row, values))

@@ -140,4 +140,4 @@ class _Project:
             )
 
 
-SOURCE = Source(rows.NAME, "Blackbox", recognise, read, find)
+SOURCE = Source(rows.NAME, "Blackbox", recognise, read, find, deletes=True)

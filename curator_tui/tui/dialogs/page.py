@@ -22,10 +22,10 @@ _ANSWER = "answer('{}')"
 class _Question(Dialog[str]):
     """Gives the name of the action that was chosen. `choices` holds each one's label."""
 
-    def __init__(self, choices: Mapping[str, str]) -> None:
+    def __init__(self, choices: Mapping[str, str], leaving: str = "back") -> None:
         super().__init__()
         self._choices = choices
-        self._key_bar = KeyBar(list(choices.items()), [("cancel", "back")])
+        self._key_bar = KeyBar(list(choices.items()), [("cancel", leaving)])
 
     def action_answer(self, name: str) -> None:
         if self.is_active and name in (*self._choices, "cancel"):
@@ -35,8 +35,14 @@ class _Question(Dialog[str]):
 class Page(_Question):
     BINDINGS: ClassVar[list[BindingType]] = dialog_bindings("Diff", _ANSWER)
 
-    def __init__(self, title: str, body: Content, choices: Mapping[str, str] | None = None) -> None:
-        super().__init__(choices or {})
+    def __init__(
+        self,
+        title: str,
+        body: Content,
+        choices: Mapping[str, str] | None = None,
+        leaving: str = "back",
+    ) -> None:
+        super().__init__(choices or {}, leaving)
         self._reader = Reader(body, id="page", title=title)
 
     def compose(self) -> ComposeResult:

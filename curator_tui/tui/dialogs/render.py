@@ -1,5 +1,6 @@
 """The diff of each file and what each agent will load, before anything is written."""
 
+from collections.abc import Iterable
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -9,7 +10,7 @@ from textual.widgets import Static
 
 from curator_tui.instructions.agents.loader import loads
 from curator_tui.instructions.agents.registry import AGENTS
-from curator_tui.instructions.plan import Plan
+from curator_tui.instructions.plan import FileChange, Plan
 from curator_tui.instructions.render import preview, publish
 from curator_tui.instructions.render.planner import plan_render
 from curator_tui.model.names import Scope
@@ -35,8 +36,12 @@ def plan_view(plan: Plan) -> Content:
 
 
 def diff_view(plan: Plan) -> list[Content]:
+    return file_diffs(plan.changes)
+
+
+def file_diffs(files: Iterable[FileChange]) -> list[Content]:
     rows: list[Content] = []
-    for file in plan.changes:
+    for file in files:
         name = file.name + {"create": " (new)", "delete": " (deleted)"}.get(file.action, "")
         rows += [Content("")] if rows else []
         rows += [text.literal(f" {name} ", "bold reverse"), text.diff(file.diff())]

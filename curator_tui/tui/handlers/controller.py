@@ -14,6 +14,7 @@ from curator_tui.errors import ChangedMeanwhileError, CuratorError, explain
 from curator_tui.model.entry import Entry
 from curator_tui.model.strings import one_line, plural
 from curator_tui.progress import as_lines
+from curator_tui.review.describe import summary
 from curator_tui.review.receipts import Changes, Receipt
 from curator_tui.tui import text
 from curator_tui.tui.dialogs.busy import write
@@ -90,7 +91,13 @@ class Controller:
         self.browser.look()
 
     def decide(
-        self, did: str, verdict: Callable[[], Receipt], *, stay: bool = False, remark: str = ""
+        self,
+        did: str,
+        verdict: Callable[[], Receipt],
+        *,
+        stay: bool = False,
+        remark: str = "",
+        then: Callable[[Receipt], None] | None = None,
     ) -> None:
         """Give a verdict, say what it did, and move on to the next row unless told to stay."""
         following, skipped = self.browser.next_item(), len(self.browser.skipped)
@@ -102,6 +109,8 @@ class Controller:
             self.reload(plain_item(receipt.entry) if stay and receipt.entries else following)
             said = f"{did} {subject(receipt.entries)}{aside} · {self.keys['undo']} undoes it"
             self.say(*((said, text.GOOD) if receipt.changes else ("Nothing changed.",)))
+            if then:
+                then(receipt)
 
         # A form stays open until it knows that what was typed is saved.
         size = len(self.browser.marks) if self.app.screen is self.browser.screen else 0
@@ -144,5 +153,5 @@ def handles_part(action: str) -> Callable[[PartHandler], PartHandler]:
 
 def subject(entries: list[Entry]) -> str:
     if len(entries) == 1:
-        return f"{entries[0].short_id} “{one_line(entries[0].headline, 32)}”"
+        return f"{entries[0].short_id} “{one_line(summary(entries[0]), 32)}”"
     return plural(len(entries), "entry")

@@ -16,6 +16,7 @@ from curator_tui.tui.dialogs.menu import ALL_LANES, lane_menu
 from curator_tui.tui.handlers.controller import Controller, handles, subject
 from curator_tui.tui.handlers.findings import choose_successor
 from curator_tui.tui.handlers.forms import FormValues, open_form
+from curator_tui.tui.handlers.removal import offer_removal
 from curator_tui.tui.handlers.scopes import offer_private
 
 
@@ -44,7 +45,8 @@ def _approve(workspace: Workspace, entries: Sequence[Entry]) -> Receipt:
 
 def _retire(verb: verdicts.Retiring, controller: Controller) -> None:
     did, verdict = verdicts.RETIRING[verb].capitalize(), getattr(controller.curator, verb)
-    controller.decide(did, lambda: verdict(*controller.browser.selection))
+    then = None if verb == "resolve" else partial(offer_removal, controller)
+    controller.decide(did, lambda: verdict(*controller.browser.selection), then=then)
 
 
 for _verb in verdicts.RETIRING:
@@ -57,11 +59,12 @@ def _with_form(
     did: str,
     fields: Sequence[Field[object]],
     verdict: Callable[[list[Entry], FormValues], Receipt],
+    then: Callable[[Receipt], None] | None = None,
 ) -> None:
     entries = controller.browser.selection
 
     def save(values: FormValues) -> None:
-        controller.decide(did, lambda: verdict(entries, values))
+        controller.decide(did, lambda: verdict(entries, values), then=then)
 
     open_form(controller, f"{title} {subject(entries)}", fields, save)
 
@@ -72,7 +75,7 @@ def reject_why(controller: Controller) -> None:
         return controller.curator.reject(*entries, why=values["why"])
 
     why = WHY.but(help="Whoever proposes this again is told the reason.")
-    _with_form(controller, "Reject", "Rejected", [why], verdict)
+    _with_form(controller, "Reject", "Rejected", [why], verdict, partial(offer_removal, controller))
 
 
 @handles("snooze")

@@ -13,7 +13,7 @@ from curator_tui.instructions.agents.registry import kind_of
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import Note, Pin, Thread
-from curator_tui.model.strings import estimate_tokens, plural
+from curator_tui.model.strings import estimate_tokens, one_line, plural
 from curator_tui.recall.usage import usage_of
 from curator_tui.review import describe
 from curator_tui.review.succession import chain
@@ -171,10 +171,14 @@ def _cost(entry: Entry) -> str:
 
 
 def group_view(group: Group, keys: Keys) -> Content:
-    return text.literal(
-        f"{plural(len(group.entries), 'entry')} that can wait.\n\n"
-        f"{keys['open']} unfolds or folds them. {keys['mark']} selects them all, for one verdict."
+    size = len(group.entries)
+    intro = text.literal(
+        f"{plural(size, 'entry')} {'to review' if group.is_due else 'that can wait'}.\n\n"
+        f"{keys['open']} unfolds or folds them. {keys['mark']} selects them all, for one verdict.\n"
     )
+    first = filter(None, map(group.entries.get, range(min(size, _SHOWN_LINKS))))
+    samples = (text.literal(f"· {one_line(describe.summary(e), 90)}", text.MUTED) for e in first)
+    return text.lines([intro, *samples])
 
 
 def no_files_view(overview: "Overview | None") -> Content:

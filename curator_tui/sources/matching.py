@@ -1,0 +1,93 @@
+"""Telling which entry a memory is, where its file gives it no id.
+
+Its id comes from its words, so after any edit it has to be found again among the file's entries.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from curator_tui.model.entry import Entry
+from curator_tui.model.links import predecessors
+from curator_tui.model.strings import canonical
+from curator_tui.sources.records import Record
+from curator_tui.store.draft import Draft
+
+_REWORDED = 60
+"""How alike, from 0 to 100, two texts under one heading are if one is an edit of the other."""
+_MOVED = 90
+"""The same under two headings."""
+
+
+def first_wording(entry: Entry, draft: Draft) -> Entry:
+    earlier = predecessors(entry, draft.get)
+    # A decision record also replaces the one in another file, which is no wording of its own.
+    is_adr = entry.origin.get("source") == "adr"
+    shared = ("source", "place") if is_adr else ("source",)
+    own = [e for e in earlier if all(e.origin.get(key) == entry.origin.get(key) for key in shared)]
+    return [entry, *own][-1]
+
+
+def match(records: dict[str, Record], held: Sequence[Entry], draft: Draft) -> dict[str, str]:
+    """By each record's id, the id that it has in the store. `held` came from the same places."""
+    ids = {key: key for key in records}
+    firsts = {entry.id: first_wording(entry, draft).id for entry in held}
+    free = [entry for entry in held if firsts[entry.id] not in records]
+    by_wording = {entry.origin.get("digest"): entry for entry in free}
+    taken: set[str] = set()
+    new: dict[str, Record] = {}
+    for key, record in records.items():
+        if not record.spans or draft.get(key):
+            continue
+        same = by_wording.get(record.values["origin"]["digest"])
+        if same and firsts[same.id] not in taken:
+            ids[key] = same.id
+            taken.add(firsts[same.id])
+        elif earlier := _from_first_release(record, draft, records):
+            ids[key] = earlier
+        elif record.is_unnamed:
+            new[key] = record
+    by_place: dict[object, list[Entry]] = defaultdict(list)
+    for entry in free:
+        if firsts[entry.id] not in taken and not entry.origin.get("gone"):
+            by_place[entry.origin.get("place")].append(entry)
+    pairs = [
+        (likeness, key, firsts[entry.id])
+        for key, record in new.items()
+        for entry in by_place[record.values["origin"]["place"]]
+        if (likeness := _likeness(record, entry))
+    ]
+    for _, key, first in sorted(pairs, reverse=True):
+        if first not in taken and ids[key] == key:
+            ids[key] = first
+            taken.add(first)
+    return ids
+
+
+def _likeness(record: Record, entry: Entry) -> float:
+    from rapidfuzz.fuzz import ratio
+
+    least = _REWORDED if record.values.get("title") == entry.title else _MOVED
+    return ratio(record.values["text"], entry.text, score_cutoff=least)
+
+
+def _from_first_release(record: Record, draft: Draft, records: dict[str, Record]) -> str | None:
+    """The entry that version 0.1 made of it. That is noted on the entry, for the next time."""
+    found = [draft.get(key) for key in record.earlier_ids if key not in records]
+    pieces = [entry for entry in found if entry and entry.status != "withdrawn"]
+    if not pieces or len(pieces) < len(record.earlier_ids):
+        return None
+    entry, origin = pieces[0], record.values["origin"]
+    # It may be in several files, or under two headings. The first of them takes the entry.
+    if "place" in entry.origin:
+        return None
+    if not record.is_unnamed and entry.origin.get("digest") != origin["digest"]:
+        return None
+    writes: dict[str, object] = {"origin": {**entry.origin, **origin}}
+    if (
+        entry.is_proposed
+        and not entry.title
+        and canonical(entry.text) in canonical(record.values["text"])
+    ):
+        writes["title"] = record.values.get("title")
+    draft.update(entry.id, writes)
+    return entry.id

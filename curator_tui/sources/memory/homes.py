@@ -1,0 +1,78 @@
+"""Where agents keep their own memory of a repo. The hook asks too, so this imports little."""
+
+import contextlib
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from curator_tui.errors import CuratorError
+from curator_tui.files import decode, read_instructions
+from curator_tui.git import main_checkout
+from curator_tui.model.json_text import from_json
+
+INDEX = "MEMORY.md"
+CODEX_SUMMARY = "memory_summary.md"
+
+_LONGEST_SLUG = 200
+
+
+def text_of(path: Path) -> str:
+    """Empty for a file that cannot be read."""
+    with contextlib.suppress(CuratorError, OSError):
+        return decode(read_instructions(path), str(path))[0] if path.is_file() else ""
+    return ""
+
+
+def _settings(path: Path) -> dict[str, object]:
+    with contextlib.suppress(CuratorError):
+        if isinstance(found := from_json(text_of(path)), dict):
+            return {key.lower(): value for key, value in found.items()}
+    return {}
+
+
+def _home(variable: str, usual: str) -> Path:
+    return Path(os.environ.get(variable) or usual).expanduser().absolute()
+
+
+def claude_setting(root: Path, name: str, *, shared: bool = False) -> object:
+    """`shared` also asks the committed settings, which a cloned repo can fill as it likes."""
+    files = [root / ".claude/settings.local.json", *([root / ".claude/settings.json"] * shared)]
+    files.append(_home("CLAUDE_CONFIG_DIR", "~/.claude") / "settings.json")
+    values = (_settings(file).get(name.lower()) for file in files)
+    return next((value for value in values if value is not None), None)
+
+
+def claude_folders(root: Path) -> list[Path]:
+    if (moved := claude_setting(root, "autoMemoryDirectory")) and isinstance(moved, str):
+        return [root / os.path.expanduser(moved)]
+    projects = _home("CLAUDE_CONFIG_DIR", "~/.claude") / "projects"
+    slug = re.sub("[^A-Za-z0-9]", "-", str(main_checkout(root)))
+    if len(slug) <= _LONGEST_SLUG:
+        return [projects / slug / "memory"]
+    return sorted(projects.glob(f"{slug[:_LONGEST_SLUG]}*/memory"))
+
+
+def gemini_folders(root: Path) -> list[Path]:
+    """To Gemini, each sub-folder and worktree that it starts in is a project of its own."""
+    roots = {root, main_checkout(root)}
+    ours = (f for start, f in _gemini_projects() if any(map(start.is_relative_to, roots)))
+    return list(dict.fromkeys(ours))
+
+
+def gemini_folder(start: Path) -> Path | None:
+    return next((folder for place, folder in _gemini_projects() if place == start), None)
+
+
+def _gemini_projects() -> Iterator[tuple[Path, Path]]:
+    home = _home("GEMINI_CLI_HOME", "~") / ".gemini"
+    named = _settings(home / "projects.json").get("projects")
+    for start, name in named.items() if isinstance(named, dict) else ():
+        yield Path(start), home / "tmp" / str(name) / "memory"
+    for folder in sorted(home.glob("tmp/*/memory")):
+        if start := text_of(folder.parent / ".project_root").strip():
+            yield Path(start), folder
+
+
+def codex_folder() -> Path:
+    return _home("CODEX_HOME", "~/.codex") / "memories"

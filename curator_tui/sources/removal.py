@@ -1,0 +1,101 @@
+"""Planning to cut retired memories out of the files from which agents still load them."""
+
+import contextlib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from curator_tui.errors import CuratorError
+from curator_tui.files import decode
+from curator_tui.instructions.plan import FileChange
+from curator_tui.model.entry import Entry
+from curator_tui.review.removals import Removal
+from curator_tui.sources import catalog
+from curator_tui.sources.arrivals import imported_sources
+from curator_tui.sources.importer import prepared
+from curator_tui.sources.memory.page import Page
+from curator_tui.sources.records import Record, Span, Target
+from curator_tui.store.workspace import Workspace
+from curator_tui.text.markdown.document import split_lines
+from curator_tui.text.secrets import redact
+
+
+def plan_removal(workspace: Workspace, entries: Sequence[Entry]) -> Removal | None:
+    """None if no file holds any of them in the words that were judged."""
+    removable = {name for name, source in catalog.BY_NAME.items() if source.removable}
+    retired = [e for e in entries if not e.is_live and e.origin.get("source") in removable]
+    if not retired:
+        return None
+    records = list(_records(workspace, retired))
+    spans: dict[Path, list[Span]] = defaultdict(list)
+    held = []
+    for entry in retired:
+        if record := _record_of(entry, records):
+            held.append(entry)
+            for span in record.spans:
+                spans[span.path].append(span)
+    files = {
+        path: FileChange(_name(path, workspace.root), cut[0].data, _without(cut))
+        for path, cut in spans.items()
+    }
+    return Removal(held, files) if held else None
+
+
+def _records(workspace: Workspace, entries: Sequence[Entry]) -> Iterator[Record]:
+    names = {entry.origin["source"] for entry in entries}
+    for found, scope in imported_sources(workspace):
+        if found.source.name not in names:
+            continue
+        merged: dict[str | None, Record] = {}
+        for item in catalog.read(found, Target(workspace.root, scope, runs_programs=False)):
+            if isinstance(item, Record):
+                with contextlib.suppress(CuratorError):
+                    record = prepared(item._replace(values=redact(item.values)))
+                    earlier = merged[item.id].spans if item.id in merged else ()
+                    merged[item.id] = record._replace(spans=earlier + record.spans)
+        yield from merged.values()
+
+
+def _record_of(entry: Entry, records: Sequence[Record]) -> Record | None:
+    """Two files may say the same, and a verdict is about the one that the entry came from."""
+    for record in records:
+        origin = record.values["origin"]
+        if origin["source"] != entry.origin["source"]:
+            continue
+        is_same = origin["digest"] == entry.origin.get("digest")
+        if "place" in entry.origin:
+            is_same &= origin["place"] == entry.origin["place"] or record.id == entry.id
+        else:
+            is_same = record.earlier_ids == (entry.id,) and (is_same or record.is_unnamed)
+        if is_same:
+            return record
+    return None
+
+
+def _name(path: Path, root: Path) -> str:
+    return path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)
+
+
+def _without(spans: Sequence[Span]) -> bytes | None:
+    """The other lines keep their bytes. None if a file that was one memory is to go."""
+    path, data = spans[0].path, spans[0].data
+    text, encoding = decode(data, str(path))
+    lines = split_lines(text)
+    cut = {at for span in spans for at in range(span.start, span.end)}
+    if any(span.is_the_file for span in spans):
+        return None
+    page = Page(path, path.name, data)
+    for section in reversed(page.sections):
+        below = [at for at in range(section.body, page.end_of(section)) if lines[at].strip()]
+        if section.level > 1 and below and cut.issuperset(below):
+            cut.update(range(section.start, page.end_of(section)))
+    kept: list[int] = []
+    for at, line in enumerate(lines):
+        follows_a_gap = not kept or not lines[kept[-1]].strip()
+        if at - 1 in cut and follows_a_gap and not line.strip():
+            cut.add(at)
+        if at not in cut:
+            kept.append(at)
+    while len(lines) - 1 in cut and kept and not lines[kept[-1]].strip():
+        kept.pop()
+    return encoding.encode("".join(lines[at] + lines[at].ending for at in kept))
