@@ -59,7 +59,7 @@ def import_entries(
     allowed = [one for one, to in bound if to]
     if not (path or as_json):
         for one in allowed:
-            say(f"Reading {one.title} in {one.shown(workspace.root)}")
+            say(f"Reading {one.shown(workspace.root)}")
     report, _ = catalog.import_each(workspace, bound, show_progress, project=project)
     _tell(report.notices, report.problems)
     if as_json:

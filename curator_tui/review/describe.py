@@ -54,8 +54,14 @@ def summary(entry: Entry) -> str:
     """One line. An imported title may be a heading that many entries share, so the text follows."""
     if not (entry.title and "digest" in entry.origin) or entry.text.startswith(entry.title):
         return entry.headline
-    heading = entry.title.rpartition(" > ")[2]
-    return one_line(f"{heading}: {entry.text}")
+    return one_line(": ".join(lead_and_rest(entry)))
+
+
+def lead_and_rest(entry: Entry) -> tuple[str, str]:
+    """Of a titled memory, the last of its headings, and what says most after that."""
+    lead = (entry.title or "").rpartition(" > ")[2]
+    is_slug = " " not in lead and entry.origin.get("source") != "adr"
+    return one_line(lead), one_line((is_slug and entry.description) or entry.text)
 
 
 def author(entry: Entry) -> str:

@@ -48,7 +48,7 @@ def remove(workspace: Workspace, removal: Removal) -> Receipt:
         _keep_copies(_folder(workspace, name), swaps)
         draft.details[_DETAIL] = {"copy": name, "restores": False}
         for entry in (entry for entry in removal.entries if entry.scope == scope):
-            draft.set(entry.id, origin={**draft[entry.id].origin, "removed": name})
+            draft.update(entry.id, {"removed": name})
         _write(swaps)
     return receipt(workspace, [draft], [(entry.scope, entry.id) for entry in removal.entries])
 

@@ -108,7 +108,7 @@ def _after_tool(workspace: Workspace, event: Event, request: Request) -> Recall:
 
 
 def _is_news(workspace: Workspace, event: Event) -> Callable[[Entry], bool]:
-    is_subagent = event.text("agent_id") or event.name.lower() == "subagentstart"
+    is_subagent = event.text("agent_id") or event.kind == "subagent"
     subagent = event.text("agent_type") if is_subagent else None
     return not_remembered_by(event.agent, workspace, subagent)
 

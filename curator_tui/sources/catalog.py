@@ -1,6 +1,7 @@
 """Every source, and finding them at a path or for a repo."""
 
 import contextlib
+import re
 from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -50,13 +51,8 @@ class Found(NamedTuple):
         return self.source.title
 
     def shown(self, root: Path) -> str:
-        return str(self.path.relative_to(root) if self.path.is_relative_to(root) else self.path)
-
-    def label(self, root: Path) -> str:
-        """For a list of what can be imported."""
-        name = self.title + (" (private)" if self.private else "")
-        is_inside = self.path.is_relative_to(root) and self.shown(root) != self.title
-        return f"{name} in {self.shown(root)}" if is_inside else name
+        path = self.path.relative_to(root) if self.path.is_relative_to(root) else self.path
+        return self.title if str(path) == self.title else f"{self.title} in {path}"
 
     @property
     def private(self) -> bool:
@@ -170,16 +166,18 @@ def read(found: Found, target: Target) -> Iterator[Item]:
 
 def _read(found: Found, target: Target) -> Iterator[Item]:
     items = found.source.read(found.path, target)
-    if not (found.source.deletes and found.path.is_dir()):
+    if not (found.source.own_files and found.path.is_dir()):
         yield from items
         return
     # Another project's records in the same folder are another place.
     place = "#".join(filter(None, [place_of(found.path, target), target.project]))
-    is_complete = True
+    unread = []
     for item in items:
         if isinstance(item, Record):
             item.values["origin"] = item.values.get("origin", {}) | {"place": place}
-        is_complete &= not isinstance(item, Problem)
+        elif isinstance(item, Problem):
+            unread.append(Path(item.where).name.partition(".")[0])
         yield item
-    if is_complete:
-        yield Complete(found.source.name, place)
+    # A damaged file of many records could hold any of those that seem to be gone.
+    if all(re.fullmatch(found.source.own_files, name) for name in unread):
+        yield Complete(found.source.name, place, tuple(unread))

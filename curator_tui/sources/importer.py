@@ -13,7 +13,7 @@ from curator_tui.progress import Progress, reporting
 from curator_tui.review.lessons import learn_from
 from curator_tui.sources.cleaning import cleaned, content_id, wording_digest
 from curator_tui.sources.local_paths import localiser
-from curator_tui.sources.matching import first_wording, match
+from curator_tui.sources.matching import first_wordings, match
 from curator_tui.sources.places import is_within
 from curator_tui.sources.reconcile import FOLLOWED, VERB, Reconciler, origin_of
 from curator_tui.sources.records import Complete, Item, Notice, Problem, Record, Target
@@ -98,8 +98,9 @@ def admit(
 ) -> Counter[str]:
     """Fill a draft, and count what became of the records."""
     store = workspace.store(draft.scope)
-    reconciler, held = Reconciler(store, draft), _held(store, batch.complete)
-    ids = match(batch.records, held, draft)
+    held = _held(store, batch.complete)
+    ids, firsts = match(batch.records, held, draft), first_wordings(held)
+    reconciler = Reconciler(store, draft, firsts)
     results: Counter[str] = Counter()
     for key in reporting(progress, "Importing", batch.records):
         record = batch.records[key]
@@ -109,9 +110,9 @@ def admit(
         else:
             results[reconciler.admit(ids[key], record)] += 1
     there = {reconciler.id_here(key) for key in ids.values()}
-    there |= {first_wording(entry, draft).id for entry in held if entry.id in there}
+    there |= {firsts[key] for key in there if key in firsts}
     for entry in held:
-        if first_wording(entry, draft).id not in there:
+        if firsts[entry.id] not in there:
             results["retired"] += reconciler.lose(draft[entry.id])
     return results
 
@@ -125,7 +126,7 @@ def _held(store: Store, complete: list[Complete]) -> list[Entry]:
         if any(
             entry.origin.get("source") == whole.source
             and is_within(entry.origin.get("place"), whole.place)
-            and entry.origin.get("place") not in whole.unread
+            and all(entry.origin.get(name) not in whole.unread for name in ("place", "key"))
             for whole in complete
         )
     ]
@@ -146,7 +147,7 @@ def checked(items: Iterable[Item], target: Target, report: Report) -> Batch:
     """Redact and clean records. What cannot come in goes into the report."""
     good: dict[str, Record] = {}
     complete: list[Complete] = []
-    unsure: set[str | None] = set()
+    unread: list[str] = []
     localise = localiser(target.root)
     for item in reporting(target.progress, "Checking", list(items)):
         if isinstance(item, Notice):
@@ -168,10 +169,11 @@ def checked(items: Iterable[Item], target: Target, report: Report) -> Batch:
             except CuratorError as error:
                 report.problems.append(Problem(redact(item.where), str(error)))
                 # The record is still there, so its absence from the batch proves nothing.
-                unsure.add(item.source)
+                origin = item.values.get("origin") if item.source else None
+                unread += [origin.get("key") or origin.get("place", "")] if origin else []
             else:
                 report.redacted += is_first and safe != item.values
-    return Batch(good, [whole for whole in complete if whole.source not in unsure])
+    return Batch(good, [whole._replace(unread=(*whole.unread, *unread)) for whole in complete])
 
 
 def prepared(record: Record) -> Record:

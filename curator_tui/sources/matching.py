@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from curator_tui.model.entry import Entry
-from curator_tui.model.links import predecessors
 from curator_tui.model.strings import canonical
+from curator_tui.sources.reconcile import revisions_of
 from curator_tui.sources.records import Record
 from curator_tui.store.draft import Draft
 
@@ -18,19 +18,16 @@ _MOVED = 90
 """The same under two headings."""
 
 
-def first_wording(entry: Entry, draft: Draft) -> Entry:
-    earlier = predecessors(entry, draft.get)
-    # A decision record also replaces the one in another file, which is no wording of its own.
-    is_adr = entry.origin.get("source") == "adr"
-    shared = ("source", "place") if is_adr else ("source",)
-    own = [e for e in earlier if all(e.origin.get(key) == entry.origin.get(key) for key in shared)]
-    return [entry, *own][-1]
+def first_wordings(held: Sequence[Entry]) -> dict[str, str]:
+    """By each entry's id, that of the entry which its record first became."""
+    firsts = {entry.id: str(entry.origin.get("first") or entry.id) for entry in held}
+    return firsts | {later: entry.id for entry in held for later in revisions_of(entry)}
 
 
 def match(records: dict[str, Record], held: Sequence[Entry], draft: Draft) -> dict[str, str]:
     """By each record's id, the id that it has in the store. `held` came from the same places."""
     ids = {key: key for key in records}
-    firsts = {entry.id: first_wording(entry, draft).id for entry in held}
+    firsts = first_wordings(held)
     free = [entry for entry in held if firsts[entry.id] not in records]
     by_wording = {entry.origin.get("digest"): entry for entry in free}
     taken: set[str] = set()

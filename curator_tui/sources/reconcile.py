@@ -1,5 +1,7 @@
 """What becomes of one record, given what the store already holds."""
 
+from collections import defaultdict
+from collections.abc import Mapping
 from typing import Literal
 
 from curator_tui.model.entry import Entry
@@ -32,6 +34,11 @@ def seen_of(entry: Entry | Row) -> Row:
     return seen if isinstance(seen, dict) else {}
 
 
+def revisions_of(entry: Entry) -> list[str]:
+    later = entry.origin.get("revisions")
+    return [str(entry_id) for entry_id in later] if isinstance(later, list) else []
+
+
 def tally(name: str, ours: float, theirs: float, shared: object) -> float:
     """Add up what two sides did since they last agreed on `shared`."""
     total = max(ours + theirs - (shared if isinstance(shared, (int, float)) else theirs), 0)
@@ -39,7 +46,11 @@ def tally(name: str, ours: float, theirs: float, shared: object) -> float:
 
 
 class Reconciler:
-    def __init__(self, store: Store, draft: Draft) -> None:
+    def __init__(self, store: Store, draft: Draft, firsts: Mapping[str, str]) -> None:
+        """`firsts` knows of wordings that came in by a verdict, which no import has listed."""
+        self._later: dict[str, list[str]] = defaultdict(list)
+        for later, first in firsts.items():
+            self._later[first] += [later] if later != first else []
         self._store = store
         self._draft = draft
         self._exported = {key: entry_id for entry_id, key in exports.logged(store)}
@@ -50,14 +61,14 @@ class Reconciler:
 
     def lose(self, entry: Entry) -> bool:
         """Retire an entry whose record was deleted. False if that is no news."""
-        if entry.origin.get("gone") or entry.status == "superseded" or entry.is_purged:
+        if entry.origin.get("gone") or not entry.is_live or entry.is_purged:
             return False
         origin = origin_of(entry) | {"gone": True}
         why = f"It was deleted in {origin['source']}."
         retired = {"status": "deprecated", "status_why": why, "origin": origin}
-        writes = self._status(entry, retired, "deleted") if entry.is_live else {}
+        writes = self._status(entry, retired, "deleted")
         self._draft.update(entry.id, writes | {"origin": origin})
-        return entry.is_live
+        return True
 
     def admit(self, entry_id: str, record: Record) -> Result:
         values = record.values
@@ -97,8 +108,7 @@ class Reconciler:
 
     def _line(self, first: Entry) -> list[Entry]:
         """An entry and the later wordings that its source gave it, oldest first."""
-        later = origin_of(first).get("revisions")
-        ids = [str(entry_id) for entry_id in later] if isinstance(later, list) else []
+        ids = dict.fromkeys([*revisions_of(first), *self._later.get(first.id, ())])
         found = filter(None, map(self._draft.get, ids))
         return [first, *(entry for entry in found if entry.status != "withdrawn")]
 
@@ -129,6 +139,8 @@ class Reconciler:
         standing = [entry for entry in live if entry not in unreviewed]
         replaced = (standing or live)[-1].id if live else None
         successor = values | {"status": "proposed", "supersedes": replaced}
+        if record.source:
+            successor["origin"] = values["origin"] | {"first": first.id}
         if self._was_rejected(successor) or not self._put(new_id, successor):
             return False
         for entry in unreviewed:

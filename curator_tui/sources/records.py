@@ -67,7 +67,7 @@ class Complete(NamedTuple):
     source: str
     place: str
     unread: tuple[str, ...] = ()
-    """Places within it for which that does not hold."""
+    """The places within it, or the source's own ids, for which that does not hold."""
 
 
 Item = Record | Problem | Notice | Complete
@@ -94,8 +94,8 @@ class Source(NamedTuple):
     """Where it may be for the repo at this root. `recognise` has the last word."""
     private: bool = False
     """It needs consent to enter a committed store."""
-    deletes: bool = False
-    """It retires a record by deleting it from its folder."""
+    own_files: str = ""
+    """Set if it retires a record by deleting it: a pattern for files that are named by their id."""
     is_markdown: bool = False
     removable: bool = False
     """Agents read its files, and a memory can be cut out of them."""

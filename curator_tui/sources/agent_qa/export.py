@@ -52,11 +52,15 @@ def export(workspace: Workspace, scope: Scope, folder: Path | None) -> Sent:
     sent = Sent()
     if not by_key:
         return sent
-    place = place_of(folder, Target(workspace.root, scope))
+    place, is_new = place_of(folder, Target(workspace.root, scope)), not folder.exists()
     with locked(folder), workspace.change(scope, exports.VERB) as draft:
         for key, entries in by_key.items():
             try:
-                _export(folder, place, key, _as_they_are_now(entries, draft), draft, sent)
+                now = _as_they_are_now(entries, draft)
+                if not _was_deleted(folder, key, now, None if is_new else place):
+                    _export(folder, place, key, now, draft, sent)
+                elif live := [entry.short_id for entry in now if entry.is_live]:
+                    sent.notices.append(f"agent-qa deleted {live[-1]}, so it is not written again.")
             except (CuratorError, OSError) as error:
                 sent.problems.append(Problem(entries[-1].short_id, str(error)))
     return sent
@@ -74,6 +78,12 @@ def _key(entry: Observation) -> str:
     return "obs_" + "-".join(syllables[at] + syllables[at + 1] for at in range(0, 20, 2))
 
 
+def _was_deleted(folder: Path, key: str, entries: list[Observation], place: str | None) -> bool:
+    """That is how agent-qa retires one. `place` is None for a folder that never held any."""
+    was_there = any(e.origin.get("gone") or e.origin.get("place", "") == place for e in entries)
+    return was_there and not any(_path(folder, entry, key).exists() for entry in entries)
+
+
 def _export(
     folder: Path, place: str, key: str, entries: list[Observation], draft: Draft, sent: Sent
 ) -> None:
@@ -82,11 +92,6 @@ def _export(
     path = _path(folder, entry, key)
     exists = path.exists()
     if not (exists or entry.is_live or entry.status == "deprecated"):
-        return
-    # agent-qa retires an observation by deleting its file.
-    if not exists and any(origin_of(e).get("place") == place for e in entries):
-        if entry.is_live:
-            sent.notices.append(f"agent-qa deleted {entry.short_id}, so it was not written again.")
         return
     header, body = _header(entry, key), entry.text
     ours = _as_imported(path, header, body)

@@ -45,4 +45,4 @@ def find(root: Path) -> Iterator[Path]:
     yield memory_folder(root)
 
 
-SOURCE = Source(document.NAME, "agent-qa", recognise, read, find, deletes=True)
+SOURCE = Source(document.NAME, "agent-qa", recognise, read, find, own_files="obs_.*")

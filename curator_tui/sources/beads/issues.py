@@ -14,17 +14,18 @@ _CLOSING = "closed"
 _FEWEST_WORDS = 3
 _CLOSED_IN_BULK = 5
 # What a closing remark or a progress note says without saying anything.
-_ROUTINE = (
-    "a all already an and are as at auto been by closed closing commit commits complete completed"
-    " done duplicate finished fix fixed for has implemented implementation in into is issue it"
-    " main merged now of on pass passed passing pr pushed resolved see stale starting superseded"
-    " task test tests the this to verified via was with work working"
-).split()
+_ROUTINE = """
+a all already an and are as at auto been by closed closing commit commits complete completed done
+duplicate finished fix fixed for has implemented implementation in into is issue it main merged now
+of on pass passed passing pr pushed resolved see stale starting superseded task test tests the this
+to verified via was with work working
+"""
+_ROUTINE_WORDS = frozenset(_ROUTINE.split())
 
 
 def records(where: str, row: Row) -> Iterator[Record]:
     status, issue_id = text_at(row, "status").lower(), text_at(row, "id")
-    is_passing = text_at(row, "id").count("-wisp-") or row.get("ephemeral") or row.get("wisp")
+    is_passing = "-wisp-" in issue_id or row.get("ephemeral") or row.get("wisp")
     if is_passing or status == "tombstone":
         return
     reason, notes = (text_at(row, key) for key in ("close_reason", "notes"))
@@ -59,7 +60,7 @@ def records(where: str, row: Row) -> Iterator[Record]:
 def _says_something(text: str) -> bool:
     # Ids, hashes and counts are no words. Scripts without spaces count by the character.
     words = re.findall(r"[\u3040-\u9fff]{1,2}|[^\W\d_]{2,}", re.sub(r"[!-~]*\d[!-~]*", "", text))
-    return sum(word.lower() not in _ROUTINE for word in words) >= _FEWEST_WORDS
+    return sum(word.lower() not in _ROUTINE_WORDS for word in words) >= _FEWEST_WORDS
 
 
 def without_bulk_closings(items: Iterable[Item]) -> list[Item]:

@@ -140,4 +140,6 @@ class _Project:
             )
 
 
-SOURCE = Source(rows.NAME, "Blackbox", recognise, read, find, deletes=True)
+SOURCE = Source(
+    rows.NAME, "Blackbox", recognise, read, find, own_files=r"(thread-|packet-)?[0-9a-f]+"
+)

@@ -153,8 +153,8 @@ def _read(layout: Layout, path: Path, target: Target) -> Iterator[Item]:
     yield from _items(layout, folder, results, path)
     if left_out := [file.name for file in passing if file.is_relative_to(path)]:
         yield Notice(f"Left out {', '.join(left_out)}: the state of the work, which soon changes.")
-    if not any(isinstance(result, Problem) for result in results):
-        yield Complete(layout.name, folder.place(path), tuple(map(folder.place, passing)))
+    unread = [*passing, *(Path(one.where) for one in results if isinstance(one, Problem))]
+    yield Complete(layout.name, folder.place(path), tuple(map(folder.place, unread)))
 
 
 def _items(

@@ -10,7 +10,7 @@ from curator_tui.text.markdown.blocks import BULLET, units
 
 _LONGEST_TOPIC = 1500
 """In characters. A longer section would crowd out everything else that is recalled with it."""
-_WORDS_OF_A_SENTENCE = 8
+_WORDS_OF_A_SENTENCE = 11
 _PARTS_OF_A_LESSON = (
     "mistake|problem|symptom|issue|what happened|what went wrong|(?:root )?cause|context|trigger"
     "|correction|pattern|fix|solution|rule|lesson|learning|prevention|why|how to apply|action"
@@ -63,8 +63,11 @@ def lessons(page: Page) -> Iterator[Memory]:
         if section.level > 1 and parts and sum(map(bool, parts)) * 2 >= len(parts):
             taken = page.end_of(section)
             found = [_whole(page, section._replace(end=taken))]
+        elif not section.headings:
+            found = list(_listed(page, section))
         else:
-            found = list(_topic(page, section) if section.headings else _listed(page, section))
+            # A date in the heading marks one incident, of which the bullets are parts.
+            found = list(_topic(page, section, None if day_in(section.heading) else 0))
         for memory in found:
             memory.values["created"] = day_in(section.title or "")
             yield memory
@@ -86,11 +89,14 @@ def is_preamble(page: Page, memory: Memory) -> bool:
     return is_paragraph and bool(re.search(about, memory.values["text"]))
 
 
-def _topic(page: Page, section: Section) -> Iterator[Memory]:
+def _topic(
+    page: Page, section: Section, words: int | None = _WORDS_OF_A_SENTENCE
+) -> Iterator[Memory]:
+    """A list is split if its items have this many words on average. With None, it is not."""
     parts = list(statements_in(page, section))
     texts = [part.values["text"] for part in parts]
     is_list = all(BULLET.match(page.lines[part.spans[0].start]) for part in parts)
-    are_sentences = sum(len(text.split()) for text in texts) >= _WORDS_OF_A_SENTENCE * len(texts)
+    are_sentences = words is not None and len(" ".join(texts).split()) >= words * len(texts)
     if len(parts) < 2 or (is_list and are_sentences):
         yield from parts
     elif sum(map(len, texts)) <= _LONGEST_TOPIC:

@@ -68,7 +68,8 @@ async def _import_memory(controller: Controller) -> list[str]:
     )
     if any(source.private for source in sources):
         intro += " What is private stays so: it is never committed."
-    options = [(source.label(controller.workspace.root), True) for source in sources]
+    root = controller.workspace.root
+    options = [(f"{s.title} (private)" if s.private else s.shown(root), True) for s in sources]
     if not (ticked := await controller.app.push_screen_wait(Checklist("Import", intro, options))):
         return []
     bound: list[tuple[Found, Scope]] = [

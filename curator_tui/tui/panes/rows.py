@@ -46,11 +46,10 @@ def entry_row(entry: Entry, place: Place, *, marked: bool, new: bool, warned: bo
         cells.append((f"({entry.branch or 'detached'}) ", "warn"))
     elif entry.scope != "project":
         cells.append((f"({entry.scope}) ", "muted"))
-    # Of the headings that an imported entry stood under, the last says most.
-    is_trail = entry.title and "file" in entry.origin
-    headline = one_line((entry.title or "").rpartition(" > ")[2]) if is_trail else entry.headline
-    cells.append((headline, "plain" if entry.is_live else "muted"))
+    is_memory = entry.title and "file" in entry.origin
+    lead, rest = describe.lead_and_rest(entry) if is_memory else (entry.headline, entry.text)
+    cells.append((lead, "plain" if entry.is_live else "muted"))
     if entry.title and not entry.text.startswith(entry.title):
-        cells.append((f": {one_line(entry.text)}", "muted"))
+        cells.append((f": {one_line(rest)}", "muted"))
     age = times.age(Thread.last_activity.of(entry) or entry.created)
     return Row(cells, f"new {age}" if new and age != "now" else age, marked=marked)
