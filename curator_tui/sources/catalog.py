@@ -6,7 +6,6 @@ from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from curator_tui import git
 from curator_tui.errors import CuratorError
 from curator_tui.instructions.agents.registry import kind_of
 from curator_tui.model.names import SCOPES, Scope
@@ -17,7 +16,7 @@ from curator_tui.sources.beads import store as beads
 from curator_tui.sources.blackbox import store as blackbox
 from curator_tui.sources.importer import Report, import_records
 from curator_tui.sources.memory.layouts import ANY_FILE, LAYOUTS
-from curator_tui.sources.places import is_within, place_of
+from curator_tui.sources.places import ignored, place_of
 from curator_tui.sources.reading import head
 from curator_tui.sources.records import Complete, Item, Problem, Record, Source, Target, guarded
 from curator_tui.store.places import STORE_FOLDER
@@ -74,23 +73,15 @@ def find_sources(workspace: Workspace, only: Container[str] | None = None) -> li
 
 def with_privacy(root: Path, found: list[Found]) -> list[Found]:
     """Notes which of the repo's Markdown memories git ignores."""
-    inside = {
-        one: one.path.resolve().relative_to(root).as_posix()
+
+    def is_ignored(path: Path) -> bool:
+        files = [path] if path.is_file() else list(path.rglob("*.[mM][dD]"))
+        return bool(files) and len(ignored(root, files)) == len(files)
+
+    return [
+        one._replace(is_ignored=one.source.is_markdown and is_ignored(one.path.resolve()))
         for one in found
-        if one.source.is_markdown and one.path.resolve().is_relative_to(root)
-    }
-    listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--")
-    literal = [f":(literal){name}" for name in inside.values()]
-    public = git.paths(root, *listing, *literal) if inside else None
-    if public is None:
-        return found
-    files = [name for name in public if name.lower().endswith(".md")]
-
-    def is_ignored(one: Found) -> bool:
-        is_public = one not in inside or any(is_within(name, inside[one]) for name in files)
-        return not is_public and (one.path.is_file() or any(one.path.iterdir()))
-
-    return [one._replace(is_ignored=is_ignored(one)) for one in found]
+    ]
 
 
 def recognise(path: Path) -> list[Found]:

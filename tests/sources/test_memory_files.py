@@ -233,6 +233,28 @@ def test_memory_that_git_ignores_is_private(filled):
     assert "make lint" not in log_text(filled)
 
 
+def test_an_ignored_file_among_shared_ones_is_left_out(filled):
+    filled.write(".gitignore", "scratch/\n")
+    filled.write(".claude/agent-memory/reviewer/scratch/today.md", "Not for the team\n")
+    assert "1 file that git ignores" in filled.ok("import").err
+    assert "Not for the team" not in log_text(filled) and "early returns" in log_text(filled)
+
+
+def test_lessons_in_any_language_and_records_named_by_date(repo):
+    story = "**Kontext:** Es war kaputt.\n\n**Regel:** Erst testen."
+    repo.write("tasks/lessons.md", f"## Tests\n\n{story}\n\n## 2026-01-02\n- One\n- Two\n")
+    repo.write(
+        "memory-bank/decisionLog.md", "## Decision\n\nUse axios\n\n## Rationale\n\nLess code\n"
+    )
+    old = "# ADR-2026-07-11-old: Poll\n\n**Status:** superseded by\nADR-2026-07-28-new\n\nPoll it."
+    repo.write("docs/decisions/2026-07-11-old.md", old)
+    repo.write("docs/decisions/2026-07-28-new.md", "# Push\n\nPush it.")
+    repo.ok("import")
+    assert repo.texts("list", "rule") == [story, "One", "Two"]
+    assert the(repo, "axios")["why"] == "Less code"
+    assert_fields(the(repo, "Poll it"), title="Poll", superseded_by=repo.id_of("Push it"))
+
+
 def test_gemini_memory_of_this_repo_is_private(repo, homes):
     home = homes["HOME"] / ".gemini"
     projects = {str(repo.root / "web"): "web", "/somewhere/else": "else"}

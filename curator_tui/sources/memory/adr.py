@@ -15,6 +15,10 @@ _WHYS = ("rationale|reasons?|reasoning|why", "context.*|background|problem.*|mot
 _FACTS = r"status|date|created|deciders?|authors?|tags|superseded(?: by)?|supersedes"
 _RETIRED = ("superseded", "superceded", "deprecated", "rejected", "withdrawn", "obsolete")
 _NUMBER = r"(?i)(?:adr)?[-_ #]*(\d{1,5})(?!\d|-\d\d-\d\d)"
+_NUMBERING = (
+    r"(?i)^(\[?adr[-_ ]*\d[\w-]*\]?( \([\d-]+\))?:|adr \([\d-]+\):"
+    r"|\[?(adr[-_ ]*)?\d[\d-]*\]?(\s*[-–—:.]+|\s))\s*"
+)
 _LONGEST = {"text": 1200, "why": 600}
 """In characters. An approved decision is in every prompt, and the rest is in its file."""
 
@@ -62,10 +66,11 @@ def _leads_to(start: _Adr, end: _Adr, adrs: list[_Adr], id_of: Callable[[Page], 
 def _named(mention: str, own: _Adr, adrs: Sequence[_Adr]) -> _Adr | None:
     """The record that a text starts by naming, by its file or its number."""
     others = [adr for adr in adrs if adr is not own] if mention else []
-    if file := re.match(r"\W*(?:\[[^\]]*\]\()?[^\s()]*?([^\s()/]+\.md)", mention):
-        for adr in others:
-            if adr.page.path.name.lower() == file[1].lower():
-                return adr
+    first = re.match(r"[\s*_`]*(?:\[[^\]]*\]\()?([^\s()]*)", mention.lower())
+    name = (first[1] if first else "").rpartition("/")[2].strip("[]*_`.,;").removesuffix(".md")
+    for adr in others:
+        if adr.page.path.stem.lower() in (name, name.removeprefix("adr-")):
+            return adr
     number = _number(mention.lstrip("[*_` "))
     same = [adr for adr in others if number is not None and _number(adr.page.path.name) == number]
     beside = [adr for adr in same if adr.page.path.parent == own.page.path.parent] or same
@@ -81,15 +86,19 @@ def _read(page: Page, name: str) -> _Adr | None:
     facts = dict(filter(None, (labelled(_untabled(line), _FACTS) for line in opening[::-1])))
     facts |= {key.replace("_", " ").replace("-", " "): value for key, value in page.header.items()}
     status = (facts.get("status") or _part(page, "status")).strip()
+    if status.lower().endswith(" by"):
+        status += " " + "".join(
+            re.findall(rf"{re.escape(status)}\s*\n(.*)", "\n".join(opening))[:1]
+        )
     decided = _part(page, _DECISION) or _labelled_paragraph(page, "decision")
     if not (decided or status or re.match(r"(?i)(adr\W?)?\d", page.path.name)):
         return None
     heading = next((s.heading for s in page.sections if s.level == 1), "")
     heading = heading or page.header.get("title") or PurePosixPath(page.name).stem
-    title = re.sub(r"(?i)^\[?(adr[-_ ]*)?\d[\d-]*\]?(\s*[-–—:.]+\s*|\s+)", "", heading)
+    title = re.sub(_NUMBERING, "", heading) or heading
     text, is_cut = _shortened(decided or _first_prose(page) or title, _LONGEST["text"])
     why = next(filter(None, (_part(page, names) for names in _WHYS)), "")
-    why = why or _labelled_paragraph(page, "|".join(_WHYS[:1]) + "|context")
+    why = why or _labelled_paragraph(page, f"{_WHYS[0]}|context")
     why, is_why_cut = _shortened(why, _LONGEST["why"])
     state = next(iter(re.findall(r"[^\W\d_]+", status.lower())), "")
     successor = re.search(r"(?i)super[sc]eded[*_]*\s+by[*_:]*\s*(.*)", status)

@@ -56,12 +56,12 @@ def memories(pages: Sequence[Page]) -> Iterator[Memory | Problem]:
     by_name = {page.name.lower(): page for page in pages if not is_index(page.path)}
     pointers: dict[str, list[tuple[str, Span]]] = defaultdict(list)
     for index in (page for page in pages if is_index(page.path)):
-        for section in index.sections:
-            for name, said, at in list(_pointers(index, section)):
-                if name in by_name or not said:
-                    said = ": ".join(filter(None, [section.title, said])) if said else ""
-                    pointers[name].append((said, index.span(at, at + 1)))
-                    index.lines[at] = ""
+        for section, at, name, said in list(_pointers(index)):
+            # A remark on a file that is not here is a memory of its own.
+            if name in by_name or not said:
+                said = ": ".join(filter(None, [section.title, said])) if said else ""
+                pointers[name].append((said, index.span(at, at + 1)))
+                index.lines[at] = ""
         yield from statements(index)
     for name, page in by_name.items():
         try:
@@ -70,17 +70,17 @@ def memories(pages: Sequence[Page]) -> Iterator[Memory | Problem]:
             yield Problem(str(page.path), str(error))
 
 
-def _pointers(index: Page, section: Section) -> Iterator[tuple[str, str, int]]:
-    """The lines that are a link and a remark: the file, the remark and the line's number."""
+def _pointers(index: Page) -> Iterator[tuple[Section, int, str, str]]:
+    """The lines that are a link and a remark, each with the file's name and the remark."""
     code = [range(block.start, block.end) for block in index.blocks if block.kind == "code"]
-    for at in range(section.body, section.end):
+    for section, at in ((s, at) for s in index.sections for at in range(s.body, s.end)):
         found = re.fullmatch(_POINTER, index.lines[at].strip())
         following = "".join(index.lines[at + 1 : at + 2])
         goes_on = re.match(r"\s+\S", following) and not re.fullmatch(_POINTER, following.strip())
         if found and not goes_on and not any(at in lines for lines in code):
             file = unquote(found[1] or f"{found[2].removesuffix('.md')}.md")
             name = posixpath.normpath(posixpath.join(posixpath.dirname(index.name), file))
-            yield name.lower(), found[3].strip(), at
+            yield section, at, name.lower(), found[3].strip()
 
 
 def _memory(page: Page, pointers: list[tuple[str, Span]]) -> Iterator[Memory]:

@@ -49,7 +49,7 @@ def _learning(page: Page, section: Section, kind: str, name: str) -> Row | None:
 
     summary, why = taken("summary"), taken("details")
     rest = [page.text(part.start, page.end_of(part)) for part in parts.values()]
-    opening = re.sub(r"\n-{3,}$", "", "\n".join(own).strip()).strip("-\n" if not any(own) else "")
+    opening = re.sub(r"(^|\n)-{3,}$", "", "\n".join(own).strip())
     text = "\n\n".join(filter(None, [summary, opening.strip(), *rest])) or why
     if not text:
         return None

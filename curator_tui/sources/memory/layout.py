@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from curator_tui.git import main_checkout
 from curator_tui.model.names import LaneName
-from curator_tui.model.strings import digest, fingerprint
+from curator_tui.model.strings import digest, fingerprint, plural
 from curator_tui.sources.memory import released
 from curator_tui.sources.memory.page import Memory, Page
-from curator_tui.sources.places import place_of
+from curator_tui.sources.places import ignored, place_of
 from curator_tui.sources.records import (
     Complete,
     Item,
@@ -127,7 +127,7 @@ def _recognise(layout: Layout, path: Path) -> bool:
     # A folder that was emptied still has something to tell: that its memories are gone.
     files = _files(layout, home)
     return any(file.is_relative_to(path) for file in files) or (
-        path == home and path.is_dir() and not any(path.iterdir())
+        path == home and not layout.private and path.is_dir() and not any(path.iterdir())
     )
 
 
@@ -143,9 +143,13 @@ def _read(layout: Layout, path: Path, target: Target) -> Iterator[Item]:
         path = path.parent
     files = _files(layout, home)
     passing = [f for f, name in files.items() if re.fullmatch(layout.passing, name) and f != path]
+    wanted = [file for file in files if file.is_relative_to(path)]
+    private = ignored(target.root, wanted) if target.scope == "project" else []
+    # A source that is ignored as a whole has needed consent to come this far.
+    private = private if len(private) < len(wanted) else []
     pages: list[Page] = []
     results: list[Memory | Problem | Notice] = []
-    for file in (file for file in files if file not in passing):
+    for file in (file for file in files if file not in (*passing, *private)):
         for opened in guarded(file, map(Page, [file], [files[file]])):
             (results.append(opened) if isinstance(opened, Problem) else pages.append(opened))
     folder = Folder(home, pages, target, layout.name)
@@ -153,7 +157,11 @@ def _read(layout: Layout, path: Path, target: Target) -> Iterator[Item]:
     yield from _items(layout, folder, results, path)
     if left_out := [file.name for file in passing if file.is_relative_to(path)]:
         yield Notice(f"Left out {', '.join(left_out)}: the state of the work, which soon changes.")
-    unread = [*passing, *(Path(one.where) for one in results if isinstance(one, Problem))]
+    if private:
+        yield Notice(
+            f"Left out {plural(len(private), 'file')} that git ignores. --private reads all."
+        )
+    unread = [*passing, *private, *(Path(one.where) for one in results if isinstance(one, Problem))]
     yield Complete(layout.name, folder.place(path), tuple(map(folder.place, unread)))
 
 

@@ -1,8 +1,10 @@
 """One Markdown file, as sections that know their headings and their lines."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -81,7 +83,7 @@ class Page:
         above: dict[int, str] = {}
         for block, end in zip(headings, ends[1:], strict=True):
             title = heading_title(self.lines[block.start : block.end])
-            is_idle = block.level == 1 and re.fullmatch(_SAYS_NOTHING, title)
+            is_idle = re.fullmatch(_SAYS_NOTHING if block.level == 1 else "(?i)lessons", title)
             above = {level: held for level, held in above.items() if level < block.level}
             above[block.level] = "" if is_idle else title
             trail = tuple(filter(None, above.values()))
@@ -90,7 +92,8 @@ class Page:
 
     def below(self, section: Section) -> Iterator[Section]:
         """Its subsections, at any depth."""
-        for later in self.sections[self.sections.index(section) + 1 :]:
+        after = bisect_left(self.sections, section.end, lo=1, key=attrgetter("start"))
+        for later in map(self.sections.__getitem__, range(after, len(self.sections))):
             if later.level <= section.level:
                 return
             yield later

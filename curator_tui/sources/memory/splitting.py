@@ -47,8 +47,17 @@ def statements_in(page: Page, section: Section) -> Iterator[Memory]:
 def topics(page: Page) -> Iterator[Memory]:
     """Each section, unless it is long or is a list of sentences that stand alone."""
     subject = re.sub("[-_]+", " ", PurePosixPath(page.name).stem).capitalize()
-    for section in page.sections:
-        for memory in _topic(page, section):
+    reason = None
+    for section, following in zip(page.sections, [*page.sections[1:], None], strict=True):
+        if section is reason:
+            continue
+        found = list(_topic(page, section))
+        # Logs of decisions put the why under a heading of its own.
+        if following and following.heading.lower() == "rationale" and len(found) == 1:
+            reason, span = following, found[0].spans[0]._replace(end=following.end)
+            why = page.text(following.body, following.end)
+            found = [Memory(found[0].values | {"why": why}, (span,))]
+        for memory in found:
             memory.values["title"] = memory.values["title"] or subject
             yield memory
 
@@ -65,12 +74,21 @@ def lessons(page: Page) -> Iterator[Memory]:
             found = [_whole(page, section._replace(end=taken))]
         elif not section.headings:
             found = list(_listed(page, section))
+        elif _is_one_incident(page, section):
+            found = [_whole(page, section)]
         else:
-            # A date in the heading marks one incident, of which the bullets are parts.
-            found = list(_topic(page, section, None if day_in(section.heading) else 0))
+            found = list(_topic(page, section, words=0))
         for memory in found:
             memory.values["created"] = day_in(section.title or "")
             yield memory
+
+
+def _is_one_incident(page: Page, section: Section) -> bool:
+    """In any language: its heading has a date and a title, or its paragraphs have labels."""
+    text = page.text(section.body, section.end)
+    labels = re.findall(r"(?m)^\*\*([^*\n]{1,25}?)(?:[:：]\*\*|\*\*[:：])", text)
+    is_titled = day_in(section.heading) and re.search(r"[^\W\d]{2}", section.heading)
+    return bool(text) and bool(is_titled or len(labels) == len(set(labels)) > 1)
 
 
 def _listed(page: Page, section: Section) -> Iterator[Memory]:
@@ -89,14 +107,12 @@ def is_preamble(page: Page, memory: Memory) -> bool:
     return is_paragraph and bool(re.search(about, memory.values["text"]))
 
 
-def _topic(
-    page: Page, section: Section, words: int | None = _WORDS_OF_A_SENTENCE
-) -> Iterator[Memory]:
-    """A list is split if its items have this many words on average. With None, it is not."""
+def _topic(page: Page, section: Section, words: int = _WORDS_OF_A_SENTENCE) -> Iterator[Memory]:
+    """A list is split if its items have this many words on average."""
     parts = list(statements_in(page, section))
     texts = [part.values["text"] for part in parts]
     is_list = all(BULLET.match(page.lines[part.spans[0].start]) for part in parts)
-    are_sentences = words is not None and len(" ".join(texts).split()) >= words * len(texts)
+    are_sentences = len(" ".join(texts).split()) >= words * len(texts)
     if len(parts) < 2 or (is_list and are_sentences):
         yield from parts
     elif sum(map(len, texts)) <= _LONGEST_TOPIC:
