@@ -105,7 +105,7 @@ def admit(
     for key in reporting(progress, "Importing", batch.records):
         record = batch.records[key]
         is_private = record.source and draft.scope == "private"
-        if is_private and _is_shared(workspace, key, record):
+        if key not in ids or (is_private and _is_shared(workspace, key, record)):
             results["known"] += 1
         else:
             results[reconciler.admit(ids[key], record)] += 1

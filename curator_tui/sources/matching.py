@@ -25,7 +25,10 @@ def first_wordings(held: Sequence[Entry]) -> dict[str, str]:
 
 
 def match(records: dict[str, Record], held: Sequence[Entry], draft: Draft) -> dict[str, str]:
-    """By each record's id, the id that it has in the store. `held` came from the same places."""
+    """By each record's id, its id in the store. One that is left out needs no entry.
+
+    `held` are the entries that came from the same places.
+    """
     ids = {key: key for key in records}
     firsts = first_wordings(held)
     free = [entry for entry in held if firsts[entry.id] not in records]
@@ -36,11 +39,15 @@ def match(records: dict[str, Record], held: Sequence[Entry], draft: Draft) -> di
         if not record.spans or draft.get(key):
             continue
         same = by_wording.get(record.values["origin"]["digest"])
+        pieces = _made_earlier(record, draft, records)
         if same and firsts[same.id] not in taken:
             ids[key] = same.id
             taken.add(firsts[same.id])
-        elif earlier := _from_first_release(record, draft, records):
-            ids[key] = earlier
+        elif record.is_unnamed and not all(_is_part(piece, record) for piece in pieces):
+            # It was cut differently then, and is part of a longer entry.
+            del ids[key]
+        elif pieces and _take_over(pieces[0], record, draft):
+            ids[key] = pieces[0].id
         elif record.is_unnamed:
             new[key] = record
     by_place: dict[object, list[Entry]] = defaultdict(list)
@@ -67,24 +74,26 @@ def _likeness(record: Record, entry: Entry) -> float:
     return ratio(record.values["text"], entry.text, score_cutoff=least)
 
 
-def _from_first_release(record: Record, draft: Draft, records: dict[str, Record]) -> str | None:
-    """The entry that version 0.1 made of it. That is noted on the entry, for the next time."""
-    found = [draft.get(key) for key in record.earlier_ids if key not in records]
+def _made_earlier(record: Record, draft: Draft, records: dict[str, Record]) -> list[Entry]:
+    """The entries that version 0.1 made of it, if they hold all of it."""
+    found = (draft.get(key) for key in record.earlier_ids if key not in records)
     pieces = [entry for entry in found if entry and entry.status != "withdrawn"]
-    if not pieces or len(pieces) < len(record.earlier_ids):
-        return None
-    entry, origin = pieces[0], record.values["origin"]
-    # It may be in several files, or under two headings. The first of them takes the entry.
+    return pieces if len(pieces) == len(record.earlier_ids) else []
+
+
+def _is_part(entry: Entry, record: Record) -> bool:
+    return canonical(entry.text) in canonical(record.values["text"])
+
+
+def _take_over(entry: Entry, record: Record, draft: Draft) -> bool:
+    """Note on an entry of version 0.1 where it is from. Of two alike, the first record gets it."""
+    origin = record.values["origin"]
     if "place" in entry.origin:
-        return None
-    if not record.is_unnamed and entry.origin.get("digest") != origin["digest"]:
-        return None
-    writes: dict[str, object] = {"origin": {**entry.origin, **origin}}
-    if (
-        entry.is_proposed
-        and not entry.title
-        and canonical(entry.text) in canonical(record.values["text"])
-    ):
+        return False
+    # If its words have changed since, the digest stays, and they come up for review.
+    known = origin if record.is_unnamed else {"source": origin["source"], "place": origin["place"]}
+    writes: dict[str, object] = {"origin": {**entry.origin, **known}}
+    if record.is_unnamed and entry.is_proposed and not entry.title:
         writes["title"] = record.values.get("title")
     draft.update(entry.id, writes)
-    return entry.id
+    return True

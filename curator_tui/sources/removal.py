@@ -9,6 +9,7 @@ from curator_tui.errors import CuratorError
 from curator_tui.files import decode
 from curator_tui.instructions.plan import FileChange
 from curator_tui.model.entry import Entry
+from curator_tui.model.strings import canonical
 from curator_tui.review.removals import Removal
 from curator_tui.sources import catalog
 from curator_tui.sources.arrivals import imported_sources
@@ -66,7 +67,8 @@ def _record_of(entry: Entry, records: Sequence[Record]) -> Record | None:
         if "place" in entry.origin:
             is_same &= origin["place"] == entry.origin["place"] or record.id == entry.id
         else:
-            is_same = record.earlier_ids == (entry.id,) and (is_same or record.is_unnamed)
+            is_same |= canonical(record.values["text"]) == canonical(entry.text)
+            is_same &= record.earlier_ids == (entry.id,)
         if is_same:
             return record
     return None

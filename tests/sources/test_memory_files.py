@@ -187,6 +187,7 @@ def test_a_long_decision_is_cut_between_paragraphs_and_says_so(repo):
     [
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
         lambda text: text.encode("utf-16"),
+        lambda text: text.replace(" ", "\xa0"),
         lambda text: "\n" + text.replace("\n\n", "\n \n\n") + "\n\n",
     ],
 )
@@ -216,7 +217,7 @@ def test_a_file_that_cannot_be_read_is_named_and_retires_nothing(filled):
     filled.ok("import")
     filled.write(".jules/bolt.md", b"\x89PNG\0" + b"x" * 99)
     result = filled.run("import")
-    assert result.code == 1 and "bolt.md: it is not text" in result.err
+    assert result.code == 1 and "bolt.md: it holds a NUL" in result.err
     assert the(filled, "Gather")["status"] == "proposed"
 
 

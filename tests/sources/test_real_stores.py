@@ -56,13 +56,14 @@ def test_entries_of_the_first_release_are_recognised(repo):
         origin = {"source": "claude-memory", "digest": wording_digest(values)}
         return values | {"id": digest("claude-memory", "", key), "origin": origin}
 
-    texts = ("Safe to wipe", "Steps:", "Build", "Ship")
+    texts = ("Safe to wipe", "Steps:", "Build", "Ship\n```\nmake\n```")
     repo.load(
         *(released(fingerprint(text), text=text) for text in texts),
         released("db", text="It is real.", title="DB", status="active"),
     )
     repo.write(
-        ".claude/memory/MEMORY.md", "## Staging\n- Safe to wipe\n\nSteps:\n- Build\n- Ship\n"
+        ".claude/memory/MEMORY.md",
+        "## Staging\n- Safe to wipe\n\nSteps:\n- Build\n- Ship\n## Tools\n```\nmake\n```\n",
     )
     repo.write(".claude/memory/db.md", "---\nname: DB\ndescription: Tests\n---\nIt is real.\n")
     assert_fields(import_twice(repo), added=0, changed=0, retired=0)

@@ -91,7 +91,8 @@ def _read(page: Page, name: str) -> _Adr | None:
             re.findall(rf"{re.escape(status)}\s*\n(.*)", "\n".join(opening))[:1]
         )
     decided = _part(page, _DECISION) or _labelled_paragraph(page, "decision")
-    if not (decided or status or re.match(r"(?i)(adr\W?)?\d", page.path.name)):
+    is_numbered = re.match(r"(?i)(adr\W?)?\d", page.path.name)
+    if not (decided or status or (is_numbered and page.blocks)):
         return None
     heading = next((s.heading for s in page.sections if s.level == 1), "")
     heading = heading or page.header.get("title") or PurePosixPath(page.name).stem

@@ -58,8 +58,9 @@ class Page:
         self.data = data or read_limited(path, _MOST_MEGABYTES, "a memory file")
         text = decode(self.data, str(path))[0]
         if "\0" in text:
-            raise CuratorError("it is not text")
-        self.lines: list[str] = list(map(str, split_lines(text)))
+            raise CuratorError("it holds a NUL character, so it is not text")
+        # Pasted text has no-break spaces, after which `#` and `-` start no heading or bullet.
+        self.lines: list[str] = [line.replace("\xa0", " ") for line in split_lines(text)]
         self.header = {k: v.strip("\"'") for k, v in front_matter.read(self.lines).items()}
         self.top = front_matter.length(self.lines)
         self._blank_what_curator_rendered()

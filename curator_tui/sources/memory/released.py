@@ -4,6 +4,7 @@ It knew no headings or sub-folders, and cut at every bullet. Its entries are rec
 """
 
 import re
+from functools import lru_cache
 
 from curator_tui.git import main_checkout
 from curator_tui.model.strings import digest, fingerprint
@@ -23,23 +24,27 @@ def ids(page: Page, memory: Memory, target: Target) -> tuple[str, ...]:
     if not is_index(page.path):
         return ()
     span = memory.spans[0]
-    texts = _statements(page.lines[span.start : span.end])
-    return tuple(digest(NAME, space, fingerprint(text)) for text in texts)
+    by_line = _statements(page)
+    texts = dict.fromkeys(by_line[at] for at in range(span.start, span.end) if at in by_line)
+    return tuple(digest(NAME, space, text) for text in texts)
 
 
-def _statements(lines: list[str]) -> list[str]:
-    found: list[list[str]] = []
+@lru_cache(maxsize=1)
+def _statements(page: Page) -> dict[int, str]:
+    """By line, the fingerprint of the statement that it was part of."""
+    found: list[dict[int, str]] = []
     fenced = is_open = False
-    for line in lines:
+    for at, line in enumerate(page.lines[page.top :], start=page.top):
         is_fence = line.lstrip().startswith(("```", "~~~"))
         if found and (fenced or is_fence):
-            found[-1].append(line)
-        elif not line.strip():
+            found[-1][at] = line
+        elif re.match(r"#{1,6}\s|\s*$|---+$|\s*<!--.*-->\s*$", line):
             is_open = False
         elif is_open and not re.match(_BULLET, line):
-            found[-1].append(line)
+            found[-1][at] = line
         else:
-            found.append([re.sub(rf"^\s*{_BULLET}", "", line)])
+            found.append({at: re.sub(rf"^\s*{_BULLET}", "", line)})
             is_open = True
         fenced ^= is_fence
-    return ["\n".join(held) for held in found]
+    prints = (fingerprint("\n".join(lines.values())) for lines in found)
+    return {at: text for lines, text in zip(found, prints, strict=True) for at in lines}
