@@ -15,7 +15,7 @@ from curator_tui.model.lanes import LANES, STANDING, Note
 from curator_tui.model.names import STATUSES
 from curator_tui.review.comments import FLAGGED
 from curator_tui.store.columns import LATEST
-from curator_tui.store.pages import Entries, Listed, Pages, count_by
+from curator_tui.store.pages import Entries, Listed, Pages
 from curator_tui.store.slices import Slice
 from curator_tui.store.store import Store
 from curator_tui.store.workspace import Workspace
@@ -69,16 +69,16 @@ def inbox(workspace: Workspace, findings: Sequence[Finding] = ()) -> list[Group]
     def checked(title: str, check: str) -> Group:
         return _finding_group(stores, title, by_check[check], today)
 
-    def by_source(kind: str, within: Slice) -> Iterator[tuple[str, Pages]]:
-        having = {name: values for name, values in within.having.items() if name != "imported"}
-        for source in sorted(
-            filter(None, count_by(stores, "imported", within._replace(having=having)))
-        ):
-            of_source = within._replace(having={**having, "imported": [source]})
-            yield f"{kind} from {imports.title_of(source)}", oldest_first(of_source)
-
     def due(title: str, entries: Entries, explain: Callable[[Entry], InboxItem]) -> Group:
         return Group(title, entries, explain, len(entries) > _MOST_UNFOLDED, is_due=True)
+
+    def imported(
+        kind: str, within: Slice, explain: Callable[[Entry], InboxItem]
+    ) -> Iterator[Group]:
+        for source, part in imports.by_source(stores, within):
+            group = due(f"{kind} from {imports.title_of(source)}", oldest_first(part), explain)
+            can_wait = within is unverified and not imports.is_markdown(source)
+            yield group._replace(collapsed=True, is_due=False) if can_wait else group
 
     # An entry that has had its verdict here is no longer another checkout's.
     abroad = [e for e in map(workspace.get, workspace.elsewhere) if e and e.is_elsewhere]
@@ -106,7 +106,7 @@ def inbox(workspace: Workspace, findings: Sequence[Finding] = ()) -> list[Group]
         Group("Edited by hand", _hand_edits(workspace, today), reasons.for_hand_edit),
         Group("Decided by an agent", Listed(paged(by_agents)), reasons.for_agent_verdict),
         Group("Proposed", oldest_first(proposed), reasons.for_proposal),
-        *(due(*group, reasons.for_proposal) for group in by_source("Proposed", proposed)),
+        *imported("Proposed", proposed, reasons.for_proposal),
         *(
             due(title, Listed(new), imports.for_arrival)
             for title, new in imports.arrivals(workspace)
@@ -118,11 +118,8 @@ def inbox(workspace: Workspace, findings: Sequence[Finding] = ()) -> list[Group]
         Group("Follow-ups", notes("followup"), reasons.for_note),
         Group("Failed tasks", oldest_first(failures), reasons.for_failure),
         Group("Stale threads", oldest_first(idle), reasons.for_stale_thread),
+        *imported("Unverified", unverified, reasons.for_unverified),
         Group("Unverified", paged(unverified), reasons.for_unverified, collapsed=True),
-        *(
-            Group(*group, reasons.for_unverified, collapsed=True)
-            for group in by_source("Unverified", unverified)
-        ),
         Group("Comments to fix", paged(misspelt), reasons.for_misspelt, collapsed=True),
         Group(
             "More from other checkouts",

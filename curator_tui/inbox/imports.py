@@ -1,10 +1,13 @@
 """What came from other tools, grouped by tool so that one verdict can cover a lot of it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from curator_tui.inbox.reasons import InboxItem
 from curator_tui.model.entry import Entry, short
+from curator_tui.store.pages import count_by
+from curator_tui.store.slices import Slice
+from curator_tui.store.store import Store
 from curator_tui.store.workspace import Workspace
 
 
@@ -12,6 +15,22 @@ def title_of(source: object) -> str:
     from curator_tui.sources.catalog import BY_NAME
 
     return BY_NAME[str(source)].title if source in BY_NAME else str(source)
+
+
+def is_markdown(source: str) -> bool:
+    """Such memory steers agents as it is, so unlike other unverified entries it is due."""
+    from curator_tui.sources.catalog import BY_NAME
+
+    return source in BY_NAME and BY_NAME[source].is_markdown
+
+
+def by_source(stores: Sequence[Store], within: Slice) -> Iterator[tuple[str, Slice]]:
+    """What was imported and is otherwise like this slice: each source, with its part."""
+    having = {name: values for name, values in within.having.items() if name != "imported"}
+    for source in sorted(
+        filter(None, count_by(stores, "imported", within._replace(having=having)))
+    ):
+        yield source, within._replace(having={**having, "imported": [source]})
 
 
 def look_for_arrivals(workspace: Workspace) -> None:

@@ -15,7 +15,7 @@ from curator_tui.sources import catalog, named_paths
 from curator_tui.sources.catalog import Found
 from curator_tui.sources.importer import Batch, Report, admit, checked
 from curator_tui.sources.records import Target
-from curator_tui.store.derived import previewed
+from curator_tui.store.derived import previewed, with_values
 from curator_tui.store.draft import Draft
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
@@ -104,5 +104,7 @@ class Arrivals:
                 # Even a comment, which needs no approval, waits to be taken in.
                 values = entry.to_dict() | {"status": "proposed"}
                 values["updated"] = values["updated"] or values["created"]
-                found[key] = previewed(key, values, f"~{number:07}", scope)
+                preview = previewed(key, values, f"~{number:07}", scope)
+                # Its file may be written again while the person is looking at it.
+                found[key] = with_values(preview, {"_version": entry.origin["digest"]})
         return found

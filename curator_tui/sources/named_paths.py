@@ -36,6 +36,8 @@ def note(workspace: Workspace, scope: Scope, imported: Iterable[tuple[str, Path]
     # Outside git the folder is the project's store, which a global import must not make.
     can_note = workspace.project.exists or (root / ".git").exists()
     if can_note and set(rows) - set(known):
-        data = json.dumps(list(dict.fromkeys([*known, *rows])), indent=1).encode()
+        # A path in the repo may be on another branch, but one outside that is gone stays so.
+        kept = [row for row in known if not Path(row[2]).is_absolute() or Path(row[2]).exists()]
+        data = json.dumps(list(dict.fromkeys([*kept, *rows])), indent=1).encode()
         with contextlib.suppress(OSError):
             write_atomically(workspace.local_folder / _FILE, data, durable=False)

@@ -34,6 +34,10 @@ _News = tuple[tuple[int, ...], dict[str, Entry]]
 """The stores' generations, and what is open in other checkouts."""
 
 
+def _versions(entries: dict[str, Entry]) -> set[tuple[str, str]]:
+    return {(key, entry.version) for key, entry in entries.items()}
+
+
 class Watcher:
     def __init__(self, controller: Controller) -> None:
         self.files = FileStatus()
@@ -84,7 +88,7 @@ class Watcher:
 
     def _show_arrivals(self, arrivals: dict[str, Entry]) -> None:
         workspace = self._controller.workspace
-        is_news, workspace.arrivals = arrivals.keys() != workspace.arrivals.keys(), arrivals
+        is_news, workspace.arrivals = _versions(arrivals) != _versions(workspace.arrivals), arrivals
         if is_news:
             self._show_news()
 

@@ -298,4 +298,5 @@ async def test_the_first_run_offers_them_after_adoption(filled):
         await ui.see("Connect agents")
         await ui.press("escape")
         await ui.see("Proposed from Lessons (4)")
+        await ui.see("14 to review")
     assert len(entries(filled)) == COUNT + 1

@@ -43,9 +43,10 @@ def folder_of(path: Path) -> Path | None:
     for folder in [path] if path.is_dir() else path.parents[:3]:
         files = files_in(folder, "*.[mM][dD]")
         has_index = any(map(is_index, files))
-        if folder.name == "memory" and (has_index or any(map(is_typed, files))):
+        signs = [(folder / ".git").exists(), any(file.stem.upper() == "README" for file in files)]
+        if folder.name == "memory" and not all(signs) and (has_index or any(map(is_typed, files))):
             return folder
-        if (folder / ".git").exists() or any(file.stem.upper() == "README" for file in files):
+        if any(signs):
             break
         if has_index and (folder == path or any(map(is_typed, files))):
             return folder
