@@ -129,3 +129,17 @@ async def test_the_open_app_offers_200_memories_as_one_decision(repo, size):
         await ui.press("g", "space", "a")
         await ui.see("Approved 200 entries")
     assert [entry["status"] for entry in repo.json("list")] == ["active"] * 201
+
+
+async def test_a_new_rule_is_edited_approved_and_rendered_from_the_app(imported):
+    imported.ok("reject", imported.id_of("3000"), imported.id_of("force-push"))
+    imported.write(LESSONS, imported.read(LESSONS) + "\n## Releases\n- Sign tags\n")
+    async with opened(imported) as ui:
+        await ui.see("New rules in Lessons (1)")
+        await ui.press("i", "e", "end", "!", "enter")
+        await ui.see("Proposed from Lessons (1)")
+        await ui.press("a")
+        await ui.see("Approved")
+    imported.ok("render")
+    assert "**Releases**: Sign tags!" in imported.read("AGENTS.md")
+    assert not offered(imported)

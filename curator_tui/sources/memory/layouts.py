@@ -97,7 +97,7 @@ LAYOUTS = (
     ),
     _CLAUDE._replace(
         name="claude-committed",
-        title="Claude's memory in the repo",
+        title="Claude's repo memory",
         locate=named(r"\.claude/memory"),
         find=in_repo(".claude/memory"),
         private=False,
@@ -105,7 +105,7 @@ LAYOUTS = (
     _SUBAGENTS,
     _SUBAGENTS._replace(
         name="claude-agents-local",
-        title="Claude's subagents, local",
+        title="Claude's local subagents",
         locate=named(r"\.claude/agent-memory-local"),
         find=in_repo(".claude/agent-memory-local"),
         private=True,

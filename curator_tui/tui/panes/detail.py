@@ -176,7 +176,9 @@ def group_view(group: Group, keys: Keys) -> Content:
         f"{plural(size, 'entry')} {'to review' if group.is_due else 'that can wait'}.\n\n"
         f"{keys['open']} unfolds or folds them. {keys['mark']} selects them all, for one verdict.\n"
     )
-    first = filter(None, map(group.entries.get, range(min(size, _SHOWN_LINKS))))
+    first = list(filter(None, map(group.entries.get, range(min(size, _SHOWN_LINKS)))))
+    if first and first[0].lane_info.standing:
+        intro += text.literal("Each that you approve goes into every prompt.\n", text.WARN)
     samples = (text.literal(f"· {one_line(describe.summary(e), 90)}", text.MUTED) for e in first)
     return text.lines([intro, *samples])
 
