@@ -106,7 +106,6 @@ def test_a_new_check_is_one_function(repo, fork):
 def test_a_new_source_is_one_declaration(repo, fork):
     read = "lambda path, _: [Record(None, {'lane': 'fact', 'text': path.read_text()}, '')]"
     source = f"Source('memo', 'Memo', lambda path: path.suffix == '.memo', {read})"
-    fork.replace("sources/catalog.py", "import Item,", "import Item, Record,")
     fork.replace("sources/catalog.py", "SOURCES = (", f"SOURCES = ({source},")
     repo.spawn("import", repo.write("one.memo", "The kiosk is offline at night"))
     assert repo.texts("list") == ["The kiosk is offline at night"]
