@@ -7,7 +7,7 @@ from itertools import filterfalse
 from typing import NamedTuple
 
 from curator_tui.checks.findings import HINT, Finding
-from curator_tui.inbox import reasons
+from curator_tui.inbox import imports, reasons
 from curator_tui.inbox.reasons import InboxItem
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
@@ -23,6 +23,8 @@ from curator_tui.store.workspace import Workspace
 FAILURE_DAYS = 30
 MOST_FINDINGS = 200
 """Of one check, in the inbox at a time. `lint` lists them all."""
+_MOST_UNFOLDED = 8
+"""Of one source's entries. More are folded, for one verdict."""
 
 _FINDING_GROUPS = {
     "conflict": "Conflicts",
@@ -39,7 +41,8 @@ class Group(NamedTuple):
     entries: Entries
     explain: Callable[[Entry], InboxItem]
     collapsed: bool = False
-    """It can wait, so it is folded and not counted as work to review."""
+    """It is folded. Unless it `is_due`, it can wait, and is not counted as work to review."""
+    is_due: bool = False
 
     def items(self) -> Iterator[InboxItem]:
         return map(self.explain, self.entries)
@@ -66,6 +69,17 @@ def inbox(workspace: Workspace, findings: Sequence[Finding] = ()) -> list[Group]
     def checked(title: str, check: str) -> Group:
         return _finding_group(stores, title, by_check[check], today)
 
+    def due(title: str, entries: Entries, explain: Callable[[Entry], InboxItem]) -> Group:
+        return Group(title, entries, explain, len(entries) > _MOST_UNFOLDED, is_due=True)
+
+    def imported(
+        kind: str, within: Slice, explain: Callable[[Entry], InboxItem]
+    ) -> Iterator[Group]:
+        for source, part in imports.by_source(stores, within):
+            group = due(f"{kind} from {imports.title_of(source)}", oldest_first(part), explain)
+            can_wait = within is unverified and not imports.is_markdown(source)
+            yield group._replace(collapsed=True, is_due=False) if can_wait else group
+
     # An entry that has had its verdict here is no longer another checkout's.
     abroad = [e for e in map(workspace.get, workspace.elsewhere) if e and e.is_elsewhere]
     abroad = [entry for entry in abroad if (entry.snoozed_until or "") <= today]
@@ -80,8 +94,10 @@ def inbox(workspace: Workspace, findings: Sequence[Finding] = ()) -> list[Group]
     flagged = Slice(statuses=["proposed"], having={"withheld": ["flagged"]})
     harvest = Slice(statuses=["proposed"], having={"withheld": ["harvested"]})
     weak = Slice(["heuristic"], having={"withheld": ["low confidence"]})
-    proposed = Slice(STANDING, ["proposed"], {"withheld": [None], "by_hand": [None]})
-    unverified = Slice(others, ["proposed"], {"withheld": [None, "low trust"]})
+    proposed = Slice(
+        STANDING, ["proposed"], {"withheld": [None], "by_hand": [None], "imported": [None]}
+    )
+    unverified = Slice(others, ["proposed"], {"withheld": [None, "low trust"], "imported": [None]})
     misspelt = Slice(["comment"], ["active"], {"kind": [FLAGGED]})
     groups = [
         Group("Blocked and disputed", notes("blocked", "dispute"), reasons.for_note),
@@ -92,6 +108,11 @@ def inbox(workspace: Workspace, findings: Sequence[Finding] = ()) -> list[Group]
         Group("Decided by an agent", Listed(paged(by_agents)), reasons.for_agent_verdict),
         Group("Proposed", oldest_first(proposed), reasons.for_proposal),
         Group("From transcripts", oldest_first(harvest), reasons.for_harvest),
+        *imported("Proposed", proposed, reasons.for_proposal),
+        *(
+            due(title, Listed(new), imports.for_arrival)
+            for title, new in imports.arrivals(workspace)
+        ),
         Group("Branches disagree", Listed(paged(diverged)), reasons.for_divergence),
         *(checked(title, check) for check, title in titles.items()),
         Group("Losing confidence", paged(weak), reasons.for_weak),
@@ -99,6 +120,7 @@ def inbox(workspace: Workspace, findings: Sequence[Finding] = ()) -> list[Group]
         Group("Follow-ups", notes("followup"), reasons.for_note),
         Group("Failed tasks", oldest_first(failures), reasons.for_failure),
         Group("Stale threads", oldest_first(idle), reasons.for_stale_thread),
+        *imported("Unverified", unverified, reasons.for_unverified),
         Group("Unverified", paged(unverified), reasons.for_unverified, collapsed=True),
         Group("Comments to fix", paged(misspelt), reasons.for_misspelt, collapsed=True),
         Group(
@@ -113,13 +135,14 @@ def inbox(workspace: Workspace, findings: Sequence[Finding] = ()) -> list[Group]
 
 
 def whole_inbox(workspace: Workspace, *, checks: bool = True) -> list[Group]:
-    """With hand edits, what is open in other checkouts, and what the checks find."""
+    """With hand edits and what is open in other checkouts. `checks` adds findings and arrivals."""
     from curator_tui.inbox.hand_edits import look_for_hand_edits
 
     workspace.look_elsewhere()
     plans = look_for_hand_edits(workspace) if workspace.stores else {}
     if not (checks and workspace.stores):
         return inbox(workspace)
+    imports.look_for_arrivals(workspace)
     from curator_tui.checks.linter import Linter
 
     return inbox(workspace, Linter(workspace, for_inbox=True).run(plans.get("project")))
@@ -150,7 +173,7 @@ def _finding_group(
 
 def to_review(groups: Sequence[Group], after: str | None = None) -> int:
     """How many entries wait; with `after`, only those written since that time."""
-    waiting = [group.entries for group in groups if not group.collapsed]
+    waiting = [group.entries for group in groups if group.is_due or not group.collapsed]
     paged = [entries for entries in waiting if isinstance(entries, Pages)]
     listed = (e for entries in waiting if isinstance(entries, Listed) for e in entries)
     ids = {entry.id for entry in listed if entry.created > (after or "")}

@@ -35,6 +35,11 @@ def facts(entry: Entry) -> list[Detail]:
         if (value := entry.field(name)) not in (None, "", [])
         and not (name == "withheld" and value == "harvested")
     ]
+    if entry.description:
+        found.insert(0, Detail("description", "About", entry.description))
+    if file := entry.origin.get("file"):
+        place = str(entry.origin.get("place"))
+        found.append(Detail("origin", "From", str(file) if place.startswith("@") else place))
     if places := "\n".join(map(_place, entry.positions)):
         found.append(Detail("homes", "Shared, from" if entry.shared else "Adopted in", places))
     for name, sides in entry.disagreements.items():
@@ -68,6 +73,20 @@ def evidence(entry: Entry) -> list[list[Detail]]:
         where = Detail("source", times.ago(time).capitalize() if time else "In", transcript)
         blocks.setdefault(tuple(Detail(*row) for row in said if row[2]), []).append(where)
     return [[*rows, *places] for rows, places in blocks.items()]
+
+
+def summary(entry: Entry) -> str:
+    """One line. An imported title may be a heading that many entries share, so the text follows."""
+    if not (entry.title and "digest" in entry.origin) or entry.text.startswith(entry.title):
+        return entry.headline
+    return one_line(": ".join(lead_and_rest(entry)))
+
+
+def lead_and_rest(entry: Entry) -> tuple[str, str]:
+    """Of a titled memory, the last of its headings, and what says most after that."""
+    lead = (entry.title or "").rpartition(" > ")[2]
+    is_slug = " " not in lead and entry.origin.get("source") != "adr"
+    return one_line(lead), one_line((is_slug and entry.description) or entry.text)
 
 
 def author(entry: Entry) -> str:

@@ -1,5 +1,7 @@
 """What becomes of one record, given what the store already holds."""
 
+from collections import defaultdict
+from collections.abc import Mapping
 from typing import Literal
 
 from curator_tui.model.entry import Entry
@@ -32,6 +34,11 @@ def seen_of(entry: Entry | Row) -> Row:
     return seen if isinstance(seen, dict) else {}
 
 
+def revisions_of(entry: Entry) -> list[str]:
+    later = entry.origin.get("revisions")
+    return [str(entry_id) for entry_id in later] if isinstance(later, list) else []
+
+
 def tally(name: str, ours: float, theirs: float, shared: object) -> float:
     """Add up what two sides did since they last agreed on `shared`."""
     total = max(ours + theirs - (shared if isinstance(shared, (int, float)) else theirs), 0)
@@ -39,10 +46,29 @@ def tally(name: str, ours: float, theirs: float, shared: object) -> float:
 
 
 class Reconciler:
-    def __init__(self, store: Store, draft: Draft) -> None:
+    def __init__(self, store: Store, draft: Draft, firsts: Mapping[str, str]) -> None:
+        """`firsts` knows of wordings that came in by a verdict, which no import has listed."""
+        self._later: dict[str, list[str]] = defaultdict(list)
+        for later, first in firsts.items():
+            self._later[first] += [later] if later != first else []
         self._store = store
         self._draft = draft
         self._exported = {key: entry_id for entry_id, key in exports.logged(store)}
+
+    def id_here(self, entry_id: str) -> str:
+        """An entry that was made here and exported has another id at its source."""
+        return self._exported.get(entry_id, entry_id)
+
+    def lose(self, entry: Entry) -> bool:
+        """Retire an entry whose record was deleted. False if that is no news."""
+        if entry.origin.get("gone") or not entry.is_live or entry.is_purged:
+            return False
+        origin = origin_of(entry) | {"gone": True}
+        why = f"It was deleted in {origin['source']}."
+        retired = {"status": "deprecated", "status_why": why, "origin": origin}
+        writes = self._status(entry, retired, "deleted")
+        self._draft.update(entry.id, writes | {"origin": origin})
+        return True
 
     def admit(self, entry_id: str, record: Record) -> Result:
         values = record.values
@@ -63,7 +89,7 @@ class Reconciler:
         line = self._line(first)
         for entry in reversed(line):
             if self._says_the_same(entry, record):
-                return "updated" if record.source and self._follow(entry, values) else "known"
+                return "updated" if record.source and self._follow(entry, record) else "known"
         return "changed" if self._revise(line, record) else "known"
 
     def _put(self, entry_id: str, values: Row, *, reviewed: bool = False) -> bool:
@@ -82,14 +108,17 @@ class Reconciler:
 
     def _line(self, first: Entry) -> list[Entry]:
         """An entry and the later wordings that its source gave it, oldest first."""
-        later = origin_of(first).get("revisions")
-        ids = [str(entry_id) for entry_id in later] if isinstance(later, list) else []
+        ids = dict.fromkeys([*revisions_of(first), *self._later.get(first.id, ())])
         found = filter(None, map(self._draft.get, ids))
         return [first, *(entry for entry in found if entry.status != "withdrawn")]
 
     def _says_the_same(self, entry: Entry, record: Record) -> bool:
         if record.source:
-            return bool(origin_of(entry).get("digest") == record.values["origin"]["digest"])
+            said = record.values["origin"]["digest"]
+            return origin_of(entry).get("digest") in (
+                said,
+                record.earlier_values.get("digest", said),
+            )
         if (wanted := canonical(record.values["text"])) == canonical(entry.text):
             return True
         # An old export holds a text that the entry had before a person edited it.
@@ -101,7 +130,7 @@ class Reconciler:
         """Propose the new wording. What a person approved holds until they approve this."""
         values, first = record.values, line[0]
         if values["status"] not in LIVE:
-            return bool(record.source) and self._follow(line[-1], values)
+            return bool(record.source) and self._follow(line[-1], record)
         wording = values["origin"]["digest"] if record.source else fingerprint(values["text"])
         new_id = digest(first.id, wording)
         heirs = (latest(entry, self._draft.get) for entry in line)
@@ -110,6 +139,8 @@ class Reconciler:
         standing = [entry for entry in live if entry not in unreviewed]
         replaced = (standing or live)[-1].id if live else None
         successor = values | {"status": "proposed", "supersedes": replaced}
+        if record.source:
+            successor["origin"] = values["origin"] | {"first": first.id}
         if self._was_rejected(successor) or not self._put(new_id, successor):
             return False
         for entry in unreviewed:
@@ -125,28 +156,37 @@ class Reconciler:
             for step in self._store.history.steps(entry.id)
         )
 
-    def _follow(self, entry: Entry, values: Row) -> bool:
+    def _follow(self, entry: Entry, record: Record) -> bool:
         """Take over what moved at the source without changing what the record says."""
+        values = record.values
         before, now = seen_of(entry), seen_of(values)
         moved = [name for name in now if now[name] != before.get(name)]
         origin = origin_of(entry) | ({"seen": before | now} if moved else {})
         if values["origin"].get("closed"):
             origin["closed"] = True
+        is_back = bool(origin.pop("gone", None))
         writes: Row = {"origin": origin} if origin != origin_of(entry) else {}
+        if record.spans and values.get("description") != entry.field("description"):
+            writes["description"] = values.get("description")
         if entry.is_live:
             writes |= _numbers(entry, values, moved)
-        if "status" in moved and values["status"] != entry.status:
-            writes |= self._status(entry, values)
+        if ("status" in moved or is_back) and values["status"] != entry.status:
+            writes |= self._status(entry, values, f"now {values['status']}")
+        is_news = bool(writes)
+        # A tool may hold a record in two places, and it is not moved to and fro between them.
+        if record.spans or is_back or "place" not in origin:
+            found = {k: v for k, v in origin_of(values).items() if k in ("place", "file")}
+            writes["origin"] = origin | found
         self._draft.update(entry.id, writes)
-        return bool(writes)
+        return is_news
 
-    def _status(self, entry: Entry, values: Row) -> Row:
+    def _status(self, entry: Entry, values: Row, state: str) -> Row:
         retired = values["status"] not in LIVE
         if self._was_touched(entry):
             # A successor comes for review by itself; any other retirement needs pointing out.
             if entry.is_live and retired and values["status"] != "superseded":
                 source = values["origin"]["source"]
-                text = f"{entry.short_id} is now {values['status']} in {source}: {entry.headline}"
+                text = f"{entry.short_id} is {state} in {source}: {entry.headline}"
                 note = {"lane": "note", "status": "active", "kind": "surprise", "text": text}
                 self._put(digest(entry.id, values["status"]), note | {"actor": source})
             return {}
