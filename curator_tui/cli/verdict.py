@@ -20,6 +20,7 @@ from curator_tui.model.names import SCOPES, Scope
 from curator_tui.model.strings import printable
 from curator_tui.review import promotion, verdicts
 from curator_tui.review.receipts import Receipt
+from curator_tui.review.removals import may_be_in_a_file, remove
 from curator_tui.review.undo import changes_named, looked_up
 
 commands = click.Group()
@@ -85,9 +86,8 @@ def _offer_removal(
     session: Session, receipt: Receipt, verb: str, *, is_wanted: bool, as_json: bool
 ) -> None:
     """A verdict does not reach an agent that loads the memory from its own file."""
-    if not (is_wanted or any("digest" in entry.origin for entry in receipt.entries)):
+    if not (is_wanted or any(map(may_be_in_a_file, receipt.entries))):
         return
-    from curator_tui.review.removals import remove
     from curator_tui.sources.removal import plan_removal
 
     if (removal := plan_removal(session.workspace, receipt.entries)) is None:

@@ -16,6 +16,7 @@ from curator_tui.harvest.offers import Offers, offer
 from curator_tui.harvest.proposal import Proposal
 from curator_tui.harvest.transcripts import locate
 from curator_tui.model import times
+from curator_tui.model.harvested import EXTRACTS
 from curator_tui.model.lanes import STANDING
 from curator_tui.model.strings import fingerprint, plural
 from curator_tui.progress import Progress
@@ -45,7 +46,7 @@ class Harvest:
         self.age = DEFAULT_AGE if age is None and path is None else age
         since = None if self.age is None else times.now() - self.age
         paths = locate.under(path) if path else locate.of_repo(workspace.root, since)
-        memo = Memo(workspace.private.folder / "transcripts", may_write=not dry_run)
+        memo = Memo(workspace.local_folder / EXTRACTS, may_write=not dry_run)
         self._gathered = gather(paths, memo, since, progress)
         memo.forget_deleted()
         self.tally, self.problems = memo.tally, self._gathered.problems

@@ -8,6 +8,7 @@ from curator_tui.model.lane import Values
 from curator_tui.model.lanes import AntiPattern
 
 Lookup = Callable[[str | None], Entry | None]
+MOVED_FROM = "moved_from"
 
 
 def predecessors(entry: Entry, lookup: Lookup) -> list[Entry]:
@@ -23,6 +24,12 @@ def successors(entry: Entry, lookup: Lookup) -> list[Entry]:
 def latest(entry: Entry, lookup: Lookup) -> Entry:
     """The last of its successors, or the entry itself."""
     return (successors(entry, lookup) or [entry])[-1]
+
+
+def as_imported(entry: Entry, lookup: Lookup) -> Entry:
+    """For a copy from another store, the original, which knows the file that it was read from."""
+    original = lookup(str(entry.origin[MOVED_FROM])) if MOVED_FROM in entry.origin else None
+    return original if original and original.text == entry.text else entry
 
 
 def _follow(

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from curator_tui.model.entry import Entry
+from curator_tui.model.links import as_imported
 from curator_tui.recall.rendered import bare
 from curator_tui.store.workspace import Workspace
 
@@ -30,6 +31,7 @@ def not_remembered_by(
         return _plain("\n".join([*indexes().values(), *_imported(agent, workspace)]), workspace)
 
     def is_news(entry: Entry) -> bool:
+        entry = as_imported(entry, workspace.get)
         if "file" not in entry.origin and entry.origin.get("source") != "claude-memory":
             return True
         from curator_tui.sources.memory.homes import text_of

@@ -5,6 +5,7 @@ The log only names a copy of the files. That stays on this machine, as they may 
 
 import json
 import re
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from curator_tui.errors import CuratorError
 from curator_tui.files import write_atomically
 from curator_tui.model.entry import Entry
+from curator_tui.model.links import MOVED_FROM, as_imported
 from curator_tui.review.receipts import Receipt, receipt
 from curator_tui.store.change import Change, new_id
 from curator_tui.store.draft import Draft
@@ -38,6 +40,25 @@ class Removal(NamedTuple):
         return first + others
 
 
+def may_be_in_a_file(entry: Entry) -> bool:
+    """A quick test, which spares most verdicts loading the readers."""
+    return "digest" in entry.origin or MOVED_FROM in entry.origin
+
+
+def forget_copies(workspace: Workspace, entry: Entry) -> None:
+    """For a purge. Those removals can then no longer be undone."""
+    original = as_imported(entry, workspace.get)
+    for step in workspace.store(original.scope).history.steps(original.id):
+        if name := _copy_of(step.change):
+            shutil.rmtree(_folder(workspace, name), ignore_errors=True)
+
+
+def _copy_of(change: Change) -> str | None:
+    done = change.detail(_DETAIL)
+    name = str(done.get("copy")) if isinstance(done, dict) else ""
+    return name if re.fullmatch("[0-9a-f]+", name) else None
+
+
 def remove(workspace: Workspace, removal: Removal) -> Receipt:
     """Write all of the files, or none if any is no longer as it was previewed."""
     swaps = [(path, file.old, file.new) for path, file in removal.files.items()]
@@ -56,7 +77,7 @@ def remove(workspace: Workspace, removal: Removal) -> Receipt:
 def take_back(workspace: Workspace, draft: Draft, change: Change) -> None:
     """Undo what a change did to such files, if it did anything."""
     done = change.detail(_DETAIL)
-    if not (isinstance(done, dict) and re.fullmatch("[0-9a-f]+", str(done.get("copy")))):
+    if not (isinstance(done, dict) and _copy_of(change)):
         return
     folder, restores = _folder(workspace, done["copy"]), not done.get("restores")
     try:

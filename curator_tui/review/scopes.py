@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from curator_tui.errors import ChangedMeanwhileError, CuratorError
 from curator_tui.model.entry import Entry, short
 from curator_tui.model.lanes import Note, Pin, Preference, Thread
+from curator_tui.model.links import MOVED_FROM
 from curator_tui.model.names import Scope
 from curator_tui.review import verdicts
 from curator_tui.review.applicability import require
@@ -108,6 +109,8 @@ def _copy(entry: Entry, ids: Mapping[str, str]) -> dict[str, object]:
     # It leaves its place in a file, and its heading may be what gave it its meaning.
     if entry.headings and not entry.title:
         values["title"] = " > ".join(entry.headings)
+    if imported := entry.id if "digest" in entry.origin else entry.origin.get(MOVED_FROM):
+        values["origin"] = {MOVED_FROM: imported}
     for link in ("thread", "entry"):
         if (old := str(values.get(link))) in ids:
             values[link] = ids[old]

@@ -9,6 +9,7 @@ from curator_tui.errors import CuratorError
 from curator_tui.files import decode
 from curator_tui.instructions.plan import FileChange
 from curator_tui.model.entry import Entry
+from curator_tui.model.links import as_imported
 from curator_tui.model.strings import canonical
 from curator_tui.review.removals import Removal
 from curator_tui.sources import catalog
@@ -24,7 +25,8 @@ from curator_tui.text.secrets import redact
 def plan_removal(workspace: Workspace, entries: Sequence[Entry]) -> Removal | None:
     """None if no file holds any of them in the words that were judged."""
     removable = {name for name, source in catalog.BY_NAME.items() if source.removable}
-    retired = [e for e in entries if not e.is_live and e.origin.get("source") in removable]
+    originals = (as_imported(entry, workspace.get) for entry in entries if not entry.is_live)
+    retired = [entry for entry in originals if entry.origin.get("source") in removable]
     if not retired:
         return None
     records = list(_records(workspace, retired))

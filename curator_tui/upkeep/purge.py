@@ -10,7 +10,9 @@ from curator_tui.files import decode
 from curator_tui.instructions.render.planner import plan_render
 from curator_tui.instructions.render.publish import publish
 from curator_tui.model.entry import Entry
+from curator_tui.model.harvested import EXTRACTS
 from curator_tui.recall.rendered import bare
+from curator_tui.review.removals import forget_copies
 from curator_tui.store.change import Change, Edit
 from curator_tui.store.fold import without_text
 from curator_tui.store.log import Log
@@ -31,6 +33,7 @@ def purge(workspace: Workspace, entry: Entry) -> Purge:
     scope = entry.scope
     store = workspace.store(scope)
     store.refresh(every_file=True)
+    forget_copies(workspace, entry)
     with workspace.change(scope, "purge") as draft:
         # A pin of it, or a proposal to remove it, is a copy of its words.
         copies = store.entries(EVERYTHING._replace(having={"entry": [entry.id]}))
@@ -44,6 +47,8 @@ def purge(workspace: Workspace, entry: Entry) -> Purge:
             draft.purge(entry_id)
     scrub(workspace, store, ids)
     left = [f"{path} is damaged, so it was not rewritten." for path in store.damaged_files()]
+    if entry.is_harvested:
+        shutil.rmtree(workspace.local_folder / EXTRACTS, ignore_errors=True)
     try:
         rewritten, held = _render_without(workspace, entry)
     except CuratorError as error:

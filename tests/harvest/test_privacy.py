@@ -127,3 +127,9 @@ def test_secrets_are_redacted_before_anything_is_kept(repo, claude):
     assert repo.texts("harvest") == ["Always push with [redacted] here."]
     kept = (path for path in (repo.root / ".git/curator").rglob("*") if path.is_file())
     assert not any(b"a1B2a1B2" in path.read_bytes() for path in kept)
+
+
+def test_a_purge_leaves_no_evidence_behind(repo, proposal):
+    repo.ok("purge", proposal, "--yes")
+    kept = (path for path in (repo.root / ".git/curator").rglob("*") if path.is_file())
+    assert not any(b"BEFORE" in path.read_bytes() for path in kept)

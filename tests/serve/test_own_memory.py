@@ -69,3 +69,10 @@ def test_a_file_that_the_instructions_import_is_not_repeated(repo):
     assert hears(repo, "claude")
     repo.write("CLAUDE.md", "@MEMORY.md\n")
     assert not hears(repo, "claude", "s2") and hears(repo, "codex")
+
+
+def test_a_memory_that_was_shared_with_the_team_is_still_not_repeated(repo, indexes):
+    repo.write(indexes["claude"], f"## Caches\n- {FACT}\n")
+    repo.ok("import", "--private")
+    repo.ok("move", repo.id_of(FACT), "--scope", "project")
+    assert (hears(repo, "claude"), hears(repo, "codex")) == (False, True)

@@ -101,3 +101,18 @@ async def test_the_app_writes_nothing_when_declined_or_when_the_file_has_changed
         await ui.press("enter")
         await ui.see("changed after the preview")
     assert repo.read("MEMORY.md") == NOTES + "- New\n"
+
+
+def test_it_still_reaches_the_file_after_a_move_to_another_store(repo, staging):
+    repo.ok("move", staging, "--scope", "private")
+    (moved,) = repo.json("list", "--scope", "private")
+    repo.ok("reject", moved["id"], "--remove")
+    assert repo.read("MEMORY.md") == WITHOUT
+
+
+def test_a_purge_deletes_the_copy_that_undo_would_use(repo, staging):
+    repo.ok("reject", staging, "--remove")
+    copies = repo.root / ".git/curator/private/removed"
+    assert list(copies.iterdir())
+    repo.ok("purge", staging, "--yes")
+    assert not list(copies.iterdir())

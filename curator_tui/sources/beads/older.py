@@ -6,7 +6,7 @@ from pathlib import Path
 
 from curator_tui.errors import CuratorError
 from curator_tui.model.strings import digest, one_line
-from curator_tui.sources.beads.rows import comment
+from curator_tui.sources.beads.rows import NAME, comment
 from curator_tui.sources.reading import (
     as_row,
     each,

@@ -6,7 +6,7 @@ from textual.content import Content
 
 from curator_tui.model.entry import Entry
 from curator_tui.review.receipts import Receipt
-from curator_tui.review.removals import Removal, remove
+from curator_tui.review.removals import Removal, may_be_in_a_file, remove
 from curator_tui.tui import text
 from curator_tui.tui.dialogs.page import Page
 from curator_tui.tui.dialogs.render import file_diffs
@@ -14,7 +14,7 @@ from curator_tui.tui.handlers.controller import Controller, subject
 
 
 def offer_removal(controller: Controller, verdict: Receipt) -> None:
-    if any("digest" in entry.origin for entry in verdict.entries):
+    if any(map(may_be_in_a_file, verdict.entries)):
         # A form that gave the verdict has to close first.
         controller.app.call_later(controller.attempt, lambda: _offer(controller, verdict.entries))
 
