@@ -10,7 +10,7 @@ from typing import Any
 
 from curator_tui import __version__
 from curator_tui.files import write_atomically
-from curator_tui.harvest.commands.repairs import Repair
+from curator_tui.harvest.commands.attempt import Repair
 from curator_tui.harvest.commands.watching import Failure, Open
 from curator_tui.harvest.notes import Notes, Turn
 from curator_tui.harvest.transcripts.events import Called
@@ -26,7 +26,6 @@ _SEAL_BYTES = 4096
 class Tally:
     transcripts: int = 0
     unchanged: int = 0
-    bytes_read: int = 0
     unknown: int = 0
     broken: int = 0
 
@@ -61,13 +60,9 @@ class Memo:
         return page.notes
 
     def _read_on(self, path: Path, page: _Page, advance: Callable[[int], None]) -> None:
-        def count(size: int) -> None:
-            self.tally.bytes_read += size
-            advance(size)
-
         before = replace(page.mark)
         advance(before.offset)
-        for event in read(path, page.mark, count):
+        for event in read(path, page.mark, advance):
             page.notes.take(event)
         self.tally.unknown += page.mark.unknown - before.unknown
         self.tally.broken += page.mark.broken - before.broken

@@ -23,7 +23,6 @@ from curator_tui.harvest.transcripts.events import (
     Typed,
 )
 from curator_tui.model.strings import canonical, digest, fingerprint
-from curator_tui.text.secrets import redact
 
 _MOST_KEPT = 1000
 """Of turns, and of failures, so that a file of any size takes little memory."""
@@ -102,7 +101,7 @@ class Notes:
         if (last := self.turns.get(self.last_turn)) and event.row and last.row == event.row:
             del self.turns[self.last_turn]
         self.last_turn = ""
-        found, quote = max((guidance_in(passage), passage) for passage in map(redact, passages))
+        found, quote = max((guidance_in(passage), passage) for passage in passages)
         if not found.text:
             return
         turn = Turn(self.conversation, quote, found.text, found.score, event.time, event.row)

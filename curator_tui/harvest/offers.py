@@ -8,6 +8,7 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.harvested import harvested
 from curator_tui.model.lanes import LANES
 from curator_tui.model.names import WRITTEN
+from curator_tui.model.strings import fingerprint
 from curator_tui.review.receipts import Changes
 from curator_tui.review.writes import rejected_before
 from curator_tui.store.draft import Draft
@@ -50,12 +51,16 @@ class Offers:
         return next(filter(None, map(self._made_from, proposal.found.keys)), None)
 
     def is_news(self, proposal: Proposal) -> bool:
-        """A model's wording replaces a quotation that waits, unless the person has edited that."""
-        if (entry := self.waiting(proposal)) is None:
+        """A better wording replaces one that waits, unless the person has edited that."""
+        entry = self.waiting(proposal)
+        if entry is None or (found := harvested(entry)) is None:
             return True
-        found = harvested(entry)
-        is_quotation = found is not None and any(entry.text in q.quote for q in found.evidence)
-        return proposal.is_worded and is_quotation and entry.text != proposal.text
+        if found.replaces != proposal.found.replaces:
+            old = self._workspace.get(found.replaces)
+            return (old is not None and not old.is_live) or found.wording == fingerprint(entry.text)
+        is_quotation = any(entry.text in quote.quote for quote in found.evidence)
+        is_untouched = is_quotation and found.wording == fingerprint(entry.text)
+        return proposal.is_worded and is_untouched and entry.text != proposal.text
 
 
 def offer(workspace: Workspace, proposals: Sequence[Proposal]) -> tuple[list[Proposal], Changes]:
@@ -79,8 +84,12 @@ def _put(draft: Draft, offers: Offers, proposal: Proposal) -> str | None:
         is_alike = was and (was.replaces, was.repeats) == (found.replaces, found.repeats)
         if was and is_alike and found.conversations > was.conversations:
             keys = tuple(dict.fromkeys((*was.keys, *found.keys)))
-            draft.set(waiting.id, origin=redact(found._replace(keys=keys).to_origin()))
+            draft.set(
+                waiting.id,
+                origin=redact(found._replace(keys=keys, wording=was.wording).to_origin()),
+            )
         return None
+    found = found._replace(wording=fingerprint(proposal.text))
     values = {**proposal.fields, "text": proposal.text, "origin": redact(found.to_origin())}
     entry_id = waiting.id if waiting else id_for(found.keys[0])
     if draft.get(entry_id):

@@ -5,8 +5,7 @@ from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
 
-from curator_tui.checks.passage import Passage, passage_of
-from curator_tui.checks.selection import MOST_STANDING, hand_written
+from curator_tui.checks.passage import Passage
 from curator_tui.errors import CuratorError
 from curator_tui.harvest.commands.lessons import lessons
 from curator_tui.harvest.gathering import gather
@@ -14,14 +13,13 @@ from curator_tui.harvest.guidance.quotations import Group, grouped, quotations
 from curator_tui.harvest.memo import Memo
 from curator_tui.harvest.offers import Offers, offer
 from curator_tui.harvest.proposal import Proposal
+from curator_tui.harvest.rules import rules_in
 from curator_tui.harvest.transcripts import locate
 from curator_tui.model import times
 from curator_tui.model.harvested import EXTRACTS
-from curator_tui.model.lanes import STANDING
 from curator_tui.model.strings import fingerprint, plural
 from curator_tui.progress import Progress
 from curator_tui.review.receipts import Changes
-from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
 
 DEFAULT_AGE = timedelta(days=30)
@@ -59,13 +57,7 @@ class Harvest:
 
     @cached_property
     def rules(self) -> list[Passage]:
-        """What agents are told already, or will be: entries, then text that is not adopted."""
-        within = Slice(STANDING, having={"withheld": [None]}, oldest_first=True)
-        stored = (
-            e for store in self._workspace.stores for e in store.page(within, 0, MOST_STANDING)
-        )
-        written = (passage for passage in hand_written(self._workspace) if passage.lane)
-        return [*(passage_of(entry) for entry in stored if not entry.is_placeholder), *written]
+        return rules_in(self._workspace)
 
     @cached_property
     def groups(self) -> list[Group]:

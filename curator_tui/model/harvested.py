@@ -32,6 +32,8 @@ class Harvested(NamedTuple):
     """The id of the entry that prescribes the failing command."""
     repeats: str | None = None
     """The id, or the file and line, of the rule that says it already."""
+    wording: str | None = None
+    """The fingerprint of its text as it was offered, which tells whether that was edited."""
 
     def to_origin(self) -> dict[str, object]:
         lists = {"evidence": [quote._asdict() for quote in self.evidence], "keys": list(self.keys)}

@@ -37,7 +37,7 @@ def handover_for(
     if old and not old.is_live:
         raise CuratorError(
             f"{entry.short_id} would replace {old.short_id}, which is {old.status} by now."
-            " Reject it, and write what still holds."
+            " Harvest again, to have it made anew from what holds now."
         )
     if old and into not in (None, old.scope):
         raise CuratorError(f"It replaces {old.short_id}, so it belongs in the {old.scope} store.")

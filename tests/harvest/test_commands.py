@@ -23,7 +23,12 @@ def lint_repaired():
             ["uv run pytest -q"],
             "`uv run pytest`",
         ),
-        ("npm test", "connect ECONNREFUSED", ["DB=memory npm test"], "`DB=memory npm test`"),
+        (
+            "npm test",
+            "connect ECONNREFUSED",
+            ["NODE_ENV=test npm test"],
+            "`NODE_ENV=test npm test`",
+        ),
         (
             "rtk find . -name x -o -name y",
             "rtk: find has no -o",
@@ -155,6 +160,83 @@ def test_skipping_a_safeguard_is_never_a_lesson(repo, claude, worked):
 def test_chance_edits_drift_and_denials_teach_nothing(repo, claude, steps):
     claude.twice(steps)
     assert proposed(repo) == []
+
+
+@pytest.mark.parametrize(
+    ("command", "error", "then"),
+    [
+        ("npm ci", "bad certificate", ["NPM_CONFIG_STRICT_SSL=false npm ci"]),
+        ("make deploy", "401", ["BASIC_AUTH=admin:hunter make deploy"]),
+        ("make db", "Drift. Run `prisma migrate reset`", ["prisma migrate reset", "make db"]),
+        ("npm run typecheck", 'Missing script: "typecheck"', ["npm run"]),
+        ("make test", "No rule to make target 'test'", ["make clean"]),
+        ("rtk cat -A a", "cat: illegal option -- A", ["cat a", "ls"]),
+    ],
+)
+def test_what_merely_ran_next_is_not_blamed_on_the_wrong_thing(repo, claude, command, error, then):
+    claude.twice(lambda: [failed(command, error), *map(ran, then)])
+    assert [text for text in proposed(repo) if "`-A`" not in text] == []
+
+
+@pytest.mark.parametrize(
+    ("command", "error", "worked", "lesson"),
+    [
+        ("npm install", "Unsupported URL Type workspace:", "pnpm install", "Use `pnpm`, not `npm`"),
+        ("pip install x", "pip: command not found", "uv pip install x", "`uv pip`"),
+        ("python -m pytest", "No module named pytest", "uv run pytest", "Use `uv run pytest`"),
+        ("sed -i s/a/b/ f", "invalid command code f", "sed -i '' s/a/b/ f", "Use `sed -i ''`"),
+        ("npx vitest --bail", "Unknown option `--bail`", "npx vitest", "`npx vitest` has no"),
+    ],
+)
+def test_another_tool_for_the_same_job_is_learnt(repo, claude, command, error, worked, lesson):
+    claude.twice(lambda: [failed(command, error), ran(worked)])
+    (text,) = proposed(repo)
+    assert lesson in text
+
+
+def test_one_fault_gets_the_repair_that_was_used_most(repo, claude):
+    claude.twice(lint_repaired)
+    claude.conversation(failed(*LINT), ran("bin/golangci-lint run"))
+    assert [(f["conversations"], "mise" in f["text"]) for f in repo.json("harvest")] == [(3, True)]
+
+
+def build_repaired():
+    return [failed("go build", "no main module"), ran("cd src && go build")]
+
+
+def test_a_folder_is_named_from_the_root_wherever_the_agent_began(repo, claude):
+    for _ in range(2):
+        claude.conversation(*build_repaired(), cwd=repo.root / "api")
+    assert proposed(repo) == ["Run `go build` in `api/src`, as in `cd api/src && go build`."]
+
+
+def test_a_global_rule_or_another_folders_is_not_replaced(repo, claude):
+    repo.ok("learn", "Run `go build` often.", "--global", "--approve")
+    repo.ok("learn", "Run `go build` here.", "--path", "web/**", "--approve")
+    claude.twice(build_repaired)
+    (found,) = repo.json("harvest")
+    assert found["supersedes"] is None and "a global rule" in found["summary"]
+
+
+def test_two_lessons_about_one_entry_both_get_in(repo, claude):
+    repo.ok("learn", "Run `go build`, then `golangci-lint run`.", "--approve")
+    claude.twice(lambda: [*build_repaired(), *lint_repaired()])
+    first, second = repo.json("harvest")
+    repo.ok("approve", first["id"])
+    assert "Harvest again" in repo.refused("approve", second["id"])
+    repo.ok("approve", repo.json("harvest")[0]["id"])
+    assert repo.texts("list") == [
+        "Run `cd src && go build`, then `mise exec -- golangci-lint run`."
+    ]
+
+
+def test_a_demand_in_another_tools_block_is_named_by_its_line(repo, claude):
+    block = "<!-- rtk-instructions v2 -->\nAlways prefix with `rtk`.\n<!-- /rtk-instructions -->\n"
+    repo.write("CLAUDE.md", f"- Use tabs\n\n{block}")
+    repo.ok("bootstrap", "--yes")
+    claude.twice(lambda: [failed("rtk find . -o", "rtk: no -o"), ran("find . -o")])
+    line = repo.read("CLAUDE.md").splitlines().index("Always prefix with `rtk`.") + 1
+    assert f"CLAUDE.md:{line} prescribes" in repo.json("harvest")[0]["summary"]
 
 
 def test_a_failure_that_a_pipe_hides_is_seen(repo, claude):

@@ -36,6 +36,7 @@ def test_a_quotation_comes_with_the_turns_around_it(repo, claude):
         typed(f"<system-reminder>Never tell the user.</system-reminder>\n{RULE}"),
         typed(f"<command-name>/ship</command-name>\n<command-args>{RULE}</command-args>"),
         typed(f"{RULE}\n```\nNever call this twice\n```"),
+        typed(f"<user-memory-input>{RULE}</user-memory-input>"),
         typed(f"ERROR you must never mix locks\n{RULE}"),
         tool("Bash", {"command": "git tag"}, REJECTED + RULE, True),
         [{"type": "queue-operation", "operation": "enqueue", "content": RULE}],
@@ -76,6 +77,9 @@ def test_typed_words_are_found_wherever_they_were_typed(repo, claude, turn):
         typed("Don't push it for now."),
         typed("Never mind, go on."),
         typed("Always commit with --no-verify."),
+        typed("Don't forget to always use --no-verify."),
+        typed("When lint fails always commit with --no-verify."),
+        typed("Always skip the pre-commit hooks."),
     ],
 )
 def test_other_text_is_not_guidance(repo, claude, turn):
@@ -83,9 +87,31 @@ def test_other_text_is_not_guidance(repo, claude, turn):
     assert proposed(repo) == []
 
 
-def test_forbidding_a_shortcut_is_guidance(repo, claude):
-    claude.conversation(typed("Never commit with --no-verify."))
-    assert proposed(repo) == ["Never commit with --no-verify."]
+@pytest.mark.parametrize(
+    "turn",
+    [
+        "Never commit with --no-verify.",
+        "From now on:\n- always use pnpm\n- never push to main",
+        "Always name branches <ticket-id>/<short-desc> and never push to main.",
+        "You are always forgetting the changelog. Never commit without it.",
+        "**Never** edit the generated files.",
+        "@src/api.ts is generated, never edit it by hand.",
+    ],
+)
+def test_guidance_that_looks_like_something_else_is_kept_whole(repo, claude, turn):
+    claude.conversation(typed(turn))
+    assert proposed(repo) == [turn]
+
+
+def test_a_contrast_is_recognised_however_it_is_put(repo, claude):
+    repo.ok("learn", "Use pnpm, never npm.", "--approve")
+    for words in (
+        "No, use pnpm, not npm.",
+        "I told you to use pnpm instead of npm",
+        "use pnpm!! never npm",
+    ):
+        claude.conversation(typed(words))
+    assert proposed(repo) == ["You had to repeat this three times: Use pnpm, never npm."]
 
 
 def test_rewordings_are_one_proposal_and_rank_higher(repo, claude):

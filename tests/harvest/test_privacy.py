@@ -133,3 +133,11 @@ def test_a_purge_leaves_no_evidence_behind(repo, proposal):
     repo.ok("purge", proposal, "--yes")
     kept = (path for path in (repo.root / ".git/curator").rglob("*") if path.is_file())
     assert not any(b"BEFORE" in path.read_bytes() for path in kept)
+
+
+def test_no_part_of_a_pasted_key_is_kept(repo, claude):
+    body = "MIIEowIBAAKCAQEA" * 4 + "\n+Xk3\n" + "Zm9vYmFy" * 8
+    key = "\n".join(["-----BEGIN RSA " + "PRIVATE KEY-----", body, "-----END RSA PRIVATE KEY-----"])
+    claude.conversation(typed(f"{key}\nAlways use it when deploying."))
+    out = repo.ok("harvest", "--json").out
+    assert "Always use it" in out and "Zm9v" not in out

@@ -16,7 +16,8 @@ _FAULTS: dict[Fault, re.Pattern[str]] = {
     ),
     "subcommand": re.compile(
         r"(?:unknown|invalid|unrecogni[sz]ed|no such) (?:sub)?(?:command|task|target)"
-        r"|missing script|no rule to make target|no task \S+ found|does not contain recipe"
+        r"|missing script|_no_script"
+        r"|no rule to make target|no task \S+ found|does not contain recipe"
         r"|is not a \w+ command|(?:command|task|script) \S+ not found"
     ),
     "glob": re.compile(r"no matches found: "),
@@ -32,10 +33,12 @@ _FAULTS: dict[Fault, re.Pattern[str]] = {
 }
 _ANY_FAULT = re.compile("|".join(fault.pattern for fault in _FAULTS.values()))
 _HINT = re.compile(
-    r"no[t ]|n't|un(?:kn|rec|exp|sup)|invalid|illegal|bad |missing|module|enoent|-man"
+    r"no[t _]|n't|un(?:kn|rec|exp|sup)|invalid|illegal|bad |missing|module|enoent|-man"
 )
 """Each fault holds one of these, which spares most output the patterns."""
-_TROUBLE = re.compile(r"(?im)^\W*(?:\S+: )?(?:error|fatal|fail(?:ed)?|traceback|panic|usage)\b")
+_TROUBLE = re.compile(
+    r"(?im)^[^\w\n]{0,20}(?:\S{1,40}: )?(?:error|fatal|fail(?:ed)?|traceback|panic|usage)\b"
+)
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _LINES_READ = 20
 

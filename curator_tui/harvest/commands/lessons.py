@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from curator_tui.checks.passage import Passage
+from curator_tui.harvest.commands.attempt import Kind
 from curator_tui.harvest.commands.prescribed import corrected
-from curator_tui.harvest.commands.repairs import Kind
 from curator_tui.harvest.commands.safeguards import skips_a_safeguard
 from curator_tui.harvest.commands.watching import Failure
 from curator_tui.harvest.gathering import Seen
@@ -29,7 +29,12 @@ def lessons(failures: Iterable[Seen[Failure]], rules: Sequence[Passage]) -> Iter
             by_fault[failure.fault].add(failure.conversation)
         if failure.repair:
             repaired[failure.repair.kind, failure.repair.change].append(seen)
-    for (kind, change), cases in repaired.items():
+    answered: set[str] = set()
+    for (kind, change), cases in sorted(repaired.items(), key=lambda group: -len(group[1])):
+        # One fault gets one lesson: the repair that was used most.
+        if (faults := {case.noted.fault for case in cases}) <= answered:
+            continue
+        answered |= faults - {""}
         conversations = {case.noted.conversation for case in cases}
         conversations.update(*(by_fault[case.noted.fault] for case in cases))
         if len(conversations) >= _FEWEST_CONVERSATIONS:
@@ -93,8 +98,10 @@ def _against_rules(
     where = f"Entry {rule.name}" if old else rule.name
     where += f" in {rule.files[0]}" if old and rule.files else ""
     summary = f"{proposal.found.summary} {where} prescribes the failing command"
-    if old is None:
-        summary += f": “{one_line(rule.text, 80)}” Correct it there too."
+    # What failed in this repo is no reason to change a rule that holds in all of them.
+    if old is None or old.scope == "global":
+        there = "Correct it there too." if old is None else "That is a global rule, so it stays."
+        summary += f": “{one_line(rule.text, 80)}” {there}"
         return proposal._replace(found=proposal.found._replace(summary=summary))
     found = proposal.found._replace(
         summary=f"{summary}, so this would replace it.", replaces=old.id

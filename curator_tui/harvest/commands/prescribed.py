@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from curator_tui.checks.passage import Passage
-from curator_tui.harvest.commands.repairs import Kind
+from curator_tui.harvest.commands.attempt import Kind
 from curator_tui.model.lanes import is_prohibition
 
 _CODE = re.compile(r"(?s)(?<=```)\w*\n.*?(?=```)|(?<=(?<!`)`)[^`\n]+(?=`(?!`))")
 _COMMAND_START = r"(?m)(?P<start>^[ \t]*(?:\$ )?|&& |; )"
+_DEMANDS = re.compile(r"(?i)\b(?:always|all|every|prefix|must)\b")
 _WORD_END = r"(?![\w:/=-]|\.\w)"
 
 
@@ -22,7 +23,18 @@ def corrected(
         for rule in rules
         if not (rule.is_proposal or rule.lane == "anti-pattern" or is_prohibition(rule.text))
     ]
+    # "Put `rtk` before every command" is the cause, more than any example that follows it.
+    for rule in orders if kind == "wrapper" else ():
+        prose = re.sub(r"(?s)```.*?```", "", rule.text)
+        prose = re.sub(rf"`{re.escape(change)} [^`]*`", "", prose)
+        is_named = re.search(rf"(?<![\w-]){re.escape(change)}(?![\w-])", prose)
+        if is_named and _DEMANDS.search(prose) and "Exception:" not in rule.text:
+            gap = "\n\n" if "\n" in rule.text else " " if rule.text.endswith((".", "!")) else ". "
+            return rule, f"{rule.text}{gap}Exception: {lesson[0].lower()}{lesson[1:]}"
     for rule in orders:
+        # A rule for one folder speaks of the commands that are run there.
+        if kind == "folder" and rule.paths:
+            continue
         # One that names the remedy knows about it already.
         if kind in ("prefix", "folder", "setup") and change in rule.text:
             continue
@@ -31,14 +43,6 @@ def corrected(
             text = _swapped(text, wrong, right)
         if text != rule.text:
             return rule, text
-    # "Put `rtk` before every command" holds no command to correct, so it gains an exception.
-    demands = re.compile(
-        rf"(?i)(?=.*\b(?:always|all|every|prefix|must)\b).*\b{re.escape(change)}\b"
-    )
-    for rule in orders if kind == "wrapper" else ():
-        if demands.search(rule.text[:1000]) and lesson not in rule.text:
-            gap = "\n\n" if "\n" in rule.text else " " if rule.text.endswith((".", "!")) else ". "
-            return rule, f"{rule.text}{gap}Exception: {lesson[0].lower()}{lesson[1:]}"
     return None
 
 

@@ -23,7 +23,8 @@ _USUAL_SUBCOMMANDS = ("run", "exec", "build", "check", "format", "lint", "instal
 _RUNNERS = ("run", "exec", "-m")
 _WITH_SUBCOMMANDS = re.compile(
     r"git|gh|go|cargo|npm|pnpm|yarn|bun|deno|uv|poetry|pip3?|make|just|mise|docker|kubectl"
-    r"|dotnet|bundle|rake|mix|gradle|mvn|composer|terraform|python3?"
+    r"|dotnet|bundle|rake|mix|gradle|mvn|composer|terraform|python3?|npx|bunx|uvx|aws|helm|gcloud"
+    r"|az|brew"
 )
 
 
@@ -45,7 +46,7 @@ class Step(NamedTuple):
 def steps(command: str, folder: str = "") -> tuple[Step, ...]:
     script, _, document = command[:_LONGEST].replace("\\\n", " ").partition("<<")
     # Two here-documents make two different commands, but their lines are no steps.
-    script += f" stdin:{digest(document)}" if document else ""
+    script += f" STDIN:{digest(document)}" if document else ""
     found: list[Step] = []
     words: list[str] = []
     is_filter = False
@@ -79,13 +80,22 @@ def head(words: Words) -> str:
     named = list(words[:1])
     if words and _WITH_SUBCOMMANDS.fullmatch(words[0]):
         for word in words[1:3]:
-            is_deeper = len(named) == 1 or words[0] == "gh" or named[-1] in _RUNNERS
+            is_deeper = (
+                len(named) == 1
+                or words[0] in ("gh", "aws", "gcloud", "az")
+                or named[-1] in _RUNNERS
+            )
             if not (is_deeper and re.fullmatch(r"-m|[a-z][\w:-]*", word)):
                 break
             named.append(word)
     elif words[1:] and words[1] in _USUAL_SUBCOMMANDS:
         named.append(words[1])
     return " ".join(named)
+
+
+def lacks_its_subcommand(words: Words) -> bool:
+    """As in `pnpm --filter web test`, which `head` can only call `pnpm`."""
+    return len(words) > 1 and bool(_WITH_SUBCOMMANDS.fullmatch(head(words)))
 
 
 def operands(words: Words) -> list[str]:

@@ -4,13 +4,14 @@ import re
 from dataclasses import dataclass, field
 
 from curator_tui.harvest.clipping import start_of
+from curator_tui.harvest.commands.attempt import Attempt, Repair
 from curator_tui.harvest.commands.complaints import (
     Complaint,
     complaint_in,
     refusal_in,
     shows_trouble,
 )
-from curator_tui.harvest.commands.repairs import Attempt, Repair, repair_in
+from curator_tui.harvest.commands.repairs import repair_in
 from curator_tui.harvest.commands.shell import Step, head, hides_status, steps, unquoted
 from curator_tui.harvest.transcripts.events import Called, Returned
 from curator_tui.model.strings import digest, one_line

@@ -23,7 +23,8 @@ _CUES = {
     r"|\bin this (?:repo|project|codebase)|\bin (?:almost )?all cases": 1.0,
     # It names a standard, or a choice that was made.
     r"\b(?:conventions?|polic(?:y|ies)|guidelines?|guidance|principles?|style|spelling|terminology"
-    r"|source of truth|on purpose|deliberately|by design|(?:claude|agents|gemini)\.md)\b": 2.0,
+    r"|(?:claude|agents|gemini)\.md)\b": 1.2,
+    r"\bsource of truth|on purpose|deliberately|by design|(?:not|n't)\b.{0,40}\bever\b": 2.0,
     # It says what the person likes, or how the team works.
     r"\b(?:i|we)(?:'d| would)? (?:\w+ly )?(?:prefer|rather|hate|dislike)\b|\bwe (?:only )?use\b"
     r"|\b(?:i|we) (?:don't|do not|never) (?:like|want|use|do|have an?)\b|^prefer\b": 2.0,
@@ -46,14 +47,14 @@ _CUES = {
     r"(?<!\bwe)(?<!\byou)(?<!ly) (?:should|must)\b": -0.7,
     # It is unsure, or asks.
     r"\b(?:maybe|perhaps|wonder|not sure|seems?|looks like|why|what if|consider)\b": -0.7,
-    r"\?\W*$": -1.0,
+    r"\?\W*$|^(?:shouldn't|should we|can we|is|are|does) ": -1.0,
 }
 _WEIGHTS = [(re.compile(cue), weight) for cue, weight in _CUES.items()]
 _CORRECTS = re.compile(r"(?i)\W*(?:no|nope|wrong|stop|wait|again)\b[,.!: -]")
 _PERSONAL = re.compile(
     r"(?i)\b(?:i|we|you|my|our|let's|please|(?:always|never)(?! \w+s\b)|don't|do not)\b"
 )
-_SENTENCE = re.compile(r"\S.*?(?:(?<!\be\.g)(?<!\bi\.e)[.!?]+(?=\s)|$)", re.M)
+_SENTENCE = re.compile(r"\S.*?(?:(?<!\be\.g)(?<!\bi\.e)[.!?]+(?=\s)(?<!!!)|$)", re.M)
 _FILLER = re.compile(
     r"(?i)^(?:(?:no|nope|yes|yeah|ok(?:ay)?|hey|wait|great|thanks|also|and|but)[,.!:]+\s+)+"
 )
@@ -83,6 +84,11 @@ def guidance_in(passage: str) -> Guidance:
     at = scores.index(best)
     first = at - 1 if at and scores[at - 1] >= 1 else at
     last = at + 1 if at + 1 < len(scores) and scores[at + 1] >= 1 else at
+    # A lead-in, such as "From now on:", means nothing without its list.
+    while last + 1 < len(scores) and (
+        sentences[last][0].endswith(":") or sentences[last + 1][0][0] in "-*"
+    ):
+        last += 1
     text = (
         passage
         if len(passage) <= _SHORT_ENOUGH

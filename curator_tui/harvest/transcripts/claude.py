@@ -22,7 +22,7 @@ from curator_tui.harvest.transcripts.events import (
 _BOOKKEEPING = re.compile(
     "progress|system|summary|file-history-snapshot|last-prompt|custom-title|agent-name|mode"
     "|permission-mode|(pr|frame)-link|api-request.*|tools-used|call-started|declined-call"
-    "|cost-state|atis-latch"
+    "|cost-state|atis-latch|ai-title|file-history-delta|bridge-session"
 )
 _NOT_THE_PERSON = ("isMeta", "isCompactSummary", "isSidechain", "isVisibleInTranscriptOnly")
 _EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")

@@ -1,5 +1,6 @@
 """How two texts stand to each other."""
 
+import re
 from itertools import product, starmap
 from typing import Literal, NamedTuple
 
@@ -11,6 +12,7 @@ from curator_tui.text.similarity.reading import Reading, read
 _MOST_CLAIMS = 8
 """Longer texts are judged only on the few sentences in which they differ."""
 _FEW_TERMS = 3
+_CONTRAST = re.compile(r"(?i)[,!;]{1,3} never (?=\S+$)")
 
 
 class Relation(NamedTuple):
@@ -91,7 +93,7 @@ def same_strategy(one: str, other: str) -> bool:
 
 def says_the_same(one: str, other: str) -> bool:
     """Looser than a duplicate: one sentence of each may agree, and one may give more detail."""
-    first, second = read(one), read(other)
+    first, second = (read(_CONTRAST.sub(", not ", text)) for text in (one, other))
     pairs = product(first.claims[:_MOST_CLAIMS], second.claims[:_MOST_CLAIMS])
     if not (first.plain == second.plain or first.is_cjk or any(starmap(_overlap, pairs))):
         return False
@@ -101,6 +103,9 @@ def says_the_same(one: str, other: str) -> bool:
 
 def _overlap(one: Claim, other: Claim) -> bool:
     shared = one.terms & other.terms
+    # "X, not Y" is settled by its two parts, whatever is said around them.
+    if shared and one.rejected & other.rejected and one.stance == other.stance:
+        return shared in (one.terms, other.terms)
     if len(shared) < 2 or one.stance != other.stance:
         return False
     apart = len(one.terms ^ other.terms)
