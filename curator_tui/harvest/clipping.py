@@ -9,11 +9,15 @@ _SCREENED = 8000
 
 def start_of(text: str, length: int) -> str:
     safe = redact(text if len(text) <= _SCREENED else text[:_SCREENED].rpartition(" ")[0])
-    return safe if len(safe) <= length else f"{safe[:length]}…"
+    return _storable(safe if len(safe) <= length else f"{safe[:length]}…")
 
 
 def end_of(text: str, length: int) -> str:
-    safe = canonical(
-        redact(text if len(text) <= _SCREENED else text[-_SCREENED:].partition(" ")[2])
-    )
+    safe = redact(text if len(text) <= _SCREENED else text[-_SCREENED:].partition(" ")[2])
+    safe = _storable(canonical(safe))
     return safe if len(safe) <= length else f"…{safe[-length:].partition(' ')[2] or safe[-length:]}"
+
+
+def _storable(text: str) -> str:
+    """An agent that cuts its output short can leave half of an emoji."""
+    return text.encode(errors="replace").decode()

@@ -232,3 +232,10 @@ def test_transcripts_are_opened_only_by_harvest_and_never_for_writing(repo, clau
     assert opened == []
     repo.ok("harvest")
     assert set(opened) == {"r"}
+
+
+def test_half_an_emoji_and_control_characters_are_stored_harmlessly(repo, claude):
+    claude.conversation(said("Done \ud83d"), typed("Always use \ud83d tabs \x1b[2J here."))
+    (found,) = repo.json("harvest")
+    assert found["text"] == "Always use \ufffd tabs \u241b[2J here."
+    assert "Agent: Done ?" in repo.ok("show", found["id"]).out

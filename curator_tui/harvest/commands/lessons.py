@@ -45,7 +45,10 @@ def lessons(failures: Iterable[Seen[Failure]], rules: Sequence[Passage]) -> Iter
 
 def _subjects(kind: Kind, cases: Sequence[Seen[Failure]]) -> list[str]:
     counted = Counter(case.noted.repair.subject for case in cases if case.noted.repair)
-    return [subject for subject, _ in counted.most_common(4 if kind in _SEPARATE_JOBS else 1)]
+    if kind not in _SEPARATE_JOBS:
+        return [counted.most_common(1)[0][0]]
+    # `pip` covers `pip install`.
+    return [s for s, _ in counted.most_common() if " " not in s or s.split()[0] not in counted][:4]
 
 
 def _lesson(kind: Kind, change: str, cases: Sequence[Seen[Failure]], count: int) -> Proposal:

@@ -16,10 +16,10 @@ from curator_tui.harvest.commands.shell import Words, head, is_flag, operands, u
 _PACKAGE_MANAGERS = {"npm", "pnpm", "yarn", "bun"}
 _LAUNCHED = re.compile(r"(python3? -m|npx|(?:uv|poetry|pdm) run|(?:pnpm|bundle) exec) (\S+)")
 _SAME_JOBS = (
-    "test check verify unit spec ci",
+    "test tests check verify unit spec ci",
     "lint check vet",
     "fmt format prettier",
-    "typecheck type tsc check",
+    "typecheck types tsc check",
     "build compile all",
     "dev start serve",
 )
@@ -62,10 +62,8 @@ def _is_for_the_same_job(one: str, other: str) -> bool:
     """After `make test` fails, `make check` stands in for it, and `make clean` does not."""
     if one[:4] in other or (len(other) > 3 and other in one):
         return True
-    return any(
-        all(any(word in name for word in job.split()) for name in (one, other))
-        for job in _SAME_JOBS
-    )
+    mine, theirs = (set(re.split(r"[\W_]", name)) for name in (one, other))
+    return any(mine & job and theirs & job for job in map(set, map(str.split, _SAME_JOBS)))
 
 
 def option(attempt: Attempt) -> Repair | None:

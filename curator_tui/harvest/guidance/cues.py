@@ -24,7 +24,7 @@ _CUES = {
     # It names a standard, or a choice that was made.
     r"\b(?:conventions?|polic(?:y|ies)|guidelines?|guidance|principles?|style|spelling|terminology"
     r"|(?:claude|agents|gemini)\.md)\b": 1.2,
-    r"\bsource of truth|on purpose|deliberately|by design|(?:not|n't)\b.{0,40}\bever\b": 2.0,
+    r"\bsource of truth|on purpose|deliberately|by design|(?:not|n't)\b.{0,40}\bever\b": 2.5,
     # It says what the person likes, or how the team works.
     r"\b(?:i|we)(?:'d| would)? (?:\w+ly )?(?:prefer|rather|hate|dislike)\b|\bwe (?:only )?use\b"
     r"|\b(?:i|we) (?:don't|do not|never) (?:like|want|use|do|have an?)\b|^prefer\b": 2.0,

@@ -3,6 +3,7 @@
 import re
 from itertools import islice
 
+from curator_tui.model.strings import printable
 from curator_tui.text.secrets import redact
 
 _OPENING = re.compile(r"<([a-z]+[-_][\w-]{1,40}|environment|instructions)\b[^<>\n]{0,200}>")
@@ -56,7 +57,7 @@ def own_passages(turn: str) -> list[str]:
     if text.startswith(_BY_A_PROGRAM) or len(text) > _LONGEST_TURN:
         return []
     # Before it is cut up, as a part of a key is not recognised.
-    text = redact(text)
+    text = printable(redact(text))
     passages = [passage for run in _unpasted(text) if (passage := "\n".join(run).strip())]
     # People seldom type this much. If they pasted it, their own words came first.
     if sum(map(len, passages)) > _LONGEST_TYPED:
