@@ -10,9 +10,10 @@ from curator_tui.model.strings import UNPRINTABLE
 MAX_JSON_DEPTH = 64
 
 
-def to_json(value: object, indent: int | None = None) -> str:
-    """Readable JSON in which nothing can act on a terminal."""
-    text = json.dumps(value, ensure_ascii=False, indent=indent)
+def to_json(value: object, indent: int | None = None, *, gap: str | None = None) -> str:
+    """Readable JSON in which nothing can act on a terminal. `gap` follows each comma and colon."""
+    separators = None if gap is None else (f",{gap}", f":{gap}")
+    text = json.dumps(value, ensure_ascii=False, indent=indent, separators=separators)
     return re.sub(UNPRINTABLE, lambda match: f"\\u{ord(match[0]):04x}", text)
 
 

@@ -1,65 +1,104 @@
-"""The bytes of a change, laid out so that git takes no file of the log for a renamed one.
+"""The bytes of a change, spelled so that git takes no file of the log for a renamed one.
 
-`compact` deletes change files. If git finds half of a deleted file in a new one, it sees a rename,
-and two branches that both packed the file conflict. Git compares pieces that end at a line end or
-after 64 bytes. Indented JSON is mostly the same short lines, so a change is a single line, in which
-pieces match only if they start at the same place.
+`compact` and `git revert` delete files. If git finds half of a deleted file in a new one, it sees a
+rename, which conflicts with a branch that deleted the file too. Git compares pieces that end at a
+line end or after 64 bytes. JSON can spell the same value in many ways, so each file spells each of
+its pieces in its own way, and equal content does not make equal pieces.
 """
 
-from collections import Counter
-from collections.abc import Sequence
+import json
+import re
+from collections.abc import Iterator, Sequence
+from hashlib import blake2b, shake_128
+from operator import mul
 
+from curator_tui.files import MEGABYTE
 from curator_tui.model.json_text import to_json
-from curator_tui.model.strings import digest
-from curator_tui.store.change import Change, Document
+from curator_tui.store.change import Change
 
 _PIECE = 64
-_MOVABLE = ("format", "id", "number", "time", "actor", "branch", "verb")
-_TRIES = 8
-_LARGE = 64 * 1024
+_BLANKS = 12
+"""The fewest in a piece that has any. It is also the length of the longest escape."""
+_HEAD = _PIECE - _BLANKS
+"""What is respelled here stays within the piece."""
+_GAP = b"\t"
+"""Stands after each comma and colon until it is spelled. JSON has no bare tab in a string."""
+_BLANK_OF_BYTE = b" \t" * 128
+_X_UNLESS_ZERO = b"\0".ljust(256, b"x")
+# Not an id: a purge finds its files by searching them for one.
+_LONG_STRING = re.compile(rb'"(?![0-9a-f]{8,64}")([^\t]{16,})"')
+_WIDE_CHARACTER = re.compile(rb"\\u....|\\.|[\xc0-\xff][\x80-\xbf]+")
+
+# Git does not compare the pieces, only the buckets that they hash to (see its diffcore-delta.c).
+_BUCKETS = 107_927
+_WEIGHTS = [1 << (7 * place % 64) for place in range(_PIECE)]
+_CROWDED = 4 * MEGABYTE
+"""Two files of twice this size would share half of their buckets, whatever they hold."""
+_TRIES = 16
 
 
 def change_file(change: Change) -> bytes:
-    record = change.to_record()
-    # Older releases pack a change with its keys in their first order.
-    return _line_unlike(_line(record, 0), record, change.id)
+    return _spelled([change], b"change")
 
 
 def pack_file(changes: Sequence[Change]) -> bytes:
-    """Each line is unlike the change's own file, and unlike its line in a reverted pack."""
-    pack = digest(*(change.id for change in changes))
-    return b"".join(
-        _line_unlike(change_file(change), change.to_record(), digest(pack, change.id))
-        for change in changes
-    )
+    return _spelled(changes, b"pack")
 
 
-def is_safe_to_pack(data: bytes, changes: Sequence[Change]) -> bool:
-    """Whether a committed file can go. Large ones are imports, which resemble the next import."""
-    return len(data) <= _LARGE and not _resemble(data, pack_file(changes))
+def _spelled(changes: Sequence[Change], kind: bytes) -> bytes:
+    lines = [f"{to_json(c.to_record(), gap=_GAP.decode())}\n".encode() for c in changes]
+    key = blake2b(b"".join(lines), person=kind).digest()
+    # A large file keeps to a third of the buckets, so it shares about a third with any other.
+    allowed = shake_128(key).digest(_BUCKETS) if sum(map(len, lines)) > _CROWDED else None
+    return b"".join(piece for line in lines for piece in _pieces(line, key, allowed))
 
 
-def _line_unlike(other: bytes, record: Document, seed: str) -> bytes:
-    for attempt in range(_TRIES):
-        line = _line(record, int(seed, 16) + attempt * 37)
-        if len(line) > _LARGE or not _resemble(line, other):
-            break
-    return line
+def _pieces(line: bytes, key: bytes, allowed: bytes | None) -> Iterator[bytes]:
+    at, starts, keyed = 0, _character_starts(line), blake2b(key=key)
+    while plain := line[at : at + _PIECE]:
+        # Chosen by content and not by place, or a repeated text would use up every spelling.
+        (choices := keyed.copy()).update(plain)
+        for _ in range(_TRIES):
+            if _GAP in plain[:_HEAD]:
+                spelled = _with_blanks(plain, choices.digest())
+            else:
+                spelled = _with_escape(plain, choices.digest(), starts[at : at + _HEAD])
+            if not allowed or allowed[_bucket(spelled[:_PIECE])] % 3 == 0:
+                break
+            choices.update(b"again")
+        yield spelled[:_PIECE]
+        at += len(plain) - len(spelled[_PIECE:])
 
 
-def _line(record: Document, order: int) -> bytes:
-    """The bits of `order` pick the keys that go last, which shifts all that is between."""
-    last = {key for bit, key in enumerate(_MOVABLE) if order >> bit & 1}
-    return (
-        to_json({key: record[key] for key in sorted(record, key=last.__contains__)}) + "\n"
-    ).encode()
+def _with_blanks(plain: bytes, choices: bytes) -> bytes:
+    """Each gap becomes a space or a tab, and the first is widened if there are too few."""
+    lacking = max(0, _BLANKS - plain.count(_GAP, 0, _HEAD))
+    form = plain.replace(_GAP, _GAP * (1 + lacking), 1).replace(b"%", b"%%").replace(_GAP, b"%c")
+    return form % tuple(choices[: plain.count(_GAP) + lacking].translate(_BLANK_OF_BYTE))
 
 
-def _resemble(one: bytes, other: bytes) -> bool:
-    shared = _pieces(one) & _pieces(other)
-    return sum(len(piece) * count for piece, count in shared.items()) >= 0.4 * len(one)
+def _with_escape(plain: bytes, choices: bytes, starts: bytes) -> bytes:
+    """Within a long string there is no gap, so one character is written as an escape."""
+    place = int.from_bytes(choices[:4]) % _HEAD
+    if (start := starts.find(b"x", place)) < 0 and (start := starts.rfind(b"x")) < 0:
+        return plain
+    if not (wide := _WIDE_CHARACTER.match(plain, start)):
+        return b"%b\\u%04x%b" % (plain[:start], plain[start], plain[start + 1 :])
+    units = json.loads(b'"%b"' % wide[0]).encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
+    return plain[:start] + "".join(f"\\u{unit}" for unit in units).encode() + plain[wide.end() :]
 
 
-def _pieces(data: bytes) -> Counter[bytes]:
-    lines = data.splitlines(keepends=True)
-    return Counter(line[at : at + _PIECE] for line in lines for at in range(0, len(line), _PIECE))
+def _character_starts(line: bytes) -> bytes:
+    """An x wherever a character of a long string starts."""
+    starts = bytearray(len(line))
+    for string in _LONG_STRING.finditer(line):
+        marked = _WIDE_CHARACTER.sub(lambda wide: b"x".ljust(len(wide[0]), b"\0"), string[1])
+        starts[string.start(1) : string.end(1)] = marked.translate(_X_UNLESS_ZERO)
+    return bytes(starts)
+
+
+def _bucket(piece: bytes) -> int:
+    """Git rotates 64 bits by 7 and adds a byte, which is this sum but for a very rare carry."""
+    total: int = sum(map(mul, reversed(piece), _WEIGHTS))
+    high, low = divmod(total % (2**64 - 1), 2**32)
+    return (low + high * 0x61) % 2**32 % _BUCKETS

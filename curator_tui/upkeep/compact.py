@@ -8,10 +8,11 @@ from curator_tui.errors import CuratorError
 from curator_tui.model import times
 from curator_tui.model.names import Scope
 from curator_tui.progress import Progress, reporting
-from curator_tui.store.layout import is_safe_to_pack
 from curator_tui.store.log import PACKS, Log
 from curator_tui.store.packing import pack
 from curator_tui.store.workspace import Workspace
+
+_LARGEST_COMMITTED = 64 * 1024
 
 
 class Compaction(NamedTuple):
@@ -22,7 +23,7 @@ class Compaction(NamedTuple):
 def compact(
     workspace: Workspace, scope: Scope, older_than_days: int, progress: Progress | None = None
 ) -> Compaction:
-    """A pack is never packed again: git would see two branches rename it differently."""
+    """A pack is never packed again, as each time would add a copy to git's history."""
     store = workspace.store(scope)
     if not store.exists:
         return Compaction(0, 0)
@@ -52,4 +53,5 @@ def compact(
 
 
 def _may_go(log: Log, folder: str, name: str) -> bool:
-    return is_safe_to_pack(log.text(folder, name).encode(), list(log.read(folder, name)))
+    """Older releases write large imports that resemble each other, and a pack would save little."""
+    return (log.folder / folder / name).stat().st_size <= _LARGEST_COMMITTED
