@@ -3,11 +3,15 @@
 For more seeds: `CURATOR_SEEDS=200 pytest tests/store/test_team.py`.
 """
 
+import itertools
 import os
 import random
+import re
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from curator_tui.model import times
 from tests.support import Repo
 
 SEEDS = range(int(os.environ.get("CURATOR_SEEDS", "2")))
@@ -17,6 +21,7 @@ WORDS = "the ferry leaves from the north pier unless the wind is strong "
 class Team:
     def __init__(self, repo, folder, seed):
         self.chance, self.written = random.Random(seed), 0
+        self.took_a_commit_alone = False
         for _ in range(3):
             repo.ok("learn", self.rule(), "--approve")
         repo.ok("render")
@@ -61,19 +66,28 @@ class Team:
             commits = member.git("rev-list", "--min-parents=1", "--max-parents=1", *among).split()
             if not commits:
                 return
-            member.git(how, "--no-commit", self.chance.choice(commits), check=False)
+            self.took_a_commit_alone = True
+            self.apply(member, how, "--no-commit", self.chance.choice(commits))
         elif how == "rebase":
-            member.git("rebase", "FETCH_HEAD", check=False)
+            self.apply(member, "rebase", "FETCH_HEAD")
             while self.resolve(member):
                 member.git("add", "--all")
-                member.git("-c", "core.editor=true", "rebase", "--continue", check=False)
+                self.apply(member, "-c", "core.editor=true", "rebase", "--continue")
             assert member.git("branch", "--show-current")
         else:
-            member.git(*how.split(), "--no-edit", "FETCH_HEAD", check=False)
+            self.apply(member, *how.split(), "--no-edit", "FETCH_HEAD")
         if self.resolve(member) or member.git("status", "--porcelain"):
             member.commit()
         if how == "merge":
             member.git("merge-base", "--is-ancestor", "FETCH_HEAD", "HEAD")
+
+    def apply(self, member, *command):
+        """Git may stop at a conflict, and for no other reason."""
+        try:
+            member.git(*command)
+        except AssertionError as error:
+            if "CONFLICT" not in str(error):
+                raise
 
     def resolve(self, member):
         """Only a rendered file may conflict, and rendering is all that it takes."""
@@ -84,14 +98,38 @@ class Team:
         return conflicts
 
     def render(self, member):
-        """A cherry-pick or revert can leave a line without its entry, which is a hand edit."""
+        """A commit that is picked or reverted can bring a line without the change that approved it.
+
+        Nothing tells that from a line that someone typed, so it waits for a verdict.
+        """
+        # A hand edit is dated by its file.
+        os.utime(member.root / "AGENTS.md", (moment := times.now().timestamp(), moment))
         if member.run("render").code:
-            edits = [e["id"] for e in member.json("list") if e.get("hand_edit")]
-            member.ok("reject", *edits)
+            entries = member.json("list", "rule")
+            edits = [e for e in entries if e.get("hand_edit") and e["status"] == "proposed"]
+            assert self.took_a_commit_alone
+            assert {e["hand_edit"]["kind"] for e in edits} == {"add"}
+            assert not {e["text"] for e in edits} & set(approved(entries))
+            member.ok("reject", *(e["id"] for e in edits))
             member.ok("render")
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+def approved(entries):
+    return [e["text"] for e in entries if (e["lane"], e["status"]) == ("rule", "active")]
+
+
+@pytest.fixture(params=SEEDS)
+def seed(request, monkeypatch):
+    """It also fixes the ids and the clocks, so a failure comes again with the same bytes."""
+    ticks, start = itertools.count(), datetime(2020, 1, 1, tzinfo=UTC)
+    monkeypatch.setattr(os, "urandom", random.Random(f"ids {request.param}").randbytes)
+    monkeypatch.setattr(times, "now", lambda: start + timedelta(minutes=next(ticks)))
+    for name in ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"):
+        monkeypatch.setenv(name, start.isoformat())
+    monkeypatch.setenv("LC_ALL", "C.UTF-8")
+    return request.param
+
+
 def test_the_log_never_conflicts_and_every_checkout_ends_the_same(repo, tmp_path, seed):
     team = Team(repo, tmp_path, seed)
     ways = ["merge", "rebase", "merge --squash", "cherry-pick", "revert"] * 2
@@ -111,9 +149,10 @@ def test_the_log_never_conflicts_and_every_checkout_ends_the_same(repo, tmp_path
     everyone = [*team.members, first.clone(tmp_path / "fresh")]
     entries = first.json("list", "--all")
     assert all(member.json("list", "--all") == entries for member in everyone)
-    approved = [e["text"] for e in entries if (e["lane"], e["status"]) == ("rule", "active")]
+    assert all(member.json("log") == first.json("log") for member in everyone)
     for member in everyone:
         member.ok("render")
         assert member.files() == first.files()
-    rendered = first.read("AGENTS.md")
-    assert {text: rendered.count(text) for text in approved} == dict.fromkeys(approved, 1)
+    rendered = re.findall(r"Check item\d+x first", first.read("AGENTS.md"))
+    assert sorted(rendered) == sorted(set(approved(entries)))
+    assert not re.search("(?m)^[<=>]{7}", first.read("AGENTS.md"))
