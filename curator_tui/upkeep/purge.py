@@ -39,6 +39,10 @@ def purge(workspace: Workspace, entry: Entry) -> Purge:
             for e in store.entries(EVERYTHING._replace(lanes=[entry.lane]))
             if e.removes == entry.id
         ]
+        # The pin that answers a note quotes it.
+        if entry.lane == "note":
+            pins = store.entries(EVERYTHING._replace(lanes=["pin"]))
+            copies += [pin for pin in pins if entry.id in pin.evidence]
         ids = [entry.id, *(copy.id for copy in copies)]
         for entry_id in ids:
             draft.purge(entry_id)

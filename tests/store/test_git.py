@@ -260,6 +260,15 @@ def test_purge_leaves_the_text_nowhere_but_in_git_history(repo, packed):
     assert holders(repo, "zanzibar") == []
 
 
+def test_purging_an_answered_note_takes_the_pins_quotation_too(repo):
+    note = repo.new("note", "blocked", "May I use the zanzibar host?")
+    repo.ok("answer", note, "Ask the harbour master")
+    assert "zanzibar" in repo.ok("recall", "anything").out
+    repo.ok("purge", note, "--yes")
+    assert "zanzibar" not in repo.ok("recall", "anything").out
+    assert holders(repo, "zanzibar") == []
+
+
 @pytest.mark.parametrize(
     "link", [".curator", ".curator/log", ".curator/cache", ".curator/log/packs"]
 )
