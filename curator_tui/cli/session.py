@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from curator_tui.api import Curator
-from curator_tui.cli.output import show_progress, warn
+from curator_tui.cli.output import say, show_progress, warn
 from curator_tui.errors import CuratorError, SecretError
 from curator_tui.model.entry import Entry
 from curator_tui.model.names import Scope
@@ -63,14 +63,19 @@ class Session:
         """`bootstrap` holds the options of a wizard to start with."""
         require_terminal("`curator inbox` prints what waits for review")
         from curator_tui.tui.app import CuratorApp
+        from curator_tui.upkeep.doctor import in_the_repo
 
         workspace = self.workspace
+        # Without a store, the app starts the wizard by itself.
+        is_onboarding = bootstrap.scope == "project" if bootstrap else not workspace.project.exists
         workspace.report_progress(None)
         workspace.act_as_person()
         app = CuratorApp(workspace, bootstrap=bootstrap)
         app.run()
         if app.return_code:
             raise click.exceptions.Exit(app.return_code)
+        for diagnosis in in_the_repo(workspace) if is_onboarding else ():
+            say(diagnosis.detail)
 
     def close(self) -> None:
         if "workspace" in vars(self):

@@ -75,8 +75,6 @@ def bootstrap(
     if not (yes or dry_run):
         require_terminal("Use `curator bootstrap --yes`, or --dry-run to look first")
         session.open_tui(bootstrap=BootstrapOptions(scope, names, share, skipped_too))
-        for diagnosis in () if personal else in_the_repo(session.workspace):
-            say(diagnosis.detail)
         return 0
     workspace = session.workspace
     found = survey(workspace, scope, files=names, skipped_too=skipped_too)
