@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import os
 import stat
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from curator_tui.errors import CuratorError
 
 MEGABYTE = 1024 * 1024
 TEMP_SUFFIX = ".curator-tmp"
+_RETRY_SECONDS = (0.01, 0.05, 0.1, 0.3, 0.5)
 
 # UTF-32 comes first because its little-endian mark starts with UTF-16's.
 _MARKS = (
@@ -88,6 +90,19 @@ def staged(path: Path, data: bytes, *, durable: bool = True) -> Iterator[Path]:
             temp.unlink()
 
 
+def replace(temp: Path, path: Path) -> None:
+    """Windows refuses while a file is open, and editors and virus scanners open one briefly."""
+    for pause in _RETRY_SECONDS:
+        with contextlib.suppress(PermissionError):
+            temp.replace(path)
+            return
+        time.sleep(pause)
+    try:
+        temp.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+
+
 def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
     """Leave either the old file or the whole new one, whenever the process dies.
 
@@ -95,7 +110,7 @@ def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     with staged(path, data, durable=durable) as temp:
-        temp.replace(path)
+        replace(temp, path)
     if not durable:
         return
     # Makes the rename durable. Windows cannot open a folder, and does not need to.

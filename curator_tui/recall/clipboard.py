@@ -22,7 +22,7 @@ def copy_with_helper(text: str) -> bool:
             # Helpers such as xclip fail without a word, so read it back.
             if pyperclip.paste().split() == text.split():
                 arrived.set()
-        except (pyperclip.PyperclipException, OSError, UnicodeError):
+        except (RuntimeError, OSError, UnicodeError):  # Pyperclip's own is a RuntimeError.
             return
 
     helper = threading.Thread(target=copy, daemon=True)

@@ -77,6 +77,22 @@ class Cache:
                 if self._db is db:
                     db.rollback()
 
+    def limitation(self) -> str | None:
+        """What is in use, if the disk does not allow the usual."""
+        (journal,) = self.read(lambda db: db.execute("PRAGMA journal_mode").fetchone())
+        if journal == "wal" or not self._is_wanted():
+            return None
+        if self._opened_as is None:
+            return (
+                f"{self._path} cannot be written, so each command builds the cache in memory,"
+                " and writers do not wait for each other."
+            )
+        return (
+            f"WAL does not work for {self._path}, as on a network drive, so it uses a rollback"
+            " journal. Writers are still locked, but readers may wait for them."
+            " To try WAL again, delete the file."
+        )
+
     def close(self) -> None:
         with self._mutex:
             if self._db:
@@ -136,10 +152,9 @@ class Cache:
             raise CuratorError(f"The cache failed ({error}) and was reset. Try again.") from error
         self.close()
         try:
-            if code in _BROKEN:
+            # Text that is not UTF-8 fails in Python's module, and so without a code.
+            if code in _BROKEN or "Could not decode" in str(error):
                 self.discard()
-            else:
-                self._disk_failed = True
         except OSError:
             self._disk_failed = True
 

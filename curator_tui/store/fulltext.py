@@ -128,6 +128,4 @@ class Index:
         )
 
     def entries(self, rows: Iterable[int]) -> dict[int, Entry]:
-        query = f"SELECT row, document FROM entries WHERE row IN {EACH}"
-        found = self.store.rows(query, [json.dumps(list(rows))])
-        return {row: self.store.parsed(text) for row, text in found}
+        return self.store.by_row(f"row IN {EACH}", [json.dumps(list(rows))])

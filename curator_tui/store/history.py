@@ -8,7 +8,7 @@ from curator_tui.model.names import Verb
 from curator_tui.store.cache import Cache
 from curator_tui.store.change import Change, Edit, Step
 from curator_tui.store.refold import read_steps
-from curator_tui.store.schema import EACH
+from curator_tui.store.schema import EACH, loaded
 
 _COLUMNS = "id, number, time, actor, branch, verb, undoes, details"
 
@@ -61,7 +61,9 @@ class History:
 
     def edits(self, change: Change, limit: int = -1) -> list[Edit]:
         query = "SELECT body FROM edits WHERE change = ? ORDER BY position LIMIT ?"
-        return [json.loads(body) for (body,) in self._rows(query, [change.id, limit])]
+        return self._cache.read(
+            lambda db: [loaded(body) for (body,) in db.execute(query, [change.id, limit])]
+        )
 
     def size(self, change: Change) -> int:
         """How many entries the change touches."""
@@ -87,8 +89,13 @@ class History:
         return int(self._rows("SELECT coalesce(max(number), 0) FROM changes", [])[0][0])
 
     def _changes(self, condition: str, parameters: Sequence[object]) -> list[Change]:
-        rows = self._rows(f"SELECT {_COLUMNS} FROM changes WHERE {condition}", parameters)
-        return [Change(*row[:7])._replace(details=row[7] and json.loads(row[7])) for row in rows]
+        query = f"SELECT {_COLUMNS} FROM changes WHERE {condition}"
+        return self._cache.read(
+            lambda db: [
+                Change(*row[:7])._replace(details=row[7] and loaded(row[7]))
+                for row in db.execute(query, parameters)
+            ]
+        )
 
     def _rows(self, query: str, parameters: Sequence[object]) -> list[Any]:
         return self._cache.read(lambda db: db.execute(query, parameters).fetchall())

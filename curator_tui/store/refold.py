@@ -10,7 +10,7 @@ from curator_tui.store.change import Change, Document, Step
 from curator_tui.store.columns import COLUMNS, TALLIED, searchable_text
 from curator_tui.store.fold import fold
 from curator_tui.store.rollups import PARENT_FIELDS, ROLLUPS, headings_around
-from curator_tui.store.schema import EACH
+from curator_tui.store.schema import EACH, loaded
 from curator_tui.store.successions import settle_successions
 from curator_tui.text.terms import index_text
 
@@ -38,8 +38,8 @@ def read_steps(db: sqlite3.Connection, ids: Iterable[str]) -> dict[str, list[Ste
     for row in rows:
         change = Change(*row[:7])
         if row[10]:
-            change = change._replace(details=json.loads(row[10]))
-        steps[row[9]].append(Step(change, row[7], json.loads(row[8])))
+            change = change._replace(details=loaded(row[10]))
+        steps[row[9]].append(Step(change, row[7], loaded(row[8])))
     return steps
 
 
@@ -89,7 +89,7 @@ def _tallied(entry: Document) -> tuple[object, ...]:
 def _save(db: sqlite3.Connection, folded: Mapping[str, Document | None]) -> set[str]:
     """Store or drop entries, and return the parents that have to be rolled up again."""
     query = f"SELECT row, document FROM entries WHERE id IN {EACH}"
-    old = {row: json.loads(text) for row, text in db.execute(query, (encode(list(folded)),))}
+    old = {row: loaded(text) for row, text in db.execute(query, (encode(list(folded)),))}
     rows = {entry["id"]: row for row, entry in old.items()}
     (last,) = db.execute("SELECT coalesce(max(row), 0) FROM entries").fetchone()
     entries = {

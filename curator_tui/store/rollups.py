@@ -11,7 +11,7 @@ from curator_tui.model.names import LIVE, ON_RECORD
 from curator_tui.model.positions import read_positions
 from curator_tui.store.change import Document
 from curator_tui.store.derived import derive
-from curator_tui.store.schema import EACH
+from curator_tui.store.schema import EACH, loaded
 
 PARENT_FIELDS = ("thread", "supports")
 
@@ -27,7 +27,7 @@ _POSITIONS = (
 
 def _thread(db: sqlite3.Connection, thread: Document) -> None:
     query = "SELECT document FROM entries WHERE thread = ? AND +status != 'withdrawn' ORDER BY rank"
-    found = (json.loads(document) for (document,) in db.execute(query, (thread["id"],)))
+    found = (loaded(document) for (document,) in db.execute(query, (thread["id"],)))
     notes = [{key: note.get(key) for key in _NOTE_KEYS} for note in found]
     opened = thread["last_activity"] or thread["created"]
     thread.update(notes=notes, last_activity=max([opened, *(note["created"] for note in notes)]))
@@ -60,7 +60,7 @@ def _heuristic(db: sqlite3.Connection, heuristic: Document) -> None:
 def headings_around(db: sqlite3.Connection, entry: Document) -> list[str]:
     """For text typed into a file, of which the first release recorded only the place."""
     for typed in read_positions(entry.get("homes"), ""):
-        records = [json.loads(record) for (record,) in db.execute(_POSITIONS, (typed.path,))]
+        records = [loaded(record) for (record,) in db.execute(_POSITIONS, (typed.path,))]
         in_block = [p for p in read_positions(records, "") if p.piece.block == typed.piece.block]
         in_block.sort(key=lambda position: position.piece.order)
         order = typed.piece.order

@@ -1,11 +1,14 @@
 """The cache's tables, and opening a file that holds them."""
 
 import contextlib
+import json
 import sqlite3
 import zlib
 from pathlib import Path
+from typing import Any
 
 from curator_tui import __version__
+from curator_tui.errors import CuratorError
 from curator_tui.model.lanes import FIELDS, LANES
 from curator_tui.store.columns import COLUMNS, INDEXED, TALLIED
 from curator_tui.text import terms
@@ -58,6 +61,21 @@ _TABLES = (
 )
 
 _SHAPE = repr((__version__, REVISION, terms.REVISION, _TABLES, [list(LANES), list(FIELDS)]))
+_NO_SHARED_MEMORY = (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PROTOCOL)
+
+
+class DamagedRowError(sqlite3.DatabaseError):
+    """SQLite checks its pages, but not what a row holds."""
+
+    sqlite_errorcode = sqlite3.SQLITE_CORRUPT
+
+
+def loaded(text: str) -> Any:
+    """The JSON of a row. Call it within `Cache.read` or the lock, which rebuild after damage."""
+    try:
+        return json.loads(text)
+    except (ValueError, TypeError) as error:
+        raise DamagedRowError(f"a row is damaged: {error}") from None
 
 
 def _connect(path: Path | str, wait: float = LOCK_WAIT_SECONDS) -> sqlite3.Connection:
@@ -69,13 +87,39 @@ def _connect(path: Path | str, wait: float = LOCK_WAIT_SECONDS) -> sqlite3.Conne
 
 def in_memory() -> sqlite3.Connection:
     connection = _connect(":memory:")
-    for statement in _TABLES:
-        connection.execute(statement)
+    _create_tables(connection)
     return connection
+
+
+def _create_tables(connection: sqlite3.Connection) -> None:
+    try:
+        for statement in _TABLES:
+            connection.execute(statement)
+    except sqlite3.OperationalError as error:
+        if "no such module" not in str(error):
+            raise
+        raise CuratorError(
+            "This Python's SQLite lacks FTS5, so install Curator with another Python."
+        ) from None
 
 
 def on_disk(path: Path, wait: float) -> sqlite3.Connection:
     """Open the cache file, emptying one that another version or another place made."""
+    try:
+        return _open(path, wait, "WAL")
+    except sqlite3.OperationalError as error:
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _NO_SHARED_MEMORY:
+            raise
+    # WAL needs shared memory, which network drives lack. A plain journal locks as well, and a
+    # connection that has the file to itself can switch to one without that memory.
+    alone = _connect(path, min(wait, 1))
+    with contextlib.closing(alone), contextlib.suppress(sqlite3.OperationalError):
+        alone.execute("PRAGMA locking_mode = EXCLUSIVE")
+        alone.execute("PRAGMA journal_mode = DELETE")
+    return _open(path, wait, "DELETE")
+
+
+def _open(path: Path, wait: float, journal: str) -> sqlite3.Connection:
     connection = _connect(path, wait)
     try:
         connection.execute("PRAGMA trusted_schema = OFF")
@@ -85,7 +129,7 @@ def on_disk(path: Path, wait: float) -> sqlite3.Connection:
         # The inode ties the file to this disk: a cache committed to a repo is not believed.
         expected = zlib.crc32(f"{_SHAPE}{path.stat().st_ino}".encode()) >> 1 or 1
         if _version(connection) != expected:
-            _reset(connection, expected)
+            _reset(connection, expected, journal)
     except BaseException:
         connection.close()
         raise
@@ -96,10 +140,10 @@ def _version(connection: sqlite3.Connection) -> int:
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
-def _reset(connection: sqlite3.Connection, version: int) -> None:
+def _reset(connection: sqlite3.Connection, version: int, journal: str) -> None:
     # Switching modes does not wait for a lock; whoever holds it is making the same switch.
     with contextlib.suppress(sqlite3.OperationalError):
-        connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute(f"PRAGMA journal_mode = {journal}")
     connection.execute("BEGIN IMMEDIATE")
     if _version(connection) != version:
         found = connection.execute(
@@ -109,7 +153,6 @@ def _reset(connection: sqlite3.Connection, version: int) -> None:
         for kind, name in found:
             quoted = name.replace('"', '""')
             connection.execute(f'DROP {kind} IF EXISTS "{quoted}"')
-        for statement in _TABLES:
-            connection.execute(statement)
+        _create_tables(connection)
         connection.execute(f"PRAGMA user_version = {version}")
     connection.execute("COMMIT")

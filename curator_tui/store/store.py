@@ -22,7 +22,7 @@ from curator_tui.store.derived import as_entry
 from curator_tui.store.draft import Draft
 from curator_tui.store.history import History
 from curator_tui.store.log import Log
-from curator_tui.store.schema import EACH
+from curator_tui.store.schema import EACH, DamagedRowError, loaded
 from curator_tui.store.slices import Slice
 
 
@@ -128,8 +128,7 @@ class Store:
     def numbered(self, within: Slice) -> dict[int, Entry]:
         """A slice's entries, oldest first, by a number that stays theirs while the cache lasts."""
         condition, parameters = within.condition()
-        query = f"SELECT row, document FROM entries WHERE {condition} ORDER BY rank"
-        return {row: self.parsed(document) for row, document in self.rows(query, parameters)}
+        return self.by_row(f"{condition} ORDER BY rank", parameters)
 
     def page(self, within: Slice, offset: int, limit: int) -> list[Entry]:
         """Part of a slice. Only the index is read for the rows skipped."""
@@ -186,9 +185,17 @@ class Store:
     def rows(self, query: str, parameters: Sequence[object] = ()) -> list[Any]:
         return self.cache.read(lambda db: db.execute(query, parameters).fetchall())
 
+    def by_row(self, condition: str, parameters: Sequence[object]) -> dict[int, Entry]:
+        query = f"SELECT row, document FROM entries WHERE {condition}"
+        return self.cache.read(
+            lambda db: {row: self.parsed(text) for row, text in db.execute(query, parameters)}
+        )
+
     def _entries(self, condition: str, parameters: Sequence[object]) -> list[Entry]:
-        rows = self.rows(f"SELECT document FROM entries WHERE {condition}", parameters)
-        return [self.parsed(document) for (document,) in rows]
+        return list(self.by_row(condition, parameters).values())
 
     def parsed(self, document: str) -> Entry:
-        return as_entry(json.loads(document), self.scope)
+        try:
+            return as_entry(loaded(document), self.scope)
+        except (KeyError, TypeError):
+            raise DamagedRowError("a row holds no entry") from None

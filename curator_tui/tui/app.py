@@ -52,8 +52,15 @@ class CuratorApp(App[None]):
 
     def on_mount(self) -> None:
         self.set_keymap(self.keys.remapped)
+        if not self.is_headless and os.isatty(0):
+            self.set_interval(1, self._leave_if_terminal_is_gone)
         if not self.no_color:
             self.theme_changed_signal.subscribe(self, self._remember)
+
+    def _leave_if_terminal_is_gone(self) -> None:
+        """Without a SIGHUP, Textual would go on reading the end of its input for ever."""
+        if not os.isatty(0):
+            self.exit()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """Textual's own key for the palette would open it over dialogs, and outlast a remapping."""

@@ -19,6 +19,10 @@ from curator_tui.upkeep.connections import check_connections
 from curator_tui.upkeep.purge import purged_ids, scrub
 
 _ABANDONED_SECONDS = 3600
+_DAMAGED_ROWS = (
+    "SELECT 1 FROM entries WHERE NOT json_valid(document)"
+    " UNION ALL SELECT 1 FROM edits WHERE NOT json_valid(body) LIMIT 1"
+)
 
 
 class Diagnosis(NamedTuple):
@@ -59,10 +63,12 @@ def in_the_repo(workspace: Workspace) -> Iterator[Diagnosis]:
 
 
 def _of_store(workspace: Workspace, store: Store) -> Iterator[Diagnosis]:
-    if store.rows("PRAGMA quick_check") != [("ok",)]:
+    if store.rows("PRAGMA quick_check") != [("ok",)] or store.rows(_DAMAGED_ROWS):
         store.cache.discard()
         yield Diagnosis("cache", "The cache was damaged, and is rebuilt.", mended=True)
     store.refresh(every_file=True)
+    if limitation := store.cache.limitation():
+        yield Diagnosis("cache", limitation, is_note=True)
     for warning in store.config.warnings():
         yield Diagnosis("setting", warning, file=str(store.config.path))
     for path, cause in store.damaged_files().items():

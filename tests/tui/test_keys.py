@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from textual.command import CommandPalette
 
 from curator_tui.errors import CuratorError
 from curator_tui.tui.actions import CURSOR, DIALOGS, MAIN
@@ -95,3 +96,13 @@ async def test_a_bad_remapping_is_named(repo, homes, line, cause):
     with pytest.raises(CuratorError, match=cause):
         async with opened(repo):
             pass
+
+
+@pytest.mark.parametrize("letter", ["a", "z"])
+async def test_the_palette_can_be_paged_right_after_a_letter(sample, letter):
+    async with opened(sample) as ui:
+        await ui.pilot.press("ctrl+p", letter, "pagedown")
+        await ui.pilot.pause()
+        assert CommandPalette.is_open(ui.app)
+        await ui.press("escape")
+        await ui.see("to review")

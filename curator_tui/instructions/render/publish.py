@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from curator_tui import git
 from curator_tui.errors import ChangedMeanwhileError, CuratorError
-from curator_tui.files import staged
+from curator_tui.files import replace, staged
 from curator_tui.instructions.connect.subfolder import keep_link_in_step, with_link
 from curator_tui.instructions.file_access import FileAccess
 from curator_tui.instructions.plan import FileChange, Plan
@@ -99,7 +99,7 @@ def replace_files(disk: FileAccess, changes: Sequence[FileChange]) -> None:
                 ready[path] = stack.enter_context(staged(path, change.new))
         check_writable(disk, changes)
         for path, temp in ready.items():
-            temp.replace(path)
+            replace(temp, path)
     for change in changes:
         if change.new is None:
             (path := disk.path(change.name)).unlink()
