@@ -17,7 +17,7 @@ MEANING = 1.5
 _OTHER_TOKEN = 0.3
 _CLOSE_FOR_QUERY = 0.2
 _CLOSE_FOR_TASK = 0.4
-_MOST_NEW_FOR_TASK = 64
+_MOST_NEW_AT_ONCE = 64
 
 _SMALL_STORE = 50
 
@@ -48,17 +48,11 @@ def blend_for_entry(
     allowed: Allowed,
     pool: Sequence[Match],
 ) -> list[Match]:
-    """An agent may be waiting for its write, so without a model words alone decide."""
-    try:
-        model = models.load(workspace, may_download=False)
-    except CuratorError:
+    if not (similar := _similarities_at_once(workspace, text, vocabulary, keywords, allowed)):
         return list(pool)
     # The entry itself is the best match by far, which would flatten the scores of the rest.
     scale = pool[1].score if len(pool) > 1 else 1
-    pool = [match._replace(score=min(match.score, scale)) for match in pool]
-    return _blend(
-        pool, _similarities(model, text, vocabulary, keywords, allowed, _MOST_NEW_FOR_TASK)
-    )
+    return _blend([match._replace(score=min(match.score, scale)) for match in pool], similar)
 
 
 def _blend(pool: Sequence[Match], similar: dict[tuple[Index, int], _Similarity]) -> list[Match]:
@@ -79,18 +73,28 @@ def blend_for_task(
     allowed: Allowed,
     pool: Sequence[Match],
 ) -> list[Match]:
-    """A prompt is waiting, so this never downloads, and without a model words alone decide."""
-    try:
-        model = models.load(workspace, may_download=False)
-    except CuratorError:
-        return list(pool)
-    similar = _similarities(model, task, vocabulary, keywords, allowed, _MOST_NEW_FOR_TASK)
+    similar = _similarities_at_once(workspace, task, vocabulary, keywords, allowed)
     found = {(match.source, match.row): match for match in pool}
     for place, similarity in similar.items():
         if similarity.plain >= _CLOSE_FOR_TASK:
             match = found.get(place) or Match(0, "", *place, {})
             found[place] = match._replace(score=max(match.score, min(similarity.plain, 1)))
     return list(found.values())
+
+
+def _similarities_at_once(
+    workspace: Workspace,
+    text: str,
+    vocabulary: Vocabulary,
+    keywords: Sequence[Keyword],
+    allowed: Allowed,
+) -> dict[tuple[Index, int], _Similarity]:
+    """An agent is waiting, so this never downloads, and without a model words alone decide."""
+    try:
+        model = models.load(workspace, may_download=False)
+    except CuratorError:
+        return {}
+    return _similarities(model, text, vocabulary, keywords, allowed, _MOST_NEW_AT_ONCE)
 
 
 def _similarities(
