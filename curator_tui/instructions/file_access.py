@@ -49,6 +49,16 @@ class FileAccess:
             self._bytes[name] = read_instructions(path) if path.exists() else None
         return self._bytes[name]
 
+    def is_as_read(self) -> bool:
+        """Whether every file that was asked for is still the same, or still absent."""
+        try:
+            return all(
+                data == (read_instructions(path) if (path := self.path(name)).is_file() else None)
+                for name, data in list(self._bytes.items())
+            )
+        except (CuratorError, OSError):
+            return False
+
     def document(self, name: str) -> Document:
         if name not in self._documents:
             self._documents[name] = Document(name, self.read(name) or b"")

@@ -13,6 +13,7 @@ from curator_tui.store.workspace import Workspace
 
 if TYPE_CHECKING:
     from curator_tui.checks.linter import Linter
+    from curator_tui.instructions.file_access import FileAccess
     from curator_tui.instructions.overview import Overview
     from curator_tui.instructions.plan import Plan
 
@@ -27,7 +28,20 @@ class Files(NamedTuple):
     overview: "Overview"
     hand_edits: dict[str, Entry]
     plan: "Plan | None"
-    """The project's, which belongs to the thread that made it."""
+    """The project's."""
+    disks: "list[FileAccess]"
+    state: object
+
+    def are_current(self, workspace: Workspace) -> bool:
+        """Whether reading them again would give the same."""
+        workspace.refresh()
+        return self.state == _state(workspace) and all(disk.is_as_read() for disk in self.disks)
+
+
+def _state(workspace: Workspace) -> object:
+    configs = (store.config.path for store in workspace.stores)
+    settings = [path.stat().st_mtime_ns for path in configs if path.is_file()]
+    return workspace.generations, git.state(workspace.root), settings
 
 
 def read_files(workspace: Workspace) -> Files:
@@ -38,13 +52,14 @@ def read_files(workspace: Workspace) -> Files:
     from curator_tui.instructions.render.planner import file_access
 
     workspace.refresh()
-    plans = look_for_hand_edits(workspace)
+    state, plans = _state(workspace), look_for_hand_edits(workspace)
     plan = plans.get("project")
     failure = "cannot render" if not plan and is_quick_to_render(workspace.project) else ""
     # Where no render can be planned, the files are shown as they are on disk.
     shown = {"project": Plan(workspace.project, file_access(workspace, "project")), **plans}
     status = _file_status(plan) if plan else FileStatus(pending=failure)
-    return Files(status, overview(*shown.values()), workspace.hand_edits, plan)
+    disks = [one.disk for one in shown.values()]
+    return Files(status, overview(*shown.values()), workspace.hand_edits, plan, disks, state)
 
 
 class BackgroundChecks:
@@ -61,8 +76,8 @@ class BackgroundChecks:
         paths = (root / name for name in self._watched)
         return git.state(root), [path.stat().st_mtime_ns for path in paths if path.is_file()]
 
-    def read_files(self) -> Files:
-        files = read_files(self._workspace)
+    def read_files(self, last: Files | None) -> Files:
+        files = last if last and last.are_current(self._workspace) else read_files(self._workspace)
         self._plan, names = files.plan, (file.outline.name for file in files.overview.files)
         self._watched = sorted({*names, *(files.plan.held if files.plan else ())})
         return files

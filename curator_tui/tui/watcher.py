@@ -68,7 +68,8 @@ class Watcher:
         self._run("watch", self._catch_up, self._take_in)
         state = (self._controller.generations, self._checks.surroundings())
         is_due = state != self._inspected and self._is_quiet.is_set()
-        if is_due and self._run("inspect", self._checks.read_files, self._show_files):
+        read = partial(self._checks.read_files, self._controller.files)
+        if is_due and self._run("inspect", read, self._show_files):
             self._inspected = state
 
     def _run(self, job: str, work: Callable[[], _Result], done: Callable[[_Result], None]) -> bool:
@@ -120,6 +121,7 @@ class Watcher:
         """What was read before the person's last verdict is dropped, and read again."""
         if self._is_current():
             self.files, self._browser.overview = files.status, files.overview
+            self._controller.files = files
             self._controller.workspace.hand_edits = files.hand_edits
             self._show_news()
             inspect = partial(self._checks.inspect, self._give_way)

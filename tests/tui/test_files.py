@@ -6,6 +6,7 @@ import threading
 import pytest
 
 from curator_tui.checks.linter import Linter
+from curator_tui.instructions.render.planner import Planner
 from tests.support import BEGIN, END
 from tests.tui.driver import SIZES, opened
 
@@ -45,6 +46,23 @@ async def test_an_empty_inbox_opens_on_the_files(adopted, size):
         assert "- Wrap at 80 columns" in app.screen
         await app.press("enter", "j", "j", "d")
     assert rendered(adopted) == GUIDE.replace("- Wrap at 80 columns\n", "")
+
+
+async def test_moving_a_section_plans_the_render_once(adopted, monkeypatch):
+    plans, plan = [], Planner.plan
+    async with opened(adopted) as app:
+        await on_section(app, "Style")
+        browser = app.app.screen.browser
+        await app.until(lambda: not browser.is_checking)
+        monkeypatch.setattr(Planner, "plan", lambda *given: plans.append(1) or plan(*given))
+        await app.press("J")
+        await app.see("Moved")
+        await app.until(lambda: not browser.is_checking)
+        assert len(plans) == 1
+        # What was planned must not outlive an edit that the app has yet to notice.
+        adopted.replace("AGENTS.md", "80 columns", "99 columns")
+        await app.press("K")
+        assert "Moved “Style” up" not in app.screen
 
 
 async def test_an_untouched_app_goes_back_to_the_inbox_when_something_arrives(adopted):

@@ -16,6 +16,7 @@ from curator_tui.model.strings import one_line, plural
 from curator_tui.progress import as_lines
 from curator_tui.review.receipts import Changes, Receipt
 from curator_tui.tui import text
+from curator_tui.tui.background_checks import Files
 from curator_tui.tui.dialogs.busy import write
 from curator_tui.tui.keys import Keys
 from curator_tui.tui.panes.browser import AnyRow, Browser
@@ -38,6 +39,8 @@ class Controller:
         self.copied: str | None = None
         self.generations: tuple[int, ...] = ()
         """The state of the stores that the panes show."""
+        self.files: Files | None = None
+        """As last read. Planning a render is slow, so they are used again while they hold."""
         self._message = message
         self._said = ""
         self.progress = as_lines(partial(browser.call_later, self.say))

@@ -1,23 +1,25 @@
 """Moving, renaming and rewriting a section, and choosing one for an entry."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from curator_tui.errors import CuratorError, explain
 from curator_tui.instructions.editing import sections
 from curator_tui.instructions.editing.editor import Editor
 from curator_tui.instructions.outline import Section
-from curator_tui.instructions.overview import Overview
+from curator_tui.instructions.plan import Plan
 from curator_tui.instructions.render.planner import plan_render
 from curator_tui.model.entry import Entry
 from curator_tui.model.fields import LINE, Field
 from curator_tui.model.lane import BODY
+from curator_tui.model.names import Scope
 from curator_tui.model.strings import one_line
 from curator_tui.recall.landing import suggested_landing
 from curator_tui.review import documents
 from curator_tui.review.receipts import Receipt
 from curator_tui.tui import text
-from curator_tui.tui.background_checks import read_files
+from curator_tui.tui.background_checks import Files, read_files
 from curator_tui.tui.dialogs.busy import write
 from curator_tui.tui.dialogs.picker import Picker
 from curator_tui.tui.editor import edit_outside
@@ -28,9 +30,17 @@ from curator_tui.tui.panes.file_tree import Part, keyed_sections
 _HEADING: Field[str] = Field("heading", LINE, "Links to it are rewritten.", required=True)
 
 
+def _current_plan(controller: Controller, scope: Scope) -> Plan:
+    files, workspace = controller.files, controller.workspace
+    if scope == "project" and files and files.plan and files.are_current(workspace):
+        # The watcher may have made it, through a connection of its own.
+        return replace(files.plan, store=workspace.project)
+    return plan_render(workspace, scope, thorough=False)
+
+
 def open_part(controller: Controller, part: Part) -> tuple[Editor, Section]:
     """The part in the files as they are now, provided that it reads as the person saw it."""
-    editor = Editor(plan_render(controller.workspace, part.file.outline.scope, thorough=False))
+    editor = Editor(_current_plan(controller, part.file.outline.scope))
     outline = editor.outline(part.section.file)
     section = outline.whole if part.is_file else dict(keyed_sections(outline)).get(part.key)
     if section is None or outline.text(section) != part.text:
@@ -43,11 +53,12 @@ def carry_out(
 ) -> None:
     """`work` gives a receipt and warnings. `size` is the number of entries that it has to read."""
 
-    def with_files() -> tuple[Receipt, Sequence[str], Overview]:
-        return *work(), read_files(controller.workspace).overview
+    def with_files() -> tuple[Receipt, Sequence[str], Files]:
+        return *work(), read_files(controller.workspace)
 
-    def done(result: tuple[Receipt, Sequence[str], Overview]) -> None:
-        receipt, warnings, controller.browser.overview = result
+    def done(result: tuple[Receipt, Sequence[str], Files]) -> None:
+        receipt, warnings, files = result
+        controller.files, controller.browser.overview = files, files.overview
         controller.record(receipt)
         controller.reload()
         said = f"{did} · {controller.keys['render']} renders · {controller.keys['undo']} undoes it"
