@@ -52,14 +52,13 @@ def behind_an_import(root: Path) -> None:
     print(f"Behind an import of 30,000: slowest of {len(times)} hooks {max(times):.2f} s")
 
 
-def inbox(root: Path, *, long_inbox: bool) -> None:
-    write_store(new_repo(root), 100_000, as_import=True, long_inbox=long_inbox)
+def inbox(root: Path, shape: str, *, as_import: bool, long_inbox: bool = False) -> None:
+    write_store(new_repo(root), 100_000, as_import=as_import, long_inbox=long_inbox)
     spent = []
     for _ in range(6):
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
         cost([*CURATOR, "inbox"], root)
         spent.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
-    shape = "long inbox" if long_inbox else "one import"
     print(f"`inbox` at 100,000, {shape}: {median(spent[1:]):.2f} s of CPU once cached")
 
 
@@ -68,8 +67,9 @@ def main() -> None:
         use_scratch_homes(Path(scratch))
         fresh_clone(Path(scratch, "clone"))
         behind_an_import(Path(scratch, "clone"))
-        inbox(Path(scratch, "short"), long_inbox=False)
-        inbox(Path(scratch, "long"), long_inbox=True)
+        inbox(Path(scratch, "short"), "one import", as_import=True)
+        inbox(Path(scratch, "long"), "long inbox", as_import=True, long_inbox=True)
+        inbox(Path(scratch, "small"), "small changes", as_import=False)
 
 
 if __name__ == "__main__":

@@ -46,7 +46,9 @@ def pack_file(changes: Sequence[Change]) -> bytes:
 
 
 def _spelled(changes: Sequence[Change], kind: bytes) -> bytes:
-    lines = [f"{to_json(c.to_record(), gap=_GAP.decode())}\n".encode() for c in changes]
+    records = (to_json(change.to_record(), gap=_GAP.decode()).encode() for change in changes)
+    # The last piece needs a gap too, as it is much of a short change.
+    lines = [record[:-1] + _GAP + b"}\n" for record in records]
     key = blake2b(b"".join(lines), person=kind).digest()
     # A large file keeps to a third of the buckets, so it shares about a third with any other.
     allowed = shake_128(key).digest(_BUCKETS) if sum(map(len, lines)) > _CROWDED else None

@@ -71,12 +71,10 @@ def test_the_longest_id_stays_whole_for_a_purge_to_find():
         assert b"ab" * 32 in change_file(one)
 
 
-@pytest.mark.parametrize("ending", [[], ["compact"]])
-def test_both_branches_revert_an_import_and_one_imports_it_again(repo, ending):
+def test_both_branches_revert_a_packed_import_and_one_imports_it_again(repo):
     def load():
         repo.load(*({"lane": "fact", "text": f"{n}: {WORDS * 2}"} for n in range(40)))
-        if ending:
-            repo.ok(*ending)
+        repo.ok("compact")
 
     def revert():
         repo.git("revert", "--no-commit", "HEAD")

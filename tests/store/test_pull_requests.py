@@ -98,6 +98,26 @@ def test_both_branches_revert_a_compaction_and_one_compacts_again(repo):
     assert len(repo.json("list")) == 9
 
 
+@pytest.mark.parametrize(("verdict", "lines"), [("reject", 1), ("approve", 2)])
+def test_a_line_that_comes_before_its_entry_waits_for_a_verdict(branch, verdict, lines):
+    """Approving it makes a second entry, which the merge shows to be a duplicate."""
+    for text in ("Sign every tag", "Round fares down"):
+        branch.ok("learn", text, "--approve")
+        branch.ok("render")
+        branch.commit()
+    branch.git("switch", "main")
+    branch.git("checkout", "topic", "--", "AGENTS.md")
+    assert "hand edit" in branch.run("render").err
+    assert "Sign every tag" in branch.read("AGENTS.md")
+    branch.ok(verdict, *(e["id"] for e in branch.json("list") if e["status"] == "proposed"))
+    branch.ok("render")
+    branch.commit()
+    branch.git("merge", "--no-edit", "topic", check=False)
+    branch.ok("render")
+    assert branch.read("AGENTS.md").count("Sign every tag") == lines
+    assert ("duplicate" in branch.run("lint").out) == (verdict == "approve")
+
+
 def test_git_sees_no_rename_between_changes_of_the_same_shape(repo):
     def write(batch):
         for n in range(25):
