@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from curator_tui.store.change import Change
 from curator_tui.store.layout import change_file, pack_file
+from tests.store.seeding import fix_the_bytes
 from tests.support import on_two_branches
 
 WORDS = "the ferry leaves from the north pier unless the wind is strong "
@@ -71,7 +72,10 @@ def test_the_longest_id_stays_whole_for_a_purge_to_find():
         assert b"ab" * 32 in change_file(one)
 
 
-def test_both_branches_revert_a_packed_import_and_one_imports_it_again(repo):
+@pytest.mark.parametrize("seed", [2, 4])
+def test_both_branches_revert_a_packed_import_and_one_imports_it_again(repo, monkeypatch, seed):
+    fix_the_bytes(monkeypatch, seed)
+
     def load():
         repo.load(*({"lane": "fact", "text": f"{n}: {WORDS * 2}"} for n in range(40)))
         repo.ok("compact")

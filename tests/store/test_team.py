@@ -3,15 +3,14 @@
 For more seeds: `CURATOR_SEEDS=200 pytest tests/store/test_team.py`.
 """
 
-import itertools
 import os
 import random
 import re
-from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from curator_tui.model import times
+from tests.store.seeding import fix_the_bytes
 from tests.support import Repo
 
 SEEDS = range(int(os.environ.get("CURATOR_SEEDS", "2")))
@@ -118,19 +117,11 @@ def approved(entries):
     return [e["text"] for e in entries if (e["lane"], e["status"]) == ("rule", "active")]
 
 
-@pytest.fixture(params=SEEDS)
-def seed(request, monkeypatch):
-    """It also fixes the ids and the clocks, so a failure comes again with the same bytes."""
-    ticks, start = itertools.count(), datetime(2020, 1, 1, tzinfo=UTC)
-    monkeypatch.setattr(os, "urandom", random.Random(f"ids {request.param}").randbytes)
-    monkeypatch.setattr(times, "now", lambda: start + timedelta(minutes=next(ticks)))
-    for name in ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"):
-        monkeypatch.setenv(name, start.isoformat())
-    monkeypatch.setenv("LC_ALL", "C.UTF-8")
-    return request.param
-
-
-def test_the_log_never_conflicts_and_every_checkout_ends_the_same(repo, tmp_path, seed):
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_log_never_conflicts_and_every_checkout_ends_the_same(
+    repo, tmp_path, monkeypatch, seed
+):
+    fix_the_bytes(monkeypatch, seed)
     team = Team(repo, tmp_path, seed)
     ways = ["merge", "rebase", "merge --squash", "cherry-pick", "revert"] * 2
     for how in team.chance.sample(ways, len(ways)):
