@@ -4,6 +4,8 @@ import json
 import shutil
 from pathlib import Path
 
+from tests.support import unescaped
+
 EXAMPLES = Path(__file__).parent / "examples"
 
 
@@ -48,4 +50,5 @@ def import_twice(repo, *arguments, code=0):
 
 
 def log_text(repo):
-    return "".join(path.read_text() for path in (repo.root / ".curator/log").rglob("*.json"))
+    files = (repo.root / ".curator/log").rglob("*.json")
+    return unescaped(b"".join(path.read_bytes() for path in files)).decode()
