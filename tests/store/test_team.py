@@ -97,9 +97,9 @@ class Team:
         return conflicts
 
     def render(self, member):
-        """A commit that is picked or reverted can bring a line without the change that approved it.
+        """A commit that is picked or reverted can part a line from the record of its render.
 
-        Nothing tells that from a line that someone typed, so it waits for a verdict.
+        Nothing tells that from a line that someone typed or deleted, so it waits for a verdict.
         """
         # A hand edit is dated by its file.
         os.utime(member.root / "AGENTS.md", (moment := times.now().timestamp(), moment))
@@ -107,8 +107,9 @@ class Team:
             entries = member.json("list", "rule")
             edits = [e for e in entries if e.get("hand_edit") and e["status"] == "proposed"]
             assert self.took_a_commit_alone
-            assert {e["hand_edit"]["kind"] for e in edits} == {"add"}
-            assert not {e["text"] for e in edits} & set(approved(entries))
+            for edit in edits:
+                is_approved = edit["text"] in approved(entries)
+                assert edit["hand_edit"]["kind"] == ("delete" if is_approved else "add")
             member.ok("reject", *(e["id"] for e in edits))
             member.ok("render")
 
