@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 from curator_tui.model import times
-from tests.support import Repo, on_two_branches
+from tests.support import Repo, on_two_branches, unescaped
 from tests.tui.driver import opened
 
 
@@ -232,7 +232,7 @@ def holders(repo, words):
     files = (
         path for path in repo.root.rglob("*") if path.is_file() and "objects" not in path.parts
     )
-    return [path.name for path in files if words.encode() in path.read_bytes().lower()]
+    return [path.name for path in files if words.encode() in unescaped(path.read_bytes()).lower()]
 
 
 @pytest.mark.parametrize("packed", [False, True])
@@ -257,6 +257,15 @@ def test_purge_leaves_the_text_nowhere_but_in_git_history(repo, packed):
     assert "zanzibar" not in shown
     assert holders(repo, "zanzibar")
     assert "scrubbed again" in repo.ok("doctor").out
+    assert holders(repo, "zanzibar") == []
+
+
+def test_purging_an_answered_note_takes_the_pins_quotation_too(repo):
+    note = repo.new("note", "blocked", "May I use the zanzibar host?")
+    repo.ok("answer", note, "Ask the harbour master")
+    assert "zanzibar" in repo.ok("recall", "anything").out
+    repo.ok("purge", note, "--yes")
+    assert "zanzibar" not in repo.ok("recall", "anything").out
     assert holders(repo, "zanzibar") == []
 
 

@@ -5,9 +5,12 @@ For more seeds: `CURATOR_SEEDS=200 pytest tests/store/test_team.py`.
 
 import os
 import random
+import re
 
 import pytest
 
+from curator_tui.model import times
+from tests.store.seeding import fix_the_bytes
 from tests.support import Repo
 
 SEEDS = range(int(os.environ.get("CURATOR_SEEDS", "2")))
@@ -17,6 +20,7 @@ WORDS = "the ferry leaves from the north pier unless the wind is strong "
 class Team:
     def __init__(self, repo, folder, seed):
         self.chance, self.written = random.Random(seed), 0
+        self.took_a_commit_alone = False
         for _ in range(3):
             repo.ok("learn", self.rule(), "--approve")
         repo.ok("render")
@@ -61,19 +65,28 @@ class Team:
             commits = member.git("rev-list", "--min-parents=1", "--max-parents=1", *among).split()
             if not commits:
                 return
-            member.git(how, "--no-commit", self.chance.choice(commits), check=False)
+            self.took_a_commit_alone = True
+            self.apply(member, how, "--no-commit", self.chance.choice(commits))
         elif how == "rebase":
-            member.git("rebase", "FETCH_HEAD", check=False)
+            self.apply(member, "rebase", "FETCH_HEAD")
             while self.resolve(member):
                 member.git("add", "--all")
-                member.git("-c", "core.editor=true", "rebase", "--continue", check=False)
+                self.apply(member, "-c", "core.editor=true", "rebase", "--continue")
             assert member.git("branch", "--show-current")
         else:
-            member.git(*how.split(), "--no-edit", "FETCH_HEAD", check=False)
+            self.apply(member, *how.split(), "--no-edit", "FETCH_HEAD")
         if self.resolve(member) or member.git("status", "--porcelain"):
             member.commit()
         if how == "merge":
             member.git("merge-base", "--is-ancestor", "FETCH_HEAD", "HEAD")
+
+    def apply(self, member, *command):
+        """Git may stop at a conflict, and for no other reason."""
+        try:
+            member.git(*command)
+        except AssertionError as error:
+            if "CONFLICT" not in str(error):
+                raise
 
     def resolve(self, member):
         """Only a rendered file may conflict, and rendering is all that it takes."""
@@ -84,15 +97,32 @@ class Team:
         return conflicts
 
     def render(self, member):
-        """A cherry-pick or revert can leave a line without its entry, which is a hand edit."""
+        """A commit that is picked or reverted can part a line from the record of its render.
+
+        Nothing tells that from a line that someone typed or deleted, so it waits for a verdict.
+        """
+        # A hand edit is dated by its file.
+        os.utime(member.root / "AGENTS.md", (moment := times.now().timestamp(), moment))
         if member.run("render").code:
-            edits = [e["id"] for e in member.json("list") if e.get("hand_edit")]
-            member.ok("reject", *edits)
+            entries = member.json("list", "rule")
+            edits = [e for e in entries if e.get("hand_edit") and e["status"] == "proposed"]
+            assert self.took_a_commit_alone
+            for edit in edits:
+                is_approved = edit["text"] in approved(entries)
+                assert edit["hand_edit"]["kind"] == ("delete" if is_approved else "add")
+            member.ok("reject", *(e["id"] for e in edits))
             member.ok("render")
 
 
+def approved(entries):
+    return [e["text"] for e in entries if (e["lane"], e["status"]) == ("rule", "active")]
+
+
 @pytest.mark.parametrize("seed", SEEDS)
-def test_the_log_never_conflicts_and_every_checkout_ends_the_same(repo, tmp_path, seed):
+def test_the_log_never_conflicts_and_every_checkout_ends_the_same(
+    repo, tmp_path, monkeypatch, seed
+):
+    fix_the_bytes(monkeypatch, seed)
     team = Team(repo, tmp_path, seed)
     ways = ["merge", "rebase", "merge --squash", "cherry-pick", "revert"] * 2
     for how in team.chance.sample(ways, len(ways)):
@@ -111,9 +141,10 @@ def test_the_log_never_conflicts_and_every_checkout_ends_the_same(repo, tmp_path
     everyone = [*team.members, first.clone(tmp_path / "fresh")]
     entries = first.json("list", "--all")
     assert all(member.json("list", "--all") == entries for member in everyone)
-    approved = [e["text"] for e in entries if (e["lane"], e["status"]) == ("rule", "active")]
+    assert all(member.json("log") == first.json("log") for member in everyone)
     for member in everyone:
         member.ok("render")
         assert member.files() == first.files()
-    rendered = first.read("AGENTS.md")
-    assert {text: rendered.count(text) for text in approved} == dict.fromkeys(approved, 1)
+    rendered = re.findall(r"Check item\d+x first", first.read("AGENTS.md"))
+    assert sorted(rendered) == sorted(set(approved(entries)))
+    assert not re.search("(?m)^[<=>]{7}", first.read("AGENTS.md"))
