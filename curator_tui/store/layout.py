@@ -52,23 +52,35 @@ def _spelled(changes: Sequence[Change], kind: bytes) -> bytes:
     key = blake2b(b"".join(lines), person=kind).digest()
     # A large file keeps to a third of the buckets, so it shares about a third with any other.
     allowed = shake_128(key).digest(_BUCKETS) if sum(map(len, lines)) > _CROWDED else None
-    return b"".join(piece for line in lines for piece in _pieces(line, key, allowed))
+    if not allowed:
+        # Escapes hide words from grep and from scanners, so they are used only where text is so
+        # much of the file that git could find half of it elsewhere.
+        pieces = [piece for line in lines for piece in _pieces(line, key, None, b"")]
+        data = b"".join(piece for piece, _ in pieces)
+        if 3 * sum(len(piece) for piece, has_gap in pieces if not has_gap) <= len(data):
+            return data
+    escaped = (_pieces(line, key, allowed, _character_starts(line)) for line in lines)
+    return b"".join(piece for line in escaped for piece, _ in line)
 
 
-def _pieces(line: bytes, key: bytes, allowed: bytes | None) -> Iterator[bytes]:
-    at, starts, keyed = 0, _character_starts(line), blake2b(key=key)
+def _pieces(
+    line: bytes, key: bytes, allowed: bytes | None, starts: bytes
+) -> Iterator[tuple[bytes, bool]]:
+    """Each with whether it has a gap. `starts` marks the characters that may be escaped."""
+    at, keyed = 0, blake2b(key=key)
     while plain := line[at : at + _PIECE]:
         # Chosen by content and not by place, or a repeated text would use up every spelling.
         (choices := keyed.copy()).update(plain)
+        has_gap = _GAP in plain[:_HEAD]
         for _ in range(_TRIES):
-            if _GAP in plain[:_HEAD]:
+            if has_gap:
                 spelled = _with_blanks(plain, choices.digest())
             else:
                 spelled = _with_escape(plain, choices.digest(), starts[at : at + _HEAD])
             if not allowed or allowed[_bucket(spelled[:_PIECE])] % 3 == 0:
                 break
             choices.update(b"again")
-        yield spelled[:_PIECE]
+        yield spelled[:_PIECE], has_gap
         at += len(plain) - len(spelled[_PIECE:])
 
 

@@ -103,3 +103,14 @@ def test_both_branches_revert_a_packed_import_and_one_imports_it_again(repo, mon
     load()
     on_two_branches(repo, revert, import_again_and_again)
     assert len(repo.json("list")) == 41
+
+
+def test_an_everyday_rule_can_be_found_with_grep(repo):
+    rules = [
+        f"Regenerate stub {n} after editing any file under api/, and never edit it by hand"
+        for n in range(20)
+    ]
+    for rule in rules:
+        repo.ok("learn", rule)
+    log = b"".join(repo.snapshot().values()).decode()
+    assert [rule for rule in rules if rule not in log] == []
