@@ -84,7 +84,8 @@ def pair_finding(
     check: str, passage: Passage, other: Passage, evidence: str, below: tuple[int, int]
 ) -> Finding:
     name = f"{other.files[0]}:{other.line + below[1]}" if other.line else other.name
-    detail = f"It {PAIRED[check]} {name}"
+    is_an_item = below[0] or (passage.text.startswith(("- ", "* ")) and "\n- " in passage.text)
+    detail = f"{'Part of it' if is_an_item else 'It'} {PAIRED[check]} {name}"
     if find_secrets(other.text):
         return Finding(check, passage, f"{detail}.", (other,), below=below)
     quoted = other.text.split("\n")[below[1]].lstrip(" \t-*+") if below[1] else other.text

@@ -86,7 +86,8 @@ def lead_and_rest(entry: Entry) -> tuple[str, str]:
     """Of a titled memory, the last of its headings, and what says most after that."""
     lead = (entry.title or "").rpartition(" > ")[2]
     is_slug = " " not in lead and entry.origin.get("source") != "adr"
-    return one_line(lead), one_line((is_slug and entry.description) or entry.text)
+    rest = ((is_slug and entry.description) or entry.text)[:800].replace("**", "")
+    return one_line(lead), one_line(re.sub(r"\n\s*[-*] ", " · ", re.sub(r"^[-*] ", "", rest)))
 
 
 def author(entry: Entry) -> str:

@@ -10,6 +10,7 @@ from textual.worker import get_current_worker
 
 from curator_tui.checks.findings import Findings
 from curator_tui.errors import CuratorError
+from curator_tui.inbox.groups import Group
 from curator_tui.inbox.reasons import InboxItem
 from curator_tui.model.entry import Entry
 from curator_tui.tui import text
@@ -168,7 +169,9 @@ class Watcher:
         seen = browser.seen
         browser.reload()
         is_untouched = self._is_opening and browser.view.place == FILES and not browser.rows.cursor
-        if self._stands_in and is_untouched and browser.inbox:
+        # A folded group is where the cursor starts only for want of anything to decide on.
+        is_on_a_group = self._is_opening and isinstance(browser.row, Group)
+        if is_on_a_group or (self._stands_in and is_untouched and browser.inbox):
             browser.show(View())
         if seen and not (isinstance(browser.row, InboxItem) and browser.row.entry.id == seen.id):
             controller.say(

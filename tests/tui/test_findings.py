@@ -167,3 +167,12 @@ async def test_one_key_dismisses_all_of_an_entrys_stale_references(repo):
         await ui.see("Stale references (1)")
         await ui.press("D")
     assert repo.json("lint") == []
+
+
+async def test_an_untouched_cursor_leaves_a_folded_group_for_something_to_decide(repo):
+    repo.write("MEMORY.md", "".join(f"- Kiosk {n} stands on pier {n}\n" for n in range(40)))
+    repo.ok("import")
+    async with opened(repo) as ui:
+        await ui.see("Unverified from")
+        repo.ok("learn", "Sign every tag")
+        await ui.until(lambda: "Sign every tag" in ui.cursor_row)

@@ -221,6 +221,7 @@ def empty_view(
     elif not has_store:
         words = (
             f"This repo has no store yet.\n\n{keys['bootstrap']} adopts its instruction files."
+            f"\n{keys['harvest']} looks through your agents' transcripts."
             f"\n{keys['new']} writes a first entry."
         )
     elif place.name == INBOX and checking:
