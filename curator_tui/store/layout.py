@@ -10,7 +10,6 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from hashlib import blake2b, shake_128
-from operator import mul
 
 from curator_tui.files import MEGABYTE
 from curator_tui.model.json_text import to_json
@@ -31,9 +30,10 @@ _WIDE_CHARACTER = re.compile(rb"\\u....|\\.|[\xc0-\xff][\x80-\xbf]+")
 
 # Git does not compare the pieces, only the buckets that they hash to (see its diffcore-delta.c).
 _BUCKETS = 107_927
-_WEIGHTS = [1 << (7 * place % 64) for place in range(_PIECE)]
 _CROWDED = 4 * MEGABYTE
 """Two files of twice this size would share half of their buckets, whatever they hold."""
+_SPARSE = MEGABYTE // 2
+"""Up to this size, few pieces share a bucket by chance."""
 _TRIES = 16
 
 
@@ -51,8 +51,9 @@ def _spelled(changes: Sequence[Change], kind: bytes) -> bytes:
     lines = [record[:-1] + _GAP + b"}\n" for record in records]
     key = blake2b(b"".join(lines), person=kind).digest()
     # A large file keeps to a third of the buckets, so it shares about a third with any other.
-    allowed = shake_128(key).digest(_BUCKETS) if sum(map(len, lines)) > _CROWDED else None
-    if not allowed:
+    size = sum(map(len, lines))
+    allowed = shake_128(key).digest(_BUCKETS) if size > _CROWDED else None
+    if size <= _SPARSE:
         # Escapes hide words from grep and from scanners, so they are used only where text is so
         # much of the file that git could find half of it elsewhere.
         pieces = [piece for line in lines for piece in _pieces(line, key, None, b"")]
@@ -112,7 +113,12 @@ def _character_starts(line: bytes) -> bytes:
 
 
 def _bucket(piece: bytes) -> int:
-    """Git rotates 64 bits by 7 and adds a byte, which is this sum but for a very rare carry."""
-    total: int = sum(map(mul, reversed(piece), _WEIGHTS))
+    """Git rotates 64 bits by 7 and adds a byte, which is this sum but for a very rare carry.
+
+    Bytes that are 8 apart end up side by side, so they are added together.
+    """
+    piece, total = piece.rjust(_PIECE, b"\0"), 0
+    for first in range(8):
+        total += int.from_bytes(piece[first::8], "little") << (57 - 7 * first)
     high, low = divmod(total % (2**64 - 1), 2**32)
     return (low + high * 0x61) % 2**32 % _BUCKETS

@@ -86,6 +86,7 @@ _SHAPES = (
         rf"\b(?:mysql\w* {_ARGUMENTS}(?<= )-p|sshpass -p ?)[\"']?{_VALUE}",
     ),
 )
+_HINTS = tuple(hint for shape in _SHAPES for hint in shape.hints)
 
 _PLACEHOLDER = (
     r"(?i)x{5}|\*{3}|\.{3}|…|^[$<{%\[]|example|placeholder|redacted|changeme|dummy|"
@@ -99,12 +100,14 @@ _STOCK_PASSWORDS = {"pass", "passwd", "password", "pwd", "pw", "secret", "token"
 
 
 def find_secrets(text: str) -> list[Secret]:
-    lowered = text.lower()
+    holds = text.lower().__contains__
+    if not any(map(holds, _HINTS)):
+        return []
     found = sorted(
         (
             Secret(shape.kind, *match.span(1))
             for shape in _SHAPES
-            if any(hint in lowered for hint in shape.hints)
+            if any(map(holds, shape.hints))
             for match in re.finditer(shape.pattern, text)
             if _looks_real(shape.kind, match)
         ),

@@ -52,6 +52,12 @@ def test_equal_content_makes_unlike_files(repo, texts):
     assert renames(repo, deleted, added) == []
 
 
+def test_a_large_import_of_short_texts_is_unlike_its_twin(repo):
+    chance = random.Random(0)
+    large = change(1, [chance.randbytes(20).hex() for _ in range(36_000)])
+    assert renames(repo, [change_file(large)], [pack_file([large])]) == []
+
+
 def test_files_that_would_fill_gits_hash_table_are_unlike_too(repo):
     chance = random.Random(0)
     large = change(1, [chance.randbytes(30_000).hex() for _ in range(120)])
