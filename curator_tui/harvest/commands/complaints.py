@@ -32,8 +32,9 @@ _FAULTS: dict[Fault, re.Pattern[str]] = {
     ),
 }
 _ANY_FAULT = re.compile("|".join(fault.pattern for fault in _FAULTS.values()))
-_HINT = re.compile(
-    r"no[t _]|n't|un(?:kn|rec|exp|sup)|invalid|illegal|bad |missing|module|enoent|-man"
+_HINTS = (
+    *("not", "no ", "no_", "n't", "unknown", "unrecogni", "unexpected", "unsupported"),
+    *("invalid", "illegal", "bad ", "missing", "module", "enoent", "-managed"),
 )
 """Each fault holds one of these, which spares most output the patterns."""
 _TROUBLE = re.compile(
@@ -53,9 +54,12 @@ class Complaint(NamedTuple):
 
 def refusal_in(output: str) -> Complaint | None:
     """A wrong command is refused at once, so only the first lines count."""
-    for line in output[:1500].lstrip().split("\n", _LINES_READ)[:_LINES_READ]:
+    start = output[:1500]
+    if not any(map(start.lower().__contains__, _HINTS)):
+        return None
+    for line in start.lstrip().split("\n", _LINES_READ)[:_LINES_READ]:
         lowered = line[:300].lower()
-        if _HINT.search(lowered) and _ANY_FAULT.search(lowered := _plain(lowered)):
+        if any(map(lowered.__contains__, _HINTS)) and _ANY_FAULT.search(lowered := _plain(lowered)):
             return Complaint(next(f for f in _FAULTS if _FAULTS[f].search(lowered)), _plain(line))
     return None
 

@@ -81,9 +81,10 @@ def _by_line(stream: BinaryIO, mark: Bookmark, advance: Callable[[int], None]) -
         advance(size)
 
 
-def _events(text: str, mark: Bookmark) -> Iterator[Event]:
+def _events(text: str, mark: Bookmark) -> list[Event]:
+    found: list[Event] = []
     if text.isspace():
-        return
+        return found
     try:
         record = json.loads(text)
         if not isinstance(record, dict):
@@ -96,7 +97,7 @@ def _events(text: str, mark: Bookmark) -> Iterator[Event]:
         mark.broken += 1
     else:
         mark.known += 1
-        yield from found
+    return found
 
 
 def first_records(path: Path, most: int) -> Iterator[Record]:
