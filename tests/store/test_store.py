@@ -147,7 +147,7 @@ def test_an_export_imports_whole_into_another_store(repo, tmp_path):
     for _ in range(2):
         repo.ok("import", tmp_path / "all.jsonl")
     assert repo.ok("export", "jsonl").out.count("\n") > 40
-    assert repo.json("list", "--all") == sample.json("list", "--all")
+    assert repo.json("list", "--all") == sample.json("list", "--all", "--scope", "project")
     repo.ok("undo")
     assert repo.json("list") == []
 
