@@ -109,7 +109,7 @@ def _notes(saved: dict[str, Any]) -> Notes:
     parts: dict[str, Any] = {
         "turns": {key: Turn(**turn) for key, turn in saved["turns"].items()},
         "failures": {key: _failure(failure) for key, failure in saved["failures"].items()},
-        "calls": {key: call and Called(*call) for key, call in saved["calls"].items()},
+        "calls": {key: Called(*call) for key, call in saved["calls"].items()},
         "pending": [Open(**p | {"failure": _failure(p["failure"])}) for p in saved["pending"]],
     }
     return Notes(**saved | parts)

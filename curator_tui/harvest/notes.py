@@ -59,8 +59,10 @@ class Notes:
     last_said: str = ""
     last_turn: str = ""
     """Its key, if it was kept."""
-    calls: dict[str, Called | None] = field(default_factory=dict)
-    """The latest. None once one has returned, as some agents record a result twice."""
+    calls: dict[str, Called] = field(default_factory=dict)
+    """Those that have not returned."""
+    returned: list[str] = field(default_factory=list)
+    """Digests of the latest that have, as some agents record a call twice."""
     pending: list[Open] = field(default_factory=list)
 
     def take(self, event: Event) -> None:
@@ -68,6 +70,7 @@ class Notes:
             case Opened() if event.conversation not in ("", self.conversation):
                 # A subagent's file may go on with a copy of its parent's header.
                 self.conversation, self.home, self.pending = event.conversation, None, []
+                self.last_said, self.last_turn, self.returned = "", "", []
                 self.is_subagent |= event.is_subagent
             case Opened():
                 self.is_subagent |= event.is_subagent
@@ -82,9 +85,10 @@ class Notes:
                 self.calls.setdefault(event.call, event)
                 if len(self.calls) > _MOST_CALLS:
                     del self.calls[next(iter(self.calls))]
-            case Returned() if call := self.calls.get(event.call):
-                self.calls[event.call] = None
-                self._returned(call, event)
+            case Returned() if call := self.calls.pop(event.call, None):
+                if (key := digest(call.call, call.command)) not in self.returned:
+                    self.returned[:] = *self.returned[-_MOST_CALLS:], key
+                    self._returned(call, event)
             case Edited():
                 # Whatever works next may work because of the edit.
                 self.pending.clear()
@@ -93,7 +97,7 @@ class Notes:
         """Before it is saved. Doing this for every event would take too long."""
         self.last_said = end_of(self.last_said, _CONTEXT)
         for name, call in self.calls.items():
-            self.calls[name] = call and call._replace(command=start_of(call.command, KEPT_LENGTH))
+            self.calls[name] = call._replace(command=start_of(call.command, KEPT_LENGTH))
 
     def _typed(self, event: Typed) -> None:
         if not (passages := own_passages(event.text)):

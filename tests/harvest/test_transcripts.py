@@ -239,3 +239,12 @@ def test_half_an_emoji_and_control_characters_are_stored_harmlessly(repo, claude
     (found,) = repo.json("harvest")
     assert found["text"] == "Always use \ufffd tabs \u241b[2J here."
     assert "Agent: Done ?" in repo.ok("show", found["id"]).out
+
+
+def test_conversations_in_one_file_stay_apart(repo, claude):
+    steps = [failed("python a", "python: command not found"), ran("python3 a"), said("Done.")]
+    paths = [claude.conversation(typed(RULE), *steps) for _ in range(2)]
+    joined = repo.write("all.jsonl", "".join(path.read_text() for path in paths))
+    command, guidance = repo.json("harvest", joined)
+    assert command["conversations"] == guidance["conversations"] == 2
+    assert [quote["before"] for quote in guidance["evidence"]] == ["", ""]
