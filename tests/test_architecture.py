@@ -121,3 +121,12 @@ def test_a_new_source_is_one_declaration(repo, fork):
     fork.replace("sources/catalog.py", "SOURCES = (", f"SOURCES = ({source},")
     repo.spawn("import", repo.write("one.memo", "The kiosk is offline at night"))
     assert repo.texts("list") == ["The kiosk is offline at night"]
+
+
+def test_the_app_paints_before_it_loads_the_parsers():
+    code = "import sys, curator_tui.tui.app; print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True
+    ).stdout.split()
+    assert "textual" in loaded
+    assert not {"markdown_it", "tinydb", "yaml", "curator_tui.harvest"} & set(loaded)

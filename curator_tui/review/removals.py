@@ -5,7 +5,6 @@ The log only names a copy of the files. That stays on this machine, as they may 
 
 import json
 import re
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -47,6 +46,8 @@ def may_be_in_a_file(entry: Entry) -> bool:
 
 def forget_copies(workspace: Workspace, entry: Entry) -> None:
     """For a purge. Those removals can then no longer be undone."""
+    import shutil  # Every verdict loads this module.
+
     original = as_imported(entry, workspace.get)
     for step in workspace.store(original.scope).history.steps(original.id):
         if name := _copy_of(step.change):

@@ -9,7 +9,6 @@ from curator_tui.review.receipts import Receipt
 from curator_tui.review.removals import Removal, may_be_in_a_file, remove
 from curator_tui.tui import text
 from curator_tui.tui.dialogs.page import Page
-from curator_tui.tui.dialogs.render import file_diffs
 from curator_tui.tui.handlers.controller import Controller, subject
 
 
@@ -21,6 +20,7 @@ def offer_removal(controller: Controller, verdict: Receipt) -> None:
 
 def _offer(controller: Controller, entries: Sequence[Entry]) -> None:
     from curator_tui.sources.removal import plan_removal
+    from curator_tui.tui.dialogs.render import file_diffs
 
     if (removal := plan_removal(controller.workspace, entries)) is None:
         return
