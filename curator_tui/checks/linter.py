@@ -14,7 +14,7 @@ from curator_tui.checks.pairs import Pairs
 from curator_tui.checks.passage import Passage, passage_of
 from curator_tui.checks.references.finder import ReferenceFinder
 from curator_tui.checks.references.gitlog import GitRefusedError
-from curator_tui.checks.selection import hand_written, is_quick_to_render, stored_entries
+from curator_tui.checks.selection import documents, hand_written, is_quick_to_render, stored_entries
 from curator_tui.errors import CuratorError
 from curator_tui.instructions.agents import codex
 from curator_tui.instructions.file_access import RepoFiles
@@ -49,7 +49,7 @@ class Linter:
         stored = list(stored_entries(workspace, for_inbox=self._for_inbox))
         passages = {entry.id: passage_of(entry) for entry in stored}
         if not self._for_inbox:
-            passages |= {passage.key: passage for passage in hand_written(workspace)}
+            passages |= {passage.key: passage for passage in hand_written(documents(workspace))}
         files = Files(workspace)
         checked = reporting(progress, "Checking", passages.values())
         found = [finding for passage in checked for finding in self._alone(passage)]

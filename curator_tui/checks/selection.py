@@ -1,12 +1,12 @@
 """What the checks look at: live entries, and hand-written text that is not in the store."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
 from tinydb import where
 
 from curator_tui.checks.passage import Passage
-from curator_tui.instructions.bootstrap.survey import survey
+from curator_tui.instructions.bootstrap.survey import FoundFile, survey
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import KNOWLEDGE, LANES, STANDING
 from curator_tui.model.names import LIVE, LaneName
@@ -43,9 +43,14 @@ def _is_checked(entry: Entry) -> bool:
     return not (entry.is_placeholder or entry.is_harvested)
 
 
-def hand_written(workspace: Workspace) -> Iterator[Passage]:
+def documents(workspace: Workspace) -> list[FoundFile]:
+    """All that an agent may be told from the repo's files."""
+    return survey(workspace, skipped_too=True, everything=True).files
+
+
+def hand_written(files: Iterable[FoundFile]) -> Iterator[Passage]:
     """The text outside our markers, and outside other tools' blocks."""
-    for number, file in enumerate(survey(workspace, skipped_too=True, everything=True).files):
+    for number, file in enumerate(files):
         for unit in (unit for unit in file.units if unit.line):
             # Headings and blocks that cannot be adopted have no lane: checked, but not compared.
             yield Passage(

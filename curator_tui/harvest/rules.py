@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from curator_tui.checks.passage import Passage, passage_of
-from curator_tui.checks.selection import MOST_STANDING, hand_written
-from curator_tui.instructions.bootstrap.survey import survey
+from curator_tui.checks.selection import MOST_STANDING, documents, hand_written
+from curator_tui.instructions.bootstrap.survey import FoundFile
 from curator_tui.model.lanes import STANDING
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
@@ -16,16 +16,17 @@ def rules_in(workspace: Workspace) -> list[Passage]:
     """Entries come first, as only they can be given a successor."""
     within = Slice(STANDING, having={"withheld": [None]}, oldest_first=True)
     stored = (entry for store in workspace.stores for entry in store.page(within, 0, MOST_STANDING))
+    files = documents(workspace)
     return [
         *(passage_of(entry) for entry in stored if not entry.is_placeholder),
-        *(passage for passage in hand_written(workspace) if passage.lane),
-        *_of_other_tools(workspace),
+        *(passage for passage in hand_written(files) if passage.lane),
+        *_of_other_tools(files),
     ]
 
 
-def _of_other_tools(workspace: Workspace) -> Iterator[Passage]:
+def _of_other_tools(files: list[FoundFile]) -> Iterator[Passage]:
     """A wrapper's installer tends to put its demand in a block of its own."""
-    for file in survey(workspace, skipped_too=True, everything=True).files:
+    for file in files:
         first = 1
         for segment in file.document.segments:
             for block in units(segment.lines) if segment.kind == OPAQUE else ():

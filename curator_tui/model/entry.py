@@ -43,6 +43,11 @@ def short(identifier: str) -> str:
     return identifier[:SHORT_ID]
 
 
+def is_import(origin: Mapping[str, object]) -> bool:
+    """Only an import notes the wording that it found, to tell later whether that has changed."""
+    return "digest" in origin
+
+
 class BranchValue(NamedTuple):
     """What one branch made of a field on which branches disagree."""
 
@@ -179,6 +184,11 @@ class Entry:
     def origin(self) -> Mapping[str, object]:
         """What an import or a bootstrap noted about where it came from."""
         return cast("Mapping[str, object]", self._stored.get("origin") or {})
+
+    @property
+    def is_imported(self) -> bool:
+        """Whether it was read from another tool's memory."""
+        return is_import(self.origin)
 
     @property
     def is_harvested(self) -> bool:

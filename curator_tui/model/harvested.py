@@ -47,3 +47,9 @@ def harvested(entry: Entry) -> Harvested | None:
     quotes = tuple(Quote._make(map(q.get, Quote._fields)) for q in origin.get("evidence", ()))
     found = Harvested._make(map(origin.get, Harvested._fields))
     return found._replace(evidence=quotes, keys=tuple(found.keys or ()))
+
+
+def predecessor_id(entry: Entry) -> str | None:
+    """What a proposal would replace. No stored link can join two stores, so a harvest notes it."""
+    found = harvested(entry)
+    return found.replaces if found else entry.supersedes

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from curator_tui.model.entry import Entry
-from curator_tui.model.harvested import harvested
+from curator_tui.model.harvested import predecessor_id
 from curator_tui.model.lanes import STANDING, AntiPattern, Standing
 from curator_tui.model.positions import SECTION_SEPARATOR
 from curator_tui.recall.search.engine import relevant
@@ -22,9 +22,8 @@ _REVERSING = re.compile(
 
 def can_be_placed(entry: Entry) -> bool:
     """A successor takes its predecessor's place, and a hand edit stays where it was typed."""
-    found = harvested(entry)
-    replaces = found.replaces if found else entry.supersedes
-    return isinstance(entry, Standing) and not (replaces or entry.edited_file or entry.files)
+    has_a_place = predecessor_id(entry) or entry.edited_file or entry.files
+    return isinstance(entry, Standing) and not has_a_place
 
 
 def suggested_landing(workspace: Workspace, entry: Entry) -> Landing | None:

@@ -5,10 +5,10 @@ from typing import Literal, NamedTuple
 from curator_tui.checks.pairs import relation_of
 from curator_tui.checks.passage import passage_of
 from curator_tui.model.entry import Entry
+from curator_tui.model.harvested import predecessor_id
 from curator_tui.model.lanes import KNOWLEDGE
 from curator_tui.model.strings import one_line
 from curator_tui.recall.search.engine import nearest
-from curator_tui.review.handover import predecessor
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
 
@@ -43,7 +43,7 @@ def similar(workspace: Workspace, entry: Entry) -> list[Similar]:
     if entry.is_placeholder:
         return []
     lanes = KNOWLEDGE if entry.lane in KNOWLEDGE else [entry.lane]
-    ours, old, found = passage_of(entry), predecessor(workspace, entry), []
+    ours, old, found = passage_of(entry), workspace.get(predecessor_id(entry)), []
     for other in nearest(workspace, entry.text, [Slice(lanes)], _COMPARED):
         is_linked = other.id == entry.id or other == old
         if not (is_linked or other.is_placeholder or other.supersedes == entry.id):

@@ -77,7 +77,7 @@ def evidence(entry: Entry) -> list[list[Detail]]:
 
 def summary(entry: Entry) -> str:
     """One line. An imported title may be a heading that many entries share, so the text follows."""
-    if not (entry.title and "digest" in entry.origin) or entry.text.startswith(entry.title):
+    if not (entry.title and entry.is_imported) or entry.text.startswith(entry.title):
         return entry.headline
     return one_line(": ".join(lead_and_rest(entry)))
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from curator_tui.errors import CuratorError
 from curator_tui.model.entry import Entry, short
-from curator_tui.model.harvested import harvested
+from curator_tui.model.harvested import harvested, predecessor_id
 from curator_tui.model.names import Scope
 from curator_tui.store.change import new_id
 from curator_tui.store.draft import Draft
@@ -18,12 +18,6 @@ class Handover(NamedTuple):
     replaces: Entry | None
 
 
-def predecessor(workspace: Workspace, entry: Entry) -> Entry | None:
-    """What a proposal would replace. No stored link can join two stores, so a harvest notes it."""
-    found = harvested(entry)
-    return workspace.get(found.replaces if found else entry.supersedes)
-
-
 def handover_for(
     workspace: Workspace, entry: Entry, into: Scope | None, instead_of: Entry | None
 ) -> Handover | None:
@@ -33,7 +27,7 @@ def handover_for(
         return None
     if entry.status == "resolved":
         raise CuratorError(f"{entry.short_id} is settled already. {entry.status_why or ''}".strip())
-    old = instead_of or predecessor(workspace, entry)
+    old = instead_of or workspace.get(predecessor_id(entry))
     if old and not old.is_live:
         raise CuratorError(
             f"{entry.short_id} would replace {old.short_id}, which is {old.status} by now."

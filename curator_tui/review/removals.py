@@ -28,6 +28,12 @@ _Swap = tuple[Path, bytes | None, bytes | None]
 """A file, what it must hold now, and what it is to hold. None is no file."""
 
 
+class _Done(NamedTuple):
+    copy: str
+    """The name of the folder that holds the files, as they were before and after."""
+    restores: bool
+
+
 class Removal(NamedTuple):
     entries: list[Entry]
     files: "dict[Path, FileChange]"
@@ -41,7 +47,7 @@ class Removal(NamedTuple):
 
 def may_be_in_a_file(entry: Entry) -> bool:
     """A quick test, which spares most verdicts loading the readers."""
-    return "digest" in entry.origin or MOVED_FROM in entry.origin
+    return entry.is_imported or MOVED_FROM in entry.origin
 
 
 def forget_copies(workspace: Workspace, entry: Entry) -> None:
@@ -50,14 +56,16 @@ def forget_copies(workspace: Workspace, entry: Entry) -> None:
 
     original = as_imported(entry, workspace.get)
     for step in workspace.store(original.scope).history.steps(original.id):
-        if name := _copy_of(step.change):
-            shutil.rmtree(_folder(workspace, name), ignore_errors=True)
+        if done := _done_by(step.change):
+            shutil.rmtree(_folder(workspace, done.copy), ignore_errors=True)
 
 
-def _copy_of(change: Change) -> str | None:
+def _done_by(change: Change) -> _Done | None:
     done = change.detail(_DETAIL)
-    name = str(done.get("copy")) if isinstance(done, dict) else ""
-    return name if re.fullmatch("[0-9a-f]+", name) else None
+    # The name becomes part of a path, and anybody may have written the log.
+    if isinstance(done, dict) and re.fullmatch("[0-9a-f]+", str(done.get("copy"))):
+        return _Done(str(done["copy"]), bool(done.get("restores")))
+    return None
 
 
 def remove(workspace: Workspace, removal: Removal) -> Receipt:
@@ -68,7 +76,7 @@ def remove(workspace: Workspace, removal: Removal) -> Receipt:
         if changed := _first_changed(swaps):
             raise CuratorError(f"{changed} changed after the preview. Nothing was removed.")
         _keep_copies(_folder(workspace, name), swaps)
-        draft.details[_DETAIL] = {"copy": name, "restores": False}
+        draft.details[_DETAIL] = _Done(name, restores=False)._asdict()
         for entry in (entry for entry in removal.entries if entry.scope == scope):
             draft.update(entry.id, {"removed": name})
         _write(swaps)
@@ -77,10 +85,9 @@ def remove(workspace: Workspace, removal: Removal) -> Receipt:
 
 def take_back(workspace: Workspace, draft: Draft, change: Change) -> None:
     """Undo what a change did to such files, if it did anything."""
-    done = change.detail(_DETAIL)
-    if not (isinstance(done, dict) and _copy_of(change)):
+    if (done := _done_by(change)) is None:
         return
-    folder, restores = _folder(workspace, done["copy"]), not done.get("restores")
+    folder, restores = _folder(workspace, done.copy), not done.restores
     try:
         swaps = _copies(folder)
     except (OSError, ValueError):
@@ -96,7 +103,7 @@ def take_back(workspace: Workspace, draft: Draft, change: Change) -> None:
         raise CuratorError(
             f"{changed} has changed since, so nothing was undone. Its earlier text is in {folder}."
         )
-    draft.details[_DETAIL] = {"copy": done["copy"], "restores": restores}
+    draft.details[_DETAIL] = _Done(done.copy, restores)._asdict()
     _write(swaps)
 
 

@@ -109,7 +109,7 @@ def _copy(entry: Entry, ids: Mapping[str, str]) -> dict[str, object]:
     # It leaves its place in a file, and its heading may be what gave it its meaning.
     if entry.headings and not entry.title:
         values["title"] = " > ".join(entry.headings)
-    if imported := entry.id if "digest" in entry.origin else entry.origin.get(MOVED_FROM):
+    if imported := entry.id if entry.is_imported else entry.origin.get(MOVED_FROM):
         values["origin"] = {MOVED_FROM: imported}
     for link in ("thread", "entry"):
         if (old := str(values.get(link))) in ids:

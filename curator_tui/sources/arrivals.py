@@ -100,7 +100,7 @@ class Arrivals:
         for number, key in enumerate(draft.edits):
             entry, before = draft[key], draft.before(key)
             is_new = before is None or before.status == "withdrawn"
-            if is_new and entry.is_live and "digest" in entry.origin:
+            if is_new and entry.is_live and entry.is_imported:
                 # Even a comment, which needs no approval, waits to be taken in.
                 values = entry.to_dict() | {"status": "proposed"}
                 values["updated"] = values["updated"] or values["created"]

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from operator import itemgetter, methodcaller
 
+from curator_tui.model.entry import is_import
 from curator_tui.model.lanes import FIELDS, LANES
 from curator_tui.model.positions import SECTION_SEPARATOR
 from curator_tui.model.strings import fingerprint
@@ -26,7 +27,7 @@ def _description(entry: Document) -> str:
 def _imported(entry: Document) -> str | None:
     """The tool that it was read from."""
     origin = entry.get("origin") or {}
-    return str(origin.get("source")) if "digest" in origin else None
+    return str(origin.get("source")) if is_import(origin) else None
 
 
 def _gist(entry: Document) -> str:

@@ -2,7 +2,6 @@
 
 import contextlib
 import hashlib
-import json
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -13,11 +12,11 @@ from curator_tui import git
 from curator_tui.errors import CuratorError
 from curator_tui.harvest.transcripts.events import record_in, string_in
 from curator_tui.harvest.transcripts.reading import first_records
+from curator_tui.instructions.agents.project_folders import claude_slug, gemini_projects
 from curator_tui.instructions.agents.registry import AGENTS
 from curator_tui.store.places import root_of
 
 _SUFFIXES = (".jsonl", ".json", ".txt")
-_LONGEST_SLUG = 200
 _ROWS_BEFORE_A_MESSAGE = 200
 
 
@@ -81,8 +80,7 @@ def _candidates(repo: Repo, since: datetime | None) -> Iterator[tuple[Path, _Tes
 
 def _claude(home: Path, repo: Repo) -> Iterator[Path]:
     for root in repo.roots:
-        slug = re.sub("[^A-Za-z0-9]", "-", str(root))[:_LONGEST_SLUG]
-        yield from (home / "projects").glob(f"{slug}*/**/*.jsonl")
+        yield from (home / "projects").glob(f"{claude_slug(root)}*/**/*.jsonl")
 
 
 def _claude_began_in(repo: Repo, path: Path) -> bool:
@@ -105,15 +103,8 @@ def _codex_began_in(repo: Repo, path: Path) -> bool:
 def _gemini(home: Path, repo: Repo) -> Iterator[Path]:
     # Older versions name a project's folder by the hash of its path.
     names = {hashlib.sha256(os.fsencode(root)).hexdigest() for root in repo.roots}
-    with contextlib.suppress(OSError, ValueError):
-        projects = record_in(
-            record_in(json.loads((home / "projects.json").read_bytes())).get("projects")
-        )
-        names |= {string_in(name) for folder, name in projects.items() if repo.holds(folder)}
+    names |= {folder.name for start, folder in gemini_projects(home) if repo.holds(str(start))}
     for project in (home / "tmp").glob("*/"):
-        with contextlib.suppress(OSError, ValueError):
-            if repo.holds((project / ".project_root").read_text("utf-8-sig").strip()):
-                names.add(project.name)
         if project.name in names:
             yield from _files(project / "chats")
 

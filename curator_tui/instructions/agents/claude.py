@@ -2,14 +2,13 @@
 
 import json
 import os
-import re
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from curator_tui.git import main_checkout
 from curator_tui.instructions.agents.declaration import COMMON_FILE, Agent, RuleFiles, listed
+from curator_tui.instructions.agents.project_folders import claude_memory
 from curator_tui.instructions.agents.setup import (
     LOCAL_SERVER,
     SERVER,
@@ -111,12 +110,13 @@ def _needs_approval(loader: "Loader", path: Path) -> str | None:
 
 
 def _load_memory(loader: "Loader", settings: dict[str, object]) -> None:
-    slug = re.sub("[^A-Za-z0-9]", "-", str(main_checkout(loader.root)))
-    folder = str(settings.get("autoMemoryDirectory") or AGENT.home() / "projects" / slug / "memory")
-    index = loader.root / os.path.expanduser(folder) / "MEMORY.md"
-    if settings.get("autoMemoryEnabled") is not False and loader.exists(index):
-        head = b"".join(loader.read(index).splitlines(keepends=True)[:_MEMORY_LINES])
-        loader.load(index, limit=min(len(head), _MEMORY_BYTES))
+    if settings.get("autoMemoryEnabled") is False:
+        return
+    moved = settings.get("autoMemoryDirectory")
+    for folder in [str(moved)] if moved else claude_memory(AGENT.home(), loader.root):
+        if loader.exists(index := loader.root / os.path.expanduser(folder) / "MEMORY.md"):
+            head = b"".join(loader.read(index).splitlines(keepends=True)[:_MEMORY_LINES])
+            loader.load(index, limit=min(len(head), _MEMORY_BYTES))
 
 
 _HOOKS = {

@@ -2,19 +2,17 @@
 
 import contextlib
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from curator_tui.errors import CuratorError
 from curator_tui.files import decode, read_instructions
 from curator_tui.git import main_checkout
+from curator_tui.instructions.agents.project_folders import claude_memory, gemini_projects
 from curator_tui.model.json_text import from_json
 
 INDEX = "MEMORY.md"
 CODEX_SUMMARY = "memory_summary.md"
-
-_LONGEST_SLUG = 200
 
 
 def text_of(path: Path) -> str:
@@ -46,32 +44,23 @@ def claude_setting(root: Path, name: str, *, shared: bool = False) -> object:
 def claude_folders(root: Path) -> list[Path]:
     if (moved := claude_setting(root, "autoMemoryDirectory")) and isinstance(moved, str):
         return [root / os.path.expanduser(moved)]
-    projects = _home("CLAUDE_CONFIG_DIR", "~/.claude") / "projects"
-    slug = re.sub("[^A-Za-z0-9]", "-", str(main_checkout(root)))
-    if len(slug) <= _LONGEST_SLUG:
-        return [projects / slug / "memory"]
-    return sorted(projects.glob(f"{slug[:_LONGEST_SLUG]}*/memory"))
+    return claude_memory(_home("CLAUDE_CONFIG_DIR", "~/.claude"), root)
 
 
 def gemini_folders(root: Path) -> list[Path]:
     """To Gemini, each sub-folder and worktree that it starts in is a project of its own."""
     roots = {root, main_checkout(root)}
-    ours = (f for start, f in _gemini_projects() if any(map(start.is_relative_to, roots)))
+    ours = (f for start, f in _gemini_memories() if any(map(start.is_relative_to, roots)))
     return list(dict.fromkeys(ours))
 
 
 def gemini_folder(start: Path) -> Path | None:
-    return next((folder for place, folder in _gemini_projects() if place == start), None)
+    return next((folder for place, folder in _gemini_memories() if place == start), None)
 
 
-def _gemini_projects() -> Iterator[tuple[Path, Path]]:
+def _gemini_memories() -> Iterator[tuple[Path, Path]]:
     home = _home("GEMINI_CLI_HOME", "~") / ".gemini"
-    named = _settings(home / "projects.json").get("projects")
-    for start, name in named.items() if isinstance(named, dict) else ():
-        yield Path(start), home / "tmp" / str(name) / "memory"
-    for folder in sorted(home.glob("tmp/*/memory")):
-        if start := text_of(folder.parent / ".project_root").strip():
-            yield Path(start), folder
+    return ((start, folder / "memory") for start, folder in gemini_projects(home))
 
 
 def codex_folder() -> Path:

@@ -13,11 +13,11 @@ from curator_tui.inbox.reasons import InboxItem
 from curator_tui.instructions.agents.registry import kind_of
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
+from curator_tui.model.harvested import predecessor_id
 from curator_tui.model.lanes import Note, Pin, Thread
 from curator_tui.model.strings import estimate_tokens, one_line, plural
 from curator_tui.recall.usage import usage_of
 from curator_tui.review import describe
-from curator_tui.review.handover import predecessor
 from curator_tui.review.succession import chain
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
@@ -97,7 +97,7 @@ def _paragraphs(
     body = text.lines([*heading, text.markdown(entry.text), *facts])
     if item.finding:
         findings = [f for f in findings if f.check == item.finding.check] or [item.finding]
-    old = predecessor(workspace, entry) if entry.is_proposed else None
+    old = workspace.get(predecessor_id(entry)) if entry.is_proposed else None
     at_issue = list(_at_issue(item, old, findings))
     # Below a long text, what is at issue would be out of view.
     is_long = len(entry.text) > 300 or entry.text.count("\n") > 4
