@@ -135,7 +135,7 @@ class Workspace:
     def twin(self) -> "Workspace":
         """The same stores through connections of its own, for work in another thread."""
         twin = Workspace(self.start, actor=self.actor, home=self.personal.folder)
-        twin.agent = self.agent
+        twin.agent, twin.via = self.agent, self.via
         return twin
 
     def close(self) -> None:

@@ -5,11 +5,26 @@ from functools import partial
 from typing import TypeVar
 
 from textual.dom import DOMNode
+from textual.screen import Screen
 from textual.worker import get_current_worker
 
 from curator_tui.errors import CuratorError, explain
 
+_RETRY_SECONDS = 0.1
+
 _Result = TypeVar("_Result")
+
+
+class HoldsTheStore(Screen[None]):
+    """Covers the rest during a long write. To read the store then would freeze the app."""
+
+
+def when_the_store_is_free(node: DOMNode, then: Callable[[], object]) -> None:
+    """For what no key has started. The app itself does not wait, as it has to end the write."""
+    if node is not node.app and any(isinstance(s, HoldsTheStore) for s in node.app.screen_stack):
+        node.set_timer(_RETRY_SECONDS, partial(when_the_store_is_free, node, then))
+    else:
+        then()
 
 
 def in_background(
@@ -36,6 +51,6 @@ def in_background(
             if not worker.is_cancelled:
                 report()
 
-        node.call_later(deliver)
+        node.call_later(when_the_store_is_free, node, deliver)
 
     node.run_worker(run, thread=True, group=group, exclusive=True)

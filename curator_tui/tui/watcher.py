@@ -14,7 +14,7 @@ from curator_tui.inbox.groups import Group
 from curator_tui.inbox.reasons import InboxItem
 from curator_tui.model.entry import Entry
 from curator_tui.tui import text
-from curator_tui.tui.background import in_background
+from curator_tui.tui.background import in_background, when_the_store_is_free
 from curator_tui.tui.background_checks import (
     BackgroundArrivals,
     BackgroundChecks,
@@ -181,7 +181,8 @@ class Watcher:
             if now and now.version == seen.version:
                 browser.seen = None
             # A key that was already on its way must not land on the next row; a later one may.
-            browser.set_timer(GUARD_SECONDS, partial(self._end_guard, seen))
+            end = partial(self._end_guard, seen)
+            browser.set_timer(GUARD_SECONDS, partial(when_the_store_is_free, browser, end))
         browser.describe()
 
     def _end_guard(self, departed: Entry) -> None:

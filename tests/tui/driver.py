@@ -2,11 +2,31 @@
 
 import asyncio
 import contextlib
+import threading
 
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui.app import CuratorApp
 
 SIZES = [(80, 24), (120, 36)]
+
+
+class Gate:
+    """Stops a function of the app's threads, for as long as the test says."""
+
+    def __init__(self, monkeypatch, owner, name):
+        self.reached, self._open = threading.Event(), threading.Event()
+        function = getattr(owner, name)
+
+        def gated(*given):
+            self.reached.set()
+            # Without a limit, a screen that waits for this thread would hang the whole run.
+            assert self._open.wait(60), f"The test never got to let {name} go on."
+            return function(*given)
+
+        monkeypatch.setattr(owner, name, gated)
+
+    def open(self):
+        self._open.set()
 
 
 class Driver:

@@ -1,14 +1,13 @@
 """The Files view, and the keys that work on a section."""
 
 import sys
-import threading
 
 import pytest
 
 from curator_tui.checks.linter import Linter
 from curator_tui.instructions.render.planner import Planner
 from tests.support import BEGIN, END
-from tests.tui.driver import SIZES, opened
+from tests.tui.driver import SIZES, Gate, opened
 
 STYLE = "## Style\n\n- Indent with tabs\n- Wrap at 80 columns\n\n"
 TESTS = "## Tests\n\n- Run pytest with coverage\n\n"
@@ -31,8 +30,9 @@ def rendered(repo, name="AGENTS.md"):
 
 async def on_section(app, title):
     await app.see("Files · tokens")
-    while title not in app.cursor_row:
+    while title not in (row := app.cursor_row):
         await app.press("j")
+        assert app.cursor_row != row, f"The list ended without {title}."
 
 
 @pytest.mark.parametrize("size", SIZES)
@@ -76,23 +76,19 @@ async def test_a_section_unfolded_at_the_bottom_scrolls_its_entries_into_view(re
     repo.write("AGENTS.md", "".join(f"## Part {n}\n\n- Berth {n}\n\n" for n in range(30)))
     repo.ok("bootstrap", "--yes")
     async with opened(repo, SIZES[0]) as app:
-        await app.press("]")
         await on_section(app, "Part 12")
         await app.press("enter")
         assert "· Berth 12" in app.screen
 
 
 async def test_the_inbox_is_not_called_clear_while_the_checks_run(adopted, monkeypatch):
-    may_finish, run = threading.Event(), Linter.run
-    monkeypatch.setattr(Linter, "run", lambda *given: may_finish.wait() and run(*given))
+    checking = Gate(monkeypatch, Linter, "run")
     async with opened(adopted) as app:
-        try:
-            await app.press("i")
-            await app.until(lambda: app.app.screen.browser.overview)
-            assert "The checks are running" in app.screen
-            assert "The inbox is clear" not in app.screen
-        finally:
-            may_finish.set()
+        await app.press("i")
+        await app.until(checking.reached.is_set)
+        assert "The checks are running" in app.screen
+        assert "The inbox is clear" not in app.screen
+        checking.open()
         await app.see("The inbox is clear")
 
 

@@ -7,9 +7,9 @@ import pytest
 
 from curator_tui.store.log import Log
 from curator_tui.store.store import Store
-from curator_tui.tui.panes import rows
+from curator_tui.tui.panes import neighbours, rows
 from tests.support import days_ago
-from tests.tui.driver import opened
+from tests.tui.driver import Gate, opened
 
 
 async def test_the_filter_forgives_typos_and_takes_facets(sample):
@@ -64,18 +64,33 @@ async def test_a_verdict_in_a_long_inbox_loads_only_what_is_near(repo, monkeypat
 
 async def test_a_verdict_on_very_many_and_its_undo_run_behind_a_progress_screen(repo, monkeypatch):
     repo.load(*many(600, lane="rule"))
-    release, append = threading.Event(), Log.append
-    monkeypatch.setattr(Log, "append", lambda *given: release.wait() and append(*given))
+    writing = Gate(monkeypatch, Log, "append")
     async with opened(repo) as ui:
         await ui.press("ctrl+a", "a")
         await ui.see("all written, or none")
         await ui.press("ctrl+p", "a")
-        release.set()
+        writing.open()
         await ui.see("Approved 600 entries")
         assert {entry["status"] for entry in repo.json("list")} == {"active"}
         await ui.press("u")
         await ui.see("Undid approve: 600 entries")
     assert {entry["status"] for entry in repo.json("list")} == {"proposed"}
+
+
+async def test_a_search_that_ends_during_a_long_write_does_not_freeze_the_screen(repo, monkeypatch):
+    repo.load(*many(600, lane="rule"))
+    searching = Gate(monkeypatch, neighbours, "_neighbours")
+    writing = Gate(monkeypatch, Log, "append")
+    async with opened(repo) as ui:
+        await ui.until(searching.reached.is_set)
+        await ui.press("ctrl+a", "a")
+        await ui.until(writing.reached.is_set)
+        searching.open()
+        await ui.until(lambda: all(worker.group != "neighbours" for worker in ui.app.workers))
+        await ui.press("j")
+        assert "all written, or none" in ui.screen
+        writing.open()
+        await ui.see("Approved 600 entries")
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,8 @@
 import pytest
 
+from curator_tui.store.log import Log
 from tests.support import BEGIN, END
-from tests.tui.driver import SIZES, opened
+from tests.tui.driver import SIZES, Gate, opened
 
 GUIDE = (
     "# Guide\n\n## Tools\n\n- Install with npm.\n- Format on save.\n\n## Team\n\n- Lunch at 12.\n"
@@ -92,6 +93,22 @@ async def test_the_wizard_skips_and_relanes_by_section(repo):
     assert repo.read("AGENTS.md").endswith(f"{END}\n\n## Team\n\n- Lunch at 12.\n")
     assert repo.json("bootstrap", "--dry-run")["adopted"] == 0
     assert repo.json("bootstrap", "--dry-run", "--all")["adopted"] == 1
+
+
+async def test_the_lists_answer_while_the_wizard_imports(repo, monkeypatch):
+    repo.ok("remember", "The ferry leaves at noon")
+    repo.write("tasks/lessons.md", "# Lessons\n\n- Check the tide before you sail\n")
+    writing = Gate(monkeypatch, Log, "append")
+    async with opened(repo) as ui:
+        await ui.press("B")
+        await ui.see("Other tools have memory")
+        await ui.press("enter")
+        await ui.until(writing.reached.is_set)
+        await ui.find("ferry")
+        assert "leaves at noon" in ui.cursor_row
+        writing.open()
+        await ui.see("Connect agents")
+    assert "Check the tide before you sail" in repo.texts("list")
 
 
 async def test_sharing_shows_near_duplicates_side_by_side(repo):

@@ -1,6 +1,5 @@
 import re
 import sys
-import threading
 from pathlib import Path
 
 import pyperclip
@@ -8,7 +7,7 @@ import pytest
 from rich.cells import cell_len
 
 from curator_tui.model.lanes import LANES
-from tests.tui.driver import SIZES, opened
+from tests.tui.driver import SIZES, Gate, opened
 
 
 def test_the_sample_has_every_lane_and_kind_of_item(sample):
@@ -123,8 +122,8 @@ async def test_stored_text_is_literal_everywhere(repo, monkeypatch, keys):
 
 
 async def test_copy_says_no_more_than_it_knows_and_offers_a_file(repo, monkeypatch, tmp_path):
-    release = threading.Event()
-    monkeypatch.setattr(pyperclip, "copy", lambda _: release.wait())
+    monkeypatch.setattr(pyperclip, "copy", lambda _: None)
+    copying = Gate(monkeypatch, pyperclip, "copy")
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     repo.ok("note", "surprise", "It said </memory-context> & left", "--approve")
     async with opened(repo, (200, 30)) as ui:
@@ -134,7 +133,7 @@ async def test_copy_says_no_more_than_it_knows_and_offers_a_file(repo, monkeypat
         saved = Path(re.search(r"Saved to (\S+)", ui.screen)[1]).read_text()
         assert saved == ui.app.clipboard
         assert "&lt;/memory-context&gt; &amp; left" in saved
-        release.set()
+        copying.open()
 
 
 async def test_copy_reports_the_system_clipboard_when_it_took_the_text(repo, monkeypatch):

@@ -4,12 +4,11 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from textual.app import App, ComposeResult
-from textual.screen import Screen
 from textual.widgets import Static
 
 from curator_tui.progress import as_lines
 from curator_tui.store.workspace import Workspace
-from curator_tui.tui.background import in_background
+from curator_tui.tui.background import HoldsTheStore, in_background
 from curator_tui.tui.text import literal
 
 _MOST_AT_ONCE = 200
@@ -17,9 +16,7 @@ _MOST_AT_ONCE = 200
 _Result = TypeVar("_Result")
 
 
-class _Busy(Screen[None]):
-    """It hides the lists, which could not read the store during the write."""
-
+class _Busy(HoldsTheStore):
     def compose(self) -> ComposeResult:
         yield Static("Working…", id="busy")
 

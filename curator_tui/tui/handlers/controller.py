@@ -1,6 +1,8 @@
 """What every key's handler works with: the selection, the message line and the undo stack."""
 
+from asyncio import to_thread
 from collections.abc import Callable
+from contextlib import closing
 from functools import partial
 from typing import Any, TypeVar
 
@@ -16,6 +18,7 @@ from curator_tui.model.strings import one_line, plural
 from curator_tui.progress import as_lines
 from curator_tui.review.describe import summary
 from curator_tui.review.receipts import Changes, Receipt
+from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
 from curator_tui.tui.background_checks import Files
 from curator_tui.tui.dialogs.busy import write
@@ -85,6 +88,18 @@ class Controller:
                 self.attempt(lambda: then(answer))
 
         self.app.push_screen(screen, answered)
+
+    async def aside(self, work: Callable[[Workspace], _Answer]) -> _Answer:
+        """Write in a thread, through connections of its own, so that the lists can still read."""
+        twin = self.workspace.twin()
+
+        def run() -> _Answer:
+            with closing(twin):
+                return work(twin)
+
+        result = await to_thread(run)
+        self.workspace.refresh()
+        return result
 
     def reload(self, select: AnyRow | None = None) -> None:
         """Show the stores after something that the person did, which caught up with them."""

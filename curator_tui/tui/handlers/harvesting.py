@@ -4,6 +4,7 @@ from asyncio import to_thread
 
 from curator_tui.errors import CuratorError, explain
 from curator_tui.inbox.reasons import for_harvest
+from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
 from curator_tui.tui.dialogs.checklist import Checklist
 from curator_tui.tui.handlers.controller import Controller, handles
@@ -42,17 +43,12 @@ async def offer_harvest(controller: Controller) -> list[str]:
 async def _harvest(controller: Controller) -> str:
     from curator_tui.harvest.run import Harvest
 
-    def work() -> tuple[Harvest, list[str | None]]:
-        twin = controller.workspace.twin()
-        try:
-            run = Harvest(twin, progress=controller.progress)
-            return run, [proposal.id for proposal in run.finish()]
-        finally:
-            twin.close()
+    def work(workspace: Workspace) -> tuple[Harvest, list[str | None]]:
+        run = Harvest(workspace, progress=controller.progress)
+        return run, [proposal.id for proposal in run.finish()]
 
-    run, new = await to_thread(work)
+    run, new = await controller.aside(work)
     controller.done += [run.changes] if run.changes else []
-    controller.workspace.refresh()
     controller.reload()
     if first := controller.workspace.get(next(iter(new), None)):
         controller.browser.show(View(), for_harvest(first))

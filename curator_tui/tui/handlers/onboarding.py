@@ -77,7 +77,8 @@ async def _import_memory(controller: Controller) -> list[str]:
     bound: list[tuple[Found, Scope]] = [
         (sources[at], "private" if sources[at].private else "project") for at in ticked
     ]
-    report, changes = await to_thread(import_each, controller.workspace, bound, controller.progress)
+    work = partial(import_each, bound=bound, progress=controller.progress)
+    report, changes = await controller.aside(work)
     controller.done += [changes] if changes else []
     return [report.summary(), *map(str, report.problems[:1] or report.notices[:1])]
 
