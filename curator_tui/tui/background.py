@@ -5,7 +5,6 @@ from functools import partial
 from typing import TypeVar
 
 from textual.dom import DOMNode
-from textual.screen import Screen
 from textual.worker import get_current_worker
 
 from curator_tui.errors import CuratorError, explain
@@ -15,16 +14,12 @@ _RETRY_SECONDS = 0.1
 _Result = TypeVar("_Result")
 
 
-class HoldsTheStore(Screen[None]):
-    """Covers the rest during a long write. To read the store then would freeze the app."""
-
-
-def when_the_store_is_free(node: DOMNode, then: Callable[[], object]) -> None:
-    """For what no key has started. The app itself does not wait, as it has to end the write."""
-    if node is not node.app and any(isinstance(s, HoldsTheStore) for s in node.app.screen_stack):
-        node.set_timer(_RETRY_SECONDS, partial(when_the_store_is_free, node, then))
-    else:
+def when_in_front(node: DOMNode, then: Callable[[], object]) -> None:
+    """A screen that covers this one may be writing, and to read the store would freeze the app."""
+    if node.screen.is_active:
         then()
+    else:
+        node.set_timer(_RETRY_SECONDS, partial(when_in_front, node, then))
 
 
 def in_background(
@@ -35,7 +30,7 @@ def in_background(
     *,
     group: str = "default",
 ) -> None:
-    """Run `work` in a thread and hand its result back on the screen's own loop.
+    """Run `work` in a thread and hand its result back on the screen's loop, once that is in front.
 
     Newer work in the same group, or the node's removal, drops the result.
     """
@@ -51,6 +46,6 @@ def in_background(
             if not worker.is_cancelled:
                 report()
 
-        node.call_later(when_the_store_is_free, node, deliver)
+        node.call_later(when_in_front, node, deliver)
 
     node.run_worker(run, thread=True, group=group, exclusive=True)

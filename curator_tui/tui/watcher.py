@@ -14,7 +14,7 @@ from curator_tui.inbox.groups import Group
 from curator_tui.inbox.reasons import InboxItem
 from curator_tui.model.entry import Entry
 from curator_tui.tui import text
-from curator_tui.tui.background import in_background, when_the_store_is_free
+from curator_tui.tui.background import in_background, when_in_front
 from curator_tui.tui.background_checks import (
     BackgroundArrivals,
     BackgroundChecks,
@@ -96,16 +96,12 @@ class Watcher:
 
     def _run(self, job: str, work: Callable[[], _Result], done: Callable[[_Result], None]) -> bool:
         """Start a job, unless it is running already or a dialog is open."""
-        screen = self._browser.screen
 
         def ended(then: Callable[[], None]) -> None:
             self._running.discard(job)
-            if screen.is_active:
-                self._controller.attempt(then)
-            else:
-                self._inspected = None
+            self._controller.attempt(then)
 
-        if job in self._running or not screen.is_active:
+        if job in self._running or not self._browser.screen.is_active:
             return False
         self._running.add(job)
         in_background(
@@ -182,7 +178,7 @@ class Watcher:
                 browser.seen = None
             # A key that was already on its way must not land on the next row; a later one may.
             end = partial(self._end_guard, seen)
-            browser.set_timer(GUARD_SECONDS, partial(when_the_store_is_free, browser, end))
+            browser.set_timer(GUARD_SECONDS, partial(when_in_front, browser, end))
         browser.describe()
 
     def _end_guard(self, departed: Entry) -> None:

@@ -89,6 +89,7 @@ async def test_the_builder_follows_the_task_and_the_ticks(repo):
         await ui.press("tab", "space")
         assert before != next(line for line in ui.lines if "tokens" in line)
         await ui.press("enter")
+        await ui.until(lambda: ui.app.clipboard)
         assert ("five days" in ui.app.clipboard, "freeze" in ui.app.clipboard) == (True, False)
 
 

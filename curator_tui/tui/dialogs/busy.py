@@ -4,11 +4,12 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from textual.app import App, ComposeResult
+from textual.screen import Screen
 from textual.widgets import Static
 
 from curator_tui.progress import as_lines
 from curator_tui.store.workspace import Workspace
-from curator_tui.tui.background import HoldsTheStore, in_background
+from curator_tui.tui.background import in_background
 from curator_tui.tui.text import literal
 
 _MOST_AT_ONCE = 200
@@ -16,7 +17,9 @@ _MOST_AT_ONCE = 200
 _Result = TypeVar("_Result")
 
 
-class _Busy(HoldsTheStore):
+class _Busy(Screen[None]):
+    """It hides the lists, which could not read the store during the write."""
+
     def compose(self) -> ComposeResult:
         yield Static("Working…", id="busy")
 

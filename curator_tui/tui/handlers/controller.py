@@ -89,7 +89,7 @@ class Controller:
 
         self.app.push_screen(screen, answered)
 
-    async def aside(self, work: Callable[[Workspace], _Answer]) -> _Answer:
+    async def write_in_background(self, work: Callable[[Workspace], _Answer]) -> _Answer:
         """Write in a thread, through connections of its own, so that the lists can still read."""
         twin = self.workspace.twin()
 

@@ -47,7 +47,7 @@ async def _harvest(controller: Controller) -> str:
         run = Harvest(workspace, progress=controller.progress)
         return run, [proposal.id for proposal in run.finish()]
 
-    run, new = await controller.aside(work)
+    run, new = await controller.write_in_background(work)
     controller.done += [run.changes] if run.changes else []
     controller.reload()
     if first := controller.workspace.get(next(iter(new), None)):

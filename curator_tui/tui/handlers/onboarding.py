@@ -78,7 +78,7 @@ async def _import_memory(controller: Controller) -> list[str]:
         (sources[at], "private" if sources[at].private else "project") for at in ticked
     ]
     work = partial(import_each, bound=bound, progress=controller.progress)
-    report, changes = await controller.aside(work)
+    report, changes = await controller.write_in_background(work)
     controller.done += [changes] if changes else []
     return [report.summary(), *map(str, report.problems[:1] or report.notices[:1])]
 
