@@ -97,6 +97,13 @@ def test_claude_is_sent_its_own_memory_and_rules_with_globs_but_no_comments(repo
     assert memory["text"].count("Note") == 200
 
 
+def test_claudes_memory_is_found_where_a_long_path_was_cut(tmp_path, homes):
+    repo = Repo.init(tmp_path / ("deep" * 50))
+    slug = re.sub("[^A-Za-z0-9]", "-", str(repo.root))[:200]
+    Repo(homes["CLAUDE_CONFIG_DIR"]).write(f"projects/{slug}-1x9k/memory/MEMORY.md", "Note\n")
+    assert [file["text"].strip() for file in repo.json("loads", "claude")["files"]] == ["Note"]
+
+
 def test_codex_follows_the_projects_settings(repo):
     repo.write("TEAM.md", "Text\n")
     repo.write(".codex/config.toml", 'project_doc_fallback_filenames = ["TEAM.md"]')
