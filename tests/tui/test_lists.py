@@ -7,6 +7,7 @@ import pytest
 
 from curator_tui.store.log import Log
 from curator_tui.store.store import Store
+from curator_tui.tui.handlers import verdicts
 from curator_tui.tui.panes import neighbours, rows
 from tests.support import days_ago
 from tests.tui.driver import Gate, opened
@@ -75,6 +76,16 @@ async def test_a_verdict_on_very_many_and_its_undo_run_behind_a_progress_screen(
         await ui.press("u")
         await ui.see("Undid approve: 600 entries")
     assert {entry["status"] for entry in repo.json("list")} == {"proposed"}
+
+
+async def test_finding_the_sections_for_very_many_shows_how_far_it_is(repo, monkeypatch):
+    repo.load(*many(600, lane="rule"))
+    placing = Gate(monkeypatch, verdicts, "suggested_landing")
+    async with opened(repo) as ui:
+        await ui.press("ctrl+a", "a")
+        await ui.see("Placing: 0% of 600")
+        placing.open()
+        await ui.see("Approved 600 entries")
 
 
 async def test_a_search_that_ends_during_a_long_write_does_not_freeze_the_screen(repo, monkeypatch):

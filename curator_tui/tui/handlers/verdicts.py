@@ -6,6 +6,7 @@ from functools import partial
 from curator_tui.model.entry import Entry
 from curator_tui.model.fields import DAY, Field
 from curator_tui.model.lane import BODY, WHY, Lane
+from curator_tui.progress import reporting
 from curator_tui.recall.landing import suggested_landing
 from curator_tui.review import verdicts
 from curator_tui.review.moves import carried_over
@@ -39,7 +40,8 @@ def approve(controller: Controller) -> None:
 
 def _approve(workspace: Workspace, entries: Sequence[Entry]) -> Receipt:
     """Each proposal lands where the right pane said that it would."""
-    found = {e.id: suggested_landing(workspace, e) for e in entries if e.is_proposed}
+    placing = reporting(workspace.project.cache.progress, "Placing", entries)
+    found = {e.id: suggested_landing(workspace, e) for e in placing if e.is_proposed}
     return verdicts.approve(workspace, entries, {key: at for key, at in found.items() if at})
 
 
