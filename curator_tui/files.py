@@ -74,6 +74,13 @@ def read_instructions(path: Path) -> bytes:
     return read_limited(path, 4, "an instruction file")
 
 
+def text_or_nothing(path: Path) -> str:
+    """Empty for a file that cannot be read."""
+    with contextlib.suppress(CuratorError, OSError):
+        return decode(read_instructions(path), str(path))[0] if path.is_file() else ""
+    return ""
+
+
 @contextlib.contextmanager
 def staged(path: Path, data: bytes, *, durable: bool = True) -> Iterator[Path]:
     """Put `data` on disk beside `path`, with its mode, ready to be renamed over it."""

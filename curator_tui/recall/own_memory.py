@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
+from curator_tui.files import text_or_nothing
 from curator_tui.model.entry import Entry
 from curator_tui.model.links import as_imported
 from curator_tui.recall.rendered import bare
@@ -34,8 +35,6 @@ def not_remembered_by(
         entry = as_imported(entry, workspace.get)
         if "file" not in entry.origin and entry.origin.get("source") != "claude-memory":
             return True
-        from curator_tui.sources.memory.homes import text_of
-
         if _says(loaded(), entry):
             return False
         # An index tells the agent of each memory that it links, and the agent opens it by itself.
@@ -46,7 +45,7 @@ def not_remembered_by(
             for link in re.findall(r"\]\(<?([^)>#]+)", text)
             if link.endswith(name or ".md")
         )
-        return not any(_says(_plain(text_of(link), workspace), entry) for link in links)
+        return not any(_says(_plain(text_or_nothing(link), workspace), entry) for link in links)
 
     return is_news
 
@@ -77,10 +76,10 @@ def _indexes(agent: str, workspace: Workspace, subagent: str | None) -> dict[Pat
     elif agent == "gemini" and (folder := homes.gemini_folder(workspace.start)):
         files = [folder / homes.INDEX]
     elif agent == "codex" and subagent is None:
-        settings = homes.text_of(homes.codex_folder().with_name("config.toml"))
+        settings = text_or_nothing(homes.codex_folder().with_name("config.toml"))
         is_off = re.search(r"(?m)^\s*(features\.|use_)?memories\s*=\s*false", settings)
         files = [] if is_off else [homes.codex_folder() / homes.CODEX_SUMMARY]
-    texts = {file: homes.text_of(file) for file in files}
+    texts = {file: text_or_nothing(file) for file in files}
     if agent != "claude":
         return texts
     heads = (text.splitlines(keepends=True)[:_CLAUDE_LINES] for text in texts.values())
@@ -90,11 +89,12 @@ def _indexes(agent: str, workspace: Workspace, subagent: str | None) -> dict[Pat
 def _imported(agent: str, workspace: Workspace) -> list[str]:
     """The files that its instructions draw in, with a line such as `@tasks/lessons.md`."""
     from curator_tui.instructions.agents.registry import AGENTS
-    from curator_tui.sources.memory.homes import text_of
 
     if agent not in AGENTS or not AGENTS[agent].import_depth:
         return []
-    texts = {(file := workspace.root / name): text_of(file) for name in AGENTS[agent].main_files}
+    texts = {
+        (file := workspace.root / name): text_or_nothing(file) for name in AGENTS[agent].main_files
+    }
     own, last = len(texts), dict(texts)
     for _ in range(_IMPORT_DEPTH):
         named = (
@@ -102,6 +102,6 @@ def _imported(agent: str, workspace: Workspace) -> list[str]:
             for file, text in last.items()
             for name in re.findall(r"(?<!\S)@([\w./-]+\.md)\b", re.sub(r"(?s)```.*?```", "", text))
         )
-        last = {file: text_of(file) for file in named if file not in texts}
+        last = {file: text_or_nothing(file) for file in named if file not in texts}
         texts |= last
     return list(texts.values())[own:]

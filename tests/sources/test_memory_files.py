@@ -267,6 +267,19 @@ def test_gemini_memory_of_this_repo_is_private(repo, homes):
     assert_fields(*entries(repo), text="A note on web", actor="gemini", scope="private")
 
 
+def test_geminis_list_of_projects_is_read_like_any_settings(repo, homes):
+    home = homes["HOME"] / ".gemini"
+    for name in ("listed", "marked"):
+        repo.write(home / f"tmp/{name}/memory/MEMORY.md", f"- It is {name}\n")
+    repo.write(home / "tmp/marked/.project_root", f"{repo.root}\r\n".encode("utf-16"))
+    repo.write(home / "projects.json", "[" * 100_000)
+    repo.ok("import", "--private")
+    assert repo.texts("list") == ["It is marked"]
+    repo.write(home / "projects.json", json.dumps({"Projects": {str(repo.root): "listed"}}))
+    repo.ok("import", "--private")
+    assert set(repo.texts("list")) == {"It is marked", "It is listed"}
+
+
 def test_codex_memory_is_read_for_this_repo_only(repo, homes):
     def group(name, cwd):
         return (

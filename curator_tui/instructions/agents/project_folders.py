@@ -1,14 +1,24 @@
 """The folders in an agent's home in which it keeps a project's memory and transcripts."""
 
 import contextlib
-import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from curator_tui.errors import CuratorError
+from curator_tui.files import text_or_nothing
 from curator_tui.git import main_checkout
+from curator_tui.model.json_text import from_json
 
 _LONGEST_SLUG = 200
+
+
+def settings_in(path: Path) -> dict[str, object]:
+    """By key in lower case. Empty for a file that cannot be read."""
+    with contextlib.suppress(CuratorError):
+        if isinstance(found := from_json(text_or_nothing(path)), dict):
+            return {key.lower(): value for key, value in found.items()}
+    return {}
 
 
 def claude_slug(start: Path) -> str:
@@ -26,13 +36,9 @@ def claude_memory(home: Path, root: Path) -> list[Path]:
 
 def gemini_projects(home: Path) -> Iterator[tuple[Path, Path]]:
     """Each folder that Gemini was started in, with the one that it keeps for it."""
-    listed: object = None
-    with contextlib.suppress(OSError, ValueError):
-        listed = json.loads((home / "projects.json").read_bytes())
-    names = listed.get("projects") if isinstance(listed, dict) else None
+    names = settings_in(home / "projects.json").get("projects")
     for start, name in names.items() if isinstance(names, dict) else ():
         yield Path(start), home / "tmp" / str(name)
     for marker in sorted(home.glob("tmp/*/.project_root")):
-        with contextlib.suppress(OSError, ValueError):
-            if start := marker.read_text("utf-8-sig").strip():
-                yield Path(start), marker.parent
+        if start := text_or_nothing(marker).strip():
+            yield Path(start), marker.parent

@@ -1,32 +1,18 @@
 """Where agents keep their own memory of a repo. The hook asks too, so this imports little."""
 
-import contextlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from curator_tui.errors import CuratorError
-from curator_tui.files import decode, read_instructions
 from curator_tui.git import main_checkout
-from curator_tui.instructions.agents.project_folders import claude_memory, gemini_projects
-from curator_tui.model.json_text import from_json
+from curator_tui.instructions.agents.project_folders import (
+    claude_memory,
+    gemini_projects,
+    settings_in,
+)
 
 INDEX = "MEMORY.md"
 CODEX_SUMMARY = "memory_summary.md"
-
-
-def text_of(path: Path) -> str:
-    """Empty for a file that cannot be read."""
-    with contextlib.suppress(CuratorError, OSError):
-        return decode(read_instructions(path), str(path))[0] if path.is_file() else ""
-    return ""
-
-
-def _settings(path: Path) -> dict[str, object]:
-    with contextlib.suppress(CuratorError):
-        if isinstance(found := from_json(text_of(path)), dict):
-            return {key.lower(): value for key, value in found.items()}
-    return {}
 
 
 def _home(variable: str, usual: str) -> Path:
@@ -37,7 +23,7 @@ def claude_setting(root: Path, name: str, *, shared: bool = False) -> object:
     """`shared` also asks the committed settings, which a cloned repo can fill as it likes."""
     files = [root / ".claude/settings.local.json", *([root / ".claude/settings.json"] * shared)]
     files.append(_home("CLAUDE_CONFIG_DIR", "~/.claude") / "settings.json")
-    values = (_settings(file).get(name.lower()) for file in files)
+    values = (settings_in(file).get(name.lower()) for file in files)
     return next((value for value in values if value is not None), None)
 
 
