@@ -1,15 +1,19 @@
-"""Reading files as people save them, and replacing them atomically."""
+"""Reading and writing files.
+
+`decode` reads text in the encoding that a person saved it in. `rewrite_files` is the only writer
+of files that belong to the user or to another tool. `write_atomically` is for Curator's own files.
+"""
 
 import codecs
 import contextlib
 import os
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from curator_tui.errors import CuratorError
+from curator_tui.errors import ChangedMeanwhileError, CuratorError
 
 MEGABYTE = 1024 * 1024
 TEMP_SUFFIX = ".curator-tmp"
@@ -81,15 +85,23 @@ def text_or_nothing(path: Path) -> str:
     return ""
 
 
+def _temp_beside(path: Path) -> Path:
+    return path.with_name(f".{os.urandom(6).hex()}{TEMP_SUFFIX}")
+
+
 @contextlib.contextmanager
-def staged(path: Path, data: bytes, *, durable: bool = True) -> Iterator[Path]:
+def staged(
+    path: Path, data: bytes, *, durable: bool = True, mode: int | None = None
+) -> Iterator[Path]:
     """Put `data` on disk beside `path`, with its mode, ready to be renamed over it."""
-    temp = path.with_name(f".{os.urandom(6).hex()}{TEMP_SUFFIX}")
+    temp = _temp_beside(path)
     try:
         try:
             with temp.open("xb") as stream:
                 if path.exists():
                     temp.chmod(path.stat().st_mode)
+                elif mode is not None:
+                    temp.chmod(mode)
                 stream.write(data)
                 stream.flush()
                 if durable:
@@ -132,3 +144,83 @@ def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
             os.fsync(folder)
         finally:
             os.close(folder)
+
+
+class Rewrite(NamedTuple):
+    """A change to one of the user's files. None stands for no file, so it can create and delete."""
+
+    path: Path
+    old: bytes | None
+    """What the file held when it was read."""
+    new: bytes | None
+    name: str = ""
+    """What to call the file in a message, if not by its path."""
+    mode: int | None = None
+    """The permissions of a file that is created. An existing file keeps its own."""
+
+
+def bytes_or_none(path: Path) -> bytes | None:
+    """What a file holds, as `Rewrite.old` takes it."""
+    return path.read_bytes() if path.exists() else None
+
+
+def check_rewrites(rewrites: Sequence[Rewrite]) -> None:
+    """Refuse if a file has changed since it was read, or is read-only."""
+    for rewrite in rewrites:
+        if bytes_or_none(rewrite.path) != rewrite.old:
+            raise ChangedMeanwhileError(
+                f"{rewrite.name or rewrite.path} changed after the preview, so nothing was written."
+                " Look again."
+            )
+        path = _target(rewrite)
+        folder = next(parent for parent in path.parents if parent.exists())
+        for place in (folder, path) if path.exists() else (folder,):
+            # Root may write anywhere, but a file marked read-only is still meant to stay.
+            if not (os.access(place, os.W_OK) and place.stat().st_mode & 0o222):
+                raise CuratorError(f"{place} is read-only, so nothing was written. Allow writing.")
+
+
+def rewrite_files(rewrites: Sequence[Rewrite]) -> None:
+    """Change all of the files or none, and never one that has changed since it was read.
+
+    A file keeps its permissions. New content goes through a symbolic link, which stays a link.
+    Deleting a link removes only the link.
+    """
+    check_rewrites(rewrites)
+    with contextlib.ExitStack() as rollback, contextlib.ExitStack() as temps:
+        ready: list[tuple[Path, Path, bytes | None]] = []
+        for rewrite in rewrites:
+            if rewrite.new is not None and rewrite.new != rewrite.old:
+                path = _target(rewrite)
+                for folder in reversed([parent for parent in path.parents if not parent.exists()]):
+                    folder.mkdir(exist_ok=True)
+                    rollback.callback(_remove_if_empty, folder)
+                temp = temps.enter_context(staged(path, rewrite.new, mode=rewrite.mode))
+                ready.append((temp, path, rewrite.old))
+        # Getting the new content onto the disk took time, in which an editor may have saved.
+        check_rewrites(rewrites)
+        for temp, path, old in ready:
+            replace(temp, path)
+            if old is None:
+                rollback.callback(path.unlink)
+            else:
+                rollback.callback(write_atomically, path, old)
+        # A file is first renamed, so that it can come back if a later one cannot be deleted.
+        deleted = {
+            r.path: _temp_beside(r.path) for r in rewrites if r.new is None and r.old is not None
+        }
+        for path, aside in deleted.items():
+            replace(path, aside)
+            rollback.callback(replace, aside, path)
+        rollback.pop_all()
+    for aside in deleted.values():
+        aside.unlink()
+
+
+def _target(rewrite: Rewrite) -> Path:
+    return rewrite.path.absolute() if rewrite.new is None else Path(os.path.realpath(rewrite.path))
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with contextlib.suppress(OSError):
+        folder.rmdir()

@@ -1,0 +1,74 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from curator_tui.errors import ChangedMeanwhileError, CuratorError
+from curator_tui.files import Rewrite, rewrite_files
+
+
+@pytest.fixture
+def folder(tmp_path):
+    folder = tmp_path / "files"
+    folder.mkdir()
+    for name in "abc":
+        (folder / name).write_text(name)
+    return folder
+
+
+def contents(folder):
+    return {
+        path.relative_to(folder).as_posix(): path.is_file() and path.read_text()
+        for path in folder.rglob("*")
+    }
+
+
+def one_of_each(folder):
+    return [
+        Rewrite(folder / "a", b"a", b"new"),
+        Rewrite(folder / "sub/d", None, b"d", mode=0o600),
+        Rewrite(folder / "b", b"b", None),
+        Rewrite(folder / "c", b"c", None),
+    ]
+
+
+def test_files_are_changed_created_and_deleted_with_their_modes(folder):
+    (folder / "a").chmod(0o750)
+    rewrite_files(one_of_each(folder))
+    assert contents(folder) == {"a": "new", "sub": False, "sub/d": "d"}
+    assert [(folder / name).stat().st_mode & 0o777 for name in ("a", "sub/d")] == [0o750, 0o600]
+
+
+def test_a_link_is_written_through_and_deleted_alone(folder):
+    (link := folder / "link").symlink_to("a")
+    rewrite_files([Rewrite(link, b"a", b"new")])
+    assert link.is_symlink()
+    rewrite_files([Rewrite(link, b"new", None)])
+    assert contents(folder) == {"a": "new", "b": "b", "c": "c"}
+
+
+def test_one_changed_file_stops_them_all(folder):
+    (folder / "c").write_text("edited")
+    with pytest.raises(ChangedMeanwhileError, match="c changed after the preview"):
+        rewrite_files(one_of_each(folder))
+    assert contents(folder) == {"a": "a", "b": "b", "c": "edited"}
+
+
+def test_one_read_only_file_stops_them_all(folder):
+    (folder / "c").chmod(0o444)
+    with pytest.raises(CuratorError, match="c is read-only"):
+        rewrite_files(one_of_each(folder))
+    assert contents(folder) == {"a": "a", "b": "b", "c": "c"}
+
+
+@pytest.mark.parametrize("failing", "abcd")
+def test_a_failure_half_way_puts_everything_back(folder, monkeypatch, failing):
+    def replace(source, target):
+        if failing in (source.name, target.name):
+            raise OSError(5, "Input/output error")
+        os.replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", replace)
+    with pytest.raises(OSError, match="Input/output"):
+        rewrite_files(one_of_each(folder))
+    assert contents(folder) == {"a": "a", "b": "b", "c": "c"}
