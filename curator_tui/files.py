@@ -30,6 +30,8 @@ _MARKS = (
 
 
 class Encoding(NamedTuple):
+    """How a text file was saved: its codec, and the byte order mark that it starts with."""
+
     codec: str = "utf-8"
     mark: bytes = b""
 
@@ -38,27 +40,29 @@ class Encoding(NamedTuple):
 
 
 def decode(data: bytes, name: str) -> tuple[str, Encoding]:
-    """Return the text and an encoding that gives the same bytes back."""
-    for encoding in _likely_encodings(data):
+    """Return the text and an encoding that gives the same bytes back.
+
+    No detection library is used, as they misread short files. Latin-1 accepts any bytes, so only a
+    file that belies its own byte order mark is refused.
+    """
+    likeliest = encoding_of(data)
+    others = () if likeliest.mark else map(Encoding, ("utf-8", "cp1252", "latin-1"))
+    for encoding in (likeliest, *others):
         with contextlib.suppress(UnicodeDecodeError):
             return data[len(encoding.mark) :].decode(encoding.codec), encoding
-    raise CuratorError(f"{name} is not valid {encoding.codec} text. Save it as UTF-8.")
+    raise CuratorError(f"{name} is not valid {likeliest.codec} text. Save it as UTF-8.")
 
 
 def encoding_of(start: bytes) -> Encoding:
-    """The likeliest, for a file that is too large to be tried whole."""
-    return _likely_encodings(start)[0]
-
-
-def _likely_encodings(data: bytes) -> list[Encoding]:
+    """The likeliest encoding of a file, going by its first bytes."""
     for mark, codec in _MARKS:
-        if data.startswith(mark):
-            return [Encoding(codec, mark)]
-    single_byte = [Encoding(), Encoding("cp1252"), Encoding("latin-1")]
-    even, odd = data[:4096:2].count(0), data[1:4096:2].count(0)
-    if max(even, odd) * 8 > len(data[:4096]):
-        return [Encoding("utf-16-le" if odd > even else "utf-16-be"), *single_byte]
-    return single_byte
+        if start.startswith(mark):
+            return Encoding(codec, mark)
+    # UTF-16 has a zero byte in each ASCII character, and other text has none.
+    even, odd = start[:4096:2].count(0), start[1:4096:2].count(0)
+    if max(even, odd) * 8 > len(start[:4096]):
+        return Encoding("utf-16-le" if odd > even else "utf-16-be")
+    return Encoding()
 
 
 def read_limited(path: Path | str, megabytes: int, what: str) -> bytes:

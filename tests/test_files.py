@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from curator_tui.errors import ChangedMeanwhileError, CuratorError
-from curator_tui.files import Rewrite, rewrite_files
+from curator_tui.files import Rewrite, decode, rewrite_files
 
 
 @pytest.fixture
@@ -72,3 +72,22 @@ def test_a_failure_half_way_puts_everything_back(folder, monkeypatch, failing):
     with pytest.raises(OSError, match="Input/output"):
         rewrite_files(one_of_each(folder))
     assert contents(folder) == {"a": "a", "b": "b", "c": "c"}
+
+
+@pytest.mark.parametrize("text", ["Café", "- Año\r\n", "# Größe\n\x1b[0m\n"])
+@pytest.mark.parametrize(
+    "codec", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
+def test_a_short_file_opens_in_any_encoding_and_keeps_its_bytes(text, codec):
+    found, encoding = decode(text.encode(codec), "AGENTS.md")
+    assert (found, encoding.encode(found)) == (text, text.encode(codec))
+
+
+def test_any_bytes_without_a_mark_open_and_are_kept():
+    text, encoding = decode(bytes(range(256)), "AGENTS.md")
+    assert encoding.encode(text) == bytes(range(256))
+
+
+def test_a_file_that_belies_its_mark_is_refused():
+    with pytest.raises(CuratorError, match=r"AGENTS\.md is not valid utf-8"):
+        decode(b"\xef\xbb\xbfcaf\xe9", "AGENTS.md")

@@ -1,7 +1,13 @@
-"""Reading Markdown as prose: leaving out its code, and noticing a heading that reverses it."""
+"""Reading Markdown as prose: skipping its fenced code, and noticing a heading that reverses it.
+
+No Markdown parser is used here, as the hook calls this and importing one is slow.
+"""
 
 import re
+from collections.abc import Sequence
+from typing import NamedTuple
 
+_FENCE_LINE = r"(?m)^[ \t>]*(?:(?:[-*+]|\d{1,9}[.)]) +)?(`{3,}|~{3,})([^`\n]*)$"
 _NEGATIVE = (
     r"(?i)\b(?:avoid|anti[- ]?pattern|pitfall|mistakes\b|forbid|prohibit|banned\b|disallowed\b"
     r"|never\b|don['’]?t['’]?s?\b|(?:do|must|should) ?n[o'’]ts?\b|not (?:to|allowed|permitted)\b"
@@ -22,13 +28,50 @@ def is_negative_heading(heading: str) -> bool:
     return bool(re.search(_NEGATIVE, heading)) and not re.search(_BOTH_WAYS, heading)
 
 
-def without_code(text: str) -> str:
-    """The text with every line of its code blocks emptied, so that line numbers still hold."""
-    if not re.search(r"```|~~~|(?:\A|\n\s*\n)(?: {4}|\t)", text):
-        return text
-    # The Markdown parser is slow to import, and most texts have no code.
-    from curator_tui.text.markdown.blocks import code_lines
+class Fence(NamedTuple):
+    """A fenced code block, as offsets into its text."""
 
+    start: int
+    end: int
+    """The end of the closing line, or of the text if the block is never closed."""
+    code_start: int
+    """The end of the opening line."""
+    code_end: int
+    language: str
+    """What follows the opening mark, in lower case."""
+
+
+def fences(text: str) -> list[Fence]:
+    """The fenced blocks in order, also those inside a list or a quotation."""
+    if "```" not in text and "~~~" not in text:
+        return []
+    found = []
+    lines = re.finditer(_FENCE_LINE, text)
+    for opening in lines:
+        closings = (
+            line for line in lines if line[1].startswith(opening[1]) and not line[2].strip()
+        )
+        code_end, end = next((line.span() for line in closings), (len(text), len(text)))
+        found.append(
+            Fence(opening.start(), end, opening.end(), code_end, opening[2].strip().lower())
+        )
+    return found
+
+
+def fenced_lines(lines: Sequence[str]) -> set[int]:
+    """The indexes of the lines in fenced blocks, marks included. The lines hold no newline."""
+    text = "\n".join(lines)
+    inside: set[int] = set()
+    line = done = 0
+    for fence in fences(text):
+        first = line + text.count("\n", done, fence.start)
+        line, done = first + text.count("\n", fence.start, fence.end), fence.end
+        inside.update(range(first, line + 1))
+    return inside
+
+
+def without_code(text: str) -> str:
+    """The text with the lines of its fenced blocks emptied, so that line numbers still hold."""
     lines = text.split("\n")
-    code = code_lines([line.replace("\r", "") for line in lines])
+    code = fenced_lines(lines)
     return "\n".join("" if at in code else line for at, line in enumerate(lines))

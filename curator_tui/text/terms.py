@@ -1,4 +1,8 @@
-"""The terms under which the search index files a text."""
+"""Search terms: a text cut into the stems under which the index files it.
+
+`retryPolicy` gives the terms `retrypolici`, `retri` and `polici`. Chinese, Japanese and Korean give
+overlapping pairs of characters.
+"""
 
 import re
 from functools import lru_cache
@@ -8,7 +12,7 @@ from curator_tui.text.stemmer import stem
 TOKENIZER = "ascii"
 """Terms are made here, so FTS5 has only to split them at spaces."""
 
-REVISION = 3
+REVISION = 4
 """Raise this when the terms change, so that caches are rebuilt."""
 
 KATAKANA = "\u30a1-\u30fa\u30fc-\u30ff"
@@ -16,7 +20,7 @@ HIRAGANA = "\u3041-\u3096"
 HAN_AND_HANGUL = "\u3005\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\U00020000-\U0002fa1f"
 CJK = KATAKANA + HIRAGANA + HAN_AND_HANGUL
 
-_WORD = re.compile(r"\w+")
+_WORD = r"\w+"
 _HUMP = r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|_+"
 # Unicode gives these no plain letter to fall back on.
 _STROKED = str.maketrans(
@@ -27,13 +31,13 @@ _STROKED = str.maketrans(
 
 def index_text(text: str) -> str:
     """The terms in order, so that phrases match, and then the other spellings of some."""
-    words = [_terms_of(word) for word in _WORD.findall(folded(text))]
+    words = [_terms_of(word) for word in re.findall(_WORD, folded(text))]
     return " ".join([own for own, _ in words] + [other for _, other in words if other])
 
 
 def terms(text: str) -> list[str]:
     """A text's terms in order, as a phrase has them in the index."""
-    return " ".join(_terms_of(word)[0] for word in _WORD.findall(folded(text))).split()
+    return " ".join(_terms_of(word)[0] for word in re.findall(_WORD, folded(text))).split()
 
 
 def folded(text: str) -> str:
@@ -75,7 +79,7 @@ def _terms_of(word: str) -> tuple[str, str]:
 
 
 def _bigrams(run: str) -> tuple[str, str]:
-    """Overlapping pairs, for scripts without spaces. With the last, each character starts one."""
+    """Overlapping pairs of characters, and the last character alone, as it starts no pair."""
     if len(run) == 1:
         return run, ""
     return " ".join(run[at : at + 2] for at in range(len(run) - 1)), run[-1]

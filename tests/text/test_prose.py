@@ -1,6 +1,6 @@
 import pytest
 
-from curator_tui.text.prose import is_negative_heading, without_code
+from curator_tui.text.prose import fences, is_negative_heading, without_code
 
 
 @pytest.mark.parametrize(
@@ -33,10 +33,16 @@ def test_other_headings(heading):
         "````md\n```\nx\n```\n````",
         "- ```\n  x\n  ```",
         "```\r\nx\r\n```\r",
-        "    x",
+        "1. ```\n   x\n   ```\n> ~~~\n> y\n> ~~~",
     ],
 )
 def test_code_is_left_out_and_lines_keep_their_numbers(code):
     text = f"before\n\n{code}\n\nafter"
     assert without_code(text).split() == ["before", "after"]
     assert without_code(text).count("\n") == text.count("\n")
+
+
+def test_a_fence_gives_its_language_and_code_and_an_unclosed_one_runs_to_the_end():
+    text = "```inline``` is prose\n```SH\nls\n```\nprose\n~~~\nrest"
+    found = [(f.language, text[f.code_start : f.code_end].strip()) for f in fences(text)]
+    assert found == [("sh", "ls"), ("", "rest")]
