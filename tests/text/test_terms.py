@@ -13,6 +13,6 @@ def test_the_forms_of_a_word_share_one_term(forms):
 def test_search_does_not_take_international_for_internal(repo):
     repo.ok("remember", "The internal API has no version")
     repo.ok("remember", "International fares include tax")
-    found = repo.ok("search", "international")
+    found = repo.ok("search", "international").out
     assert "include tax" in found
     assert "no version" not in found
