@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from curator_tui.api import Curator, RenderResult
+    from curator_tui.api.curator import Curator, RenderResult
     from curator_tui.checks.findings import Finding
     from curator_tui.errors import ChangedMeanwhileError, CuratorError, MissingFieldError
     from curator_tui.inbox.reasons import InboxItem
@@ -37,7 +37,7 @@ __all__ = [
 ]  # fmt: skip
 
 _MODULES = {
-    **dict.fromkeys(("Curator", "RenderResult"), "api"),
+    **dict.fromkeys(("Curator", "RenderResult"), "api.curator"),
     **dict.fromkeys(("CuratorError", "ChangedMeanwhileError", "MissingFieldError"), "errors"),
     **dict.fromkeys(("LaneName", "Scope", "Status"), "model.names"),
     "Entry": "model.entry",

@@ -86,7 +86,7 @@ def _line(finding: Finding) -> views.Line:
 @pass_session
 def dismiss(session: Session, entry_id: str, checks: Sequence[str], as_json: bool) -> None:
     """Hide an entry's findings until the entry changes."""
-    entry = session.workspace.find(entry_id)
+    entry = session.curator.get(entry_id)
     findings = [
         finding
         for finding in session.curator.lint()

@@ -207,7 +207,7 @@ def log(
         _print_range(session, entry_id, as_json)
         return
     workspace = session.workspace
-    entry = None if entry_id is None else workspace.find(entry_id)
+    entry = None if entry_id is None else session.curator.get(entry_id)
     # An entry's story includes those that it replaced and those that replaced it.
     about = chain(entry, workspace.store(entry.scope)) if entry else []
     events = timeline(workspace, about=about, actor=actor, limit=limit)

@@ -68,7 +68,7 @@ def compact(session: Session, older_than: int, scope: Scope, private: bool, as_j
 @pass_session
 def purge(session: Session, entry_id: str, yes: bool, as_json: bool) -> int:
     """Remove an entry's text for good, such as a leaked secret."""
-    entry = session.workspace.find(entry_id)
+    entry = session.curator.get(entry_id)
     if not (yes or (is_interactive() and click.confirm(f"Purge {entry.short_id} for good?"))):
         raise CuratorError("A purge cannot be undone. Add --yes, or deprecate the entry instead.")
     done = purging.purge(session.workspace, entry)

@@ -174,7 +174,7 @@ def promote(
 ) -> None:
     """Make a decision, fact or anti-pattern of a comment."""
     workspace, given = session.workspace, given_values(options)
-    comment = workspace.find(comment_id)
+    comment = session.curator.get(comment_id)
     target = lane_named(lane) if lane else promotion.suggested_lane(comment)
     report(
         promotion.promote(workspace, comment, target, given, approve=approve), as_json, single=True
@@ -211,13 +211,15 @@ def supersede(
     workspace, given = session.workspace, given_values(options)
     if (new_id is None) == ("text" not in given):
         raise click.UsageError("Give either TEXT or --with ID.", click.get_current_context())
-    old = workspace.find(old_id)
+    old = session.curator.get(old_id)
     if new_id is None:
         receipt = session.curator.supersede(old, approve=approve, **given)
     elif given.keys() - {"why"} or not approve:
         raise click.UsageError("--with takes only --why.", click.get_current_context())
     else:
-        receipt = verdicts.supersede_with(workspace, old, workspace.find(new_id), given.get("why"))
+        receipt = verdicts.supersede_with(
+            workspace, old, session.curator.get(new_id), given.get("why")
+        )
     report(receipt, as_json, single=True)
 
 

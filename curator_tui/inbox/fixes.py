@@ -46,7 +46,7 @@ def keep_one(workspace: Workspace, kept: Entry, dropped: Entry) -> Receipt:
     # No link can join two stores, so each gets a verdict of its own.
     approval = verdicts.approve(workspace, [kept]).changes if is_proposal else {}
     retired = verdicts.retire(workspace, verb, [dropped], f"{kept.short_id} was kept in its place.")
-    return retired._replace(changes=approval | retired.changes)
+    return Receipt([workspace.get(kept.id) or kept], approval | retired.changes)
 
 
 def merge(

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from curator_tui.checks.findings import HINT, Finding
 from curator_tui.inbox import imports, reasons
 from curator_tui.inbox.reasons import InboxItem
+from curator_tui.inbox.unrecorded import Unrecorded, hand_edits_in, look_for_arrivals, plan_renders
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import LANES, STANDING, Note
@@ -48,8 +49,14 @@ class Group(NamedTuple):
         return map(self.explain, self.entries)
 
 
-def inbox(workspace: Workspace, findings: Sequence[Finding] = ()) -> list[Group]:
+def inbox(
+    workspace: Workspace, findings: Sequence[Finding] = (), unrecorded: Unrecorded | None = None
+) -> list[Group]:
     """The groups that have something in them."""
+    unrecorded = unrecorded or Unrecorded(
+        workspace.hand_edits, workspace.arrivals, workspace.elsewhere
+    )
+    lookup = unrecorded.lookup(workspace)
     stores = workspace.stores
     today = times.today().isoformat()
 
@@ -81,7 +88,7 @@ def inbox(workspace: Workspace, findings: Sequence[Finding] = ()) -> list[Group]
             yield group._replace(collapsed=True, is_due=False) if can_wait else group
 
     # An entry that has had its verdict here is no longer another checkout's.
-    abroad = [e for e in map(workspace.get, workspace.elsewhere) if e and e.is_elsewhere]
+    abroad = [e for e in map(lookup, unrecorded.elsewhere) if e and e.is_elsewhere]
     abroad = [entry for entry in abroad if (entry.snoozed_until or "") <= today]
     unnamed = by_check.keys() - {*_FINDING_GROUPS, "secret", HINT}
     titles = _FINDING_GROUPS | {check: check.capitalize() for check in sorted(unnamed)}
@@ -104,14 +111,14 @@ def inbox(workspace: Workspace, findings: Sequence[Finding] = ()) -> list[Group]
         Group("From other checkouts", Listed(filter(_is_urgent, abroad)), reasons.for_elsewhere),
         checked("Secrets", "secret"),
         Group("Flagged", paged(flagged), reasons.for_injection),
-        Group("Edited by hand", _hand_edits(workspace, today), reasons.for_hand_edit),
+        Group("Edited by hand", _hand_edits(workspace, unrecorded, today), reasons.for_hand_edit),
         Group("Decided by an agent", Listed(paged(by_agents)), reasons.for_agent_verdict),
         Group("Proposed", oldest_first(proposed), reasons.for_proposal),
         Group("From transcripts", oldest_first(harvest), reasons.for_harvest),
         *imported("Proposed", proposed, reasons.for_proposal),
         *(
             due(title, Listed(new), imports.for_arrival)
-            for title, new in imports.arrivals(workspace)
+            for title, new in imports.arrivals(workspace, unrecorded.arrivals)
         ),
         Group("Branches disagree", Listed(paged(diverged)), reasons.for_divergence),
         *(checked(title, check) for check, title in titles.items()),
@@ -136,16 +143,14 @@ def inbox(workspace: Workspace, findings: Sequence[Finding] = ()) -> list[Group]
 
 def whole_inbox(workspace: Workspace, *, checks: bool = True) -> list[Group]:
     """With hand edits and what is open in other checkouts. `checks` adds findings and arrivals."""
-    from curator_tui.inbox.hand_edits import look_for_hand_edits
-
-    workspace.look_elsewhere()
-    plans = look_for_hand_edits(workspace) if workspace.stores else {}
+    plans = plan_renders(workspace) if workspace.stores else {}
+    unrecorded = Unrecorded(hand_edits_in(plans), elsewhere=workspace.copies.open_elsewhere())
     if not (checks and workspace.stores):
-        return inbox(workspace)
-    imports.look_for_arrivals(workspace)
+        return inbox(workspace, (), unrecorded)
     from curator_tui.checks.linter import Linter
 
-    return inbox(workspace, Linter(workspace, for_inbox=True).run(plans.get("project")))
+    findings = Linter(workspace, for_inbox=True).run(plans.get("project"))
+    return inbox(workspace, findings, unrecorded._replace(arrivals=look_for_arrivals(workspace)))
 
 
 def _finding_group(
@@ -187,10 +192,12 @@ def _days_ago(days: float) -> str:
     return times.stamp(times.now() - timedelta(days=min(days, 36500)))
 
 
-def _hand_edits(workspace: Workspace, today: str) -> Listed:
+def _hand_edits(workspace: Workspace, unrecorded: Unrecorded, today: str) -> Listed:
     recorded = Slice(STANDING, ["proposed"], {"by_hand": [True], "withheld": [None]}, today)
     seen = (
-        entry for entry in map(workspace.get, workspace.hand_edits) if entry and entry.is_unrecorded
+        entry
+        for entry in map(unrecorded.lookup(workspace), unrecorded.hand_edits)
+        if entry and entry.is_unrecorded
     )
     edits = sorted([*workspace.entries(recorded), *seen], key=lambda edit: edit.edited_file or "")
     # A proposal to remove an entry lapses once that entry is gone anyway.

@@ -1,7 +1,7 @@
 """What came from other tools, grouped by tool so that one verdict can cover a lot of it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from curator_tui.inbox.reasons import InboxItem
 from curator_tui.model.entry import Entry, short
@@ -33,23 +33,18 @@ def by_source(stores: Sequence[Store], within: Slice) -> Iterator[tuple[str, Sli
         yield source, within._replace(having={**having, "imported": [source]})
 
 
-def look_for_arrivals(workspace: Workspace) -> None:
-    """Fill in `workspace.arrivals`."""
-    from curator_tui.sources.arrivals import Arrivals
-
-    workspace.arrivals = Arrivals(workspace).look()
-
-
-def arrivals(workspace: Workspace) -> Iterator[tuple[str, list[Entry]]]:
+def arrivals(
+    workspace: Workspace, arrived: Mapping[str, Entry]
+) -> Iterator[tuple[str, list[Entry]]]:
     """Titles with their entries. What would go into every prompt is a decision of its own."""
     groups: dict[str, list[Entry]] = defaultdict(list)
     recorded = {
         entry.id
-        for store in (workspace.stores if workspace.arrivals else ())
-        for entry in store.get_all(list(workspace.arrivals))
+        for store in (workspace.stores if arrived else ())
+        for entry in store.get_all(list(arrived))
         if entry.status != "withdrawn"
     }
-    for entry in workspace.arrivals.values():
+    for entry in arrived.values():
         if entry.id not in recorded:
             state = "Changed" if entry.supersedes else "New"
             kind = f"{state} rules" if entry.lane_info.standing else state

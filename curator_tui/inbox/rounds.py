@@ -9,6 +9,7 @@ from curator_tui.checks.findings import Finding
 from curator_tui.errors import CuratorError
 from curator_tui.inbox.groups import inbox
 from curator_tui.inbox.reasons import InboxItem
+from curator_tui.inbox.unrecorded import Unrecorded
 from curator_tui.instructions.agents.loader import loads
 from curator_tui.instructions.render.planner import plan_render
 from curator_tui.instructions.render.preview import planned_files
@@ -136,7 +137,9 @@ def _object(verb: Decided, entry: Entry) -> str:
     return f"to {describe.label(entry)}" if verb == "pin" else entry.lane
 
 
-def summarise(workspace: Workspace, findings: Sequence[Finding] = ()) -> Round:
+def summarise(
+    workspace: Workspace, findings: Sequence[Finding] = (), unrecorded: Unrecorded | None = None
+) -> Round:
     store, previous = workspace.project, last_round(workspace)
     since = previous.time if previous else ""
     changes = store.history.changes(after=previous.number if previous else None)
@@ -170,7 +173,7 @@ def summarise(workspace: Workspace, findings: Sequence[Finding] = ()) -> Round:
         *store.entries(Slice(["note"], ["active"], {"kind": ["done"]})),
         *(e for e in reports if isinstance(e, Note) and e.is_active and e.kind == "done"),
     ]
-    groups = (group for group in inbox(workspace, findings) if not group.collapsed)
+    groups = (group for group in inbox(workspace, findings, unrecorded) if not group.collapsed)
 
     def visible(entries: Iterable[Entry]) -> list[Visible]:
         return list(filter(None, (visibility.on_request(e, workspace.get) for e in entries)))

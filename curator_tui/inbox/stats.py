@@ -7,6 +7,7 @@ from statistics import median
 from typing import TypedDict
 
 from curator_tui.inbox.groups import inbox
+from curator_tui.inbox.unrecorded import Unrecorded
 from curator_tui.instructions.render.planner import plan_render
 from curator_tui.model import times
 from curator_tui.model.lanes import Outcome
@@ -42,8 +43,8 @@ class Stats(TypedDict):
     files: list[FileSize]
 
 
-def stats(workspace: Workspace) -> Stats:
-    groups = (group for group in inbox(workspace) if not group.collapsed)
+def stats(workspace: Workspace, unrecorded: Unrecorded | None = None) -> Stats:
+    groups = (group for group in inbox(workspace, (), unrecorded) if not group.collapsed)
     waiting = dict(row for group in groups for row in group.entries.column("created"))
     limits = list(_AGES.values())
     ages = Counter(bisect_right(limits, times.days_since(created)) for created in waiting.values())

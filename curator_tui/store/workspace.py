@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -38,7 +38,16 @@ class Workspace:
         actor: str | None = None,
         home: Path | None = None,
         clock: Callable[[], datetime] | None = None,
+        as_person: bool = False,
+        via: str | None = None,
+        progress: Progress | None = None,
+        wait_for_cache: bool = True,
     ) -> None:
+        """`as_person` is for the app, where a person decides even if an agent started it.
+
+        `via` names the front end in each change. Without `wait_for_cache`, reads answer from what
+        the caches hold while those are being rebuilt, and `is_behind` says so.
+        """
         home = home or Path(global_store())
         self.start = start.resolve()
         self.root = Path(root_of(str(self.start), str(home)))
@@ -58,14 +67,17 @@ class Workspace:
         self.arrivals: dict[str, Entry] = {}
         """The same for what other tools have remembered since they were imported."""
         self.clock = clock or times.now
-        self.via: str | None = None
+        self.via = via
         self.allows_secrets = False
         self.agent: str | None = None
         """The agent that is acting, by the name that it signs with. None for a person."""
         if actor:
             self.actor = actor
-        elif signature := running_agent():
+        elif not as_person and (signature := running_agent()):
             self.agent = signature.actor
+        self.report_progress(progress)
+        if not wait_for_cache:
+            self.hurry()
 
     @cached_property
     def actor(self) -> str:
@@ -111,6 +123,7 @@ class Workspace:
                 yield f"Skipped the damaged change file {path}: {cause}"
 
     def report_progress(self, progress: Progress | None) -> None:
+        self.progress = progress
         for store in self.all_stores:
             store.cache.progress = progress
 
@@ -131,6 +144,19 @@ class Workspace:
     def generations(self) -> tuple[int, ...]:
         """Differs whenever the content of a store does."""
         return tuple(store.generation for store in self.stores)
+
+    def reopen(
+        self, *, via: str | None = None, as_person: bool = False, progress: Progress | None = None
+    ) -> "Workspace":
+        """The same stores with database connections of their own, for use in another thread."""
+        home, via = self.personal.folder, via or self.via
+        other = Workspace(self.start, home=home, as_person=True, via=via, progress=progress)
+        if not (as_person and self.agent):
+            other.agent = self.agent
+            # The name is copied only if it is known already, as asking git for it takes time.
+            if "actor" in vars(self):
+                other.actor = self.actor
+        return other
 
     def twin(self) -> "Workspace":
         """The same stores through connections of its own, for work in another thread."""
@@ -210,20 +236,19 @@ class Workspace:
     def look_elsewhere(self) -> None:
         self.elsewhere = self.copies.open_elsewhere()
 
-    def find(self, prefix: str) -> Entry:
-        """The one entry whose id starts with `prefix`."""
+    def find(self, prefix: str, unrecorded: Callable[[], Iterable[Entry]] = tuple) -> Entry:
+        """The one entry whose id starts with `prefix`.
+
+        `unrecorded` gives entries that no store holds yet. It is slow, so it is the last resort.
+        """
         wanted = _prefix(prefix)
         stored: dict[str, Entry] = {}
         for entry in (entry for store in self.stores for entry in store.starting_with(wanted)):
             if entry.id not in stored or stored[entry.id].status == "withdrawn":
                 stored[entry.id] = entry
         found = list(stored.items())
-        found = [pair for pair in self.hand_edits.items() if pair[0].startswith(wanted)] or found
-        if all(entry.status == "withdrawn" for _, entry in found):
-            found = [pair for pair in self.arrivals.items() if pair[0].startswith(wanted)] or found
-        if not found:
-            self.look_elsewhere()
-            found = [pair for pair in self.elsewhere.items() if pair[0].startswith(wanted)]
+        if all(entry.status == "withdrawn" for entry in stored.values()):
+            found = [(e.id, e) for e in unrecorded() if e.id.startswith(wanted)] or found
         return _only(found, wanted, "entry", "curator list --all")
 
     def find_thread(self, prefix: str) -> Thread:

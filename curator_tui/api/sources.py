@@ -1,0 +1,225 @@
+"""`curator.sources`: import, export and harvest, and cutting memory out of agents' own files."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from datetime import timedelta
+from typing import TYPE_CHECKING, NamedTuple
+
+from curator_tui.errors import CuratorError
+from curator_tui.files import write_atomically
+from curator_tui.model import times
+from curator_tui.model.names import Scope
+from curator_tui.review import removals
+from curator_tui.review.receipts import Receipt
+
+if TYPE_CHECKING:
+    from curator_tui.api.curator import Curator
+    from curator_tui.api.reading import Ref
+    from curator_tui.harvest.proposal import Proposal
+    from curator_tui.harvest.run import Harvest
+    from curator_tui.harvest.wording.reply import Worded
+    from curator_tui.harvest.wording.request import Request
+    from curator_tui.sources.catalog import Found
+    from curator_tui.sources.exports import Sent
+    from curator_tui.sources.importer import Report
+
+FILE_FORMATS = ("jsonl", "tinydb")
+TOOL_FORMATS = ("agent-qa", "beads")
+_CENTURY = timedelta(days=36500).total_seconds()
+
+PathName = str | os.PathLike[str]
+
+
+class ImportResult(NamedTuple):
+    """What an import did."""
+
+    report: Report
+    read: list[Found]
+    skipped: list[Found]
+    """Private memory that was not let into the committed store."""
+    receipt: Receipt
+    """For `undo`. It lists no entries, as there can be very many."""
+
+    def to_dict(self) -> dict[str, object]:
+        sources = [{"name": found.source.name, "path": str(found.path)} for found in self.read]
+        return self.report.to_dict() | {"sources": sources}
+
+
+class HarvestResult(NamedTuple):
+    """What a harvest proposed."""
+
+    proposals: list[Proposal]
+    problems: list[str]
+    """Why some transcripts could not be read."""
+    what_was_read: str
+    outcome: str
+    """A sentence on what was added. Empty if there was no transcript."""
+    receipt: Receipt
+
+
+class SourceOperations:
+    """The methods of `curator.sources`."""
+
+    def __init__(self, curator: Curator) -> None:
+        self._curator, self._workspace = curator, curator.workspace
+
+    # Import
+
+    def find(self, path: PathName | None = None) -> list[Found]:
+        """The memory of other tools at a path, or else all that this repo has."""
+        from curator_tui.sources import catalog
+
+        if not path:
+            return catalog.find_sources(self._workspace)
+        found = catalog.recognise(self._curator.path(path))
+        return catalog.with_privacy(self._workspace.root, found)
+
+    def import_from(
+        self,
+        source: PathName | list[Found] | None = None,
+        *,
+        scope: Scope = "project",
+        project: str | None = None,
+        yes: bool = False,
+        if_private: Callable[[Found], Scope | None] = lambda _: None,
+    ) -> ImportResult:
+        """Import what is at a path, what `find` gave, or else all that this repo has.
+
+        Private memory enters the committed store only with `yes`. Without it, `if_private` names
+        the store for each such source, or None to skip it.
+        """
+        from curator_tui.sources.catalog import import_each
+
+        workspace = self._curator.current()
+        needs_consent = workspace.store(scope) is workspace.project and not yes
+        bound = [
+            (found, if_private(found) if found.private and needs_consent else scope)
+            for found in (source if isinstance(source, list) else self.find(source))
+        ]
+        report, changes = import_each(workspace, bound, workspace.progress, project=project)
+        read, skipped = [f for f, to in bound if to], [f for f, to in bound if not to]
+        return ImportResult(report, read, skipped, Receipt([], changes))
+
+    # Export
+
+    def export(self, kind: str, path: PathName | None = None, *, scope: Scope = "project") -> Sent:
+        """Write entries to a file of `FILE_FORMATS`, or send them to a tool of `TOOL_FORMATS`."""
+        from curator_tui.sources.agent_qa import export as agent_qa
+        from curator_tui.sources.beads import export as beads
+        from curator_tui.sources.exports import Sent
+        from curator_tui.store.slices import EVERYTHING
+
+        workspace, place = self._curator.current(), self._curator.path(path) if path else None
+        if kind in TOOL_FORMATS:
+            return (beads.export if kind == "beads" else agent_qa.export)(workspace, scope, place)
+        lines = self.export_lines(kind, scope=scope)
+        if place is None:
+            raise CuratorError(f"Give the path of the {kind} file to write.")
+        write_atomically(place, "".join(lines).encode())
+        return Sent(written=workspace.store(scope).count(EVERYTHING))
+
+    def export_lines(self, kind: str, *, scope: Scope = "project") -> Iterator[str]:
+        """The text that `export` would write to a file."""
+        from curator_tui.sources import jsonl, tinydb_file
+
+        if kind not in FILE_FORMATS:
+            formats = ", ".join((*FILE_FORMATS, *TOOL_FORMATS))
+            raise CuratorError(f"Unknown format '{kind}'. Choose from {formats}.")
+        store = self._curator.current().store(scope)
+        return jsonl.lines(store) if kind == "jsonl" else tinydb_file.lines(store)
+
+    # Harvest
+
+    def harvest(
+        self,
+        path: PathName | None = None,
+        *,
+        agent: str | None = None,
+        since: str | None = None,
+        limit: int = 10,
+        dry_run: bool = False,
+        timeout: float = 180,
+    ) -> HarvestResult:
+        """Propose what the agents' transcripts show.
+
+        With `agent`, the person's turns are sent to it for wording, without asking.
+        """
+        transcripts = self.read_transcripts(path, agent=agent, since=since, dry_run=dry_run)
+        worded = None
+        if agent and not dry_run and (request := self.wording_request(transcripts, limit)).groups:
+            worded = self.ask_for_wording(agent, transcripts, request, timeout).proposals
+        return self.propose(transcripts, limit, worded)
+
+    def read_transcripts(
+        self,
+        path: PathName | None = None,
+        *,
+        agent: str | None = None,
+        since: str | None = None,
+        dry_run: bool = False,
+    ) -> Harvest:
+        """The first step of a harvest. It fails early if `agent` is not installed."""
+        from curator_tui.harvest.run import Harvest
+        from curator_tui.harvest.wording import programs
+
+        if agent and agent not in programs.PROGRAMS:
+            known = ", ".join(programs.PROGRAMS)
+            raise CuratorError(f"Unknown agent '{agent}'. Choose from {known}.")
+        if agent:
+            programs.executable(agent)
+        age = None
+        if since is not None:
+            age = timedelta(seconds=min(times.parse_duration(since), _CENTURY))
+        place = self._curator.path(os.path.expanduser(path)) if path else None
+        workspace = self._curator.current()
+        return Harvest(workspace, place, age=age, dry_run=dry_run, progress=workspace.progress)
+
+    def wording_request(self, transcripts: Harvest, limit: int) -> Request:
+        """What an agent would be sent."""
+        from curator_tui.harvest.wording.request import request_for
+
+        return request_for(transcripts.groups, limit)
+
+    def ask_for_wording(
+        self, agent: str, transcripts: Harvest, request: Request, timeout: float
+    ) -> Worded:
+        """Run the agent on the request, and keep the proposals whose quotations are real."""
+        from curator_tui.harvest.wording import programs
+        from curator_tui.harvest.wording.reply import read_reply
+
+        reply = programs.ask(agent, request.turns, timeout)
+        return read_reply(agent, reply, request, transcripts.rules)
+
+    def propose(
+        self, transcripts: Harvest, limit: int, worded: Sequence[Proposal] | None = None
+    ) -> HarvestResult:
+        """The last step of a harvest: put the best proposals in the private inbox."""
+        proposals = transcripts.finish(limit, worded)
+        added = filter(None, (self._workspace.get(proposal.id) for proposal in proposals))
+        return HarvestResult(
+            proposals,
+            transcripts.problems,
+            transcripts.what_was_read(),
+            transcripts.outcome() if transcripts.tally.transcripts else "",
+            Receipt(list(added), transcripts.changes),
+        )
+
+    # Agents' own memory files
+
+    def plan_removal(self, *entries: Ref) -> removals.Removal | None:
+        """How to cut retired entries out of the memory files that they were imported from.
+
+        A verdict does not reach an agent that loads such a file. None if no file holds them.
+        """
+        seen = self._curator.get_all(entries)
+        if not any(map(removals.may_be_in_a_file, seen)):
+            return None
+        from curator_tui.sources.removal import plan_removal
+
+        return plan_removal(self._workspace, seen)
+
+    def remove(self, removal: removals.Removal) -> Receipt:
+        """Carry out a planned removal. `undo` puts the text back."""
+        return removals.remove(self._curator.current(), removal)

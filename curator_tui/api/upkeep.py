@@ -1,0 +1,125 @@
+"""`curator.upkeep`: the health of the stores, agents' connections, and lint's baseline."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from curator_tui.errors import CuratorError
+from curator_tui.model.names import Scope
+from curator_tui.model.settings import Settings
+
+if TYPE_CHECKING:
+    from curator_tui.api.curator import Curator
+    from curator_tui.api.reading import Ref
+    from curator_tui.checks.findings import Finding
+    from curator_tui.instructions.connect.plan import ConnectionPlan
+    from curator_tui.upkeep.compact import Compaction
+    from curator_tui.upkeep.doctor import Diagnosis
+    from curator_tui.upkeep.purge import Purge
+
+
+class UpkeepOperations:
+    """The methods of `curator.upkeep`."""
+
+    def __init__(self, curator: Curator) -> None:
+        self._curator, self._workspace = curator, curator.workspace
+
+    # The stores
+
+    def doctor(self) -> list[Diagnosis]:
+        """Check the stores and the connected agents, and fix what is safe to fix."""
+        from curator_tui.upkeep.doctor import examine
+
+        return examine(self._curator.current())
+
+    def prepare_for_commit(self) -> list[Diagnosis]:
+        """The part of `doctor` that checks whether the project's store can be committed."""
+        from curator_tui.upkeep.doctor import in_the_repo
+
+        return list(in_the_repo(self._workspace))
+
+    def compact(self, *, scope: Scope = "project", older_than: int = 0) -> Compaction:
+        """Pack the change files that are at least so many days old into a few."""
+        from curator_tui.upkeep.compact import compact
+
+        return compact(self._curator.current(), scope, older_than, self._workspace.progress)
+
+    def purge(self, entry: Ref) -> Purge:
+        """Remove an entry's text for good. This cannot be undone."""
+        from curator_tui.upkeep.purge import purge
+
+        seen = self._curator.get(entry)
+        if seen.is_unrecorded:
+            raise CuratorError(
+                f"{seen.short_id} is not in a store, only in the file where it was written."
+                " Delete it there."
+            )
+        return purge(self._workspace, seen)
+
+    # Agents
+
+    def connect(
+        self,
+        *agents: str,
+        local: bool = False,
+        remove: bool = False,
+        refuse_verdicts: bool = False,
+        dry_run: bool = False,
+    ) -> ConnectionPlan:
+        """Give agents Curator's MCP server and hooks, or with `remove` take them away."""
+        from curator_tui.instructions.connect.plan import CONNECTABLE, plan_connection
+
+        for name in agents:
+            if name not in CONNECTABLE:
+                known = ", ".join(CONNECTABLE)
+                raise CuratorError(f"Cannot connect '{name}'. Choose from {known}.")
+        plan = plan_connection(
+            self._curator.current(),
+            *(CONNECTABLE[name] for name in agents),
+            remove=remove,
+            local=local,
+            refuse_verdicts=refuse_verdicts,
+        )
+        if not dry_run:
+            self.apply_connection(plan)
+        return plan
+
+    def apply_connection(self, plan: ConnectionPlan) -> None:
+        """Write what a dry run of `connect` showed, unless a file has changed since."""
+        from curator_tui.instructions.connect.plan import carry_out
+
+        carry_out(self._workspace, plan)
+
+    def connected(self) -> list[str]:
+        """The agents that are connected in the repo's own settings."""
+        from curator_tui.instructions.connect.plan import connected
+
+        return list(connected(self._workspace))
+
+    def agents_may_decide(self) -> bool:
+        """Whether an agent can give verdicts from its shell."""
+        return all(store.settings.agent_verdicts for store in self._workspace.stores)
+
+    # Lint's baseline
+
+    def update_baseline(self, findings: Sequence[Finding]) -> None:
+        """Accept these findings, so that only new ones fail lint."""
+        from curator_tui.checks.baseline import write_baseline
+        from curator_tui.checks.findings import HINT
+
+        write_baseline(self._workspace.root, (f for f in findings if f.check != HINT))
+
+    def beyond_baseline(self, findings: Sequence[Finding]) -> list[Finding]:
+        """Those of the findings that the baseline does not accept."""
+        from curator_tui.checks.baseline import beyond_baseline
+
+        return beyond_baseline(self._workspace.root, findings)
+
+    # Settings
+
+    def set_theme(self, name: str) -> None:
+        """Remember the app's colour scheme in the person's own settings."""
+        personal = self._workspace.personal
+        if name != personal.settings.theme:
+            personal.config.set(Settings.theme, name)
