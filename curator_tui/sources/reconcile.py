@@ -197,7 +197,8 @@ class Reconciler:
 
 def _was_reviewed(record: Record) -> bool:
     """In Curator's own export, these mark text that a person has already seen and approved."""
-    return not record.source and bool(record.values.get("flagged") or record.values.get("homes"))
+    is_marked = record.values.get("flagged") or record.values.get("homes")
+    return record.reviewed or (not record.source and bool(is_marked))
 
 
 def _numbers(entry: Entry, values: Row, moved: list[str]) -> Row:

@@ -45,6 +45,8 @@ class Record(NamedTuple):
     """Of the entries that an earlier version made of it."""
     earlier_values: Row = {}  # noqa: RUF012
     """Where an earlier version read it differently. That is no change at the source."""
+    reviewed: bool = False
+    """A person has already seen and approved this text, so it is not held back for review."""
 
 
 class Problem(NamedTuple):
