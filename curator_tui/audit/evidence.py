@@ -1,0 +1,234 @@
+"""Looking for the evidence that an agent cites: a quotation, an entry, a path or an absence.
+
+Evidence that is located is really there. It may still support a wrong conclusion.
+"""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from pathspec import GitIgnoreSpec
+
+from curator_tui import git
+from curator_tui.audit.statements import Auditable, may_be_sent, without_secrets
+from curator_tui.checks import baseline
+from curator_tui.errors import CuratorError
+from curator_tui.files import MEGABYTE, decode, encoding_of, read_limited
+from curator_tui.instructions.agents.registry import kind_of
+from curator_tui.instructions.discover import repo_files
+from curator_tui.model.entry import Entry
+from curator_tui.model.strings import one_line, printable
+from curator_tui.text.secrets import find_secrets
+
+_KINDS = ("quote", "entry", "exists", "missing", "absent")
+_SHAPES = '{"path", "quote"}, {"entry"}, {"exists"}, {"missing"} or {"absent", "in"}'
+_MARKDOWN = (".md", ".mdc", ".mdx", ".markdown")
+_LINES_AROUND = 2
+_MOST_LINES = 20
+_WIDEST_LINE = 300
+_LONGEST_QUOTE = 4000
+_LARGEST_FILE_MB = 16
+
+
+class LocatedEvidence(NamedTuple):
+    """One piece of evidence that was found as the agent described it."""
+
+    kind: Literal["quote", "entry", "exists", "missing", "absent"]
+    path: str = ""
+    """The file or folder. For `absent`, the pattern, if there was one."""
+    text: str = ""
+    """The quotation as the file has it, the entry's text, or the string that is absent."""
+    lines: range = range(0)
+    """Those of the quotation, counted from 1."""
+    context: tuple[tuple[int, str], ...] = ()
+    """The quoted lines and a few around them, with their numbers and without secrets."""
+    entry: str | None = None
+    """The full id."""
+
+
+class Stretch(NamedTuple):
+    """Where some words stand in a text."""
+
+    start: int
+    end: int
+    lines: range
+    """Counted from 1."""
+
+    def overlaps(self, other: "Stretch") -> bool:
+        return self.start < other.end and other.start < self.end
+
+
+def occurrences(words: str, text: str) -> Iterator[Stretch]:
+    """Every place that has these words, however the white space between them is laid out."""
+    line, counted = 1, 0
+    for match in re.finditer(r"\s+".join(map(re.escape, words.split())), text):
+        line, counted = line + text.count("\n", counted, match.start()), match.start()
+        yield Stretch(*match.span(), range(line, line + match[0].count("\n") + 1))
+
+
+def quoted(text: str) -> str:
+    """The agent's own words, short and safe to show in a reason."""
+    return f"'{printable(one_line(without_secrets(text), 80))}'"
+
+
+def entry_with_id(auditable: Auditable, typed: str) -> Entry:
+    """A private entry is refused in the same words as one that does not exist."""
+    prefix, store = typed.strip().lower(), auditable.workspace.project
+    is_an_id = store.exists and re.fullmatch(r"[\w-]{4,64}", prefix)
+    found = list(filter(may_be_sent, store.starting_with(prefix))) if is_an_id else []
+    if len(found) != 1:
+        raise CuratorError(f"{quoted(typed)} is not the id of one live entry of this project.")
+    return found[0]
+
+
+class EvidenceFinder:
+    """Looks only at the repo's own files: none that git ignores, and none behind a link out."""
+
+    def __init__(self, auditable: Auditable) -> None:
+        self._auditable = auditable
+        self._root = auditable.disk.root
+        self._texts: dict[str, str] = {}
+
+    def locate(self, cited: object, about: tuple[str, Stretch] | None) -> LocatedEvidence:
+        """Raises CuratorError if it is not there. `about` is where the finding's `old` stands."""
+        if not isinstance(cited, Mapping):
+            raise CuratorError(f"It must be one of {_SHAPES}.")
+        given = {key: value for key, value in cited.items() if value not in (None, "")}
+        kinds = [kind for kind in _KINDS if kind in given]
+        if len(kinds) != 1 or (kinds == ["quote"] and "path" not in given):
+            raise CuratorError(f"It must be exactly one of {_SHAPES}.")
+        for key in given.keys() & {*_KINDS, "path", "in"}:
+            value = given[key]
+            if not isinstance(value, str) or not value.strip() or len(value) > _LONGEST_QUOTE:
+                raise CuratorError(f"`{key}` must be text of 1 to {_LONGEST_QUOTE} characters.")
+            if find_secrets(value):
+                raise CuratorError(f"`{key}` holds a secret. Cite words that do not.")
+            if printable(plain := re.sub(r"\s", " ", value)) != plain:
+                raise CuratorError(f"`{key}` holds a control character. Cite words that do not.")
+        match kinds[0]:
+            case "quote":
+                return self._quote(given["path"], given["quote"], about)
+            case "entry":
+                entry = entry_with_id(self._auditable, given["entry"])
+                return LocatedEvidence("entry", text=without_secrets(entry.text), entry=entry.id)
+            case "exists":
+                return self._exists(given["exists"])
+            case "missing":
+                return self._missing(given["missing"])
+        return self._absent(given["absent"], given.get("in", ""))
+
+    @cached_property
+    def _files(self) -> set[str]:
+        # The baseline, like the store, repeats the text that is being audited.
+        return set(repo_files(self._root, "")) - {baseline.FILE}
+
+    def _real_name(self, typed: str) -> str:
+        """From the root, with links followed."""
+        path = Path(os.path.realpath(self._root / typed.strip().replace("\\", "/")))
+        if not path.is_relative_to(self._root):
+            raise CuratorError(f"{quoted(typed)} leads out of the repository, so it cannot count.")
+        return path.relative_to(self._root).as_posix()
+
+    def _listed(self, typed: str) -> str:
+        """A file, or a folder with a file, that git does not ignore."""
+        name = self._real_name(typed)
+        if name in self._files or any(file.startswith(f"{name}/") for file in self._files):
+            return name
+        raise CuratorError(
+            f"{quoted(typed)} does not exist, or git ignores it. Give a path from the root of the"
+            " repository."
+        )
+
+    def _text(self, name: str) -> str:
+        if name not in self._texts:
+            if not (self._root / name).is_file():
+                raise CuratorError(f"{quoted(name)} is not a file. Name the file that you quote.")
+            data = read_limited(self._root / name, _LARGEST_FILE_MB, "evidence")
+            self._texts[name] = re.sub("\r\n?", "\n", decode(data, name)[0])
+        return self._texts[name]
+
+    def _quote(self, typed: str, quote: str, about: tuple[str, Stretch] | None) -> LocatedEvidence:
+        name = self._listed(typed)
+        text = self._text(name)
+        # A match inside a secret would tell the sender a piece of it.
+        secrets = [Stretch(secret.start, secret.end, range(0)) for secret in find_secrets(text)]
+        found = [at for at in occurrences(quote, text) if not any(map(at.overlaps, secrets))]
+        if not found:
+            raise CuratorError(
+                f"The quotation {quoted(quote)} is not in {printable(name)}. Copy it from the file"
+                " exactly, with nothing left out."
+            )
+        if about and about[0] == name:
+            # A duplicate's quotation is also found in the passage that it is evidence against.
+            found.sort(key=about[1].overlaps)
+        start, end, lines = found[0]
+        safe = without_secrets(text).removesuffix("\n").split("\n")
+        first = max(lines.start - _LINES_AROUND, 1)
+        shown = safe[first - 1 : lines.stop - 1 + _LINES_AROUND][:_MOST_LINES]
+        context = tuple(enumerate((printable(line[:_WIDEST_LINE]) for line in shown), first))
+        return LocatedEvidence("quote", name, text[start:end], lines, context)
+
+    def _exists(self, typed: str) -> LocatedEvidence:
+        return LocatedEvidence("exists", self._listed(typed))
+
+    def _missing(self, typed: str) -> LocatedEvidence:
+        name = self._real_name(typed)
+        if "*" in name:
+            raise CuratorError(f"`missing` takes one path, and {quoted(typed)} is a pattern.")
+        is_internal = name.split("/")[0].lower() in (".git", ".curator")
+        # A submodule is listed as one name, and its files may not have been fetched.
+        in_submodule = any(folder.as_posix() in self._files for folder in Path(name).parents)
+        if is_internal or in_submodule or git.ignored(self._root, [name, f"{name}/"]):
+            raise CuratorError(
+                f"Git ignores {quoted(typed)}, or does not track it here, so its absence shows"
+                " nothing. It may be generated."
+            )
+        if os.path.lexists(self._root / name):
+            raise CuratorError(f"{quoted(typed)} is not missing: it exists.")
+        return LocatedEvidence("missing", name)
+
+    def _absent(self, string: str, pattern: str) -> LocatedEvidence:
+        names = [n for n in self._files if not (n.lower().endswith(_MARKDOWN) or kind_of(n))]
+        if pattern := pattern.strip().replace("\\", "/").removeprefix("./"):
+            try:
+                spec = GitIgnoreSpec.from_lines(["*" if pattern in (".", "/") else pattern])
+            except (ValueError, re.error):
+                raise CuratorError(f"{quoted(pattern)} is not a valid pattern.") from None
+            names = list(spec.match_files(names))
+        searched = [name for name in sorted(names) if self._is_plain_file(name)]
+        if pattern and not searched:
+            raise CuratorError(
+                f"{quoted(pattern)} matches no file but Markdown, so nothing was searched. Give one"
+                " pattern such as src/** or *.py, or cite the path as `missing`."
+            )
+        for name in searched:
+            if _holds(self._root / name, string):
+                raise CuratorError(
+                    f"{quoted(string)} is not absent: it is in {printable(name)}. If the finding"
+                    " still holds, narrow `in` or cite other evidence."
+                )
+        return LocatedEvidence("absent", pattern, string)
+
+    def _is_plain_file(self, name: str) -> bool:
+        """Not behind a link. What a link in the repo leads to is searched under its own name."""
+        path = self._root / name
+        return path.is_file() and path.resolve() == path
+
+
+def _holds(path: Path, string: str) -> bool:
+    """Whether a text file has the string. It is read in pieces, as it may be of any size."""
+    with path.open("rb") as stream:
+        data = stream.read(MEGABYTE)
+        codec = encoding_of(data).codec
+        if codec == "utf-8" and b"\0" in data[:8000]:
+            return False
+        plain = string.replace("\r\n", "\n")
+        wanted = {form.encode(codec) for form in (plain, plain.replace("\n", "\r\n"))}
+        while not any(form in data for form in wanted):
+            if not (more := stream.read(MEGABYTE)):
+                return False
+            data = data[-max(map(len, wanted)) :] + more
+    return True

@@ -1,0 +1,371 @@
+"""Checking an agent's reply to an audit. The reply is data, and nothing here writes.
+
+A finding is kept only if its old words and all of its evidence are located. Otherwise it is
+dropped, with a reason from which the agent can mend it.
+"""
+
+import json
+import re
+from collections.abc import Mapping
+from itertools import islice
+from typing import Literal, NamedTuple, get_args
+
+from curator_tui.audit.evidence import (
+    EvidenceFinder,
+    LocatedEvidence,
+    Stretch,
+    entry_with_id,
+    occurrences,
+    quoted,
+)
+from curator_tui.audit.statements import Auditable, is_marker, without_secrets
+from curator_tui.errors import CuratorError, explain
+from curator_tui.files import MEGABYTE, decode
+from curator_tui.model.entry import Entry
+from curator_tui.model.strings import canonical, digest, one_line, printable
+from curator_tui.store.workspace import Workspace
+from curator_tui.text.injection import find_injection
+from curator_tui.text.secrets import find_secrets
+
+Problem = Literal["false", "conflict", "duplicate", "filler", "code"]
+PROBLEMS: tuple[Problem, ...] = get_args(Problem)
+
+LARGEST_REPLY_MB = 4
+MOST_FINDINGS = 500
+_MOST_EVIDENCE = 10
+_LONGEST = {"at": 1000, "problem": 100, "old": 20_000, "new": 20_000, "why": 2000}
+_MOST_TRIES = 200
+_FORM = 'Send {"findings": [...]}, as the request describes.'
+_LINE = re.compile(r"(.+?)(?::|#)\s*L?(\d{1,9})(?:\s*[-–:]\s*L?\d+)?", re.DOTALL)
+_ONLY_A_BULLET = re.compile(r"[\s>]*(?:[-*+]|\d+[.)])?\s*")
+
+
+class LocatedFinding(NamedTuple):
+    """A finding whose words and evidence are there. A person still has to judge it."""
+
+    at: str
+    """As the reply gave it."""
+    problem: Problem
+    old: str
+    """As the text has it, which may differ from the reply in white space."""
+    new: str | None
+    """None if the finding only reports."""
+    why: str
+    evidence: tuple[LocatedEvidence, ...]
+    file: str | None
+    """None if `at` is an id. `lines` then count in the entry's `field`."""
+    entry: Entry | None
+    """The entry that `at` names, or the one that those lines were rendered from."""
+    field: str
+    lines: range
+    """Counted from 1."""
+    before: str
+    """What stands before `old` in its first line."""
+    after: str
+    """What stands after it in its last line."""
+
+    @property
+    def old_lines(self) -> str:
+        return self.before + self.old + self.after
+
+    @property
+    def new_lines(self) -> str | None:
+        """The same lines once corrected. Empty if nothing is left of them, so that they go."""
+        if self.new is None:
+            return None
+        before, after = self.before, self.after
+        if not self.new:
+            if _ONLY_A_BULLET.fullmatch(before + after):
+                return ""
+            # Removed words take one of the spaces around them along.
+            if not after.strip():
+                return before.rstrip()
+            if not before or before.endswith(" "):
+                after = after.removeprefix(" ")
+        return before + self.new + after
+
+    @property
+    def key(self) -> str:
+        """The same when a later reply makes the same change to the same words, on any line."""
+        place = self.file or (self.entry.id if self.entry else "")
+        change = f"{self.problem}:{self.old}" if self.new is None else self.new_lines or ""
+        return digest(place, canonical(self.old_lines), canonical(change))
+
+
+class DroppedFinding(NamedTuple):
+    """A finding that is not offered."""
+
+    at: str
+    reason: str
+
+
+class CheckedReply(NamedTuple):
+    """What became of a reply."""
+
+    results: list[LocatedFinding | DroppedFinding]
+    """One for each finding, in the reply's order."""
+    marks: list[str]
+    """Those of the statements that now count as audited. Empty if the reply names no request."""
+
+    @property
+    def located(self) -> list[LocatedFinding]:
+        return [result for result in self.results if isinstance(result, LocatedFinding)]
+
+    @property
+    def dropped(self) -> list[DroppedFinding]:
+        return [result for result in self.results if isinstance(result, DroppedFinding)]
+
+
+def check_reply(workspace: Workspace, reply: object, request: str | None = None) -> CheckedReply:
+    """`reply` is text or bytes that hold the JSON, or the parsed object, or its list of findings.
+
+    `request` is the label of the request that it answers, where the caller knows that.
+    """
+    findings, label = _parse(reply)
+    auditable = Auditable(workspace)
+    finder = EvidenceFinder(auditable)
+    results: list[LocatedFinding | DroppedFinding] = []
+    for finding in findings:
+        try:
+            results.append(_check(finding, auditable, finder))
+        except (CuratorError, OSError) as error:
+            at = finding.get("at") if isinstance(finding, Mapping) else None
+            results.append(DroppedFinding(_shown(at), printable(without_secrets(explain(error)))))
+    label = request or label
+    return CheckedReply(results, auditable.answered(label) if label else [])
+
+
+def _shown(at: object) -> str:
+    return printable(one_line(without_secrets(at), 300)) if isinstance(at, str) else ""
+
+
+# Reading the JSON
+
+
+def _parse(reply: object) -> tuple[list[object], str]:
+    if isinstance(reply, str | bytes):
+        if len(reply) > LARGEST_REPLY_MB * MEGABYTE:
+            raise CuratorError(f"The reply is over the limit of {LARGEST_REPLY_MB} MB. Split it.")
+        text = reply if isinstance(reply, str) else decode(reply, "The reply")[0]
+        reply = _json_in(text.lstrip("\ufeff"))
+    findings = reply.get("findings") if isinstance(reply, Mapping) else reply
+    if not isinstance(findings, list):
+        raise CuratorError(f"The reply has no list of findings. {_FORM}")
+    if len(findings) > MOST_FINDINGS:
+        raise CuratorError(f"The reply has over {MOST_FINDINGS} findings. Send it in parts.")
+    label = reply.get("request") if isinstance(reply, Mapping) else None
+    return findings, label if isinstance(label, str) else ""
+
+
+def _json_in(text: str) -> object:
+    """The last object with findings, as prose or a draft may go before it. Else the first value."""
+    if not text.strip():
+        raise CuratorError(f"The reply is empty. {_FORM}")
+    # Models leave real line breaks in strings, which strict JSON forbids.
+    decoder = json.JSONDecoder(strict=False)
+    replies: list[object] = []
+    others: list[object] = []
+    fault, end = "", 0
+    starts = re.finditer(r'\{\s*["}]|^[ \t]*(?=\[\s*[{\]])', text, re.MULTILINE)
+    for start in islice((match for match in starts if match.start() >= end), _MOST_TRIES):
+        try:
+            value, end = decoder.raw_decode(text, start.end() - len(start[0].lstrip()))
+        except json.JSONDecodeError as error:
+            fault = fault or f"line {error.lineno}, column {error.colno}: {error.msg}"
+            if '"findings"' in text[start.start() : error.pos]:
+                replies.clear()  # What came before was only a draft of this broken one.
+        except (RecursionError, ValueError):
+            fault = fault or "it is nested too deeply, or has too long a number"
+        else:
+            (replies if isinstance(value, dict) and "findings" in value else others).append(value)
+    if replies:
+        return replies[-1]
+    if fault:
+        raise CuratorError(f"The reply is not valid JSON: {fault}. {_FORM}")
+    if not others:
+        raise CuratorError(f"The reply holds no JSON object. {_FORM}")
+    return others[0]
+
+
+def _words(finding: Mapping[str, object], name: str) -> str | None:
+    value = finding.get(name)
+    if value is None:
+        return None
+    if not isinstance(value, str) or len(value) > _LONGEST[name]:
+        raise CuratorError(f"`{name}` must be text of at most {_LONGEST[name]:,} characters.")
+    return re.sub("\r\n?", "\n", value)
+
+
+def _required(finding: Mapping[str, object], name: str, what: str) -> str:
+    value = _words(finding, name)
+    if not (value and value.strip()):
+        raise CuratorError(f"`{name}` is missing. Give {what}.")
+    return value
+
+
+# Checking one finding
+
+
+class _Target(NamedTuple):
+    """The text in which a finding's old words are looked for."""
+
+    name: str
+    text: str
+    line: int | None = None
+    file: str | None = None
+    entry: Entry | None = None
+    field: str = "text"
+
+
+def _check(finding: object, auditable: Auditable, finder: EvidenceFinder) -> LocatedFinding:
+    if not isinstance(finding, Mapping):
+        raise CuratorError("A finding must be an object with at, problem, old, why and evidence.")
+    at = _required(finding, "at", "a file and line, such as AGENTS.md:42, or an entry's id")
+    problem = _problem(finding)
+    old = _required(finding, "old", "the words that are wrong, copied exactly")
+    # With `code` the text is right, so there is nothing to replace.
+    new = None if problem == "code" else _words(finding, "new")
+    why = (_words(finding, "why") or "").strip()
+    target = _target(auditable, at.strip(), old)
+    stretch, new = _with_edges(_nearest(target, old), target.text, old, new)
+    before = target.text[: stretch.start].rpartition("\n")[2]
+    after = target.text[stretch.end :].partition("\n")[0]
+    located = LocatedFinding(
+        at=_shown(at),
+        problem=problem,
+        old=target.text[stretch.start : stretch.end],
+        new=new,
+        why=why,
+        evidence=(),
+        file=target.file,
+        entry=target.entry or _rendered_from(auditable, target, stretch),
+        field=target.field,
+        lines=stretch.lines,
+        before=before,
+        after=after,
+    )
+    _screen(located)
+    return located._replace(evidence=_evidence(finding.get("evidence"), located, stretch, finder))
+
+
+def _problem(finding: Mapping[str, object]) -> Problem:
+    # A model may write the word `false` without its quotes.
+    typed = "false" if finding.get("problem") is False else _words(finding, "problem") or ""
+    for problem in PROBLEMS:
+        if problem == typed.strip().lower():
+            return problem
+    raise CuratorError(f"`problem` must be one of {', '.join(PROBLEMS)}, not {quoted(typed)}.")
+
+
+def _target(auditable: Auditable, at: str, old: str) -> _Target:
+    place = _LINE.fullmatch(at)
+    if place or re.search(r"[./\\]", at):
+        name = auditable.file_named(place[1] if place else at)
+        text = "\n".join(auditable.document(name).lines)
+        return _Target(name, text, int(place[2]) if place else None, file=name)
+    entry = entry_with_id(auditable, at)
+    fields = {"text": entry.text} | entry.prose
+    field = next((name for name, text in fields.items() if any(occurrences(old, text))), "text")
+    return _Target(f"entry {entry.short_id}", fields[field], entry=entry, field=field)
+
+
+def _nearest(target: _Target, old: str) -> Stretch:
+    def rank(stretch: Stretch) -> tuple[int, bool]:
+        """By distance from the line, and whole words before part of a longer one."""
+        line = target.line or stretch.lines.start
+        edges = (target.text[max(at - 1, 0) : at + 1] for at in (stretch.start, stretch.end))
+        distance = max(stretch.lines.start - line, line - stretch.lines[-1], 0)
+        return distance, any(re.fullmatch(r"\w\w", edge) for edge in edges)
+
+    found = sorted(occurrences(old, target.text), key=rank)
+    if not found:
+        raise CuratorError(
+            f"`old` is not in {target.name}: {quoted(old)}. Copy the words exactly as they stand"
+            " now, with their Markdown and without the line number."
+        )
+    if len(found) > 1 and rank(found[0]) == rank(found[1]):
+        raise CuratorError(
+            f"`old` fits more than one place in {target.name}. Give more words in `old` and `new`"
+            + (", or the exact line in `at`." if target.file else ".")
+        )
+    return found[0]
+
+
+def _with_edges(
+    stretch: Stretch, text: str, old: str, new: str | None
+) -> tuple[Stretch, str | None]:
+    """White space around `old` is replaced only if the line has it. If not, `new` loses it too."""
+    start, end, lines = stretch
+    head, tail = old[: -len(old.lstrip())], old[len(old.rstrip()) :]
+    if "\n" not in head and text.endswith(head, 0, start):
+        start -= len(head)
+    elif new:
+        new = new.removeprefix(head)
+    if "\n" not in tail and text.startswith(tail, end):
+        end += len(tail)
+    elif new:
+        new = new.removesuffix(tail)
+    return Stretch(start, end, lines), new
+
+
+def _rendered_from(auditable: Auditable, target: _Target, stretch: Stretch) -> Entry | None:
+    """None also if the words run over several entries."""
+    first, last = stretch.lines[0], stretch.lines[-1]
+    blocks = auditable.in_file(target.name)
+    return next((one.entry for one in blocks if first in one.lines and last in one.lines), None)
+
+
+def _screen(finding: LocatedFinding) -> None:
+    """Refuse words that must not reach the store or a prompt, and a change that is none."""
+    old_lines, new_lines = finding.old_lines, finding.new_lines or ""
+    if find_secrets(old_lines):
+        raise CuratorError("Those lines hold a secret, so a person has to edit them.")
+    if any(map(is_marker, f"{old_lines}\n{new_lines}".split("\n"))):
+        raise CuratorError("`old` and `new` must not hold Curator's markers. Leave them out.")
+    for name, text in (("new", finding.new or ""), ("new", new_lines), ("why", finding.why)):
+        if secrets := find_secrets(text):
+            raise CuratorError(
+                f"`{name}` holds a secret ({secrets[0].kind}). Name where it is kept instead."
+            )
+        does = find_injection(text)
+        if does and not (text == new_lines and does == find_injection(old_lines)):
+            raise CuratorError(f"`{name}` looks like an injection: it {does}. Reword it.")
+    for name, text in (("new", finding.new or ""), ("why", finding.why)):
+        if printable(text) != text:
+            raise CuratorError(f"`{name}` holds a control character. Give plain text.")
+    if finding.new and _is_already_there(finding, finding.new):
+        raise CuratorError("The text already reads as `new`. To only report, leave `new` out.")
+
+
+def _is_already_there(finding: LocatedFinding, new: str) -> bool:
+    """Also when `new` has `old` in it: "npm" to "pnpm" must not make "ppnpm" on a second try."""
+    head, old, tail = new.partition(finding.old)
+    is_around = bool(old) and finding.before.endswith(head) and finding.after.startswith(tail)
+    return is_around or canonical(new) == canonical(finding.old)
+
+
+def _evidence(
+    cited: object, finding: LocatedFinding, stretch: Stretch, finder: EvidenceFinder
+) -> tuple[LocatedEvidence, ...]:
+    cited = [cited] if isinstance(cited, Mapping) else cited or []
+    if not isinstance(cited, list) or len(cited) > _MOST_EVIDENCE:
+        raise CuratorError(f"`evidence` must be a list of at most {_MOST_EVIDENCE} objects.")
+    found = []
+    for number, piece in enumerate(cited, start=1):
+        try:
+            found.append(finder.locate(piece, (finding.file, stretch) if finding.file else None))
+        except (CuratorError, OSError) as error:
+            raise CuratorError(f"Evidence {number} was not located. {explain(error)}") from None
+    if finding.problem != "filler" and all(_is_itself(piece, finding) for piece in found):
+        lack = "The only evidence is the text itself" if found else "It has no evidence"
+        raise CuratorError(f"{lack}. Cite the code, or the other passage, that shows the problem.")
+    return tuple(found)
+
+
+def _is_itself(evidence: LocatedEvidence, finding: LocatedFinding) -> bool:
+    if evidence.kind == "entry":
+        return finding.entry is not None and evidence.entry == finding.entry.id
+    is_there = evidence.kind == "quote" and evidence.path == finding.file
+    # One line can contradict itself, so other words of the same line do count.
+    is_same = evidence.text in finding.old or finding.old.strip() in evidence.text
+    return is_there and is_same and set(evidence.lines) <= set(finding.lines)
