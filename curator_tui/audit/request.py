@@ -6,7 +6,14 @@ from functools import cached_property
 from itertools import groupby
 from typing import Literal
 
-from curator_tui.audit.statements import Auditable, Audited, Statement, is_marker, may_be_sent, without_secrets
+from curator_tui.audit.statements import (
+    Auditable,
+    Audited,
+    Statement,
+    is_marker,
+    may_be_sent,
+    without_secrets,
+)
 from curator_tui.checks.findings import Finding
 from curator_tui.checks.linter import Linter
 from curator_tui.errors import CuratorError
