@@ -104,7 +104,7 @@ class Curator(CuratorReader):
         suite: str | None = None,
         position: int | None = None,
         test: str | None = None,
-        top_k: int = 12,
+        top_k: int | None = None,
         budget: int | None = None,
         run: str | None = None,
         step: int = 0,
@@ -114,8 +114,9 @@ class Curator(CuratorReader):
 
         `count` records that it was served. `run` and `step` record it for `rounds.finish_run`.
         """
-        from curator_tui.recall.recall import Request, recall
+        from curator_tui.recall.recall import DEFAULT_TOP_K, Request, recall
 
+        top_k = DEFAULT_TOP_K if top_k is None else top_k
         scope = (thread, issue, agent, session, product, suite, position, test)
         found = recall(self.current(), Request(task, *scope, top_k, budget))
         if count:

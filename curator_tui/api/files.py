@@ -172,7 +172,8 @@ class FileOperations:
             raise CuratorError(f"Unknown agent '{agent}'. Choose from {', '.join(AGENTS)}.")
         root, start = self._workspace.root, self._curator.path(folder).resolve()
         if not (start.is_dir() and start.is_relative_to(root)):
-            raise CuratorError(f"{folder} is not a folder of this repo.")
+            cause = f"{folder} is not a folder of this repo."
+            raise CuratorError(f"{cause} Check the path after --dir.", without_flags=cause)
         return loads(AGENTS[agent], root, start)
 
     def outline(

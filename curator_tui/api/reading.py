@@ -75,6 +75,23 @@ class CuratorReader:
         """The name of the agent that is acting, or None for a person."""
         return self.workspace.agent
 
+    @property
+    def root(self) -> Path:
+        return self.workspace.root
+
+    def warnings(self) -> list[str]:
+        """What is wrong with the stores, but need not stop a command."""
+        workspace = self.current()
+        found = list(workspace.warnings())
+        if not workspace.project.exists:
+            from curator_tui.store.guest import why_left_out
+
+            if why_left_out(workspace.project.folder):
+                found.append(
+                    "The project's store is outside this sparse checkout. See `curator doctor`."
+                )
+        return found
+
     def path(self, given: str | os.PathLike[str]) -> Path:
         """A path as the caller meant it: a relative one starts at the folder that was opened."""
         start = self.workspace.start
@@ -96,6 +113,18 @@ class CuratorReader:
             return look_for_unrecorded(workspace).entries()
 
         return [workspace.find(e, unrecorded) if isinstance(e, str) else e for e in entries]
+
+    def starting_with(self, typed: str, limit: int) -> list[Entry]:
+        """For completing an id: the entries that start so, or the newest if nothing is typed."""
+        return [
+            entry
+            for store in self.current().stores
+            for entry in (
+                store.starting_with(typed.lower(), limit)
+                if typed
+                else store.page(Slice(), 0, limit)
+            )
+        ]
 
     def show(self, entry_id: str) -> Entry | Guide:
         """The entry, or the built-in guide, that a search result's id stands for."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from curator_tui.review import timeline
@@ -98,8 +98,8 @@ class RoundOperations:
 
         return stats(self._curator.current(), unrecorded)
 
-    def finish_run(self, run: str, result: Mapping[str, object]) -> RunResult:
-        """Update the observations from a test run's result, given as `run finish` reads it."""
+    def finish_run(self, run: str, result: object) -> RunResult:
+        """Update the observations from a test run's result, the JSON that `run finish` reads."""
         from curator_tui.review.runs import finish_run, parse_run
 
         decisions, change = finish_run(self._curator.current(), run, parse_run(result))

@@ -8,7 +8,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING, NamedTuple
 
 from curator_tui.errors import CuratorError
-from curator_tui.files import write_atomically
+from curator_tui.files import Rewrite, bytes_or_none, rewrite_files
 from curator_tui.model import times
 from curator_tui.model.names import Scope
 from curator_tui.review import removals
@@ -117,7 +117,7 @@ class SourceOperations:
         lines = self.export_lines(kind, scope=scope)
         if place is None:
             raise CuratorError(f"Give the path of the {kind} file to write.")
-        write_atomically(place, "".join(lines).encode())
+        rewrite_files([Rewrite(place, bytes_or_none(place), "".join(lines).encode())])
         return Sent(written=workspace.store(scope).count(EVERYTHING))
 
     def export_lines(self, kind: str, *, scope: Scope = "project") -> Iterator[str]:

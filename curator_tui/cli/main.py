@@ -1,4 +1,4 @@
-"""The root command. Other commands are imported only when they are run."""
+"""The `curator` command: finding the subcommand, and turning errors into exit statuses."""
 
 import importlib
 import os
@@ -23,20 +23,20 @@ GROUPS: dict[str, dict[str, Sequence[str]]] = {
             *("answer", "supersede", "edit", "move", "promote", "share", "settle", "undo"),
         )
     },
-    "Read": {"read": ("inbox", "list", "show", "search", "log", "stats"), "recall": ("recall",)},
+    "Read": {"read": ("inbox", "list", "show", "search", "recall"), "rounds": ("log", "stats")},
     "Publish": {
-        "publish": ("render", "loads"),
-        "documents": ("outline", "extract"),
-        "check": ("lint", "dismiss", "round"),
+        "files": ("render", "loads", "outline", "extract"),
+        "upkeep": ("lint",),
+        "verdict": ("dismiss",),
+        "rounds": ("round",),
     },
     "Set up": {
-        "setup": ("demo", "bootstrap", "eject"),
-        "connect": ("connect",),
-        "transfer": ("import", "export"),
-        "harvest": ("harvest",),
+        "files": ("bootstrap", "eject"),
+        "upkeep": ("connect", "demo"),
+        "sources": ("import", "export", "harvest"),
     },
     "Upkeep": {"upkeep": ("doctor", "compact", "purge")},
-    "Agents": {"agents": ("mcp", "hook", "run")},
+    "Agents": {"agents": ("mcp", "hook"), "rounds": ("run",)},
 }
 _MODULES = {
     name: module for group in GROUPS.values() for module, names in group.items() for name in names
@@ -44,6 +44,8 @@ _MODULES = {
 
 
 class _Root(click.Group):
+    """The `curator` command. It imports a subcommand's module only when that is run."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
 
@@ -114,7 +116,7 @@ def root(ctx: click.Context, folders: Sequence[str]) -> None:
     ctx.obj = session = Session(start)
     ctx.call_on_close(session.close)
     if ctx.invoked_subcommand is None:
-        session.open_tui()
+        session.open_app()
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -1,4 +1,4 @@
-"""Flags that follow from the lanes' declarations, and those that many commands take."""
+"""The flags that many commands share, and those that are built from a lane's fields."""
 
 import sys
 from collections.abc import Iterable, Mapping
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from curator_tui.api import Curator
 from curator_tui.errors import CuratorError
 from curator_tui.files import decode
 from curator_tui.model.entry import SHORT_ID
@@ -15,8 +16,6 @@ from curator_tui.model.lane import BODY
 from curator_tui.model.lanes import LANES
 from curator_tui.model.names import Scope
 from curator_tui.model.strings import MAX_TEXT_BYTES, printable
-from curator_tui.store.slices import Slice
-from curator_tui.store.workspace import Workspace
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -34,6 +33,13 @@ global_option = click.option(
     default="project",
     help="Use your own store, which holds for all repos.",
 )
+scope_option = click.option(
+    "--scope",
+    type=click.Choice(["project", "global", "both"]),
+    default="project",
+    show_default=True,
+    help="The repo's files, or those in the agents' home folders.",
+)
 private_option = click.option(
     "--private", is_flag=True, help="Use your own store for this repo, which is never committed."
 )
@@ -49,15 +55,10 @@ def complete_id(ctx: click.Context, _: click.Parameter, typed: str) -> "list[Com
     """The entries that start with what has been typed, or else the newest."""
     from click.shell_completion import CompletionItem
 
+    start = Path.cwd().joinpath(*ctx.find_root().params.get("folders") or ())
     try:
-        workspace = Workspace(Path.cwd().joinpath(*ctx.find_root().params.get("folders") or ()))
-        found = [
-            entry
-            for store in workspace.stores
-            for entry in (
-                store.starting_with(typed, _OFFERED) if typed else store.page(Slice(), 0, _OFFERED)
-            )
-        ]
+        with Curator.open(start) as curator:
+            found = curator.starting_with(typed, _OFFERED)
     except (CuratorError, OSError):
         return []
     return [
@@ -84,7 +85,7 @@ def field_option(field: Field[object], *, hidden: bool = False) -> click.Option:
 
 
 def any_lane_options(shown: Iterable[str]) -> list[click.Parameter]:
-    """For commands that learn the lane only from the entry. Help lists the usual ones."""
+    """The flags of every lane, for commands that take any entry. Help lists only `shown`."""
     fields = {f.name: f for lane in LANES.values() for f in lane.asked_fields if f is not BODY}
     return [
         field_option(field.but(required=False), hidden=name not in shown)

@@ -1,33 +1,32 @@
-"""The commands that only look. What is slow to import is imported where it is needed."""
+"""The commands that look at entries: inbox, list, show, search and recall."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import click
 
-from curator_tui.cli.options import complete_id, json_option
-from curator_tui.cli.output import print_json, say, warn
-from curator_tui.cli.session import Session, pass_session
-from curator_tui.cli.views import (
-    columns,
+from curator_tui.cli.options import complete_id, given_values, json_option
+from curator_tui.cli.output import (
+    copy_out,
     entry_lines,
-    event_lines,
     literal,
     print_entry,
+    print_json,
     print_lines,
+    say,
+    warn,
 )
-from curator_tui.model import visibility
+from curator_tui.cli.session import Session, pass_session
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import lane_named
-from curator_tui.model.names import LIVE, SCOPES, STATUSES
-from curator_tui.model.strings import one_line
+from curator_tui.model.names import SCOPES, Scope
 from curator_tui.review.describe import summary
-from curator_tui.review.succession import chain
-from curator_tui.review.timeline import newness, timeline
 
 commands = click.Group()
 
-_MOST_OF_A_GROUP = 200
 
+_COUNT = click.IntRange(0, 10**9)
+_MOST_OF_A_GROUP = 200
 _SHOWN_HISTORY = 10
 
 
@@ -39,10 +38,7 @@ def _print_entries(entries: Sequence[Entry], as_json: bool, when_empty: str) -> 
 
 
 def _print_by_use(session: Session, entries: Sequence[Entry], as_json: bool) -> None:
-    from curator_tui.recall.usage import Usage, usage
-
-    counted = usage(session.workspace)
-    used = {entry.id: counted.get(entry.id, Usage()) for entry in entries}
+    used = session.curator.usage(entries)
     entries = sorted(entries, key=lambda entry: used[entry.id])
     if as_json:
         print_json([entry.to_dict() | used[entry.id]._asdict() for entry in entries])
@@ -58,17 +54,14 @@ def _print_by_use(session: Session, entries: Sequence[Entry], as_json: bool) -> 
 @pass_session
 def inbox(session: Session, unfold: bool, as_json: bool) -> None:
     """What waits for a person, most urgent first."""
-    from curator_tui.inbox.groups import whole_inbox
-
-    workspace = session.workspace
-    is_new = newness(workspace)
+    is_new = session.curator.rounds.newness()
     if as_json:
         items = session.curator.inbox()
         print_json([item.to_dict() | {"new": is_new(item.entry)} for item in items])
         return
 
     lines = []
-    for group in whole_inbox(workspace):
+    for group in session.curator.inbox_groups():
         folded = group.collapsed and not (unfold or group.is_due)
         heading = literal(f"{group.title} ({len(group.entries):,})", "bold")
         lines.append(heading + literal("  --all lists them" if folded else "", "dim"))
@@ -105,22 +98,19 @@ def list_entries(
     everything: bool,
     tags: Sequence[str],
     actor: str | None,
-    scope: str | None,
+    scope: Scope | None,
     only_global: bool,
     sort: str | None,
     as_json: bool,
 ) -> None:
     """Proposed and active entries, of one lane or of all."""
-    from tinydb import where
-
-    query = where("status").one_of(list(STATUSES if everything else LIVE))
-    if wanted := {tag.casefold() for tag in tags}:
-        query &= where("tags").test(lambda held: wanted <= {tag.casefold() for tag in held})
-    if actor:
-        query &= where("actor").map(str.casefold) == actor.casefold()
-    if only_global or scope:
-        query &= where("scope") == ("global" if only_global else scope)
-    entries = session.curator.entries(query, [] if lane is None else [lane_named(lane).name])
+    entries = session.curator.list_entries(
+        None if lane is None else lane_named(lane).name,
+        everything=everything,
+        tags=tags,
+        actor=actor,
+        scope="global" if only_global else scope,
+    )
     if sort and entries:
         _print_by_use(session, entries, as_json)
         return
@@ -133,12 +123,9 @@ def list_entries(
 @pass_session
 def show(session: Session, entry_id: str, as_json: bool) -> None:
     """One entry, with what it replaced and its history."""
-    workspace = session.workspace
-    from curator_tui.recall.search.guides import guide
-    from curator_tui.recall.similar import similar
-
-    entry = guide(entry_id) or session.curator.get(entry_id)
-    closest = similar(workspace, entry) if isinstance(entry, Entry) else []
+    curator = session.curator
+    entry = curator.show(entry_id)
+    closest = curator.similar(entry) if isinstance(entry, Entry) else []
     if as_json:
         print_json(entry.to_dict() | {"similar": [one.to_dict() for one in closest]})
         return
@@ -146,8 +133,8 @@ def show(session: Session, entry_id: str, as_json: bool) -> None:
     if not isinstance(entry, Entry):
         say(entry.text)
         return
-    events = timeline(workspace, about=[entry], limit=_SHOWN_HISTORY)
-    print_entry(entry, chain(entry, workspace.store(entry.scope)), events, closest)
+    events = curator.rounds.log(entry, limit=_SHOWN_HISTORY, with_chain=False)
+    print_entry(entry, curator.chain(entry), events, closest)
 
 
 @commands.command(
@@ -172,9 +159,8 @@ def search(
 
     found = session.curator.search(" ".join(query), limit=limit, everything=everything)
     advice = misread_filter(" ".join(query)) or "--all adds pins, proposals and retired entries."
-    # What is withheld is found only on request, by a person, and is shown as it is stored.
-    lookup = session.workspace.get
-    visible = {e.id: visibility.on_request(e, lookup) for e in found if isinstance(e, Entry)}
+    # Only --all or a status filter finds a withheld entry. It has no wording for agents.
+    visible = {e.id: session.curator.visible(e) for e in found if isinstance(e, Entry)}
     worded = {key: one for key, one in visible.items() if one}
     if as_json:
         extras = {key: worded_json(one).get("wording") for key, one in worded.items()}
@@ -188,61 +174,56 @@ def search(
 
 
 @commands.command()
-@click.argument("entry_id", metavar="[ID|RANGE]", shell_complete=complete_id, required=False)
-@click.option("--actor", metavar="NAME", help="Only this actor's changes.")
-@click.option("--limit", type=click.IntRange(1, 10**9), metavar="N", help="Only the newest N.")
+@click.argument("text", metavar="[TASK]", default="", required=False)
+@click.option(
+    "--thread",
+    metavar="ID",
+    shell_complete=complete_id,
+    help="Add this thread's pins and latest notes.",
+)
+@click.option("--issue", metavar="NAME", help="Add this issue's pins, comments and outcomes.")
+@click.option("--agent", metavar="NAME", help="Add this agent's pins; leave out others' rules.")
+@click.option("--session", "session_id", metavar="NAME", help="Add this session's pins.")
+@click.option("--product", metavar="NAME", help="Look at this product's observations.")
+@click.option("--suite", metavar="NAME", help="Look at this suite's observations.")
+@click.option("--position", type=_COUNT, metavar="N", help="The place in that suite, from 0.")
+@click.option("--test", metavar="NAME", help="Look at this test's observations.")
+@click.option("--top-k", type=_COUNT, metavar="N", help="The most entries, pins aside.")
+@click.option("--budget", type=_COUNT, metavar="TOKENS", help="The most that the block may take.")
+@click.option("--run", metavar="RUN", help="Record what is served, for `run finish`.")
+@click.option("--step", type=_COUNT, metavar="N", help="The step of that run.")
+@click.option("--copy", is_flag=True, help="Also put the block on the clipboard.")
+@click.option("--explain", is_flag=True, help="Say why each entry was chosen.")
 @json_option
 @pass_session
-def log(
-    session: Session, entry_id: str | None, actor: str | None, limit: int | None, as_json: bool
+def recall(
+    session: Session,
+    /,
+    *,
+    text: str,
+    session_id: str | None,
+    run: str | None,
+    step: int | None,
+    copy: bool,
+    explain: bool,
+    as_json: bool,
+    **scope: Any,
 ) -> None:
-    """Who changed what, newest first.
-
-    With a git RANGE, such as main..HEAD, what its commits do to memory, as Markdown.
-    """
-    if entry_id and ".." in entry_id:
-        if actor or limit:
-            message = "A range goes with neither --actor nor --limit."
-            raise click.UsageError(message, click.get_current_context())
-        _print_range(session, entry_id, as_json)
-        return
-    workspace = session.workspace
-    entry = None if entry_id is None else session.curator.get(entry_id)
-    # An entry's story includes those that it replaced and those that replaced it.
-    about = chain(entry, workspace.store(entry.scope)) if entry else []
-    events = timeline(workspace, about=about, actor=actor, limit=limit)
+    """Print what is known about a task. With no task, print the standing entries."""
+    if (run is None) != (step is None):
+        raise click.UsageError("--run and --step go together.", click.get_current_context())
+    task = given_values({"text": text})["text"]
+    curator = session.curator
+    found = curator.recall(task, session=session_id, run=run, step=step or 0, count=True, **scope)
     if as_json:
-        print_json([event.to_dict() for event in events])
-        return
-
-    print_lines(event_lines(events) or [literal("No changes yet.")])
-
-
-def _print_range(session: Session, git_range: str, as_json: bool) -> None:
-    from curator_tui.review.branch_report import compare
-
-    report = compare(session.workspace, git_range)
-    for cause in report.damaged:
-        warn(f"Could not read all of {cause}")
-    if as_json:
-        print_json([difference.to_dict() for difference in report.differences])
+        print_json(found.to_dict(explain=explain))
+    elif found.text:
+        print(found.text, end="")
     else:
-        say(report.markdown())
-
-
-@commands.command()
-@json_option
-@pass_session
-def stats(session: Session, as_json: bool) -> None:
-    """Chart outcomes by approach, the inbox's age and the files' size."""
-    from curator_tui.inbox import stats as figures
-
-    found = figures.stats(session.workspace)
-    if as_json:
-        print_json(found)
-        return
-    for heading, chart in figures.charts(found).items():
-        rows = [(literal(one_line(a, 36)), literal(b, "cyan"), literal(c)) for a, b, c in chart]
-        print_lines(
-            [literal(heading, "bold"), *(columns(rows) or [literal("None yet.")]), literal("")]
-        )
+        warn("Nothing relevant is remembered.")
+    if explain and not as_json:
+        print()
+        for (entry, _), score, why in found.picks:
+            say(f"{entry.short_id}  {score:.3f}  {entry.lane}: {why}")
+    if copy and found.text:
+        copy_out(found.text)

@@ -1,8 +1,7 @@
-"""What the commands of one run share."""
+"""What every command is given: the folder that it runs in, and the `Curator` for it."""
 
-import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import nullcontext
 from functools import cached_property, wraps
 from pathlib import Path
@@ -13,9 +12,6 @@ import click
 from curator_tui.api import Curator
 from curator_tui.cli.output import say, show_progress, warn
 from curator_tui.errors import CuratorError, SecretError
-from curator_tui.model.entry import Entry
-from curator_tui.model.names import Scope
-from curator_tui.store.guest import why_left_out
 from curator_tui.store.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -23,63 +19,44 @@ if TYPE_CHECKING:
 
 
 class Session:
+    """One run of the command line. It opens the repo when a command first asks for it."""
+
     def __init__(self, start: Path) -> None:
         self.start = start
 
     @cached_property
-    def workspace(self) -> Workspace:
-        workspace = Workspace(self.start)
-        workspace.report_progress(show_progress)
-        for warning in workspace.warnings():
-            warn(warning)
-        if not workspace.project.exists and why_left_out(workspace.project.folder):
-            warn("The project's store is outside this sparse checkout. See `curator doctor`.")
-        return workspace
-
-    @property
     def curator(self) -> Curator:
-        return Curator(self.workspace)
+        return _with_warnings(Curator(Workspace(self.start, progress=show_progress)))
 
-    def find(self, ids: Sequence[str]) -> list[Entry]:
-        return list(map(self.curator.get, ids))
-
-    def path(self, typed: str) -> Path:
-        """A path from the command line, which -C moves as it does in git."""
-        return Path(typed) if self.start == Path.cwd() else self.start / typed
-
-    def file_name(self, typed: str) -> tuple[Scope, str]:
-        """A file named on the command line: the repo's, or else one of the person's own."""
-        root = self.workspace.root
-        path = Path(os.path.abspath(self.workspace.start / os.path.expanduser(typed)))
-        if not path.exists() and (root / typed).exists():
-            path = Path(os.path.abspath(root / typed))
-        return (
-            ("project", path.relative_to(root).as_posix())
-            if path.is_relative_to(root)
-            else ("global", str(path))
-        )
-
-    def open_tui(self, *, bootstrap: "BootstrapOptions | None" = None) -> None:
-        """`bootstrap` holds the options of a wizard to start with."""
+    def open_app(
+        self, *, bootstrap: "BootstrapOptions | None" = None, workspace: Workspace | None = None
+    ) -> None:
+        """Run the app here, or on `workspace`. With `bootstrap`, it starts in that wizard."""
         require_terminal("`curator inbox` prints what waits for review")
         from curator_tui.tui.app import CuratorApp
-        from curator_tui.upkeep.doctor import in_the_repo
 
-        workspace = self.workspace
-        # Without a store, the app starts the wizard by itself.
-        is_onboarding = bootstrap.scope == "project" if bootstrap else not workspace.project.exists
-        workspace.report_progress(None)
-        workspace.act_as_person()
-        app = CuratorApp(workspace, bootstrap=bootstrap)
-        app.run()
-        if app.return_code:
-            raise click.exceptions.Exit(app.return_code)
-        for diagnosis in in_the_repo(workspace) if is_onboarding else ():
-            say(diagnosis.detail)
+        workspace = workspace or Workspace(self.start, as_person=True, progress=show_progress)
+        with _with_warnings(Curator(workspace)) as curator:
+            # From here on the app owns the terminal, and shows progress itself.
+            workspace.report_progress(None)
+            # Without a store, the app starts the wizard by itself.
+            adopts = bootstrap.scope == "project" if bootstrap else not workspace.project.exists
+            app = CuratorApp(workspace, bootstrap=bootstrap)
+            app.run()
+            if app.return_code:
+                raise click.exceptions.Exit(app.return_code)
+            for diagnosis in curator.upkeep.prepare_for_commit() if adopts else ():
+                say(diagnosis.detail)
 
     def close(self) -> None:
-        if "workspace" in vars(self):
-            self.workspace.close()
+        if "curator" in vars(self):
+            self.curator.close()
+
+
+def _with_warnings(curator: Curator) -> Curator:
+    for warning in curator.warnings():
+        warn(warning)
+    return curator
 
 
 def is_interactive() -> bool:
@@ -95,15 +72,15 @@ pass_session = click.make_pass_decorator(Session)
 
 
 def allow_secret_option(command: Callable[..., None]) -> Callable[..., None]:
-    """For a command that takes the session first, and its options as keywords."""
+    """Add --allow-secret to a command that takes the session first, and then keywords."""
 
     @wraps(command)
     def screened(session: Session, /, *, allow_secret: bool, **options: object) -> None:
         try:
-            with session.workspace.allowing_secrets() if allow_secret else nullcontext():
+            with session.curator.allowing_secrets() if allow_secret else nullcontext():
                 command(session, **options)
         except SecretError as error:
-            hint = "" if session.workspace.agent else " If it is none, add --allow-secret."
+            hint = "" if session.curator.agent else " If it is none, add --allow-secret."
             raise CuratorError(f"{error}{hint}") from None
 
     meaning = "Store text that only looks like a secret."

@@ -1,4 +1,4 @@
-"""The commands with which a person decides."""
+"""The verdicts: the commands with which a person decides on entries."""
 
 from collections.abc import Callable, Sequence
 
@@ -18,10 +18,8 @@ from curator_tui.model.entry import Entry, short
 from curator_tui.model.lanes import lane_named
 from curator_tui.model.names import SCOPES, Scope
 from curator_tui.model.strings import printable
-from curator_tui.review import promotion, verdicts
 from curator_tui.review.receipts import Receipt
-from curator_tui.review.removals import may_be_in_a_file, remove
-from curator_tui.review.undo import changes_named, looked_up
+from curator_tui.review.verdicts import DEFAULT_SNOOZE
 
 commands = click.Group()
 
@@ -36,7 +34,7 @@ _LANE_FLAGS = "It also takes the flags of the lane's own command."
 @pass_session
 def approve(session: Session, ids: Sequence[str], place: str | None, as_json: bool) -> None:
     """Accept proposals, or bring retired entries back."""
-    entries = session.find(ids)
+    entries = session.curator.get_all(ids)
     proposals = [entry for entry in entries if entry.lane_info.standing and entry.is_proposed]
     receipt = session.curator.approve(*entries, place=place)
     # The comparison doubles the command's time, and a script has `lint` for it.
@@ -47,14 +45,15 @@ def approve(session: Session, ids: Sequence[str], place: str | None, as_json: bo
 
 def _warn_of_clashes(session: Session, entry: Entry) -> None:
     from curator_tui.checks.findings import PAIRED
-    from curator_tui.recall.similar import similar
 
-    for relation, other in similar(session.workspace, entry):
+    for relation, other in session.curator.similar(entry):
         if relation != "similar" and other.is_active:
             warn(f"Warning: {entry.short_id} {PAIRED[relation]} {other.short_id}: {other.headline}")
 
 
-def _retiring(verdict: Callable[..., Receipt], purpose: str, *, removes: bool = True) -> None:
+def _add_retiring_command(
+    verdict: Callable[..., Receipt], purpose: str, *, removes: bool = True
+) -> None:
     remove = click.Option(
         ["--remove/--keep"],
         default=None,
@@ -85,30 +84,29 @@ def _retiring(verdict: Callable[..., Receipt], purpose: str, *, removes: bool = 
 def _offer_removal(
     session: Session, receipt: Receipt, verb: str, *, is_wanted: bool, as_json: bool
 ) -> None:
-    """A verdict does not reach an agent that loads the memory from its own file."""
-    if not (is_wanted or any(map(may_be_in_a_file, receipt.entries))):
-        return
-    from curator_tui.sources.removal import plan_removal
-
-    if (removal := plan_removal(session.workspace, receipt.entries)) is None:
+    """Offer to cut retired entries out of an agent's own memory file, which it still loads."""
+    sources = session.curator.sources
+    if (removal := sources.plan_removal(*receipt.entries)) is None:
         if is_wanted:
             warn("No agent's memory file holds these words, so nothing was removed.")
         return
     # The lines around a memory may be private, and are not for an agent or a JSON reader.
-    for file in () if as_json or session.workspace.agent else removal.files.values():
+    for file in () if as_json or session.curator.agent else removal.files.values():
         say(file.diff())
     still = f"Agents still load this from {removal.where}."
     if not is_wanted and (as_json or not is_interactive()):
         ids = " ".join(entry.short_id for entry in removal.entries)
         warn(f"{still} `curator {verb} {ids} --remove` removes it there.")
     elif is_wanted or click.confirm(printable(f"{still} Remove it there?")):
-        remove(session.workspace, removal)
+        sources.remove(removal)
         (warn if as_json else say)(f"Removed from {removal.where}. `curator undo` puts it back.")
 
 
-_retiring(Curator.reject, "Turn proposals down; the same text is not proposed again.")
-_retiring(Curator.deprecate, "Retire entries that no longer hold.")
-_retiring(Curator.resolve, "Close notes, threads and failed tasks, or unpin.", removes=False)
+_add_retiring_command(Curator.reject, "Turn proposals down; the same text is not proposed again.")
+_add_retiring_command(Curator.deprecate, "Retire entries that no longer hold.")
+_add_retiring_command(
+    Curator.resolve, "Close notes, threads and failed tasks, or unpin.", removes=False
+)
 
 
 @commands.command()
@@ -116,7 +114,7 @@ _retiring(Curator.resolve, "Close notes, threads and failed tasks, or unpin.", r
 @click.option(
     "--until",
     metavar="DATE",
-    default=verdicts.DEFAULT_SNOOZE,
+    default=DEFAULT_SNOOZE,
     show_default=True,
     help="The day on which they return: 2026-12-31, tomorrow, 3d or 2w.",
 )
@@ -141,7 +139,7 @@ def answer(session: Session, /, *, note_id: str, as_json: bool, **options: objec
     report(receipt, as_json, single=True)
 
 
-def _weighing(verdict: Callable[..., Receipt], purpose: str) -> None:
+def _add_weighing_command(verdict: Callable[..., Receipt], purpose: str) -> None:
     @commands.command(verdict.__name__, help=purpose)
     @ids_argument
     @json_option
@@ -150,8 +148,10 @@ def _weighing(verdict: Callable[..., Receipt], purpose: str) -> None:
         report(verdict(session.curator, *ids), as_json)
 
 
-_weighing(Curator.confirm, "Confirm an agent's verdict, or an observation that held again.")
-_weighing(Curator.contradict, "Lower the trust in observations that did not hold.")
+_add_weighing_command(
+    Curator.confirm, "Confirm an agent's verdict, or an observation that held again."
+)
+_add_weighing_command(Curator.contradict, "Lower the trust in observations that did not hold.")
 
 
 @commands.command(params=any_lane_options(["why", "instead", "title", "tags"]))
@@ -173,12 +173,9 @@ def promote(
     **options: object,
 ) -> None:
     """Make a decision, fact or anti-pattern of a comment."""
-    workspace, given = session.workspace, given_values(options)
-    comment = session.curator.get(comment_id)
-    target = lane_named(lane) if lane else promotion.suggested_lane(comment)
-    report(
-        promotion.promote(workspace, comment, target, given, approve=approve), as_json, single=True
-    )
+    name = lane_named(lane).name if lane else None
+    receipt = session.curator.promote(comment_id, name, approve=approve, **given_values(options))
+    report(receipt, as_json, single=True)
 
 
 @commands.command(params=any_lane_options(["why", "title", "tags", "in"]), epilog=_LANE_FLAGS)
@@ -208,18 +205,15 @@ def supersede(
     **options: object,
 ) -> None:
     """Replace an entry, keeping both and the link between them."""
-    workspace, given = session.workspace, given_values(options)
+    curator, given = session.curator, given_values(options)
     if (new_id is None) == ("text" not in given):
         raise click.UsageError("Give either TEXT or --with ID.", click.get_current_context())
-    old = session.curator.get(old_id)
     if new_id is None:
-        receipt = session.curator.supersede(old, approve=approve, **given)
+        receipt = curator.supersede(old_id, approve=approve, **given)
     elif given.keys() - {"why"} or not approve:
         raise click.UsageError("--with takes only --why.", click.get_current_context())
     else:
-        receipt = verdicts.supersede_with(
-            workspace, old, session.curator.get(new_id), given.get("why")
-        )
+        receipt = curator.supersede_with(old_id, new_id, why=given.get("why"))
     report(receipt, as_json, single=True)
 
 
@@ -290,12 +284,24 @@ def settle(session: Session, entry_id: str, keep: str | None, as_json: bool) -> 
 
 
 @commands.command()
+@click.argument("entry_id", metavar="ID", shell_complete=complete_id)
+@click.option(
+    "--check", "checks", metavar="NAME", multiple=True, help="Only this check's findings."
+)
+@json_option
+@pass_session
+def dismiss(session: Session, entry_id: str, checks: Sequence[str], as_json: bool) -> None:
+    """Hide an entry's findings until the entry changes."""
+    report(session.curator.dismiss(entry_id, checks=checks), as_json, single=True)
+
+
+@commands.command()
 @click.argument("change_id", metavar="[CHANGE]", required=False)
 @json_option
 @pass_session
 def undo(session: Session, change_id: str | None, as_json: bool) -> None:
     """Take back your last change, or any change in `curator log`."""
-    change, *_ = looked_up(session.workspace, changes_named(session.workspace, change_id)).values()
+    change = session.curator.rounds.change(change_id)
     receipt = session.curator.undo(change.id)
     if not as_json:
         say(f"Undid {change.verb} {short(change.id)}.")

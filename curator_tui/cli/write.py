@@ -1,4 +1,4 @@
-"""One command for each lane, built from its declaration."""
+"""The commands that write an entry: one for each lane, built from the lane's declaration."""
 
 import click
 
@@ -17,7 +17,6 @@ from curator_tui.errors import CuratorError
 from curator_tui.model.lane import BODY, TAGS, TITLE, WHY, Lane
 from curator_tui.model.lanes import LANES, NOTE, PIN, THREAD
 from curator_tui.model.names import Scope
-from curator_tui.review import writes
 from curator_tui.review.receipts import receipt_of_write
 
 commands = click.Group()
@@ -103,5 +102,5 @@ commands.add_command(thread)
 @allow_secret_option
 def add(session: Session, /, *, thread_id: str, as_json: bool, **options: object) -> None:
     """Add a progress note to a thread. It does not come to the inbox."""
-    receipt = writes.add_to_thread(session.workspace, thread_id, given_values(options))
+    receipt = session.curator.add_to_thread(thread_id, **given_values(options))
     report(receipt, as_json, single=True)

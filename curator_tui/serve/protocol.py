@@ -28,12 +28,16 @@ _ROOTS = "curator-roots"
 
 
 class Client(NamedTuple):
+    """The agent that calls a tool."""
+
     name: str | None
     roots: list[str]
     """The URIs of the folders that it works in, if the tools asked for them."""
 
 
 class Tools(Protocol):
+    """What the protocol needs from the server's tools."""
+
     instructions: str
     needs_roots: bool
 
@@ -43,11 +47,15 @@ class Tools(Protocol):
 
 
 class _RequestError(Exception):
+    """A JSON-RPC error, to send as the reply."""
+
     def __init__(self, code: int, message: str, data: object = None) -> None:
         self.error = {"code": code, "message": message, "data": data}
 
 
-class Connection:
+class ClientConnection:
+    """The exchange with one client, over a pair of byte streams."""
+
     def __init__(self, tools: Tools, reading: IO[bytes], writing: IO[bytes]) -> None:
         self._tools, self._writing = tools, writing
         self._incoming = self._read(reading)
@@ -155,7 +163,7 @@ def _object(value: object) -> Json:
 
 
 def _id_in(text: str) -> object:
-    """The id of a request that is JSON, but not such as we accept. Its sender is waiting."""
+    """The id of a request that `from_json` refused, so that the error reaches its sender."""
     try:
         found = _object(json.loads(text)).get("id")
     except (ValueError, RecursionError):

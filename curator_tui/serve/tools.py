@@ -1,42 +1,37 @@
-"""The MCP tools. None approves, pins an existing entry or renders: those are a person's."""
+"""The MCP tools. None approves, pins an existing entry or renders, as a person decides those."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache, partial
-from typing import Any, NamedTuple, cast
+from functools import partial
+from typing import Any, NamedTuple
 
 from curator_tui.api import Curator
 from curator_tui.errors import CuratorError
 from curator_tui.model import fields as kinds
-from curator_tui.model import visibility
 from curator_tui.model.entry import Entry
 from curator_tui.model.fields import Field
-from curator_tui.model.lane import BODY, Lane, Values
+from curator_tui.model.lane import BODY, Lane
 from curator_tui.model.lanes import LANES, NOTE, NOTE_KINDS, THREAD
-from curator_tui.model.names import ON_RECORD
 from curator_tui.model.visibility import Visible
-from curator_tui.recall.issues import is_closed
-from curator_tui.recall.recall import DEFAULT_TOP_K
-from curator_tui.recall.similar import similar
-from curator_tui.recall.usage import count_served
 from curator_tui.recall.wording import as_json
-from curator_tui.review import runs, writes
 from curator_tui.review.receipts import Receipt
-from curator_tui.store.slices import Slice
-from curator_tui.store.workspace import Workspace
+from curator_tui.serve.protocol import Json
 
 _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", list: "array"}
-_EXPLAINED = ("on", "until", "duration", "paths")
+_DESCRIBED = ("on", "until", "duration", "paths")
 """Fields whose name alone does not say what to send."""
-_SAID_BY_CURATOR = ("scope", "actor", "branch", "created", "updated", "homes", "origin", "shared")
+_BOOKKEEPING = ("scope", "actor", "branch", "created", "updated", "homes", "origin", "shared")
+"""Fields that Curator fills in, and that an agent has no use for."""
 
 _ID: Field[str] = Field("id", kinds.ID, required=True)
 _LIMIT: Field[int] = Field("limit", kinds.WHOLE, default=10)
 
 
 class Tool(NamedTuple):
+    """One MCP tool: its arguments, and the function that answers a call."""
+
     description: str
     fields: Sequence[Field[object]]
-    call: Callable[[Workspace, Values], object]
+    call: Callable[[Curator, Json], object]
     reads_only: bool = False
 
     def schema(self) -> dict[str, object]:
@@ -46,7 +41,7 @@ class Tool(NamedTuple):
             "required": [field.name for field in self.fields if field.required],
         }
 
-    def run(self, workspace: Workspace, arguments: Mapping[str, object]) -> object:
+    def run(self, curator: Curator, arguments: Mapping[str, object]) -> object:
         given = {name: value for name, value in arguments.items() if value is not None}
         names = [field.name for field in self.fields]
         for name in given.keys() - set(names):
@@ -54,7 +49,7 @@ class Tool(NamedTuple):
         for field in self.fields:
             if field.required and field.name not in given:
                 raise CuratorError(f"The argument '{field.name}' is required.")
-        return self.call(workspace, given)
+        return self.call(curator, given)
 
 
 def _property(field: Field[object]) -> dict[str, object]:
@@ -65,43 +60,34 @@ def _property(field: Field[object]) -> dict[str, object]:
         described = {
             "items": {"type": "object" if field.kind is kinds.RECORDS else "string", **described}
         }
-    if field.name in _EXPLAINED:
+    if field.name in _DESCRIBED:
         described["description"] = field.help
     return {"type": _JSON_TYPES[stored], **described}
 
 
-def _brief(visible: Visible) -> dict[str, object]:
+def _for_agent(visible: Visible) -> dict[str, object]:
     return _set_fields(as_json(visible))
 
 
 def _set_fields(fields: Mapping[str, object]) -> dict[str, object]:
     """Only what is set, as the agent pays for every token."""
-    return {
-        k: v for k, v in fields.items() if v not in (None, [], "") and k not in _SAID_BY_CURATOR
-    }
+    return {k: v for k, v in fields.items() if v not in (None, [], "") and k not in _BOOKKEEPING}
 
 
-def _visible(workspace: Workspace, entries: Iterable[Entry]) -> list[dict[str, object]]:
-    found = (visibility.on_request(entry, workspace.get) for entry in entries)
-    return [_brief(visible) for visible in found if visible]
+def _visible(curator: Curator, entries: Iterable[Entry]) -> list[dict[str, object]]:
+    return [_for_agent(visible) for visible in map(curator.visible, entries) if visible]
 
 
-def _served(workspace: Workspace, entries: Iterable[Entry]) -> list[dict[str, object]]:
-    closed = cache(partial(is_closed, workspace))
-    offered = (e for e in entries if visibility.served(e, workspace.get, is_closed=closed))
-    return _visible(workspace, offered)
-
-
-def _write(lane: Lane, workspace: Workspace, given: Values) -> object:
+def _write(lane: Lane, curator: Curator, given: Json) -> object:
     old = str(given.pop("supersedes")) if "supersedes" in given else None
-    entry = Curator(workspace).write(lane.name, supersedes=old, **cast("dict[str, Any]", given))
-    # These are the agent's own words, so it may have them back whatever became of them.
+    entry = curator.write(lane.name, supersedes=old, **given)
+    # The agent just sent this text, so it is returned even if it is withheld from agents.
     result = _set_fields(entry.to_dict())
     if lane.starts == "proposed":
         result["similar"] = [
             _set_fields({"relation": one.relation, "heading": one.heading, **brief})
-            for one in similar(workspace, entry)
-            for brief in _visible(workspace, [one.entry])
+            for one in curator.similar(entry)
+            for brief in _visible(curator, [one.entry])
         ]
     return result
 
@@ -112,71 +98,59 @@ def _writer(lane: Lane) -> Tool:
 
 
 def _reader(description: str, fields: Sequence[Field[object]], call: Callable[..., object]) -> Tool:
-    def parsed_call(workspace: Workspace, given: Values) -> object:
-        return call(
-            workspace, **{field.name: field.parse(given.get(field.name)) for field in fields}
-        )
+    def parsed_call(curator: Curator, given: Json) -> object:
+        return call(curator, **{field.name: field.parse(given.get(field.name)) for field in fields})
 
     return Tool(description, fields, parsed_call, reads_only=True)
 
 
-def _search(workspace: Workspace, query: str | None, limit: int) -> object:
+def _search(curator: Curator, query: str | None, limit: int) -> object:
     results: list[dict[str, object]] = []
-    matches = Curator(workspace).search(query or "", limit=max(limit, 1))
-    shown = (visibility.on_request(m, workspace.get) for m in matches if isinstance(m, Entry))
-    count_served(workspace, filter(None, shown))
+    matches = curator.search(query or "", limit=max(limit, 1), count=True)
     for found in matches:
         if isinstance(found, Entry):
-            results += _visible(workspace, [found])
+            results += _visible(curator, [found])
         else:
             results.append(_set_fields(found.to_dict()))
     return results
 
 
-def _recall(workspace: Workspace, run: str | None, step: int | None, **scope: Any) -> object:
-    found = Curator(workspace).recall(**scope)
-    count_served(workspace, (pick.visible for pick in found.picks))
-    if run:
-        runs.record_served(workspace, run, step or 0, found.entries)
+def _recall(curator: Curator, run: str | None, step: int | None, **scope: Any) -> object:
+    found = curator.recall(run=run or None, step=step or 0, count=True, **scope)
     return found.text or "Nothing relevant is remembered."
 
 
-def _inbox(workspace: Workspace, limit: int) -> object:
-    items = Curator(workspace).inbox(checks=False, limit=limit)
-    return [item.for_agents(workspace.get) for item in items]
+def _inbox(curator: Curator, limit: int) -> object:
+    items = curator.inbox(checks=False, limit=limit)
+    return [item.for_agents(curator.workspace.get) for item in items]
 
 
-def _pins(workspace: Workspace) -> object:
-    return _served(workspace, workspace.entries(Slice(["pin"], ["active"])))
+def _pins(curator: Curator) -> object:
+    return _visible(curator, curator.pins())
 
 
-def _threads(workspace: Workspace, id: str | None) -> object:
+def _threads(curator: Curator, id: str | None) -> object:
     if id is None:
-        return _served(workspace, workspace.entries(Slice(["thread"], ["active"])))
-    thread = workspace.find_thread(id)
-    if (visible := visibility.on_request(thread, workspace.get)) is None:
+        return _visible(curator, curator.threads())
+    thread, notes = curator.thread(id)
+    if (visible := curator.visible(thread)) is None:
         raise CuratorError("That thread is flagged, and waits for a person.")
-    notes = _served(
-        workspace, workspace.entries(Slice(["note"], ON_RECORD, {"thread": [thread.id]}))
-    )
-    return _set_fields(as_json(visible) | {"notes": notes})
+    return _set_fields(as_json(visible) | {"notes": _visible(curator, notes)})
 
 
-def _add_to_thread(workspace: Workspace, given: Values) -> object:
-    return _set_fields(writes.add_to_thread(workspace, str(given.pop("id")), given).entry.to_dict())
+def _add_to_thread(curator: Curator, given: Json) -> object:
+    return _set_fields(curator.add_to_thread(str(given.pop("id")), **given).entry.to_dict())
 
 
-def _weigh(
-    verdict: Callable[[Curator, str], Receipt], workspace: Workspace, given: Values
-) -> object:
-    entry = verdict(Curator(workspace), str(given["id"])).entry
-    if visible := visibility.on_request(entry, workspace.get):
-        return _brief(visible)
+def _weigh(verdict: Callable[[Curator, str], Receipt], curator: Curator, given: Json) -> object:
+    entry = verdict(curator, str(given["id"])).entry
+    if visible := curator.visible(entry):
+        return _for_agent(visible)
     return _set_fields(entry.to_dict() | dict.fromkeys([*entry.prose, "diverged"]))
 
 
-def _finish_run(workspace: Workspace, given: Values) -> object:
-    decisions, _ = runs.finish_run(workspace, str(given["run"]), runs.parse_run(given))
+def _finish_run(curator: Curator, given: Json) -> object:
+    decisions, _ = curator.rounds.finish_run(str(given["run"]), given)
     return [decision._asdict() for decision in decisions]
 
 
@@ -196,8 +170,7 @@ TOOLS: dict[str, Tool] = {
         [
             Field("task", kinds.TEXT, default=""),
             *map(Field, ("thread", "issue", "agent", "session", "product", "suite", "test", "run")),
-            *(Field(name, kinds.WHOLE) for name in ("position", "step", "budget")),
-            Field("top_k", kinds.WHOLE, default=DEFAULT_TOP_K),
+            *(Field(name, kinds.WHOLE) for name in ("position", "step", "budget", "top_k")),
         ],
         _recall,
     ),

@@ -1,12 +1,14 @@
 """Where Curator was started: the repo, its store, the user's own stores, and who is acting."""
 
+from __future__ import annotations
+
 import contextlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from curator_tui import git
 from curator_tui.errors import CuratorError
@@ -17,20 +19,23 @@ from curator_tui.model.names import SCOPES, Scope, Verb
 from curator_tui.model.signatures import running_agent
 from curator_tui.model.strings import one_line, printable
 from curator_tui.progress import Progress
-from curator_tui.store import agent_verdicts
-from curator_tui.store.change import Change
-from curator_tui.store.draft import Draft
 from curator_tui.store.places import STORE_FOLDER as STORE_FOLDER
 from curator_tui.store.places import global_store, private_store, root_of
 from curator_tui.store.slices import Slice
 from curator_tui.store.store import Author, Store
 from curator_tui.store.worktrees import Copies
 
+if TYPE_CHECKING:
+    from curator_tui.store.change import Change
+    from curator_tui.store.draft import Draft
+
 _Found = TypeVar("_Found")
 _Entry = TypeVar("_Entry", bound=Entry)
 
 
 class Workspace:
+    """A repo's three stores (project, private and personal), and who is acting on them."""
+
     def __init__(
         self,
         start: Path,
@@ -147,7 +152,7 @@ class Workspace:
 
     def reopen(
         self, *, via: str | None = None, as_person: bool = False, progress: Progress | None = None
-    ) -> "Workspace":
+    ) -> Workspace:
         """The same stores with database connections of their own, for use in another thread."""
         home, via = self.personal.folder, via or self.via
         other = Workspace(self.start, home=home, as_person=True, via=via, progress=progress)
@@ -158,7 +163,7 @@ class Workspace:
                 other.actor = self.actor
         return other
 
-    def twin(self) -> "Workspace":
+    def twin(self) -> Workspace:
         """The same stores through connections of its own, for work in another thread."""
         twin = Workspace(self.start, actor=self.actor, home=self.personal.folder)
         twin.agent, twin.via = self.agent, self.via
@@ -177,6 +182,9 @@ class Workspace:
 
     @contextlib.contextmanager
     def change(self, scope: Scope, verb: Verb) -> Iterator[Draft]:
+        """Lock a store and give a draft to fill, which is saved as one change by this actor."""
+        from curator_tui.store import agent_verdicts
+
         if scope == "private":
             self.require_private()
         store, branch = self.store(scope), None if scope == "global" else self.branch

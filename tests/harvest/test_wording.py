@@ -6,7 +6,6 @@ import sys
 
 import pytest
 
-from curator_tui.cli import harvest
 from tests.harvest.support import said, typed
 
 TURN = "ugh, no: we never hand-edit the @generated stubs"
@@ -47,7 +46,7 @@ def test_nothing_is_sent_without_a_yes(repo, model, monkeypatch):
     sent = model([GOOD])
     assert "--yes sends it" in repo.run("harvest", "--with", "claude").err
     assert "Nothing was sent" in repo.ok("harvest", "--with", "claude", "--yes", "--dry-run").err
-    monkeypatch.setattr(harvest, "is_interactive", lambda: True)
+    monkeypatch.setattr("curator_tui.cli.sources.is_interactive", lambda: True)
     assert repo.run("harvest", "--with", "claude", stdin="\n").code == 1
     assert not sent.exists() and repo.json("list") == []
     assert GOOD["text"] in repo.ok("harvest", "--with", "claude", stdin="y\n").out

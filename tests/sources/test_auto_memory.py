@@ -62,7 +62,7 @@ def test_the_global_store_needs_no_consent(repo, memory):
     ("answer", "scopes"), [("\n", ["private"] * 5), ("project\n", ["project"] * 5), ("skip\n", [])]
 )
 def test_a_terminal_is_asked(repo, memory, monkeypatch, answer, scopes):
-    monkeypatch.setattr("curator_tui.cli.transfer.is_interactive", lambda: True)
+    monkeypatch.setattr("curator_tui.cli.sources.is_interactive", lambda: True)
     assert "Import it?" in repo.ok("import", stdin=answer).out
     assert [entry["scope"] for entry in repo.json("list")] == scopes
 
