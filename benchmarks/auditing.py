@@ -69,7 +69,7 @@ def read_replies(workspace, paths, totals):
         for dropped in reply.dropped:
             print(f"  DROPPED {dropped.at}: {dropped.reason}")
         offered += reply.located
-        totals.update(dropped=len(reply.dropped), replies=1, named=bool(reply.marks))
+        totals.update(dropped=len(reply.dropped), replies=1, named=int(bool(reply.marks)))
     return offered, shown
 
 

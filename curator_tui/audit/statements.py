@@ -9,6 +9,7 @@ The reply repeats the label, and `Auditable.answered` turns it back into marks.
 """
 
 import re
+from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -58,8 +59,8 @@ class Statement(NamedTuple):
 
     @property
     def marks(self) -> list[str]:
-        """With one for an entry that has no position, as it cannot tell which files hold it."""
-        if self.entry and not self.entry.positions:
+        """With a second one for its entry, if the entry alone would not lead to the first."""
+        if self.entry and self.mark not in _marks_of(self.entry):
             return [self.mark, _mark("", self.entry.text)]
         return [self.mark]
 
@@ -73,11 +74,13 @@ def _mark(file: str, text: str) -> str:
     return digest(file, canonical(text))[:_MARK_DIGITS]
 
 
+def _marks_of(entry: Entry) -> list[str]:
+    return [_mark(file, entry.text) for file in ("", *entry.files)]
+
+
 def last_audited(entry: Entry, audited: Audited) -> str | None:
     """When its present wording was last audited, also if that was before it was adopted."""
-    marks = [_mark(file, entry.text) for file in ("", *entry.files)]
-    marks += [_mark(at.path, split_bullet(at.piece.source)[1]) for at in entry.positions]
-    return max((audited[mark] for mark in marks if mark in audited), default=None)
+    return max((audited[mark] for mark in _marks_of(entry) if mark in audited), default=None)
 
 
 def may_be_sent(entry: Entry | None) -> TypeGuard[Entry]:
@@ -93,6 +96,7 @@ class Auditable:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.disk = RepoFiles(workspace.root)
+        self._in_file: dict[str, list[Statement]] = {}
 
     @cached_property
     def entries(self) -> list[Entry]:
@@ -105,7 +109,7 @@ class Auditable:
         """Instruction files, what they import, skills, and the documents that were extracted."""
         found = survey(self.workspace, skipped_too=True, everything=True).files
         names = [file.document.name for file in found]
-        extracted = {at.path for entry in self.entries for at in entry.positions} - set(names)
+        extracted = {file for entry in self.entries for file in entry.files} - set(names)
         public = extracted & set(self._markdown)
         return list(dict.fromkeys([*names, *filter(self._is_readable, sorted(public))]))
 
@@ -139,23 +143,26 @@ class Auditable:
         return [*in_files, *(Statement(entry.text, entry=entry) for entry in rest)]
 
     def in_file(self, name: str) -> list[Statement]:
-        rendered = list(filter(is_rendered, self.entries))
-        unplaced = [(canonical(e.text), e) for e in rendered if not e.positions or e.shared]
-        by_text: dict[str, list[Entry]] = {}
-        for entry in rendered:
-            for at in (at for at in entry.positions if at.path == name):
-                by_text.setdefault(canonical(split_bullet(at.piece.source)[1]), []).append(entry)
-        document, found = self.document(name), []
+        if name not in self._in_file:
+            self._in_file[name] = list(self._with_entries(name))
+        return self._in_file[name]
+
+    def _with_entries(self, name: str) -> Iterator[Statement]:
+        """The file's blocks. One between the markers has the entry whose words it holds."""
+        document = self.document(name)
+        markers = [number for number, line in enumerate(document.lines, 1) if is_marker(line)]
+        unseen: dict[str, list[Entry]] = {}
+        for entry in filter(is_rendered, self.entries if markers else ()):
+            if entry.shared or name in entry.files:
+                unseen.setdefault(canonical(entry.text), []).append(entry)
         for statement in _blocks(document):
-            words, owner = canonical(statement.text), None
-            if by_text.get(words):
-                owner = by_text[words].pop(0)
-            elif document.has_block:
-                # A render may add a lane's wording, such as "DON'T" and "INSTEAD".
-                inside = [pair for pair in unplaced if pair[0] in words]
-                owner = max(inside, key=lambda pair: len(pair[0]))[1] if inside else None
-            found.append(statement._replace(entry=owner))
-        return found
+            words, owners = canonical(statement.text), None
+            if bisect(markers, statement.lines.start) % 2:
+                if words not in unseen:
+                    # A render may have added a lane's wording, such as "DON'T" and "INSTEAD".
+                    words = max((text for text in unseen if text in words), key=len, default="")
+                owners = unseen.get(words)
+            yield statement._replace(entry=owners.pop(0)) if owners else statement
 
     def label(self, statements: Sequence[Statement]) -> str:
         """For each run of neighbours in one file, how many they are and the sum of their marks."""

@@ -86,6 +86,7 @@ def test_imports_skills_and_extracted_documents_are_included_once(repo):
     (repo.root / "CLAUDE.md").symlink_to("AGENTS.md")
     repo.ok("bootstrap", "--yes")
     repo.ok("extract", "AGENTS.md", "Client", "--to", "docs/client.md")
+    repo.ok("render")
     text = asked(repo)
     assert "### docs/client.md" in text and text.count("Requests are never retried") == 1
     assert "1|Tabs are used" in text and "4|Tag it first" in text and "Nobody" not in text
