@@ -173,11 +173,14 @@ class CuratorReader:
         """Proposed and active entries, oldest first. `everything` adds the retired ones."""
         from tinydb import where
 
+        from curator_tui.text.filters import Condition
+
         query = where("status").one_of(list(STATUSES if everything else LIVE))
-        if wanted := {tag.casefold() for tag in tags}:
-            query &= where("tags").test(lambda held: wanted <= {tag.casefold() for tag in held})
+        for tag in tags:
+            query &= where("tags").test(Condition("tag", (tag.casefold(),)).holds)
         if actor:
-            query &= where("actor").map(str.casefold) == actor.casefold()
+            by_actor = Condition("actor", (actor.casefold(),))
+            query &= where("actor").test(lambda name: by_actor.holds([name]))
         if scope:
             query &= where("scope") == self.workspace.store(scope).scope
         return self.entries(query, [] if lane is None else [lane])

@@ -85,7 +85,7 @@ class RoundOperations:
 
         return compare(self._curator.current(), git_range)
 
-    def change(self, change_id: str | None = None) -> Change:
+    def find_change(self, change_id: str | None = None) -> Change:
         """The change that `undo` would take back: the one with this id, or your own last."""
         from curator_tui.review.undo import changes_named, looked_up
 

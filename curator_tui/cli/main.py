@@ -20,8 +20,9 @@ GROUPS: dict[str, dict[str, Sequence[str]]] = {
     "Verdict": {
         "verdict": (
             *("approve", "reject", "deprecate", "resolve", "snooze", "confirm", "contradict"),
-            *("answer", "supersede", "edit", "move", "promote", "share", "settle", "undo"),
-        )
+            *("answer", "share", "settle", "undo"),
+        ),
+        "revise": ("supersede", "edit", "move", "promote"),
     },
     "Read": {"read": ("inbox", "list", "show", "search", "recall"), "rounds": ("log", "stats")},
     "Publish": {
@@ -54,7 +55,7 @@ class _Root(click.Group):
             return None
         module = importlib.import_module(f"curator_tui.cli.{_MODULES[cmd_name]}")
         commands: click.Group = module.commands
-        return commands.commands[cmd_name]
+        return commands.get_command(ctx, cmd_name)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]

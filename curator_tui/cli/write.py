@@ -19,7 +19,16 @@ from curator_tui.model.lanes import LANES, NOTE, PIN, THREAD
 from curator_tui.model.names import Scope
 from curator_tui.review.receipts import receipt_of_write
 
-commands = click.Group()
+
+class _LaneCommands(click.Group):
+    """The lanes' commands. Each is built when it is asked for, as building all is slow."""
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        lane = next(lane for lane in LANES.values() if lane.command == cmd_name)
+        return _thread_group() if lane is THREAD else _lane_command(lane, cmd_name)
+
+
+commands = _LaneCommands()
 
 
 def _lane_command(lane: Lane, name: str) -> click.Command:
@@ -85,22 +94,19 @@ def _lane_command(lane: Lane, name: str) -> click.Command:
     return command
 
 
-for _lane in LANES.values():
-    if _lane is not THREAD:
-        commands.add_command(_lane_command(_lane, _lane.command))
+def _thread_group() -> click.Group:
+    parts = [_lane_command(THREAD, "open")]
+    thread = click.Group(THREAD.command, parts, help=THREAD.purpose, no_args_is_help=False)
 
-thread = click.Group(THREAD.command, [_lane_command(THREAD, "open")], help=THREAD.purpose)
-thread.no_args_is_help = False
-commands.add_command(thread)
+    @thread.command("add", params=[field_option(field) for field in (WHY, TITLE, TAGS)])
+    @click.argument("thread_id", metavar="ID", shell_complete=complete_id)
+    @click.argument("text", metavar=NOTE.text_name)
+    @json_option
+    @pass_session
+    @allow_secret_option
+    def add(session: Session, /, *, thread_id: str, as_json: bool, **options: object) -> None:
+        """Add a progress note to a thread. It does not come to the inbox."""
+        receipt = session.curator.add_to_thread(thread_id, **given_values(options))
+        report(receipt, as_json, single=True)
 
-
-@thread.command("add", params=[field_option(field) for field in (WHY, TITLE, TAGS)])
-@click.argument("thread_id", metavar="ID", shell_complete=complete_id)
-@click.argument("text", metavar=NOTE.text_name)
-@json_option
-@pass_session
-@allow_secret_option
-def add(session: Session, /, *, thread_id: str, as_json: bool, **options: object) -> None:
-    """Add a progress note to a thread. It does not come to the inbox."""
-    receipt = session.curator.add_to_thread(thread_id, **given_values(options))
-    report(receipt, as_json, single=True)
+    return thread
