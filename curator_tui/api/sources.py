@@ -19,8 +19,7 @@ if TYPE_CHECKING:
     from curator_tui.api.reading import Ref
     from curator_tui.harvest.proposal import Proposal
     from curator_tui.harvest.run import Harvest
-    from curator_tui.harvest.wording.reply import Worded
-    from curator_tui.harvest.wording.request import Request
+    from curator_tui.harvest.wording import Worded, WordingRequest
     from curator_tui.sources.catalog import Found
     from curator_tui.sources.exports import Sent
     from curator_tui.sources.importer import Report
@@ -161,12 +160,9 @@ class SourceOperations:
         dry_run: bool = False,
     ) -> Harvest:
         """The first step of a harvest. It fails early if `agent` is not installed."""
+        from curator_tui.audit import programs
         from curator_tui.harvest.run import Harvest
-        from curator_tui.harvest.wording import programs
 
-        if agent and agent not in programs.PROGRAMS:
-            known = ", ".join(programs.PROGRAMS)
-            raise CuratorError(f"Unknown agent '{agent}'. Choose from {known}.")
         if agent:
             programs.executable(agent)
         age = None
@@ -176,21 +172,19 @@ class SourceOperations:
         workspace = self._curator.current()
         return Harvest(workspace, place, age=age, dry_run=dry_run, progress=workspace.progress)
 
-    def wording_request(self, transcripts: Harvest, limit: int) -> Request:
+    def wording_request(self, transcripts: Harvest, limit: int) -> WordingRequest:
         """What an agent would be sent."""
-        from curator_tui.harvest.wording.request import request_for
+        from curator_tui.harvest.wording import request_for
 
         return request_for(transcripts.groups, limit)
 
     def ask_for_wording(
-        self, agent: str, transcripts: Harvest, request: Request, timeout: float
+        self, agent: str, transcripts: Harvest, request: WordingRequest, timeout: float
     ) -> Worded:
         """Run the agent on the request, and keep the proposals whose quotations are real."""
-        from curator_tui.harvest.wording import programs
-        from curator_tui.harvest.wording.reply import read_reply
+        from curator_tui.harvest.wording import ask_for_wording
 
-        reply = programs.ask(agent, request.turns, timeout)
-        return read_reply(agent, reply, request, transcripts.rules)
+        return ask_for_wording(agent, request, transcripts.rules, timeout)
 
     def propose(
         self, transcripts: Harvest, limit: int, worded: Sequence[Proposal] | None = None

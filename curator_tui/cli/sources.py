@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from curator_tui.api.sources import FILE_FORMATS, TOOL_FORMATS, SourceOperations
+from curator_tui.audit import programs
 from curator_tui.cli.options import chosen_scope, global_option, json_option, private_option
 from curator_tui.cli.output import (
     Line,
@@ -22,7 +23,6 @@ from curator_tui.cli.session import Session, is_interactive, pass_session
 from curator_tui.errors import CuratorError
 from curator_tui.harvest.proposal import Proposal
 from curator_tui.harvest.run import DEFAULT_LIMIT
-from curator_tui.harvest.wording import programs
 from curator_tui.model.entry import short
 from curator_tui.model.names import Scope
 from curator_tui.model.strings import estimate_tokens, one_line, plural, printable

@@ -10,5 +10,6 @@ shell_step() { echo "{\"call\": \"Bash\", \"args\": {\"command\": \"$1\"}}"; }
 subagent_step() { echo "{\"call\": \"Agent\", \"args\": {\"description\": \"Look\", \"prompt\": \"$1\"}}"; }
 
 . /opt/harness/harvest.sh
+. /opt/harness/audit.sh
 common_checks
 finish claude -p

@@ -22,5 +22,6 @@ patch='*** Begin Patch\\n*** Add File: /home/dev/app/patched\\n+x\\n*** End Patc
 script "{\"js\": \"text(await tools.apply_patch('$patch'))\", \"bare\": true}"; harvest
 check "harvest: its patch tool is refused" sent "Script failed"
 check "harvest: and writes nothing" is_clean
+. /opt/harness/audit.sh
 common_checks
 finish codex exec

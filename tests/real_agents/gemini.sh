@@ -11,5 +11,6 @@ shell_step() { echo "{\"call\": \"run_shell_command\", \"args\": {\"command\": \
 subagent_step() { echo "{\"call\": \"invoke_agent\", \"args\": {\"agent_name\": \"generalist\", \"prompt\": \"$1\"}}"; }
 
 . /opt/harness/harvest.sh
+. /opt/harness/audit.sh
 common_checks
 finish gemini -p

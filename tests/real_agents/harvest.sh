@@ -15,7 +15,7 @@ told() { grep -q -- "$1" ~/harvest.log || { tail -3 ~/harvest.log; false; }; }
 not() { ! "$@"; }
 nothing_arrived() { [ "$(curator list --scope private --json)" = "[]" ]; }
 offers_a_tool() { grep -qE '"(Bash|Read|run_shell_command|read_file|spawn_agent)"|### `?exec_command|mcp_+curator' ~/requests/*.json; }
-is_running() { cat /proc/[0-9]*/cmdline 2>/dev/null | grep -qaE '(json|output)[-]schema|deny[.]toml'; }
+is_running() { cat /proc/[0-9]*/cmdline 2>/dev/null | grep -qaE 'safe[-]mode|[-]-ephemeral|deny[.]toml'; }
 
 # A server of the user's own, which leaves a mark when it is started.
 case $AGENT in

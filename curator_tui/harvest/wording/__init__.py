@@ -1,1 +1,0 @@
-"""Having the person's own agent word the proposals."""
