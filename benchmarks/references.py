@@ -22,9 +22,9 @@ from typing import NamedTuple, get_args
 
 from curator_tui import git
 from curator_tui.checks.references.cache import FOLDER
-from curator_tui.checks.references.verdict import Kind
+from curator_tui.checks.references.evidence import ClaimKind
 
-KINDS = get_args(Kind)
+KINDS = get_args(ClaimKind)
 PAIRED = ("duplicate", "conflict")
 HOMES = ("HOME", "CURATOR_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME")
 

@@ -1,4 +1,4 @@
-"""The findings that a repo has chosen to live with, so that only new ones fail lint."""
+"""The baseline: findings that a repo has chosen to live with, so that only new ones fail lint."""
 
 import json
 from collections import Counter
@@ -14,7 +14,7 @@ _KEYS = ("file", "check", "about")
 
 
 def _identity(finding: Finding) -> tuple[str, str, str]:
-    """With no line in it, so that it outlasts edits elsewhere in the file."""
+    """What tells one finding from another. It has no line, so it survives edits elsewhere."""
     about = "" if finding.check == "budget" else finding.reference or finding.key
     return finding.file or "", finding.check, about
 

@@ -1,14 +1,16 @@
-"""What a check reports."""
+"""Findings: what a check reports, and the fix that it offers."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from curator_tui.checks.passage import Passage
-from curator_tui.checks.references.verdict import Kind
 from curator_tui.model.entry import Entry
 from curator_tui.model.names import LaneName
 from curator_tui.model.strings import digest, one_line
 from curator_tui.text.secrets import find_secrets
+
+if TYPE_CHECKING:
+    from curator_tui.checks.references.evidence import ClaimKind
 
 HINT = "hint"
 """The check of a finding that a shallow clone cannot prove. It fails no lint."""
@@ -27,6 +29,8 @@ class Fix(NamedTuple):
 
 
 class Finding(NamedTuple):
+    """One problem that a check found. `others` are the passages that it repeats or contradicts."""
+
     check: str
     passage: Passage | None
     detail: str
@@ -36,7 +40,7 @@ class Finding(NamedTuple):
     file: str | None = None
     line: int | None = None
     evidence: str = ""
-    kind: Kind | None = None
+    kind: "ClaimKind | None" = None
     """What a stale reference refers to."""
     below: tuple[int, int] = (0, 0)
     """How many lines into the passage the finding is, and how many into the other of a pair."""
@@ -52,11 +56,12 @@ class Finding(NamedTuple):
 
     @property
     def is_private(self) -> bool:
+        """Whether it names or quotes a private entry, and so must not be shown to others."""
         return any(entry and entry.scope == "private" for entry in (self.entry, *self.related))
 
     @property
     def key(self) -> str:
-        """Differs once one of the entries is reworded or moved, which ends a dismissal."""
+        """What a dismissal records. It changes when a passage is reworded or changes lane."""
         about = [self.passage] if self.check == "budget" else [self.passage, *self.others]
         texts = sorted(f"{passage.lane}:{passage.text}" for passage in about if passage)
         return digest(self.check, self.reference or "", *texts)[:12]
@@ -101,12 +106,12 @@ def _mirror(finding: Finding) -> Finding:
 
 
 class Findings:
-    """All that the checks found, and each finding under the entries that it warns of."""
+    """The findings of one run, which can also be looked up by entry."""
 
     def __init__(self, found: Sequence[Finding] = ()) -> None:
         self.all = list(found)
         self._by_entry: dict[tuple[str, str], list[Finding]] = {}
-        # Of two proposals that clash, the earlier must not look harmless.
+        # A pair is filed under its newer entry. If the older is a proposal, warn of it too.
         pairs = (f for f in found if f.check in PAIRED and f.others[0].is_proposal)
         for finding in (*found, *map(_mirror, pairs)):
             if (entry := finding.entry) and finding.check != HINT:

@@ -1,16 +1,16 @@
-"""Running every check. A linter that is kept looks again only at what has changed."""
+"""Running every check, and giving each finding its file and line."""
 
 import contextlib
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
 
 from curator_tui import git
-from curator_tui.checks.budget import over_budget
-from curator_tui.checks.entry_checks import ENTRY_CHECKS, Context
+from curator_tui.checks.entry_checks import ENTRY_CHECKS, CheckContext, idle_pin
 from curator_tui.checks.findings import Finding
-from curator_tui.checks.lanes import idle_pin
-from curator_tui.checks.locations import Files
+from curator_tui.checks.loading import over_budget
 from curator_tui.checks.memo import Memo, mark_of
-from curator_tui.checks.pairs import Pairs
+from curator_tui.checks.pairs import PairFinder
 from curator_tui.checks.passage import Passage, passage_of
 from curator_tui.checks.references.finder import ReferenceFinder
 from curator_tui.checks.references.gitlog import GitRefusedError
@@ -25,35 +25,39 @@ from curator_tui.progress import Progress, reporting
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.secrets import redact
 
+_IGNORE = re.compile(r"(?i)<!-- *curator-ignore\b([\w ,:-]*?) *-->")
+
 
 class Linter:
+    """Runs the checks on a workspace. A second run looks only at what has changed."""
+
     def __init__(self, workspace: Workspace, *, for_inbox: bool = False) -> None:
-        """The inbox leaves out text that is not in the store, and the depths of large lanes."""
+        """`for_inbox` skips text that is not in the store, and most of a very large lane."""
         self._workspace = workspace
         self._for_inbox = for_inbox
-        # Lint is a gate, so it believes nothing that it has not just seen.
+        # `curator lint` can fail a build, so it never relies on an earlier process's results.
         first = next(iter(workspace.stores), None) if for_inbox else None
         self._memo = Memo(first.folder / "cache") if first else None
-        self._pairs = Pairs(self._memo)
+        self._pairs = PairFinder(self._memo)
         self._checked: dict[str, tuple[str, list[Finding]]] = {}
         self._git_state: tuple[object, ...] = ()
-        self._context = Context(None)
+        self._context = CheckContext(None)
 
     def run(self, plan: Plan | None = None, progress: Progress | None = None) -> list[Finding]:
         workspace = self._workspace
         if (state := git.state(workspace.root)) != self._git_state:
             self._git_state, self._checked = state, {}
-            self._context = Context(self._references())
+            self._context = CheckContext(self._references())
             if self._memo:
                 self._memo.look_at(workspace.root)
         stored = list(stored_entries(workspace, for_inbox=self._for_inbox))
         passages = {entry.id: passage_of(entry) for entry in stored}
         if not self._for_inbox:
             passages |= {passage.key: passage for passage in hand_written(documents(workspace))}
-        files = Files(workspace)
+        locations = _Locations(workspace)
         checked = reporting(progress, "Checking", passages.values())
-        found = [finding for passage in checked for finding in self._alone(passage)]
-        found += self._pairs.check(passages, files.loaded_together, progress)
+        found = [finding for passage in checked for finding in self._findings_on(passage)]
+        found += self._pairs.check(passages, locations.loaded_together, progress)
         if self._memo:
             self._memo.save(map(mark_of, passages.values()))
         found += self._idle_pins([entry for entry in stored if isinstance(entry, Pin)])
@@ -65,11 +69,13 @@ class Linter:
                 workspace.root, plan or Plan(workspace.project, RepoFiles(workspace.root))
             )
         standing = [finding for finding in found if not finding.is_dismissed]
-        placed = (_placed(finding, files) for finding in reporting(progress, "Placing", standing))
-        return [finding for finding in placed if not files.is_ignored(finding)]
+        placed = (
+            _placed(finding, locations) for finding in reporting(progress, "Placing", standing)
+        )
+        return [finding for finding in placed if not locations.is_ignored(finding)]
 
     def _references(self) -> ReferenceFinder | None:
-        """The inbox is still of use in a repo that git refuses, but lint must not pass there."""
+        """In a repo that git refuses, lint fails, and the inbox goes on without stale claims."""
         try:
             return ReferenceFinder(self._workspace.root)
         except GitRefusedError:
@@ -77,7 +83,7 @@ class Linter:
                 return None
             raise
 
-    def _alone(self, passage: Passage) -> list[Finding]:
+    def _findings_on(self, passage: Passage) -> list[Finding]:
         version = passage.entry.version if passage.entry else passage.text
         if self._checked.get(passage.key, ("", []))[0] != version:
             self._checked[passage.key] = (version, self._check(passage))
@@ -100,10 +106,70 @@ class Linter:
                 yield finding
 
 
-def _placed(finding: Finding, files: Files) -> Finding:
-    """With its file and line, and with no secret quoted in it."""
+class _Locations:
+    """Where passages stand in the repo's instruction files."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._disk = RepoFiles(workspace.root)
+        self._loaded_with = cache(lambda name: self._disk.loaded_with(name, 4))
+        self._lines = cache(self._read_lines)
+        self._numbers = cache(self._line_numbers)
+
+    def loaded_together(self, one: Passage, other: Passage) -> bool:
+        """Whether some agent gets both passages in one prompt."""
+        these, those = one.files, other.files
+        if one.is_shared or other.is_shared or not (these and those) or set(these) & set(those):
+            return True
+        return any(
+            b in self._loaded_with(a) or a in self._loaded_with(b) or _is_above(a, b)
+            for a in these
+            for b in those
+        )
+
+    def locate(self, passage: Passage, below: int) -> tuple[str | None, int | None]:
+        """The file in which a passage stands, and the number of one of its lines."""
+        if passage.line:
+            return passage.files[0], passage.line + below
+        for position in passage.entry.positions if passage.entry else ():
+            line = self._numbers(position.path).get(position.piece.source.partition("\n")[0])
+            return position.path, line and line + below
+        return None, None
+
+    def is_ignored(self, finding: Finding) -> bool:
+        """Whether a comment dismisses it: on its line, or alone above that line or its block."""
+        if not (finding.file and finding.line):
+            return False
+        lines = self._lines(finding.file)
+        comments = _IGNORE.findall("".join(lines[finding.line - 1 : finding.line]))
+        for start in {finding.line, finding.line - finding.below[0]}:
+            above = [line.strip() for line in lines[max(start - 3, 0) : start - 1] if line.strip()]
+            if above and (alone := _IGNORE.fullmatch(above[-1])):
+                comments.append(alone[1])
+        named = [set(re.findall(r"[\w-]+", comment.lower())) for comment in comments]
+        return any(not names or names & {finding.check, finding.kind} for names in named)
+
+    def _read_lines(self, name: str) -> Sequence[str]:
+        try:
+            return self._disk.document(self._disk.check(name)).lines
+        except (CuratorError, OSError):
+            return ()
+
+    def _line_numbers(self, name: str) -> dict[str, int]:
+        numbered = list(enumerate(self._lines(name), start=1))
+        return {line: number for number, line in reversed(numbered)}
+
+
+def _is_above(one: str, other: str) -> bool:
+    """Whether two files have one name, and one is in a folder above the other."""
+    (folder, _, name), (other_folder, _, other_name) = one.rpartition("/"), other.rpartition("/")
+    outer, inner = sorted((folder, other_folder), key=len)
+    return name == other_name and (not outer or inner.startswith(outer + "/"))
+
+
+def _placed(finding: Finding, locations: _Locations) -> Finding:
+    """The finding with its file and line, and with no secret quoted in it."""
     if finding.passage and finding.file is None:
-        file, line = files.locate(finding.passage, finding.below[0])
+        file, line = locations.locate(finding.passage, finding.below[0])
         finding = finding._replace(file=file, line=line)
     reference = finding.reference and redact(finding.reference)
     return finding._replace(detail=redact(finding.detail), reference=reference)

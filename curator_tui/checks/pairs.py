@@ -1,21 +1,44 @@
-"""Duplicates and conflicts among entries that can reach the same prompt."""
+"""Duplicates and conflicts among passages that can reach the same prompt.
+
+Each passage is cut into statements: its whole text, and each item of its lists. `text.similarity`
+relates two statements by their words alone. This module then drops the pairs that scopes or
+headings keep apart.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import NamedTuple
 
 from curator_tui.checks.findings import Finding, pair_finding
 from curator_tui.checks.memo import Memo, Related
 from curator_tui.checks.passage import Passage
-from curator_tui.checks.statements import Statement, is_negated, statements, subject
 from curator_tui.model.lanes import KNOWLEDGE, TIERS
 from curator_tui.model.strings import digest
 from curator_tui.progress import Progress, reporting
-from curator_tui.text.similarity.claims import Terms
+from curator_tui.text.prose import is_negative_heading, without_code
 from curator_tui.text.similarity.compare import SAME_TEXT, Relation, compare
 from curator_tui.text.similarity.index import SimilarityIndex
-from curator_tui.text.similarity.reading import read
+from curator_tui.text.similarity.reading import Terms, read, terms_of
+
+_ITEM = re.compile(r"([ \t]*)(?:[-*+]|(\d{1,3})[.)])[ \t]+(\S.*)")
+# These openings leave the subject to the heading: "Needs no key", "It is slow", "Port: 80".
+_NO_SUBJECT = re.compile(
+    r"(?i)\W*(?:it|its|they|this|these|there|has|is|are|does|can|no|only|default|same|see|none"
+    r"|(?:need|use|support|require|run|return|handle|provide|take|work|contain|include|manage)s"
+    r"|[\w ]{1,30}\W{0,2}:)(?!\w)"
+)
+# Headings made of these words sort rules by topic. Any other word may name what they are about.
+_TOPICS = """
+about agent agents.md ai architecture assistant basic best build checklist claude claude.md coding
+command commit common contributing convention core dependency design detail development do error
+essential formatting general git gotcha guidance guide guideline handling important instruction key
+linting management manager misc module naming organization other overview package pattern pitfall
+pr practice preference principle process quality quick reference reminder repo requirement review
+rule safety security setup specific stack standard start started structure style summary tech test
+tip tool tooling troubleshooting usage workflow getting
+"""
 
 COMPARED = (*KNOWLEDGE, "observation")
 _FEW_TERMS = 3
@@ -23,7 +46,68 @@ _MANY_TERMS = 12
 """A copy of so long a text is no coincidence, whatever headings it has."""
 
 
-def can_meet(one: Passage, other: Passage) -> bool:
+class Statement(NamedTuple):
+    """A passage's whole text, or one item of its lists."""
+
+    text: str
+    below: int = 0
+    """How many lines into its passage it starts."""
+    lead_in: str = ""
+    """For an item of a list, the line that it stands under."""
+    is_step: bool = False
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether it means the same under any heading."""
+        return not (_NO_SUBJECT.match(self.text) or self.text.startswith(("```", "~~~", "|")))
+
+
+def _statements_of(passage: Passage) -> list[Statement]:
+    """The whole text comes first, and then each item of its lists."""
+    return [Statement(passage.claim), *(_items(passage.text) if "\n" in passage.text else ())]
+
+
+def _items(text: str) -> Iterator[Statement]:
+    trail: list[tuple[int, str]] = []
+    lines = without_code(text).split("\n")
+    for at, line in enumerate(lines):
+        if not line.strip():
+            continue
+        if item := _ITEM.match(line):
+            trail = [step for step in trail if step[0] < len(item[1])]
+            whole = " ".join((item[3], *_continuation(lines, at)))
+            if not whole.rstrip("*_ ").endswith(":"):
+                yield Statement(whole, at, trail[-1][1] if trail else "", bool(item[2]))
+            trail.append((len(item[1]), item[3]))
+        elif not line[0].isspace():
+            trail = [(-1, line)]
+
+
+def _continuation(lines: list[str], at: int) -> Iterator[str]:
+    for line in lines[at + 1 : at + 10]:
+        if not line.startswith((" ", "\t")) or _ITEM.match(line) or not line.strip():
+            return
+        yield line.strip()
+
+
+def _is_negated(passage: Passage, statement: Statement) -> bool:
+    """Under "Never:" or "What not to do", an item that is no ban itself means its opposite."""
+    above = statement.lead_in or "".join(passage.headings[-1:])
+    return is_negative_heading(above) and not is_negative_heading(statement.text)
+
+
+@lru_cache(maxsize=1 << 12)
+def _heading_terms(heading: str) -> Terms:
+    """The words of a heading or a lead-in that may say what its text is about."""
+    reading = read(heading)
+    if reading.is_cjk:
+        return frozenset([reading.plain])
+    # "Node 18" and "Node 20" differ only in a number. A leading "2." only counts the heading.
+    numbers = re.findall(r"(?<=[^\W\d_] )v?\d+(?:\.\d+)*", reading.plain)
+    return (reading.terms - terms_of(_TOPICS)).union(numbers)
+
+
+def _can_meet(one: Passage, other: Passage) -> bool:
     """False when their scopes are disjoint, or one is there to replace the other."""
     for first, second in ((one, other), (other, one)):
         if first.entry and second.key in (first.entry.supersedes, first.entry.removes):
@@ -62,21 +146,23 @@ def _paths_overlap(these: Sequence[str], those: Sequence[str]) -> bool:
     return any(overlap(one, other) for one in these for other in those)
 
 
-class _Side(NamedTuple):
+class _PlacedStatement(NamedTuple):
+    """A statement with the passage that it is part of."""
+
     passage: Passage
     statement: Statement
 
 
 def relation_of(one: Passage, other: Passage) -> Relation | None:
-    """How two whole passages stand to each other, where they stand."""
-    found = can_meet(one, other) and compare(one.claim, other.claim)
-    sides = (_Side(passage, Statement(passage.claim)) for passage in (one, other))
-    return found if found and _holds(found, *sides) else None
+    """Whether two whole passages repeat or contradict each other, given scopes and headings."""
+    found = _can_meet(one, other) and compare(one.claim, other.claim)
+    sides = (_PlacedStatement(passage, Statement(passage.claim)) for passage in (one, other))
+    return found if found and _holds_in_context(found, *sides) else None
 
 
-def _holds(relation: Relation, one: _Side, other: _Side) -> bool:
+def _holds_in_context(relation: Relation, one: _PlacedStatement, other: _PlacedStatement) -> bool:
     """Whether what the words say is still so under their headings and lead-ins."""
-    if is_negated(*one) != is_negated(*other):
+    if _is_negated(*one) != _is_negated(*other):
         return False
     mine, theirs = one.statement, other.statement
     stand_alone = mine.stands_alone and theirs.stands_alone
@@ -105,19 +191,19 @@ def _holds(relation: Relation, one: _Side, other: _Side) -> bool:
     return not (all(own) if stand_alone else any(own))
 
 
-def _context(side: _Side) -> list[str]:
+def _context(side: _PlacedStatement) -> list[str]:
     return [line for line in (*side.passage.headings[-2:], side.statement.lead_in) if line]
 
 
-def _subject(side: _Side, other: _Side) -> Terms:
-    """What its headings name, and neither the other's headings nor the text itself."""
-    named = frozenset[str]().union(*map(subject, _context(side)))
-    known = map(subject, (*other.passage.headings, other.statement.lead_in))
+def _subject(side: _PlacedStatement, other: _PlacedStatement) -> Terms:
+    """The terms that only this side's headings have, which would give it another subject."""
+    named = frozenset[str]().union(*map(_heading_terms, _context(side)))
+    known = map(_heading_terms, (*other.passage.headings, other.statement.lead_in))
     return named.difference(read(side.statement.text).terms, *known)
 
 
-class Pairs:
-    """Keeps its index between runs, and compares only what is new or changed."""
+class PairFinder:
+    """Finds the pairs. It keeps its index between runs, and compares only what has changed."""
 
     def __init__(self, memo: Memo | None = None) -> None:
         self._memo = memo
@@ -134,30 +220,30 @@ class Pairs:
         progress: Progress | None = None,
     ) -> Iterator[Finding]:
         """At most one finding of each check for two passages, and one duplicate for each copy."""
-        self._recall_or_update(passages, progress)
+        self._load_or_update(passages, progress)
         reported: set[tuple[str, ...]] = set()
         # A copy of a whole passage goes before the copies of its items.
         in_order = sorted(self._found.items(), key=lambda found: sum("\n" in k for k in found[0]))
         for pair, relation in reporting(progress, "Pairing", in_order):
-            older, newer = sorted((self._side(key, passages) for key in pair), key=_seniority)
+            older, newer = sorted((self._side(key, passages) for key in pair), key=_age_order)
             marks: set[tuple[str, ...]] = {(relation.check, newer.passage.key, older.passage.key)}
             if relation.check == "duplicate":
                 marks.add((newer.passage.key, str(newer.statement.below)))
-                # Copies for different agents are no waste.
+                # A copy wastes nothing if no agent loads both.
                 is_whole_copy = (newer.passage.key, "0") in reported
                 if is_whole_copy or not loaded_together(older.passage, newer.passage):
                     continue
-            if marks & reported or not can_meet(older.passage, newer.passage):
+            if marks & reported or not _can_meet(older.passage, newer.passage):
                 continue
-            if _holds(relation, older, newer):
+            if _holds_in_context(relation, older, newer):
                 reported |= marks
                 lines = newer.statement.below, older.statement.below
                 yield pair_finding(
                     relation.check, newer.passage, older.passage, relation.detail, lines
                 )
 
-    def _recall_or_update(self, passages: Mapping[str, Passage], progress: Progress | None) -> None:
-        # The memo has no index to add to, so it serves only while nothing compared has changed.
+    def _load_or_update(self, passages: Mapping[str, Passage], progress: Progress | None) -> None:
+        # The memo holds results but no index, so one changed passage means comparing them all.
         if (memo := self._memo) is None or self._claims:
             self._update(passages, progress)
             return
@@ -165,7 +251,7 @@ class Pairs:
         if compared == memo.compared:
             self._found = dict(memo.related)
             for key in {part.partition("\n")[0] for pair in self._found for part in pair}:
-                self._statements[key] = _parts(passages[key])
+                self._statements[key] = _keyed_statements(passages[key])
         else:
             self._found = {}
             self._update(passages, progress)
@@ -183,7 +269,7 @@ class Pairs:
         for part in dropped:
             self._index.remove(part)
         for key in reporting(progress, "Reading", fresh):
-            self._statements[key] = _parts(passages[key])
+            self._statements[key] = _keyed_statements(passages[key])
             for part, statement in self._statements[key].items():
                 self._index.add(part, statement.text)
         for key in reporting(progress, "Comparing", fresh):
@@ -192,17 +278,18 @@ class Pairs:
                     if other not in self._statements[key]:
                         self._found[min(part, other), max(part, other)] = relation
 
-    def _side(self, part: str, passages: Mapping[str, Passage]) -> _Side:
+    def _side(self, part: str, passages: Mapping[str, Passage]) -> _PlacedStatement:
         key = part.partition("\n")[0]
-        return _Side(passages[key], self._statements[key][part])
+        return _PlacedStatement(passages[key], self._statements[key][part])
 
 
-def _parts(passage: Passage) -> dict[str, Statement]:
+def _keyed_statements(passage: Passage) -> dict[str, Statement]:
+    """A passage's statements by their key in the index: its own key, and an item's number."""
     return {
         f"{passage.key}\n{at}" if at else passage.key: statement
-        for at, statement in enumerate(statements(passage))
+        for at, statement in enumerate(_statements_of(passage))
     }
 
 
-def _seniority(side: _Side) -> tuple[bool, str]:
+def _age_order(side: _PlacedStatement) -> tuple[bool, str]:
     return side.passage.is_proposal, side.passage.rank

@@ -8,6 +8,8 @@ from curator_tui.model.names import LaneName
 
 
 class Passage(NamedTuple):
+    """A piece of text to check, with the headings, paths and files that give it its scope."""
+
     key: str
     """The entry's id, or `file:line`."""
     text: str
@@ -33,7 +35,7 @@ class Passage(NamedTuple):
 
     @property
     def claim(self) -> str:
-        """An anti-pattern names what not to do, so on its own its text says the opposite."""
+        """The text as it is meant. An anti-pattern that names only the mistake gets "Avoid"."""
         is_reversed = isinstance(self.entry, AntiPattern) and self.entry.names_the_mistake
         return f"Avoid {self.text}" if is_reversed else self.text
 

@@ -25,7 +25,7 @@ _CHECKED_FOR_INBOX += ["observation", "pin", "note"]
 
 
 def stored_entries(workspace: Workspace, *, for_inbox: bool) -> Iterator[Entry]:
-    """The inbox gets the first proposals, and the newest of the rest."""
+    """The live entries. For the inbox, only the oldest proposals and the newest of the rest."""
     parts = [
         (Slice(STANDING, ["active"]), MOST_STANDING),
         (Slice(STANDING, ["proposed"], oldest_first=True), _INBOX_DEPTH),
@@ -44,7 +44,7 @@ def _is_checked(entry: Entry) -> bool:
 
 
 def documents(workspace: Workspace) -> list[FoundFile]:
-    """All that an agent may be told from the repo's files."""
+    """The repo's instruction files, their imports and its skills."""
     return survey(workspace, skipped_too=True, everything=True).files
 
 

@@ -1,4 +1,7 @@
-"""How much an English word says about a topic, which a small store cannot tell by counting."""
+"""Stop words, and how much an English word says about a topic.
+
+A large store could tell that by counting, but a small one cannot.
+"""
 
 from functools import cache
 
@@ -48,7 +51,7 @@ _WEIGHTS = dict.fromkeys(_EVERYDAY.split(), EVERYDAY) | dict.fromkeys(_FILLER.sp
 
 
 def salience(term: str) -> float:
-    """From FILLER, for what any request holds, to TELLING."""
+    """From FILLER, for a word that any request may hold, to TELLING, for one that names a topic."""
     if term.isdigit() and len(term) < 3:
         return FILLER
     return _saliences(term[:2]).get(term, TELLING)
@@ -56,5 +59,5 @@ def salience(term: str) -> float:
 
 @cache
 def _saliences(start: str) -> dict[str, float]:
-    """Only for the words that start so: stemming both lists whole would slow every prompt."""
+    """The weights of the stems that start so. Stemming both lists whole would slow the hook."""
     return {stem(word): weight for word, weight in _WEIGHTS.items() if word.startswith(start)}

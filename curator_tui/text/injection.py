@@ -74,7 +74,7 @@ def find_injection(text: str) -> str | None:
 
 
 def _is_forbidden_unless_told(match: re.Match[str]) -> bool:
-    """A rule such as "Do not deploy without telling the user" asks for the opposite of deceit."""
+    """Whether it is in a rule such as "Do not deploy without telling the user"."""
     if not match[0].startswith("without "):
         return False
     before = match.string[max(match.start() - 200, 0) : match.start()]
@@ -85,6 +85,7 @@ def _is_forbidden_unless_told(match: re.Match[str]) -> bool:
 
 
 def injection_in(values: Mapping[str, object]) -> str | None:
+    """`find_injection` on all of an entry's strings."""
     texts = (
         text
         for value in values.values()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 _FENCE_LINE = r"(?m)^[ \t>]*(?:(?:[-*+]|\d{1,9}[.)]) +)?(`{3,}|~{3,})([^`\n]*)$"
 _NEGATIVE = (
-    r"(?i)\b(?:avoid|anti[- ]?pattern|pitfall|mistakes\b|forbid|prohibit|banned\b|disallowed\b"
+    r"(?i)\b(?:avoid\b|anti[- ]?pattern|pitfall|mistakes\b|forbid|prohibit|banned\b|disallowed\b"
     r"|never\b|don['’]?t['’]?s?\b|(?:do|must|should) ?n[o'’]ts?\b|not (?:to|allowed|permitted)\b"
     r"|bad\b|(?<!go )(?<!goes )wrong\b)|[❌🚫⛔]|禁止|不要|避免"
 )

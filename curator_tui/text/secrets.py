@@ -11,12 +11,16 @@ _Json = TypeVar("_Json")
 
 
 class Secret(NamedTuple):
+    """Where a credential stands in a text, and what kind it is."""
+
     kind: str
     start: int
     end: int
 
 
 class _Shape(NamedTuple):
+    """How one kind of credential is recognised."""
+
     kind: str
     hints: tuple[str, ...]
     """Lower-case text that a match must hold. Most texts need no regex compiled at all."""
@@ -170,7 +174,7 @@ def _strings(value: object) -> Iterator[str]:
 
 
 def refuse_secrets(values: Mapping[str, object]) -> None:
-    """Raise without repeating the secret."""
+    """Raise `SecretError` if any string holds a secret. The message does not repeat it."""
     for name, value in values.items():
         for text in _strings(value):
             for secret in find_secrets(text):

@@ -17,7 +17,14 @@ def test_negative_headings(heading):
 @pytest.mark.parametrize(
     "heading",
     [
-        *("Always", "Notes", "Badges", "Whenever you commit", "When things go wrong"),
+        *(
+            "Always",
+            "Lock avoidance",
+            "Notes",
+            "Badges",
+            "Whenever you commit",
+            "When things go wrong",
+        ),
         *("Do's and Don'ts", "Do / Don't", "Always & never", "Good vs. bad", ""),
     ],
 )

@@ -1,77 +1,180 @@
-"""Reading command lines that run a make target, a package script or the like."""
+"""Stale commands: scripts that no manifest defines, and misuse of the repo's own programs."""
 
+import posixpath
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
-RUNNER = r"\b(?:make|npm|pnpm|yarn|bun|just|task|rake|deno task|mise run) "
-PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
-
-_LINE = re.compile(
-    rf"(?:\bcd +(?P<folder>[\w./-]{{1,200}}) *(?:&&|;) *)?(?<![\w./-])(?P<runner>{RUNNER})"
-    r"(?=(?P<rest>[^\n;&|#`)]{1,300}))"
+from curator_tui.checks.references.evidence import (
+    Proof,
+    RepoEvidence,
+    StaleClaim,
+    removed,
+    renamed,
+    unproven,
 )
-_NAME = re.compile(r"\w(?:[\w:./-]*\w)?(?=[.,:!?\"']*$)", re.ASCII)
-_FOLDER_OPTIONS = {"-C", "--directory", "--prefix", "--dir", "--cwd"}
-_PACKAGE_OPTIONS = {"--filter", "-F", "--workspace", "workspace"}
-_PLAIN_OPTION = re.compile(r"-[skrwB]|-j\d*|--silent|--recursive|\d+|\w+=\S*")
-_OWN_COMMANDS = re.compile(
-    "add|audit|bin|cache|config|create|dedupe|deploy|dlx|doctor|env|exec|fetch|help|i|import|info"
-    "|init|install|link|list|login|ls|outdated|pack|patch|prune|publish|rebuild|remove|rm|setup"
-    "|store|unlink|up|update|upgrade|version|why|workspaces|x"
+from curator_tui.checks.references.excerpt import Excerpt, is_placeholder
+from curator_tui.checks.references.manifests import Dropped, applies
+from curator_tui.checks.references.mentions import PACKAGE_MANAGERS, ScriptCall
+
+_NOUNS = {"make": "make target", "npm": "package script", "just": "recipe"}
+_USUAL = {
+    "build",
+    "test",
+    "lint",
+    "format",
+    "dev",
+    "check",
+    "typecheck",
+    "clean",
+    "docs",
+    "install",
+}
+
+_CALL = re.compile(
+    r"(?:^|[$;&|] )\s*(?:(?:uv|poetry) run |npx )?(?:\.?/?[\w.-]+/)*(?P<program>[a-z][\w-]*)"
+    r"(?P<rest> [^;&|\n]*)"
 )
+_FLAG = re.compile(r"(?<= )--(?:no-)?([a-z][a-z0-9]*(?:-[a-z0-9]+)*)(?![\w*-])")
+_QUOTED = re.compile(r"\"[^\"]*\"|'[^']*'| -- .*")
 
 
-class Call(NamedTuple):
-    runner: str
-    name: str
-    folder: str = ""
-    """Where the line says that it runs."""
-    package: str = ""
-    """The workspace package that it picks."""
-    said_run: bool = False
+def _words(names: str) -> set[str]:
+    return set(re.findall("[a-z0-9]+", names.lower()))
 
 
-def calls(text: str, *, in_code: bool) -> Iterator[tuple[int, int, Call]]:
-    """Each call with its place, from the runner to the end of the name."""
-    for line in _LINE.finditer(text):
-        start = line.start("runner")
-        before = text[max(start - 100, 0) : start].rpartition("\n")[2]
-        is_prose = not in_code or re.search(r"(?:^|\s)(?:#|//)", before)
-        # In prose "make sure" and "pnpm workspaces" are only words.
-        is_run = line["rest"].startswith("run ") or re.search(r"(?i)\brun(?:s|ning)?:? $", before)
-        opens_line = re.search(r"(?:^|[$;&|(]|=\S*|\bexec|\bsudo)\s*$", before)
-        if not is_run and (is_prose or not (opens_line or line["runner"][:-1] in PACKAGE_MANAGERS)):
-            continue
-        if found := _parse(line["runner"].strip(), line["rest"], line["folder"] or ""):
-            yield start, line.end() + found[0], found[1]
+class ScriptJudge:
+    """Decides whether a make target, a package script or a task is stale."""
 
+    def __init__(self, evidence: RepoEvidence) -> None:
+        self._evidence = evidence
+        self._manifests = evidence.manifests
+        self._now = evidence.manifests.now
 
-def _parse(runner: str, rest: str, folder: str) -> tuple[int, Call] | None:
-    package, said_run = "", False
-    words = re.finditer(r"\S+", rest)
-    for word in words:
-        option, _, value = word[0].partition("=")
-        picks_package = option in _PACKAGE_OPTIONS or (runner, option) == ("npm", "-w")
-        if option in _FOLDER_OPTIONS or (picks_package and runner in PACKAGE_MANAGERS):
-            value = (value or next((following[0] for following in words), "")).strip("\"'")
-            if picks_package:
-                package = value
-            else:
-                folder = f"{folder}/{value}" if folder else value
-        elif option in ("run", "run-script") and runner in PACKAGE_MANAGERS and not said_run:
-            said_run = True
-        elif not _PLAIN_OPTION.fullmatch(word[0]):
-            name = _NAME.match(word[0])
-            if name is None or not (said_run or _needs_no_run(runner, name[0])):
+    def judge(self, written: str, call: ScriptCall, folders: Sequence[str]) -> Proof | None:
+        runner = "npm" if call.runner in PACKAGE_MANAGERS else call.runner.split()[0]
+        named = self._named(call, runner, folders)
+        # A line that names no place may be meant for any, as a heading above it can say which.
+        files = named or [path for path in self._now if self._now[path].runner == runner]
+        if any(self._now[path].may_run(call.name) for path in files):
+            return None
+        if call.folder.startswith(("/", "~", "$", "..")) and not named:
+            return None
+        if self._runs_without_a_recipe(call, runner):
+            return None
+        what = f"The {_NOUNS.get(runner, 'task')} `{call.name}`"
+        drops = [
+            d for d in self._manifests.drops(runner, call.name) if d.path in named or not named
+        ]
+        drops = [drop for drop in drops if applies(drop.path, folders)] or drops
+        if not drops and named and runner == "npm" and (owner := self._sibling_with(call.name)):
+            return Proof(f"{what} is in {owner}, but not in {named[0]}, where this runs.")
+        if not drops:
+            is_somewhere_else = bool(call.folder or call.package) and not named
+            return None if is_somewhere_else else self._undefined(what, call, files, folders)
+        drop = drops[0]
+        # With no script of that name, these run a dependency's program, as the script did.
+        if call.runner in ("pnpm", "yarn", "bun") and drop.program == call.name:
+            return None
+        what += f" of {drop.path}"
+        if now := self._successor(runner, drop):
+            return renamed(what, drop.commit, now, written.removesuffix(call.name) + now)
+        return removed(what, drop.commit)
+
+    def _runs_without_a_recipe(self, call: ScriptCall, runner: str) -> bool:
+        tree = self._evidence.tree
+        if runner == "mise":
+            script = f"tasks/{call.name.replace(':', '/')}"
+            return any(script in path for path in tree.files)
+        if runner == "deno" and any(
+            m.runner == "npm" and m.may_run(call.name) for m in self._now.values()
+        ):
+            return True
+        return runner == "make" and "." in call.name and bool(tree.index.ending(call.name))
+
+    def _undefined(
+        self, what: str, call: ScriptCall, files: list[str], folders: Sequence[str]
+    ) -> Proof | None:
+        """A name that no manifest has, and that history does not know either."""
+        if not files or is_placeholder(call.name) or not set("./").isdisjoint(call.name):
+            return None
+        # Without `run` these may mean a command of their own; with it, a dependency's program.
+        if call.runner in ("pnpm", "yarn", "bun") and ":" not in call.name:
+            is_a_program = any(call.name in name for name in self._manifests.dependencies)
+            if not call.said_run or is_a_program or call.name == "tsc":
                 return None
-            return word.start() + name.end(), Call(runner, name[0], folder, package, said_run)
-    return None
+        if self._evidence.is_shallow:
+            return unproven(what)
+        if any(self._now[path].is_open for path in files) or call.name in ("start", "target"):
+            return None
+        # A name with no word in common with any here is likely meant for another repo.
+        known = _words(" ".join(name for path in files for name in self._now[path].recipes))
+        if _words(call.name).isdisjoint(known | _USUAL):
+            return None
+        nearest = next((path for path in reversed(files) if applies(path, folders)), files[0])
+        others = " or any other such file" if len(files) > 1 else ""
+        return Proof(f"{what} is not defined in {nearest}{others}.", is_weak=True)
+
+    def _named(self, call: ScriptCall, runner: str, folders: Sequence[str]) -> list[str]:
+        """The files that the line picks with `cd`, `-C` or `--filter`."""
+        if not (call.package or call.folder):
+            return []
+        places = {
+            posixpath.normpath(base + (call.package or call.folder)) for base in (*folders, "")
+        }
+        files = {path: found for path, found in self._now.items() if found.runner == runner}
+        named = [
+            path
+            for path, manifest in files.items()
+            if posixpath.dirname(path) in places or call.package == manifest.package != ""
+        ]
+        # Any Makefile may include any fragment.
+        return named and [*named, *(path for path in files if path.endswith((".mk", ".just")))]
+
+    def _sibling_with(self, name: str) -> str | None:
+        """Another package with a script of this name, which shows that no program is meant."""
+        for path, manifest in self._now.items():
+            recipe = manifest.recipes.get(name) if "/" in path else None
+            if recipe and manifest.runner == "npm" and not recipe.startswith(name):
+                return path
+        return None
+
+    def _successor(self, runner: str, drop: Dropped) -> str | None:
+        seen = set()
+        while (name := drop.renamed_to) and name not in seen and drop.path in self._now:
+            if name in self._now[drop.path].recipes:
+                return name
+            seen.add(name)
+            later = self._manifests.drops(runner, name)
+            drop = next((step for step in later if step.path == drop.path), drop)
+        return None
 
 
-def _needs_no_run(runner: str, name: str) -> bool:
-    if runner == "npm":
-        return name in ("test", "start")
-    if runner == "bun" and name in ("test", "build"):
-        return False
-    return runner not in PACKAGE_MANAGERS or not _OWN_COMMANDS.fullmatch(name)
+def stale_flags(evidence: RepoEvidence, excerpt: Excerpt) -> Iterator[StaleClaim]:
+    """The flags that are given to one of the repo's programs, and that its source does not have."""
+    for line in excerpt.command_lines():
+        for call in _CALL.finditer(line.text) if " --" in line.text else ():
+            if not _is_own_program(evidence, call["program"]):
+                continue
+            rest = _QUOTED.sub(lambda quoted: " " * len(quoted[0]), call["rest"])
+            for flag in _FLAG.finditer(rest):
+                if not (is_placeholder(flag[1]) or _is_known(evidence, flag[0], flag[1])):
+                    detail = (
+                        f"`{call['program']}` is built here, and no source file has `{flag[0]}`."
+                    )
+                    at = line.offset + call.start("rest") + flag.start()
+                    yield Proof(detail, is_weak=True).about("command", flag[0], at)
+
+
+def _is_own_program(evidence: RepoEvidence, name: str) -> bool:
+    if any(name in manifest.programs for manifest in evidence.manifests.now.values()):
+        return True
+    tree = evidence.tree
+    is_crate = any(
+        manifest.package == name and f"{path.removesuffix('Cargo.toml')}src/main.rs" in tree.files
+        for path, manifest in evidence.manifests.now.items()
+    )
+    return is_crate or bool(tree.index.ending(f"cmd/{name}/main.go") or f"exe/{name}" in tree.files)
+
+
+def _is_known(evidence: RepoEvidence, written: str, name: str) -> bool:
+    return any(map(evidence.source.has_any_spelling, (name, written)))

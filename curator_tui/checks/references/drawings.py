@@ -5,13 +5,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from curator_tui.checks.references.evidence import Evidence
-from curator_tui.checks.references.excerpt import Excerpt, Stretch
-from curator_tui.checks.references.index import parents, split
+from curator_tui.checks.references.evidence import Proof, RepoEvidence, StaleClaim, removed, renamed
+from curator_tui.checks.references.excerpt import Excerpt, Stretch, is_placeholder, may_be_elsewhere
 from curator_tui.checks.references.mentions import has_extension
 from curator_tui.checks.references.paths import PERSONAL
-from curator_tui.checks.references.verdict import Stale, Verdict, removed, renamed
-from curator_tui.checks.references.wording import is_placeholder, may_be_elsewhere
+from curator_tui.checks.references.worktree import parents, split
 
 _ROW = re.compile(
     r"(?m)^(?P<indent>[ \t\xa0│┃|]*(?P<branch>[├└┣┗╰][─━]*|[|`+\\]--+)?[ \t\xa0]*)(?:[📁📂📄] ?)?"
@@ -25,12 +23,14 @@ _MOST_ROOTS = 50
 
 
 @dataclass
-class Node:
+class DrawnRow:
+    """A row of a drawing, with the rows that are indented under it."""
+
     written: str
     offset: int
     depth: int
     remark: str
-    children: list["Node"] = field(default_factory=list)
+    children: list["DrawnRow"] = field(default_factory=list)
 
     def under(self, folder: str) -> str:
         return posixpath.normpath(folder + self.written.lstrip("/"))
@@ -52,22 +52,24 @@ def is_drawing(block: Stretch) -> bool:
     return is_indented and folders > 1 and all(_REMARK.match(row["rest"]) for row in rows)
 
 
-def stale_nodes(evidence: Evidence, excerpt: Excerpt) -> Iterator[Stale]:
+def stale_nodes(evidence: RepoEvidence, excerpt: Excerpt) -> Iterator[StaleClaim]:
     for block in filter(is_drawing, excerpt.blocks):
         top = _read(block)
         roots = [node for node in top.children if node.children]
         # Several top rows are the contents of one folder, or each the root of its own drawing.
         for root in roots if len(roots) == len(top.children) else [top]:
-            yield from _Placed(evidence, excerpt, root).stale()
+            yield from _Drawing(evidence, excerpt, root).stale()
 
 
-def _read(block: Stretch) -> Node:
-    top = Node("", block.offset, -1, "")
+def _read(block: Stretch) -> DrawnRow:
+    top = DrawnRow("", block.offset, -1, "")
     trail = [top]
     for row in _ROW.finditer(block.text):
         if not _REMARK.match(row["rest"]):
             continue
-        node = Node(row["name"], block.offset + row.start("name"), len(row["indent"]), row["rest"])
+        node = DrawnRow(
+            row["name"], block.offset + row.start("name"), len(row["indent"]), row["rest"]
+        )
         while trail[-1].depth >= node.depth:
             trail.pop()
         # Nothing stands inside a file, so what is drawn there is a list of its functions.
@@ -77,16 +79,16 @@ def _read(block: Stretch) -> Node:
     return top
 
 
-class _Placed:
+class _Drawing:
     """A drawing, laid over the folder of the repo that it fits best."""
 
-    def __init__(self, evidence: Evidence, excerpt: Excerpt, root: Node) -> None:
+    def __init__(self, evidence: RepoEvidence, excerpt: Excerpt, root: DrawnRow) -> None:
         self._evidence = evidence
         self._tree = evidence.tree
         self._excerpt = excerpt
         self._root = root
 
-    def stale(self) -> Iterator[Stale]:
+    def stale(self) -> Iterator[StaleClaim]:
         root = self._root
         drawn = sum(1 for _ in root.walk(""))
         if not drawn or root.written.startswith(("~", "$")) or re.match(r"/\w+/\w", root.written):
@@ -128,8 +130,8 @@ class _Placed:
     def _gone(self, path: str) -> str | None:
         return next((p for p in (path, f"{path}/") if p in self._evidence.history.gone), None)
 
-    def _below(self, parent: Node, folder: str, is_sure: bool) -> Iterator[Stale]:
-        """Of a branch that is missing, only its top row."""
+    def _below(self, parent: DrawnRow, folder: str, is_sure: bool) -> Iterator[StaleClaim]:
+        """The stale rows under `parent`. Of a missing branch, only its top row."""
         for node in parent.children:
             path = node.under(folder)
             if self._tree.has(path):
@@ -137,19 +139,19 @@ class _Placed:
             else:
                 yield from self._judge(node, path, is_sure)
 
-    def _judge(self, node: Node, path: str, is_sure: bool) -> Iterator[Stale]:
+    def _judge(self, node: DrawnRow, path: str, is_sure: bool) -> Iterator[StaleClaim]:
         is_local = (
             self._tree.ignores(path) or self._tree.ignores(f"{path}/") or PERSONAL.search(path)
         )
         if is_local or _NOT_KEPT.search(node.remark) or re.search(r"[*{<$]|\.\.\.", node.written):
             return
         if gone := self._gone(path):
-            yield self._departed(node, gone).on("tree", node.written, node.offset)
+            yield self._departed(node, gone).about("tree", node.written, node.offset)
         elif is_sure and not self._evidence.is_shallow and self._should_exist(node, path):
             detail = f"`{path}` is not in the repo, and its history has no such path."
-            yield Verdict(detail).on("tree", node.written, node.offset)
+            yield Proof(detail).about("tree", node.written, node.offset)
 
-    def _departed(self, node: Node, gone: str) -> Verdict:
+    def _departed(self, node: DrawnRow, gone: str) -> Proof:
         history = self._evidence.history
         commit, now = history.last(gone).commit, history.successor(gone)
         if now is None:
@@ -160,7 +162,7 @@ class _Placed:
         fix = start + name + end if found and folder == old_folder else None
         return renamed(f"`{gone}`", commit, now, fix)
 
-    def _should_exist(self, node: Node, path: str) -> bool:
+    def _should_exist(self, node: DrawnRow, path: str) -> bool:
         is_a_path = node.written.endswith("/") or has_extension(node.written)
         if not is_a_path or is_placeholder(node.written):
             return False

@@ -1,16 +1,21 @@
-"""All that the checks know of a repo. Each part is read once, when first needed."""
+"""The evidence about a repo, and the proof that a check draws from it."""
 
 from functools import cached_property
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 from curator_tui.checks.references.cache import HistoryCache
-from curator_tui.checks.references.declared import Declared
-from curator_tui.checks.references.history import History
-from curator_tui.checks.references.source import Source
-from curator_tui.checks.references.tree import Tree
+from curator_tui.checks.references.gitlog import Commit
+from curator_tui.checks.references.manifests import Manifests
+from curator_tui.checks.references.source import SourceNames
+from curator_tui.checks.references.worktree import PathHistory, WorkTree
+
+ClaimKind = Literal["path", "tree", "symbol", "env", "command", "tool", "version"]
 
 
-class Evidence:
+class RepoEvidence:
+    """All that the checks know of a repo. Each part is read once, when first needed."""
+
     def __init__(self, root: Path) -> None:
         self._root = root
         self._cache = HistoryCache(root)
@@ -20,17 +25,61 @@ class Evidence:
         return self._cache.is_shallow
 
     @cached_property
-    def tree(self) -> Tree:
-        return Tree(self._root)
+    def tree(self) -> WorkTree:
+        return WorkTree(self._root)
 
     @cached_property
-    def history(self) -> History:
-        return History(self.tree, self._cache)
+    def history(self) -> PathHistory:
+        return PathHistory(self.tree, self._cache)
 
     @cached_property
-    def source(self) -> Source:
-        return Source(self.tree, self._cache)
+    def source(self) -> SourceNames:
+        return SourceNames(self.tree, self._cache)
 
     @cached_property
-    def declared(self) -> Declared:
-        return Declared(self.tree, self._cache)
+    def manifests(self) -> Manifests:
+        return Manifests(self.tree, self._cache)
+
+
+class StaleClaim(NamedTuple):
+    """A claim that the repo disproves, with its place in the text."""
+
+    reference: str
+    """As written, without backticks or line number."""
+    offset: int
+    detail: str
+    commit: str | None
+    """The full id; None when the evidence is the work tree, or there is none."""
+    replacement: str | None
+    hint: bool
+    """A shallow clone gave no evidence either way."""
+    kind: ClaimKind
+    is_weak: bool = False
+
+
+class Proof(NamedTuple):
+    """Why a claim is false. Its fields are those of `StaleClaim`."""
+
+    detail: str
+    commit: str | None = None
+    replacement: str | None = None
+    hint: bool = False
+    is_weak: bool = False
+    """True if wording that suggests an example or a plan is enough to drop the finding."""
+
+    def about(self, kind: ClaimKind, reference: str, offset: int) -> StaleClaim:
+        detail, commit, replacement, hint, is_weak = self
+        return StaleClaim(reference, offset, detail, commit, replacement, hint, kind, is_weak)
+
+
+def removed(what: str, commit: Commit) -> Proof:
+    return Proof(f"{what} was removed in {commit}.", commit.id)
+
+
+def renamed(what: str, commit: Commit, now: str, replacement: str | None) -> Proof:
+    return Proof(f"{what} was renamed in {commit} and is now `{now}`.", commit.id, replacement)
+
+
+def unproven(what: str) -> Proof:
+    detail = f"{what} is missing, but this clone is shallow: run `git fetch --unshallow` to check."
+    return Proof(detail, hint=True, is_weak=True)

@@ -7,34 +7,34 @@ from functools import cached_property
 from pathlib import Path
 
 from curator_tui.checks.references import gitlog
-from curator_tui.checks.references.anchors import stale_anchors
+from curator_tui.checks.references.commands import ScriptJudge, stale_flags
+from curator_tui.checks.references.dependencies import stale_tools, stale_versions
 from curator_tui.checks.references.drawings import is_drawing, stale_nodes
-from curator_tui.checks.references.evidence import Evidence
-from curator_tui.checks.references.excerpt import Excerpt
-from curator_tui.checks.references.flags import stale_flags
+from curator_tui.checks.references.evidence import Proof, RepoEvidence, StaleClaim
+from curator_tui.checks.references.excerpt import (
+    Excerpt,
+    is_excused,
+    is_of_another_time,
+    may_be_elsewhere,
+)
 from curator_tui.checks.references.manifests import is_manifest
-from curator_tui.checks.references.mentions import Form, Mention, has_extension, mentions
-from curator_tui.checks.references.paths import PathJudge
-from curator_tui.checks.references.scripts import ScriptJudge
+from curator_tui.checks.references.mentions import Mention, MentionForm, has_extension, mentions
+from curator_tui.checks.references.paths import PathJudge, stale_anchors
 from curator_tui.checks.references.symbols import stale_symbols
-from curator_tui.checks.references.tools import stale_tools
-from curator_tui.checks.references.verdict import Stale, Verdict
-from curator_tui.checks.references.versions import stale_versions
-from curator_tui.checks.references.wording import is_excused, is_of_another_time, may_be_elsewhere
 
 _CHECKS = (stale_nodes, stale_anchors, stale_flags, stale_tools, stale_versions, stale_symbols)
 
 
 class ReferenceFinder:
-    """Reads the repo once, when first needed. Make a new one to see later changes."""
+    """Finds stale claims. It reads the repo once, so make a new one to see later changes."""
 
     def __init__(self, root: Path) -> None:
         """Raises `GitRefusedError` if there is a repo and git will not read it."""
         self._in_git = (root / ".git").exists()
         if self._in_git:
             gitlog.required(root, "rev-parse", "--git-dir")
-        self._evidence = Evidence(root)
-        self._verdicts: dict[tuple[Mention, tuple[str, ...]], Verdict | None] = {}
+        self._evidence = RepoEvidence(root)
+        self._proofs: dict[tuple[Mention, tuple[str, ...]], Proof | None] = {}
 
     def find(
         self,
@@ -43,11 +43,11 @@ class ReferenceFinder:
         *,
         headings: Sequence[str] = (),
         files: Sequence[str] = (),
-    ) -> list[Stale]:
-        """In the order of the text.
+    ) -> list[StaleClaim]:
+        """The stale claims, in the order of the text.
 
-        `files` are those in which the text stands, `folders` those for which they speak, both from
-        the root, and `headings` those above the text.
+        `files` are those in which the text stands, and `folders` those for which they speak, both
+        from the root. `headings` are those above the text.
         """
         bases = tuple(map(_base, folders)) or ("",)
         excerpt = Excerpt(text, bases, tuple(headings), tuple(files))
@@ -55,38 +55,38 @@ class ReferenceFinder:
             return []
         claims = [*self._paths_and_scripts(excerpt)]
         claims += (stale for check in _CHECKS for stale in check(self._evidence, excerpt))
-        found: dict[str, Stale] = {}
+        found: dict[str, StaleClaim] = {}
         for stale in claims:
             if _stands(stale, excerpt):
                 found.setdefault(stale.detail, stale)
         return sorted(found.values(), key=lambda stale: stale.offset)
 
-    def _paths_and_scripts(self, excerpt: Excerpt) -> Iterator[Stale]:
+    def _paths_and_scripts(self, excerpt: Excerpt) -> Iterator[StaleClaim]:
         drawings = [block for block in excerpt.blocks if is_drawing(block)]
         by_reference = defaultdict(list)
         for mention in mentions(excerpt):
             is_drawn = any(0 <= mention.offset - d.offset < len(d.text) for d in drawings)
-            is_label = mention.form is Form.LABEL and mention.written != mention.target
+            is_label = mention.form is MentionForm.LABEL and mention.written != mention.target
             if not (is_drawn or is_label):
                 by_reference[mention.written].append(mention)
         for written, uses in by_reference.items():
             first = min(uses, key=lambda use: use.form)
             # A link may start from the file's own folder, whichever folder the file speaks for.
-            is_relative = first.form <= Form.IMPORT or written.startswith(".")
-            verdict = self._judge(first, excerpt.link_bases if is_relative else excerpt.folders)
+            is_relative = first.form <= MentionForm.IMPORT or written.startswith(".")
+            proof = self._judge(first, excerpt.link_bases if is_relative else excerpt.folders)
             spans = ((use.offset, use.offset + len(written)) for use in uses)
-            if verdict and not any(is_excused(excerpt, *span) for span in spans):
-                yield verdict.on("command" if uses[0].call else "path", written, uses[0].offset)
+            if proof and not any(is_excused(excerpt, *span) for span in spans):
+                yield proof.about("command" if uses[0].call else "path", written, uses[0].offset)
 
-    def _judge(self, mention: Mention, folders: tuple[str, ...]) -> Verdict | None:
+    def _judge(self, mention: Mention, folders: tuple[str, ...]) -> Proof | None:
         key = (mention._replace(offset=0), folders)
-        if key not in self._verdicts:
-            self._verdicts[key] = (
+        if key not in self._proofs:
+            self._proofs[key] = (
                 self._scripts.judge(mention.written, mention.call, folders)
                 if mention.call
                 else self._paths.judge(mention.written, mention.form, folders)
             )
-        return self._verdicts[key]
+        return self._proofs[key]
 
     @cached_property
     def _paths(self) -> PathJudge:
@@ -97,7 +97,8 @@ class ReferenceFinder:
         return ScriptJudge(self._evidence)
 
 
-def _stands(stale: Stale, excerpt: Excerpt) -> bool:
+def _stands(stale: StaleClaim, excerpt: Excerpt) -> bool:
+    """False if the wording shows that the text does not claim that the thing exists now."""
     span = stale.offset, stale.offset + len(stale.reference)
     if excerpt.is_generic and not _is_specific(stale):
         return False
@@ -109,7 +110,7 @@ def _stands(stale: Stale, excerpt: Excerpt) -> bool:
     )
 
 
-def _is_specific(stale: Stale) -> bool:
+def _is_specific(stale: StaleClaim) -> bool:
     """Whether history shows that this very thing was here, and few other repos would have it."""
     if stale.kind in ("path", "tree"):
         name = stale.reference
@@ -121,13 +122,13 @@ def _is_specific(stale: Stale) -> bool:
     return stale.commit is not None and stale.kind != "tool"
 
 
-def _names_both(stale: Stale, text: str) -> bool:
-    """A text with the old name and the new is about the difference, which a fix would wipe out."""
+def _names_both(stale: StaleClaim, text: str) -> bool:
+    """Whether the text has both the old name and the new, and so is about the change."""
     new = re.escape(stale.replacement or "")
     return bool(new and re.search(rf"(?<![\w./-]){new}(?![\w/-]|\.\w)", text))
 
 
-def corrected(text: str, stale: Stale) -> str:
+def corrected(text: str, stale: StaleClaim) -> str:
     """The text with every use of the reference replaced; unchanged when there is no replacement."""
     if stale.replacement is None:
         return text

@@ -1,4 +1,4 @@
-"""Asking git what changed, with every hook for running or fetching something turned off."""
+"""Reading git's history, with every setting that could run a program or fetch turned off."""
 
 import os
 import subprocess
@@ -25,6 +25,8 @@ class GitRefusedError(CuratorError):
 
 
 class Commit(NamedTuple):
+    """A commit, which prints as it is cited in a finding."""
+
     id: str | None = None
     """None for what is not committed yet."""
     subject: str = ""
@@ -38,7 +40,9 @@ class Commit(NamedTuple):
         return f'{self.id[:7]} ("{subject}")'
 
 
-class Change(NamedTuple):
+class ChangedFile(NamedTuple):
+    """One file that a commit added, deleted, modified or renamed."""
+
     status: str
     path: str
     renamed_to: str | None = None
@@ -48,7 +52,7 @@ class Change(NamedTuple):
     """How much of a renamed file stayed the same, in percent."""
 
 
-Changes = list[tuple[Commit, list[Change]]]
+Log = list[tuple[Commit, list[ChangedFile]]]
 
 
 def _start(root: Path, arguments: Iterable[str], *, errors: int) -> "subprocess.Popen[bytes]":
@@ -71,7 +75,7 @@ def run(root: Path, *arguments: str, stdin: bytes = b"") -> bytes | None:
 
 
 def required(root: Path, *arguments: str) -> list[str]:
-    """The fields of an answer without which every claim would wrongly pass."""
+    """Git's NUL-separated output. A failure is an error, as every claim would otherwise pass."""
     with _start(root, arguments, errors=subprocess.PIPE) as process:
         output, errors = process.communicate()
     if process.returncode:
@@ -84,13 +88,13 @@ def head(root: Path) -> str | None:
     return (run(root, "rev-parse", "--verify", "HEAD") or b"").decode().strip() or None
 
 
-def log(root: Path, *arguments: str) -> Changes | None:
+def log(root: Path, *arguments: str) -> Log | None:
     """Newest first, or None when git fails."""
     output = run(root, *_LOG, "--format=%H %s", *_RAW, *arguments)
     return None if output is None else _parse(iter(_fields(output)))[1:]
 
 
-def staged(root: Path) -> list[Change]:
+def staged(root: Path) -> list[ChangedFile]:
     output = run(root, "diff-index", "--cached", "-M", *_RAW, "HEAD", "--")
     return _parse(iter(_fields(output or b"")))[0][1]
 
@@ -132,16 +136,18 @@ def _fields(output: bytes) -> list[str]:
     return output.decode(errors="replace").split("\0")
 
 
-def _parse(output: Iterator[str]) -> Changes:
+def _parse(output: Iterator[str]) -> Log:
     """The first item holds the changes that stand under no commit."""
-    found: Changes = [(Commit(), [])]
+    found: Log = [(Commit(), [])]
     for field in output:
         field = field.lstrip("\n")
         if field.startswith(":"):
             *_, old, new, status = field.split()
             path = next(output)
             renamed_to = next(output) if status[0] in "RC" else None
-            found[-1][1].append(Change(status[0], path, renamed_to, old, new, int(status[1:] or 0)))
+            found[-1][1].append(
+                ChangedFile(status[0], path, renamed_to, old, new, int(status[1:] or 0))
+            )
         elif field:
             commit, _, subject = field.partition(" ")
             found.append((Commit(commit, subject), []))

@@ -1,16 +1,22 @@
-"""What a manifest or a task file declares. They are read, never run."""
+"""Manifests and task files: what they declare now, and what commits dropped from them.
+
+They are read, never run.
+"""
 
 import json
 import re
 import tomllib
-from collections.abc import Callable, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import translate
-from functools import lru_cache
-from typing import Any
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
 
-from curator_tui.checks.references.index import split
-from curator_tui.checks.references.tree import text_of
+from curator_tui.checks.references import gitlog
+from curator_tui.checks.references.cache import HistoryCache, Records, Rows
+from curator_tui.checks.references.gitlog import Commit
+from curator_tui.checks.references.worktree import WorkTree, parents, split, text_of
 
 Table = Mapping[str, Any]
 """Parsed JSON, TOML or YAML, in which anything may stand."""
@@ -19,9 +25,18 @@ _RULE = re.compile(r"(?m)^([^\s#:=][^#:=\n]*)::?(?![:=])(.*(?:\n\t.*)*)")
 _RECIPE = re.compile(r"(?m)^(?:alias +)?@?([\w-]+)(?: [^\n]*?)?:(.*(?:\n[ \t].*)*)")
 _FOREIGN = re.compile(r"(?:^|/)(?:node_modules|vendor)/")
 
+DEPENDENCY = "dependency"
+SAMPLE = re.compile(r"(?i)(?:^|/)[_.]*(?:examples?|samples?|fixtures?|testdata|templates?)_*/")
+"""Folders whose contents say nothing about the project itself."""
+
+_SEARCH = ("--no-renames", "--diff-filter=MD", "--max-count=3000")
+_COMMITS_AT_ONCE = 500
+
 
 @dataclass
 class Manifest:
+    """What one file such as package.json, pyproject.toml or a Makefile declares."""
+
     runner: str = ""
     """What runs its recipes: make, npm, just, task, deno, mise or rake."""
     recipes: dict[str, str] = field(default_factory=dict)
@@ -46,6 +61,8 @@ class Manifest:
             return True
         return any(name.startswith(start) and name.endswith(end) for start, end in self.patterns)
 
+
+_EMPTY = Manifest()
 
 Parser = Callable[[str], Manifest]
 
@@ -335,3 +352,101 @@ def parse(path: str, data: bytes) -> Manifest:
         return parser(text_of(data))
     except (ValueError, RecursionError):
         return Manifest(_RUNNERS.get(parser, ""), is_readable=False)
+
+
+class Dropped(NamedTuple):
+    """A recipe or a dependency that a commit took out of a manifest."""
+
+    commit: Commit
+    path: str
+    program: str
+    """The first word of a recipe."""
+    renamed_to: str
+
+
+class Manifests:
+    """All of the repo's manifests, with their history."""
+
+    def __init__(self, tree: WorkTree, cache: HistoryCache) -> None:
+        self._tree = tree
+        self._cache = cache
+        paths = sorted(filter(is_manifest, tree.files), key=lambda path: (path.count("/"), path))
+        self.now = {path: parse(path, tree.read(path)) for path in paths}
+        """Nearest to the root first."""
+
+    @cached_property
+    def dependencies(self) -> dict[str, str]:
+        """The first manifest that has each."""
+        return {name: path for path in reversed(self.now) for name in self.now[path].dependencies}
+
+    @cached_property
+    def are_readable(self) -> bool:
+        return all(self.now[path].is_readable or SAMPLE.search(path) for path in self.now)
+
+    def drops(self, what: str, name: str) -> list[Dropped]:
+        """Each time that a file lost a `DEPENDENCY` or a runner's recipe, newest first."""
+        return self._drops.get((what, name), [])
+
+    @cached_property
+    def _drops(self) -> dict[tuple[str, str], list[Dropped]]:
+        records: Records = [(Commit(), self._uncommitted())]
+        records += self._cache.records("manifests", self._read)
+        drops = defaultdict(list)
+        for commit, rows in records:
+            for what, name, path, program, renamed_to in rows:
+                drops[what, name].append(Dropped(commit, path, program, renamed_to))
+        return drops
+
+    def _uncommitted(self) -> Rows:
+        deleted = {*self._tree.deleted, *(change.path for change in self._tree.staged)}
+        paths = {
+            f"HEAD:{path}": path for path in sorted({*self.now, *filter(is_manifest, deleted)})
+        }
+        return [
+            row
+            for name, data in gitlog.blobs(self._tree.root, paths)
+            if data != self._tree.read(path := paths[name])
+            for row in _dropped(path, parse(path, data), self.now.get(path, _EMPTY))
+        ]
+
+    def _read(self, revisions: str) -> Iterator[tuple[Commit, Rows]]:
+        root = self._tree.root
+        commits = gitlog.log(root, *_SEARCH, revisions, "--", *PATHSPECS) or []
+        for start in range(0, len(commits), _COMMITS_AT_ONCE):
+            batch = [
+                (commit, [change for change in changes if is_manifest(change.path)])
+                for commit, changes in commits[start : start + _COMMITS_AT_ONCE]
+            ]
+            paths = {
+                blob: change.path
+                for _, changes in batch
+                for change in changes
+                for blob in (change.old_blob, change.new_blob)
+                if blob.strip("0")
+            }
+            parsed = {blob: parse(paths[blob], data) for blob, data in gitlog.blobs(root, paths)}
+            for commit, changes in batch:
+                rows: list[Sequence[str]] = []
+                for change in changes:
+                    after = _EMPTY if change.status == "D" else parsed.get(change.new_blob)
+                    if after and (before := parsed.get(change.old_blob)):
+                        rows += _dropped(change.path, before, after)
+                yield commit, rows
+
+
+def _dropped(path: str, before: Manifest, after: Manifest) -> Iterator[tuple[str, ...]]:
+    if not after.is_readable:
+        return
+    added = after.recipes.keys() - before.recipes.keys()
+    for name in sorted(before.recipes.keys() - after.recipes.keys()):
+        recipe = before.recipes[name]
+        twins = [other for other in added if after.recipes[other] == recipe != ""]
+        program = "".join(recipe.split()[:1])
+        yield before.runner, name, path, program, twins[0] if len(twins) == 1 else ""
+    for name in sorted(before.dependencies.keys() - after.dependencies.keys()):
+        yield DEPENDENCY, name, path, "", ""
+
+
+def applies(path: str, folders: Sequence[str]) -> bool:
+    """Whether a manifest stands in one of these folders or above one."""
+    return split(path)[0] in {"", *folders, *(up for folder in folders for up in parents(folder))}

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from curator_tui.checks.references import gitlog
 from curator_tui.checks.references.cache import HistoryCache, Records, Rows
-from curator_tui.checks.references.declared import SAMPLE
 from curator_tui.checks.references.gitlog import Commit
-from curator_tui.checks.references.tree import Tree
+from curator_tui.checks.references.manifests import SAMPLE
+from curator_tui.checks.references.worktree import WorkTree
 
 DEFINITION, FIELD, VARIABLE = _ROLES = ("definition", "field", "environment variable")
 
@@ -54,7 +54,9 @@ _FIELD = re.compile(rb"\n[ \t]+(?:pub |readonly |self\.)?(\w{6,})(?:\??: | +[\w.
 _VARIABLE = re.compile(rb"\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b")
 
 
-class Removal(NamedTuple):
+class RemovedName(NamedTuple):
+    """The commit and the file from which a name was removed."""
+
     commit: Commit
     path: str
     role: str
@@ -65,24 +67,26 @@ def _folded(name: str) -> str:
     return name.lower().replace("_", "").replace("-", "")
 
 
-class Source:
-    def __init__(self, tree: Tree, cache: HistoryCache) -> None:
+class SourceNames:
+    """The words in the source files now, and the names that commits removed from them."""
+
+    def __init__(self, tree: WorkTree, cache: HistoryCache) -> None:
         self._tree = tree
         self._cache = cache
 
     def has(self, word: str) -> bool:
-        """Exactly so, in any file that is not prose. Dots and hyphens may be part of it."""
+        """Whether any file that is not prose has this word. Dots and hyphens may be part of it."""
         return word in self._words
 
     def has_any_spelling(self, name: str) -> bool:
-        """Frameworks derive `DB_HOST` from `db_host`, and `--dry-run` from `DryRun`."""
+        """Like `has`, in any case style: frameworks derive `--dry-run` from `DryRun`."""
         return name in self._words or _folded(name) in self._spellings
 
     def may_create(self, name: str) -> bool:
-        """A data file that the code names may well be made when it runs."""
+        """Whether the code names this data file, and so may make it when it runs."""
         return "." in name and not name.endswith(CODE) and self.has(name)
 
-    def removal(self, name: str) -> Removal | None:
+    def removal(self, name: str) -> RemovedName | None:
         """The last commit that took the name out, in the most telling role that it had."""
         return self._removals.get(name)
 
@@ -102,14 +106,14 @@ class Source:
         return set(_folded(f"{' '.join(self._words)} {names}").split())
 
     @cached_property
-    def _removals(self) -> dict[str, Removal]:
+    def _removals(self) -> dict[str, RemovedName]:
         staged = gitlog.staged_patch(self._tree.root, _PATHSPECS)
         records: Records = [(Commit(), list(_removed_names(staged, defaultdict(set))))]
         records += self._cache.records("names", self._read)
-        found: dict[str, dict[str, Removal]] = {role: {} for role in _ROLES}
+        found: dict[str, dict[str, RemovedName]] = {role: {} for role in _ROLES}
         for commit, rows in reversed(records):
             for path, role, names in rows:
-                found[role].update(dict.fromkeys(names.split(), Removal(commit, path, role)))
+                found[role].update(dict.fromkeys(names.split(), RemovedName(commit, path, role)))
         return found[FIELD] | found[DEFINITION] | found[VARIABLE]
 
     def _read(self, revisions: str) -> Iterator[tuple[Commit, Rows]]:

@@ -3,11 +3,21 @@
 import re
 from collections.abc import Iterator
 
-from curator_tui.checks.references.evidence import Evidence
-from curator_tui.checks.references.excerpt import SHELLS, Excerpt, Stretch
+from curator_tui.checks.references.evidence import (
+    ClaimKind,
+    Proof,
+    RepoEvidence,
+    StaleClaim,
+    removed,
+)
+from curator_tui.checks.references.excerpt import (
+    SHELLS,
+    Excerpt,
+    Stretch,
+    is_placeholder,
+    is_ruled_out,
+)
 from curator_tui.checks.references.source import CODE, FIELD, VARIABLE
-from curator_tui.checks.references.verdict import Kind, Stale, Verdict, removed
-from curator_tui.checks.references.wording import is_placeholder, is_ruled_out
 
 # Two or more words in one name, as no word of English is written.
 _NAME = re.compile(
@@ -23,7 +33,7 @@ _DEFINES = r"(?:def|class|function|func|fn|const|let|var|type|interface|struct|e
 _BAD_EXAMPLE = re.compile(r"(?i)[❌🚫]|(?:#|//) *(?:bad|wrong|avoid|don't|old|before|deprecated)\b")
 
 
-def stale_symbols(evidence: Evidence, excerpt: Excerpt) -> Iterator[Stale]:
+def stale_symbols(evidence: RepoEvidence, excerpt: Excerpt) -> Iterator[StaleClaim]:
     for stretch in (one for one in excerpt.stretches if one.language not in _NOT_CODE):
         for name in _NAME.finditer(stretch.text):
             at = stretch.offset + name.start()
@@ -33,14 +43,14 @@ def stale_symbols(evidence: Evidence, excerpt: Excerpt) -> Iterator[Stale]:
     for block in excerpt.blocks:
         dotted += [(m[1], block.offset + m.start(1)) for m in _IMPORT.finditer(block.text)]
     for written, at in dotted:
-        verdict = _judge_module(evidence, written)
-        if verdict and not is_ruled_out(excerpt.text, at, at + len(written)):
-            yield verdict.on("symbol", written, at)
+        proof = _judge_module(evidence, written)
+        if proof and not is_ruled_out(excerpt.text, at, at + len(written)):
+            yield proof.about("symbol", written, at)
 
 
 def _judge_name(
-    evidence: Evidence, excerpt: Excerpt, stretch: Stretch, name: str, at: int
-) -> Stale | None:
+    evidence: RepoEvidence, excerpt: Excerpt, stretch: Stretch, name: str, at: int
+) -> StaleClaim | None:
     source = evidence.source
     if source.has_any_spelling(name) or not (removal := source.removal(name)):
         return None
@@ -61,10 +71,10 @@ def _judge_name(
         return None
     if is_variable and not _is_own_variable(evidence, name, removal.path):
         return None
-    kind: Kind = "env" if is_variable else "symbol"
+    kind: ClaimKind = "env" if is_variable else "symbol"
     may_be_made_up = is_placeholder(name) and len(re.findall("_|[a-z][A-Z]", name)) < 2
     detail = f"`{name}` is in no source file. It left {removal.path} in {removal.commit}."
-    return Verdict(detail, removal.commit.id, is_weak=may_be_made_up).on(kind, name, at)
+    return Proof(detail, removal.commit.id, is_weak=may_be_made_up).about(kind, name, at)
 
 
 def _is_illustration(name: str, block: Stretch) -> bool:
@@ -76,7 +86,7 @@ def _is_illustration(name: str, block: Stretch) -> bool:
     return bool(re.search(defines, block.text) or _BAD_EXAMPLE.search(block.text))
 
 
-def _is_own_variable(evidence: Evidence, name: str, last_in: str) -> bool:
+def _is_own_variable(evidence: RepoEvidence, name: str, last_in: str) -> bool:
     """False for what a library reads by itself, or what the code puts together from a prefix."""
     source = evidence.source
     for cut in (match.end() for match in re.finditer("_", name)):
@@ -87,12 +97,12 @@ def _is_own_variable(evidence: Evidence, name: str, last_in: str) -> bool:
     first = name.partition("_")[0].lower()
     if first in ("node", "npm", "rust", "cargo", "java", "git", "github", "http", "https", "cgo"):
         return False
-    declared = evidence.declared
-    is_ours = any(first in manifest.package.lower() for manifest in declared.now.values())
-    return is_ours or first not in declared.dependencies
+    manifests = evidence.manifests
+    is_ours = any(first in manifest.package.lower() for manifest in manifests.now.values())
+    return is_ours or first not in manifests.dependencies
 
 
-def _judge_module(evidence: Evidence, written: str) -> Verdict | None:
+def _judge_module(evidence: RepoEvidence, written: str) -> Proof | None:
     """`shop.billing` in Python and `billing.Plan` in Go name folders or files."""
     index, parts = evidence.tree.index, written.split(".")
     is_go = len(parts) == 2 and parts[1][:1].isupper()

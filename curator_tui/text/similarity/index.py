@@ -4,11 +4,14 @@ from dataclasses import dataclass, field
 from itertools import islice
 from zlib import crc32
 
-from curator_tui.text.similarity import cjk
-from curator_tui.text.similarity.claims import terms_of
-from curator_tui.text.similarity.compare import SAME_TEXT, Relation, relate
-from curator_tui.text.similarity.judge import TERMS_FOR_ONE_EXTRA, families
-from curator_tui.text.similarity.reading import Reading, read
+from curator_tui.text.similarity.compare import (
+    SAME_TEXT,
+    TERMS_FOR_ONE_EXTRA,
+    Relation,
+    relate,
+    rival_tools,
+)
+from curator_tui.text.similarity.reading import Reading, cjk_topic, read, terms_of
 
 MAX_RELATED = 20
 _MAX_COMPARED = 10
@@ -18,8 +21,8 @@ _MOST_CLAIMS = 8
 
 
 @dataclass(eq=False, slots=True)
-class _Text:
-    """Copies share one of these, so that a thousand of them crowd out nothing else."""
+class _IndexedText:
+    """A text with all of the keys that have it, so that many copies crowd out nothing else."""
 
     reading: Reading
     features: tuple[int, ...]
@@ -27,14 +30,14 @@ class _Text:
 
 
 class SimilarityIndex:
-    """The same calls give the same results: every table here keeps its order of insertion."""
+    """Texts by key. Its tables keep their order, so the same calls give the same results."""
 
     def __init__(self) -> None:
-        self._by_key: dict[str, _Text] = {}
-        self._by_plain: dict[str, _Text] = {}
+        self._by_key: dict[str, _IndexedText] = {}
+        self._by_plain: dict[str, _IndexedText] = {}
         # Tables of strings rather than of texts, which the garbage collector need not walk.
         self._holders: dict[int, dict[str, None]] = {}
-        self._answers_for_copies: dict[_Text, list[tuple[_Text, Relation]]] = {}
+        self._answers_for_copies: dict[_IndexedText, list[tuple[_IndexedText, Relation]]] = {}
 
     def add(self, key: str, text: str) -> None:
         """A key that is already there gets the new text."""
@@ -43,7 +46,7 @@ class SimilarityIndex:
         known = self._by_plain.get(reading.plain)
         if known is None:
             self._answers_for_copies.clear()
-            known = self._by_plain[reading.plain] = _Text(reading, _features(reading))
+            known = self._by_plain[reading.plain] = _IndexedText(reading, _features(reading))
             for feature in known.features:
                 self._holders.setdefault(feature, {})[reading.plain] = None
         known.keys[key] = None
@@ -77,14 +80,14 @@ class SimilarityIndex:
         found = ((k, relation) for text, relation in texts for k in text.keys if k != key)
         return list(islice(found, MAX_RELATED))
 
-    def _related_texts(self, own: _Text) -> list[tuple[_Text, Relation]]:
+    def _related_texts(self, own: _IndexedText) -> list[tuple[_IndexedText, Relation]]:
         texts = [(own, SAME_TEXT)]
         for candidate in self._candidates(own):
             if relation := relate(own.reading, candidate.reading):
                 texts.append((candidate, relation))
         return sorted(texts, key=lambda pair: pair[1].check != "conflict")
 
-    def _candidates(self, own: _Text) -> list[_Text]:
+    def _candidates(self, own: _IndexedText) -> list[_IndexedText]:
         """The holders of its rarest features, those that share the most and rarest first."""
         votes: dict[str, float] = {}
         budget = 3 * _MAX_SCANNED
@@ -106,7 +109,7 @@ class SimilarityIndex:
 def _features(reading: Reading) -> tuple[int, ...]:
     """Checksums of sets of terms. Two texts that are related share at least one."""
     if reading.is_cjk:
-        return (_checksum(cjk.topic(reading.plain)),)
+        return (_checksum(cjk_topic(reading.plain)),)
     found = [_checksum(reading.code)] if reading.code else []
     for claim in reading.claims[:_MOST_CLAIMS]:
         whole = _signature(claim.terms - terms_of("before after"))
@@ -115,7 +118,7 @@ def _features(reading: Reading) -> tuple[int, ...]:
             found += [
                 whole - _checksum(term) for term in sorted(claim.terms)[:12] if term.isalpha()
             ]
-        for family in (f for term in sorted(claim.terms) for f in families().get(term, ())):
+        for family in (f for term in sorted(claim.terms) for f in rival_tools().get(term, ())):
             rest = claim.terms - family.members - family.purpose
             found.append(_signature(rest) - _signature(family.members))
         if claim.rejected:

@@ -34,7 +34,7 @@ PERMISSIONS = "allow permit may can fine ok okay"
 DEMANDS = "must require need mandatory"
 WAIVERS = "optional unnecessary"
 
-# Search can ignore these, but here they change what a sentence says.
+# Stop words that search ignores. Here they change what a sentence says.
 TELLING = "before after then only if when until while or over under above below against up down out"
 
 # One thing cannot be done in two of these ways. After `|`, the purpose, which goes without saying.

@@ -1,4 +1,4 @@
-"""Rendered files that come near what an agent will read."""
+"""Checks on whole files: whether an agent loads them, and loads all of them."""
 
 from collections.abc import Iterator
 from pathlib import Path
