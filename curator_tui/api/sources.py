@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from curator_tui.harvest.run import Harvest
     from curator_tui.harvest.wording import Worded, WordingRequest
     from curator_tui.sources.catalog import Found
-    from curator_tui.sources.exports import Sent
-    from curator_tui.sources.importer import Report
+    from curator_tui.sources.importer import ImportReport
+    from curator_tui.sources.records import ExportReport
 
 FILE_FORMATS = ("jsonl", "tinydb")
 TOOL_FORMATS = ("agent-qa", "beads")
@@ -34,7 +34,7 @@ PathName = str | os.PathLike[str]
 class ImportResult(NamedTuple):
     """What an import did."""
 
-    report: Report
+    report: ImportReport
     read: list[Found]
     skipped: list[Found]
     """Private memory that was not let into the committed store."""
@@ -103,11 +103,12 @@ class SourceOperations:
 
     # Export
 
-    def export(self, kind: str, path: PathName | None = None, *, scope: Scope = "project") -> Sent:
+    def export(
+        self, kind: str, path: PathName | None = None, *, scope: Scope = "project"
+    ) -> ExportReport:
         """Write entries to a file of `FILE_FORMATS`, or send them to a tool of `TOOL_FORMATS`."""
-        from curator_tui.sources.agent_qa import export as agent_qa
-        from curator_tui.sources.beads import export as beads
-        from curator_tui.sources.exports import Sent
+        from curator_tui.sources import agent_qa, beads
+        from curator_tui.sources.records import ExportReport
         from curator_tui.store.slices import EVERYTHING
 
         workspace, place = self._curator.current(), self._curator.path(path) if path else None
@@ -117,7 +118,7 @@ class SourceOperations:
         if place is None:
             raise CuratorError(f"Give the path of the {kind} file to write.")
         rewrite_files([Rewrite(place, bytes_or_none(place), "".join(lines).encode())])
-        return Sent(written=workspace.store(scope).count(EVERYTHING))
+        return ExportReport(written=workspace.store(scope).count(EVERYTHING))
 
     def export_lines(self, kind: str, *, scope: Scope = "project") -> Iterator[str]:
         """The text that `export` would write to a file."""

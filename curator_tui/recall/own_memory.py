@@ -64,21 +64,21 @@ def _says(loaded: str, entry: Entry) -> bool:
 
 def _indexes(agent: str, workspace: Workspace, subagent: str | None) -> dict[Path, str]:
     """What the agent is sent of its own memory at the start of a conversation."""
-    from curator_tui.sources.memory import homes
+    from curator_tui.sources.memory import folders
 
     root, files = workspace.root, []
     if agent == "claude" and subagent is not None:
         kinds = ("agent-memory", "agent-memory-local")
-        files = [root / ".claude" / kind / subagent / homes.INDEX for kind in kinds]
+        files = [root / ".claude" / kind / subagent / folders.INDEX for kind in kinds]
     elif agent == "claude":
-        is_on = homes.claude_setting(root, "autoMemoryEnabled", shared=True) is not False
-        files = [folder / homes.INDEX for folder in homes.claude_folders(root) if is_on]
-    elif agent == "gemini" and (folder := homes.gemini_folder(workspace.start)):
-        files = [folder / homes.INDEX]
+        is_on = folders.claude_setting(root, "autoMemoryEnabled", shared=True) is not False
+        files = [folder / folders.INDEX for folder in folders.claude_folders(root) if is_on]
+    elif agent == "gemini" and (folder := folders.gemini_folder(workspace.start)):
+        files = [folder / folders.INDEX]
     elif agent == "codex" and subagent is None:
-        settings = text_or_nothing(homes.codex_folder().with_name("config.toml"))
+        settings = text_or_nothing(folders.codex_folder().with_name("config.toml"))
         is_off = re.search(r"(?m)^\s*(features\.|use_)?memories\s*=\s*false", settings)
-        files = [] if is_off else [homes.codex_folder() / homes.CODEX_SUMMARY]
+        files = [] if is_off else [folders.codex_folder() / folders.CODEX_SUMMARY]
     texts = {file: text_or_nothing(file) for file in files}
     if agent != "claude":
         return texts

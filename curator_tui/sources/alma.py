@@ -1,4 +1,4 @@
-"""ALMA's five kinds of memory, from its JSON files or its SQLite database."""
+"""Importing ALMA's five kinds of memory, from its JSON files or its SQLite database."""
 
 import contextlib
 import glob
@@ -13,10 +13,11 @@ from curator_tui.git import main_checkout
 from curator_tui.model.json_text import from_json
 from curator_tui.model.lanes import PREFERENCE
 from curator_tui.model.strings import digest, fingerprint, one_line, plural
-from curator_tui.sources import databases
 from curator_tui.sources.reading import (
-    Placed,
+    LocatedRow,
     as_row,
+    database_has_columns,
+    database_tables,
     each,
     files_in,
     head,
@@ -26,10 +27,11 @@ from curator_tui.sources.reading import (
     load_yaml,
     needed,
     read_text,
+    success_of,
     text_at,
     time_at,
 )
-from curator_tui.sources.records import Item, Notice, Problem, Record, Row, Source, Target, guarded
+from curator_tui.sources.records import Item, Notice, Problem, Record, Row, Target, or_problem
 
 NAME = "alma"
 _FOLDER = ".alma"
@@ -39,13 +41,11 @@ _NO_ALTERNATIVE = "[to be determined"
 
 
 def _outcome(row: Row) -> Row:
-    if row.get("success") in (None, ""):
-        raise CuratorError("it has no success")
     milliseconds = text_at(row, "duration_ms")
     return {
         "lane": "outcome",
         "text": needed(row, "task_description"),
-        "success": row["success"],
+        "success": success_of(row),
         "strategy": text_at(row, "strategy_used"),
         "task_type": text_at(row, "task_type"),
         "agent": row.get("agent"),
@@ -96,7 +96,7 @@ def _anti_pattern(row: Row) -> Row:
     }
 
 
-# By store name: keys that tell its file from any other, and its conversion.
+# ALMA has a file or table for each kind. By its name: the keys that identify it, and its reader.
 _STORES = {
     "outcomes": ({"task_description", "strategy_used"}, _outcome),
     "heuristics": ({"condition", "strategy"}, _heuristic),
@@ -138,7 +138,7 @@ def _files(path: Path) -> list[Path]:
 
 
 def _is_database(path: Path) -> bool:
-    return path.name == _DATABASE or databases.has_columns(path, "strategy_used")
+    return path.name == _DATABASE or database_has_columns(path, "strategy_used")
 
 
 def _store_of(path: Path) -> str | None:
@@ -149,7 +149,7 @@ def _store_of(path: Path) -> str | None:
 
 
 def read(path: Path, target: Target) -> Iterator[Item]:
-    rows = [row for file in _files(path) for row in guarded(file, _read_file(file))]
+    rows = [row for file in _files(path) for row in or_problem(file, _read_file(file))]
     yield from (row for row in rows if isinstance(row, Problem))
     stored = [row for row in rows if not isinstance(row, Problem)]
     projects = Counter(_project_of(placed) for _, placed in stored)
@@ -166,29 +166,30 @@ def read(path: Path, target: Target) -> Iterator[Item]:
             f" {one_line(', '.join(sorted(others)))}. Use --project if one of those is this repo."
         )
     yield from (item for item in items if not _is_in(item, "heuristic"))
-    yield from _folded([item for item in items if isinstance(item, Record)])
+    yield from _merged_heuristics([item for item in items if isinstance(item, Record)])
 
 
-def _project_of(placed: Placed) -> str:
-    """Empty for a preference, which is of no project."""
+def _project_of(placed: LocatedRow) -> str:
+    """The project that a row belongs to. Empty for a preference, which belongs to none."""
     return "" if isinstance(placed, Problem) else str(placed[1].get("project_id") or "").lower()
 
 
 def _our_project(path: Path, target: Target, present: set[str]) -> str:
+    """Which of the projects that are present in the store is this repo."""
     folder = path if path.is_dir() else path.parent
-    # The repo's config speaks for the store that it names, and for any that holds its project.
+    # The repo's own config.yaml counts for a store elsewhere, if that holds the project it names.
     own = _settings(target.root / _FOLDER).get("project_id", "").lower()
-    # --project also speaks to other tools' stores, so it does not empty a store of one project.
+    # --project may be meant for another tool, so it does not filter a store of one project.
     asked = target.project if len(present) > 1 or str(target.project).lower() in present else None
     named = asked or _settings(folder).get("project_id") or (own in present and own)
     only = next(iter(present)) if len(present) == 1 else None
     return str(named or only or main_checkout(target.root).name).lower()
 
 
-def _read_file(path: Path) -> Iterator[tuple[str, Placed]]:
+def _read_file(path: Path) -> Iterator[tuple[str, LocatedRow]]:
     """Each row with the name of its store."""
     if _is_database(path):
-        for store, rows in databases.tables(path, list(_STORES)).items():
+        for store, rows in database_tables(path, list(_STORES)).items():
             yield from ((store, row) for row in rows)
     else:
         store = path.stem if path.stem in _STORES else _store_of(path) or "outcomes"
@@ -217,8 +218,11 @@ def _is_in(item: Item, lane: str) -> bool:
     return isinstance(item, Record) and item.values["lane"] == lane
 
 
-def _folded(records: list[Record]) -> Iterator[Record]:
-    """One heuristic for its duplicates. They count the same outcomes, so the newest has it all."""
+def _merged_heuristics(records: list[Record]) -> Iterator[Record]:
+    """One record for each set of duplicate heuristics, with its outcomes as evidence.
+
+    The duplicates count the same outcomes, so the newest one's counts are the totals.
+    """
     copies: dict[str | None, list[Record]] = defaultdict(list)
     evidence: dict[tuple[str, str], list[str | None]] = defaultdict(list)
     for record in records:
@@ -234,6 +238,3 @@ def _folded(records: list[Record]) -> Iterator[Record]:
         values = newest.values | {name: first[name] for name in ("text", "condition", "created")}
         values["evidence"] = evidence[fingerprint(first["condition"]), fingerprint(first["text"])]
         yield newest._replace(values=values)
-
-
-SOURCE = Source(NAME, "ALMA", recognise, read, find)

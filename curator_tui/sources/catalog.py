@@ -1,45 +1,66 @@
-"""Every source, and finding them at a path or for a repo."""
+"""The list of sources: finding them for a repo or at a path, and importing what was found.
+
+A source's reader is loaded only when that source is looked for or read.
+"""
 
 import contextlib
+import json
 import re
 from collections.abc import Container, Iterator, Sequence
+from functools import partial
+from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from curator_tui.errors import CuratorError
+from curator_tui.files import write_atomically
 from curator_tui.instructions.agents.registry import kind_of
-from curator_tui.model.names import SCOPES, Scope
+from curator_tui.model.names import SCOPES, WRITTEN, Scope
 from curator_tui.progress import Progress
-from curator_tui.sources import alma, jsonl, named_paths, tinydb_file
-from curator_tui.sources.agent_qa import store as agent_qa
-from curator_tui.sources.beads import store as beads
-from curator_tui.sources.blackbox import store as blackbox
-from curator_tui.sources.importer import Report, import_records
+from curator_tui.sources import jsonl, tinydb_file
+from curator_tui.sources.importer import ImportReport, import_records
+from curator_tui.sources.local_paths import ignored, place_of, shown_path
 from curator_tui.sources.memory.layouts import ANY_FILE, LAYOUTS
-from curator_tui.sources.places import ignored, place_of
-from curator_tui.sources.reading import head
-from curator_tui.sources.records import Complete, Item, Problem, Record, Source, Target, guarded
+from curator_tui.sources.reading import head, json_document
+from curator_tui.sources.records import FullyRead, Item, Problem, Record, Source, Target, or_problem
 from curator_tui.store.places import STORE_FOLDER
+from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
+
+
+def _tool(name: str, title: str, record_files: str = "") -> Source:
+    """The source whose `recognise`, `read` and `find` are in the module of this name."""
+
+    def call(function: str, *arguments: object) -> Any:
+        module = import_module(f"{__package__}.{name.replace('-', '_')}")
+        return getattr(module, function)(*arguments)
+
+    recognise, read, find = (partial(call, function) for function in ("recognise", "read", "find"))
+    return Source(name, title, recognise, read, find, record_files=record_files)
+
 
 # The first to recognise a path reads it. Our own formats lead, as they can hold any tool's keys.
 SOURCES = (
     tinydb_file.SOURCE,
     jsonl.SOURCE,
-    beads.SOURCE,
-    alma.SOURCE,
-    agent_qa.SOURCE,
-    blackbox.SOURCE,
+    _tool("beads", "beads"),
+    _tool("alma", "ALMA"),
+    _tool("agent-qa", "agent-qa", record_files="obs_.*"),
+    _tool("blackbox", "Blackbox", record_files=r"(thread-|packet-)?[0-9a-f]+"),
     *(layout.source for layout in LAYOUTS),
 )
 MARKDOWN = ANY_FILE.source
 BY_NAME = {source.name: source for source in (*SOURCES, MARKDOWN)}
 
+_PATHS_FILE = "imported.json"
+"""Lists the paths that were imported on this machine, which a committed log must not hold."""
 _SEARCH_DEPTH = 3
 _NOT_SEARCHED = (".git", ".venv", "node_modules", STORE_FOLDER)
 
 
 class Found(NamedTuple):
+    """A source, and the file or folder at which it was found."""
+
     source: Source
     path: Path
     is_ignored: bool = False
@@ -50,8 +71,8 @@ class Found(NamedTuple):
         return self.source.title
 
     def shown(self, root: Path) -> str:
-        path = self.path.relative_to(root) if self.path.is_relative_to(root) else self.path
-        return self.title if str(path) == self.title else f"{self.title} in {path}"
+        path = shown_path(self.path, root)
+        return self.title if path == self.title else f"{self.title} in {path}"
 
     @property
     def private(self) -> bool:
@@ -72,7 +93,7 @@ def find_sources(workspace: Workspace, only: Container[str] | None = None) -> li
 
 
 def with_privacy(root: Path, found: list[Found]) -> list[Found]:
-    """Notes which of the repo's Markdown memories git ignores."""
+    """The same sources, with `is_ignored` set on the Markdown ones that git ignores entirely."""
 
     def is_ignored(path: Path) -> bool:
         files = [path] if path.is_file() else list(path.rglob("*.[mM][dD]"))
@@ -85,7 +106,7 @@ def with_privacy(root: Path, found: list[Found]) -> list[Found]:
 
 
 def recognise(path: Path) -> list[Found]:
-    """The store at a path, or the stores in the folders below it."""
+    """The source at a path, or the sources in the folders below it."""
     path.stat()
     if found := list(_search(path, _SEARCH_DEPTH)):
         return found
@@ -93,7 +114,7 @@ def recognise(path: Path) -> list[Found]:
         raise CuratorError(f"{path} is an instruction file. Adopt it with `curator bootstrap`.")
     if MARKDOWN.recognise(path):
         return [Found(MARKDOWN, path)]
-    # Its reader says best what is wrong with broken JSON, and a pipe cannot be looked at first.
+    # The JSONL reader explains broken JSON best. It also gets a pipe, which can be read only once.
     is_json = head(path)[:1] in "{[" or path.suffix.lower() == ".jsonl"
     if is_json and not path.is_dir():
         return [Found(jsonl.SOURCE, path)]
@@ -122,13 +143,13 @@ def import_found(
     *,
     scope: Scope = "project",
     project: str | None = None,
-) -> Report:
-    """Import them all as one change. Consent for a private one is the caller's to get."""
+) -> ImportReport:
+    """Import these as one change. The caller must have asked before sharing a private one."""
     target = Target(workspace.root, scope, project, progress)
     items = (item for one in found for item in read(one, target))
     report = import_records(workspace, items, scope=scope, progress=progress)
     if report.change:
-        named_paths.note(workspace, scope, [(one.source.name, one.path) for one in found])
+        _remember_paths(workspace, scope, found)
     return report
 
 
@@ -138,29 +159,30 @@ def import_each(
     progress: Progress | None = None,
     *,
     project: str | None = None,
-) -> tuple[Report, dict[Scope, str]]:
-    """Import each into its own store, if it has one. Also returns the changes, by store."""
-    total = Report()
+) -> tuple[ImportReport, dict[Scope, str]]:
+    """Import each source into its store, skipping those with None. Also returns the changes."""
+    total = ImportReport()
     changes: dict[Scope, str] = {}
     for scope in SCOPES:
         if found := [one for one, to in bound if to == scope]:
             report = import_found(workspace, found, progress, scope=scope, project=project)
-            total.take_in(report)
+            total.add(report)
             if report.change:
                 changes[scope] = report.change.id
     return total, changes
 
 
 def read(found: Found, target: Target) -> Iterator[Item]:
-    return guarded(found.path, _read(found, target))
+    """Everything that a source yields. A failure becomes a problem."""
+    return or_problem(found.path, _read(found, target))
 
 
 def _read(found: Found, target: Target) -> Iterator[Item]:
     items = found.source.read(found.path, target)
-    if not (found.source.own_files and found.path.is_dir()):
+    if not (found.source.record_files and found.path.is_dir()):
         yield from items
         return
-    # Another project's records in the same folder are another place.
+    # With --project, the other projects' records are not read, and so not known to be deleted.
     place = "#".join(filter(None, [place_of(found.path, target), target.project]))
     unread = []
     for item in items:
@@ -170,5 +192,55 @@ def _read(found: Found, target: Target) -> Iterator[Item]:
             unread.append(Path(item.where).name.partition(".")[0])
         yield item
     # A damaged file of many records could hold any of those that seem to be gone.
-    if all(re.fullmatch(found.source.own_files, name) for name in unread):
-        yield Complete(found.source.name, place, tuple(unread))
+    if all(re.fullmatch(found.source.record_files, name) for name in unread):
+        yield FullyRead(found.source.name, place, tuple(unread))
+
+
+# The sources that were imported before
+
+
+def imported_sources(workspace: Workspace) -> list[tuple[Found, Scope]]:
+    """The sources that were imported before, each with the store that its new records go to."""
+    names = {
+        store.scope: set(store.count_by("imported", Slice(statuses=WRITTEN))) - {None}
+        for store in workspace.stores
+    }
+    if not any(names.values()):
+        return []
+    in_repo = find_sources(workspace, set().union(*names.values()))
+    by_path: dict[Path, tuple[Found, Scope]] = {}
+    for scope, imported in names.items():
+        remembered = [
+            Found(BY_NAME[name], workspace.root / path)
+            for store, name, path in _remembered_paths(workspace)
+            if store == scope and name in BY_NAME and (workspace.root / path).exists()
+        ]
+        remembered = with_privacy(workspace.root, remembered)
+        # The global store holds other repos' imports too, which say nothing about this one.
+        for one in [*(in_repo if scope != "global" else ()), *remembered]:
+            if one.source.name in imported:
+                # Agreeing once to share private memory does not cover what is added to it later.
+                to: Scope = "private" if one.private and scope == "project" else scope
+                by_path.setdefault(one.path.resolve(), (one, to))
+    return list(by_path.values())
+
+
+def _remembered_paths(workspace: Workspace) -> list[tuple[str, str, str]]:
+    """Rows of scope, source and path. A path in the repo is relative."""
+    with contextlib.suppress(CuratorError, OSError, TypeError, ValueError):
+        rows = json_document(workspace.local_folder / _PATHS_FILE)
+        return [(str(scope), str(source), str(path)) for scope, source, path in rows]
+    return []
+
+
+def _remember_paths(workspace: Workspace, scope: Scope, found: Sequence[Found]) -> None:
+    root, known = workspace.root, _remembered_paths(workspace)
+    rows = [(scope, one.source.name, shown_path(one.path.resolve(), root)) for one in found]
+    # Outside git the file would be in the project's store, which a global import must not create.
+    can_write = workspace.project.exists or (root / ".git").exists()
+    if can_write and set(rows) - set(known):
+        # A missing path in the repo may exist on another branch, so only those outside are dropped.
+        kept = [row for row in known if not Path(row[2]).is_absolute() or Path(row[2]).exists()]
+        data = json.dumps(list(dict.fromkeys([*kept, *rows])), indent=1).encode()
+        with contextlib.suppress(OSError):
+            write_atomically(workspace.local_folder / _PATHS_FILE, data, durable=False)

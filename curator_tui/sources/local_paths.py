@@ -1,16 +1,18 @@
-"""Where a project is on this machine, and keeping that out of a committed store."""
+"""Keeping this machine's paths out of a store that may be committed."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from curator_tui.git import main_checkout
+from curator_tui import git
+from curator_tui.model.strings import digest
+from curator_tui.sources.records import Target
 
 
 def localiser(root: Path) -> Callable[[Any], Any]:
-    """Rewrites, in any JSON value, paths in the repo as relative ones and the home as `~`."""
-    short = {Path.home(): "~", main_checkout(root): ".", root: "."}
+    """A function that, in any JSON value, makes the repo's paths relative and the home `~`."""
+    short = {Path.home(): "~", git.main_checkout(root): ".", root: "."}
     # A folder as short as /app is more often a URL's path or a container's.
     names = {str(path): name for path, name in short.items() if len(path.parts) > 2}
     either = "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
@@ -30,3 +32,26 @@ def localiser(root: Path) -> Callable[[Any], Any]:
         return value
 
     return localise
+
+
+def place_of(path: Path, target: Target, folder: Path | None = None) -> str:
+    """How an entry's origin names the file or folder that it was read from.
+
+    In the repo, that is a relative path. Outside it, `@` and a hash stand for `folder`.
+    """
+    path = path if folder else path.resolve()
+    if path.is_relative_to(target.root) and target.scope != "global":
+        return path.relative_to(target.root).as_posix()
+    folder = folder or path
+    return "/".join(["@" + digest(str(folder))[:8], *path.relative_to(folder).parts])
+
+
+def shown_path(path: Path, root: Path) -> str:
+    """A path for a person to read: relative if it is in the repo."""
+    return path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)
+
+
+def ignored(root: Path, files: Iterable[Path]) -> list[Path]:
+    """The files that git ignores, which their owner has therefore not meant to share."""
+    names = [file.relative_to(root).as_posix() for file in files if file.is_relative_to(root)]
+    return [root / name for name in git.ignored(root, names)] if names else []

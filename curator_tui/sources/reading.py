@@ -1,23 +1,27 @@
-"""Reading JSON that other tools wrote, a record at a time, so that one bad record stays one."""
+"""Reading other tools' JSON, YAML and SQLite a row at a time, so that a bad row spoils no other."""
 
 import contextlib
+import gzip
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator
+import sqlite3
+import tempfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from curator_tui.errors import CuratorError
-from curator_tui.files import decode, read_limited
+from curator_tui.files import MEGABYTE, decode, read_limited
 from curator_tui.model import times
 from curator_tui.model.json_text import from_json
 from curator_tui.model.strings import MAX_TEXT_BYTES, one_line
-from curator_tui.sources.records import Item, Problem, Row, guarded
+from curator_tui.sources.records import Item, Problem, Row, or_problem
 
 MAX_IMPORT_MEGABYTES = 256
 
-Placed = tuple[str, Row] | Problem
-"""An object with its file and line, or why there is none."""
+LocatedRow = tuple[str, Row] | Problem
+"""An object with the file and line that it is on, or the reason why it could not be read."""
 
 # Files joined with `cat` have a byte order mark in the middle.
 _BLANK = " \t\r\n\ufeff\x1a\xa0"
@@ -57,7 +61,7 @@ def head_keys(path: Path) -> set[str]:
 
 
 def files_in(folder: Path, pattern: str) -> list[Path]:
-    """Links are not followed: one in a cloned repo could draw in any file on this machine."""
+    """The files that match. Links are skipped: one in a cloned repo could lead to any file."""
     return sorted(path for path in folder.glob(pattern) if path.is_file() and not path.is_symlink())
 
 
@@ -66,7 +70,7 @@ def json_document(path: Path) -> Any:
 
 
 def load_yaml(text: str) -> Any:
-    """Every scalar stays text, so times keep the spelling that agent-qa insists on."""
+    """Parse YAML with every scalar left as text, so times keep the spelling that agent-qa needs."""
     import yaml
 
     if len(text) > MAX_TEXT_BYTES:
@@ -80,7 +84,7 @@ def load_yaml(text: str) -> Any:
         raise CuratorError(f"not valid YAML ({cause}{where})") from None
 
 
-def json_objects(path: Path) -> Iterator[Placed]:
+def json_objects(path: Path) -> Iterator[LocatedRow]:
     """The objects of a JSONL file, of a JSON array, or the one that the file is."""
     text = read_text(path)
     is_array = re.match(r"\s*\[\s*\{", text)
@@ -89,7 +93,7 @@ def json_objects(path: Path) -> Iterator[Placed]:
     return objects_of(text, str(path))
 
 
-def objects_of(text: str, name: str) -> Iterator[Placed]:
+def objects_of(text: str, name: str) -> Iterator[LocatedRow]:
     bare = text.strip(_BLANK)
     if bare.startswith("["):
         return members(text, name, depth=1)
@@ -98,14 +102,14 @@ def objects_of(text: str, name: str) -> Iterator[Placed]:
     return _lines(text, name)
 
 
-def _lines(text: str, name: str) -> Iterator[Placed]:
+def _lines(text: str, name: str) -> Iterator[LocatedRow]:
     for number, line in enumerate(io.StringIO(text), start=1):
         if line := line.strip(_BLANK):
             yield _placed(f"{name}, line {number}", line)
 
 
-def members(text: str, name: str, depth: int) -> Iterator[Placed]:
-    """The members of the arrays that stand `depth` brackets deep."""
+def members(text: str, name: str, depth: int) -> Iterator[LocatedRow]:
+    """The objects in the arrays that are `depth` brackets deep, each parsed on its own."""
     level = start = counted = 0
     line = 1
     gap: int | None = None  # Where the space before the next member starts, inside such an array.
@@ -134,23 +138,25 @@ def members(text: str, name: str, depth: int) -> Iterator[Placed]:
         yield Problem(where(start), "not valid JSON (a bracket is unmatched from here on)")
 
 
-def _placed(where: str, text: str) -> Placed:
+def _placed(where: str, text: str) -> LocatedRow:
     try:
         return where, as_row(from_json(text))
     except CuratorError as error:
         return Problem(where, str(error))
 
 
-def each(rows: Iterable[Placed], convert: Callable[[str, Row], Iterable[Item]]) -> Iterator[Item]:
-    """Convert objects with a generator function; one that it refuses becomes a problem."""
+def each(
+    rows: Iterable[LocatedRow], convert: Callable[[str, Row], Iterable[Item]]
+) -> Iterator[Item]:
+    """Convert each row with a generator function. A row that it refuses becomes a problem."""
     for placed in rows:
         if isinstance(placed, Problem):
             yield placed
         else:
-            yield from guarded(placed[0], convert(*placed))
+            yield from or_problem(placed[0], convert(*placed))
 
 
-def nested(where: str, values: Iterable[Any], noun: str) -> Iterator[Placed]:
+def nested(where: str, values: Iterable[Any], noun: str) -> Iterator[LocatedRow]:
     """The objects of a list inside a record."""
     for number, value in enumerate(values, start=1):
         place = f"{where}, {noun} {number}"
@@ -177,6 +183,7 @@ def text_at(row: Row, *keys: str) -> str:
 
 
 def needed(row: Row, *keys: str) -> str:
+    """Like `text_at`, but refuses a row that has none of the keys."""
     if text := text_at(row, *keys):
         return text
     raise CuratorError(f"it has no {keys[0]}")
@@ -195,6 +202,82 @@ def time_at(row: Row, *keys: str) -> str | None:
     return times.stamp(times.parse_time(given)) if given else None
 
 
+def success_of(row: Row) -> Any:
+    """Whether an outcome was a success, as the source spelt it."""
+    if row.get("success") in (None, ""):
+        raise CuratorError("it has no success")
+    return row["success"]
+
+
 def kept(row: Row, *keys: str) -> Row:
-    """Row that no lane has a field for, but that are worth keeping."""
+    """The values of those of these keys that are not empty."""
     return {key: row[key] for key in keys if row.get(key) not in (None, "", [], {})}
+
+
+# SQLite
+
+_SQLITE_MAGIC = b"SQLite format 3\0"
+_SCHEMA_BYTES = MEGABYTE
+
+
+def database_has_columns(path: Path, *names: str) -> bool:
+    """Whether this is a database whose schema, near its start, spells out these names."""
+    if not path.is_file():
+        return False
+    try:
+        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as stream:
+            if stream.read(len(_SQLITE_MAGIC)) != _SQLITE_MAGIC:
+                return False
+            start = stream.read(_SCHEMA_BYTES)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        return False
+    if (log := Path(f"{path}-wal")).is_file():
+        with log.open("rb") as stream:
+            start += stream.read(_SCHEMA_BYTES)
+    return all(name.encode() in start for name in names)
+
+
+def database_tables(path: Path, names: Sequence[str]) -> dict[str, list[tuple[str, Row]]]:
+    """The rows of these tables, each with its location. A missing table has none."""
+    # Even a read-only connection makes files beside a database in WAL mode, so a copy is opened.
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, "copy.db")
+        copy.write_bytes(_unpacked(path) if path.suffix == ".gz" else read_bytes(path))
+        for suffix in ("-wal", "-journal"):
+            with contextlib.suppress(FileNotFoundError):
+                Path(f"{copy}{suffix}").write_bytes(read_bytes(Path(f"{path}{suffix}")))
+        try:
+            with contextlib.closing(sqlite3.connect(copy)) as db:
+                db.text_factory = lambda data: data.decode(errors="replace")
+                db.execute("PRAGMA trusted_schema = OFF")
+                schema = db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+                present = {name for (name,) in schema}
+                return {
+                    name: _table_rows(db, path, name) if name in present else [] for name in names
+                }
+        except (sqlite3.Error, UnicodeDecodeError) as error:
+            raise CuratorError(f"not a readable SQLite database ({error})") from None
+
+
+def _table_rows(db: sqlite3.Connection, path: Path, table: str) -> list[tuple[str, Row]]:
+    cursor = db.execute(f'SELECT * FROM "{table}"')
+    columns = [column[0].lower() for column in cursor.description]
+    return [
+        (
+            f"{path}, table {table}, row {number}",
+            {key: v for key, v in zip(columns, row, strict=True) if not isinstance(v, bytes)},
+        )
+        for number, row in enumerate(cursor, start=1)
+    ]
+
+
+def _unpacked(path: Path) -> bytes:
+    limit = MAX_IMPORT_MEGABYTES * MEGABYTE
+    try:
+        with gzip.open(path) as stream:
+            data = stream.read(limit + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise CuratorError(f"not a valid gzip file ({error})") from None
+    if len(data) > limit:
+        raise CuratorError(f"it unpacks to over the limit of {MAX_IMPORT_MEGABYTES} MB")
+    return data

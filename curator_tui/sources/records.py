@@ -1,6 +1,7 @@
-"""What a source is, and what it hands to the importer."""
+"""The vocabulary of importing: a `Source`, and the records and remarks that it yields."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -12,44 +13,47 @@ Row = dict[str, Any]
 """An object of another tool's JSON, or the values that were read from one."""
 
 
-class Span(NamedTuple):
-    """Lines `start` to `end` of a file, the end excluded."""
+class FileLines(NamedTuple):
+    """The lines of a Markdown file that hold a memory: `start` to `end`, the end excluded."""
 
     path: Path
     data: bytes
     """The file as it was read."""
     start: int
     end: int
-    is_the_file: bool = False
-    """The file is there for this one record."""
+    is_whole_file: bool = False
+    """The file exists only for this memory, so removing the memory deletes it."""
 
 
 class Record(NamedTuple):
-    """One entry to be, with values as the source had them."""
+    """One future entry, with its values as the source had them."""
 
     id: str | None
-    """Derived from the source's own identity, so that a second import finds the same entry.
-    With None, the content is the identity."""
+    """Derived from the source's own id, so that a second import finds the same entry. If it is
+    None, the id is derived from the values.
+    """
     values: Row
     where: str
     """File and line, for messages."""
     source: str | None = None
     """The tool that wrote it; None for Curator's own formats."""
-    echo: str | None = None
-    """The key that an export would have logged for it, where that is not the id."""
-    spans: tuple[Span, ...] = ()
-    """In Markdown, the lines that would have to go for it to be forgotten."""
-    is_unnamed: bool = False
-    """Its id comes from its words, and so changes with them."""
-    earlier_ids: tuple[str, ...] = ()
-    """Of the entries that an earlier version made of it."""
-    earlier_values: Row = {}  # noqa: RUF012
-    """Where an earlier version read it differently. That is no change at the source."""
+    export_key: str | None = None
+    """The key by which it is recognised if Curator exported it, where that is not the id."""
+    spans: tuple[FileLines, ...] = ()
+    """For Markdown, the lines to delete if the memory is removed from its file."""
+    is_known_by_text: bool = False
+    """The source gave it no name, so its id is a hash of its text and changes with any edit."""
+    old_ids: tuple[str, ...] = ()
+    """The ids that Curator 0.1 gave to the entries that it made from the same text."""
+    old_values: Row = {}  # noqa: RUF012
+    """The values that Curator 0.1 read differently, which must not look like an edit."""
     reviewed: bool = False
     """A person has already seen and approved this text, so it is not held back for review."""
 
 
 class Problem(NamedTuple):
+    """A record or file that could not be read or written. The others still are."""
+
     where: str
     cause: str
 
@@ -58,25 +62,25 @@ class Problem(NamedTuple):
 
 
 class Notice(NamedTuple):
-    """Something that was left out on purpose. Unlike a problem, it is no failure."""
+    """A message about something that was left out on purpose, which is no failure."""
 
     text: str
 
 
-class Complete(NamedTuple):
-    """Every record in this place has been given, so any other that came from it was deleted."""
+class FullyRead(NamedTuple):
+    """A promise that a file or folder was read in full, so any record missing was deleted."""
 
     source: str
     place: str
     unread: tuple[str, ...] = ()
-    """The places within it, or the source's own ids, for which that does not hold."""
+    """The exceptions: places within it, or the source's own ids, that were not read."""
 
 
-Item = Record | Problem | Notice | Complete
+Item = Record | Problem | Notice | FullyRead
 
 
 class Target(NamedTuple):
-    """What the records are read for."""
+    """The repo and store that records are being read for."""
 
     root: Path
     scope: Scope = "project"
@@ -84,30 +88,45 @@ class Target(NamedTuple):
     """What this project is called in a store that holds several."""
     progress: Progress | None = None
     runs_programs: bool = True
-    """False when nobody asked for the reading, so only files may be looked at."""
+    """False when reading in the background, which must not start a program such as `bd`."""
 
 
 class Source(NamedTuple):
+    """A format that Curator imports, with the functions that find and read it."""
+
     name: str
     title: str
     recognise: Callable[[Path], bool]
     read: Callable[[Path, Target], Iterable[Item]]
     find: Callable[[Path], Iterable[Path]] = lambda _: ()
-    """Where it may be for the repo at this root. `recognise` has the last word."""
+    """The paths at which a repo may have it. Each is then tested with `recognise`."""
     private: bool = False
     """It needs consent to enter a committed store."""
-    own_files: str = ""
-    """Set if it retires a record by deleting it: a pattern for files that are named by their id."""
+    record_files: str = ""
+    """For a tool that deletes a record's file to retire it: a pattern for those files' stems."""
     is_markdown: bool = False
     removable: bool = False
     """Agents read its files, and a memory can be cut out of them."""
 
 
+@dataclass
+class ExportReport:
+    """What an export to another tool wrote, found there already, and could not write."""
+
+    written: int = 0
+    known: int = 0
+    problems: list[Problem] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+    def to_dict(self) -> dict[str, object]:
+        return vars(self) | {"problems": [problem._asdict() for problem in self.problems]}
+
+
 _Result = TypeVar("_Result")
 
 
-def guarded(where: object, results: Iterable[_Result]) -> Iterator[_Result | Problem]:
-    """Run a generator, and turn its refusal into a problem so that the rest can go on."""
+def or_problem(where: object, results: Iterable[_Result]) -> Iterator[_Result | Problem]:
+    """Run a generator. If it raises, yield a problem so that the caller can go on."""
     try:
         yield from results
     except (CuratorError, OSError) as error:

@@ -13,13 +13,12 @@ from curator_tui.model.links import as_imported
 from curator_tui.model.strings import canonical
 from curator_tui.review.removals import Removal
 from curator_tui.sources import catalog
-from curator_tui.sources.arrivals import imported_sources
-from curator_tui.sources.importer import prepared
-from curator_tui.sources.memory.page import Page
-from curator_tui.sources.records import Record, Span, Target
+from curator_tui.sources.importer import clean_record
+from curator_tui.sources.local_paths import shown_path
+from curator_tui.sources.memory.page import MemoryPage
+from curator_tui.sources.records import FileLines, Record, Target
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.markdown.document import split_lines
-from curator_tui.text.secrets import redact
 
 
 def plan_removal(workspace: Workspace, entries: Sequence[Entry]) -> Removal | None:
@@ -30,7 +29,7 @@ def plan_removal(workspace: Workspace, entries: Sequence[Entry]) -> Removal | No
     if not retired:
         return None
     records = list(_records(workspace, retired))
-    spans: dict[Path, list[Span]] = defaultdict(list)
+    spans: dict[Path, list[FileLines]] = defaultdict(list)
     held = []
     for entry in retired:
         if record := _record_of(entry, records):
@@ -38,7 +37,7 @@ def plan_removal(workspace: Workspace, entries: Sequence[Entry]) -> Removal | No
             for span in record.spans:
                 spans[span.path].append(span)
     files = {
-        path: FileChange(_name(path, workspace.root), cut[0].data, _without(cut))
+        path: FileChange(shown_path(path, workspace.root), cut[0].data, _without(cut))
         for path, cut in spans.items()
     }
     return Removal(held, files) if held else None
@@ -46,14 +45,14 @@ def plan_removal(workspace: Workspace, entries: Sequence[Entry]) -> Removal | No
 
 def _records(workspace: Workspace, entries: Sequence[Entry]) -> Iterator[Record]:
     names = {entry.origin["source"] for entry in entries}
-    for found, scope in imported_sources(workspace):
+    for found, scope in catalog.imported_sources(workspace):
         if found.source.name not in names:
             continue
         merged: dict[str | None, Record] = {}
         for item in catalog.read(found, Target(workspace.root, scope, runs_programs=False)):
             if isinstance(item, Record):
                 with contextlib.suppress(CuratorError):
-                    record = prepared(item._replace(values=redact(item.values)))
+                    record = clean_record(item)
                     earlier = merged[item.id].spans if item.id in merged else ()
                     merged[item.id] = record._replace(spans=earlier + record.spans)
         yield from merged.values()
@@ -70,25 +69,21 @@ def _record_of(entry: Entry, records: Sequence[Record]) -> Record | None:
             is_same &= origin["place"] == entry.origin["place"] or record.id == entry.id
         else:
             is_same |= canonical(record.values["text"]) == canonical(entry.text)
-            is_same &= record.earlier_ids == (entry.id,)
+            is_same &= record.old_ids == (entry.id,)
         if is_same:
             return record
     return None
 
 
-def _name(path: Path, root: Path) -> str:
-    return path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)
-
-
-def _without(spans: Sequence[Span]) -> bytes | None:
+def _without(spans: Sequence[FileLines]) -> bytes | None:
     """The other lines keep their bytes. None if a file that was one memory is to go."""
     path, data = spans[0].path, spans[0].data
     text, encoding = decode(data, str(path))
     lines = split_lines(text)
     cut = {at for span in spans for at in range(span.start, span.end)}
-    if any(span.is_the_file for span in spans):
+    if any(span.is_whole_file for span in spans):
         return None
-    page = Page(path, path.name, data)
+    page = MemoryPage(path, path.name, data)
     for section in reversed(page.sections):
         below = [at for at in range(section.body, page.end_of(section)) if lines[at].strip()]
         if section.level > 1 and below and cut.issuperset(below):

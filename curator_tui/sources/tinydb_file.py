@@ -1,4 +1,4 @@
-"""The file that stock TinyDB keeps: a table for each lane, and numbered documents in each."""
+"""Importing and exporting stock TinyDB's file: a table of numbered documents for each lane."""
 
 import json
 import re

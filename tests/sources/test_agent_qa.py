@@ -5,7 +5,7 @@ import re
 import pytest
 import yaml
 
-from curator_tui.sources.agent_qa import lock
+from curator_tui.sources import agent_qa
 from tests.sources.support import assert_fields, copy, entries, import_twice, the
 from tests.support import days_ago
 
@@ -125,7 +125,7 @@ def test_a_name_cannot_lead_out_of_the_folder(repo):
 
 
 def test_a_held_lock_is_respected(repo, monkeypatch):
-    monkeypatch.setattr(lock, "WAIT_SECONDS", 0)
+    monkeypatch.setattr(agent_qa, "LOCK_WAIT_SECONDS", 0)
     repo.ok("observe", "Slow", "--product", "ferry")
     repo.write(LOCK, json.dumps({"pid": os.getpid(), "timestamp": days_ago(0)}))
     assert "still holds" in repo.refused("export", "agent-qa")

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from curator_tui.model.strings import digest, fingerprint
-from curator_tui.sources.cleaning import wording_digest
+from curator_tui.sources.importer import wording_digest
 from tests.sources.support import assert_fields, copy, entries, import_twice, issue, jsonl, the
 
 

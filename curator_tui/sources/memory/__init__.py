@@ -1,1 +1,4 @@
-"""Memory that is kept as Markdown, in any of the layouts that `layouts.py` declares."""
+"""Importing memory that agents keep as Markdown.
+
+`layouts` lists the places, and `reader` reads one. `page`, `formats` and `adr` cut its files up.
+"""

@@ -1,18 +1,17 @@
-"""Architecture decision records, as decisions with their why, status and supersession."""
+"""Reading architecture decision records as decisions, with their reasons, status and successors."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from curator_tui.sources.memory.page import Memory, Page, day_in, labelled
+from curator_tui.sources.memory.page import WHOLE_FILE, Memory, MemoryPage, day_in, labelled
 from curator_tui.sources.records import Row
-
-FILES = r"(?i)(?!(.*/)?(readme|index|_\w*|(adr|[\W\d])*template)\.md$).*"
+from curator_tui.text.prose import fences
 
 _DECISION = r"(the |architecture |proposed )?(decisions?( outcome| summary| made)?|proposal)"
 _WHYS = ("rationale|reasons?|reasoning|why", "context.*|background|problem.*|motivation")
-_FACTS = r"status|date|created|deciders?|authors?|tags|superseded(?: by)?|supersedes"
+_LABELS = r"status|date|created|deciders?|authors?|tags|superseded(?: by)?|supersedes"
 _RETIRED = ("superseded", "superceded", "deprecated", "rejected", "withdrawn", "obsolete")
 _NUMBER = r"(?i)(?:adr)?[-_ #]*(\d{1,5})(?!\d|-\d\d-\d\d)"
 _NUMBERING = (
@@ -20,11 +19,13 @@ _NUMBERING = (
     r"|\[?(adr[-_ ]*)?\d[\d-]*\]?(\s*[-–—:.]+|\s))\s*"
 )
 _LONGEST = {"text": 1200, "why": 600}
-"""In characters. An approved decision is in every prompt, and the rest is in its file."""
+"""The longest text and reason, in characters. An approved decision is in every prompt."""
 
 
 class _Adr(NamedTuple):
-    page: Page
+    """One decision record, with the records that it says it replaces or is replaced by."""
+
+    page: MemoryPage
     values: Row
     state: str
     replaced_by: str
@@ -33,9 +34,11 @@ class _Adr(NamedTuple):
 
 
 def decisions(
-    pages: Sequence[Page], id_of: Callable[[Page], str], shown: Callable[[Page], str]
+    pages: Sequence[MemoryPage],
+    id_of: Callable[[MemoryPage], str],
+    shown: Callable[[MemoryPage], str],
 ) -> Iterator[Memory]:
-    """`shown` gives the name by which a reader finds a file."""
+    """A memory for each record. `shown` gives the name by which a reader finds its file."""
     adrs = [adr for page in pages if (adr := _read(page, shown(page)))]
 
     def link(old: _Adr, new: _Adr) -> None:
@@ -51,11 +54,11 @@ def decisions(
             if "superseded_by" not in old.values and not _leads_to(adr, old, adrs, id_of):
                 link(old, adr)
     for adr in adrs:
-        yield Memory(adr.values, (adr.page.span(0, len(adr.page.lines)),), "")
+        yield Memory(adr.values, (adr.page.span(0, len(adr.page.lines)),), WHOLE_FILE)
 
 
-def _leads_to(start: _Adr, end: _Adr, adrs: list[_Adr], id_of: Callable[[Page], str]) -> bool:
-    """Two records that each claim to replace the other would make a cycle."""
+def _leads_to(start: _Adr, end: _Adr, adrs: list[_Adr], id_of: Callable[[MemoryPage], str]) -> bool:
+    """Whether following successors leads from one record to another. Used to avoid a cycle."""
     successors = {id_of(adr.page): adr.values.get("superseded_by") for adr in adrs}
     at: str | None = id_of(start.page)
     while at and at != id_of(end.page):
@@ -81,9 +84,9 @@ def _number(text: str) -> int | None:
     return int(found[1]) if (found := re.match(_NUMBER, text)) else None
 
 
-def _read(page: Page, name: str) -> _Adr | None:
+def _read(page: MemoryPage, name: str) -> _Adr | None:
     opening = page.lines[page.top : page.top + 30]
-    facts = dict(filter(None, (labelled(_untabled(line), _FACTS) for line in opening[::-1])))
+    facts = dict(filter(None, (labelled(_row_as_label(line), _LABELS) for line in opening[::-1])))
     facts |= {key.replace("_", " ").replace("-", " "): value for key, value in page.header.items()}
     status = (facts.get("status") or _part(page, "status")).strip()
     if status.lower().endswith(" by"):
@@ -124,12 +127,13 @@ def _read(page: Page, name: str) -> _Adr | None:
     return _Adr(page, values, state, replaced_by if state in _RETIRED else "", replaces)
 
 
-def _untabled(line: str) -> str:
+def _row_as_label(line: str) -> str:
+    """A table row of two cells as `name: value`. Any other line stays as it is."""
     row = re.fullmatch(r"\s*\|([^|]*)\|([^|]*)\|\s*", line)
     return f"{row[1].strip().rstrip(':')}: {row[2]}" if row else line
 
 
-def _part(page: Page, names: str) -> str:
+def _part(page: MemoryPage, names: str) -> str:
     """The text under the first heading of such a name, without its consequences."""
     for section in page.sections:
         if section.level > 1 and re.fullmatch(rf"(?i)[\W\d]*({names})\W*", section.heading):
@@ -139,33 +143,36 @@ def _part(page: Page, names: str) -> str:
     return ""
 
 
-def _labelled_paragraph(page: Page, names: str) -> str:
+def _labelled_paragraph(page: MemoryPage, names: str) -> str:
     for block in page.blocks:
         if found := labelled(page.lines[block.start], names):
             return "\n".join([found[1], *page.lines[block.start + 1 : block.end]]).strip()
     return ""
 
 
-def _first_prose(page: Page) -> str:
-    """The shortest records are a title and a paragraph."""
+def _first_prose(page: MemoryPage) -> str:
+    """The first text that is not metadata. The shortest records are a title and a paragraph."""
     for section in page.sections:
         lines = page.text(section.body, section.end).split("\n")
-        text = "\n".join(line for line in lines if not labelled(_untabled(line), _FACTS)).strip()
+        text = "\n".join(
+            line for line in lines if not labelled(_row_as_label(line), _LABELS)
+        ).strip()
         if text and not re.fullmatch("(?i)status|date", section.heading):
             return text
     return ""
 
 
 def _shortened(text: str, most: int) -> tuple[str, bool]:
-    """Whole paragraphs and bullets, and never half of a code block."""
+    """The text cut between paragraphs or bullets, outside code, and whether it was cut."""
     if len(text) <= most:
         return text, False
     breaks = [found.start() for found in re.finditer(r"\n(?=\n|[-*+] |\d+\. )", text)]
+    code = fences(text)
     ends = [
         at
         for at in breaks
         if at < most * 4
-        and len(re.findall(r"(?m)^\s*(?:```|~~~)", text[:at])) % 2 == 0
+        and not any(fence.start <= at < fence.end for fence in code)
         and not re.search(r"(:\W*|(^|\n)#.*)$", text[:at].rstrip())
     ]
     end = max((at for at in ends if at <= most), default=ends[0] if ends else len(text))

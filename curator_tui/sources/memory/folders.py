@@ -1,4 +1,4 @@
-"""Where agents keep their own memory of a repo. The hook asks too, so this imports little."""
+"""The folders in which agents keep their own memory. The hook uses this, so it imports little."""
 
 import os
 from collections.abc import Iterator
@@ -10,19 +10,20 @@ from curator_tui.instructions.agents.project_folders import (
     gemini_projects,
     settings_in,
 )
+from curator_tui.instructions.agents.registry import AGENTS
 
 INDEX = "MEMORY.md"
 CODEX_SUMMARY = "memory_summary.md"
 
 
-def _home(variable: str, usual: str) -> Path:
-    return Path(os.environ.get(variable) or usual).expanduser().absolute()
-
-
 def claude_setting(root: Path, name: str, *, shared: bool = False) -> object:
-    """`shared` also asks the committed settings, which a cloned repo can fill as it likes."""
+    """One of Claude Code's settings.
+
+    The committed settings count only with `shared`, as a cloned repo could point them at any
+    folder.
+    """
     files = [root / ".claude/settings.local.json", *([root / ".claude/settings.json"] * shared)]
-    files.append(_home("CLAUDE_CONFIG_DIR", "~/.claude") / "settings.json")
+    files.append(AGENTS["claude"].home() / "settings.json")
     values = (settings_in(file).get(name.lower()) for file in files)
     return next((value for value in values if value is not None), None)
 
@@ -30,11 +31,11 @@ def claude_setting(root: Path, name: str, *, shared: bool = False) -> object:
 def claude_folders(root: Path) -> list[Path]:
     if (moved := claude_setting(root, "autoMemoryDirectory")) and isinstance(moved, str):
         return [root / os.path.expanduser(moved)]
-    return claude_memory(_home("CLAUDE_CONFIG_DIR", "~/.claude"), root)
+    return claude_memory(AGENTS["claude"].home(), root)
 
 
 def gemini_folders(root: Path) -> list[Path]:
-    """To Gemini, each sub-folder and worktree that it starts in is a project of its own."""
+    """This repo's memory folders. Gemini keeps one for each folder that it was started in."""
     roots = {root, main_checkout(root)}
     ours = (f for start, f in _gemini_memories() if any(map(start.is_relative_to, roots)))
     return list(dict.fromkeys(ours))
@@ -45,9 +46,9 @@ def gemini_folder(start: Path) -> Path | None:
 
 
 def _gemini_memories() -> Iterator[tuple[Path, Path]]:
-    home = _home("GEMINI_CLI_HOME", "~") / ".gemini"
+    home = AGENTS["gemini"].home()
     return ((start, folder / "memory") for start, folder in gemini_projects(home))
 
 
 def codex_folder() -> Path:
-    return _home("CODEX_HOME", "~/.codex") / "memories"
+    return AGENTS["codex"].home() / "memories"

@@ -1,1 +1,0 @@
-"""agent-qa: observations as Markdown files, in three tiers."""

@@ -1,0 +1,521 @@
+"""Importing comments, decisions and memories from the beads issue tracker, and posting comments.
+
+Its data is in JSONL files, SQLite or Dolt, depending on the version. Only `bd` can read Dolt.
+"""
+
+import contextlib
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+
+from curator_tui.errors import CuratorError
+from curator_tui.model.entry import Entry
+from curator_tui.model.lanes import Comment
+from curator_tui.model.names import Scope
+from curator_tui.model.strings import canonical, digest, fingerprint, one_line
+from curator_tui.progress import Progress
+from curator_tui.review.comments import read_comment
+from curator_tui.sources.reading import (
+    LocatedRow,
+    as_row,
+    database_has_columns,
+    database_tables,
+    each,
+    files_in,
+    head,
+    head_keys,
+    json_document,
+    json_objects,
+    kept,
+    list_at,
+    needed,
+    nested,
+    objects_of,
+    success_of,
+    text_at,
+    time_at,
+)
+from curator_tui.sources.reconcile import EXPORT, exported_keys, log_export
+from curator_tui.sources.records import (
+    ExportReport,
+    Item,
+    Notice,
+    Problem,
+    Record,
+    Row,
+    Target,
+    or_problem,
+)
+from curator_tui.store.draft import Draft
+from curator_tui.store.slices import Slice
+from curator_tui.store.workspace import Workspace
+
+NAME = "beads"
+_FOLDER = ".beads"
+_ISSUE_FILES = ("issues.jsonl", "beads.jsonl", "bd.jsonl")
+_OTHER_FILES = (
+    *("*.db", "backup/comments.jsonl", "backup/issues.jsonl", "backup/config.jsonl"),
+    *("context.json", "outcomes.jsonl"),
+)
+_MEMORY_KEY = "kv.memory."
+_IDENTIFYING_KEYS = (
+    *({"issue_type"}, {"issue_id"}, {"_type", "key"}, {"_schema"}),
+    *({"id", "title", "comments"}, {"id", "ts", "by"}, {"issue", "success"}),
+)
+
+
+def find(root: Path) -> Iterator[Path]:
+    yield root / _FOLDER
+
+
+def recognise(path: Path) -> bool:
+    if path.is_dir():
+        return path.name == _FOLDER or any(files_in(path, name) for name in _ISSUE_FILES)
+    keys = head_keys(path)
+    is_issue = keys >= {"id", "title", "status"} and "content" not in keys
+    # A backup keeps memories among its settings.
+    is_settings = path.name == "config.jsonl" and keys >= {"key", "value"}
+    return (
+        is_issue
+        or is_settings
+        or any(marks <= keys for marks in _IDENTIFYING_KEYS)
+        or _is_context(path)
+        or _is_memories(path)
+        or _is_database(path)
+    )
+
+
+def _is_context(path: Path) -> bool:
+    by_issue = r'(?i)\{\s*"[^"]+-[^"]+"\s*:\s*(\{\s*"(notes|findings|decisions)"|\[\s*\{\s*"date")'
+    return path.name == "context.json" or bool(re.match(by_issue, head(path)))
+
+
+def _is_memories(path: Path) -> bool:
+    """Whether it is the output of `bd memories --json`, which only the file's name shows."""
+    is_named = "memories" in path.stem.lower() and path.suffix == ".json"
+    return is_named and head(path).startswith("{") and "_type" not in head_keys(path)
+
+
+def _is_database(path: Path) -> bool:
+    return database_has_columns(path, "issue_type", "issue_id")
+
+
+def read(path: Path, target: Target) -> Iterator[Item]:
+    items = _read_folder(path, target) if path.is_dir() else _read_file(path)
+    # `bd` and the database come first, as the exported files may be out of date.
+    found: dict[object, Item] = {}
+    for item in items:
+        found.setdefault(item.id if isinstance(item, Record) else item, item)
+    yield from _without_bulk_closings(found.values())
+    if not found:
+        yield Notice(
+            f"{path} holds no comments or memories. Many versions of beads leave comments out of"
+            " their exports: with `bd` installed, import the .beads folder."
+        )
+
+
+def _read_folder(folder: Path, target: Target) -> Iterator[Item]:
+    store = _redirected(folder)
+    files = [
+        file for name in (*_issue_files(store), *_OTHER_FILES) for file in files_in(store, name)
+    ]
+    if folder.name == _FOLDER and target.runs_programs and shutil.which("bd"):
+        try:
+            yield from _read_through_bd(folder.absolute().parent, target.progress)
+        except (CuratorError, OSError) as error:
+            failed = Notice(f"Only the files in {folder} were read, as {error}")
+            yield failed if files else Problem(str(folder), str(error))
+    elif any((store / name).is_dir() for name in ("dolt", "embeddeddolt")):
+        yield Notice(f"{folder} is a Dolt store, so its files may be stale. Install `bd` for all.")
+    for file in sorted(dict.fromkeys(files), key=lambda file: file.suffix != ".db"):
+        if file.suffix != ".db" or _is_database(file):
+            yield from or_problem(file, _read_file(file))
+
+
+def _redirected(folder: Path) -> Path:
+    """The folder that a `redirect` file points to, else this one."""
+    with contextlib.suppress(OSError, ValueError):
+        lines = map(str.strip, head(folder / "redirect").splitlines())
+        if named := next((line for line in lines if line and not line.startswith("#")), ""):
+            moved = folder.parent / named
+            return moved if moved.is_dir() and recognise(moved) else folder
+    return folder
+
+
+def _issue_files(folder: Path) -> tuple[str, ...]:
+    with contextlib.suppress(CuratorError, OSError):
+        named = text_at(as_row(json_document(folder / "metadata.json")), "jsonl_export")
+        if re.fullmatch(r"\w[\w.-]{0,100}", named):
+            return (named, *_ISSUE_FILES)
+    return _ISSUE_FILES
+
+
+def _read_file(path: Path) -> Iterator[Item]:
+    if _is_database(path):
+        yield from _read_database(path)
+    elif _is_context(path):
+        yield from _context_file(path)
+    elif path.name == "config.jsonl":
+        yield from each(json_objects(path), _setting)
+    else:
+        yield from each(json_objects(path), _memories if _is_memories(path) else _any_row)
+
+
+def _any_row(where: str, row: Row) -> Iterator[Item]:
+    is_outcome = "issue" in row or ("success" in row and "text" not in row)
+    return _old_outcome(where, row) if is_outcome else _convert(where, row)
+
+
+def _read_database(path: Path) -> Iterator[Item]:
+    tables = database_tables(path, ("issues", "labels", "comments", "config"))
+    by_id: dict[object, Row] = {
+        issue.get("id"): issue | {"labels": []} for _, issue in tables["issues"]
+    }
+    for _, row in tables["labels"]:
+        if row.get("issue_id") in by_id:
+            by_id[row.get("issue_id")]["labels"].append(row.get("label"))
+    for where, row in tables["comments"]:
+        yield from or_problem(where, _comment(by_id.get(row.get("issue_id"), {}), where, row))
+    for where, row in tables["issues"]:
+        yield from or_problem(where, _issue_records(where, by_id[row.get("id")]))
+    yield from each(tables["config"], _setting)
+
+
+def _setting(where: str, row: Row) -> Iterator[Record]:
+    if (key := text_at(row, "key")).startswith(_MEMORY_KEY):
+        yield _memory(where, key.removeprefix(_MEMORY_KEY), needed(row, "value"))
+
+
+# Issues, comments and memories as records
+
+
+def _convert(where: str, row: Row) -> Iterator[Item]:
+    if "schema_version" in row and "data" in row:
+        data = row["data"]
+        yield from each(nested(where, data if isinstance(data, list) else [data], "item"), _convert)
+    elif text_at(row, "_type").lower() == "memory":
+        yield _memory(where, needed(row, "key"), needed(row, "value"))
+    elif "issue_id" in row:
+        yield from _comment({}, where, row)
+    elif row.keys() & {"title", "comments"}:
+        yield from each(nested(where, list_at(row, "comments"), "comment"), partial(_comment, row))
+        yield from _issue_records(where, row)
+    elif not ("_schema" in row or row.keys() >= {"id", "ts"}):  # A header, or a deletion.
+        raise CuratorError("it is not a beads issue, comment or memory")
+
+
+def _comment(issue: Row, where: str, row: Row) -> Iterator[Item]:
+    """A comment's record. `issue` is empty if the file holds only comments."""
+    issue_id = text_at(row, "issue_id") or needed(issue, "id")
+    if "text" not in row:
+        raise CuratorError("it has no text")
+    if not (text := text_at(row, "text")):
+        yield Notice(f"{where}: left out an empty comment on {issue_id}.")
+        return
+    author, created = text_at(row, "author"), time_at(row, "created_at")
+    values = read_comment(text) | {
+        "text": text,
+        "issue": issue_id,
+        "actor": author or NAME,
+        "created": created,
+        "tags": issue.get("labels"),
+    }
+    if values["lane"] == "outcome":
+        values |= {"title": issue.get("title"), "agent": author}
+        values["task_type"] = text_at(issue, "original_type", "issue_type").lower()
+        if text_at(issue, "status").lower() in ("closed", "tombstone"):
+            values["origin"] = {"closed": True}
+    # beads renumbers comments when it imports them, and stores their times in whole seconds.
+    key = _comment_key(issue_id, author, text)
+    yield Record(digest(key, (created or "")[:19]), values, where, NAME, key)
+
+
+def _comment_key(issue_id: str, author: str, text: str) -> str:
+    """Identifies a comment without the time, which beads sets when one is posted."""
+    return digest(NAME, *map(canonical, (issue_id.lower(), author.lower(), text)))
+
+
+def _memory(where: str, key: str, text: str) -> Record:
+    values = {"lane": "fact", "text": text, "source": f"bd remember: {key}", "actor": NAME}
+    return Record(digest(NAME, "memory", key.lower()), values, where, NAME)
+
+
+def _memories(where: str, row: Row) -> Iterator[Record]:
+    """What `bd memories --json` prints: texts by key."""
+    inner = row.get("data") if "schema_version" in row else None
+    for key, text in (inner if isinstance(inner, dict) else row).items():
+        if key != "schema_version":
+            yield _memory(where, key, text)
+
+
+_CLOSING = "closed"
+_FEWEST_WORDS = 3
+_CLOSED_IN_BULK = 5
+# The words of remarks such as "Fixed and merged to main", which teach nothing.
+_ROUTINE = """
+a all already an and are as at auto been by closed closing commit commits complete completed done
+duplicate finished fix fixed for has implemented implementation in into is issue it main merged now
+of on pass passed passing pr pushed resolved see stale starting superseded task test tests the this
+to verified via was with work working
+"""
+_ROUTINE_WORDS = frozenset(_ROUTINE.split())
+
+
+def _issue_records(where: str, row: Row) -> Iterator[Record]:
+    """What an issue itself remembers: why it was closed, its notes, or the decision that it is."""
+    status, issue_id = text_at(row, "status").lower(), text_at(row, "id")
+    is_ephemeral = "-wisp-" in issue_id or row.get("ephemeral") or row.get("wisp")
+    if is_ephemeral or status == "tombstone":
+        return
+    reason, notes = (text_at(row, key) for key in ("close_reason", "notes"))
+    reason, notes = (text if _says_something(text) else "" for text in (reason, notes))
+    is_decision = text_at(row, "issue_type").lower() == "decision"
+    if not (reason or notes or is_decision):
+        return
+    shared = {
+        "issue": needed(row, "id"),
+        "title": text_at(row, "title"),
+        "tags": row.get("labels"),
+        "actor": text_at(row, "assignee", "created_by") or NAME,
+    }
+
+    def record(part: str, values: Row, *time_keys: str) -> Record:
+        values = shared | values | {"created": time_at(row, *time_keys, "created_at")}
+        return Record(digest(NAME, part, issue_id.lower()), values, where, NAME)
+
+    if is_decision:
+        text = text_at(row, "description", "design") or needed(row, "title")
+        whys = (why for why in (text_at(row, "design"), notes, reason) if why and why != text)
+        why = "\n\n".join(whys) or f"Decided in {issue_id}."
+        yield record("decision", {"lane": "decision", "text": text, "why": why})
+        return
+    comment = {"lane": "comment", "origin": {"closed": True} if status == "closed" else None}
+    if notes:
+        yield record("notes", comment | {"kind": "notes", "text": notes}, "updated_at")
+    if reason and reason != notes:
+        yield record(_CLOSING, comment | {"kind": _CLOSING, "text": reason}, "closed_at")
+
+
+def _says_something(text: str) -> bool:
+    # Ids, hashes and counts are no words. Scripts without spaces count by the character.
+    words = re.findall(r"[\u3040-\u9fff]{1,2}|[^\W\d_]{2,}", re.sub(r"[!-~]*\d[!-~]*", "", text))
+    return sum(word.lower() not in _ROUTINE_WORDS for word in words) >= _FEWEST_WORDS
+
+
+def _without_bulk_closings(items: Iterable[Item]) -> list[Item]:
+    """Drop the close reasons that many issues share, as those describe a clean-up."""
+
+    def reason(item: Item) -> str | None:
+        if isinstance(item, Record) and item.values.get("kind") == _CLOSING:
+            return fingerprint(item.values["text"])
+        return None
+
+    found = [(item, reason(item)) for item in items]
+    counts = Counter(said for _, said in found if said)
+    return [item for item, said in found if not said or counts[said] < _CLOSED_IN_BULK]
+
+
+# context.json and outcomes.jsonl, which some setups keep instead of comments
+
+_CONTEXT_KINDS = {
+    "notes": "",
+    "findings": "finding: ",
+    "decisions": "decision: ",
+    "errors": "error: ",
+    "blockers": "blocker: ",
+    "blockers_resolved": "blocker: ",
+}
+_CONTEXT_DETAILS = ("why", "alternatives", "resolution", "source", "confidence")
+
+
+def _context_file(path: Path) -> Iterator[Item]:
+    document = json_document(path)
+    if not isinstance(document, dict):
+        raise CuratorError("not a JSON object with a key for each issue")
+    for issue_id, held in document.items():
+        where = f"{path}, issue {one_line(issue_id, 40)}"
+        yield from or_problem(where, _context_of_issue(where, issue_id, held))
+
+
+def _context_of_issue(where: str, issue_id: str, held: object) -> Iterator[Item]:
+    groups = {"notes": held} if isinstance(held, list) else as_row(held)
+    issue = {"id": issue_id, "labels": groups.get("tags")}
+    for group, kind in _CONTEXT_KINDS.items():
+        notes = [{"text": n} if isinstance(n, str) else n for n in list_at(groups, group)]
+        yield from each(nested(where, notes, group), partial(_context_note, issue, kind))
+
+
+def _context_note(issue: Row, kind: str, where: str, row: Row) -> Iterator[Item]:
+    lines = [f"[context] {kind}{needed(row, 'text', 'what', 'blocker')}"]
+    for name, value in kept(row, *_CONTEXT_DETAILS).items():
+        said = ", ".join(map(str, value)) if isinstance(value, list) else value
+        lines.append(f"{name.capitalize()}: {said}")
+    created = time_at(row, "date", "timestamp", "created_at")
+    yield from _comment(issue, where, {"text": "\n".join(lines), "created_at": created})
+
+
+def _old_outcome(where: str, row: Row) -> Iterator[Record]:
+    issue_id, created = needed(row, "issue", "issue_id"), time_at(row, "closed", "timestamp")
+    minutes, approach = text_at(row, "duration_min"), text_at(row, "approach")
+    complexity = text_at(row, "complexity")
+    values = {
+        "lane": "outcome",
+        "text": text_at(row, "title") or issue_id,
+        "issue": issue_id,
+        "strategy": None if approach.lower() == "unknown" else approach,
+        "complexity": None if complexity.lower() == "unknown" else complexity,
+        "duration": f"{minutes}min" if minutes else row.get("duration"),
+        "actor": NAME,
+        "created": created,
+        "origin": {"closed": True} if row.get("closed") else None,
+        "success": success_of(row),
+        **kept(row, "reason", "tags", "blockers_hit"),
+    }
+    yield Record(digest(NAME, "outcome", issue_id.lower(), created or ""), values, where, NAME)
+
+
+# The `bd` program
+
+_TIMEOUT_SECONDS = 120
+_BD_ENVIRONMENT = {"BEADS_NO_DAEMON": "1", "BD_JSON_ENVELOPE": "0"}
+
+
+def _bd(root: Path, *arguments: str) -> str:
+    try:
+        done = subprocess.run(
+            [shutil.which("bd") or "bd", *arguments],
+            cwd=root,
+            env=os.environ | _BD_ENVIRONMENT,
+            input=b"",
+            capture_output=True,
+            timeout=_TIMEOUT_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        raise CuratorError(f"`bd {arguments[0]}` gave no answer in {_TIMEOUT_SECONDS} s") from None
+    except ValueError:
+        raise CuratorError("bd cannot be given a name with a NUL in it") from None
+    if done.returncode:
+        said = (done.stderr.strip() or done.stdout).decode(errors="replace")
+        raise CuratorError(f"`bd {arguments[0]}` failed: {one_line(said) or done.returncode}")
+    return done.stdout.decode(errors="replace")
+
+
+def _bd_rows(root: Path, *arguments: str) -> list[LocatedRow]:
+    output = _bd(root, *arguments)
+    found: list[LocatedRow] = []
+    # Go prints an empty list as null.
+    for placed in objects_of("" if output.strip() == "null" else output, f"bd {arguments[0]}"):
+        data = None if isinstance(placed, Problem) else placed[1].get("data")
+        found += nested(placed[0], data, "item") if isinstance(data, list) else [placed]
+    return found
+
+
+def _as_argument(issue_id: str) -> str:
+    if issue_id.startswith("-"):
+        raise CuratorError(f"bd would read the issue '{one_line(issue_id, 40)}' as a flag")
+    return issue_id
+
+
+def _bd_comments(root: Path, issue_id: str) -> list[LocatedRow]:
+    return _bd_rows(root, "comments", _as_argument(issue_id), "--json")
+
+
+def _bd_post(root: Path, issue_id: str, author: str, text: str) -> None:
+    # From a file, because bd reads a text that starts with a dash as a flag.
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "comment.txt")
+        file.write_bytes(text.encode())
+        _bd(
+            root, "comments", "add", _as_argument(issue_id), "-f", str(file), "-a", author, "--json"
+        )
+
+
+def _read_through_bd(root: Path, progress: Progress | None) -> Iterator[Item]:
+    try:
+        listed = _bd_rows(root, "export")
+    except CuratorError:
+        listed = _bd_rows(root, "list", "--all", "--limit", "0", "--json")
+    yield from each(listed, _convert)
+    issues = [p[1] for p in listed if not isinstance(p, Problem) and "title" in p[1]]
+    # Many versions export no comments: some give a count instead, and the oldest nothing.
+    lists_comments = any(issue.keys() & {"comments", "comment_count"} for issue in issues)
+    asked = [
+        i
+        for i in issues
+        if not i.get("comments") and (i.get("comment_count") or not lists_comments)
+    ]
+    for done, issue in enumerate(asked, start=1):
+        yield from or_problem(f"bd comments {issue.get('id')}", _comments_of(root, issue))
+        if progress:
+            progress("Asking bd", done, len(asked))
+    try:
+        remembered = _bd_rows(root, "memories", "--json")
+    except CuratorError:
+        return  # Versions before 0.58 have no memories.
+    yield from each(remembered, _memories)
+
+
+def _comments_of(root: Path, issue: Row) -> Iterator[Item]:
+    yield from each(_bd_comments(root, needed(issue, "id")), partial(_comment, issue))
+
+
+# Exporting
+
+
+def export(workspace: Workspace, scope: Scope, folder: Path | None) -> ExportReport:
+    """Post the comments that were made here, once each. `folder` is where to run `bd`."""
+    if not shutil.which("bd"):
+        raise CuratorError("Posting comments needs the `bd` program. Install beads, then repeat.")
+    store, report = workspace.store(scope), ExportReport()
+    by_issue: dict[str, list[Entry]] = defaultdict(list)
+    for entry in store.entries(Slice(["comment", "outcome"], ["active"])):
+        is_comment = entry.lane == read_comment(entry.text)["lane"]
+        if is_comment and (issue := Comment.issue.of(entry)) and not entry.origin.get("source"):
+            by_issue[issue].append(entry)
+    posted = dict(exported_keys(store))
+    for issue, entries in by_issue.items():
+        if all(entry.id in posted for entry in entries):
+            report.known += len(entries)
+            continue
+        # The lock keeps a second export out. Taking it for each issue keeps others' waits short.
+        with workspace.change(scope, EXPORT) as draft:
+            try:
+                _post(folder or workspace.root, issue, draft, entries, posted, report)
+            except CuratorError as error:
+                report.problems.append(Problem(f"issue {issue}", str(error)))
+    return report
+
+
+def _post(
+    root: Path,
+    issue: str,
+    draft: Draft,
+    entries: list[Entry],
+    posted: dict[str, str],
+    report: ExportReport,
+) -> None:
+    # Another branch, or a run that was cut short, may have posted what this log does not show.
+    there = Counter(
+        _comment_key(issue, text_at(placed[1], "author"), text_at(placed[1], "text"))
+        for placed in _bd_comments(root, issue)
+        if not isinstance(placed, Problem)
+    )
+    there.subtract(posted[entry.id] for entry in entries if entry.id in posted)
+    for entry in entries:
+        key = _comment_key(issue, entry.actor, entry.text)
+        if entry.id in posted:
+            report.known += 1
+            continue
+        if there[key] > 0:
+            there[key] -= 1
+            report.known += 1
+        else:
+            _bd_post(root, issue, entry.actor, entry.text)
+            report.written += 1
+        log_export(draft, entry.id, key)

@@ -1,1 +1,0 @@
-"""beads: issue comments and `bd remember` memories."""

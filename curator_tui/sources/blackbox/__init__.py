@@ -1,1 +1,0 @@
-"""Blackbox: a repo's `.bbox` folder and the central stores."""
