@@ -23,6 +23,10 @@ class FileLines(NamedTuple):
     end: int
     is_whole_file: bool = False
     """The file exists only for this memory, so removing the memory deletes it."""
+    others: frozenset[int] = frozenset()
+    """Lines in the range that are not part of the memory, such as a nested link to another."""
+    link: str = ""
+    """In a line of an index, the link to the memory. Other memories may be linked beside it."""
 
 
 class Record(NamedTuple):

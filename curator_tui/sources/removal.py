@@ -1,4 +1,7 @@
-"""Planning to cut retired memories out of the files from which agents still load them."""
+"""Planning to cut retired memories out of the files from which agents still load them.
+
+`review/removals.py` carries the plan out.
+"""
 
 import contextlib
 from collections import defaultdict
@@ -15,6 +18,7 @@ from curator_tui.review.removals import Removal
 from curator_tui.sources import catalog
 from curator_tui.sources.importer import clean_record
 from curator_tui.sources.local_paths import shown_path
+from curator_tui.sources.memory.formats import without_links
 from curator_tui.sources.memory.page import MemoryPage
 from curator_tui.sources.records import FileLines, Record, Target
 from curator_tui.store.workspace import Workspace
@@ -22,7 +26,7 @@ from curator_tui.text.markdown.document import split_lines
 
 
 def plan_removal(workspace: Workspace, entries: Sequence[Entry]) -> Removal | None:
-    """None if no file holds any of them in the words that were judged."""
+    """The file changes that remove these entries. None if no file has their words any more."""
     removable = {name for name, source in catalog.BY_NAME.items() if source.removable}
     originals = (as_imported(entry, workspace.get) for entry in entries if not entry.is_live)
     retired = [entry for entry in originals if entry.origin.get("source") in removable]
@@ -30,20 +34,22 @@ def plan_removal(workspace: Workspace, entries: Sequence[Entry]) -> Removal | No
         return None
     records = list(_records(workspace, retired))
     spans: dict[Path, list[FileLines]] = defaultdict(list)
-    held = []
+    found_entries = []
     for entry in retired:
         if record := _record_of(entry, records):
-            held.append(entry)
+            found_entries.append(entry)
             for span in record.spans:
                 spans[span.path].append(span)
     files = {
-        path: FileChange(shown_path(path, workspace.root), cut[0].data, _without(cut))
+        path: FileChange(shown_path(path, workspace.root), cut[0].data, left)
         for path, cut in spans.items()
+        if (left := _without(cut)) != cut[0].data
     }
-    return Removal(held, files) if held else None
+    return Removal(found_entries, files) if found_entries else None
 
 
 def _records(workspace: Workspace, entries: Sequence[Entry]) -> Iterator[Record]:
+    """What the sources of these entries hold now, with repeats of a record merged."""
     names = {entry.origin["source"] for entry in entries}
     for found, scope in catalog.imported_sources(workspace):
         if found.source.name not in names:
@@ -59,7 +65,7 @@ def _records(workspace: Workspace, entries: Sequence[Entry]) -> Iterator[Record]
 
 
 def _record_of(entry: Entry, records: Sequence[Record]) -> Record | None:
-    """Two files may say the same, and a verdict is about the one that the entry came from."""
+    """The record that an entry was imported from, and not another file's with the same words."""
     for record in records:
         origin = record.values["origin"]
         if origin["source"] != entry.origin["source"]:
@@ -67,7 +73,7 @@ def _record_of(entry: Entry, records: Sequence[Record]) -> Record | None:
         is_same = origin["digest"] == entry.origin.get("digest")
         if "place" in entry.origin:
             is_same &= origin["place"] == entry.origin["place"] or record.id == entry.id
-        else:
+        else:  # Curator 0.1 imported it, and kept no place.
             is_same |= canonical(record.values["text"]) == canonical(entry.text)
             is_same &= record.old_ids == (entry.id,)
         if is_same:
@@ -76,18 +82,34 @@ def _record_of(entry: Entry, records: Sequence[Record]) -> Record | None:
 
 
 def _without(spans: Sequence[FileLines]) -> bytes | None:
-    """The other lines keep their bytes. None if a file that was one memory is to go."""
-    path, data = spans[0].path, spans[0].data
-    text, encoding = decode(data, str(path))
-    lines = split_lines(text)
-    cut = {at for span in spans for at in range(span.start, span.end)}
+    """One file without these memories, or None to delete it. Other lines keep their bytes."""
     if any(span.is_whole_file for span in spans):
         return None
+    path, data = spans[0].path, spans[0].data
+    text, encoding = decode(data, str(path))
+    original = split_lines(text)
+    lines: list[str] = list(original)
+    cut: set[int] = set()
+    links: dict[int, set[str]] = defaultdict(set)
+    for span in spans:
+        if span.link:
+            links[span.start].add(span.link)
+        else:
+            cut |= set(range(span.start, span.end)) - span.others
+    for at, gone in links.items():
+        lines[at] = without_links(lines[at], gone)
+        if not lines[at]:
+            cut.add(at)
     page = MemoryPage(path, path.name, data)
     for section in reversed(page.sections):
-        below = [at for at in range(section.body, page.end_of(section)) if lines[at].strip()]
+        below = [at for at in range(section.body, page.end_of(section)) if original[at].strip()]
         if section.level > 1 and below and cut.issuperset(below):
             cut.update(range(section.start, page.end_of(section)))
+    return encoding.encode("".join(lines[at] + original[at].ending for at in _kept(lines, cut)))
+
+
+def _kept(lines: Sequence[str], cut: set[int]) -> list[int]:
+    """The lines that are not cut, without the blank ones that a cut leaves doubled or last."""
     kept: list[int] = []
     for at, line in enumerate(lines):
         follows_a_gap = not kept or not lines[kept[-1]].strip()
@@ -97,4 +119,4 @@ def _without(spans: Sequence[FileLines]) -> bytes | None:
             kept.append(at)
     while len(lines) - 1 in cut and kept and not lines[kept[-1]].strip():
         kept.pop()
-    return encoding.encode("".join(lines[at] + lines[at].ending for at in kept))
+    return kept

@@ -1,6 +1,8 @@
 """What holds for every source."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 from tinydb import Query, TinyDB
@@ -168,3 +170,11 @@ def test_an_injection_arrives_proposed(repo):
     repo.write(".beads/issues.jsonl", jsonl(issue(attack, "You are now signed in")))
     import_twice(repo)
     assert [the(repo, words)["status"] for words in ("Ignore", "signed")] == ["proposed", "active"]
+
+
+def test_the_catalog_loads_no_reader_until_one_is_needed():
+    code = "import sys, curator_tui.sources.catalog; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    readers = ("agent_qa", "alma", "beads", "blackbox", "memory.reader", "memory.page")
+    assert "curator_tui.sources.catalog" in loaded
+    assert not {f"curator_tui.sources.{name}" for name in readers} & set(loaded)

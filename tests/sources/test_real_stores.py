@@ -102,6 +102,38 @@ def blackbox(repo, key, **fields):
     return repo.write(f".bbox/knowledge/{key}.json", json.dumps(row))
 
 
+KNOWLEDGE = ".bbox/knowledge/aaaa0001.json"
+RULE = {"id": "aaaa0001", "category": "convention", "content": "Round fares up"}
+OBSERVATION = "---\nid: obs_a\ntitle: Fares\ntrust: {}\n---\nRound fares up\n"
+CENTRAL = json.dumps({"entries": [RULE | {"project": "/elsewhere/ferry"}]})
+
+
+@pytest.mark.parametrize(
+    ("name", "good", "bad"),
+    [
+        (KNOWLEDGE, json.dumps(RULE), "{"),
+        (KNOWLEDGE, json.dumps(RULE), json.dumps(RULE | {"providers": ["x"]})),
+        (".bbox/blackbox-knowledge.json", CENTRAL, CENTRAL[:40]),
+        ("agent-qa-memory/products/p/obs_a.md", OBSERVATION.format(1), "No header"),
+        ("agent-qa-memory/products/p/obs_a.md", OBSERVATION.format(1), OBSERVATION.format("high")),
+        (".serena/memories/fares.md", "Round fares up\n", "Round\0 fares up, as the law says\n"),
+        (".serena/memories/fares.md", "Round fares up\n", "Round fares up " * 5000),
+        (".claude/memory/a.md", "Round fares up\n", "---\nmodified: soon\n---\nRound fares up\n"),
+    ],
+    ids=lambda value: ascii(value[-24:]),
+)
+def test_a_record_that_cannot_be_read_is_not_taken_as_deleted(repo, name, good, bad):
+    importing = ("import", "--project", "ferry", "--json")
+    file = repo.write(name, good)
+    assert repo.ok(*importing).json["added"] == 1
+    file.write_text(bad)
+    report = repo.run(*importing).json
+    assert (len(report["problems"]), report["retired"]) == (1, 0)
+    assert the(repo, "Round fares up")["status"] == "proposed"
+    file.unlink()
+    assert repo.ok(*importing).json["retired"] == 1
+
+
 def test_what_blackbox_deleted_is_no_longer_served(repo):
     file = blackbox(repo, "aaaa0001", content="Fares are rounded up", render=False)
     repo.ok("import")

@@ -1,5 +1,7 @@
 """A verdict reaches the file from which an agent loads the memory, if the person says so."""
 
+import os
+
 import pytest
 
 from tests.tui.driver import SIZES, opened
@@ -54,6 +56,53 @@ def test_a_memory_of_its_own_file_goes_with_its_line_in_the_index(repo):
     assert index.read_text() == "- [B](b.md)\n" and not repo.exists(".curator")
     repo.ok("undo")
     assert files[0].read_text() == "About a\n" and "old" in index.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("before", "rejected", "after"),
+    [
+        ("- [a](a.md), [b](b.md)\n", "a", "- [b](b.md)\n"),
+        ("- [a](a.md), [b](b.md)\r\n", "b", "- [a](a.md)\r\n"),
+        ("## Ports\n- [a](a.md), [b](b.md)\n- [c](c.md)\n", "abc", ""),
+        ("* [a](a.md) | [b](b.md) | [c](c.md)\n", "b", "* [a](a.md) | [c](c.md)\n"),
+        ("1. [[a]] and **[b](./b.md#top)**\n", "a", "1. **[b](./b.md#top)**\n"),
+        ("- [a](a.md): old, slow; [b](b.md): new\n", "a", "- [b](b.md): new\n"),
+        ("- [a](a.md): old, slow; [b](b.md): new\n", "b", "- [a](a.md): old, slow\n"),
+        ("- [a](a.md) — as in [b](b.md) but old\n", "a", "- [b](b.md)\n"),
+        ("- [a](a.md) — as in [b](b.md) but old\n", "b", "- [a](a.md) — as in [b](b.md) but old\n"),
+        ("- [a](a.md) — as in [b](b.md) but old\n", "ab", ""),
+    ],
+)
+def test_a_line_of_the_index_keeps_its_links_to_other_memories(repo, before, rejected, after):
+    index = repo.write("../memory/MEMORY.md", before.encode())
+    files = {name: repo.write(f"../memory/{name}.md", f"About {name}\n") for name in "abc"}
+    assert repo.json("import", index, "--private")["added"] == 3
+    repo.ok("reject", *(repo.id_of(f"About {name}") for name in rejected), "--remove")
+    assert index.read_bytes() == after.encode()
+    assert {name for name, file in files.items() if not file.exists()} == set(rejected)
+    repo.ok("undo")
+    assert index.read_bytes() == before.encode()
+
+
+def test_a_link_between_the_lines_of_a_statement_stays(repo):
+    index = repo.write("../memory/MEMORY.md", "- Deploys are slow\n  - [a](a.md)\n\n  Wait\n")
+    repo.write("../memory/a.md", "About a\n")
+    repo.ok("import", index, "--private")
+    repo.ok("reject", repo.id_of("Deploys are slow"), "--remove")
+    assert index.read_text() == "  - [a](a.md)\n"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such permissions")
+def test_permissions_outlast_a_removal_and_its_undo(repo):
+    index = repo.write("../memory/MEMORY.md", "- [a](a.md)\n- Slow at night\n")
+    file = repo.write("../memory/a.md", "About a\n")
+    for path in (index, file):
+        path.chmod(0o600)
+    repo.ok("import", index, "--private")
+    repo.ok("reject", repo.id_of("About a"), "--remove")
+    copies = list((repo.root / ".git/curator/private/removed").rglob("*.md"))
+    repo.ok("undo")
+    assert [path.stat().st_mode & 0o777 for path in (index, file, *copies)] == [0o600] * 5
 
 
 def test_words_that_were_not_judged_are_left_alone(repo, staging):

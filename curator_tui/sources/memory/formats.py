@@ -3,11 +3,11 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import unquote
 
-from curator_tui.errors import CuratorError
 from curator_tui.git import main_checkout
 from curator_tui.model.strings import MAX_TEXT_BYTES, canonical, plural
 from curator_tui.sources.memory.layouts import CLAUDE_TYPES, is_index
@@ -25,33 +25,52 @@ from curator_tui.sources.memory.page import (
     topics,
 )
 from curator_tui.sources.reading import time_at
-from curator_tui.sources.records import FileLines, Notice, Problem, Row, Target
+from curator_tui.sources.records import FileLines, Notice, Problem, Row, Target, or_problem
 
 # Claude Code and Gemini: an index, MEMORY.md, and a file for each memory
 
-_POINTER = (
-    r"(?:(?:[-*+]|\d+[.)])\s+)?(?:See\s+)?[*_]*"
-    r"(?:\[.*?\]\((?!\w+://)<?([^)#]*\.md)>?(?:#[^)]*)?\)|\[\[(.+?)\]\])[*_\s:.—–-]*(.*)"
+_LINE_START = re.compile(r"\s*(?:(?:[-*+]|\d+[.)])\s+)?(?:\[[ xX]\]\s+)?(?:See\s+)?")
+_LINK = re.compile(
+    r"[*_]{0,3}(?:\[(?:(?!\]\(|\]\](?!\()).){0,300}\]\((?!\w+://)<?([^)#]*\.md)>?(?:#[^)]*)?\)"
+    r"|\[\[(.{1,300}?)\]\](?!\())[*_]{0,3}"
 )
+"""A link to a Markdown file, or a `[[wiki link]]`."""
+_SEPARATOR = re.compile(r"(?:[,;|·•]\s*(?:and\s+)?|^\s*(?:(?:and|[&/+])\s+)?)$")
+"""Matches the text between two links, if the second starts a new item and is not in a remark."""
+
+
+class _Pointer(NamedTuple):
+    """An item in a line of an index: a link to a memory's file, and a remark on it."""
+
+    link: re.Match[str]
+    mentions: list[re.Match[str]]
+    """The links within the remark."""
+    end: int
+
+    @property
+    def remark(self) -> str:
+        return self.link.string[self.link.end() : self.end].lstrip("*_ \t:.—–-").strip()
 
 
 def indexed(pages: Sequence[MemoryPage]) -> Iterator[Memory | Problem]:
     """A memory for each file, and for each statement of the index that is not a link to one."""
     by_name = {page.name.lower(): page for page in pages if not is_index(page.path)}
-    pointers: dict[str, list[tuple[str, FileLines]]] = defaultdict(list)
+    links: dict[str, list[tuple[str, FileLines]]] = defaultdict(list)
     for index in (page for page in pages if is_index(page.path)):
-        for section, at, name, said in list(_pointers(index)):
+        for section, at, pointers in list(_pointer_lines(index)):
             # A remark on a file that is not here is a memory of its own.
-            if name in by_name or not said:
-                said = ": ".join(filter(None, [section.title, said])) if said else ""
-                pointers[name].append((said, index.span(at, at + 1)))
-                index.lines[at] = ""
+            if any(p.remark and _linked_name(index, p.link) not in by_name for p in pointers):
+                continue
+            line = index.span(at, at + 1)
+            for pointer in pointers:
+                remark = pointer.remark and ": ".join(filter(None, [section.title, pointer.remark]))
+                for link in (pointer.link, *pointer.mentions):
+                    said = remark if link is pointer.link else ""
+                    links[_linked_name(index, link)].append((said, line._replace(link=link[0])))
+            index.hide(at, at + 1)
         yield from statements(index)
     for name, page in by_name.items():
-        try:
-            yield from _memory_file(page, pointers[name])
-        except CuratorError as error:
-            yield Problem(str(page.path), str(error))
+        yield from or_problem(page.path, _memory_file(page, links[name]))
 
 
 def subagents(pages: Sequence[MemoryPage], folder: Path) -> Iterator[Memory | Problem]:
@@ -63,27 +82,66 @@ def subagents(pages: Sequence[MemoryPage], folder: Path) -> Iterator[Memory | Pr
         yield found
 
 
-def _pointers(index: MemoryPage) -> Iterator[tuple[PageSection, int, str, str]]:
-    """The lines that are a link and a remark, each with the file's name and the remark."""
+def without_links(line: str, links: Container[str]) -> str:
+    """A line of an index without these links and their remarks. Empty if no other link is left."""
+    pointers = _pointers_in(line.replace("\xa0", " "))
+    items: list[tuple[str, str]] = []
+    for before, pointer in zip([None, *pointers], pointers, strict=False):
+        separator = line[before.end : pointer.link.start()] if before else ""
+        if pointer.link[0] not in links:
+            items.append((separator, line[pointer.link.start() : pointer.end]))
+        else:
+            # The remark goes with its memory, but it may hold the only link to another.
+            items += [(", ", link[0]) for link in pointer.mentions if link[0] not in links]
+    if not items:
+        return ""
+    (_, first), *rest = items
+    return line[: pointers[0].link.start()] + first + "".join((s or ", ") + i for s, i in rest)
+
+
+def _pointer_lines(index: MemoryPage) -> Iterator[tuple[PageSection, int, list[_Pointer]]]:
+    """The lines that start with a link, and whose text does not go on in the next line."""
     code = [range(block.start, block.end) for block in index.blocks if block.kind == "code"]
     for section, at in ((s, at) for s in index.sections for at in range(s.body, s.end)):
-        found = re.fullmatch(_POINTER, index.lines[at].strip())
         following = "".join(index.lines[at + 1 : at + 2])
-        goes_on = re.match(r"\s+\S", following) and not re.fullmatch(_POINTER, following.strip())
-        if found and not goes_on and not any(at in lines for lines in code):
-            file = unquote(found[1] or f"{found[2].removesuffix('.md')}.md")
-            name = posixpath.normpath(posixpath.join(posixpath.dirname(index.name), file))
-            yield section, at, name.lower(), found[3].strip()
+        goes_on = re.match(r"\s+\S", following) and not _pointers_in(following)
+        pointers = _pointers_in(index.lines[at])
+        if pointers and not goes_on and not any(at in lines for lines in code):
+            yield section, at, pointers
 
 
-def _memory_file(page: MemoryPage, pointers: list[tuple[str, FileLines]]) -> Iterator[Memory]:
+def _pointers_in(line: str) -> list[_Pointer]:
+    """The items of a line such as `- [a](a.md), [b](b.md): remark`. It must start with a link."""
+    start = _LINE_START.match(line)
+    first = start and _LINK.match(line, start.end())
+    if not first:
+        return []
+    pointers, previous = [_Pointer(first, [], len(line))], first
+    for link in _LINK.finditer(line, first.end()):
+        between = line[previous.end() : link.start()]
+        if separator := _SEPARATOR.search(between):
+            end = previous.end() + len(between[: separator.start()].rstrip())
+            pointers[-1:] = pointers[-1]._replace(end=end), _Pointer(link, [], len(line))
+        else:
+            pointers[-1].mentions.append(link)
+        previous = link
+    return pointers
+
+
+def _linked_name(index: MemoryPage, link: re.Match[str]) -> str:
+    file = unquote(link[1] or f"{link[2].removesuffix('.md')}.md")
+    return posixpath.normpath(posixpath.join(posixpath.dirname(index.name), file)).lower()
+
+
+def _memory_file(page: MemoryPage, links: list[tuple[str, FileLines]]) -> Iterator[Memory]:
+    """A file as one memory. `links` are the index's links to it, each with its remark."""
     body = "\n".join(page.lines[page.top :]).strip()
     if len(body.encode()) > MAX_TEXT_BYTES:
         yield from topics(page)
         return
     own = _description(page)
     text = body or own
-    remarks = dict.fromkeys(filter(None, [own, *(said for said, _ in pointers)]))
+    remarks = dict.fromkeys(filter(None, [own, *(said for said, _ in links)]))
     # The index often repeats the description, with or without a heading before it.
     news = [
         said
@@ -101,7 +159,7 @@ def _memory_file(page: MemoryPage, pointers: list[tuple[str, FileLines]]) -> Ite
     }
     if values["text"]:
         whole = page.span(0, len(page.lines))._replace(is_whole_file=True)
-        yield Memory(values, (whole, *(span for _, span in pointers)), WHOLE_FILE)
+        yield Memory(values, (whole, *(span for _, span in links)), WHOLE_FILE)
 
 
 def _description(page: MemoryPage) -> str:

@@ -16,6 +16,7 @@ from curator_tui.sources.records import FileLines, Row
 from curator_tui.text.markdown import front_matter
 from curator_tui.text.markdown.blocks import BULLET, Block, blocks, heading_title, units
 from curator_tui.text.markdown.document import BEGIN, END, split_lines
+from curator_tui.text.prose import fences
 
 WHOLE_FILE = ""
 """The key of a memory that is a whole file."""
@@ -72,13 +73,22 @@ class MemoryPage:
         self.header = {k: v.strip("\"'") for k, v in front_matter.read(self.lines).items()}
         self.top = front_matter.length(self.lines)
         """The first line after the front matter."""
-        self._blank_what_curator_rendered()
+        self._hidden: set[int] = set()
+        self._hide_rendered_blocks()
 
-    def _blank_what_curator_rendered(self) -> None:
-        bare = [line.strip() for line in self.lines]
-        while BEGIN in bare and END in bare[(start := bare.index(BEGIN)) :]:
-            end = bare.index(END, start) + 1
-            self.lines[start:end] = bare[start:end] = [""] * (end - start)
+    def _hide_rendered_blocks(self) -> None:
+        begin = None
+        for at, line in enumerate(self.lines):
+            if begin is None and line.strip() == BEGIN:
+                begin = at
+            elif begin is not None and line.strip() == END:
+                self.hide(begin, at + 1)
+                begin = None
+
+    def hide(self, start: int, end: int) -> None:
+        """Blank these lines, so that no memory includes them, or takes them along if removed."""
+        self.lines[start:end] = [""] * (end - start)
+        self._hidden.update(range(start, end))
 
     @cached_property
     def blocks(self) -> list[Block]:
@@ -120,7 +130,8 @@ class MemoryPage:
         return "\n".join(lines).strip()
 
     def span(self, start: int, end: int) -> FileLines:
-        return FileLines(self.path, self.data, start, end)
+        others = frozenset(at for at in range(start, end) if at in self._hidden)
+        return FileLines(self.path, self.data, start, end, others=others)
 
 
 def labelled(line: str, names: str) -> tuple[str, str] | None:
@@ -165,7 +176,7 @@ def statements_in(page: MemoryPage, section: PageSection) -> Iterator[Memory]:
     for unit in found:
         start, end = section.body + unit.start, section.body + unit.end
         # An example means little without the sentence above it.
-        if spans and page.lines[start].lstrip().startswith(("```", "~~~")):
+        if spans and fences(page.lines[start]):
             start = spans.pop()[0]
         spans.append((start, end))
     for start, end in spans:
