@@ -4,9 +4,14 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from curator_tui.api.curator import Curator, RenderResult
+    from curator_tui.api.files import BootstrapResult, ExtractResult, OpenSection, SectionResult
+    from curator_tui.api.rounds import RunResult
+    from curator_tui.api.sources import HarvestResult, ImportResult
     from curator_tui.checks.findings import Finding
     from curator_tui.errors import ChangedMeanwhileError, CuratorError, MissingFieldError
     from curator_tui.inbox.reasons import InboxItem
+    from curator_tui.inbox.rounds import Round
+    from curator_tui.instructions.plan import Plan
     from curator_tui.model.entry import Entry
     from curator_tui.model.lanes import (
         AntiPattern,
@@ -26,26 +31,37 @@ if TYPE_CHECKING:
     from curator_tui.recall.recall import Recall
     from curator_tui.recall.search.guides import Guide
     from curator_tui.review.receipts import Receipt
+    from curator_tui.upkeep.doctor import Diagnosis
 
 __version__ = "0.1.0"
 
 __all__ = [
-    "AntiPattern", "ChangedMeanwhileError", "Comment", "Curator", "CuratorError", "Decision",
-    "Entry", "Fact", "Finding", "Guide", "Heuristic", "InboxItem", "LaneName", "MissingFieldError",
-    "Note", "Observation", "Outcome", "Pin", "Preference", "Recall", "Receipt", "RenderResult",
-    "Rule", "Scope", "Status", "Thread",
+    "AntiPattern", "BootstrapResult", "ChangedMeanwhileError", "Comment", "Curator", "CuratorError",
+    "Decision", "Diagnosis", "Entry", "ExtractResult", "Fact", "Finding", "Guide", "HarvestResult",
+    "Heuristic", "ImportResult", "InboxItem", "LaneName", "MissingFieldError", "Note",
+    "Observation", "OpenSection", "Outcome", "Pin", "Plan", "Preference", "Recall", "Receipt",
+    "RenderResult", "Round", "Rule", "RunResult", "Scope", "SectionResult", "Status", "Thread",
 ]  # fmt: skip
 
+# The module of each name. The names that are not listed are the lanes' classes.
 _MODULES = {
     **dict.fromkeys(("Curator", "RenderResult"), "api.curator"),
+    **dict.fromkeys(
+        ("BootstrapResult", "ExtractResult", "OpenSection", "SectionResult"), "api.files"
+    ),
+    **dict.fromkeys(("HarvestResult", "ImportResult"), "api.sources"),
     **dict.fromkeys(("CuratorError", "ChangedMeanwhileError", "MissingFieldError"), "errors"),
     **dict.fromkeys(("LaneName", "Scope", "Status"), "model.names"),
+    "Diagnosis": "upkeep.doctor",
     "Entry": "model.entry",
     "Finding": "checks.findings",
     "Guide": "recall.search.guides",
     "InboxItem": "inbox.reasons",
+    "Plan": "instructions.plan",
     "Recall": "recall.recall",
     "Receipt": "review.receipts",
+    "Round": "inbox.rounds",
+    "RunResult": "api.rounds",
 }
 
 if not TYPE_CHECKING:

@@ -1,5 +1,7 @@
 """The public Python API, used as docs/python.md shows it."""
 
+import ast
+import inspect
 import re
 import subprocess
 import sys
@@ -10,6 +12,8 @@ from tinydb import where
 
 import curator_tui
 from curator_tui import AntiPattern, ChangedMeanwhileError, Curator, CuratorError, Guide
+from curator_tui.text.filters import parse_filter
+from tests.support import Repo
 
 ROOT = Path(__file__).parent.parent
 
@@ -26,7 +30,25 @@ def test_the_examples_in_the_docs_run(repo, monkeypatch):
     exec("\n".join(re.findall(r"(?s)```python\n(.*?)```", page)), {})
     assert "- Sign every tag" in repo.read("AGENTS.md")
     assert [name for name in curator_tui.__all__ if f"`{name}`" not in page] == []
-    assert [name for name in vars(Curator) if name[0] != "_" and f"{name}(" not in page] == []
+
+
+def test_the_docs_give_each_methods_real_parameters(curator):
+    page = (ROOT / "docs/python.md").read_text(encoding="utf-8")
+    listed = []
+    for section in page.split("\n## "):
+        group = re.match(r"`curator\.(\w+)`", section)
+        owner = getattr(curator, group[1]) if group else curator
+        for cell in re.findall(r"(?m)^\| (`\w+\(.*?) \|", section):
+            listed += [(owner, *found) for found in re.findall(r"`(\w+)\((.*?)\)`", cell)]
+    assert len(listed) > 50
+    for owner, name, written in listed:
+        real = inspect.signature(getattr(owner, name)).parameters
+        for parameter in filter(None, written.split(", ")):
+            key, _, default = parameter.lstrip("*").partition("=")
+            if key == "..." or default == "..." or (name, key) == ("pin", "until"):
+                continue
+            assert key in real, (name, key)
+            assert not default or real[key].default == ast.literal_eval(default), (name, key)
 
 
 def test_every_exported_name_exists_and_importing_loads_none_of_them():
@@ -102,6 +124,153 @@ def test_reading_gives_what_the_commands_give(curator, repo):
     assert [type(found) for found in curator.search("sm-lanes")] == [Guide]
     assert "+- Use pnpm" in curator.render(dry_run=True).diffs["AGENTS.md"]
     assert not repo.exists("AGENTS.md")
+
+
+GUIDE = "# Guide\n\n## Style\n\n- Indent with tabs\n\n## Testing\n\n- Run pytest before a push\n"
+
+
+@pytest.fixture
+def adopted(curator, repo):
+    repo.write("AGENTS.md", GUIDE)
+    assert curator.files.bootstrap(dry_run=True).adopted == 2
+    assert not repo.exists(".curator")
+    assert curator.files.bootstrap().files == ["AGENTS.md"]
+    return curator
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["supersede", "Sign each tag"],
+        ["edit", "--text", "Sign each tag"],
+        ["approve"],
+        ["show"],
+        ["log"],
+    ],
+    ids=str,
+)
+def test_a_command_takes_the_id_that_the_inbox_printed_for_a_hand_edit(adopted, repo, command):
+    repo.replace("AGENTS.md", "- Indent with tabs\n", "- Indent with tabs\n- Sign tags\n")
+    (printed,) = re.findall(r"([0-9a-f]{8})  Sign tags", repo.ok("inbox").out)
+    repo.ok(command[0], printed.upper(), *command[1:])
+    if command[0] == "supersede":
+        assert repo.status(printed) == "superseded"
+        assert "Sign each tag" in repo.texts("list")
+
+
+def test_a_hand_edit_that_no_store_holds_is_not_purged(adopted, repo):
+    repo.replace("AGENTS.md", "- Indent with tabs\n", "- Indent with tabs\n- Sign tags\n")
+    assert "Delete it there" in repo.refused("purge", adopted.inbox()[0].entry.id, "--yes")
+
+
+def test_approve_lands_near_similar_entries_only_on_request(adopted, repo):
+    adopted.approve(adopted.write("rule", "Indent YAML with spaces, not tabs"), near_similar=True)
+    adopted.approve(adopted.write("rule", "Indent Makefiles with tabs"))
+    adopted.render()
+    style, rest = repo.read("AGENTS.md").split("## Testing")
+    assert ("YAML" in style, "Makefiles" in rest) == (True, True)
+
+
+def test_sections_are_moved_renamed_rewritten_and_extracted(adopted, repo):
+    files = adopted.files
+    files.shift_section(files.section("AGENTS.md", "Testing"), -1)
+    renamed = files.rename_section(files.section("AGENTS.md", "Style"), "Layout")
+    adopted.undo(renamed.receipt)
+    adopted.redo(renamed.receipt)
+    layout = files.section("AGENTS.md", "Layout")
+    files.rewrite_section(layout, files.section_text(layout).replace("tabs", "spaces"))
+    ((outline, _),) = files.outline("AGENTS.md")
+    assert [section.title for section in outline.sections] == ["Guide", "Testing", "Layout"]
+    assert files.extract("AGENTS.md", "Testing", to="docs/testing.md").entries
+    adopted.render()
+    assert "## Layout\n\n- Indent with spaces" in repo.read("AGENTS.md")
+    assert "Run pytest" in repo.read("docs/testing.md")
+
+
+def test_a_plan_is_written_by_any_curator_of_its_repo_while_it_is_current(adopted, repo):
+    adopted.write("rule", "Sign tags", approve=True)
+    (outdated,) = adopted.files.plan_render()
+    adopted.write("rule", "Squash merges", approve=True)
+    with pytest.raises(ChangedMeanwhileError):
+        adopted.files.publish(outdated.plan)
+    repo.git("add", ".")
+    with pytest.raises(CuratorError, match="git's index"):
+        adopted.files.publish(adopted.files.plan_render(staged=True)[0].plan)
+    with adopted.reopen() as other:
+        (current,) = other.files.plan_render()
+    adopted.files.publish(current.plan)
+    assert "Squash merges" in repo.read("AGENTS.md")
+
+
+def test_the_groups_give_what_the_commands_give(adopted, repo):
+    repo.ok("note", "done", "Shipped the kiosk")
+    assert adopted.files.loads("codex").to_dict() == repo.json("loads", "codex")
+    assert adopted.rounds.stats() == repo.json("stats")
+    assert [event.to_dict() for event in adopted.rounds.log()] == repo.json("log")
+    assert [found._asdict() for found in adopted.upkeep.doctor()] == repo.json("doctor")
+    summary = repo.json("round", "finish", "--dry-run")
+    assert adopted.rounds.finish().to_dict() == summary
+    assert adopted.list_entries("note") == []
+    assert adopted.upkeep.connect("claude", dry_run=True).changes and not repo.exists(".mcp.json")
+    adopted.upkeep.connect("claude")
+    assert repo.exists(".mcp.json")
+
+
+def test_an_export_is_imported_and_that_is_undone(adopted, repo, tmp_path):
+    assert adopted.sources.export("jsonl", "all.jsonl").written == 2
+    with Curator.open(Repo.init(tmp_path / "other").root) as other:
+        done = other.sources.import_from(repo.root / "all.jsonl")
+        assert len(other.list_entries()) == 2
+        other.undo(done.receipt)
+        assert other.list_entries() == []
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda c: c.files.loads("clod"), "Unknown agent 'clod'"),
+        (lambda c: c.files.eject(scope="private"), "never rendered"),
+        (lambda c: c.files.extract("AGENTS.md", "Style", to="a.md", skill="b"), "only one"),
+        (lambda c: c.sources.export("csv", "a.csv"), "Unknown format 'csv'"),
+        (lambda c: c.sources.export("jsonl"), "Give the path"),
+        (lambda c: c.sources.harvest(agent="clod"), "Unknown agent 'clod'"),
+        (lambda c: c.upkeep.connect("clod"), "Cannot connect 'clod'"),
+        (lambda c: c.list_entries(scope="globl"), "Unknown scope"),
+    ],
+)
+def test_the_groups_name_the_cause_of_a_refusal(curator, call, cause):
+    with pytest.raises(CuratorError, match=cause):
+        call(curator)
+
+
+def test_a_filter_means_the_same_to_list_search_and_the_app(adopted, repo):
+    adopted.write("fact", "Ferries leave hourly", tags=["Straße", "ci"], approve=True)
+    adopted.write("fact", "Kiosks close at ten", tags=["ci-nightly"], scope="global", approve=True)
+    everything = adopted.list_entries()
+    held = {
+        "lane": lambda entry: [entry.lane],
+        "tag": lambda entry: entry.tags,
+        "actor": lambda entry: [entry.actor],
+        "scope": lambda entry: [entry.scope],
+        "file": lambda entry: entry.files,
+        "section": lambda entry: [" > ".join(entry.headings)],
+    }
+    for query, count, flags in [
+        ("lane:Facts", 2, ["Facts"]),
+        ("tag:STRASSE tag:ci", 1, ["--tag", "STRASSE", "--tag", "ci"]),
+        ("tag:ci-", 0, ["--tag", "ci-"]),
+        ("actor:dev", 4, ["--actor", "dev"]),
+        ("scope:global", 1, ["--scope", "global"]),
+        ("-tag:ci", 3, None),
+        ("file:agents", 2, None),
+        ("file:gents", 0, None),
+        ("section:sty", 1, None),
+    ]:
+        conditions = parse_filter(query).conditions
+        meant = {e.id for e in everything if all(c.holds(held[c.key](e)) for c in conditions)}
+        assert len(meant) == count, query
+        assert {found.id for found in adopted.search(query)} == meant, query
+        assert not flags or {entry["id"] for entry in repo.json("list", *flags)} == meant, query
 
 
 def test_mypy_rejects_a_misspelt_name(tmp_path):

@@ -1,14 +1,16 @@
-"""Imports go one way, hot commands import nothing heavy, and each extension has one place."""
+"""Imports go one way, front ends write only through the API, and each extension has one place."""
 
 import ast
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 import curator_tui
+from tests.call_graph import CallGraph
 from tests.support import Repo
 
 PACKAGE = Path(curator_tui.__file__).parent
@@ -59,6 +61,59 @@ def test_each_layer_imports_only_those_below_it():
     for name, part in PARTS.items():
         ours = {m.split(".")[1] for m in imported_by(part) if m.startswith("curator_tui.")}
         assert [other for other in ours - {name} if height[other] >= height[name]] == [], name
+
+
+NEW_IN_THE_CORE = """
+from curator_tui.review import verdicts
+def _share_none(workspace): verdicts.share(workspace, [])
+def tidy(workspace): _share_none(workspace)
+def look(workspace): return workspace.get("a")
+"""
+HANDLER = """
+from curator_tui.api import Curator
+def handler(curator: Curator) -> None:
+    {}
+"""
+WAYS_ROUND = {
+    "import": "from curator_tui.review.verdicts import approve",
+    "renamed": "from curator_tui.inbox.fixes import keep_one as keep",
+    "through_a_module": "from curator_tui.review import verdicts; act = verdicts.retire",
+    "file": "from curator_tui.files import rewrite_files",
+    "workspace": "curator.workspace.change('project', 'edit')",
+    "store": "store = curator.workspace.project; store.change",
+    "setting": "settings = curator.workspace.personal.config; settings.set",
+    "result_of_the_api": "curator.sources.read_transcripts().finish()",
+    "new_function": "from curator_tui.review.new import tidy",
+}
+ALLOWED = "from curator_tui.review.new import look; curator.approve(curator.workspace.get('a'))"
+
+
+def part_of(module):
+    return module.removeprefix("curator_tui.").split(".")[0]
+
+
+def test_the_front_ends_write_only_through_curator():
+    """The sample handlers are checked along with the package, to show that each would be caught."""
+    handlers = WAYS_ROUND | {"allowed": ALLOWED}
+    samples = {f"sample_{name}": HANDLER.format(line) for name, line in handlers.items()}
+    graph = CallGraph(PACKAGE, samples | {"curator_tui.review.new": NEW_IN_THE_CORE})
+    core = " ".join(LAYERS[: LAYERS.index("api")]).split()
+    writers = graph.writers(module for module in graph.modules if part_of(module) in core)
+    writes = {
+        module: found
+        for module in graph.modules
+        if (found := sorted({(line, name) for line, name in graph.uses(module) if name in writers}))
+    }
+    assert samples.keys() & writes.keys() == {f"sample_{name}" for name in WAYS_ROUND}
+    assert {module: found for module, found in writes.items() if part_of(module) in ("cli",)} == {}
+
+
+@pytest.mark.xfail(reason="Some classes are still to be renamed")
+def test_no_two_classes_share_a_name():
+    trees = (ast.parse(path.read_text(encoding="utf-8")) for path in PACKAGE.rglob("*.py"))
+    nodes = (node for tree in trees for node in ast.walk(tree))
+    names = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 @pytest.mark.parametrize(

@@ -155,7 +155,7 @@ class CuratorReader:
         return LaneTable(stores, lane_named(lane).name, refresh=self._refreshes)
 
     def entries(self, query: QueryLike, lanes: Sequence[LaneName] = ()) -> list[Entry]:
-        """What a TinyDB query finds in the tables of these lanes, or of all, oldest first."""
+        """What a TinyDB query finds in the tables of these lanes, or of all, store by store."""
         from curator_tui.store.tables import select
 
         names = [lane_named(lane).name for lane in lanes or LANES]
@@ -170,7 +170,7 @@ class CuratorReader:
         actor: str | None = None,
         scope: Scope | None = None,
     ) -> list[Entry]:
-        """Proposed and active entries, oldest first. `everything` adds the retired ones."""
+        """Proposed and active entries. `everything` adds the retired ones."""
         from tinydb import where
 
         from curator_tui.text.filters import Condition
@@ -180,7 +180,7 @@ class CuratorReader:
             query &= where("tags").test(Condition("tag", (tag.casefold(),)).holds)
         if actor:
             by_actor = Condition("actor", (actor.casefold(),))
-            query &= where("actor").test(lambda name: by_actor.holds([name]))
+            query &= where("actor").test(lambda name: by_actor.holds([str(name)]))
         if scope:
             query &= where("scope") == self.workspace.store(scope).scope
         return self.entries(query, [] if lane is None else [lane])
