@@ -1,5 +1,6 @@
 """The little that Curator asks of git."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 
@@ -29,6 +30,13 @@ def paths(root: Path, *arguments: str, stdin: bytes | None = None) -> list[str] 
 def ignored(root: Path, names: list[str]) -> list[str]:
     listed = "\0".join(names).encode(errors="surrogateescape")
     return (paths(root, "check-ignore", "-z", "--stdin", stdin=listed) if names else None) or []
+
+
+def stage(root: Path, files: Collection[Path]) -> bool:
+    """Make the index match these files, also if they are deleted or unmerged. False on failure."""
+    names = b"".join(bytes(file.relative_to(root)) + b"\0" for file in files)
+    updating = ("update-index", "--add", "--remove", "-z", "--stdin")
+    return not files or run(root, *updating, stdin=names) is not None
 
 
 def git_folder(root: Path) -> Path | None:

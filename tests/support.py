@@ -3,7 +3,6 @@
 import contextlib
 import io
 import json
-import re
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -20,11 +19,6 @@ END = "<!-- curator:end -->"
 
 def days_ago(days):
     return (datetime.now(UTC) - timedelta(days=days)).isoformat()
-
-
-def unescaped(data):
-    """For searching the log, in which any letter of a long text may be an escape."""
-    return re.sub(rb"\\u00([2-7][0-9a-f])", lambda found: bytes([int(found[1], 16)]), data)
 
 
 @dataclass

@@ -26,8 +26,6 @@ _TOOLS = {
         (".codespellrc", "setup.cfg", "pyproject.toml"),
     ),
     "pretty-format-json": ("would rewrite the store's files", None, ()),
-    "forbid-tabs": ("refuses the tabs in the store's files", None, ()),
-    "remove-tabs": ("would rewrite the store's files", None, ()),
 }
 
 

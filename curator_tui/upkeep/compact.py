@@ -1,4 +1,4 @@
-"""Packing change files into a few, with the same history and the same conflict-free merges."""
+"""Packing change files into a few, with the same history."""
 
 from datetime import timedelta
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from curator_tui.errors import CuratorError
 from curator_tui.model import times
 from curator_tui.model.names import Scope
 from curator_tui.progress import Progress, reporting
-from curator_tui.store.log import PACKS, Log
+from curator_tui.store.log import Log
 from curator_tui.store.packing import pack
 from curator_tui.store.workspace import Workspace
 
@@ -41,8 +41,9 @@ def compact(
         old = store.rows(
             "SELECT folder, name FROM files JOIN holdings ON file = files.id"
             " JOIN changes ON changes.id = change"
-            " WHERE folder != ? AND problem IS NULL AND time < ? ORDER BY number, changes.id",
-            [PACKS, cutoff],
+            " WHERE name LIKE '%.json' AND problem IS NULL AND time < ?"
+            " ORDER BY number, changes.id",
+            [cutoff],
         )
         files = [file for file in old if "/".join(file) not in tracked or _may_go(log, *file)]
         packs = pack(log, reporting(progress, "Packing", files))
@@ -53,5 +54,5 @@ def compact(
 
 
 def _may_go(log: Log, folder: str, name: str) -> bool:
-    """Older releases write large imports that resemble each other, and a pack would save little."""
+    """Packing a large committed file would save little, and add a copy to git's history."""
     return (log.folder / folder / name).stat().st_size <= _LARGEST_COMMITTED

@@ -12,11 +12,12 @@ from curator_tui.instructions.render.planner import plan_render
 from curator_tui.model.strings import plural
 from curator_tui.store import guest
 from curator_tui.store.places import STORE_FOLDER
+from curator_tui.store.rewriting import purged_ids, resolve_conflicts
 from curator_tui.store.store import Store
 from curator_tui.store.workspace import Workspace
 from curator_tui.upkeep.commit_hooks import exclusions_needed
 from curator_tui.upkeep.connections import check_connections
-from curator_tui.upkeep.purge import purged_ids, scrub
+from curator_tui.upkeep.purge import scrub
 
 _ABANDONED_SECONDS = 3600
 _DAMAGED_ROWS = (
@@ -66,14 +67,21 @@ def _of_store(workspace: Workspace, store: Store) -> Iterator[Diagnosis]:
     if store.rows("PRAGMA quick_check") != [("ok",)] or store.rows(_DAMAGED_ROWS):
         store.cache.discard()
         yield Diagnosis("cache", "The cache was damaged, and is rebuilt.", mended=True)
-    store.refresh(every_file=True)
+    conflicts = dict(resolve_conflicts(store))
+    for path, problem in conflicts.items():
+        if problem:
+            detail = f"{path} has a git conflict, and {problem}. Resolve it, and `git add` it."
+        else:
+            detail = f"Resolved git's conflict in {path}, keeping every change. Commit the result."
+        yield Diagnosis("conflict", detail, mended=not problem, file=str(path))
     if limitation := store.cache.limitation():
         yield Diagnosis("cache", limitation, is_note=True)
     for warning in store.config.warnings():
         yield Diagnosis("setting", warning, file=str(store.config.path))
     for path, cause in store.damaged_files().items():
-        detail = f"{path} is damaged: {cause}. Restore it from git, or mend it."
-        yield Diagnosis("damaged", detail, file=str(path))
+        if path not in conflicts:
+            detail = f"{path} is damaged: {cause}. Restore it from git, or mend it."
+            yield Diagnosis("damaged", detail, file=str(path))
     if count := scrub(workspace, store, purged_ids(store)):
         detail = f"Purged text had come back in {plural(count, 'file')}, and is scrubbed again."
         yield Diagnosis("purged", detail, mended=True)

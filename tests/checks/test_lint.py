@@ -9,7 +9,7 @@ from curator_tui.store.workspace import Workspace
 from curator_tui.text.injection import find_injection
 from curator_tui.text.secrets import redact
 from curator_tui.text.similarity.index import SimilarityIndex
-from tests.support import days_ago, unescaped
+from tests.support import days_ago
 
 TOKEN = "ghp_" + "a1B2c3" * 6
 
@@ -153,7 +153,7 @@ def test_a_secret_is_refused_by_any_route_and_not_echoed(repo, command):
 def test_a_secret_is_redacted_on_import(repo):
     repo.load({"lane": "fact", "text": f"Log in with {TOKEN} daily", "extra": {"key": TOKEN}})
     assert repo.texts("list") == ["Log in with [redacted] daily"]
-    assert TOKEN.encode() not in unescaped(b"".join(repo.snapshot().values()))
+    assert TOKEN.encode() not in b"".join(repo.snapshot().values())
 
 
 @pytest.mark.parametrize(

@@ -4,14 +4,14 @@ import pytest
 
 from curator_tui import Curator, CuratorError
 from tests.serve.support import prompt, told
-from tests.support import Repo, unescaped
+from tests.support import Repo
 from tests.tui.driver import opened
 
 MINE = "Deploy from the zanzibar box"
 
 
 def assert_unshared(repo):
-    assert [name for name, data in repo.snapshot().items() if b"zanzibar" in unescaped(data)] == []
+    assert [name for name, data in repo.snapshot().items() if b"zanzibar" in data] == []
 
 
 def scopes(repo, *lane):

@@ -4,8 +4,6 @@ import json
 import shutil
 from pathlib import Path
 
-from tests.support import unescaped
-
 EXAMPLES = Path(__file__).parent / "examples"
 
 
@@ -51,4 +49,4 @@ def import_twice(repo, *arguments, code=0):
 
 def log_text(repo):
     files = (repo.root / ".curator/log").rglob("*.json")
-    return unescaped(b"".join(path.read_bytes() for path in files)).decode()
+    return b"".join(path.read_bytes() for path in files).decode()

@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 from curator_tui.model import times
-from tests.support import Repo, on_two_branches, unescaped
+from tests.support import Repo, on_two_branches
 from tests.tui.driver import opened
 
 
@@ -232,7 +232,7 @@ def holders(repo, words):
     files = (
         path for path in repo.root.rglob("*") if path.is_file() and "objects" not in path.parts
     )
-    return [path.name for path in files if words.encode() in unescaped(path.read_bytes()).lower()]
+    return [path.name for path in files if words.encode() in path.read_bytes().lower()]
 
 
 @pytest.mark.parametrize("packed", [False, True])

@@ -129,7 +129,7 @@ def test_a_secret_scanner_gets_its_exclusion_offered(repo):
     [
         (".pre-commit-config.yaml", f"exclude: ^vendor/\n{DETECT_SECRETS}", "`|^\\.curator/`"),
         (".git/hooks/pre-commit", "detect-secrets-hook $files\n", "--exclude-files"),
-        (".pre-commit-config.yaml", "repos:\n- hooks:\n  - id: forbid-tabs\n", "`exclude: "),
+        (".pre-commit-config.yaml", "repos:\n- hooks:\n  - id: pretty-format-json\n", "`exclude: "),
         (".husky/pre-commit", "codespell -w\n", "--skip"),
     ],
 )

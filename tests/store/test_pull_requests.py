@@ -85,19 +85,6 @@ def test_both_branches_compact_and_one_imports(repo, size):
     assert len(repo.json("list")) == 2 * size
 
 
-def test_both_branches_revert_a_compaction_and_one_compacts_again(repo):
-    for n in range(8):
-        repo.ok("learn", f"Rule {n}")
-    repo.commit()
-    repo.ok("compact")
-
-    def revert():
-        repo.git("revert", "--no-commit", "HEAD")
-
-    on_two_branches(repo, revert, lambda: (revert(), repo.ok("learn", "More"), repo.ok("compact")))
-    assert len(repo.json("list")) == 9
-
-
 @pytest.mark.parametrize(("verdict", "lines"), [("reject", 1), ("approve", 2)])
 def test_a_line_that_comes_before_its_entry_waits_for_a_verdict(branch, verdict, lines):
     """Approving it makes a second entry, which the merge shows to be a duplicate."""

@@ -18,9 +18,10 @@ WORDS = "the ferry leaves from the north pier unless the wind is strong "
 
 
 class Team:
-    def __init__(self, repo, folder, seed):
+    def __init__(self, repo, folder, seed, compacts):
         self.chance, self.written = random.Random(seed), 0
-        self.took_a_commit_alone = False
+        self.took_a_commit_alone = self.has_reverted = False
+        self.compacts, self.log_conflicts = compacts, 0
         for _ in range(3):
             repo.ok("learn", self.rule(), "--approve")
         repo.ok("render")
@@ -37,7 +38,8 @@ class Team:
         pick = self.chance.choice
         for _ in range(self.chance.randint(1, 4)):
             pick([self.write, self.write, self.decide, self.decide, self.load])(member)
-        for command in pick([[], ["compact"], ["compact"], ["round finish"], ["render --stage"]]):
+        endings = [[], ["round finish"], ["render --stage"], *[["compact"]] * 2 * self.compacts]
+        for command in pick(endings):
             if command.startswith("render"):
                 self.render(member)
             member.ok(*command.split())
@@ -66,6 +68,7 @@ class Team:
             if not commits:
                 return
             self.took_a_commit_alone = True
+            self.has_reverted |= how == "revert"
             self.apply(member, how, "--no-commit", self.chance.choice(commits))
         elif how == "rebase":
             self.apply(member, "rebase", "FETCH_HEAD")
@@ -89,9 +92,16 @@ class Team:
                 raise
 
     def resolve(self, member):
-        """Only a rendered file may conflict, and rendering is all that it takes."""
+        """`doctor` is all that a conflict in the log takes, and rendering all that others take."""
         conflicts = member.git("diff", "--name-only", "--diff-filter=U").split()
-        assert not [name for name in conflicts if name.startswith(".curator/")]
+        if any(name.startswith(".curator/") for name in conflicts):
+            assert self.compacts or self.has_reverted, "only deleting a log file can cause this"
+            self.log_conflicts += 1
+            before = change_ids(member)
+            found = member.run("doctor", "--json").json
+            assert {one["mended"] for one in found if one["check"] == "conflict"} == {True}
+            assert member.git("ls-files", "--unmerged", ".curator") == ""
+            assert change_ids(member) == before
         if conflicts:
             self.render(member)
         return conflicts
@@ -114,16 +124,21 @@ class Team:
             member.ok("render")
 
 
+def change_ids(member):
+    """Of every change that is anywhere in the log's files, found without Curator."""
+    text = "".join(path.read_text() for path in member.root.glob(".curator/log/*/*/*"))
+    return set(re.findall(r'"id": ?"(\w+)", ?"number"', text))
+
+
 def approved(entries):
     return [e["text"] for e in entries if (e["lane"], e["status"]) == ("rule", "active")]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_the_log_never_conflicts_and_every_checkout_ends_the_same(
-    repo, tmp_path, monkeypatch, seed
-):
+def test_every_checkout_ends_the_same(repo, tmp_path, monkeypatch, record_property, seed):
+    """The teams of odd seeds also run `compact`, very often."""
     fix_the_bytes(monkeypatch, seed)
-    team = Team(repo, tmp_path, seed)
+    team = Team(repo, tmp_path, seed, compacts=seed % 2)
     ways = ["merge", "rebase", "merge --squash", "cherry-pick", "revert"] * 2
     for how in team.chance.sample(ways, len(ways)):
         member, source = team.chance.sample(team.members, 2)
@@ -138,6 +153,7 @@ def test_the_log_never_conflicts_and_every_checkout_ends_the_same(
     first.commit()
     for other in others:
         team.exchange(other, first, "merge")
+    record_property("log_conflicts", team.log_conflicts)
     everyone = [*team.members, first.clone(tmp_path / "fresh")]
     entries = first.json("list", "--all")
     assert all(member.json("list", "--all") == entries for member in everyone)
