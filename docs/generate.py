@@ -6,8 +6,7 @@ from pathlib import Path
 import click
 
 from curator_tui.cli import main
-from curator_tui.tui.actions import DIALOGS, GROUPS
-from curator_tui.tui.keys import Keys
+from curator_tui.tui.actions import DIALOGS, GROUPS, Keys
 
 COMMANDS = """\
 # Commands

@@ -1,51 +1,296 @@
-"""Work that must not hold up the keys."""
+"""The app's two threads: one reader and one writer.
 
+Each has a `Curator` of its own, so neither can make the screen wait for a lock. They never touch a
+widget. They post messages to the app, whose handlers pass them to the controller.
+"""
+
+import importlib
+import threading
+import time
 from collections.abc import Callable
-from functools import partial
-from typing import TypeVar
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial
+from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
-from textual.dom import DOMNode
-from textual.worker import get_current_worker
+from textual.message import Message
 
-from curator_tui.errors import CuratorError, explain
+from curator_tui import git
+from curator_tui.api import Curator
+from curator_tui.errors import CuratorError
+from curator_tui.progress import as_lines
+from curator_tui.tui.snapshot import FileSnapshot, Snapshot, read_files
 
-_RETRY_SECONDS = 0.1
+if TYPE_CHECKING:
+    from curator_tui.checks.linter import Linter
+    from curator_tui.sources.arrivals import Arrivals
 
+WATCH_SECONDS = 0.3
+"""How often the reader looks for changes to the stores."""
+PAUSE_SECONDS = 0.4
+"""How long after the last key its slow work goes on."""
+SOURCES_SECONDS = 1.5
+"""How often it looks at other tools' memory."""
+
+VIA = "tui"
+"""Marks the changes made in the app, so that undo can find those of an earlier run."""
+
+Refusal = CuratorError | OSError
+Post = Callable[[Message], object]
 _Result = TypeVar("_Result")
 
 
-def when_in_front(node: DOMNode, then: Callable[[], object]) -> None:
-    """A screen that covers this one may be writing, and to read the store would freeze the app."""
-    if node.screen.is_active:
-        then()
-    else:
-        node.set_timer(_RETRY_SECONDS, partial(when_in_front, node, then))
+class Job(NamedTuple, Generic[_Result]):
+    """Work for a thread, and what the screen does with the result."""
+
+    work: Callable[[Curator], _Result]
+    """Runs in the thread, with that thread's `Curator`."""
+    done: Callable[[_Result], object]
+    """Runs in a message handler, and so may touch widgets."""
 
 
-def in_background(
-    node: DOMNode,
+class JobEnded(Message):
+    """A job's result or error. Either way, `then` is the screen's part."""
+
+    def __init__(self, then: Callable[[], object]) -> None:
+        super().__init__()
+        self.then = then
+
+
+class SnapshotTaken(Message):
+    """The reader has seen something change."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        super().__init__()
+        self.snapshot = snapshot
+
+
+class Progressed(Message):
+    """How far long work has come. An empty line says that it is over."""
+
+    def __init__(self, line: str) -> None:
+        super().__init__()
+        self.line = line
+
+
+def _outcome(
     work: Callable[[], _Result],
     done: Callable[[_Result], object],
-    refused: Callable[[str], object],
-    *,
-    group: str = "default",
-) -> None:
-    """Run `work` in a thread and hand its result back on the screen's loop, once that is in front.
+    refused: Callable[[Refusal], object],
+) -> Callable[[], object]:
+    """Do the work, and return what the screen is to do about it."""
+    try:
+        return partial(done, work())
+    except (CuratorError, OSError) as error:
+        return partial(refused, error)
+    except Exception as bug:
+        return partial(_raise, bug)
 
-    Newer work in the same group, or the node's removal, drops the result.
+
+def _raise(error: BaseException) -> None:
+    """Raised in a handler, an error is shown. In a thread it would only end the thread."""
+    raise error
+
+
+class BackgroundWriter:
+    """The thread that makes every change, one at a time and in the order asked."""
+
+    def __init__(self, screens_curator: Curator, post: Post) -> None:
+        self._screens_curator, self._post = screens_curator, post
+        self._thread = ThreadPoolExecutor(1, "writer")
+
+    @cached_property
+    def _curator(self) -> Curator:
+        progress = as_lines(lambda line: self._post(Progressed(line)))
+        return self._screens_curator.reopen(via=VIA, progress=progress)
+
+    def submit(
+        self,
+        job: Job[Any],
+        refused: Callable[[Refusal], object],
+        ended: Callable[[Callable[[], object]], object],
+    ) -> None:
+        """`ended` is handed the call of `job.done` or of `refused`."""
+
+        def work() -> object:
+            self._curator.workspace.refresh()
+            return job.work(self._curator)
+
+        def run() -> None:
+            self._post(JobEnded(partial(ended, _outcome(work, job.done, refused))))
+
+        self._thread.submit(run)
+
+    def close(self) -> None:
+        """Wait for what has been submitted."""
+        self._thread.shutdown()
+        if "_curator" in vars(self):
+            self._curator.close()
+
+
+class _ClosingError(BaseException):
+    """Breaks off the reader's work, however deep in the core it is."""
+
+
+class BackgroundReader:
+    """The thread that does all slow reading.
+
+    It runs the jobs that it is given, and between them keeps a `Snapshot` up to date. Reading the
+    files and running the checks share the interpreter with the screen, so they wait for a pause in
+    the keys.
     """
 
-    def run() -> None:
-        worker = get_current_worker()
+    def __init__(self, screens_curator: Curator, post: Post) -> None:
+        self._screens_curator, self._post = screens_curator, post
+        self._thread = threading.Thread(target=self._run, name="reader", daemon=True)
+        self._jobs: SimpleQueue[Callable[[], object]] = SimpleQueue()
+        self.waits_for_write = False
+        """Set by the screen. To read the files now would only slow the write down."""
+        self._is_closing = False
+        self._quiet_from = 0.0
+        # The rest belongs to the thread.
+        self._snapshot = Snapshot()
+        self._stores_due = self._sources_due = 0.0
+        self._checkouts: object = None
+        self._inspected: object = None
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def submit(
+        self,
+        job: Job[Any],
+        refused: Callable[[Refusal], object],
+        ended: Callable[[Callable[[], object]], object],
+        is_wanted: Callable[[], bool],
+    ) -> None:
+        """As for the writer. A job that is no longer wanted when its turn comes is skipped."""
+
+        def work() -> object:
+            self._curator.workspace.refresh()
+            return job.work(self._curator)
+
+        def run() -> None:
+            if is_wanted():
+                self._post(JobEnded(partial(ended, _outcome(work, job.done, refused))))
+
+        self._jobs.put(run)
+
+    def pause(self) -> None:
+        """Put off the slow work, as the person is typing."""
+        self._quiet_from = time.monotonic() + PAUSE_SECONDS
+
+    def reuse(self, files: FileSnapshot) -> None:
+        """Take files that the writer has just read, to save planning their render again."""
+        self._jobs.put(lambda: self._publish(self._snapshot._replace(files=files)))
+
+    def close(self) -> None:
+        self._is_closing = True
+        self._jobs.put(lambda: None)
+        if self._thread.is_alive():
+            self._thread.join()
+
+    @cached_property
+    def _curator(self) -> Curator:
+        def show(line: str) -> None:
+            self._stop_if_closing()
+            self._post(Progressed(line))
+
+        return self._screens_curator.reopen(progress=as_lines(show))
+
+    @cached_property
+    def _linter(self) -> "Linter":
+        from curator_tui.checks.linter import Linter
+
+        return Linter(self._curator.workspace, for_inbox=True)
+
+    @cached_property
+    def _arrivals(self) -> "Arrivals":
+        from curator_tui.sources.arrivals import Arrivals
+
+        return Arrivals(self._curator.workspace)
+
+    def _run(self) -> None:
         try:
-            report = partial(done, work())
-        except (CuratorError, OSError) as error:
-            report = partial(refused, explain(error))
+            # The keys' handlers bring most of the core with them, so the launch leaves them out.
+            importlib.import_module("curator_tui.tui.handlers")
+            while True:
+                for step in (self._give_way, self._inspect, self._look_at_sources):
+                    self._attempt(step)
+                self._run_next_job(wait=WATCH_SECONDS)
+        except _ClosingError:
+            if "_curator" in vars(self):
+                self._curator.close()
 
-        def deliver() -> None:
-            if not worker.is_cancelled:
-                report()
+    def _attempt(self, step: Callable[[], None]) -> None:
+        try:
+            step()
+        except Exception as error:
+            self._post(JobEnded(partial(_raise, error)))
 
-        node.call_later(when_in_front, node, deliver)
+    def _stop_if_closing(self) -> None:
+        if self._is_closing:
+            raise _ClosingError
 
-    node.run_worker(run, thread=True, group=group, exclusive=True)
+    def _run_next_job(self, wait: float) -> None:
+        self._stop_if_closing()
+        try:
+            job = self._jobs.get(timeout=max(wait, 0))
+        except Empty:
+            return
+        self._stop_if_closing()
+        job()
+
+    def _give_way(self, *_progress: object) -> None:
+        """Run jobs and watch the stores until the keys pause. The checks call this as they go."""
+        while True:
+            self._stop_if_closing()
+            if self.waits_for_write:
+                self.pause()
+            if time.monotonic() >= self._stores_due:
+                self._attempt(self._watch_stores)
+            if self._jobs.empty() and time.monotonic() >= self._quiet_from:
+                return
+            self._run_next_job(wait=min(self._quiet_from, self._stores_due) - time.monotonic())
+
+    def _publish(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._post(SnapshotTaken(snapshot))
+
+    def _watch_stores(self) -> None:
+        """Catch up with what agents, git and other checkouts have done."""
+        self._stores_due = time.monotonic() + WATCH_SECONDS
+        workspace, last = self._curator.workspace, self._snapshot
+        workspace.refresh()
+        generations, elsewhere = workspace.generations, last.elsewhere
+        if (checkouts := workspace.copies.state()) != self._checkouts:
+            self._checkouts, elsewhere = checkouts, workspace.copies.open_elsewhere()
+        if (generations, elsewhere) != (last.generations, last.elsewhere):
+            self._publish(last._replace(generations=generations, elsewhere=elsewhere))
+
+    def _inspect(self) -> None:
+        """Read the files and run the checks, after a change to a store, a file or git's HEAD."""
+        workspace, files = self._curator.workspace, self._snapshot.files
+        generations = self._snapshot.generations
+        state = (generations, git.state(workspace.root), files and files.times(workspace.root))
+        if state == self._inspected:
+            return
+        self._inspected = state
+        if not (files and files.is_current(workspace)):
+            files = read_files(workspace)
+            self._publish(self._snapshot._replace(files=files))
+        self._give_way()
+        found = self._linter.run(files.plan, self._give_way) if workspace.stores else []
+        self._publish(self._snapshot.with_findings(found, generations))
+
+    def _look_at_sources(self) -> None:
+        if time.monotonic() >= self._sources_due:
+            self._give_way()
+            self._sources_due = time.monotonic() + SOURCES_SECONDS
+            arrivals = self._arrivals.look()
+            versions = [
+                {key: entry.version for key, entry in entries.items()}
+                for entries in (arrivals, self._snapshot.arrivals)
+            ]
+            if versions[0] != versions[1]:
+                self._publish(self._snapshot._replace(arrivals=arrivals))

@@ -1,80 +1,92 @@
-"""The main screen. It lays the parts out and routes the keys."""
+"""The main screen: it lays out the panes and the bars, and routes each key to its handler."""
 
+import importlib
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import BindingType
+from textual.content import Content
 from textual.screen import Screen
-from textual.widgets import Static
+from textual.timer import Timer
 
-from curator_tui.inbox.groups import Group
-from curator_tui.store.workspace import Workspace
-from curator_tui.tui import text
-from curator_tui.tui.actions import CURSOR
-from curator_tui.tui.handlers import availability, publishing
-from curator_tui.tui.handlers.controller import Controller
-from curator_tui.tui.keys import Keys, screen_bindings
-from curator_tui.tui.panes import status
+from curator_tui.inbox.groups import Group, to_review
+from curator_tui.model.strings import one_line
+from curator_tui.review.timeline import last_round, round_after
+from curator_tui.tui import availability, text
+from curator_tui.tui.actions import CURSOR, screen_bindings
+from curator_tui.tui.background import Job
+from curator_tui.tui.controller import HANDLERS, Controller
 from curator_tui.tui.panes.browser import Browser
-from curator_tui.tui.panes.file_tree import Part
-from curator_tui.tui.watcher import Watcher
-from curator_tui.tui.widgets.bars import KeyBar, StatusBar
-from curator_tui.tui.widgets.reader import Reader
-from curator_tui.tui.widgets.row_list import RowList
+from curator_tui.tui.panes.detail import find_neighbours
+from curator_tui.tui.panes.files import Part
+from curator_tui.tui.widgets import KeyBar, RowList, StatusBar, TextPane
 
 if TYPE_CHECKING:
     from curator_tui.instructions.bootstrap.survey import BootstrapOptions
 
+_REST_SECONDS = 0.1
+"""How long the cursor stays on a proposal before its neighbours are searched for."""
+
 
 class ReviewScreen(Screen[None], inherit_bindings=False):
+    """The screen that the app starts on, and that every dialog returns to."""
+
     BINDINGS: ClassVar[list[BindingType]] = screen_bindings()
     AUTO_FOCUS = "#rows"
 
-    def __init__(
-        self, workspace: Workspace, keys: Keys, bootstrap: "BootstrapOptions | None"
-    ) -> None:
+    def __init__(self, controller: Controller, bootstrap: "BootstrapOptions | None") -> None:
         super().__init__()
-        self.browser = Browser(workspace, keys)
-        self._message = Static(id="message")
-        self.controller = Controller(self.browser, self._message, keys)
+        self.controller, self.browser = controller, controller.browser
         self._bootstrap = bootstrap
         self._status_bar = StatusBar()
         self._key_bar = KeyBar()
-        self._watcher = Watcher(self.controller)
         self._counted: Sequence[Group] | None = None
         self._waiting = ""
+        self._resting: Timer | None = None
 
     def compose(self) -> ComposeResult:
-        yield from (self._status_bar, self.browser, self._message, self._key_bar)
+        yield from (self._status_bar, self.browser, self.controller.message, self._key_bar)
 
     def on_mount(self) -> None:
         controller = self.controller
         controller.attempt(controller.reload)
         for warning in controller.workspace.warnings():
             controller.say(warning, text.WARN)
+        self.call_after_refresh(self._start_work)
+
+    def _start_work(self) -> None:
+        """Only now, so that nothing holds up the first paint."""
+        controller = self.controller
         if self._bootstrap is not None or not controller.workspace.project.exists:
-            publishing.bootstrap(controller, self._bootstrap, asked=self._bootstrap is not None)
-        self._watcher.start()
+            from curator_tui.tui.handlers.onboarding import Onboarding
+
+            Onboarding(controller, self._bootstrap, asked=self._bootstrap is not None).start()
+        controller.reader.start()
+
+    def on_screen_resume(self) -> None:
+        # On the app's queue, this comes after the answer of the dialog that has just closed.
+        self.app.call_later(self.controller.show_what_waits)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return self.focused is not self.browser.filter
 
     def action_do(self, name: str) -> None:
         controller = self.controller
-        self._watcher.hold_back()
-        self.browser.skipped = set()
+        self.browser.is_untouched, self.browser.skipped = False, set()
         if name in CURSOR:
-            if isinstance(self.focused, (RowList, Reader)):
+            if isinstance(self.focused, (RowList, TextPane)):
                 self.focused.action_go(name)
         elif reason := availability.why_not(controller, name):
             controller.say(reason, text.WARN)
             self.browser.look()
         else:
-            controller.say("")
+            # The reader has imported them by now, unless this key came very early.
+            importlib.import_module("curator_tui.tui.handlers")
             self.browser.skipped = availability.passed_over(controller, name)
-            controller.attempt(controller.handler(name))
+            controller.answer_key(partial(HANDLERS[name], controller))
 
     def on_key(self, event: events.Key) -> None:
         """Keys that the filter's input lets through."""
@@ -96,26 +108,53 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
             browser.describe()
         self._update_bars()
 
-    def on_input_changed(self) -> None:
-        self._watcher.hold_back()
-
     def on_row_list_chosen(self) -> None:
         self.action_do("open")
 
     def on_browser_selection_changed(self) -> None:
         self._update_bars()
+        if self._resting:
+            self._resting.stop()
+        if self.browser.lacks_neighbours:
+            self._resting = self.set_timer(_REST_SECONDS, self._search_for_neighbours)
+
+    def _search_for_neighbours(self) -> None:
+        if proposal := self.browser.lacks_neighbours:
+            search = partial(find_neighbours, proposal, self.browser.generations)
+            job = Job(search, self.browser.show_neighbours)
+            # The next verdict will report a store that cannot be read.
+            self.controller.read("neighbours", job, lambda _: None, screen=self)
 
     def _update_bars(self) -> None:
-        controller = self.controller
         if self.focused is self.browser.filter:
             self._key_bar.show([("enter", "keep the filter"), ("↑↓", "move")], [("esc", "clear")])
         else:
-            self._key_bar.show(availability.suggested(controller), [("help", "help")])
+            self._key_bar.show(availability.suggested(self.controller), [("help", "help")])
         if self._counted is not self.browser.inbox:
-            self._counted = self.browser.inbox
-            self._waiting = status.waiting(
-                controller.workspace, self._counted, self.browser.places[0].size
-            )
-        self._status_bar.show(
-            *status.versions(controller.workspace, self._waiting, self._watcher.files)
-        )
+            self._counted, self._waiting = self.browser.inbox, _waiting(self.browser)
+        self._status_bar.show(*_status_lines(self.browser, self._waiting))
+
+
+def _waiting(browser: Browser) -> str:
+    count = browser.places[0].size
+    words = f"{count:,} to review" if count else "nothing to review"
+    if (previous := last_round(browser.workspace)) is None:
+        return words
+    new = to_review(browser.inbox, after=previous.time)
+    return f"round {round_after(previous)}: {words}" + (f", {new:,} new" if new else "")
+
+
+def _status_lines(browser: Browser, waiting: str) -> list[list[Content]]:
+    """Where we are, how much waits, and how the files stand: from the fullest to the shortest."""
+    workspace, files = browser.workspace, browser.snapshot.files
+    size, pending = (files.size, files.pending) if files else ("", "")
+    name = text.literal(one_line(workspace.root.name, 24), "bold")
+    branch = text.literal(f" · {one_line(found, 28)}" if (found := workspace.branch) else "")
+    middle, right = text.literal(waiting), text.literal(pending, text.WARN)
+    sized = text.literal(size + (" · " if size and pending else ""), text.MUTED) + right
+    return [
+        [name + branch, middle, sized],
+        [name + branch, middle, right],
+        [name, middle, right],
+        [name, middle],
+    ]

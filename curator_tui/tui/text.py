@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from textual.content import Content
 
 from curator_tui.model.strings import printable
+from curator_tui.text.prose import fences
 
 GOOD = "$text-success"
 BAD = "$text-error"
@@ -14,9 +15,6 @@ WARN = "$text-warning"
 ACCENT = "$text-primary"
 MUTED = "dim"
 
-_FENCE = re.compile(
-    r"(?m)^[ \t]*(?P<mark>```+|~~~+)(?P<language>\w*).*\n(?P<code>(?:.*\n)*?)[ \t]*(?P=mark)"
-)
 _INLINE = {
     r"(?m)^#{1,6} .*$": "bold",
     r"\*\*[^*\n]+\*\*": "bold",
@@ -40,9 +38,10 @@ def lines(parts: Iterable[Content]) -> Content:
 def markdown(text: str) -> Content:
     """Markdown with emphasis and highlighted code, its own punctuation still in place."""
     parts, done = [], 0
-    for fence in _FENCE.finditer(text):
-        parts += [_prose(text[done : fence.start("code")]), _code(fence["code"], fence["language"])]
-        done = fence.end("code")
+    for fence in fences(text):
+        start = min(fence.code_start + 1, fence.code_end)
+        parts += [_prose(text[done:start]), _code(text[start : fence.code_end], fence.language)]
+        done = fence.code_end
     return Content("").join([*parts, _prose(text[done:])])
 
 

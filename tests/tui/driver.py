@@ -49,11 +49,18 @@ class Driver:
     async def press(self, *keys):
         for key in keys:
             await self.pilot.press(key)
+            await self.settle()
+
+    async def settle(self):
+        """Wait until the keys that were pressed have taken effect."""
+        await self.pilot.pause()
+        while self.app.is_busy:
+            await self.until(lambda: not self.app.is_busy)
             await self.pilot.pause()
 
     async def type(self, text):
         await self.pilot.press(*text)
-        await self.pilot.pause()
+        await self.settle()
 
     async def until(self, holds, tries=1000):
         """Wait for work in the background. The limit only ends a hang; it times nothing."""

@@ -202,11 +202,11 @@ async def test_a_proposal_lands_beside_its_closest_entry_unless_a_section_is_pic
     adopted.ok("learn", "Indent YAML with spaces, not tabs")
     adopted.ok("learn", "Measure coverage of branches")
     async with opened(adopted) as app:
-        assert "Lands in AGENTS.md > Style" in app.screen
+        await app.see("Lands in AGENTS.md > Style")
         await app.press("a")
-        assert "Lands in AGENTS.md > Tests" in app.screen
+        await app.see("Lands in AGENTS.md > Tests")
         await app.press("I", *"releas", "enter")
-        assert "Lands in AGENTS.md > Releasing" in app.screen
+        await app.see("Lands in AGENTS.md > Releasing")
         await app.press("a")
     expected = GUIDE.replace("tabs\n", "tabs\n- Indent YAML with spaces, not tabs\n")
     assert rendered(adopted) == expected + "\n- Measure coverage of branches\n"

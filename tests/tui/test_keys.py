@@ -1,5 +1,6 @@
 """The table of actions, and remapping it."""
 
+import importlib
 import re
 
 import pytest
@@ -7,21 +8,20 @@ from textual.command import CommandPalette
 
 from curator_tui.errors import CuratorError
 from curator_tui.tui.actions import CURSOR, DIALOGS, MAIN
+from curator_tui.tui.controller import HANDLERS
 from curator_tui.tui.dialogs.builder import Builder
-from curator_tui.tui.dialogs.checklist import Checklist
+from curator_tui.tui.dialogs.choices import Checklist, Menu, Picker
 from curator_tui.tui.dialogs.form import Form
 from curator_tui.tui.dialogs.history import HistoryScreen
-from curator_tui.tui.dialogs.menu import Menu
-from curator_tui.tui.dialogs.picker import Picker
 from curator_tui.tui.dialogs.render import RenderScreen
 from curator_tui.tui.dialogs.wizard import Wizard
-from curator_tui.tui.handlers.controller import HANDLERS, PART_HANDLERS
 from tests.support import Repo
 from tests.tui.driver import opened
 
 
 def test_every_action_has_a_handler():
-    assert HANDLERS.keys() | PART_HANDLERS.keys() == MAIN.keys() - set(CURSOR)
+    importlib.import_module("curator_tui.tui.handlers")
+    assert HANDLERS.keys() == MAIN.keys() - set(CURSOR)
     for dialog in (Builder, Checklist, Form, HistoryScreen, Menu, Picker, RenderScreen, Wizard):
         assert [
             a.name for a in DIALOGS[dialog.KEYS] if not hasattr(dialog, f"action_{a.name}")

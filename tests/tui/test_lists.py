@@ -5,12 +5,10 @@ import threading
 
 import pytest
 
-from curator_tui.store.log import Log
 from curator_tui.store.store import Store
-from curator_tui.tui.handlers import verdicts
-from curator_tui.tui.panes import neighbours, rows
+from curator_tui.tui.panes import lists
 from tests.support import days_ago
-from tests.tui.driver import Gate, opened
+from tests.tui.driver import opened
 
 
 async def test_the_filter_forgives_typos_and_takes_facets(sample):
@@ -29,9 +27,9 @@ async def test_the_filter_forgives_typos_and_takes_facets(sample):
 
 async def test_only_the_rows_in_view_are_built(repo, monkeypatch):
     repo.load(*({"lane": "fact", "text": f"Fact {n}", "status": "active"} for n in range(2000)))
-    built, entry_row = set(), rows.entry_row
+    built, entry_row = set(), lists.entry_row
     monkeypatch.setattr(
-        rows, "entry_row", lambda e, *a, **k: built.add(e.id) or entry_row(e, *a, **k)
+        lists, "entry_row", lambda e, *a, **k: built.add(e.id) or entry_row(e, *a, **k)
     )
     async with opened(repo) as ui:
         await ui.press(*["]"] * 6, "G")
@@ -61,47 +59,6 @@ async def test_a_verdict_in_a_long_inbox_loads_only_what_is_near(repo, monkeypat
         await ui.press("a")
         await ui.see("2,099 to review, 1,399 new")
     assert 0 < len(loaded) < 700
-
-
-async def test_a_verdict_on_very_many_and_its_undo_run_behind_a_progress_screen(repo, monkeypatch):
-    repo.load(*many(600, lane="rule"))
-    writing = Gate(monkeypatch, Log, "append")
-    async with opened(repo) as ui:
-        await ui.press("ctrl+a", "a")
-        await ui.see("all written, or none")
-        await ui.press("ctrl+p", "a")
-        writing.open()
-        await ui.see("Approved 600 entries")
-        assert {entry["status"] for entry in repo.json("list")} == {"active"}
-        await ui.press("u")
-        await ui.see("Undid approve: 600 entries")
-    assert {entry["status"] for entry in repo.json("list")} == {"proposed"}
-
-
-async def test_finding_the_sections_for_very_many_shows_how_far_it_is(repo, monkeypatch):
-    repo.load(*many(600, lane="rule"))
-    placing = Gate(monkeypatch, verdicts, "suggested_landing")
-    async with opened(repo) as ui:
-        await ui.press("ctrl+a", "a")
-        await ui.see("Placing: 0% of 600")
-        placing.open()
-        await ui.see("Approved 600 entries")
-
-
-async def test_a_search_that_ends_during_a_long_write_does_not_freeze_the_screen(repo, monkeypatch):
-    repo.load(*many(600, lane="rule"))
-    searching = Gate(monkeypatch, neighbours, "_neighbours")
-    writing = Gate(monkeypatch, Log, "append")
-    async with opened(repo) as ui:
-        await ui.until(searching.reached.is_set)
-        await ui.press("ctrl+a", "a")
-        await ui.until(writing.reached.is_set)
-        searching.open()
-        await ui.until(lambda: all(worker.group != "neighbours" for worker in ui.app.workers))
-        await ui.press("j")
-        assert "all written, or none" in ui.screen
-        writing.open()
-        await ui.see("Approved 600 entries")
 
 
 @pytest.mark.parametrize(

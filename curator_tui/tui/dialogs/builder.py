@@ -1,5 +1,7 @@
 """The prompt builder: a task and a scope in, a block to copy out."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, ClassVar
 
 from textual import events
@@ -8,33 +10,32 @@ from textual.binding import BindingType
 from textual.containers import Container, Horizontal
 from textual.widgets import Input, Static
 
+from curator_tui.api import Curator
 from curator_tui.errors import CuratorError
 from curator_tui.model.fields import parse_whole
 from curator_tui.model.strings import estimate_tokens, plural
-from curator_tui.recall.recall import Pick, Recall, Request, recall
-from curator_tui.store.workspace import Workspace
+from curator_tui.recall.recall import Pick, Recall
 from curator_tui.tui import text
-from curator_tui.tui.background import in_background
-from curator_tui.tui.dialogs.dialog import Dialog
-from curator_tui.tui.keys import dialog_bindings
-from curator_tui.tui.widgets.bars import KeyBar
-from curator_tui.tui.widgets.reader import Reader
-from curator_tui.tui.widgets.row_list import Row, RowList
+from curator_tui.tui.actions import dialog_bindings
+from curator_tui.tui.background import Job
+from curator_tui.tui.controller import Controller
+from curator_tui.tui.dialogs.pages import Dialog
+from curator_tui.tui.widgets import KeyBar, MessageLine, Row, RowList, TextPane
 
 _SCOPES = ("thread", "issue", "agent", "session", "product", "suite", "position", "test")
 _OFFERED = 30
 
 
 class Builder(Dialog[str]):
-    """Gives the block to copy."""
+    """The dialog that builds a prompt block. It gives the block to copy."""
 
     KEYS = "Prompt builder"
     BINDINGS: ClassVar[list[BindingType]] = dialog_bindings(KEYS)
     AUTO_FOCUS = "#task"
 
-    def __init__(self, workspace: Workspace, scope: str = "") -> None:
+    def __init__(self, controller: Controller, scope: str = "") -> None:
         super().__init__()
-        self._workspace = workspace
+        self._controller = controller
         self._picks: list[Pick] = []
         self._flipped: set[str] = set()
         """Entries that the person has ticked in or out, against what recall would do."""
@@ -43,12 +44,12 @@ class Builder(Dialog[str]):
         hint = "thread:ID issue:NAME agent:NAME product:NAME suite:NAME test:NAME"
         self._scope_input = Input(scope, compact=True, placeholder=hint, select_on_focus=False)
         self._list = RowList(id="rows")
-        self._block = Reader(id="detail")
+        self._block = TextPane(id="detail")
 
     def compose(self) -> ComposeResult:
         for label, control in (("Task", self._task_input), ("Scope", self._scope_input)):
             yield Horizontal(Static(f" {label}", classes="label"), control, classes="field")
-        yield from (Container(self._list, self._block, id="panes"), Static(id="message"))
+        yield from (Container(self._list, self._block, id="panes"), MessageLine())
         hints = [("choose", "copy"), ("tab", "scope, entries"), ("mark", "tick in or out")]
         yield KeyBar(hints, [("leave", "cancel")])
 
@@ -56,23 +57,12 @@ class Builder(Dialog[str]):
         self._list.border_title = "Entries"
         self.on_input_changed()
 
-    def _request(self) -> Request:
-        scope: dict[str, Any] = {}
-        for word in self._scope_input.value.split():
-            kind, _, name = word.partition(":")
-            if kind not in _SCOPES:
-                raise CuratorError(f"A scope is KIND:NAME, and KIND is {', '.join(_SCOPES)}.")
-            if name:
-                scope[kind] = parse_whole(name, kind) if kind == "position" else name
-        return Request(self._task_input.value, **scope)
-
-    def _recalled(self) -> tuple[Recall, Recall]:
-        request = self._request()
-        wider = request._replace(top_k=_OFFERED)
-        return recall(self._workspace, request), recall(self._workspace, wider)
+    def _look_up(self, done: Callable[[tuple[Recall, Recall]], None]) -> None:
+        work = partial(_recalled, self._task_input.value, self._scope_input.value)
+        self._controller.read("prompt", Job(work, done), self.refuse)
 
     def on_input_changed(self) -> None:
-        in_background(self, self._recalled, self._show, self.say)
+        self._look_up(self._show)
 
     def _show(self, found: tuple[Recall, Recall]) -> None:
         self._chosen, self._picks = {entry.id for entry in found[0].entries}, found[1].picks
@@ -116,7 +106,7 @@ class Builder(Dialog[str]):
 
     def action_choose(self) -> None:
         """The last letters may not have been looked up yet."""
-        in_background(self, self._recalled, self._show_and_copy, self.say)
+        self._look_up(self._show_and_copy)
 
     def _show_and_copy(self, found: tuple[Recall, Recall]) -> None:
         self._show(found)
@@ -125,3 +115,15 @@ class Builder(Dialog[str]):
     def action_copy(self) -> None:
         if self.is_active and (block := self._text()):
             self.dismiss(block)
+
+
+def _recalled(task: str, typed_scope: str, curator: Curator) -> tuple[Recall, Recall]:
+    """What an agent would be told, and a longer list to tick more from."""
+    scope: dict[str, Any] = {}
+    for word in typed_scope.split():
+        kind, _, name = word.partition(":")
+        if kind not in _SCOPES:
+            raise CuratorError(f"A scope is KIND:NAME, and KIND is {', '.join(_SCOPES)}.")
+        if name:
+            scope[kind] = parse_whole(name, kind) if kind == "position" else name
+    return curator.recall(task, **scope), curator.recall(task, top_k=_OFFERED, **scope)

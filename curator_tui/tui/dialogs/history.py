@@ -1,58 +1,52 @@
 """The timeline of changes, in which any change can be undone."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Container
 from textual.content import Content
-from textual.widgets import Static
 
-from curator_tui.errors import CuratorError, explain
 from curator_tui.model import times
 from curator_tui.model.entry import Entry, short
 from curator_tui.model.strings import one_line, plural
 from curator_tui.review.receipts import Receipt
 from curator_tui.review.timeline import Event, timeline
-from curator_tui.review.undo import undo
 from curator_tui.store.change import Edit
-from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
-from curator_tui.tui.dialogs.busy import write
-from curator_tui.tui.dialogs.dialog import Dialog
-from curator_tui.tui.dialogs.menu import Menu
-from curator_tui.tui.keys import dialog_bindings
-from curator_tui.tui.widgets.bars import KeyBar
-from curator_tui.tui.widgets.reader import Reader
-from curator_tui.tui.widgets.row_list import Row, RowList
+from curator_tui.tui.actions import dialog_bindings
+from curator_tui.tui.background import Job
+from curator_tui.tui.controller import Controller
+from curator_tui.tui.dialogs.choices import Menu
+from curator_tui.tui.dialogs.pages import Dialog
+from curator_tui.tui.widgets import KeyBar, MessageLine, Row, RowList, TextPane
 
 _FIRST_LOAD = 500
 _SHOWN_EDITS = 20
 
 
 class HistoryScreen(Dialog[None]):
+    """The dialog that lists every change, newest first."""
+
     KEYS = "History"
     BINDINGS: ClassVar[list[BindingType]] = dialog_bindings(KEYS)
 
-    def __init__(
-        self, workspace: Workspace, about: Sequence[Entry], on_undo: Callable[[Receipt], None]
-    ) -> None:
+    def __init__(self, controller: Controller, about: Sequence[Entry]) -> None:
         """`about` is the selected entry with its chain, to narrow the timeline to."""
         super().__init__()
-        self._workspace, self._about, self._undid = workspace, about, on_undo
+        self._controller, self._workspace, self._about = controller, controller.workspace, about
         self._actor: str | None = None
         self._narrowed = False
         self._limit = _FIRST_LOAD
         self._events: list[Event] = []
         self._list = RowList(id="rows", on_move=self._describe)
-        self._detail = Reader(id="detail")
+        self._detail = TextPane(id="detail")
 
     def compose(self) -> ComposeResult:
         with Container(id="panes"):
             yield from (self._list, self._detail)
-        yield Static(id="message")
+        yield MessageLine()
         by_entry = [("by_entry", "only the selected entry")] if self._about else []
         yield KeyBar(
             [("undo", "undo this change"), ("by_actor", "by actor"), *by_entry],
@@ -104,18 +98,14 @@ class HistoryScreen(Dialog[None]):
     def action_undo(self) -> None:
         if not self._events:
             return
-        store, change = self._events[self._list.cursor]
+        change = self._events[self._list.cursor].change
 
         def undone(receipt: Receipt) -> None:
-            self._undid(receipt)
+            self._controller.record(receipt.changes)
             self.say(f"Undid {change.verb} {short(change.id)}.", text.GOOD)
             self._load(self._list.cursor + (self._actor in (None, self._workspace.actor)))
 
-        work = partial(undo, self._workspace, {store.scope: change.id})
-        try:
-            write(self.app, self._workspace, store.history.size(change), work, undone, self.say)
-        except (CuratorError, OSError) as error:
-            self.say(explain(error))
+        self._controller.write(Job(lambda curator: curator.undo(change.id), undone), self.refuse)
 
     def action_by_entry(self) -> None:
         self._narrowed = bool(self._about) and not self._narrowed

@@ -8,35 +8,32 @@ from textual.binding import BindingType
 from textual.content import Content
 from textual.widgets import Static
 
+from curator_tui.api import Curator
+from curator_tui.errors import CuratorError, explain
 from curator_tui.instructions.agents.loader import loads
 from curator_tui.instructions.agents.registry import AGENTS
 from curator_tui.instructions.plan import FileChange, Plan
-from curator_tui.instructions.render import preview, publish
-from curator_tui.instructions.render.planner import plan_render
+from curator_tui.instructions.render import preview
+from curator_tui.instructions.render.publish import left_behind
 from curator_tui.model.names import Scope
 from curator_tui.model.strings import plural
-from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
-from curator_tui.tui.background import in_background
-from curator_tui.tui.dialogs.dialog import Dialog
-from curator_tui.tui.keys import dialog_bindings
-from curator_tui.tui.widgets.bars import KeyBar
-from curator_tui.tui.widgets.reader import Reader
+from curator_tui.tui.actions import dialog_bindings
+from curator_tui.tui.background import Job
+from curator_tui.tui.controller import Controller
+from curator_tui.tui.dialogs.pages import Dialog
+from curator_tui.tui.widgets import KeyBar, MessageLine, TextPane
 
 
-def plan_view(plan: Plan) -> Content:
+def plan_view(plan: Plan, warnings: Iterable[str], news: Iterable[str]) -> Content:
     """What needs attention, then each file's diff."""
     rows = [text.literal(f"! {reason}", text.BAD) for reason in plan.held.values()]
-    rows += [text.literal(f"! {warning}", text.WARN) for warning in preview.warnings(plan)]
-    rows += [text.literal(line, text.MUTED) for line in preview.newly_seen(plan)]
+    rows += [text.literal(f"! {warning}", text.WARN) for warning in warnings]
+    rows += [text.literal(line, text.MUTED) for line in news]
     if not (plan.changes or plan.held or (plan.store.exists and not plan.agents)):
         idle = "Nothing is approved yet, so there is nothing to render."
         rows.append(text.literal("The files are up to date." if plan.files else idle))
-    return text.lines([*rows, *([Content("")] if rows else []), *diff_view(plan)])
-
-
-def diff_view(plan: Plan) -> list[Content]:
-    return file_diffs(plan.changes)
+    return text.lines([*rows, *([Content("")] if rows else []), *file_diffs(plan.changes)])
 
 
 def file_diffs(files: Iterable[FileChange]) -> list[Content]:
@@ -49,25 +46,25 @@ def file_diffs(files: Iterable[FileChange]) -> list[Content]:
 
 
 class RenderScreen(Dialog[str]):
-    """Gives a sentence on what was written, or None if nothing was."""
+    """The dialog that previews a render and writes it. It gives a sentence on what it wrote."""
 
     KEYS = "Render"
     BINDINGS: ClassVar[list[BindingType]] = dialog_bindings(KEYS)
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, controller: Controller) -> None:
         super().__init__()
-        self._workspace = workspace
+        self._controller, self._workspace = controller, controller.workspace
         self._scope: Scope = "project"
         self._plan: Plan | None = None
         self._untracked: list[str] = []
         self._pages = {"Changes": text.literal("Working out the changes…", text.MUTED)}
         self._tab = 0
         self._tabs = Static(id="tabs")
-        self._reader = Reader(id="page")
+        self._text_pane = TextPane(id="page")
         self._key_bar = KeyBar()
 
     def compose(self) -> ComposeResult:
-        yield from (self._tabs, self._reader, self._key_bar)
+        yield from (self._tabs, self._text_pane, MessageLine(), self._key_bar)
 
     def on_mount(self) -> None:
         self._prepare()
@@ -75,17 +72,18 @@ class RenderScreen(Dialog[str]):
     def _prepare(self, notice: str = "") -> None:
         self._plan = None
         self._draw()
-        workspace, scope = self._workspace, self._scope
+        scope = self._scope
 
-        def work() -> tuple[Plan, list[str], dict[str, Content]]:
-            plan = plan_render(workspace, scope)
-            untracked = publish.untracked_sources(workspace) if scope == "project" else []
-            rows = ([text.literal(f"! {notice}", text.BAD)] if notice else []) + [plan_view(plan)]
+        def work(curator: Curator) -> tuple[Plan, list[str], dict[str, Content]]:
+            plan, news = curator.files.plan_render(scope=scope)[0]
+            untracked = curator.files.untracked() if scope == "project" else []
+            rows = [text.literal(f"! {notice}", text.BAD)] if notice else []
+            rows.append(plan_view(plan, plan.warnings, news))
             if untracked:
-                rows += [text.literal(f"\n{publish.left_behind(untracked)}", text.MUTED)]
+                rows += [text.literal(f"\n{left_behind(untracked)}", text.MUTED)]
             pages = {"Changes": text.lines(rows)}
             for agent in AGENTS.values():
-                loaded = loads(agent, workspace.root, planned=preview.planned_files(plan))
+                loaded = loads(agent, curator.workspace.root, planned=preview.planned_files(plan))
                 pages[agent.title] = text.literal("\n".join(loaded.summary()))
             return plan, untracked, pages
 
@@ -93,10 +91,10 @@ class RenderScreen(Dialog[str]):
             self._plan, self._untracked, self._pages = result
             self._draw()
 
-        in_background(self, work, done, self._refused)
+        self._controller.read("render", Job(work, done), self.refuse)
 
-    def _refused(self, message: str) -> None:
-        self._pages, self._tab = {"Changes": text.literal(message, text.BAD)}, 0
+    def refuse(self, error: CuratorError | OSError) -> None:
+        self._pages, self._tab = {"Changes": text.literal(explain(error), text.BAD)}, 0
         self._draw()
 
     def _draw(self) -> None:
@@ -109,7 +107,7 @@ class RenderScreen(Dialog[str]):
         )
         self._tabs.update(Content(" ").join(tabs))
         title = f"What {current} will load" if self._tab else f"Render the {self._scope} files"
-        self._reader.show(self._pages[current], title)
+        self._text_pane.show(self._pages[current], title)
         plan, hints = self._plan, []
         if plan and plan.changes:
             hints.append(("write", f"write {plural(len(plan.changes), 'file')}"))
@@ -145,10 +143,10 @@ class RenderScreen(Dialog[str]):
         self._plan = None
         stage = stage and self._scope == "project" and plan.store.exists
 
-        def work() -> str:
-            publish.publish(self._workspace, plan)
+        def work(curator: Curator) -> str:
+            curator.files.publish(plan)
             if stage:
-                publish.stage(self._workspace, [file.name for file in plan.files])
+                curator.files.stage(plan)
             names = [file.name for file in plan.changes]
             written = ", ".join(names) if len(names) <= 4 else plural(len(names), "file")
             said = [f"Rendered {written}." if written else "No file needed writing."]
@@ -161,4 +159,4 @@ class RenderScreen(Dialog[str]):
             said += [f"{name} is left alone." for name in plan.held if not plan.waiting(name)]
             return " ".join(said)
 
-        in_background(self, work, self.dismiss, self._prepare)
+        self._controller.write(Job(work, self.dismiss), lambda error: self._prepare(explain(error)))

@@ -1,45 +1,46 @@
 """The bootstrap wizard. Nothing is written until its diff is confirmed."""
 
-from asyncio import to_thread
 from collections import Counter
+from collections.abc import Sequence
 from typing import ClassVar, NamedTuple
 
-from textual import work
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Container
 from textual.content import Content
 from textual.widgets import Static
 
+from curator_tui.api import Curator
 from curator_tui.errors import CuratorError, explain
-from curator_tui.instructions.bootstrap.adopt import Adoption, adopt, prepare
-from curator_tui.instructions.bootstrap.near_duplicates import near_duplicates
+from curator_tui.instructions.bootstrap.adopt import Adoption
+from curator_tui.instructions.bootstrap.near_duplicates import Side, near_duplicates
 from curator_tui.instructions.bootstrap.survey import FoundFile, Section, Survey, Unit
+from curator_tui.instructions.render import preview
 from curator_tui.model.lanes import FACT, LANES, STANDING
 from curator_tui.model.names import LaneName
 from curator_tui.model.strings import plural
-from curator_tui.store.change import Change
-from curator_tui.store.workspace import Workspace
+from curator_tui.review.receipts import Changes
 from curator_tui.tui import text
-from curator_tui.tui.dialogs.dialog import Dialog
-from curator_tui.tui.dialogs.menu import lane_menu
-from curator_tui.tui.dialogs.page import Page, Pair, Side
+from curator_tui.tui.actions import dialog_bindings, keys_of
+from curator_tui.tui.background import Job
+from curator_tui.tui.controller import Controller
+from curator_tui.tui.dialogs.choices import lane_menu
+from curator_tui.tui.dialogs.pages import Dialog, Page, Pair, PairSide
 from curator_tui.tui.dialogs.render import plan_view
-from curator_tui.tui.keys import dialog_bindings, keys_of
-from curator_tui.tui.widgets.bars import KeyBar
-from curator_tui.tui.widgets.reader import Reader
-from curator_tui.tui.widgets.row_list import Row, RowList
+from curator_tui.tui.widgets import KeyBar, MessageLine, Row, RowList, TextPane
 
 _LANES = (*(LANES[name] for name in STANDING), FACT)
 _PREVIEWED_UNITS = 40
 
 
 class Adopted(NamedTuple):
+    """The wizard's answer: what it did, in words and as changes to undo."""
+
     message: str
-    change: Change | None
+    changes: Changes
 
 
-class _Choice(NamedTuple):
+class _WizardRow(NamedTuple):
     """A row: one section, or a whole file."""
 
     file: FoundFile
@@ -48,29 +49,30 @@ class _Choice(NamedTuple):
 
 
 class Wizard(Dialog[Adopted]):
+    """The dialog in which a person chooses which sections of the files to adopt."""
+
     KEYS = "Bootstrap"
     BINDINGS: ClassVar[list[BindingType]] = dialog_bindings(KEYS)
 
-    def __init__(self, workspace: Workspace, survey: Survey, *, share: bool = False) -> None:
+    def __init__(self, controller: Controller, survey: Survey, *, share: bool = False) -> None:
         super().__init__()
-        self._workspace, self._survey, self._share = workspace, survey, share
-        self._choices: list[_Choice] = []
+        self._controller, self._survey, self._share = controller, survey, share
+        self._choices: list[_WizardRow] = []
         for file in survey.files:
             if sections := file.sections():
-                self._choices.append(_Choice(file, None, [u for s in sections for u in s.units]))
-                self._choices += [_Choice(file, section, section.units) for section in sections]
-        self._busy = False
+                self._choices.append(_WizardRow(file, None, [u for s in sections for u in s.units]))
+                self._choices += [_WizardRow(file, section, section.units) for section in sections]
         self._may_drop = self._chosen()
         self._intro = Static(id="intro")
         self._list = RowList(id="rows", on_move=self._describe)
-        self._detail = Reader(id="detail")
+        self._detail = TextPane(id="detail")
         self._key_bar = KeyBar()
 
     def compose(self) -> ComposeResult:
         yield self._intro
         with Container(id="panes"):
             yield from (self._list, self._detail)
-        yield from (Static(id="message"), self._key_bar)
+        yield from (MessageLine(), self._key_bar)
 
     def on_mount(self) -> None:
         self._list.border_title = "Sections"
@@ -162,47 +164,55 @@ class Wizard(Dialog[Adopted]):
         self._share = not self._share
         self._draw()
 
+    def refuse(self, error: CuratorError | OSError) -> None:
+        keys = keys_of(self)
+        again = f"{keys['cancel']}, then {keys['bootstrap']}, starts afresh."
+        self.say(f"{explain(error)} {again}", text.BAD)
+
     def action_choose(self) -> None:
-        if not self._busy:
-            self._busy = True
-            self._finish()
+        if self._controller.holds_keys or not self.is_active:
+            return
+        if self._share:
+            job = Job(
+                lambda _: near_duplicates(self._survey), lambda pairs: self._ask(pairs, 0, {})
+            )
+            self._controller.write(job, self.refuse)
+        else:
+            self._preview({})
 
-    @work
-    async def _finish(self) -> None:
-        try:
-            merges = await self._merges() if self._share else {}
-            if merges is not None and (adoption := await self._confirmed(merges)):
-                change = await to_thread(adopt, self._workspace, adoption)
-                self.dismiss(Adopted(f"Adopted {plural(adoption.adopted, 'entry')}.", change))
-        except (CuratorError, OSError) as error:
-            keys = keys_of(self)
-            again = f"{keys['cancel']}, then {keys['bootstrap']}, starts afresh."
-            self.say(f"{explain(error)} {again}", text.BAD)
-        finally:
-            self._busy = False
+    def _ask(self, pairs: Sequence[tuple[Side, Side]], at: int, merges: dict[str, str]) -> None:
+        """Ask which to share of each pair from `at` on. `merges` holds the answers so far."""
+        if at == len(pairs):
+            self._preview(merges)
+            return
 
-    async def _merges(self) -> dict[str, str] | None:
-        """By the key of each unit that gives way, the key of the one that is kept."""
-        merges: dict[str, str] = {}
-        pairs = await to_thread(near_duplicates, self._survey)
-        choices = {"keep_both": "keep both", "keep_rest": "keep all the rest"}
-        for number, pair in enumerate(pairs, start=1):
-            question = f"These say nearly the same ({number} of {len(pairs)}). Which is shared?"
-            left, right = (Side(side.file.name, side.unit.text) for side in pair)
-            answer = await self.app.push_screen_wait(Pair(question, left, right, choices))
-            if answer in (None, "keep_rest"):
-                return merges if answer else None
-            if answer != "keep_both":
-                kept, dropped = pair if answer == "keep_left" else pair[::-1]
+        def answered(answer: str) -> None:
+            if answer in ("keep_left", "keep_right"):
+                kept, dropped = pairs[at] if answer == "keep_left" else pairs[at][::-1]
                 merges[dropped.unit.key] = kept.unit.key
-        return merges
+            self._ask(pairs, len(pairs) if answer == "keep_rest" else at + 1, merges)
 
-    async def _confirmed(self, merges: dict[str, str]) -> Adoption | None:
-        def look() -> tuple[Adoption, Content]:
-            adoption = prepare(self._workspace, self._survey, share=self._share, merges=merges)
-            adoption.plan.warnings += self._survey.notices
-            return adoption, plan_view(adoption.plan)
+        question = f"These say nearly the same ({at + 1} of {len(pairs)}). Which is shared?"
+        left, right = (PairSide(side.file.name, side.unit.text) for side in pairs[at])
+        choices = {"keep_both": "keep both", "keep_rest": "keep all the rest"}
+        self._controller.ask(Pair(question, left, right, choices), answered)
 
-        adoption, view = await to_thread(look)
-        page = Page("What bootstrap will change", view, {"write": "adopt"})
-        return adoption if await self.app.push_screen_wait(page) else None
+    def _preview(self, merges: dict[str, str]) -> None:
+        def look(curator: Curator) -> tuple[Adoption, Content]:
+            adoption = curator.files.plan_adoption(self._survey, share=self._share, merges=merges)
+            plan = adoption.plan
+            plan.warnings += self._survey.notices
+            return adoption, plan_view(plan, preview.warnings(plan), preview.newly_seen(plan))
+
+        def confirm(found: tuple[Adoption, Content]) -> None:
+            page = Page("What bootstrap will change", found[1], {"write": "adopt"})
+            self._controller.ask(page, lambda _: self._adopt(found[0]))
+
+        self._controller.write(Job(look, confirm), self.refuse)
+
+    def _adopt(self, adoption: Adoption) -> None:
+        def work(curator: Curator) -> Adopted:
+            changes = curator.files.adopt(adoption).changes
+            return Adopted(f"Adopted {plural(adoption.adopted, 'entry')}.", changes)
+
+        self._controller.write(Job(work, self.dismiss), self.refuse)

@@ -1,27 +1,17 @@
-"""What the main screen's keys do. Importing a module registers its handlers."""
+"""What the main screen's keys do. Importing this package registers every handler.
+
+A handler runs on the event loop. It reads the selection, asks what it has to ask, and then gives
+the writer a `Job` that calls `Curator`.
+"""
 
 from curator_tui.tui.handlers import (
-    files,
     findings,
     forms,
-    harvesting,
     navigation,
+    onboarding,
     publishing,
-    scopes,
-    similar,
-    undo,
+    sections,
     verdicts,
 )
 
-__all__ = [
-    "files",
-    "findings",
-    "forms",
-    "harvesting",
-    "navigation",
-    "publishing",
-    "scopes",
-    "similar",
-    "undo",
-    "verdicts",
-]
+__all__ = ["findings", "forms", "navigation", "onboarding", "publishing", "sections", "verdicts"]

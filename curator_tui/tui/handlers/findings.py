@@ -1,16 +1,21 @@
-"""The keys that answer findings and weigh evidence."""
+"""The keys that answer findings, choose between two entries, and weigh evidence."""
+
+from functools import partial
 
 from curator_tui.checks.findings import PAIRED, Finding
 from curator_tui.errors import MissingFieldError
-from curator_tui.inbox import fixes
 from curator_tui.model.entry import Entry
 from curator_tui.model.links import inherited
 from curator_tui.model.strings import one_line
 from curator_tui.review import describe, promotion
+from curator_tui.review.receipts import Receipt
 from curator_tui.tui import text
-from curator_tui.tui.dialogs.page import Pair, Side
-from curator_tui.tui.handlers.controller import Controller, handles
-from curator_tui.tui.handlers.forms import FormValues, open_form
+from curator_tui.tui.actions import SUPERSEDE_SIMILAR
+from curator_tui.tui.background import Job, Refusal
+from curator_tui.tui.controller import Controller, handles
+from curator_tui.tui.dialogs.form import FormValues, open_form
+from curator_tui.tui.dialogs.pages import Pair, PairSide
+from curator_tui.tui.handlers.sections import suggest_extractions
 
 
 @handles("fix")
@@ -21,13 +26,11 @@ def fix(controller: Controller) -> None:
     elif finding and finding.check in PAIRED:
         _choose_entry(controller, entry, finding)
     elif finding and finding.fix and finding.fix.extract_from:
-        from curator_tui.tui.handlers.extracting import suggest
-
-        suggest(controller, finding.fix.extract_from, "project")
+        suggest_extractions(controller, finding.fix.extract_from, "project")
     elif finding:
         controller.decide(
             f"Done ({one_line(finding.fix.label, 30)}):" if finding.fix else "",
-            lambda: fixes.apply_fix(controller.workspace, entry, finding),
+            lambda curator: curator.fix(entry, finding),
         )
 
 
@@ -37,18 +40,18 @@ def dismiss(controller: Controller) -> None:
     if finding:
         alike = [f for f in controller.browser.findings.on(entry) if f.check == finding.check]
         controller.decide(
-            "Let stand:", lambda: fixes.dismiss(controller.workspace, entry, [finding, *alike])
+            "Let stand:", lambda curator: curator.dismiss(entry, findings=[finding, *alike])
         )
 
 
 def _choose_branch(controller: Controller, entry: Entry) -> None:
     name, sides = next(iter(entry.disagreements.items()))
     remark = "" if name == "text" else entry.headline
-    left, right = (Side(f"{s.actor} on {s.branch}", str(s.value), remark) for s in sides[-2:])
+    left, right = (PairSide(f"{s.actor} on {s.branch}", str(s.value), remark) for s in sides[-2:])
 
     def keep(chosen: str) -> None:
         change = sides[-2 if chosen == "keep_left" else -1].change
-        controller.decide("Settled", lambda: controller.curator.settle(entry, keep=change))
+        controller.decide("Settled", lambda curator: curator.settle(entry, keep=change))
 
     question = f"Two branches set the {name} differently."
     if entry.lost_approval:
@@ -62,7 +65,7 @@ def _choose_entry(controller: Controller, entry: Entry, finding: Finding) -> Non
     def answer(chosen: str) -> None:
         if chosen == "keep_both":
             controller.decide(
-                "Both stand:", lambda: fixes.dismiss(controller.workspace, entry, [finding])
+                "Both stand:", lambda curator: curator.dismiss(entry, findings=[finding])
             )
         elif chosen == "merge":
             _merge(controller, *pair)
@@ -83,13 +86,11 @@ def choose_successor(controller: Controller, in_force: Entry, rival: Entry) -> N
 
 def _keep(controller: Controller, pair: tuple[Entry, Entry], chosen: str) -> None:
     kept, dropped = pair if chosen == "keep_left" else pair[::-1]
-    controller.decide(
-        "Kept", lambda: fixes.keep_one(controller.workspace, kept, dropped)._replace(entries=[kept])
-    )
+    controller.decide("Kept", lambda curator: curator.keep(kept, instead_of=dropped))
 
 
-def _side(entry: Entry) -> Side:
-    return Side(f"{entry.short_id} · {entry.lane} · {entry.status}", entry.text, _remark(entry))
+def _side(entry: Entry) -> PairSide:
+    return PairSide(f"{entry.short_id} · {entry.lane} · {entry.status}", entry.text, _remark(entry))
 
 
 def _remark(entry: Entry) -> str:
@@ -99,9 +100,9 @@ def _remark(entry: Entry) -> str:
 
 
 def _merge(controller: Controller, first: Entry, second: Entry) -> None:
-    def save(values: FormValues) -> None:
-        controller.decide(
-            "Merged into", lambda: fixes.merge(controller.workspace, first, second, values)
+    def save(values: FormValues) -> Job[Receipt]:
+        return controller.verdict(
+            "Merged into", lambda curator: curator.merge(first, second, **values)
         )
 
     open_form(
@@ -120,30 +121,42 @@ def promote(controller: Controller) -> None:
     comment = controller.browser.selection[0]
     lane = promotion.suggested_lane(comment)
 
-    def save(values: FormValues) -> None:
-        controller.decide(
+    def save(values: FormValues) -> Job[Receipt]:
+        return controller.verdict(
             f"Promoted to {lane.name}",
-            lambda: promotion.promote(controller.workspace, comment, lane, values, approve=True),
+            lambda curator: curator.promote(comment, lane.name, approve=True, **values),
         )
 
-    try:
-        save({})
-    except MissingFieldError:
-        values = promotion.drafted(comment, lane)
-        open_form(controller, f"Promote to {lane.name}", lane.asked_fields, save, values=values)
+    def refused(error: Refusal) -> None:
+        if isinstance(error, MissingFieldError):
+            values = promotion.drafted(comment, lane)
+            open_form(controller, f"Promote to {lane.name}", lane.asked_fields, save, values=values)
+        else:
+            controller.refuse(error)
+
+    controller.write(save({}), refused)
 
 
 @handles("confirm")
 def confirm(controller: Controller) -> None:
     entries = controller.browser.selection
-    controller.decide("Confirmed", lambda: controller.curator.confirm(*entries), stay=True)
+    controller.decide("Confirmed", lambda curator: curator.confirm(*entries), stay=True)
 
 
 @handles("contradict")
 def contradict(controller: Controller) -> None:
     entries = controller.browser.selection
+    controller.decide("Contradicted", lambda curator: curator.contradict(*entries), stay=True)
+
+
+def _replace_similar(place: int, controller: Controller) -> None:
+    browser = controller.browser
+    proposal, old = browser.selection[0], browser.similar[place].entry
     controller.decide(
-        "Contradicted",
-        lambda: controller.curator.contradict(*entries),
-        stay=True,
+        f"Approved in place of {old.short_id}:",
+        lambda curator: curator.keep(proposal, instead_of=old),
     )
+
+
+for _place, _name in enumerate(SUPERSEDE_SIMILAR):
+    handles(_name)(partial(_replace_similar, _place))

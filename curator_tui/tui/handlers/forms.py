@@ -1,81 +1,30 @@
-"""The keys that open a form or an editor."""
+"""The keys that open a form, or the person's own editor."""
 
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
-from typing import Any
+from collections.abc import Callable
+from functools import partial
 
-from curator_tui import git
-from curator_tui.errors import ChangedMeanwhileError, CuratorError, SecretError, explain
+from curator_tui.api import Curator
+from curator_tui.errors import ChangedMeanwhileError, CuratorError, explain
 from curator_tui.model.entry import Entry
 from curator_tui.model.fields import LINE, Field
 from curator_tui.model.lane import BODY, Lane
-from curator_tui.model.lanes import PIN, Comment, Decision, Note
+from curator_tui.model.lanes import PIN, Decision, Note
 from curator_tui.model.links import inherited
 from curator_tui.model.names import Scope
 from curator_tui.model.strings import one_line
 from curator_tui.review import describe, pins
 from curator_tui.review.receipts import Receipt, receipt_of_write
-from curator_tui.store.slices import Slice
-from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
-from curator_tui.tui.dialogs.menu import ALL_LANES, lane_menu
-from curator_tui.tui.handlers.controller import Controller, handles, subject
-
-FormValues = dict[str, Any]
-"""What a form holds, by field. The lanes' declarations check the values, not mypy."""
+from curator_tui.tui.background import Job, Refusal
+from curator_tui.tui.controller import Controller, handles, subject
+from curator_tui.tui.dialogs.choices import ALL_LANES, lane_menu
+from curator_tui.tui.dialogs.form import FormValues, edit_outside, open_form
+from curator_tui.tui.handlers import sections
 
 _PIN_SCOPE = [field for field in PIN.fields if field.help]
 _STORE: Field[Scope] = Field(
     "store", LINE, "Where to keep it.", choices=("project", "private", "global"), default="project"
 )
-
-
-def open_form(
-    controller: Controller,
-    title: str,
-    fields: Sequence[Field[object]],
-    save: Callable[[FormValues], None],
-    **options: Any,
-) -> None:
-    # Textual's text area is slow to import, and most rounds need no form.
-    from curator_tui.tui.dialogs.form import Form
-
-    doubted: list[str] = []
-    refused: list[FormValues] = []
-
-    def screened(values: FormValues) -> None:
-        """Saving the same values again overrules the secret screen."""
-        try:
-            with controller.workspace.allowing_secrets() if values in refused else nullcontext():
-                save(dict(values))
-        except SecretError as error:
-            refused[:] = [values]
-            again = f"If it is none, {controller.keys['save']} saves it all the same."
-            raise CuratorError(f"{error} {again}") from None
-
-    def checked(values: FormValues) -> None:
-        """A pin on a misspelt branch would never be served, but the branch may be yet to come."""
-        kind, _, name = str(values.get("on") or "").partition(":")
-        if kind == "branch" and name and name not in doubted:
-            known = git.branches(controller.workspace.root)
-            if known is not None and name not in known:
-                doubted.append(name)
-                again = f"{controller.keys['save']} saves it all the same."
-                raise CuratorError(f"There is no branch '{name}'. {again}")
-        screened(values)
-
-    scopes = _pin_scopes(controller.workspace)
-    controller.app.push_screen(Form(title, fields, checked, scopes=scopes, **options))
-
-
-def _pin_scopes(workspace: Workspace) -> dict[str, tuple[str, str]]:
-    """By kind of scope, the likeliest name and what it stands for."""
-    scopes = {"branch": (workspace.branch or "", "")}
-    for thread in workspace.project.page(Slice(["thread"]), 0, 1):
-        scopes["thread"] = (thread.short_id, one_line(thread.headline, 40))
-    for comment in workspace.project.page(Slice(["comment"]), 0, 1):
-        scopes["issue"] = (Comment.issue.of(comment) or "", "")
-    return scopes
 
 
 @handles("new")
@@ -89,50 +38,58 @@ def new(controller: Controller) -> None:
 def _new_in(controller: Controller, lane: Lane) -> None:
     offered: list[str] = []
 
-    def save(values: FormValues) -> None:
-        scope, write = values.pop(_STORE.name), controller.curator.write
+    def save(values: FormValues) -> Job[Receipt]:
+        scope = values.pop(_STORE.name)
         if (user := values.get("user")) and scope == "project" and user not in offered:
             offered.append(user)
             raise CuratorError(
                 f"This would be rendered for everyone, not only {user}. Set Store to private,"
                 f" or {controller.keys['save']} saves it all the same."
             )
-        controller.decide(
-            f"Added {lane.name}",
-            lambda: receipt_of_write(write(lane.name, scope=scope, approve=True, **values)),
-            stay=True,
-        )
+
+        def add(curator: Curator) -> Receipt:
+            return receipt_of_write(curator.write(lane.name, scope=scope, approve=True, **values))
+
+        return controller.verdict(f"Added {lane.name}", add, stay=True)
 
     open_form(controller, f"New {lane.name}", [*lane.asked_fields, _STORE], save)
 
 
 def _saving(
-    controller: Controller, did: str, seen: Entry, act: Callable[[Entry, FormValues], Receipt]
-) -> Callable[[FormValues], None]:
+    controller: Controller,
+    did: str,
+    seen: Entry,
+    act: Callable[[Curator, Entry, FormValues], Receipt],
+) -> Callable[[FormValues], Job[Receipt]]:
     """If the entry changed under an open form, say how, and let the next save go ahead."""
+    again = f"{controller.keys['save']} saves your version all the same."
 
-    def save(values: FormValues) -> None:
+    def work(values: FormValues, curator: Curator) -> Receipt:
         nonlocal seen
         try:
-            controller.decide(did, lambda: act(seen, values), stay=True)
+            return act(curator, seen, values)
         except ChangedMeanwhileError:
-            was, seen = seen.status, controller.workspace.get(seen.id) or seen
+            was, seen = seen.status, curator.workspace.get(seen.id) or seen
             now = "now reads" if seen.status == was else f"is now {seen.status}"
             raise CuratorError(
-                f"It changed meanwhile, and {now}: “{one_line(seen.text, 120)}”."
-                f" {controller.keys['save']} saves your version all the same."
+                f"It changed meanwhile, and {now}: “{one_line(seen.text, 120)}”. {again}"
             ) from None
 
-    return save
+    return lambda values: controller.verdict(did, partial(work, values), stay=True)
 
 
 @handles("edit")
-def edit(controller: Controller, typed: str | None = None) -> None:
-    first = controller.browser.selection[0]
+def edit(controller: Controller) -> None:
+    if part := controller.browser.part:
+        sections.rename(controller, part)
+    else:
+        _edit_in_form(controller, controller.browser.selection[0])
 
-    def act(entry: Entry, values: FormValues) -> Receipt:
+
+def _edit_in_form(controller: Controller, first: Entry, typed: str | None = None) -> None:
+    def act(curator: Curator, entry: Entry, values: FormValues) -> Receipt:
         touched = {name: value for name, value in values.items() if value != first.field(name)}
-        return controller.curator.edit(entry, **touched)
+        return curator.edit(entry, **touched)
 
     values = first.to_dict() | ({} if typed is None else {"text": typed})
     save = _saving(controller, "Edited", first, act)
@@ -145,10 +102,10 @@ def edit(controller: Controller, typed: str | None = None) -> None:
 def supersede(controller: Controller) -> None:
     old = controller.browser.selection[0]
 
-    def act(entry: Entry, values: FormValues) -> Receipt:
+    def act(curator: Curator, entry: Entry, values: FormValues) -> Receipt:
         if values["text"].strip() == entry.text and values["why"] in ("", None, entry.why):
             raise CuratorError("The successor says the same. Change its text or its why.")
-        return controller.curator.supersede(entry, **values)
+        return curator.supersede(entry, **values)
 
     # A new decision needs a reason of its own; elsewhere the old one usually still holds.
     kept_why = {} if isinstance(old, Decision) else {"why": old.why}
@@ -167,9 +124,9 @@ def supersede(controller: Controller) -> None:
 def pin(controller: Controller) -> None:
     entries = controller.browser.selection
 
-    def save(values: FormValues) -> None:
+    def save(values: FormValues) -> Job[Receipt]:
         did = f"Pinned to {values['on']}:"
-        controller.decide(did, lambda: controller.curator.pin(*entries, **values))
+        return controller.verdict(did, lambda curator: curator.pin(*entries, **values))
 
     open_form(controller, f"Pin {subject(entries)}", _PIN_SCOPE, save)
 
@@ -178,9 +135,9 @@ def pin(controller: Controller) -> None:
 def answer(controller: Controller) -> None:
     note = controller.browser.selection[0]
 
-    def save(values: FormValues) -> None:
+    def save(values: FormValues) -> Job[Receipt]:
         did = f"Answered, in a pin on {values['on']}:"
-        controller.decide(did, lambda: controller.curator.answer(note, **values))
+        return controller.verdict(did, lambda curator: curator.answer(note, **values))
 
     scope = pins.answer_scope(controller.workspace, note)
     open_form(
@@ -195,12 +152,15 @@ def answer(controller: Controller) -> None:
 
 @handles("editor")
 def editor(controller: Controller) -> None:
-    from curator_tui.tui.editor import edit_outside
-
+    if part := controller.browser.part:
+        sections.edit_text(controller, part)
+        return
     entry = controller.browser.selection[0]
-    typed = {"text": edit_outside(controller.app, entry.text)}
-    try:
-        controller.decide("Edited", lambda: controller.curator.edit(entry, **typed), stay=True)
-    except (CuratorError, OSError) as error:
-        controller.refuse(explain(error))
-        edit(controller, typed["text"])
+    typed = edit_outside(controller.app, entry.text)
+
+    def keep_what_was_typed(error: Refusal) -> None:
+        controller.say(explain(error), text.BAD)
+        _edit_in_form(controller, entry, typed)
+
+    job = controller.verdict("Edited", lambda curator: curator.edit(entry, text=typed), stay=True)
+    controller.write(job, keep_what_was_typed)

@@ -3,21 +3,19 @@
 from curator_tui.errors import CuratorError
 from curator_tui.inbox.groups import Group
 from curator_tui.review.succession import chain
-from curator_tui.tui.dialogs.menu import Menu
-from curator_tui.tui.dialogs.page import help_page
-from curator_tui.tui.handlers.controller import Controller, handles
+from curator_tui.tui.controller import Controller, handles
+from curator_tui.tui.dialogs.choices import Menu
+from curator_tui.tui.dialogs.history import HistoryScreen
+from curator_tui.tui.dialogs.pages import help_page
 from curator_tui.tui.panes import detail
 from curator_tui.tui.panes.browser import View
-from curator_tui.tui.panes.file_tree import Part
+from curator_tui.tui.panes.files import Part
 from curator_tui.tui.panes.filtering import SORTS
-from curator_tui.tui.panes.sidebar import FILES, INBOX
+from curator_tui.tui.panes.lists import FILES, INBOX
 
 
 @handles("filter")
 def start_filter(controller: Controller) -> None:
-    controller.browser.run_worker(
-        controller.browser.row_filter.prepare, thread=True, exit_on_error=False
-    )
     controller.browser.filter.display = True
     controller.browser.screen.set_focus(controller.browser.filter)
 
@@ -51,8 +49,10 @@ def open_row(controller: Controller) -> None:
     elif isinstance(row, Group):
         browser.toggle_fold(row.title)
     elif isinstance(row, Part):
+        if not (row.is_file or row.entries(own=True)):
+            raise CuratorError("This section has no entries of its own to unfold.")
         browser.toggle_fold(row.key)
-    elif not (links := detail.links(controller.workspace, row) if row else []):
+    elif not (links := detail.links(controller.workspace, browser.lookup, row) if row else []):
         raise CuratorError("This row links to nothing.")
     elif len(links) == 1:
         browser.go_to(links[0][1])
@@ -85,11 +85,9 @@ def inbox(controller: Controller) -> None:
 
 @handles("history")
 def history(controller: Controller) -> None:
-    from curator_tui.tui.dialogs.history import HistoryScreen
-
     seen = controller.browser.seen
     about = chain(seen, controller.workspace.store(seen.scope)) if seen else []
-    screen = HistoryScreen(controller.workspace, about, controller.record)
+    screen = HistoryScreen(controller, about)
     controller.app.push_screen(screen, lambda _: controller.attempt(controller.reload))
 
 

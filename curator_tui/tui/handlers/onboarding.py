@@ -1,59 +1,205 @@
-"""Taking a repo in: its instruction files, other tools' memory, then the agents' settings."""
+"""The keys that take a repo in: its files, other tools' memory, transcripts, and the agents."""
 
-from asyncio import to_thread
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
-from curator_tui.errors import CuratorError, explain
-from curator_tui.instructions.bootstrap.survey import BootstrapOptions, Survey, survey
-from curator_tui.instructions.connect.plan import CONNECTABLE, carry_out, plan_connection
-from curator_tui.model.names import Scope
-from curator_tui.sources.catalog import Found, find_sources, import_each
+from curator_tui.api import Curator
+from curator_tui.api.sources import HarvestResult, ImportResult
+from curator_tui.errors import explain
+from curator_tui.inbox.reasons import for_harvest
+from curator_tui.instructions.bootstrap.survey import BootstrapOptions, Survey
+from curator_tui.instructions.connect.plan import CONNECTABLE, ConnectionPlan
+from curator_tui.sources.catalog import Found
 from curator_tui.tui import text
-from curator_tui.tui.dialogs.checklist import Checklist
-from curator_tui.tui.dialogs.page import Page
-from curator_tui.tui.dialogs.render import diff_view
-from curator_tui.tui.dialogs.wizard import Wizard
-from curator_tui.tui.handlers.controller import Controller
-from curator_tui.tui.handlers.harvesting import offer_harvest
+from curator_tui.tui.background import Job, Refusal
+from curator_tui.tui.controller import Controller, handles
+from curator_tui.tui.dialogs.choices import Checklist
+from curator_tui.tui.dialogs.pages import Page
+from curator_tui.tui.dialogs.render import file_diffs
+from curator_tui.tui.dialogs.wizard import Adopted, Wizard
+from curator_tui.tui.panes.browser import View
+
+_IMPORT = (
+    "Other tools have memory of this repo. Importing only reads it; rules arrive as proposals."
+)
+_HARVEST = (
+    "Your agents keep transcripts. Curator can look in those of this repo for commands that keep"
+    " failing and for guidance that you typed. They are only read, nothing leaves this machine,"
+    " and at most ten proposals arrive, privately."
+)
+_CONNECT = "Last step: give agents Curator's MCP tools and hooks here. You see the changes first."
 
 
-async def onboard(controller: Controller, options: BootstrapOptions | None, *, asked: bool) -> None:
-    """Unless the person `asked`, a repo with nothing to take in is left in peace."""
-    options = options or BootstrapOptions()
-    is_whole_repo = options.scope == "project" and not options.files
-    said: list[str] = []
-    try:
-        found = await to_thread(_survey, controller, options)
-        controller.say("")
-        if found.sections():
-            adopted = await controller.app.push_screen_wait(
-                Wizard(controller.workspace, found, share=options.share)
-            )
-            if adopted is None:
-                return
-            said += [
-                adopted.message,
-                *(["Commit .curator/ with the files."] if options.scope == "project" else []),
-            ]
-            controller.done += [{options.scope: adopted.change.id}] if adopted.change else []
-            controller.reload()
-        said += await _import_memory(controller) if is_whole_repo else []
-        said += await offer_harvest(controller) if is_whole_repo else []
-        if is_whole_repo and (said or asked):
-            controller.reload()
-            controller.say(" ".join(said), text.GOOD)
-            said += await _connect_agents(controller)
+@handles("bootstrap")
+def bootstrap(controller: Controller) -> None:
+    """On a file that is not adopted, adopt only that."""
+    part, options = controller.browser.part, None
+    if part and controller.workspace.project.exists and not part.file.outline.document.has_block:
+        options = BootstrapOptions(scope=part.file.outline.scope, files=(part.file.outline.name,))
+    Onboarding(controller, options, asked=True).start()
+
+
+@handles("harvest")
+def harvest(controller: Controller) -> None:
+    controller.say("Reading transcripts…")
+    job = _harvesting(controller, lambda said: controller.say(said, text.GOOD))
+    controller.write(job, hold_keys=False)
+
+
+def _harvesting(controller: Controller, then: Callable[[str], object]) -> Job[HarvestResult]:
+    """`then` is given a sentence on what the harvest did."""
+
+    def done(result: HarvestResult) -> None:
+        controller.record(result.receipt.changes)
         controller.reload()
-    except (CuratorError, OSError) as error:
-        controller.refuse(" ".join([*said, explain(error)]))
-    else:
-        nothing = " ".join(["There is no hand-written text to adopt.", *found.notices[:1]])
-        controller.say(" ".join(said) or nothing, text.GOOD if said else "")
+        if result.receipt.entries:
+            controller.browser.show(View(), for_harvest(result.receipt.entry))
+        then(" ".join(filter(None, [result.what_was_read, result.outcome, *result.problems[:1]])))
+
+    return Job(lambda curator: curator.sources.harvest(), done)
 
 
-def _survey(controller: Controller, options: BootstrapOptions) -> Survey:
+class Onboarding:
+    """One run of the steps: adopt files, import memory, harvest, and connect agents.
+
+    The methods are in that order, and each leads to the next. Cancelling a step skips it, but
+    cancelling the wizard ends the run.
+    """
+
+    def __init__(
+        self, controller: Controller, options: BootstrapOptions | None, *, asked: bool
+    ) -> None:
+        """Unless the person `asked`, a repo with nothing to take in is left in peace."""
+        self._controller, self._options = controller, options or BootstrapOptions()
+        self._asked = asked
+        self._said: list[str] = []
+        self._notices: list[str] = []
+
+    def start(self) -> None:
+        self._controller.say("Looking for instruction files…")
+        self._read(Job(partial(_survey, self._options), self._offer_files))
+
+    def _offer_files(self, survey: Survey) -> None:
+        self._controller.say("")
+        self._notices = survey.notices
+        if survey.sections():
+            wizard = Wizard(self._controller, survey, share=self._options.share)
+            self._controller.ask(wizard, self._adopted)
+        else:
+            self._look_for_memory()
+
+    def _adopted(self, adopted: Adopted) -> None:
+        self._said.append(adopted.message)
+        if self._options.scope == "project":
+            self._said.append("Commit .curator/ with the files.")
+        self._controller.record(adopted.changes)
+        self._controller.reload()
+        self._look_for_memory()
+
+    def _look_for_memory(self) -> None:
+        if self._options.scope == "project" and not self._options.files:
+            self._read(Job(lambda curator: curator.sources.find(), self._offer_memory))
+        else:
+            self._finish()
+
+    def _offer_memory(self, sources: list[Found]) -> None:
+        if not sources:
+            self._look_for_transcripts()
+            return
+
+        def take(ticked: list[int]) -> None:
+            chosen = [sources[at] for at in ticked]
+
+            def work(curator: Curator) -> ImportResult:
+                return curator.sources.import_from(chosen, if_private=lambda _: "private")
+
+            self._controller.write(Job(work, self._imported), self._refuse, hold_keys=False)
+
+        intro, root = _IMPORT, self._controller.workspace.root
+        if any(source.private for source in sources):
+            intro += " What is private stays so: it is never committed."
+        options = [(f"{s.title} (private)" if s.private else s.shown(root), True) for s in sources]
+        self._offer(Checklist("Import", intro, options), take, self._look_for_transcripts)
+
+    def _imported(self, result: ImportResult) -> None:
+        report = result.report
+        self._said += [report.summary(), *map(str, report.problems[:1] or report.notices[:1])]
+        self._controller.record(result.receipt.changes)
+        self._controller.reload()
+        self._look_for_transcripts()
+
+    def _look_for_transcripts(self) -> None:
+        self._read(Job(_may_have_transcripts, self._offer_harvest))
+
+    def _offer_harvest(self, has_transcripts: bool) -> None:
+        def harvested(said: str) -> None:
+            self._said.append(said)
+            self._offer_connection()
+
+        def take(_: list[int]) -> None:
+            job = _harvesting(self._controller, harvested)
+            self._controller.write(job, self._refuse, hold_keys=False)
+
+        if has_transcripts:
+            options = [("Read the transcripts of the last 30 days", False)]
+            self._offer(Checklist("Harvest", _HARVEST, options), take, self._offer_connection)
+        else:
+            self._offer_connection()
+
+    def _offer_connection(self) -> None:
+        if not (self._said or self._asked):
+            self._finish()
+            return
+
+        def take(ticked: list[int]) -> None:
+            names = [list(CONNECTABLE)[at] for at in ticked]
+            confirm = partial(self._confirm_connection, names)
+            job = Job(lambda curator: curator.upkeep.connect(*names, dry_run=True), confirm)
+            self._controller.write(job, self._refuse)
+
+        self._controller.say(" ".join(self._said), text.GOOD)
+        options = [(agent.title, False) for agent in CONNECTABLE.values()]
+        self._offer(Checklist("Connect agents", _CONNECT, options), take, self._finish)
+
+    def _confirm_connection(self, names: list[str], plan: ConnectionPlan) -> None:
+        def connected(_: None) -> None:
+            titles = ", ".join(CONNECTABLE[name].title for name in names)
+            self._said += [f"Connected {titles}.", *plan.warnings]
+            self._finish()
+
+        def connect(_: object = None) -> None:
+            job = Job(lambda curator: curator.upkeep.apply_connection(plan), connected)
+            self._controller.write(job, self._refuse)
+
+        if plan.changes:
+            body = text.lines(file_diffs(plan.changes))
+            page = Page("What connecting will change", body, {"write": "write"})
+            self._controller.ask(page, connect, self._finish)
+        else:
+            connect()
+
+    def _finish(self) -> None:
+        self._controller.reload()
+        nothing = " ".join(["There is no hand-written text to adopt.", *self._notices[:1]])
+        self._controller.say(" ".join(self._said) or nothing, text.GOOD if self._said else "")
+
+    def _read(self, job: Job[Any]) -> None:
+        screen = self._controller.browser.screen
+        self._controller.read("onboarding", job, self._refuse, screen=screen)
+
+    def _offer(
+        self, checklist: Checklist, take: Callable[[list[int]], None], skip: Callable[[], None]
+    ) -> None:
+        self._controller.ask(checklist, lambda ticked: take(ticked) if ticked else skip(), skip)
+
+    def _refuse(self, error: Refusal) -> None:
+        self._controller.say(" ".join([*self._said, explain(error)]), text.BAD)
+
+
+def _survey(options: BootstrapOptions, curator: Curator) -> Survey:
     """With nothing new, what was skipped before is offered again, unticked."""
-    read = partial(survey, controller.workspace, options.scope, files=options.files)
+    read = partial(curator.files.survey, *options.files, scope=options.scope)
     found = read(skipped_too=options.skipped_too)
     if not found.sections():
         found = read(skipped_too=True)
@@ -62,38 +208,7 @@ def _survey(controller: Controller, options: BootstrapOptions) -> Survey:
     return found
 
 
-async def _import_memory(controller: Controller) -> list[str]:
-    if not (sources := await to_thread(find_sources, controller.workspace)):
-        return []
-    intro = (
-        "Other tools have memory of this repo. Importing only reads it; rules arrive as proposals."
-    )
-    if any(source.private for source in sources):
-        intro += " What is private stays so: it is never committed."
-    root = controller.workspace.root
-    options = [(f"{s.title} (private)" if s.private else s.shown(root), True) for s in sources]
-    if not (ticked := await controller.app.push_screen_wait(Checklist("Import", intro, options))):
-        return []
-    bound: list[tuple[Found, Scope]] = [
-        (sources[at], "private" if sources[at].private else "project") for at in ticked
-    ]
-    work = partial(import_each, bound=bound, progress=controller.progress)
-    report, changes = await controller.write_in_background(work)
-    controller.done += [changes] if changes else []
-    return [report.summary(), *map(str, report.problems[:1] or report.notices[:1])]
+def _may_have_transcripts(curator: Curator) -> bool:
+    from curator_tui.harvest.run import may_have_transcripts
 
-
-async def _connect_agents(controller: Controller) -> list[str]:
-    agents = list(CONNECTABLE.values())
-    intro = "Last step: give agents Curator's MCP tools and hooks here. You see the changes first."
-    options = [(agent.title, False) for agent in agents]
-    if not (
-        ticked := await controller.app.push_screen_wait(Checklist("Connect agents", intro, options))
-    ):
-        return []
-    plan = plan_connection(controller.workspace, *(agents[at] for at in ticked))
-    page = Page("What connecting will change", text.lines(diff_view(plan)), {"write": "write"})
-    if plan.changes and not await controller.app.push_screen_wait(page):
-        return []
-    carry_out(controller.workspace, plan)
-    return [f"Connected {', '.join(agents[at].title for at in ticked)}.", *plan.warnings]
+    return may_have_transcripts(curator.workspace)

@@ -1,36 +1,31 @@
-"""The keys that take entries out of the store, or files into it.
-
-Their screens are imported on first use, to keep the start quick.
-"""
+"""The keys that take entries out of the store: rendering, copying, and summing up."""
 
 import tempfile
-from functools import partial
-from typing import TYPE_CHECKING
 
 from rich.cells import set_cell_size
 from textual.content import Content
 
 from curator_tui.errors import CuratorError
 from curator_tui.inbox.groups import Group
+from curator_tui.inbox.rounds import Round
+from curator_tui.inbox.stats import Stats, charts
 from curator_tui.model import visibility
 from curator_tui.model.entry import short
 from curator_tui.model.lanes import Comment, Note, Thread
 from curator_tui.model.strings import estimate_tokens, one_line, plural
 from curator_tui.recall.clipboard import copy_with_helper
 from curator_tui.recall.wording import prompt_block
+from curator_tui.review.receipts import Receipt
 from curator_tui.tui import text
-from curator_tui.tui.background import in_background
-from curator_tui.tui.dialogs.page import Page, RoundPage
-from curator_tui.tui.handlers.controller import Controller, handles
-
-if TYPE_CHECKING:
-    from curator_tui.instructions.bootstrap.survey import BootstrapOptions
+from curator_tui.tui.background import Job
+from curator_tui.tui.controller import Controller, handles
+from curator_tui.tui.dialogs.builder import Builder
+from curator_tui.tui.dialogs.pages import Page, RoundPage
+from curator_tui.tui.dialogs.render import RenderScreen
 
 
 @handles("render")
 def render(controller: Controller) -> None:
-    from curator_tui.tui.dialogs.render import RenderScreen
-
     def rendered(message: str) -> None:
         controller.reload()
         if isinstance(controller.browser.row, Group):
@@ -38,13 +33,16 @@ def render(controller: Controller) -> None:
             controller.browser.rows.move_to(0)
         controller.say(message, text.GOOD)
 
-    controller.ask(RenderScreen(controller.workspace), rendered)
+    controller.ask(RenderScreen(controller), rendered)
 
 
 @handles("copy")
 def copy(controller: Controller) -> None:
+    if part := controller.browser.part:
+        copy_text(controller, part.text + "\n", f"“{one_line(part.name, 40)}”")
+        return
     entries = controller.browser.selection
-    found = (visibility.on_request(entry, controller.workspace.get) for entry in entries)
+    found = (visibility.on_request(entry, controller.browser.lookup) for entry in entries)
     if not (visible := list(filter(None, found))):
         raise CuratorError(
             "That is withheld from agents, so it is not copied. The right pane says why."
@@ -67,7 +65,7 @@ def copy_text(controller: Controller, block: str, what: str) -> None:
         if arrived:
             controller.say(f"Copied {what} to the system clipboard.", text.GOOD)
 
-    in_background(controller.browser, lambda: copy_with_helper(block), confirmed, controller.refuse)
+    controller.read("copy", Job(lambda _: copy_with_helper(block), confirmed))
 
 
 @handles("save_copy")
@@ -83,51 +81,50 @@ def save_copy(controller: Controller) -> None:
 
 @handles("builder")
 def builder(controller: Controller) -> None:
-    from curator_tui.tui.dialogs.builder import Builder
-
     scope = {}
     if seen := controller.browser.seen:
         thread = seen.id if isinstance(seen, Thread) else Note.thread.of(seen)
         scope = {"thread": thread and short(thread), "issue": Comment.issue.of(seen)}
     typed = " ".join(f"{kind}:{name}" for kind, name in scope.items() if name)
     controller.ask(
-        Builder(controller.workspace, typed),
+        Builder(controller, typed),
         lambda block: copy_text(controller, block, "the block"),
     )
 
 
 @handles("finish")
 def finish(controller: Controller) -> None:
-    from curator_tui.inbox import rounds
-
-    def offer(summary: rounds.Round) -> None:
-        def answer(chosen: str) -> None:
-            what = "the summary"
-            if chosen == "choose":
-                controller.record(rounds.finish(controller.workspace, summary))
-                controller.reload()
-                what += f" of round {summary.number}, now closed,"
+    def offer(summary: Round) -> None:
+        def closed(receipt: Receipt) -> None:
+            controller.record(receipt.changes)
+            controller.reload()
+            what = f"the summary of round {summary.number}, now closed,"
             copy_text(controller, summary.markdown(), what)
 
-        choices = {"choose": "finish the round and copy", "copy": "only copy"}
-        controller.say("")
-        controller.ask(
-            RoundPage(f"Round {summary.number}", text.markdown(summary.markdown()), choices), answer
-        )
+        def answer(chosen: str) -> None:
+            if chosen == "choose":
+                controller.write(Job(lambda curator: curator.rounds.close(summary), closed))
+            else:
+                copy_text(controller, summary.markdown(), "the summary")
 
+        choices = {"choose": "finish the round and copy", "copy": "only copy"}
+        page = RoundPage(f"Round {summary.number}", text.markdown(summary.markdown()), choices)
+        controller.say("")
+        controller.ask(page, answer)
+
+    findings, unrecorded = controller.browser.findings.all, controller.browser.snapshot.unrecorded
     controller.say("Summing the round up…")
-    work = partial(rounds.summarise, controller.workspace, controller.browser.findings.all)
-    in_background(controller.browser, work, offer, controller.refuse, group="page")
+    controller.read(
+        "page", Job(lambda curator: curator.rounds.summarise(findings, unrecorded), offer)
+    )
 
 
 @handles("stats")
 def stats(controller: Controller) -> None:
-    from curator_tui.inbox import stats as figures
-
-    def show(found: figures.Stats) -> None:
+    def show(found: Stats) -> None:
         rows: list[Content] = []
         width = max(12, min(controller.app.size.width - 52, 56))
-        for heading, chart in figures.charts(found).items():
+        for heading, chart in charts(found).items():
             rows += [text.literal(f"\n{heading}" if rows else heading, "bold")]
             rows += [
                 text.literal(set_cell_size(one_line(label, width), width + 2))
@@ -139,17 +136,5 @@ def stats(controller: Controller) -> None:
         controller.app.push_screen(Page("Stats", text.lines(rows)))
 
     controller.say("Counting…")
-    work = partial(figures.stats, controller.workspace)
-    in_background(controller.browser, work, show, controller.refuse, group="page")
-
-
-@handles("bootstrap")
-def bootstrap(
-    controller: Controller, options: "BootstrapOptions | None" = None, *, asked: bool = True
-) -> None:
-    from curator_tui.tui.handlers.onboarding import onboard
-
-    controller.say("Looking for instruction files…")
-    controller.browser.run_worker(
-        onboard(controller, options, asked=asked), group="onboard", exclusive=True
-    )
+    unrecorded = controller.browser.snapshot.unrecorded
+    controller.read("page", Job(lambda curator: curator.rounds.stats(unrecorded), show))

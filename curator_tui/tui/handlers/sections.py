@@ -1,65 +1,76 @@
-"""Moving, renaming and rewriting a section, and choosing one for an entry."""
+"""The keys that rearrange files: moving, renaming, rewriting and extracting a section."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 from functools import partial
 
+from textual.content import Content
+
+from curator_tui.api import Curator
+from curator_tui.api.files import ExtractResult, OpenSection, SectionResult
 from curator_tui.errors import CuratorError, explain
-from curator_tui.instructions.editing import sections
 from curator_tui.instructions.editing.editor import Editor
-from curator_tui.instructions.outline import Section
+from curator_tui.instructions.editing.extract import Extraction, Form, slug, usual_document
+from curator_tui.instructions.editing.suggestions import Suggestion, enough_to_halve, suggestions
+from curator_tui.instructions.outline import Outline
+from curator_tui.instructions.overview import Overview
 from curator_tui.instructions.plan import Plan
-from curator_tui.instructions.render.planner import plan_render
-from curator_tui.model.entry import Entry
 from curator_tui.model.fields import LINE, Field
 from curator_tui.model.lane import BODY
 from curator_tui.model.names import Scope
-from curator_tui.model.strings import one_line
+from curator_tui.model.strings import one_line, plural
 from curator_tui.recall.landing import suggested_landing
-from curator_tui.review import documents
-from curator_tui.review.receipts import Receipt
 from curator_tui.tui import text
-from curator_tui.tui.background_checks import Files, read_files
-from curator_tui.tui.dialogs.busy import write
-from curator_tui.tui.dialogs.picker import Picker
-from curator_tui.tui.editor import edit_outside
-from curator_tui.tui.handlers.controller import Controller, subject
-from curator_tui.tui.handlers.forms import FormValues, open_form
-from curator_tui.tui.panes.file_tree import Part, keyed_sections
+from curator_tui.tui.background import Job, Refusal
+from curator_tui.tui.controller import Controller, handles, subject
+from curator_tui.tui.dialogs.choices import Checklist, Menu, Picker
+from curator_tui.tui.dialogs.form import FormValues, edit_outside, open_form
+from curator_tui.tui.dialogs.pages import Page
+from curator_tui.tui.dialogs.render import file_diffs
+from curator_tui.tui.panes.files import Part
+from curator_tui.tui.snapshot import FileSnapshot, read_files
 
 _HEADING: Field[str] = Field("heading", LINE, "Links to it are rewritten.", required=True)
+_WHEN: Field[str] = Field("when", LINE, "When to read it, such as: before a release.")
+_EXTRACTION_FORMS: dict[Form, tuple[str, Field[str]]] = {
+    "document": (
+        "a file of its own, and one line that says when to read it",
+        Field("file", LINE, "A Markdown file, from the repo's root.", required=True),
+    ),
+    "skill": (
+        "agents load it when the task calls for it",
+        Field("name", LINE, "Lower-case letters, digits and hyphens.", required=True),
+    ),
+    "paths": (
+        "agents load it when they work on certain files",
+        Field("paths", LINE, "Such as tests/** or **/*.sql.", required=True),
+    ),
+}
+_Rearranged = tuple[SectionResult, FileSnapshot]
 
 
-def _current_plan(controller: Controller, scope: Scope) -> Plan:
-    files, workspace = controller.files, controller.workspace
-    if scope == "project" and files and files.plan and files.are_current(workspace):
-        # The watcher may have made it, through a connection of its own.
-        return replace(files.plan, store=workspace.project)
-    return plan_render(workspace, scope, thorough=False)
+def _opener(controller: Controller, part: Part) -> Callable[[Curator], OpenSection]:
+    """For the writer: finds the part again, provided that it reads as the person saw it."""
+    files, outline = controller.browser.snapshot.files, part.file.outline
+
+    def open_section(curator: Curator) -> OpenSection:
+        # Planning a render is slow, so the snapshot's plan is used for as long as it holds.
+        is_current = files and outline.scope == "project" and files.is_current(curator.workspace)
+        plan = files.plan if files and is_current else None
+        return curator.files.same_section(outline, part.section, plan=plan)
+
+    return open_section
 
 
-def open_part(controller: Controller, part: Part) -> tuple[Editor, Section]:
-    """The part in the files as they are now, provided that it reads as the person saw it."""
-    editor = Editor(_current_plan(controller, part.file.outline.scope))
-    outline = editor.outline(part.section.file)
-    section = outline.whole if part.is_file else dict(keyed_sections(outline)).get(part.key)
-    if section is None or outline.text(section) != part.text:
-        raise CuratorError(f"{part.name} changed while you were looking. Nothing was done.")
-    return editor, section
+def _rearranging(
+    controller: Controller, did: str, change: Callable[[Curator], SectionResult]
+) -> Job[_Rearranged]:
+    """A job that also reads the files, so that the next key sees them in their new order."""
 
-
-def carry_out(
-    controller: Controller, did: str, size: int, work: Callable[[], tuple[Receipt, Sequence[str]]]
-) -> None:
-    """`work` gives a receipt and warnings. `size` is the number of entries that it has to read."""
-
-    def with_files() -> tuple[Receipt, Sequence[str], Files]:
-        return *work(), read_files(controller.workspace)
-
-    def done(result: tuple[Receipt, Sequence[str], Files]) -> None:
-        receipt, warnings, files = result
-        controller.files, controller.browser.overview = files, files.overview
-        controller.record(receipt)
+    def done(result: _Rearranged) -> None:
+        (receipt, warnings), files = result
+        controller.reader.reuse(files)
+        controller.browser.show_files(files)
+        controller.record(receipt.changes)
         controller.reload()
         said = f"{did} · {controller.keys['render']} renders · {controller.keys['undo']} undoes it"
         if receipt.changes:
@@ -67,38 +78,37 @@ def carry_out(
         else:
             controller.say("Nothing changed.")
 
-    # A form stays open until it knows that what was typed is saved.
-    is_main = controller.app.screen is controller.browser.screen
-    size = size // 3 if is_main else 0  # Reading an entry costs less than a verdict on it.
-    write(controller.app, controller.workspace, size, with_files, done, controller.refuse)
-
-
-def _arrange(
-    controller: Controller, part: Part, did: str, act: Callable[[Editor, Section], None]
-) -> None:
-    def work() -> tuple[Receipt, Sequence[str]]:
-        editor, section = open_part(controller, part)
-        act(editor, section)
-        change = editor.finish()
-        return documents.rearrange(controller.workspace, "arrange", change), change.warnings
-
-    carry_out(controller, did, len(part.file.entries), work)
+    return Job(lambda curator: (change(curator), read_files(curator.workspace)), done)
 
 
 def _quoted(part: Part) -> str:
     return f"“{one_line(part.name, 32)}”"
 
 
-def shift(controller: Controller, part: Part, step: int) -> None:
-    did = f"Moved {_quoted(part)} {'down' if step > 0 else 'up'}"
-    _arrange(controller, part, did, lambda editor, section: sections.shift(editor, section, step))
+def _part(controller: Controller) -> Part:
+    """The row of a key that `availability` allows only on a file or a section."""
+    assert controller.browser.part
+    return controller.browser.part
+
+
+def _shift(step: int, controller: Controller) -> None:
+    part = _part(controller)
+    did, opened = f"Moved {_quoted(part)} {'down' if step > 0 else 'up'}", _opener(controller, part)
+    controller.write(
+        _rearranging(controller, did, lambda c: c.files.shift_section(opened(c), step))
+    )
+
+
+handles("section_up")(partial(_shift, -1))
+handles("section_down")(partial(_shift, 1))
 
 
 def rename(controller: Controller, part: Part) -> None:
-    def save(values: FormValues) -> None:
-        title = str(values[_HEADING.name])
-        did = f"Renamed {_quoted(part)}"
-        _arrange(controller, part, did, lambda editor, old: sections.rename(editor, old, title))
+    opened = _opener(controller, part)
+
+    def save(values: FormValues) -> Job[_Rearranged]:
+        did, title = f"Renamed {_quoted(part)}", str(values[_HEADING.name])
+        return _rearranging(controller, did, lambda c: c.files.rename_section(opened(c), title))
 
     values = {_HEADING.name: part.name}
     open_form(controller, f"Rename {_quoted(part)}", [_HEADING], save, values=values)
@@ -115,51 +125,181 @@ def move_to_file(controller: Controller, part: Part) -> None:
         raise CuratorError(f"There is no other file. {controller.keys['extract']} makes one.")
 
     def move(at: int) -> None:
-        name = others[at].outline.name
+        name, opened = others[at].outline.name, _opener(controller, part)
         did = f"Moved {_quoted(part)} to {name}"
-        _arrange(controller, part, did, lambda e, section: sections.move_to_file(e, section, name))
+        controller.write(
+            _rearranging(controller, did, lambda c: c.files.move_section(opened(c), name))
+        )
 
     options = [(file.outline.name, file.audience.when) for file in others]
     controller.ask(Picker(f"Move {_quoted(part)} to", options), move)
 
 
 def edit_text(controller: Controller, part: Part) -> None:
-    original = documents.section_source(*open_part(controller, part))
-    typed = edit_outside(controller.app, original)
+    opened = _opener(controller, part)
 
-    def save(values: FormValues) -> None:
-        editor, section = open_part(controller, part)
-        rewrite = partial(documents.rewrite_section, controller.workspace, editor.plan, section)
-        carry_out(controller, f"Edited {_quoted(part)}", 0, lambda: (rewrite(values["text"]), ()))
+    def save(values: FormValues) -> Job[_Rearranged]:
+        def rewrite(curator: Curator) -> SectionResult:
+            return SectionResult(curator.files.rewrite_section(opened(curator), values["text"]), [])
 
-    try:
-        save({BODY.name: typed})
-    except (CuratorError, OSError) as error:
-        # What was typed must not be lost.
-        controller.refuse(explain(error))
-        open_form(controller, f"Edit {_quoted(part)}", [BODY], save, values={BODY.name: typed})
+        return _rearranging(controller, f"Edited {_quoted(part)}", rewrite)
+
+    def edit(original: str) -> None:
+        typed = {BODY.name: edit_outside(controller.app, original)}
+
+        def keep_what_was_typed(error: Refusal) -> None:
+            controller.say(explain(error), text.BAD)
+            open_form(controller, f"Edit {_quoted(part)}", [BODY], save, values=typed)
+
+        controller.write(save(typed), keep_what_was_typed)
+
+    controller.write(Job(lambda curator: curator.files.section_text(opened(curator)), edit))
 
 
-def place_entries(controller: Controller, entries: Sequence[Entry]) -> None:
-    first = entries[0]
+@handles("accept_edits")
+def accept_edits(controller: Controller) -> None:
+    if part := controller.browser.part:
+        name, scope = part.file.outline.name, part.file.outline.scope
+    else:
+        entry = controller.browser.selection[0]
+        name, scope = entry.edited_file or "", entry.scope
+    did = f"Accepted the hand edits of {name}:"
+    controller.decide(did, lambda curator: curator.files.accept_edits(name, scope=scope))
+
+
+@handles("place")
+def place(controller: Controller) -> None:
+    entries, shown = controller.browser.selection, controller.browser.snapshot.files
+
+    def look(curator: Curator) -> tuple[dict[str, tuple[str, str]], str | None]:
+        workspace = curator.workspace
+        files = shown if shown and shown.is_current(workspace) else read_files(workspace)
+        landing = suggested_landing(workspace, entries[0])
+        return _adopted_sections(files.overview, entries[0].scope), landing and landing.place
+
+    def offer(found: tuple[dict[str, tuple[str, str]], str | None]) -> None:
+        places, suggested = found
+        if not (names := list(places)):
+            raise CuratorError(
+                f"No file is adopted yet. {controller.keys['bootstrap']} adopts them."
+            )
+        start = names.index(suggested) if suggested in places else 0
+        picker = Picker(f"Render {subject(entries)} in", list(places.values()), start)
+        controller.ask(picker, lambda at: put(names[at]))
+
+    def put(where: str) -> None:
+        did = f"Placed in {one_line(where.replace('#', ' > ', 1), 60)}:"
+        controller.decide(
+            did, lambda curator: curator.files.place(*entries, where=where), stay=True
+        )
+
+    controller.write(Job(look, offer))
+
+
+def _adopted_sections(overview: Overview, scope: Scope) -> dict[str, tuple[str, str]]:
+    """By FILE#SECTION, its title and what it is under."""
     places: dict[str, tuple[str, str]] = {}
-    for file in read_files(controller.workspace).overview.files:
-        outline = file.outline
-        if outline.scope == first.scope and outline.document.has_block:
+    for outline in (file.outline for file in overview.files):
+        if outline.scope == scope and outline.document.has_block:
             adopted = {one.line for pair in outline.pieces for one in pair}
             for section in (s for s in outline.sections if s.level and s.line in adopted):
                 is_unique = f"{outline.name}#{section.path}" not in places
                 name = f"{outline.name}#{section.path if is_unique else section.line}"
                 places[name] = (section.title, " > ".join([outline.name, *section.headings[:-1]]))
             places[outline.name] = ("At the end", outline.name)
-    if not places:
-        raise CuratorError(f"No file is adopted yet. {controller.keys['bootstrap']} adopts them.")
-    names, landing = list(places), suggested_landing(controller.workspace, first)
+    return places
 
-    def put(at: int) -> None:
-        did = f"Placed in {one_line(names[at].replace('#', ' > ', 1), 60)}:"
-        act = partial(documents.place, controller.workspace, entries, names[at])
-        controller.decide(did, act, stay=True)
 
-    start = names.index(landing.place) if landing and landing.place in places else 0
-    controller.ask(Picker(f"Render {subject(list(entries))} in", [*places.values()], start), put)
+@handles("extract")
+def extract(controller: Controller) -> None:
+    part = _part(controller)
+    if part.is_file:
+        suggest_extractions(controller, part.name, part.file.outline.scope)
+        return
+    opened, title = _opener(controller, part), f"Extract “{one_line(part.section.title, 40)}”"
+
+    def usual_targets(curator: Curator) -> dict[Form, str]:
+        plan, section = opened(curator)
+        Editor(plan).items(section)  # Refuses what cannot be moved, before any question is asked.
+        return {"document": usual_document(plan, section), "skill": slug(section)}
+
+    def ask_for_form(usual: dict[Form, str]) -> None:
+        options = [(str(form), remark) for form, (remark, _) in _EXTRACTION_FORMS.items()]
+        menu = Menu(f"{title} to", options)
+        controller.ask(menu, lambda at: ask_for_target(list(_EXTRACTION_FORMS)[at], usual))
+
+    def ask_for_target(form: Form, usual: dict[Form, str]) -> None:
+        target = _EXTRACTION_FORMS[form][1]
+
+        def preview(values: FormValues, curator: Curator) -> ExtractResult:
+            plan, section = opened(curator)
+            chosen = Extraction(section, form, values[target.name] or "", values[_WHEN.name] or "")
+            return curator.files.plan_extraction(plan, [chosen])
+
+        def save(values: FormValues) -> Job[ExtractResult]:
+            return Job(partial(preview, values), partial(_confirm_extraction, controller, title))
+
+        open_form(controller, title, [target, _WHEN], save, values={target.name: usual.get(form)})
+
+    controller.write(Job(usual_targets, ask_for_form))
+
+
+def suggest_extractions(controller: Controller, name: str, scope: Scope) -> None:
+    """Offer the sections worth extracting, with enough of them ticked to halve the file."""
+
+    def look(curator: Curator) -> tuple[Plan, Outline, list[Suggestion]]:
+        editor = Editor(curator.files.plan_render(scope=scope)[0].plan)
+        editor.require_settled(name)
+        return editor.plan, editor.outline(name), suggestions(editor.plan, editor.outline(name))
+
+    def offer(found: tuple[Plan, Outline, list[Suggestion]]) -> None:
+        plan, outline, ranked = found
+        if not ranked:
+            raise CuratorError(
+                f"{name} has no large section that is not one of rules."
+                f" {controller.keys['extract']} on a section extracts it all the same."
+            )
+        ticked, options = enough_to_halve(outline, ranked), []
+        for at, (chosen, why, orders) in enumerate(ranked):
+            remark = f"{why}, {orders} must/never" if orders else why
+            title = one_line(chosen.section.title, 30)
+            options.append((f"{chosen.section.tokens:6,}  {title:30} {remark}", at < ticked))
+        intro = (
+            f"{name} has {outline.whole.tokens:,} tokens. These sections, with their tokens, could"
+            " be read on demand. Sections of rules are not listed."
+        )
+        checklist = Checklist("Extract", intro, options)
+        controller.ask(checklist, lambda ats: preview(plan, [ranked[at].extraction for at in ats]))
+
+    def preview(plan: Plan, chosen: list[Extraction]) -> None:
+        if chosen:
+            title = f"Extract {plural(len(chosen), 'section')}"
+            confirm = partial(_confirm_extraction, controller, title)
+            controller.write(
+                Job(lambda curator: curator.files.plan_extraction(plan, chosen), confirm)
+            )
+
+    controller.write(Job(look, offer))
+
+
+def _confirm_extraction(controller: Controller, title: str, planned: ExtractResult) -> None:
+    def apply(curator: Curator) -> SectionResult:
+        return SectionResult(curator.files.apply_extraction(planned), [])
+
+    warnings = (text.literal(f"! {warning}", text.WARN) for warning in planned.warnings)
+    rows = [*_token_rows(planned), *warnings, Content(""), *file_diffs(planned.plan.changes)]
+    job = _rearranging(controller, title.replace("Extract", "Extracted", 1), apply)
+    page = Page(title, text.lines(rows), {"write": "extract"})
+    controller.ask(page, lambda _: controller.write(job))
+
+
+def _token_rows(planned: ExtractResult) -> Iterator[Content]:
+    """The size of the file, and of each agent's prompts that change, before and after."""
+    sizes = {planned.file: planned.file_tokens}
+    for agent in planned.plan.agents:
+        before, after = planned.tokens.get(agent.name, (0, 0))
+        if before != after:
+            sizes[f"Every prompt of {agent.title}"] = (before, after)
+    width = max(map(len, sizes))
+    for name, (before, after) in sizes.items():
+        yield text.literal(f"{name:{width}}  {before:6,} → {after:6,} tokens", "bold")

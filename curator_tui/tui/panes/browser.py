@@ -1,6 +1,7 @@
 """The three panes: where the person is and what is selected, kept still as the data changes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from textual.app import ComposeResult
@@ -12,34 +13,45 @@ from curator_tui.checks.findings import Finding, Findings
 from curator_tui.inbox.groups import Group, inbox
 from curator_tui.inbox.reasons import InboxItem
 from curator_tui.model.entry import Entry
-from curator_tui.recall.similar import Similar
 from curator_tui.review.timeline import newness
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
-from curator_tui.tui.keys import Keys
-from curator_tui.tui.panes import comparison, detail, file_view, rows
-from curator_tui.tui.panes.file_tree import EntryRow, FileTree, FindingsByLine, Part
+from curator_tui.tui.actions import Keys
+from curator_tui.tui.panes import detail, files, lists
+from curator_tui.tui.panes.files import EntryRow, FileTree, FindingsByLine, Part
 from curator_tui.tui.panes.filtering import SORTS, RowFilter, asks_for_status
-from curator_tui.tui.panes.listing import Listing
-from curator_tui.tui.panes.neighbours import NeighbourFinder
-from curator_tui.tui.panes.sidebar import FILES, INBOX, Place, groups_of, places, plain_item
-from curator_tui.tui.widgets.reader import Reader
-from curator_tui.tui.widgets.row_list import Row, RowList
+from curator_tui.tui.panes.lists import (
+    FILES,
+    INBOX,
+    Listing,
+    SidebarPlace,
+    groups_of,
+    places,
+    plain_item,
+)
+from curator_tui.tui.snapshot import FileSnapshot, Snapshot
+from curator_tui.tui.widgets import Row, RowList, TextPane
 
 if TYPE_CHECKING:
     from curator_tui.instructions.overview import Overview
+    from curator_tui.recall.similar import Similar
 
 AnyRow = Group | InboxItem | Part
+_GUARD_SECONDS = 5
 
 
 class View(NamedTuple):
+    """What the middle pane lists."""
+
     place: str = INBOX
     query: str = ""
     sort: str = next(iter(SORTS))
     retired: bool = False
 
 
-class _Filter(Input):
+class _FilterInput(Input):
+    """The line that a filter is typed in."""
+
     @property
     def content_width(self) -> int:
         """A width that grew with each letter would lay the whole screen out each time."""
@@ -47,21 +59,25 @@ class _Filter(Input):
 
 
 class Browser(Horizontal):
+    """The three panes. The cursor and the selection stay put as the stores change."""
+
     class SelectionChanged(Message):
-        pass
+        """The cursor, the marks or the rows have changed."""
 
     def __init__(self, workspace: Workspace, keys: Keys) -> None:
         super().__init__()
         self.workspace = workspace
         self.view = View()
         self.inbox: list[Group] = []
-        self.findings = Findings()
-        self.overview: Overview | None = None
-        """None until the files have been read."""
-        self.is_checking = True
-        """Whether the checks have yet to see the store as it is now."""
+        self.snapshot = Snapshot()
+        self.generations: tuple[int, ...] = ()
+        """The state of the stores that the panes show."""
+        self.lookup = self.snapshot.unrecorded.lookup(workspace)
+        """Finds any entry that the lists can show."""
+        self.is_untouched = True
+        """True until the first key press. Until then, an empty inbox opens the Files view."""
         self.is_new: Callable[[Entry], bool] = lambda _: False
-        self.places = [Place(INBOX, "Inbox")]
+        self.places = [SidebarPlace(INBOX, "Inbox")]
         self.marks: dict[str, Entry] = {}
         """Selected entries, each as it was when it was selected."""
         self.skipped: set[str] = set()
@@ -70,19 +86,20 @@ class Browser(Horizontal):
         """The entry under the cursor as the person last chose to look at it."""
         self.row: AnyRow | None = None
         self.trail: list[tuple[View, AnyRow | None]] = []
-        self.similar: list[Similar] = []
-        """The entries that the detail pane shows beside a proposal."""
         self.lanes = RowList(id="lanes", on_move=self._lane_moved)
         self.rows = RowList(id="rows", on_move=self.look)
         hint = 'words, "a phrase", -word, tag:, status:, actor:'
-        self.filter = _Filter(id="filter", compact=True, placeholder=hint, select_on_focus=False)
-        self.detail = Reader(id="detail")
+        self.filter = _FilterInput(
+            id="filter", compact=True, placeholder=hint, select_on_focus=False
+        )
+        self.detail = TextPane(id="detail")
         self._keys = keys
-        self._neighbours = NeighbourFinder(self, workspace, self.describe)
+        self._neighbours = detail.Neighbours()
+        self._opened_the_files = False
         self._empty = Static(id="empty")
         self._middle = Vertical(self._empty, self.rows, self.filter, id="middle")
         self._unfolded: set[object] = set()
-        self.row_filter = RowFilter(workspace, ())
+        self.row_filter = RowFilter(workspace, self.lookup, ())
         self._listing: Listing | FileTree = Listing()
         self._findings_by_line = FindingsByLine(self.findings)
 
@@ -91,7 +108,21 @@ class Browser(Horizontal):
         yield from (self.lanes, Container(self._middle, self.detail, id="panes"))
 
     @property
-    def place(self) -> Place:
+    def findings(self) -> Findings:
+        return self.snapshot.findings
+
+    @property
+    def overview(self) -> "Overview | None":
+        """None until the files have been read."""
+        return self.snapshot.files.overview if self.snapshot.files else None
+
+    @property
+    def is_checking(self) -> bool:
+        """Whether the checks have yet to see the stores as they are now."""
+        return self.snapshot.checked != self.generations
+
+    @property
+    def place(self) -> SidebarPlace:
         return next((p for p in self.places if p.name == self.view.place), self.places[0])
 
     @property
@@ -113,6 +144,76 @@ class Browser(Horizontal):
             return None
         return self.row.finding or next(iter(self.findings.on(self.row.entry)), None)
 
+    @property
+    def _proposal(self) -> Entry | None:
+        entry = self.row.entry if isinstance(self.row, InboxItem) else None
+        return entry if entry and entry.is_proposed else None
+
+    @property
+    def similar(self) -> "Sequence[Similar]":
+        """The entries that the right pane shows beside a proposal."""
+        proposal = self._proposal
+        return self._neighbours.similar if proposal and self._neighbours.are_of(proposal) else ()
+
+    @property
+    def lacks_neighbours(self) -> Entry | None:
+        """The proposal under the cursor, if its neighbours have yet to be searched for."""
+        proposal, known = self._proposal, self._neighbours
+        is_known = proposal and known.are_of(proposal) and known.generations == self.generations
+        return None if is_known else proposal
+
+    def show_neighbours(self, neighbours: detail.Neighbours) -> None:
+        self._neighbours = neighbours
+        self.describe()
+
+    def show_snapshot(self, snapshot: Snapshot) -> Entry | None:
+        """Show what others have done. If that took the cursor's entry away, it is returned."""
+        generations, old, departed = self.workspace.generations, self.snapshot, None
+        if snapshot.files and snapshot.files.generations != generations:
+            # They were read before the last change, and the reader will read them again.
+            snapshot = snapshot._replace(files=old.files)
+        self.snapshot = snapshot
+        if generations != self.generations or not snapshot.lists_the_same_as(old):
+            seen = self.seen
+            self.reload()
+            self._choose_first_view()
+            if seen and not (isinstance(self.row, InboxItem) and self.row.entry.id == seen.id):
+                self._guard_next_verdict(departed := seen)
+            self.describe()
+        elif snapshot.checked != old.checked:
+            self._choose_first_view()
+            self.explain_emptiness()
+        return departed
+
+    def show_files(self, read: FileSnapshot) -> None:
+        """Take the files from a write of the person's own, ahead of the next snapshot."""
+        self.snapshot = self.snapshot._replace(files=read)
+
+    def _choose_first_view(self) -> None:
+        """Until the first key press, show the inbox if anything is in it, and else the files."""
+        if not self.is_untouched:
+            return
+        place, has_files = self.view.place, bool(self.overview and self.overview.files)
+        is_at_the_files = self._opened_the_files and place == FILES and not self.rows.cursor
+        is_clear = place == INBOX and not (self.inbox or self.is_checking)
+        # The cursor starts on a folded group only if there is nothing else to decide on.
+        if isinstance(self.row, Group) or (is_at_the_files and self.inbox):
+            self.show(View())
+        elif is_clear and has_files and self.workspace.project.exists:
+            self._opened_the_files = True
+            self.show(View(FILES))
+
+    def _guard_next_verdict(self, departed: Entry) -> None:
+        """A key that was already on its way must not land on the next row. A later one may."""
+        now = self.lookup(departed.id)
+        if now and now.version == departed.version:
+            self.seen = None
+        self.set_timer(_GUARD_SECONDS, partial(self._end_guard, departed))
+
+    def _end_guard(self, departed: Entry) -> None:
+        if self.seen is departed:
+            self.look()
+
     def next_item(self) -> InboxItem | None:
         """Where the cursor goes after a verdict on the selection."""
         if self.marks and isinstance(self.row, InboxItem) and self.row.entry.id not in self.marks:
@@ -121,10 +222,12 @@ class Browser(Horizontal):
 
     def reload(self, select: AnyRow | None = None) -> None:
         """Read the stores again. The cursor stays on its row unless another is given."""
-        self.inbox = inbox(self.workspace, self.findings.all)
+        self.generations, unrecorded = self.workspace.generations, self.snapshot.unrecorded
+        self.lookup = unrecorded.lookup(self.workspace)
+        self.inbox = inbox(self.workspace, self.findings.all, unrecorded)
         self.is_new = newness(self.workspace)
-        files = len(self.overview.files) if self.overview else 0
-        self.places = places(self.workspace.stores, self.inbox, self._unfolded, files)
+        file_count = len(self.overview.files) if self.overview else 0
+        self.places = places(self.workspace.stores, self.inbox, self._unfolded, file_count)
         self._findings_by_line = FindingsByLine(self.findings)
         self._load_place([select, self.row])
 
@@ -134,15 +237,15 @@ class Browser(Horizontal):
         if self.place.name not in (INBOX, FILES):
             retired = self.view.retired or asks_for_status(self.view.query)
             groups = groups_of(self.place, self.workspace.stores, retired=retired)
-        self.row_filter = RowFilter(self.workspace, groups)
+        self.row_filter = RowFilter(self.workspace, self.lookup, groups)
         self._narrow(wanted, fallback)
 
     def _narrow(self, wanted: list[AnyRow | None], fallback: int | None) -> None:
         """Lay the rows out, with the cursor on the first of `wanted` that is among them."""
         view = self.view
         if view.place == FILES:
-            files = self.overview.files if self.overview else ()
-            self._listing = FileTree(files, self._unfolded, view.query)
+            shown = self.overview.files if self.overview else ()
+            self._listing = FileTree(shown, self._unfolded, view.query)
         else:
             self._listing = Listing(self.row_filter.narrowed(view.query, view.sort), self._unfolded)
         indexes = (self._listing.index_of(self._current(row)) for row in wanted if row)
@@ -165,20 +268,20 @@ class Browser(Horizontal):
             self._empty.update(detail.empty_view(self.place, self._keys, **state))
 
     def _current(self, row: AnyRow) -> AnyRow:
-        if isinstance(row, InboxItem) and (entry := self.workspace.get(row.entry.id)):
+        if isinstance(row, InboxItem) and (entry := self.lookup(row.entry.id)):
             return row._replace(entry=entry)
         return row
 
     def _lane_row(self, index: int) -> Row:
-        return rows.place_row(self.places[index], self.places[index].name in self._unfolded)
+        return lists.place_row(self.places[index], self.places[index].name in self._unfolded)
 
     def _file_row(self, tree: FileTree, index: int) -> Row:
         row = tree.rows[index]
         if isinstance(row, EntryRow):
             warned = bool(self.findings.on(row.entry))
-            return file_view.entry_row(row, marked=row.entry.id in self.marks, warned=warned)
+            return files.nested_entry_row(row, marked=row.entry.id in self.marks, warned=warned)
         findings = len(self._findings_by_line.within(row))
-        shown = file_view.part_row(row, findings, tree.most_tokens, is_open=tree.is_open(row))
+        shown = files.part_row(row, findings, tree.most_tokens, is_open=tree.is_open(row))
         own = row.entries(own=True) if self.marks else ()
         return shown._replace(marked=bool(own) and all(entry.id in self.marks for entry in own))
 
@@ -187,12 +290,12 @@ class Browser(Horizontal):
             return self._file_row(self._listing, index)
         row = self._listing.at(index)
         if isinstance(row, Group):
-            return rows.group_row(row, self._listing.is_folded(row))
+            return lists.group_row(row, self._listing.is_folded(row))
         if row is None:
             return Row(())
         warned = row.finding is None and bool(self.findings.on(row.entry))
         is_new = self.place.name == INBOX and self.is_new(row.entry)
-        return rows.entry_row(
+        return lists.entry_row(
             row.entry, self.place, marked=row.entry.id in self.marks, new=is_new, warned=warned
         )
 
@@ -202,21 +305,24 @@ class Browser(Horizontal):
         self.describe()
 
     def describe(self) -> None:
-        row, view, self.similar = self.row, self.view, []
+        """Fill the right pane, and the title of the middle one."""
+        row, view = self.row, self.view
         if isinstance(row, InboxItem):
             entry = row.entry
-            neighbours = self._neighbours.of(entry)
-            self.similar = list(neighbours.similar)
-            beside = comparison.beside_a_proposal(self.workspace, neighbours, self._keys)
+            is_known = entry.is_proposed and self._neighbours.are_of(entry)
+            neighbours = self._neighbours if is_known else detail.Neighbours()
+            beside = detail.beside_a_proposal(self.workspace, neighbours, self._keys)
             self.seen = seen = self.seen or entry
             changed = seen.id == entry.id and seen.version != entry.version
             findings = self.findings.on(entry)
-            body = detail.entry_view(self.workspace, row, findings, beside, changed=changed)
+            body = detail.entry_view(
+                self.workspace, self.lookup, row, findings, beside, changed=changed
+            )
             self.detail.show(body, detail.title(entry))
         elif isinstance(row, Part):
             findings, whole = self._findings_by_line.within(row), self.detail.has_focus
-            body = file_view.part_view(row, findings, self._keys, whole=whole)
-            self.detail.show(body, file_view.title(row))
+            body = files.part_view(row, findings, self._keys, whole=whole)
+            self.detail.show(body, files.part_title(row))
         elif row:
             self.detail.show(detail.group_view(row, self._keys), row.title)
         else:

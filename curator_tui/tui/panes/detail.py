@@ -1,12 +1,14 @@
 """The right pane: all that a verdict on the selected row needs."""
 
+import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from pathlib import PurePath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from textual.content import Content
 
+from curator_tui.api import Curator
 from curator_tui.checks.findings import Finding
 from curator_tui.inbox.groups import Group
 from curator_tui.inbox.reasons import InboxItem
@@ -15,6 +17,7 @@ from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.harvested import predecessor_id
 from curator_tui.model.lanes import Note, Pin, Thread
+from curator_tui.model.links import Lookup
 from curator_tui.model.strings import estimate_tokens, one_line, plural
 from curator_tui.recall.usage import usage_of
 from curator_tui.review import describe
@@ -22,12 +25,13 @@ from curator_tui.review.succession import chain
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
-from curator_tui.tui.keys import Keys
-from curator_tui.tui.panes.comparison import changed_words
-from curator_tui.tui.panes.sidebar import INBOX, Place
+from curator_tui.tui.actions import SUPERSEDE_SIMILAR, Keys
+from curator_tui.tui.panes.lists import INBOX, SidebarPlace
 
 if TYPE_CHECKING:
     from curator_tui.instructions.overview import Overview
+    from curator_tui.recall.similar import Similar
+    from curator_tui.review.verdicts import Landing
 
 _SHOWN_LINKS = 12
 _SHOWN_AS_LINKS = ("supersedes", "superseded_by", "removes", "entry", "thread", "evidence", "in")
@@ -37,7 +41,7 @@ def title(entry: Entry) -> str:
     return f"{entry.short_id} · {entry.lane} · {describe.state(entry)}"
 
 
-def links(workspace: Workspace, item: InboxItem) -> list[tuple[str, Entry]]:
+def links(workspace: Workspace, lookup: Lookup, item: InboxItem) -> list[tuple[str, Entry]]:
     """The entries that can be reached from this one, each with how it relates."""
     entry = item.entry
     store = workspace.store(entry.scope)
@@ -59,7 +63,7 @@ def links(workspace: Workspace, item: InboxItem) -> list[tuple[str, Entry]]:
     }
     seen = {member.id for member in lineage}
     for relation, ids in named.items():
-        for other in filter(None, map(workspace.get, filter(None, ids[:50]))):
+        for other in filter(None, map(lookup, filter(None, ids[:50]))):
             if other.id not in seen:
                 seen.add(other.id)
                 found.append((relation, other))
@@ -69,17 +73,20 @@ def links(workspace: Workspace, item: InboxItem) -> list[tuple[str, Entry]]:
 
 def entry_view(
     workspace: Workspace,
+    lookup: Lookup,
     item: InboxItem,
     findings: Sequence[Finding],
     beside: Sequence[Content],
     *,
     changed: bool = False,
 ) -> Content:
-    return Content("\n\n").join(_paragraphs(workspace, item, findings, beside, changed))
+    """An entry, paragraph by paragraph. `changed` warns that it has changed under the cursor."""
+    return Content("\n\n").join(_paragraphs(workspace, lookup, item, findings, beside, changed))
 
 
 def _paragraphs(
     workspace: Workspace,
+    lookup: Lookup,
     item: InboxItem,
     findings: Sequence[Finding],
     beside: Sequence[Content],
@@ -97,7 +104,7 @@ def _paragraphs(
     body = text.lines([*heading, text.markdown(entry.text), *facts])
     if item.finding:
         findings = [f for f in findings if f.check == item.finding.check] or [item.finding]
-    old = workspace.get(predecessor_id(entry)) if entry.is_proposed else None
+    old = lookup(predecessor_id(entry)) if entry.is_proposed else None
     at_issue = list(_at_issue(item, old, findings))
     # Below a long text, what is at issue would be out of view.
     is_long = len(entry.text) > 300 or entry.text.count("\n") > 4
@@ -107,7 +114,7 @@ def _paragraphs(
     quoted = {other.id for f in findings if f.check != "budget" for other in f.related}
     related = [
         (relation, other)
-        for relation, other in links(workspace, item)
+        for relation, other in links(workspace, lookup, item)
         if other.id not in quoted and not (old and other.id == old.id)
     ]
     if related:
@@ -207,7 +214,7 @@ def no_files_view(overview: "Overview | None") -> Content:
 
 
 def empty_view(
-    place: Place, keys: Keys, *, filtered: bool, has_store: bool, checking: bool
+    place: SidebarPlace, keys: Keys, *, filtered: bool, has_store: bool, checking: bool
 ) -> Content:
     if filtered:
         words = f"Nothing matches here. {keys['back']} clears the filter." + (
@@ -234,3 +241,76 @@ def empty_view(
     else:
         words = f"There are no entries yet. {keys['new']} writes one."
     return text.literal(words)
+
+
+_SHOWN_CHARACTERS = 200
+_READ_AT_A_GLANCE = 80
+_MOST_CHANGES = 3
+_MOST_WORDS = 1500
+
+
+class Neighbours(NamedTuple):
+    """What is shown beside a proposal: the entries that are like it, and where it would land."""
+
+    proposal: Entry | None = None
+    generations: tuple[int, ...] = ()
+    """The state of the stores that were searched."""
+    similar: "Sequence[Similar]" = ()
+    landing: "Landing | None" = None
+
+    def are_of(self, entry: Entry) -> bool:
+        ours = self.proposal
+        return ours is not None and (ours.id, ours.version) == (entry.id, entry.version)
+
+
+def find_neighbours(proposal: Entry, generations: tuple[int, ...], curator: Curator) -> Neighbours:
+    """This searches the stores, so it is a job for the reader."""
+    from curator_tui.recall.landing import suggested_landing
+    from curator_tui.recall.similar import similar
+
+    workspace = curator.workspace
+    found, landing = similar(workspace, proposal), suggested_landing(workspace, proposal)
+    return Neighbours(proposal, generations, tuple(found), landing)
+
+
+def beside_a_proposal(workspace: Workspace, neighbours: Neighbours, keys: Keys) -> list[Content]:
+    landing = [_landing(workspace, neighbours.landing)] if neighbours.landing else []
+    return landing + ([_similar_entries(neighbours.similar, keys)] if neighbours.similar else [])
+
+
+def _landing(workspace: Workspace, landing: "Landing") -> Content:
+    words = text.literal("Lands in ", text.MUTED) + text.literal(
+        landing.place.replace("#", " > ", 1)
+    )
+    if neighbour := workspace.get(landing.after):
+        words += text.literal(f", below “{one_line(neighbour.headline, 60)}”", text.MUTED)
+    return words
+
+
+def _similar_entries(found: "Sequence[Similar]", keys: Keys) -> Content:
+    rows = [text.literal("Similar. Press its number to replace one:", text.MUTED)]
+    for name, one in zip(SUPERSEDE_SIMILAR, found, strict=False):
+        relation = "" if one.relation == "similar" else one.relation
+        about = " · ".join(filter(None, (one.entry.short_id, relation, one.heading)))
+        rows.append(text.literal(f"{keys[name]} ", text.ACCENT) + text.literal(about, text.MUTED))
+        rows.append(text.literal(one_line(one.text, _SHOWN_CHARACTERS)))
+    return text.lines(rows)
+
+
+def changed_words(old: str, new: str) -> list[Content]:
+    """A line for each change, where a few would be hard to find in a long text."""
+    olds, news = re.findall(r"\S+", old), re.findall(r"\S+", new)
+    if max(len(old), len(new)) <= _READ_AT_A_GLANCE or len(olds) + len(news) > _MOST_WORDS:
+        return []
+    opcodes = SequenceMatcher(None, olds, news, autojunk=False).get_opcodes()
+    changes = dict.fromkeys(
+        (" ".join(olds[start:end]) or "(nothing)", " ".join(news[first:last]) or "(nothing)")
+        for kind, start, end, first, last in opcodes
+        if kind != "equal"
+    )
+    return [
+        text.literal(one_line(before, _SHOWN_CHARACTERS), text.BAD)
+        + text.literal(" → ")
+        + text.literal(one_line(after, _SHOWN_CHARACTERS), text.GOOD)
+        for before, after in (changes if len(changes) <= _MOST_CHANGES else ())
+    ]

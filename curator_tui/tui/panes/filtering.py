@@ -2,14 +2,17 @@
 
 import contextlib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import Any
 
 from curator_tui.errors import CuratorError
 from curator_tui.inbox.groups import Group
+from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import lane_named
+from curator_tui.model.links import Lookup
 from curator_tui.recall.usage import sort_keys
-from curator_tui.store.pages import Picked
+from curator_tui.store.pages import PAGE_SIZE, Listed
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.filters import Condition, parse_filter
 
@@ -35,11 +38,39 @@ def asks_for_status(query: str) -> bool:
     return parse_filter(query).asks_for("status")
 
 
+class Matches:
+    """The entries that a filter or a sort has picked, loaded a page at a time."""
+
+    def __init__(self, workspace: Workspace, lookup: Lookup, rows: Gists) -> None:
+        self._workspace, self._lookup, self._rows = workspace, lookup, rows
+        self._loaded: dict[str, Entry] = {}
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __iter__(self) -> Iterator[Entry]:
+        return filter(None, map(self.get, range(len(self))))
+
+    def get(self, index: int) -> Entry | None:
+        if (wanted := self._rows[index][0]) not in self._loaded:
+            ids = [key for key, _ in self._rows[index : index + PAGE_SIZE]]
+            for store in reversed(self._workspace.stores):
+                self._loaded |= {entry.id: entry for entry in store.get_all(ids)}
+        return self._loaded.get(wanted) or self._lookup(wanted)
+
+    def position(self, entry: Entry) -> int | None:
+        wanted = entry.id
+        return next((at for at, (held, _) in enumerate(self._rows) if held == wanted), None)
+
+    def column(self, name: str) -> Sequence[tuple[str, Any]]:
+        return Listed(self).column(name)
+
+
 class RowFilter:
     """Keeps what it has read of the groups, so that each key typed only filters."""
 
-    def __init__(self, workspace: Workspace, groups: Sequence[Group]) -> None:
-        self._workspace, self._groups = workspace, groups
+    def __init__(self, workspace: Workspace, lookup: Lookup, groups: Sequence[Group]) -> None:
+        self._workspace, self._lookup, self._groups = workspace, lookup, groups
         self._matches: dict[tuple[str, ...], list[Gists]] = {}
         self._columns: dict[str, dict[str, str]] = {}
 
@@ -83,7 +114,8 @@ class RowFilter:
         folds = not any(wanted)
         return [
             group._replace(
-                entries=Picked(self._workspace, rows), collapsed=group.collapsed and folds
+                entries=Matches(self._workspace, self._lookup, rows),
+                collapsed=group.collapsed and folds,
             )
             for group, rows in zip(self._groups, found, strict=True)
         ]

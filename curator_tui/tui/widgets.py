@@ -1,4 +1,4 @@
-"""A list with a cursor that asks for, and draws, only the rows in view."""
+"""Widgets that know nothing of what they show: a list, a pane of text, and two bars."""
 
 from collections.abc import Callable, Sequence
 from typing import ClassVar, NamedTuple
@@ -8,20 +8,27 @@ from rich.segment import Segment
 from rich.style import Style
 from textual import events
 from textual.binding import BindingType
+from textual.content import Content
 from textual.geometry import Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.timer import Timer
+from textual.visual import Visual
+from textual.widget import Widget
+from textual.widgets import Static
 
 from curator_tui.model.strings import printable
-from curator_tui.tui.keys import cursor_bindings
+from curator_tui.tui.actions import ACTIONS, cursor_bindings, keys_of
+from curator_tui.tui.text import ACCENT, literal
 
 ROLES = ("plain", "muted", "heading", "accent", "good", "bad", "warn")
 _SHRINK_SECONDS = 0.6
 
 
 class Row(NamedTuple):
+    """What one line of a `RowList` shows."""
+
     cells: Sequence[tuple[str, str]]
     """Text and role. What does not fit is cut."""
     right: str = ""
@@ -30,6 +37,8 @@ class Row(NamedTuple):
 
 
 class RowList(ScrollView, can_focus=True, inherit_bindings=False):
+    """A list with a cursor. It asks for, and draws, only the rows in view."""
+
     BINDINGS: ClassVar[list[BindingType]] = cursor_bindings()
     COMPONENT_CLASSES: ClassVar[set[str]] = {f"row--{role}" for role in (*ROLES, "cursor")}
 
@@ -157,3 +166,134 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
                 )
             self._role_styles[key] = style
         return self._role_styles[key]
+
+
+class TextPane(ScrollView, can_focus=True, inherit_bindings=False):
+    """Text that scrolls with the cursor keys.
+
+    It wraps the text itself, as a child widget would lay the whole screen out on every change.
+    """
+
+    BINDINGS: ClassVar[list[BindingType]] = cursor_bindings()
+
+    def __init__(self, content: Content | None = None, *, id: str, title: str = "") -> None:
+        super().__init__(id=id)
+        self._text = content or Content("")
+        self._strips: list[Strip] | None = None
+        self._line_width, self._blank_style = 0, Style()
+        self._subject = title
+        self.border_title = literal(title)
+
+    def show(self, content: Content, title: str) -> None:
+        """A new title means a new subject, which is read from its top."""
+        if title == self._subject and content.is_same(self._text):
+            return
+        self._text, self._strips = content, None
+        if title != self._subject:
+            self._subject = title
+            self.border_title = literal(title)
+            if self.scroll_y:
+                self.scroll_to(y=0, animate=False, immediate=True)
+        self._wrapped()
+        self.refresh()
+
+    def on_resize(self) -> None:
+        self._strips = None
+        self._wrapped()
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._strips = None
+
+    def _wrapped(self) -> list[Strip]:
+        if self._strips is None and self.size.width > 1:
+            # A column is left for the scroll bar, so that its coming changes no line.
+            width = self.size.width - 1
+            self._strips = Visual.to_strips(
+                self, self._text, width, None, self.visual_style, pad=True
+            )
+            self._line_width, self._blank_style = width + 1, self.rich_style
+            self.virtual_size = Size(0, max(len(self._strips), self.size.height))
+        return self._strips or []
+
+    def render_line(self, y: int) -> Strip:
+        strips, at = self._wrapped(), y + self.scroll_offset.y
+        line = strips[at] if at < len(strips) else Strip([])
+        return line.adjust_cell_length(self._line_width, self._blank_style)
+
+    def action_go(self, where: str) -> None:
+        page, whole = max(self.size.height - 1, 1), self.max_scroll_y
+        steps = {"down": 1, "up": -1, "page_down": page, "page_up": -page, "bottom": whole}
+        self.scroll_to(y=self.scroll_y + steps.get(where, -whole), animate=False, immediate=True)
+
+
+Hint = tuple[str, str]
+"""An action's name, or a key that belongs to text inputs, and what it does here."""
+
+
+class KeyBar(Widget):
+    """The bottom line: the keys that apply. It drops the last of them rather than get cut off."""
+
+    def __init__(self, hints: Sequence[Hint] = (), always: Sequence[Hint] = ()) -> None:
+        super().__init__()
+        self._hints, self._always = list(hints), list(always)
+
+    def show(self, hints: Sequence[Hint], always: Sequence[Hint] = ()) -> None:
+        """`hints` come most useful first; `always` stay, however narrow the terminal."""
+        if (list(hints), list(always)) != (self._hints, self._always):
+            self._hints, self._always = list(hints), list(always)
+            self.refresh()
+
+    def render(self) -> Content:
+        keys = keys_of(self)
+        hints, always = (
+            [(keys[name] if name in ACTIONS else name, does) for name, does in part]
+            for part in (self._hints, self._always)
+        )
+        while hints and cell_len("  ".join(map(" ".join, hints + always))) > self.size.width:
+            hints.pop()
+        parts = (
+            literal(key, f"bold {ACCENT}") + literal(f" {does}") for key, does in hints + always
+        )
+        return Content("  ").join(parts)
+
+
+class StatusBar(Widget):
+    """The top line, in the fullest of several versions that fits."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._versions: Sequence[Sequence[Content]] = [[]]
+
+    def show(self, *versions: Sequence[Content]) -> None:
+        """The first version that fits is spread over the width."""
+        if versions != self._versions:
+            self._versions = versions
+            self.refresh()
+
+    def render(self) -> Content:
+        for parts in self._versions:
+            spare = self.size.width - sum(part.cell_length for part in parts)
+            gaps = max(len(parts) - 1, 1)
+            if spare >= 3 * gaps:
+                return Content(" " * (spare // gaps)).join(parts)
+        return Content("  ").join(parts)
+
+
+class MessageLine(Static):
+    """The line above the key bar, which says what a key did or why it did nothing."""
+
+    def __init__(self, *, folds_away: bool = True) -> None:
+        super().__init__(id="message")
+        self.folds_away = folds_away
+        """Whether it takes no room while it is empty."""
+        self._words = ""
+
+    def show(self, words: str, style: str = "") -> None:
+        if words != self._words:
+            # Laying the screen out again is needed only if the line wraps, or did.
+            wraps = max(map(cell_len, (words, self._words))) > self.size.width
+            self._words = words
+            self.update(literal(words, style), layout=wraps)
+            if self.folds_away:
+                self.display = bool(words)

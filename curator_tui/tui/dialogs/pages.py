@@ -1,26 +1,57 @@
-"""Screens to read, with a few keys that answer them."""
+"""`Dialog`, the base of all dialogs, and those that show a text and take one key as the answer."""
 
 from collections.abc import Mapping
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, TypeVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.content import Content
+from textual.screen import Screen
 from textual.widgets import Static
 
+from curator_tui.errors import CuratorError, explain
 from curator_tui.tui import text
-from curator_tui.tui.actions import DIALOGS, GROUPS, MAIN
-from curator_tui.tui.dialogs.dialog import Dialog
-from curator_tui.tui.keys import Keys, dialog_bindings, keys_of
-from curator_tui.tui.widgets.bars import KeyBar
-from curator_tui.tui.widgets.reader import Reader
+from curator_tui.tui.actions import DIALOGS, GROUPS, MAIN, Keys, dialog_bindings, keys_of
+from curator_tui.tui.widgets import KeyBar, MessageLine, TextPane
+
+_Answer = TypeVar("_Answer")
+
+
+class Dialog(Screen[_Answer | None]):
+    """A screen that asks something. Its answer is None when it is cancelled."""
+
+    KEYS: ClassVar[str]
+    """Its heading in the table of actions."""
+
+    def say(self, words: str, style: str = text.WARN) -> None:
+        for line in self.query(MessageLine):
+            line.show(words, style)
+
+    def refuse(self, error: CuratorError | OSError) -> None:
+        self.say(explain(error))
+
+    def may_close(self) -> bool:
+        """A dialog that holds the person's work says so, and lets go when asked again."""
+        return True
+
+    def action_cancel(self) -> None:
+        if self.is_active and self.may_close():
+            self.dismiss(None)
+
+    def action_leave(self) -> None:
+        """Cancelling has other keys where letters are typed."""
+        self.action_cancel()
+
+    def action_help(self) -> None:
+        self.app.push_screen(help_page(keys_of(self), self.KEYS))
+
 
 _ANSWER = "answer('{}')"
 
 
 class _Question(Dialog[str]):
-    """Gives the name of the action that was chosen. `choices` holds each one's label."""
+    """A dialog whose answer is the name of an action. `choices` holds each one's label."""
 
     def __init__(self, choices: Mapping[str, str], leaving: str = "back") -> None:
         super().__init__()
@@ -33,6 +64,8 @@ class _Question(Dialog[str]):
 
 
 class Page(_Question):
+    """A text to read, such as a diff to confirm."""
+
     BINDINGS: ClassVar[list[BindingType]] = dialog_bindings("Diff", _ANSWER)
 
     def __init__(
@@ -43,23 +76,27 @@ class Page(_Question):
         leaving: str = "back",
     ) -> None:
         super().__init__(choices or {}, leaving)
-        self._reader = Reader(body, id="page", title=title)
+        self._text_pane = TextPane(body, id="page", title=title)
 
     def compose(self) -> ComposeResult:
-        yield from (self._reader, self._key_bar)
+        yield from (self._text_pane, self._key_bar)
 
 
 class RoundPage(Page, inherit_bindings=False):
+    """The summary of a round."""
+
     BINDINGS: ClassVar[list[BindingType]] = dialog_bindings("Round", _ANSWER)
 
 
 class _HelpPage(Page):
-    """The key that opened it closes it too."""
+    """The list of keys. The key that opened it closes it too."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding(MAIN["help"].keys, "cancel", id="help")]
 
 
-class Side(NamedTuple):
+class PairSide(NamedTuple):
+    """One of the two texts of a `Pair`."""
+
     title: str
     text: str
     remark: str = ""
@@ -70,7 +107,9 @@ class Pair(_Question):
 
     BINDINGS: ClassVar[list[BindingType]] = dialog_bindings("Side by side", _ANSWER)
 
-    def __init__(self, question: str, left: Side, right: Side, more: Mapping[str, str]) -> None:
+    def __init__(
+        self, question: str, left: PairSide, right: PairSide, more: Mapping[str, str]
+    ) -> None:
         """`more` are the choices beside keeping one side."""
         super().__init__({"keep_left": "keep left", "keep_right": "keep right", **more})
         self._question, self._sides = question, (left, right)
@@ -81,7 +120,9 @@ class Pair(_Question):
         with Horizontal(id="pair"):
             for name, side, body in zip(self._choices, self._sides, marked, strict=False):
                 remark = text.literal(f"\n\n{side.remark}", text.MUTED)
-                yield Reader(body + remark, id=name, title=f"{keys_of(self)[name]} · {side.title}")
+                yield TextPane(
+                    body + remark, id=name, title=f"{keys_of(self)[name]} · {side.title}"
+                )
         yield self._key_bar
 
 

@@ -1,15 +1,24 @@
-"""The rows of the Files view: files, their sections and their entries, in reading order."""
+"""The Files view: files, their sections and their entries, as rows and in the right pane."""
 
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
+
+from textual.content import Content
 
 from curator_tui.checks.findings import Finding, Findings
 from curator_tui.inbox.reasons import InboxItem
+from curator_tui.model import times
 from curator_tui.model.entry import Entry
+from curator_tui.model.strings import one_line, plural
+from curator_tui.review.describe import size_bar
 from curator_tui.text.filters import parse_filter
-from curator_tui.tui.panes.sidebar import plain_item
+from curator_tui.tui import text
+from curator_tui.tui.actions import Keys
+from curator_tui.tui.panes.lists import plain_item
+from curator_tui.tui.widgets import Row
 
 if TYPE_CHECKING:
     from curator_tui.instructions.outline import Outline, Section
@@ -46,6 +55,8 @@ class Part(NamedTuple):
 
 
 class EntryRow(NamedTuple):
+    """An entry, listed under its section."""
+
     entry: Entry
     part: Part
 
@@ -58,7 +69,10 @@ def keyed_sections(outline: "Outline") -> Iterator[tuple[Key, "Section"]]:
 
 
 class FileTree:
-    """`toggled` holds the parts that are not folded as they start."""
+    """The rows of the Files view, in reading order.
+
+    The first file starts unfolded and the rest folded. `toggled` holds the exceptions.
+    """
 
     def __init__(
         self, files: Sequence["FileOverview"], toggled: Container[object], query: str = ""
@@ -154,3 +168,81 @@ class FindingsByLine:
         for finding in self._findings.all:
             if finding.file == outline.name and (finding.check == "budget" or not finding.entry):
                 yield finding.line or 0, finding
+
+
+_BAR_WIDTH = 6
+_SHOWN_FINDINGS = 4
+_SHOWN_LINES = 60
+"""Wrapping a whole file would hold up the next key. Its sections show the rest."""
+
+
+def _short_name(name: str) -> str:
+    home = f"{Path.home()}/"
+    return f"~/{name.removeprefix(home)}" if name.startswith(home) else name
+
+
+def _cut_line(part: Part, *, own: bool = False) -> int | None:
+    cut, section = part.file.audience.cut_line, part.section
+    return cut if cut and section.line <= cut < (section.own_end if own else section.end) else None
+
+
+def _indent(part: Part) -> str:
+    return " " + "  " * max(len(part.section.headings), 1)
+
+
+def part_row(part: Part, findings: int, most_tokens: int, *, is_open: bool) -> Row:
+    section, audience = part.section, part.file.audience
+    size = f"{size_bar(section.tokens, most_tokens, _BAR_WIDTH):{_BAR_WIDTH}} {section.tokens:6,}"
+    notes = f"{findings} ! " if findings else ""
+    if part.is_file:
+        cells = [("▾ " if is_open else "▸ ", "muted"), (_short_name(part.name), "heading")]
+        cells += [(" edited", "warn")] if part.file.hand_edits else []
+        return Row([*cells, (f"  {audience.when}", "muted")], notes + size)
+    is_past_cut = audience.cut_line is not None and section.line > audience.cut_line
+    cells = [(_indent(part)[2:] + ("▾ " if is_open else "  "), "muted")]
+    cells += [("✂ ", "bad")] if _cut_line(part, own=True) else []
+    return Row([*cells, (part.name, "muted" if is_past_cut else "plain")], notes + size)
+
+
+def nested_entry_row(row: EntryRow, *, marked: bool, warned: bool) -> Row:
+    cells = [(_indent(row.part) + "· ", "muted")]
+    cells += [("! ", "warn")] if warned else []
+    return Row([*cells, (row.entry.headline, "muted")], times.age(row.entry.created), marked=marked)
+
+
+def part_title(part: Part) -> str:
+    name = _short_name(part.section.file)
+    return name if part.is_file else f"{name} > {one_line(part.name, 60)}"
+
+
+def part_view(part: Part, findings: Sequence[Finding], keys: Keys, *, whole: bool) -> Content:
+    """Unless `whole`, a long text is cut short."""
+    lines = part.text.split("\n")
+    shown = lines if whole else lines[:_SHOWN_LINES]
+    body = [text.markdown("\n".join(shown))]
+    if len(shown) < len(lines):
+        more = plural(len(lines) - len(shown), "more line")
+        body.append(text.literal(f"… {more}. {keys['next_pane']} shows it all.", text.MUTED))
+    most = 1 if part.is_file else _SHOWN_FINDINGS
+    warnings = [text.literal(f"! {finding.detail}", text.WARN) for finding in findings[:most]]
+    if len(findings) > most:
+        warnings.append(text.literal(f"! And {len(findings) - most} more.", text.WARN))
+    return text.lines([*_facts(part, keys), *warnings, Content(""), *body])
+
+
+def _facts(part: Part, keys: Keys) -> Iterator[Content]:
+    file, section, count = part.file, part.section, len(part.entries())
+    entries = plural(count, "entry") if count else "No entries"
+    yield text.literal(f"{entries} · {plural(section.tokens, 'token')} · {section.size:,} bytes")
+    yield text.literal(file.audience.sentence(), text.MUTED)
+    if cut := _cut_line(part):
+        yield text.literal(f"✂ Codex stops reading at line {cut}", text.BAD)
+    elif file.audience.cut_line and section.line > file.audience.cut_line:
+        yield text.literal(f"Codex stops before this, at line {file.audience.cut_line}", text.BAD)
+    if file.hand_edits:
+        waiting = f"The file has {plural(file.hand_edits, 'hand edit')} waiting."
+        yield text.literal(f"{waiting} {keys['accept_edits']} accepts all.", text.WARN)
+    if file.outline.is_pending:
+        yield text.literal(f"Not written yet. {keys['render']} renders it.", text.WARN)
+    elif not file.outline.document.has_block:
+        yield text.literal(f"Not adopted. {keys['bootstrap']} adopts it.", text.MUTED)

@@ -1,4 +1,8 @@
-"""Which actions apply to the selection, and why the others do not."""
+"""Which actions apply to the selection, and why the others do not.
+
+`review/applicability.py` says which verdict an entry can take. This module adds what only the
+app knows: where the cursor is, what is selected, and which other key was probably meant.
+"""
 
 from curator_tui.checks.findings import PAIRED
 from curator_tui.inbox.groups import Group
@@ -9,8 +13,8 @@ from curator_tui.model.strings import one_line
 from curator_tui.recall.landing import can_be_placed
 from curator_tui.review import applicability
 from curator_tui.tui.actions import ACTIONS, SUPERSEDE_SIMILAR
-from curator_tui.tui.handlers.controller import PART_HANDLERS, Controller
-from curator_tui.tui.panes.file_tree import Part
+from curator_tui.tui.controller import Controller
+from curator_tui.tui.panes.files import Part
 
 _VERDICTS: dict[str, Verdict] = {
     **{verdict: verdict for verdict in applicability.VERDICTS if verdict != "extract"},
@@ -23,11 +27,12 @@ _VERDICTS: dict[str, Verdict] = {
     "accept_edits": "approve",
     **dict.fromkeys(SUPERSEDE_SIMILAR, "approve"),
 }
-"""By action, the verdict that it gives."""
+"""By action, the verdict that it gives. Most actions are named after theirs."""
 _QUESTIONS = ("blocked", "dispute", "assumption")
 _ON_ONE = ("supersede", "edit", "editor", "fix", "dismiss", "promote", "answer")
 _ON_ENTRIES = (*_VERDICTS, "copy")
 _ON_SECTIONS = ("extract", "section_up", "section_down")
+_ON_SECTION_OR_ENTRY = ("edit", "editor", "move")
 _ON_ITS_ENTRIES = ("deprecate", "share", "pin")
 
 
@@ -44,12 +49,13 @@ def _why_not_on(controller: Controller, name: str, part: Part) -> str | None:
         return None if is_fine else f"That works on a section or an entry. {keys['open']} unfolds."
     if name in _ON_ITS_ENTRIES:
         return None if part.entries() else "This section has no entries."
-    if name in PART_HANDLERS:
+    if name in (*_ON_SECTIONS, *_ON_SECTION_OR_ENTRY):
         return None if part.section.level or name == "editor" else "This text has no heading."
     return f"That works on an entry. {keys['open']} unfolds the section."
 
 
 def why_not(controller: Controller, name: str) -> str | None:
+    """Why an action does nothing here, or None if it applies."""
     if part := controller.browser.part:
         return _why_not_on(controller, name, part)
     if name in _ON_SECTIONS:

@@ -1,1 +1,0 @@
-"""Widgets that know nothing of what they show."""
