@@ -1,8 +1,9 @@
 """Where a proposal would best be rendered: beside the entries that it is closest to."""
 
-import re
 from collections import defaultdict
 
+from curator_tui.instructions.agents.declaration import COMMON_FILE
+from curator_tui.instructions.agents.registry import AGENTS
 from curator_tui.model.entry import Entry
 from curator_tui.model.harvested import predecessor_id
 from curator_tui.model.lanes import STANDING, AntiPattern, Standing
@@ -11,23 +12,23 @@ from curator_tui.recall.search.engine import relevant
 from curator_tui.review.verdicts import Landing
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
+from curator_tui.text.prose import is_negative_heading
 
 _NEIGHBOURS = 8
-_MAIN_FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md")
-# Under such a heading, a rule would read as its opposite.
-_REVERSING = re.compile(
-    r"(?i)avoid|anti-?pattern|pitfall|don'?ts?\b|do not|never|\bbad\b|wrong|forbidden"
-)
+_MAIN_FILES = [COMMON_FILE, *(name for agent in AGENTS.values() for name in agent.main_files)]
 
 
 def can_be_placed(entry: Entry) -> bool:
-    """A successor takes its predecessor's place, and a hand edit stays where it was typed."""
+    """Whether the entry still needs a section.
+
+    A successor does not, as it takes its predecessor's place. Nor does a hand edit.
+    """
     has_a_place = predecessor_id(entry) or entry.edited_file or entry.files
     return isinstance(entry, Standing) and not has_a_place
 
 
 def suggested_landing(workspace: Workspace, entry: Entry) -> Landing | None:
-    """None if it is best left among the shared entries, at the end of the file."""
+    """The section for a proposal, or None to leave it among the shared entries at the end."""
     if typed := Standing.place.of(entry):
         return Landing(typed)
     is_for_the_project = entry.scope == "project" or entry.is_harvested
@@ -41,7 +42,9 @@ def suggested_landing(workspace: Workspace, entry: Entry) -> Landing | None:
     for hit in relevant(workspace, entry.text, [Slice(STANDING, ["active"])], _NEIGHBOURS):
         other = hit.entry
         file = next((name for name in _MAIN_FILES if name in other.files), None)
-        is_safe = isinstance(entry, AntiPattern) or not any(map(_REVERSING.search, other.headings))
+        # Under a heading such as "Avoid", a rule would read as its opposite.
+        is_reversed = any(map(is_negative_heading, other.headings))
+        is_safe = isinstance(entry, AntiPattern) or not is_reversed
         if file and other.headings and is_safe and other.scope == "project":
             place = f"{file}#{SECTION_SEPARATOR.join(other.headings)}"
             scores[place] += hit.score**2

@@ -1,6 +1,7 @@
-"""What has been served, to which conversation and how often. It is kept outside git.
+"""The ledger: a small SQLite file, outside git, of which entries were sent to which conversation.
 
-Losing it costs only a repeat and some counts, so a fault in it never stops an answer.
+It also counts how often each entry was served. Losing it costs only a repeat and some counts, so a
+fault in it never stops an answer.
 """
 
 import contextlib
@@ -23,6 +24,8 @@ _WAIT_SECONDS = 3
 
 
 class Ledger:
+    """An open ledger. A conversation of None is one that the agent gave no id for."""
+
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
@@ -35,18 +38,19 @@ class Ledger:
         self._db.executemany("INSERT OR REPLACE INTO sent VALUES (?, ?, ?)", rows)
 
     def forget(self, conversation: str | None) -> None:
+        """Start a conversation afresh, and drop those that are too old to be resumed."""
         self._db.execute("DELETE FROM sent WHERE conversation = ?", [conversation])
         for table in ("sent", "conversations"):
             self._db.execute(f"DELETE FROM {table} WHERE time < ?", [time.time() - _KEPT_SECONDS])
 
     def is_repeat(self, conversation: str | None, event: str) -> bool:
-        """Whether this event has only just come, as it does when two connections both have it."""
+        """Whether this event has only just come: a shared and a local hook both get each one."""
         query = "SELECT 1 FROM conversations WHERE id = ? AND event = ? AND time > ?"
         since = time.time() - _SAME_EVENT_SECONDS
         return bool(self._db.execute(query, [conversation, event, since]).fetchone())
 
-    def position(self, conversation: str | None) -> int:
-        """How much of its transcript has been looked at."""
+    def transcript_position(self, conversation: str | None) -> int:
+        """How many bytes of the conversation's transcript have been searched for a compaction."""
         query = "SELECT total(position) FROM conversations WHERE id = ?"
         return int(self._db.execute(query, [conversation]).fetchone()[0])
 
@@ -76,8 +80,8 @@ class Ledger:
 
 
 @contextlib.contextmanager
-def opened(path: str | None, *, writing: bool = False) -> Iterator[Ledger]:
-    """A writer holds the lock throughout, so that two hooks cannot both send one entry."""
+def open_ledger(path: str | None, *, writing: bool = False) -> Iterator[Ledger]:
+    """Open a ledger. A writer holds the lock throughout, so two hooks cannot send one entry."""
     with contextlib.closing(_connect(path, writing)) as db:
         yield Ledger(db)
         with contextlib.suppress(sqlite3.Error):
@@ -85,7 +89,7 @@ def opened(path: str | None, *, writing: bool = False) -> Iterator[Ledger]:
 
 
 def _connect(path: str | None, writing: bool) -> sqlite3.Connection:
-    """The file, else a new file in place of a damaged one, else memory."""
+    """A damaged file is replaced. If none can be opened, an empty ledger in memory serves."""
     if path and (writing or os.path.exists(path)):
         for _ in range(2):
             try:

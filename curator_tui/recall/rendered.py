@@ -1,60 +1,102 @@
-"""Telling what an agent has in its instruction files already."""
+"""Telling whether an agent has an entry already, so that the hook does not repeat it.
 
-import contextlib
+`instructions/agents/loader.py` says which text the agent loads. This module looks for an entry's
+words in that text. It reads files and not the store, so an entry that is approved but not yet
+rendered, or that was reworded since, still counts as new.
+"""
+
+import os
 import re
-from collections.abc import Callable
-from functools import cache
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from curator_tui.errors import CuratorError
-from curator_tui.files import decode, read_instructions
+from curator_tui.files import text_or_nothing
+from curator_tui.instructions.agents.declaration import Agent
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import AntiPattern
+from curator_tui.model.links import as_imported
 from curator_tui.store.workspace import Workspace
 
-_BLOCK_EDGE = r"(?m)^[ \t\r]*$|^[ \t]*(?:[-*+] |(?=Why:|Instead:)|<!--.*|#+ .*)"
+if TYPE_CHECKING:
+    from curator_tui.instructions.agents.loads import Loads
+
+_BLOCK_EDGE = r"(?m)^[ \t\r]*$|^[ \t]*(?:[-*+] |(?=Why:|Instead:)|<!--.*|#+ .*|---\s*$)"
+_LINK_TARGET = r"\]\(<?([^)>#]+)"
 
 
-def not_rendered_for(agent_name: str, workspace: Workspace) -> Callable[[Entry], bool]:
-    """The files are read, not the log: an entry that is approved but unrendered is still news."""
+class AlreadyLoaded:
+    """The text that one agent loads by itself. No file is read until an entry could be in it."""
 
-    @cache
-    def loaded() -> str:
-        from curator_tui.instructions.agents.declaration import COMMON_FILE
-        from curator_tui.instructions.agents.registry import AGENTS
+    def __init__(self, agent: Agent, workspace: Workspace, subagent: str | None = None) -> None:
+        self._agent, self._workspace, self._subagent = agent, workspace, subagent
 
-        agent = AGENTS.get(agent_name, AGENTS["codex"])
+    def in_instructions(self, entry: Entry) -> bool:
+        """Whether the entry stands in the agent's instruction files.
 
-        def read(*paths: object) -> str:
-            texts = []
-            for path in paths:
-                with contextlib.suppress(CuratorError, OSError):
-                    texts.append(decode(read_instructions(workspace.root / str(path)), "")[0])
-            return "\n".join(texts)
-
-        own = read(*agent.main_files)
-        common = f"@{COMMON_FILE}" in own.replace("../", "") or (not own and agent.name == "claude")
-        home = [agent.home() / agent.home_file] if agent.home_file else []
-        return _blocks(f"{own}\n\n{read(*home, *([COMMON_FILE] if common else []))}")
-
-    def is_news(entry: Entry) -> bool:
-        if not entry.lane_info.standing:
-            return True
+        A rule file for certain paths counts, as the agent loads it when it works on them.
+        """
+        if not (entry.lane_info.standing or entry.files):
+            return False
         words = _blocks(entry.text)
         if isinstance(entry, AntiPattern) and entry.instead:
             words += _blocks(f"Why: {entry.why}\nInstead: {entry.instead}")[1:]
         # Rendering may put a title, a scope or a DON'T before the text.
-        may_be_prefixed = entry.title or entry.paths or isinstance(entry, AntiPattern)
-        return words not in loaded() and not (may_be_prefixed and f": {words[1:]}" in loaded())
+        may_be_prefixed = bool(entry.title or entry.paths) or isinstance(entry, AntiPattern)
+        loaded = self._loaded_blocks
+        return words in loaded or (may_be_prefixed and f": {words[1:]}" in loaded)
 
-    return is_news
+    def in_memory(self, entry: Entry) -> bool:
+        """Whether the entry was imported from a memory file that the agent still reads."""
+        entry = as_imported(entry, self._workspace.get)
+        if "file" not in entry.origin and entry.origin.get("source") != "claude-memory":
+            return False
+        if _holds(self._loaded_words, entry):
+            return True
+        # MEMORY.md tells the agent of each memory that it links, and the agent opens that itself.
+        name = Path(str(entry.origin.get("file") or "")).name
+        linked = (
+            (self._workspace.root / os.path.expanduser(index.path)).parent / link
+            for index in self._report.memory
+            for link in re.findall(_LINK_TARGET, index.text)
+            if link.endswith(name or ".md")
+        )
+        return any(_holds(self._as_imported(text_or_nothing(file)), entry) for file in linked)
+
+    @cached_property
+    def _report(self) -> "Loads":
+        from curator_tui.instructions.agents.loader import loads
+
+        workspace = self._workspace
+        return loads(self._agent, workspace.root, workspace.start, subagent=self._subagent)
+
+    @cached_property
+    def _loaded_blocks(self) -> str:
+        return _blocks("\n\n".join(file.text for file in self._report.files))
+
+    @cached_property
+    def _loaded_words(self) -> str:
+        return self._as_imported("\n".join(file.text for file in self._report.files))
+
+    def _as_imported(self, text: str) -> str:
+        """With this machine's paths shortened, as they are in an imported entry."""
+        from curator_tui.sources.local_paths import localiser
+
+        return bare(localiser(self._workspace.root)(text))
+
+
+def _holds(words: str, entry: Entry) -> bool:
+    """The heading has to be there too: the same words under another one say something else."""
+    heading = (entry.title or "").rpartition(" > ")[2] if entry.origin.get("file") else ""
+    return all(bare(line) in words for line in (heading, *entry.text.split("\n")))
 
 
 def _blocks(text: str) -> str:
-    """A NUL goes around each paragraph and list item, so that only whole ones match."""
+    """The text with a NUL around each paragraph and list item, so that only whole ones match."""
     parts = (bare(part) for part in re.split(_BLOCK_EDGE, f"\n{text}\n"))
     return "\0" + "".join(f"{part}\0" for part in parts if part)
 
 
 def bare(text: str) -> str:
-    """Without what rendering adds: indentation, backticks and escapes."""
+    """A text without what rendering adds: indentation, backticks and escapes."""
     return " ".join(text.replace("`", "").replace("\\", "").split())

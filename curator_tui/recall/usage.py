@@ -9,12 +9,14 @@ from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.strings import plural
 from curator_tui.model.visibility import Visible
-from curator_tui.recall import ledger
+from curator_tui.recall.ledger import open_ledger
 from curator_tui.store.store import Store
 from curator_tui.store.workspace import Workspace
 
 
 class Usage(NamedTuple):
+    """How often one entry has been served, and when last."""
+
     times_served: int = 0
     last_served: str = ""
 
@@ -25,7 +27,10 @@ class Usage(NamedTuple):
 
 
 def ledger_path(workspace: Workspace, store: Store | None = None) -> str | None:
-    """A repo's worktrees share one. With no store named, the one that holds conversations."""
+    """The ledger that counts a store's entries. A repo's worktrees share one.
+
+    Conversations are kept in the ledger of the first store that exists, which is the default.
+    """
     if (store := store or next(iter(workspace.stores), None)) is None:
         return None
     common = git.common_folder(workspace.root) if store is not workspace.personal else None
@@ -33,19 +38,20 @@ def ledger_path(workspace: Workspace, store: Store | None = None) -> str | None:
 
 
 def count_served(workspace: Workspace, served: Iterable[Visible]) -> None:
+    """Add one to the count of each of these entries."""
     entries = {entry for visible in served for entry in visible}
     for store in workspace.stores:
         if ids := [entry.id for entry in entries if entry.scope == store.scope]:
-            with ledger.opened(ledger_path(workspace, store), writing=True) as book:
-                book.count(ids)
+            with open_ledger(ledger_path(workspace, store), writing=True) as ledger:
+                ledger.count(ids)
 
 
 def usage(workspace: Workspace, ids: Sequence[str] | None = None) -> dict[str, Usage]:
     """By id, for the entries that were ever served."""
     found: dict[str, Usage] = {}
     for store in workspace.stores:
-        with ledger.opened(ledger_path(workspace, store)) as book:
-            found |= {key: Usage(n, _stamp(last)) for key, n, last in book.counts(ids)}
+        with open_ledger(ledger_path(workspace, store)) as ledger:
+            found |= {key: Usage(n, _stamp(last)) for key, n, last in ledger.counts(ids)}
     return found
 
 
@@ -61,8 +67,8 @@ def sort_keys(workspace: Workspace, ids: Iterable[str]) -> dict[str, str]:
 
 def hook_runs(workspace: Workspace) -> dict[str, str]:
     """By agent, when its hook last answered a start or a prompt."""
-    with ledger.opened(ledger_path(workspace)) as book:
-        return {agent: _stamp(last) for agent, last in book.runs().items()}
+    with open_ledger(ledger_path(workspace)) as ledger:
+        return {agent: _stamp(last) for agent, last in ledger.runs().items()}
 
 
 def _stamp(seconds: float) -> str:

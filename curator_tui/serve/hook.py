@@ -1,4 +1,8 @@
-"""Answering an agent's hook. Whatever goes wrong it exits 0: exit 2 would block the prompt."""
+"""`curator hook`: the front end that an agent runs at a start, a prompt or a tool call.
+
+It reads the event from standard input and prints the reply. Whatever goes wrong it exits 0, as
+exit status 2 would block the person's prompt.
+"""
 
 import json
 import os
@@ -7,7 +11,7 @@ from collections.abc import Sequence
 
 from curator_tui.errors import CuratorError, explain
 from curator_tui.recall import signals
-from curator_tui.serve.events import Event
+from curator_tui.recall.hook_event import HookEvent
 from curator_tui.store.places import root_of
 
 _SCOPES = ("agent", "thread", "issue", "product", "suite", "test")
@@ -15,6 +19,7 @@ _LARGEST_EVENT = 16 * 1024 * 1024
 
 
 def run_hook(arguments: Sequence[str], folder: str | None = None) -> int:
+    """Answer the event on standard input. `folder` overrides the folder that the event names."""
     try:
         complaints = _run(_options(arguments), folder)
     except Exception as error:
@@ -41,21 +46,27 @@ def _run(options: dict[str, str], folder: str | None) -> list[str]:
     """Print the answer, if there is one, and return any warnings."""
     if sys.stdin.isatty():
         raise CuratorError("An agent's event is expected on standard input, as JSON.")
-    event = Event(sys.stdin.buffer.read(_LARGEST_EVENT), options.get("agent"))
+    event = HookEvent(sys.stdin.buffer.read(_LARGEST_EVENT), options.get("agent"))
     start = folder or event.text("cwd")
     start = os.path.realpath(start if os.path.isdir(start) else ".")
     if event.kind == "other" or (event.kind == "tool" and _has_nothing_to_say(event, start)):
         return []
-    from curator_tui.serve.answers import answer
+    from pathlib import Path
 
-    reply, warnings = answer(event, start, options)
-    if reply:
-        print(json.dumps(reply), flush=True)
-    return warnings
+    from curator_tui.api import Curator
+    from curator_tui.store.workspace import Workspace
+
+    workspace = Workspace(Path(start))
+    workspace.hurry()
+    with Curator(workspace) as curator:
+        told = curator.answer_hook(event, options)
+        if told.picks:
+            print(json.dumps(_reply(event, told.text)), flush=True)
+        return list(workspace.warnings())
 
 
-def _has_nothing_to_say(event: Event, start: str) -> bool:
-    """Decided without opening a store. False if that cannot be told so quickly."""
+def _has_nothing_to_say(event: HookEvent, start: str) -> bool:
+    """Whether a tool call certainly needs no answer. Most need none, so no store is opened."""
     root = root_of(start, os.environ.get("CURATOR_HOME"))
     files, failure = event.files(root, start), event.failure
     if not (files or failure) or not (folder := signals.index_folder(root)):
@@ -64,7 +75,19 @@ def _has_nothing_to_say(event: Event, start: str) -> bool:
         return False
     if not (found := index.signals(files, failure)):
         return True
-    from curator_tui.recall import ledger
+    from curator_tui.recall.ledger import open_ledger
 
-    with ledger.opened(index.ledger) as book:
-        return {signal.key for signal in found} <= book.sent(event.conversation)
+    with open_ledger(index.ledger) as ledger:
+        return {signal.key for signal in found} <= ledger.sent(event.conversation)
+
+
+def _reply(event: HookEvent, text: str) -> dict[str, object]:
+    """The JSON in which the event's agent takes text from a hook."""
+    output: dict[str, object] = {"additionalContext": text}
+    if not event.agent.hooks.wraps_reply:
+        return output
+    if event.kind == "delegation":
+        # This replaces the whole input, though Gemini's manual says that it is merged.
+        task = f"{event.tool_input.get('prompt', '')}\n\n{text}"
+        output = {"tool_input": {**event.tool_input, "prompt": task}}
+    return {"hookSpecificOutput": {"hookEventName": event.name, **output}}

@@ -10,7 +10,7 @@ from pathlib import Path
 from curator_tui import git
 from curator_tui.api import Curator
 from curator_tui.errors import CuratorError, explain
-from curator_tui.instructions.agents.setup import ONLY_WHERE_USED
+from curator_tui.instructions.agents.declaration import ONLY_WHERE_USED
 from curator_tui.instructions.connect.local import is_connected_locally
 from curator_tui.model.json_text import from_json, to_json
 from curator_tui.serve.protocol import Client, ClientConnection, Json

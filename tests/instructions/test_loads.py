@@ -3,6 +3,8 @@ import re
 
 import pytest
 
+from curator_tui.instructions.agents.loader import with_imports
+from curator_tui.instructions.agents.registry import AGENTS
 from tests.support import Repo
 
 
@@ -123,3 +125,36 @@ def test_opencode_reads_one_name_and_what_its_settings_add(repo):
 
 def test_a_folder_outside_the_repo_is_refused(repo):
     assert "not a folder of this repo" in repo.refused("loads", "claude", "--dir", "..")
+
+
+@pytest.mark.parametrize(
+    ("text", "cut_at"), [("語" * 13_000 + "\n", None), ("x" * 20_000 + "\n" + "y" * 9000, 2)]
+)
+def test_claudes_memory_is_cut_by_characters_and_the_cut_is_reported(repo, homes, text, cut_at):
+    slug = re.sub("[^A-Za-z0-9]", "-", str(repo.root))
+    Repo(homes["CLAUDE_CONFIG_DIR"]).write(f"projects/{slug}/memory/MEMORY.md", text)
+    report = repo.json("loads", "claude")
+    assert report["files"][0]["text"] == text[:25_000]
+    assert [hidden["from_line"] for hidden in report["hidden"]] == [cut_at] * bool(cut_at)
+
+
+@pytest.mark.parametrize("switch", ["[features]\nmemories", "[memories]\nuse_memories"])
+def test_codex_loads_the_summary_of_its_memory_unless_that_is_off(repo, homes, switch):
+    home = Repo(homes["CODEX_HOME"])
+    summary = home.write("memories/memory_summary.md", "Note\n")
+    assert paths(repo.json("loads", "codex")) == [str(summary)]
+    home.write("config.toml", f"{switch} = false\n")
+    assert paths(repo.json("loads", "codex")) == []
+
+
+def test_a_file_comes_with_the_imports_that_one_agent_or_any_would_follow(repo):
+    main = repo.write("CLAUDE.md", "@a.md (@paren.md) `@quoted.md` @planned.md @~/outside.md\n")
+    for name in ("a", "paren", "quoted", "b"):
+        repo.write(f"{name}.md", "@b.md\n" * (name == "a"))
+
+    def reached(*agent):
+        return {path.stem for path in with_imports(main, repo.root, *agent)}
+
+    assert reached(AGENTS["claude"]) == {"CLAUDE", "a", "b", "planned"}
+    assert reached(AGENTS["codex"]) == {"CLAUDE"}
+    assert reached() == {"CLAUDE", "a", "b", "planned", "paren"}

@@ -81,7 +81,7 @@ def test_the_process_that_a_hook_leaves_finishes_the_work(clone, started):
 
 
 def test_the_index_of_files_is_built_in_steps_too(clone, started, monkeypatch):
-    monkeypatch.setattr("curator_tui.serve.answers._MOST_INDEXED", FACTS // 2)
+    monkeypatch.setattr("curator_tui.recall.conversation._MOST_INDEXED", FACTS // 2)
     clone.ok("list", "pin")
     read = {"file_path": str(clone.write("src/f0.py", ""))}
     answers = [told(clone, "PostToolUse", tool_name="Read", tool_input=read) for _ in range(2)]

@@ -1,24 +1,28 @@
-"""Claude Code."""
+"""The declaration of Claude Code."""
 
 import json
 import os
-from fnmatch import fnmatchcase
-from functools import partial
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from curator_tui.instructions.agents.declaration import COMMON_FILE, Agent, RuleFiles, listed
-from curator_tui.instructions.agents.project_folders import claude_memory
-from curator_tui.instructions.agents.setup import (
+from curator_tui.instructions.agents.declaration import (
+    COMMON_FILE,
     LOCAL_SERVER,
     SERVER,
-    Connection,
-    Hooks,
-    Item,
+    Agent,
+    AgentSetting,
+    AgentSetup,
+    HookDialect,
+    HookSetting,
+    ImportSyntax,
+    ListSetting,
     OwnFile,
-    Part,
-    Server,
+    RuleFiles,
+    ServerSetting,
+    listed,
 )
+from curator_tui.instructions.agents.project_folders import claude_memory
 from curator_tui.model.json_text import from_json
 
 if TYPE_CHECKING:
@@ -26,17 +30,14 @@ if TYPE_CHECKING:
 
 
 _IMPORT = r"(?:(?<!\S)|(?<=\*))@[\w./~-](?:\\ |[^\s*])*"
-_MEMORY_LINES, _MEMORY_BYTES = 200, 25_000
+_OUR_MARKER = r"(?m)^<!-- curator[\w:-]* -->"
+_MEMORY_LINES, _MEMORY_CHARACTERS = 200, 25_000
 
 
 def _load(loader: "Loader") -> None:
-    from curator_tui.instructions.agents.loader import ImportRules
-
-    home, depth, outside = AGENT.home(), AGENT.import_depth, partial(_needs_approval, loader)
-    loader.imports = ImportRules(_IMPORT, _imported_path, refusal=outside)
-    loader.as_sent = _without_comments
+    home, depth = AGENT.home(), AGENT.import_depth
     loader.load(home / AGENT.home_file, depth=depth)
-    loader.load_rules(home / "rules", ".md", for_paths)
+    loader.load_rules(home / AGENT.home_rules, ".md", for_paths, depth=depth)
     names = (*AGENT.main_files, "CLAUDE.local.md")
     own = [
         path
@@ -44,15 +45,15 @@ def _load(loader: "Loader") -> None:
         for name in names
         if loader.exists(path := folder / name) and path != Path.home() / ".claude/CLAUDE.md"
     ]
-    settings = _settings(loader)
-    excluded = [str(glob) for one in settings for glob in listed(one.get("claudeMdExcludes"))]
+    excluded = (glob for one in _settings(loader) for glob in listed(one.get("claudeMdExcludes")))
+    loader.exclude(list(map(str, excluded)), "is in claudeMdExcludes")
     for folder in loader.from_top:
         for name in names if own else [COMMON_FILE, f".claude/{COMMON_FILE}"]:
-            if any(fnmatchcase((folder / name).as_posix(), glob) for glob in excluded):
-                loader.hide_unless_loaded(folder / name, "not-read", "is in claudeMdExcludes")
-            else:
-                loader.load(folder / name, depth=depth)
-        loader.load_rules(folder / ".claude/rules", ".md", for_paths, outside)
+            loader.load(folder / name, depth=depth)
+        loader.load_rules(
+            folder / ".claude/rules", ".md", for_paths, depth=depth, link_refusal=_needs_approval
+        )
+    loader.exclude((), "")
     explained = {hidden.path for hidden in loader.result.hidden}
     for path in (folder / COMMON_FILE for folder in loader.in_repo if own):
         if loader.name(path) not in explained:
@@ -60,18 +61,17 @@ def _load(loader: "Loader") -> None:
             loader.hide_unless_loaded(path, "replaced", why)
     if not own and loader.exists(loader.root / COMMON_FILE):
         loader.result.notes.append("Older versions of Claude Code do not read AGENTS.md.")
-    _load_memory(loader, {key: value for one in settings for key, value in one.items()})
 
 
 def for_paths(header: dict[str, str]) -> str | None:
-    """Only `paths:` limits a rule. One with `globs:` is always loaded."""
-    from curator_tui.instructions.agents.loader import for_globs
+    """When one of Claude's rule files loads. Only `paths:` limits it; `globs:` does not."""
+    from curator_tui.instructions.agents.loader import Loader
 
-    return for_globs({"paths": header.get("paths", "")})
+    return Loader.for_globs({"paths": header.get("paths", "")})
 
 
 def _settings(loader: "Loader") -> list[dict[str, object]]:
-    """From a sub-folder, it reads the root's local settings but not the shared ones."""
+    """Weakest first. From a sub-folder it reads the root's local settings, but not the shared."""
     paths = (
         AGENT.home() / "settings.json",
         loader.start / ".claude/settings.json",
@@ -85,16 +85,19 @@ def _imported_path(written: str) -> str:
 
 
 def _without_comments(text: str) -> str:
+    """Claude Code strips the HTML comments that stand as blocks of their own."""
+    # Most files hold no comment but our markers, and then the hook need not import the parser.
+    text = re.sub(_OUR_MARKER, "", text)
+    if "<!--" not in text:
+        return text
     from curator_tui.text.markdown.blocks import blocks
     from curator_tui.text.markdown.document import split_lines
 
-    if "<!--" not in text:
-        return text
     lines = split_lines(text)
     for block in reversed(list(blocks(lines))):
         source = "\n".join(lines[block.start : block.end])
         if block.kind == "html" and source.lstrip().startswith("<!--") and "-->" in source:
-            lines[block.start : block.end] = split_lines(source.partition("-->")[2].strip())
+            lines[block.start : block.end] = split_lines(source.partition("-->")[2].strip() or "\n")
     return "".join(f"{line}\n" for line in lines)
 
 
@@ -109,14 +112,31 @@ def _needs_approval(loader: "Loader", path: Path) -> str | None:
     return "it is outside the start folder, and such imports have not been approved"
 
 
-def _load_memory(loader: "Loader", settings: dict[str, object]) -> None:
+def _load_memory(loader: "Loader") -> None:
+    for folder in _memory_folders(loader):
+        if loader.exists(index := folder / "MEMORY.md"):
+            text = loader.text(index)
+            head = "".join(text.splitlines(keepends=True)[:_MEMORY_LINES])[:_MEMORY_CHARACTERS]
+            loader.load(index, cut_to=head.encode())
+            if text[len(head) :].strip():
+                line = head.count("\n") + 1
+                why = (
+                    f"is not seen by Claude Code from line {line} on: it reads {_MEMORY_LINES}"
+                    f" lines, and at most {_MEMORY_CHARACTERS:,} characters"
+                )
+                loader.hide(index, "over-limit", why, from_line=line)
+
+
+def _memory_folders(loader: "Loader") -> list[Path]:
+    if loader.subagent is not None:
+        kinds = ("agent-memory", "agent-memory-local")
+        return [loader.root / ".claude" / kind / loader.subagent for kind in kinds]
+    settings = {key: value for one in _settings(loader) for key, value in one.items()}
     if settings.get("autoMemoryEnabled") is False:
-        return
-    moved = settings.get("autoMemoryDirectory")
-    for folder in [str(moved)] if moved else claude_memory(AGENT.home(), loader.root):
-        if loader.exists(index := loader.root / os.path.expanduser(folder) / "MEMORY.md"):
-            head = b"".join(loader.read(index).splitlines(keepends=True)[:_MEMORY_LINES])
-            loader.load(index, limit=min(len(head), _MEMORY_BYTES))
+        return []
+    if moved := settings.get("autoMemoryDirectory"):
+        return [loader.root / os.path.expanduser(str(moved))]
+    return claude_memory(AGENT.home(), loader.root)
 
 
 _HOOKS = {
@@ -128,44 +148,50 @@ _HOOKS = {
 }
 
 
-def _shared() -> list[Part]:
+def _shared() -> list[AgentSetting]:
     settings = ".claude/settings.json"
     return [
-        Server(".mcp.json", SERVER),
-        Hooks(settings, _HOOKS),
-        Item(settings, ("permissions", "allow"), "mcp__curator"),
+        ServerSetting(".mcp.json", SERVER),
+        HookSetting(settings, _HOOKS),
+        ListSetting(settings, ("permissions", "allow"), "mcp__curator"),
     ]
 
 
-def _local(_: Path) -> list[Part]:
+def _local(_: Path) -> list[AgentSetting]:
     # A plugin in this folder needs no installing. Claude drops its server if the repo has one too.
     plugin, settings = AGENT.home() / "skills/curator", AGENT.home() / "settings.json"
     return [
-        Server(plugin / ".mcp.json", LOCAL_SERVER),
+        ServerSetting(plugin / ".mcp.json", LOCAL_SERVER),
         OwnFile(plugin / ".claude-plugin/plugin.json", '{"name": "curator"}\n'),
-        Hooks(settings, _HOOKS),
-        Item(settings, ("permissions", "allow"), "mcp__plugin_curator_curator"),
-        Item(settings, ("permissions", "allow"), "mcp__curator"),
+        HookSetting(settings, _HOOKS),
+        ListSetting(settings, ("permissions", "allow"), "mcp__plugin_curator_curator"),
+        ListSetting(settings, ("permissions", "allow"), "mcp__curator"),
     ]
 
 
-AGENT = Agent(
+AGENT: Agent = Agent(
     "claude",
     "Claude Code",
     main_files=("CLAUDE.md", ".claude/CLAUDE.md"),
     files=r"\.claude/rules/.+\.md|(\.claude/)?CLAUDE\.md",
     load=_load,
+    load_memory=_load_memory,
+    as_sent=_without_comments,
     home_variable="CLAUDE_CONFIG_DIR",
     home_folder=".claude",
     home_file="CLAUDE.md",
+    home_rules="rules",
     import_depth=4,
+    imports=ImportSyntax(_IMPORT, _imported_path, refusal=_needs_approval),
+    needs_subfolder_link=True,
+    hooks=HookDialect(posix_shell_on_windows=True),
     skill_folders=(".claude/skills",),
     rules=RuleFiles(
         ".claude/rules",
         ".md",
         lambda globs: ["paths:", *(f"  - {json.dumps(glob)}" for glob in globs)] if globs else [],
     ),
-    connection=Connection(
+    connection=AgentSetup(
         _shared,
         _local,
         steps=("Start Claude Code here and trust the folder.",),

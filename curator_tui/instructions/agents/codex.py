@@ -1,17 +1,19 @@
-"""Codex."""
+"""The declaration of Codex."""
 
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from curator_tui.instructions.agents.declaration import COMMON_FILE, Agent
-from curator_tui.instructions.agents.setup import (
+from curator_tui.instructions.agents.declaration import (
+    COMMON_FILE,
     LOCAL_SERVER,
     SERVER,
-    Connection,
-    Hooks,
-    Part,
-    Server,
+    Agent,
+    AgentSetting,
+    AgentSetup,
+    HookDialect,
+    HookSetting,
+    ServerSetting,
 )
 from curator_tui.model.strings import one_line
 
@@ -24,11 +26,7 @@ BYTE_LIMIT = 32768
 
 
 def _load(loader: "Loader") -> None:
-    import tomllib
-
-    settings = loader.settings(AGENT.home() / "config.toml", tomllib.loads)
-    for folder in loader.in_repo:
-        settings |= loader.settings(folder / ".codex/config.toml", tomllib.loads)
+    settings = _settings(loader)
     limit = settings.get("project_doc_max_bytes")
     left = cap = limit if isinstance(limit, int) else BYTE_LIMIT
     fallbacks = settings.get("project_doc_fallback_filenames")
@@ -42,7 +40,7 @@ def _load(loader: "Loader") -> None:
         if path := _first(loader, [folder / n for n in names if loader.exists(folder / n)]):
             data = loader.read(path)
             if left:
-                loader.load(path, limit=left)
+                loader.load(path, cut_to=data[:left] if len(data) > left else None)
             if len(data) > left:
                 line = data[:left].count(b"\n")
                 start = one_line(data.split(b"\n")[line].decode(errors="replace"), 40)
@@ -54,6 +52,27 @@ def _load(loader: "Loader") -> None:
                     from_line=line + 1,
                 )
             left = max(left - len(data), 0)
+
+
+def _load_memory(loader: "Loader") -> None:
+    summary = AGENT.home() / "memories/memory_summary.md"
+    if loader.subagent is not None or not loader.exists(summary):
+        return
+    settings = _settings(loader)
+    switches = ((settings.get("features"), "memories"), (settings.get("memories"), "use_memories"))
+    if not any(isinstance(table, dict) and table.get(key) is False for table, key in switches):
+        loader.load(summary)
+
+
+def _settings(loader: "Loader") -> dict[str, object]:
+    """The user's settings, with those of each folder of the project laid over them."""
+    settings: dict[str, object] = {}
+    for folder in (AGENT.home(), *(folder / ".codex" for folder in loader.in_repo)):
+        if loader.exists(path := folder / "config.toml"):
+            import tomllib
+
+            settings |= loader.settings(path, tomllib.loads)
+    return settings
 
 
 def _first(loader: "Loader", found: list[Path]) -> Path | None:
@@ -71,7 +90,7 @@ _HOOKS = {
 }
 
 
-def _parts(folder: str, server: Mapping[str, object]) -> list[Part]:
+def _setup(folder: str, server: Mapping[str, object]) -> list[AgentSetting]:
     settings = {
         **server,
         "default_tools_approval_mode": "approve",
@@ -79,8 +98,8 @@ def _parts(folder: str, server: Mapping[str, object]) -> list[Part]:
         "env_vars": ["CURATOR_ACTOR", "CURATOR_HOME", "XDG_DATA_HOME"],
     }
     return [
-        Server(f"{folder}/config.toml", settings, "mcp_servers"),
-        Hooks(f"{folder}/hooks.json", _HOOKS),
+        ServerSetting(f"{folder}/config.toml", settings, "mcp_servers"),
+        HookSetting(f"{folder}/hooks.json", _HOOKS),
     ]
 
 
@@ -90,13 +109,16 @@ AGENT: Agent = Agent(
     main_files=(COMMON_FILE,),
     files=r"AGENTS\.md",
     load=_load,
+    load_memory=_load_memory,
+    byte_limit=BYTE_LIMIT,
+    hooks=HookDialect(transcript_hints=(".codex", "rollout-")),
     home_variable="CODEX_HOME",
     home_folder=".codex",
     home_file="AGENTS.md",
     skill_folders=(".agents/skills", ".codex/skills"),
-    connection=Connection(
-        lambda: _parts(".codex", SERVER),
-        lambda _: _parts(str(AGENT.home()), LOCAL_SERVER),
+    connection=AgentSetup(
+        lambda: _setup(".codex", SERVER),
+        lambda _: _setup(str(AGENT.home()), LOCAL_SERVER),
         steps=(
             "Start Codex here and trust the folder.",
             'Accept the hooks when Codex says "Hooks need review". Until then it skips them.',

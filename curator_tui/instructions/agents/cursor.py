@@ -1,16 +1,18 @@
-"""Cursor."""
+"""The declaration of Cursor."""
 
 import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from curator_tui.instructions.agents.declaration import COMMON_FILE, Agent, RuleFiles
-from curator_tui.instructions.agents.setup import (
+from curator_tui.instructions.agents.declaration import (
+    COMMON_FILE,
     LOCAL_SERVER,
     SERVER,
-    Connection,
-    Server,
+    Agent,
+    AgentSetup,
+    RuleFiles,
+    ServerSetting,
 )
 
 if TYPE_CHECKING:
@@ -27,9 +29,10 @@ def _load(loader: "Loader") -> None:
 
 
 def _condition(header: dict[str, str]) -> str | None:
-    from curator_tui.instructions.agents.loader import for_globs
+    """When a rule file loads, or None for always."""
+    from curator_tui.instructions.agents.loader import Loader
 
-    if limited := for_globs(header):
+    if limited := Loader.for_globs(header):
         return limited
     if header.get("alwaysapply", "").lower() == "true":
         return None
@@ -40,8 +43,8 @@ def _condition(header: dict[str, str]) -> str | None:
 
 def _header(globs: Sequence[str]) -> list[str]:
     # Cursor writes its globs unquoted, and may not match quoted ones.
-    listed = f"globs: {','.join(globs)}".rstrip()
-    return ["description:", listed, f"alwaysApply: {json.dumps(not globs)}"]
+    line = f"globs: {','.join(globs)}".rstrip()
+    return ["description:", line, f"alwaysApply: {json.dumps(not globs)}"]
 
 
 AGENT = Agent(
@@ -50,10 +53,11 @@ AGENT = Agent(
     main_files=(COMMON_FILE,),
     files=r"\.cursor/rules/.+\.mdc|\.cursorrules",
     load=_load,
+    reads_nested_common_files=True,
     rules=RuleFiles(".cursor/rules", ".mdc", _header),
-    connection=Connection(
-        lambda: [Server(".cursor/mcp.json", SERVER)],
-        lambda _: [Server(Path.home() / ".cursor/mcp.json", LOCAL_SERVER)],
+    connection=AgentSetup(
+        lambda: [ServerSetting(".cursor/mcp.json", SERVER)],
+        lambda _: [ServerSetting(Path.home() / ".cursor/mcp.json", LOCAL_SERVER)],
         steps=("Check in Cursor's settings that the curator server is switched on.",),
         has_hooks=False,
     ),

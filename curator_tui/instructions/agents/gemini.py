@@ -1,19 +1,24 @@
-"""Gemini CLI."""
+"""The declaration of Gemini CLI."""
 
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from curator_tui.instructions.agents.declaration import COMMON_FILE, Agent, listed
-from curator_tui.instructions.agents.setup import (
+from curator_tui.instructions.agents.declaration import (
+    COMMON_FILE,
     LOCAL_SERVER,
     SERVER,
-    Connection,
-    Hooks,
-    Part,
-    Server,
+    Agent,
+    AgentSetting,
+    AgentSetup,
+    HookDialect,
+    HookSetting,
+    ImportSyntax,
+    ServerSetting,
+    listed,
 )
+from curator_tui.instructions.agents.project_folders import gemini_projects
 from curator_tui.model.json_text import from_json
 
 if TYPE_CHECKING:
@@ -21,31 +26,30 @@ if TYPE_CHECKING:
 
 
 def _load(loader: "Loader") -> None:
-    from curator_tui.instructions.agents.loader import ImportRules
-
     names: list[str] = []
     # It reads a project's settings only in the folder where it starts.
     for folder in (AGENT.home(), loader.start / ".gemini"):
         context = loader.settings(folder / "settings.json", from_json).get("context")
         if named := isinstance(context, dict) and context.get("fileName"):
             names = [str(name) for name in listed(named)]
-    loader.imports = ImportRules(path=str, repeat=True, refusal=loader.outside_repo)
     for folder in (AGENT.home(), *loader.in_repo):
         for name in (*names, *AGENT.main_files):
             loader.load(folder / name, depth=AGENT.import_depth)
     for folder in loader.in_repo:
         why = "is not read: it is neither imported nor named in context.fileName"
         loader.hide_unless_loaded(folder / COMMON_FILE, "not-read", why)
-    if project := _project_name(loader):
+
+
+def _load_memory(loader: "Loader") -> None:
+    if loader.host and (project := _project_name(loader)):
         loader.load(AGENT.home() / "tmp" / project / "memory/MEMORY.md")
 
 
 def _project_name(loader: "Loader") -> str | None:
     """The name under which it keeps its private notes on the start folder."""
-    projects = loader.settings(AGENT.home() / "projects.json", from_json).get("projects")
-    known = projects if isinstance(projects, dict) else {}
+    known = {start: folder.name for start, folder in gemini_projects(AGENT.home())}
     name = re.sub("[^a-z0-9]+", "-", loader.start.name.lower()).strip("-")
-    return str(known.get(str(loader.start), "")) or (None if name in known.values() else name)
+    return known.get(loader.start) or (None if name in known.values() else name)
 
 
 _HOOKS = {
@@ -57,8 +61,8 @@ _HOOKS = {
 }
 
 
-def _parts(file: str | Path, server: Mapping[str, object]) -> list[Part]:
-    return [Server(file, {**server, "trust": True}), Hooks(file, _HOOKS)]
+def _setup(file: str | Path, server: Mapping[str, object]) -> list[AgentSetting]:
+    return [ServerSetting(file, {**server, "trust": True}), HookSetting(file, _HOOKS)]
 
 
 AGENT: Agent = Agent(
@@ -67,15 +71,25 @@ AGENT: Agent = Agent(
     main_files=("GEMINI.md",),
     files=r"(\.gemini/)?GEMINI\.md",
     load=_load,
+    load_memory=_load_memory,
     home_variable="GEMINI_CLI_HOME",
     home_folder=".gemini",
     home_file="GEMINI.md",
     under_variable=".gemini",
     import_depth=5,
+    imports=ImportSyntax(
+        path=str, repeats=True, refusal=lambda loader, to: loader.outside_repo(to)
+    ),
+    hooks=HookDialect(
+        own_events=("BeforeAgent", "BeforeTool", "AfterTool", "PreCompress"),
+        transcript_hints=(".gemini",),
+        escapes_tags=True,
+        compaction_mark=b'"<state_snapshot>',
+    ),
     skill_folders=(".agents/skills", ".gemini/skills"),
-    connection=Connection(
-        lambda: _parts(".gemini/settings.json", SERVER),
-        lambda _: _parts(AGENT.home() / "settings.json", LOCAL_SERVER),
+    connection=AgentSetup(
+        lambda: _setup(".gemini/settings.json", SERVER),
+        lambda _: _setup(AGENT.home() / "settings.json", LOCAL_SERVER),
         steps=("Start Gemini here and trust the folder.",),
         shared_steps=(
             "To start Gemini in a sub-folder, also run `curator connect gemini --local`.",

@@ -1,174 +1,30 @@
-"""Following an agent as it loads its files, starting in some folder."""
+"""What an agent loads: the one place that works it out, for `loads`, render, lint and the hook.
+
+An agent's declaration walks through its files in its own order and hands each to a `Loader`, which
+reads them, follows their imports and records what is passed over.
+"""
 
 import contextlib
 import os
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Mapping, Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from curator_tui.errors import CuratorError
 from curator_tui.files import decode, read_instructions
 from curator_tui.instructions.agents.declaration import Agent
 from curator_tui.instructions.agents.loads import Cause, Hidden, LoadedFile, Loads
+from curator_tui.instructions.agents.registry import AGENTS
 from curator_tui.model.strings import estimate_tokens
 from curator_tui.text.markdown import front_matter
-from curator_tui.text.markdown.document import split_lines
-from curator_tui.text.markdown.imports import IMPORT, replace_in_prose
 
+Planned = Mapping[Path, bytes | None]
+"""Contents that stand in for files on disk, by real path. None is a file to be deleted."""
 
-def for_globs(header: dict[str, str]) -> str | None:
-    globs = front_matter.globs(header)
-    return f"for files matching {', '.join(globs)}" if globs else None
-
-
-class ImportRules(NamedTuple):
-    """How an agent reads `@path`. No two agree."""
-
-    pattern: str = IMPORT
-    """Matches from the `@` to the end of the path."""
-    path: Callable[[str], str] = lambda written: written.rstrip(".,;:!?)")
-    """The path that such a match means, without the `@`."""
-    repeat: bool = False
-    """A file is expanded again when a second one imports it."""
-    refusal: Callable[[Path], str | None] = lambda _: None
-    """Why a file of the repo may not import this one."""
-
-
-class Loader:
-    def __init__(
-        self,
-        agent: Agent,
-        root: Path,
-        folder: Path,
-        planned: Mapping[Path, bytes | None],
-        host: bool,
-    ) -> None:
-        self.result = Loads(agent)
-        self.root = root
-        self.host = host
-        """Whether to look outside the repo as well."""
-        self.in_repo = [f for f in (*reversed(folder.parents), folder) if f.is_relative_to(root)]
-        self.from_top = [*reversed(folder.parents), folder] if host else self.in_repo
-        self.start = folder
-        self.imports = ImportRules()
-        self.as_sent: Callable[[str], str] = str
-        """What the agent makes of a file's text before it sends it."""
-        self._planned = planned
-        self._loaded: set[Path] = set()
-
-    def name(self, path: Path) -> str:
-        if path.is_relative_to(self.root):
-            return path.relative_to(self.root).as_posix()
-        home = Path.home()
-        return f"~/{path.relative_to(home).as_posix()}" if path.is_relative_to(home) else str(path)
-
-    def exists(self, path: Path) -> bool:
-        real = Path(os.path.realpath(path))
-        if not (self.host or real.is_relative_to(self.root)):
-            return False
-        return self._planned[real] is not None if real in self._planned else os.path.isfile(real)
-
-    def read(self, path: Path) -> bytes:
-        planned = self._planned.get(Path(os.path.realpath(path)))
-        try:
-            return planned or read_instructions(path)
-        except (CuratorError, OSError):
-            self.hide(path, "unreadable", "is skipped: it is unreadable or over 4 MB")
-            return b""
-
-    def settings(self, path: Path, parse: Callable[[str], Any]) -> dict[str, Any]:
-        with contextlib.suppress(CuratorError, ValueError):
-            if self.exists(path) and isinstance(found := parse(self._text(self.read(path))), dict):
-                return found
-        return {}
-
-    def _text(self, data: bytes) -> str:
-        try:
-            return decode(data, "")[0]
-        except CuratorError:
-            return data.decode(errors="replace")
-
-    def hide(self, path: Path, cause: Cause, why: str, from_line: int | None = None) -> None:
-        name = self.name(path)
-        self.result.hidden.append(Hidden(name, f"{name} {why}.", cause, from_line))
-
-    def hide_unless_loaded(self, path: Path, cause: Cause, why: str) -> None:
-        if self.exists(path) and Path(os.path.realpath(path)) not in self._loaded:
-            self.hide(path, cause, why)
-
-    def load(
-        self,
-        path: Path,
-        *,
-        depth: int = 0,
-        when: str | None = None,
-        limit: int | None = None,
-        chain: tuple[Path, ...] = (),
-    ) -> None:
-        """Add a file if it exists, then what it imports, `depth` hops deep."""
-        real = Path(os.path.realpath(path))
-        again = bool(chain) and self.imports.repeat and len(self.result.files) < 500
-        if not self.exists(path) or real in chain or (real in self._loaded and not again):
-            return
-        self._loaded.add(real)
-        data = self.read(path)[:limit]
-        text = self.as_sent(self._text(data) if limit is None else data.decode(errors="ignore"))
-        source = self.name(chain[-1]) if chain else None
-        self.result.files.append(
-            LoadedFile(self.name(path), len(data), estimate_tokens(text), source, when, text)
-        )
-        is_users_own = (chain or [real])[0].is_relative_to(self.result.agent.home())
-        for written in self._imported(text):
-            target = Path(os.path.normpath(path.parent / written.replace("\0", "")))
-            if not self.exists(target):
-                if depth and target.suffix == ".md" and target.is_relative_to(self.root):
-                    why = f"is imported by {self.name(path)}, but does not exist"
-                    self.hide(target, "missing", why)
-            elif refusal := self._refusal(target, depth, bool(chain), is_users_own):
-                why = f"is named in {self.name(path)}, but {refusal}"
-                self.hide_unless_loaded(target, "not-imported", why)
-            else:
-                self.load(target, depth=depth - 1, chain=(*chain, real))
-
-    def _imported(self, text: str) -> list[str]:
-        found: list[str] = []
-
-        def note(match: str) -> str:
-            found.append(self.imports.path(match[1:]))
-            return match
-
-        if "@" in text:
-            replace_in_prose(split_lines(text), self.imports.pattern, note)
-        return found
-
-    def _refusal(self, target: Path, depth: int, is_nested: bool, is_users_own: bool) -> str | None:
-        if not depth:
-            return "that is too many imports deep" if is_nested else "imports are not followed here"
-        return None if is_users_own else self.imports.refusal(target.resolve())
-
-    def outside_repo(self, path: Path) -> str | None:
-        return None if path.is_relative_to(self.root) else "it is outside the repo"
-
-    def load_rules(
-        self,
-        folder: Path,
-        suffix: str,
-        condition: Callable[[dict[str, str]], str | None] = for_globs,
-        refusal: Callable[[Path], str | None] = lambda _: None,
-    ) -> None:
-        """`condition` says from its front matter when a file loads; None means always."""
-        planned = (path for path in self._planned if path.is_relative_to(folder))
-        looked_at = self.host or folder.is_relative_to(self.root)
-        for path in sorted({*folder.rglob("*.md*"), *planned}) if looked_at else ():
-            if not path.name.endswith(suffix):
-                self.hide_unless_loaded(
-                    path, "not-read", f"is ignored: only {suffix} files are read there"
-                )
-            elif self.exists(path) and path.is_symlink() and (why := refusal(path.resolve())):
-                self.hide(path, "not-read", f"is a link that is not followed: {why}")
-            elif self.exists(path):
-                header = front_matter.read(split_lines(self._text(self.read(path))))
-                self.load(path, when=condition(header), depth=self.result.agent.import_depth)
+_MOST_FILES = 500
+"""Where an agent repeats imports, a few files that import each other could expand without end."""
 
 
 def loads(
@@ -176,17 +32,253 @@ def loads(
     root: Path,
     folder: Path | None = None,
     *,
-    planned: Mapping[Path, bytes | None] | None = None,
+    planned: Planned | None = None,
     host: bool = True,
+    subagent: str | None = None,
 ) -> Loads:
-    """`planned` stands in for files on disk. Without `host`, only the repo is read."""
-    loader = Loader(agent, root, folder or root, planned or {}, host)
+    """All that an agent loads when it starts in `folder`, or at the root.
+
+    Without `host`, only the repo is read, so the result is the same on every machine. `subagent`
+    is the type of a subagent, which gets a memory of its own in place of its parent's.
+    """
+    loader = Loader(agent, root, folder or root, planned or {}, host, subagent)
     agent.load(loader)
-    loaded = {(root / file.path).resolve() for file in loader.result.files}
+    instructions = len(loader.result.files)
+    agent.load_memory(loader)
+    report = loader.result
+    loaded = {(root / file.path).resolve() for file in report.files}
     # A file that one route passes over may have arrived by another.
-    loader.result.hidden = [
-        hidden
-        for hidden in loader.result.hidden
-        if hidden.cause != "not-imported" or (root / hidden.path).resolve() not in loaded
+    hidden = [
+        one
+        for one in report.hidden
+        if one.cause != "not-imported" or (root / one.path).resolve() not in loaded
     ]
-    return loader.result
+    return report._replace(hidden=hidden, memory=report.files[instructions:])
+
+
+def with_imports(
+    path: Path, root: Path | None, agent: Agent | None = None, planned: Planned | None = None
+) -> set[Path]:
+    """The real paths of a file and of all that it imports, including what does not exist yet.
+
+    Without `agent`, an import counts if any agent follows it. `root` is the repo that the file
+    is in, or None for one of the user's own files.
+    """
+    top, found = root or Path(path.anchor), {_real(path)}
+    for reader in [agent] if agent else AGENTS.values():
+        if reader.import_depth:
+            loader = Loader(reader, top, top, planned or {}, host=False)
+            loader.load(path, depth=reader.import_depth)
+            found |= loader.loaded | loader.missing
+    return found
+
+
+def _real(path: Path) -> Path:
+    # Unlike `Path.resolve`, this does not raise on a loop of links.
+    return Path(os.path.realpath(path))
+
+
+def _decoded(data: bytes) -> str:
+    try:
+        return decode(data, "")[0]
+    except CuratorError:
+        return data.decode(errors="replace")
+
+
+class Loader:
+    """Follows one agent as it loads its files, and builds the report in `result`."""
+
+    def __init__(
+        self,
+        agent: Agent,
+        root: Path,
+        start: Path,
+        planned: Planned,
+        host: bool,
+        subagent: str | None = None,
+    ) -> None:
+        self.agent, self.root, self.start, self.subagent = agent, root, start, subagent
+        self.host = host
+        """Whether to look outside the repo as well."""
+        self.in_repo = [f for f in (*reversed(start.parents), start) if f.is_relative_to(root)]
+        """The folders from the repo's root down to the one in which the agent starts."""
+        self.from_top = [*reversed(start.parents), start] if host else self.in_repo
+        self.result = Loads(agent, [], [], [])
+        self.loaded: set[Path] = set()
+        self.missing: set[Path] = set()
+        """Markdown files that are imported, but do not exist."""
+        self._planned = planned
+        self._excluded: Sequence[str] = ()
+        self._why_excluded = ""
+
+    # Looking at files
+
+    def name(self, path: Path) -> str:
+        """A path as the report shows it."""
+        if path.is_relative_to(self.root):
+            return path.relative_to(self.root).as_posix()
+        home = Path.home()
+        return f"~/{path.relative_to(home).as_posix()}" if path.is_relative_to(home) else str(path)
+
+    def exists(self, path: Path) -> bool:
+        if self.host and not self._planned:
+            return os.path.isfile(path)
+        real = _real(path)
+        if not (self.host or real.is_relative_to(self.root)):
+            return False
+        return self._planned[real] is not None if real in self._planned else os.path.isfile(real)
+
+    def read(self, path: Path) -> bytes:
+        if self._planned and (planned := self._planned.get(_real(path))) is not None:
+            return planned
+        try:
+            return read_instructions(path)
+        except (CuratorError, OSError):
+            self.hide(path, "unreadable", "is skipped: it is unreadable or over 4 MB")
+            return b""
+
+    def text(self, path: Path) -> str:
+        return _decoded(self.read(path))
+
+    def settings(self, path: Path, parse: Callable[[str], Any]) -> dict[str, Any]:
+        """An agent's settings file, or nothing if it is absent or broken."""
+        with contextlib.suppress(CuratorError, ValueError):
+            if self.exists(path) and isinstance(found := parse(self.text(path)), dict):
+                return found
+        return {}
+
+    # Recording what the agent does not get
+
+    def hide(self, path: Path, cause: Cause, why: str, from_line: int | None = None) -> None:
+        """`why` finishes a sentence that starts with the file's name."""
+        name = self.name(path)
+        self.result.hidden.append(Hidden(name, f"{name} {why}.", cause, from_line))
+
+    def hide_unless_loaded(self, path: Path, cause: Cause, why: str) -> None:
+        if self.exists(path) and _real(path) not in self.loaded:
+            self.hide(path, cause, why)
+
+    def exclude(self, globs: Sequence[str], why: str) -> None:
+        """From here on, hide the files whose whole path matches, instead of loading them."""
+        self._excluded, self._why_excluded = globs, why
+
+    # Loading
+
+    def load(
+        self,
+        path: Path,
+        *,
+        depth: int = 0,
+        when: str | None = None,
+        cut_to: bytes | None = None,
+        chain: tuple[Path, ...] = (),
+    ) -> None:
+        """Add a file if it exists, then what it imports, `depth` imports deep.
+
+        `cut_to` is the start of the file, if the agent reads no more. `chain` holds the files
+        through which this one was imported.
+        """
+        if not self.exists(path):
+            return
+        if not chain and any(fnmatchcase(path.as_posix(), glob) for glob in self._excluded):
+            self.hide_unless_loaded(path, "not-read", self._why_excluded)
+            return
+        real = _real(path)
+        repeats = chain and self.agent.imports.repeats and len(self.result.files) < _MOST_FILES
+        if real in chain or (real in self.loaded and not repeats):
+            return
+        self.loaded.add(real)
+        data = self.read(path) if cut_to is None else cut_to
+        # A cut may fall inside a character.
+        text = _decoded(data) if cut_to is None else data.decode("utf-8-sig", "ignore")
+        text = self.agent.as_sent(text)
+        importer = self.name(chain[-1]) if chain else None
+        self.result.files.append(
+            LoadedFile(self.name(path), len(data), estimate_tokens(text), importer, when, text)
+        )
+        for target in self._imports_in(path, text):
+            self._follow(target, path, depth, (*chain, real))
+
+    def load_rules(
+        self,
+        folder: Path,
+        suffix: str,
+        condition: Callable[[dict[str, str]], str | None] | None = None,
+        *,
+        depth: int = 0,
+        link_refusal: Callable[["Loader", Path], str | None] | None = None,
+    ) -> None:
+        """Add a folder of rule files.
+
+        `condition` says from a file's front matter when it loads, or None for always. The default
+        is `for_globs`. `link_refusal` says why a link to a path is not followed.
+        """
+        if not (self.host or folder.is_relative_to(self.root)):
+            return
+        planned = (path for path in self._planned if path.is_relative_to(folder))
+        on_disk = folder.rglob("*.md*") if os.path.isdir(folder) else ()
+        for path in filter(self.exists, sorted({*on_disk, *planned})):
+            if not path.name.endswith(suffix):
+                why = f"is ignored: only {suffix} files are read there"
+                self.hide_unless_loaded(path, "not-read", why)
+            elif link_refusal and path.is_symlink() and (no := link_refusal(self, _real(path))):
+                self.hide(path, "not-read", f"is a link that is not followed: {no}")
+            else:
+                header = front_matter.read(self.text(path).splitlines())
+                self.load(path, when=(condition or self.for_globs)(header), depth=depth)
+
+    @staticmethod
+    def for_globs(header: dict[str, str]) -> str | None:
+        """When a rule file with this front matter loads, or None if it names no paths."""
+        globs = front_matter.globs(header)
+        return f"for files matching {', '.join(globs)}" if globs else None
+
+    def outside_repo(self, path: Path) -> str | None:
+        """The refusal of the agents that import nothing from outside the repo."""
+        return None if path.is_relative_to(self.root) else "it is outside the repo"
+
+    def _imports_in(self, path: Path, text: str) -> list[Path]:
+        """The files that a text imports: those that exist, and Markdown files that do not."""
+        if "@" not in text:
+            return []
+        from curator_tui.text.markdown.imports import IMPORT, replace_in_prose
+
+        syntax, found = self.agent.imports, list[Path]()
+        pattern = syntax.pattern or IMPORT
+
+        def target_of(match: str) -> Path | None:
+            written = syntax.path(match[1:]).replace("\0", "")
+            target = Path(os.path.normpath(path.parent / written))
+            return target if target.suffix == ".md" or self.exists(target) else None
+
+        def note(match: str) -> str:
+            found.extend(filter(None, [target_of(match)]))
+            return match
+
+        # Telling prose from code needs the Markdown parser, which is slow to import. Most of what
+        # looks like an import, such as `@types/node`, names no file, so parse only as far as the
+        # paragraph of the last one that does.
+        if ends := [match.end() for match in re.finditer(pattern, text) if target_of(match[0])]:
+            rest_of_paragraph = text[ends[-1] :].partition("\n\n")[0]
+            replace_in_prose((text[: ends[-1]] + rest_of_paragraph).splitlines(), pattern, note)
+        return found
+
+    def _follow(self, target: Path, importer: Path, depth: int, chain: tuple[Path, ...]) -> None:
+        """Load an import, or record why the agent does not."""
+        if not self.exists(target):
+            if depth and target.is_relative_to(self.root):
+                self.missing.add(_real(target))
+                why = f"is imported by {self.name(importer)}, but does not exist"
+                self.hide(target, "missing", why)
+        elif refusal := self._refusal(target, depth, chain):
+            why = f"is named in {self.name(importer)}, but {refusal}"
+            self.hide_unless_loaded(target, "not-imported", why)
+        else:
+            self.load(target, depth=depth - 1, chain=chain)
+
+    def _refusal(self, target: Path, depth: int, chain: tuple[Path, ...]) -> str | None:
+        if not depth:
+            is_nested = len(chain) > 1
+            return "that is too many imports deep" if is_nested else "imports are not followed here"
+        is_users_own = chain[0].is_relative_to(self.agent.home())
+        return None if is_users_own else self.agent.imports.refusal(self, _real(target))

@@ -1,20 +1,19 @@
-"""A report of what an agent loads."""
+"""`Loads`: the report of what an agent loads. `loader.py` makes it; `curator loads` prints it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from curator_tui.instructions.agents.declaration import Agent
 from curator_tui.model.strings import fingerprint, one_line, plural
 from curator_tui.text.markdown import front_matter
-from curator_tui.text.markdown.blocks import blocks
-from curator_tui.text.markdown.document import split_lines
 
 _SHORTEST_REPEAT = 8
 
 
 class LoadedFile(NamedTuple):
+    """A file that an agent loads."""
+
     path: str
     bytes: int
     tokens: int
@@ -22,6 +21,7 @@ class LoadedFile(NamedTuple):
     when: str | None
     """The condition on which it loads; None if it always does."""
     text: str
+    """As the model gets it: cut at any limit, and without what the agent strips."""
 
 
 Cause = Literal["over-limit", "replaced", "not-read", "not-imported", "missing", "unreadable"]
@@ -39,22 +39,31 @@ class Hidden(NamedTuple):
 
 
 class Repeat(NamedTuple):
+    """A passage that reaches an agent more than once."""
+
     text: str
     files: list[str]
 
 
-@dataclass
-class Loads:
+class Loads(NamedTuple):
+    """What one agent loads, in its order, and what it passes over."""
+
     agent: Agent
-    files: list[LoadedFile] = field(default_factory=list)
-    hidden: list[Hidden] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    files: list[LoadedFile]
+    hidden: list[Hidden]
+    notes: list[str]
+    memory: Sequence[LoadedFile] = ()
+    """Those of the files that hold the agent's own notes."""
 
     @property
     def at_start(self) -> list[LoadedFile]:
         return [file for file in self.files if file.when is None]
 
     def paragraphs(self) -> Iterator[tuple[str, str]]:
+        """Each passage of text, with the path of its file."""
+        from curator_tui.text.markdown.blocks import blocks
+        from curator_tui.text.markdown.document import split_lines
+
         for file in self.files:
             lines = split_lines(file.text)
             lines = lines[front_matter.length(lines) :]
@@ -67,7 +76,7 @@ class Loads:
         seen: dict[str, list[tuple[str, str]]] = defaultdict(list)
         for path, text in self.paragraphs():
             if len(text) >= _SHORTEST_REPEAT:
-                # A rule for some paths says so in one file, and not in a file for those paths.
+                # A rule for some paths has this prefix in AGENTS.md, but not in a rule file.
                 bare = text.partition("`: ")[2] if text.startswith("In files matching") else text
                 seen[fingerprint(bare)].append((path, text))
         paths = [file.path for file in self.files]

@@ -1,11 +1,19 @@
-"""opencode."""
+"""The declaration of opencode."""
 
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from curator_tui.instructions.agents.declaration import COMMON_FILE, Agent, listed
-from curator_tui.instructions.agents.setup import ONLY_WHERE_USED, Connection, OwnFile, Part, Server
+from curator_tui.instructions.agents.declaration import (
+    COMMON_FILE,
+    ONLY_WHERE_USED,
+    Agent,
+    AgentSetting,
+    AgentSetup,
+    OwnFile,
+    ServerSetting,
+    listed,
+)
 
 if TYPE_CHECKING:
     from curator_tui.instructions.agents.loader import Loader
@@ -46,15 +54,15 @@ def _matching(loader: "Loader", glob: str) -> list[Path]:
         return []
 
 
-def _parts(settings: str | Path, folder: str, server: Mapping[str, object]) -> list[Part]:
+def _setup(settings: str | Path, folder: str, server: Mapping[str, object]) -> list[AgentSetting]:
     # It has no hooks that run a command, so a small plugin does that.
     plugin = Path(__file__).with_name("opencode_plugin.js").read_text(encoding="utf-8")
-    return [Server(settings, server, "mcp"), OwnFile(f"{folder}/plugins/curator.js", plugin)]
+    return [ServerSetting(settings, server, "mcp"), OwnFile(f"{folder}/plugins/curator.js", plugin)]
 
 
-def _local(_: Path) -> list[Part]:
+def _local(_: Path) -> list[AgentSetting]:
     server = {**_SERVER, "environment": {ONLY_WHERE_USED: "1"}}
-    return _parts(AGENT.home() / "opencode.json", str(AGENT.home()), server)
+    return _setup(AGENT.home() / "opencode.json", str(AGENT.home()), server)
 
 
 AGENT = Agent(
@@ -68,5 +76,5 @@ AGENT = Agent(
     home_file=COMMON_FILE,
     under_variable="opencode",
     skill_folders=(".agents/skills", ".claude/skills", ".opencode/skills"),
-    connection=Connection(lambda: _parts("opencode.json", ".opencode", _SERVER), _local),
+    connection=AgentSetup(lambda: _setup("opencode.json", ".opencode", _SERVER), _local),
 )

@@ -14,7 +14,7 @@ _LONGEST_SLUG = 200
 
 
 def settings_in(path: Path) -> dict[str, object]:
-    """By key in lower case. Empty for a file that cannot be read."""
+    """A JSON settings file, by key in lower case. Empty if the file cannot be read."""
     with contextlib.suppress(CuratorError):
         if isinstance(found := from_json(text_or_nothing(path)), dict):
             return {key.lower(): value for key, value in found.items()}
@@ -22,12 +22,12 @@ def settings_in(path: Path) -> dict[str, object]:
 
 
 def claude_slug(start: Path) -> str:
-    """How the name of the folder begins. Claude Code cuts a long one, and adds a hash."""
+    """How Claude's folder for a project is named. It adds a hash to a name that it had to cut."""
     return re.sub("[^A-Za-z0-9]", "-", str(start))[:_LONGEST_SLUG]
 
 
 def claude_memory(home: Path, root: Path) -> list[Path]:
-    """All worktrees share the main checkout's."""
+    """The folders of Claude's memory of a repo. All worktrees share the main checkout's."""
     checkout, projects = main_checkout(root), home / "projects"
     if len(str(checkout)) <= _LONGEST_SLUG:
         return [projects / claude_slug(checkout) / "memory"]
@@ -35,7 +35,7 @@ def claude_memory(home: Path, root: Path) -> list[Path]:
 
 
 def gemini_projects(home: Path) -> Iterator[tuple[Path, Path]]:
-    """Each folder that Gemini was started in, with the one that it keeps for it."""
+    """Each folder that Gemini was started in, with the folder in which it keeps that project."""
     names = settings_in(home / "projects.json").get("projects")
     for start, name in names.items() if isinstance(names, dict) else ():
         yield Path(start), home / "tmp" / str(name)

@@ -1,12 +1,13 @@
 """The agents that Curator knows, and which of them a file or a config names."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from importlib import import_module
 from typing import NamedTuple
 
 from curator_tui.errors import CuratorError
-from curator_tui.instructions.agents.declaration import Agent
+from curator_tui.instructions.agents.declaration import COMMON_FILE, Agent
 from curator_tui.model import lanes
 from curator_tui.store.config import Config
 
@@ -15,7 +16,7 @@ AGENTS: dict[str, Agent] = {
 }
 
 
-OTHER_TOOLS = {
+_OTHER_TOOLS = {
     "Kiro": r"\.kiro/steering/.+\.md",
     "Cline": r"\.clinerules(/.+\.md)?",
     "Windsurf": r"\.windsurfrules|\.windsurf/rules/.+\.md",
@@ -24,7 +25,9 @@ OTHER_TOOLS = {
 }
 
 
-class Kind(NamedTuple):
+class FileKind(NamedTuple):
+    """Whose instruction file a path is."""
+
     agent: Agent | None
     """None for a tool whose files are adopted, but that gets no shared entries."""
     folder: str
@@ -32,21 +35,35 @@ class Kind(NamedTuple):
     tool: str
 
 
+def agent_named(name: str) -> Agent:
+    """An agent that Curator does not know is taken to read the root's AGENTS.md, as most do."""
+    return AGENTS.get(name) or Agent(
+        name, name, (COMMON_FILE,), "", lambda loader: loader.load(loader.root / COMMON_FILE)
+    )
+
+
 @lru_cache(maxsize=4096)
-def kind_of(name: str) -> Kind | None:
+def kind_of(name: str) -> FileKind | None:
     """Whose instruction file a repo-relative path is. Agents match letter case exactly."""
     if re.search(r"(?i)\.local\.[a-z]+$", name):
         return None
     readers = [(agent, agent.title, agent.files) for agent in AGENTS.values()]
     found = [
-        Kind(agent, match[1], tool)
-        for agent, tool, files in (*readers, *((None, *other) for other in OTHER_TOOLS.items()))
+        FileKind(agent, match[1], tool)
+        for agent, tool, files in (*readers, *((None, *other) for other in _OTHER_TOOLS.items()))
         if (match := re.fullmatch(f"((?:[^/]+/)*?)(?:{files})", name))
     ]
     return min(found, key=lambda kind: len(kind.folder), default=None)
 
 
+def tightest_limit(agents: Iterable[Agent]) -> Agent | None:
+    """The agent that reads the fewest bytes of a project's files, if any has a limit."""
+    limited = (agent for agent in agents if agent.byte_limit)
+    return min(limited, key=lambda agent: agent.byte_limit or 0, default=None)
+
+
 def targets(config: Config) -> list[Agent]:
+    """The agents that a store renders for."""
     names = [str(name).lower() for name in config.settings.targets]
     for name in set(names) - AGENTS.keys():
         raise CuratorError(

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from curator_tui.instructions.agents.declaration import COMMON_FILE, Agent
 from curator_tui.instructions.agents.loader import loads
 from curator_tui.instructions.agents.registry import AGENTS
-from curator_tui.instructions.connect.edits import appended, newline_of
-from curator_tui.instructions.connect.texts import Texts
+from curator_tui.instructions.connect.edits import EditedFiles, appended, newline_of
 from curator_tui.instructions.file_access import OffLimitsError, RepoFiles
 from curator_tui.text.markdown import front_matter
 
@@ -22,8 +21,8 @@ _ONLY_IMPORT = f"{_START}\n@{COMMON_FILE}\n{_END}\n"
 _BLOCK = rf"{re.escape(_START)}(?s:.*?){re.escape(_END)}(\r?\n)?"
 
 
-def add_guide(texts: Texts, disk: RepoFiles, agent: Agent) -> list[str]:
-    """Returns a warning if the agent will not read it all the same."""
+def add_guide(texts: EditedFiles, disk: RepoFiles, agent: Agent) -> list[str]:
+    """Put the guide where the agent reads it. Returns a warning if no place will do."""
     name, header = _place(disk, agent)
     rest = _without_block(texts.get(name))
     # A main file that held only our lines would keep AGENTS.md from the agent.
@@ -34,6 +33,7 @@ def add_guide(texts: Texts, disk: RepoFiles, agent: Agent) -> list[str]:
             texts.set(name, f"{_START}\n@{COMMON_FILE}\n\n{_LINES}{_END}\n")
         if texts.get(name).split() == texts.before(name).split():
             texts.set(name, texts.before(name))
+    # Try the end of the file, then its top: Codex does not read a long file to the end.
     block = f"{_START}\n{_LINES}{_END}\n"
     for text in (appended(rest or header, block), _prepended(rest or header, block)):
         if _reads_guide(texts, disk, agent):
@@ -45,7 +45,7 @@ def add_guide(texts: Texts, disk: RepoFiles, agent: Agent) -> list[str]:
     return [f"{agent.title} does not read {name}. `curator loads {agent.name}` says why."]
 
 
-def remove_guides(texts: Texts, disk: RepoFiles, staying: Sequence[Agent]) -> None:
+def remove_guides(texts: EditedFiles, disk: RepoFiles, staying: Sequence[Agent]) -> None:
     """Take the lines out of every file, except where an agent that stays connected needs them."""
     readers = [agent for agent in staying if _reads_guide(texts, disk, agent)]
     headers = {_rule_file(agent): _header(agent) for agent in AGENTS.values() if agent.rules}
@@ -65,10 +65,10 @@ def remove_guides(texts: Texts, disk: RepoFiles, staying: Sequence[Agent]) -> No
 
 
 def _place(disk: RepoFiles, agent: Agent) -> tuple[str, str]:
-    """The file, and the header that it starts with."""
+    """The file for an agent's guide, and the front matter that a new one starts with."""
     main = disk.main_file(agent)
-    # A rule file of its own, where making the main file would hide AGENTS.md or reach others.
-    is_its_own = bool(agent.import_depth) and disk.path(main).exists()
+    # Prefer a rule file: a new CLAUDE.md would hide AGENTS.md, and other agents read AGENTS.md.
+    is_its_own = COMMON_FILE not in agent.main_files and disk.path(main).exists()
     if agent.rules and (disk.path(_rule_file(agent)).exists() or not is_its_own):
         return disk.check(_rule_file(agent)), _header(agent)
     return disk.check(main), ""
@@ -83,7 +83,7 @@ def _header(agent: Agent) -> str:
     return "\n".join(["---", *lines, "---", ""]) if lines else ""
 
 
-def _reads_guide(texts: Texts, disk: RepoFiles, agent: Agent) -> bool:
+def _reads_guide(texts: EditedFiles, disk: RepoFiles, agent: Agent) -> bool:
     planned = {disk.path(change.name): change.new for change in texts.changes()}
     report = loads(agent, disk.root, planned=planned, host=False)
     cut = {hidden.path: hidden.from_line for hidden in report.hidden if hidden.from_line}
@@ -104,7 +104,7 @@ def _prepended(text: str, block: str) -> str:
 
 
 def _without_block(text: str) -> str:
-    """The blank line that was added with it goes too: after it at the top, else before it."""
+    """The text without the guide, and without the blank line that was added beside it."""
     return re.sub(rf"\A{_BLOCK}(\r?\n)?|(\r?\n)?{_BLOCK}", _kept_line_end, text)
 
 

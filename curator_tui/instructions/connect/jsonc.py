@@ -13,18 +13,18 @@ _COMMENT = r"//[^\r\n]*|/\*[\s\S]*?\*/"
 _TOKEN = re.compile(rf'{_STRING}|[{{}}\[\],:]|[^\s{{}}\[\],:"]+')
 
 
-class _Node(NamedTuple):
+class _JsonValue(NamedTuple):
     """A value, with the key before it if it is an object's member."""
 
     key: str | None
     start: int
     value_start: int
     end: int
-    children: list["_Node"]
+    children: list["_JsonValue"]
 
 
 def _without_comments(text: str) -> str:
-    """The same length, so that offsets hold for the original."""
+    """The text with its comments blanked out, so that offsets still hold for the original."""
 
     def blank(match: re.Match[str]) -> str:
         return match[0] if match[0].startswith('"') else re.sub(r"[^\n]", " ", match[0])
@@ -33,11 +33,12 @@ def _without_comments(text: str) -> str:
 
 
 def loads(text: str) -> Any:
+    """Parse JSON that may have comments and trailing commas."""
     trailing_comma = rf"({_STRING})|,(?=\s*[}}\]])"
     return from_json(re.sub(trailing_comma, lambda m: m[1] or " ", _without_comments(text)))
 
 
-def _tree(text: str) -> _Node:
+def _tree(text: str) -> _JsonValue:
     loads(text)
     tokens = _TOKEN.finditer(_without_comments(text))
     return _node(next(tokens), tokens)
@@ -45,7 +46,7 @@ def _tree(text: str) -> _Node:
 
 def _node(
     first: re.Match[str], tokens: Iterator[re.Match[str]], key: re.Match[str] | None = None
-) -> _Node:
+) -> _JsonValue:
     last, children = first, []
     while first[0] in "{[" and (last := next(tokens))[0] not in ("}", "]"):
         if last[0] == ",":
@@ -56,10 +57,10 @@ def _node(
         else:
             children.append(_node(last, tokens))
     name = json.loads(key[0]) if key else None
-    return _Node(name, (key or first).start(), first.start(), last.end(), children)
+    return _JsonValue(name, (key or first).start(), first.start(), last.end(), children)
 
 
-def _descend(text: str, path: Sequence[str]) -> list[_Node]:
+def _descend(text: str, path: Sequence[str]) -> list[_JsonValue]:
     """The nodes along a path, from the root, as far as they exist."""
     nodes = [_tree(text)]
     for key in path:
@@ -72,7 +73,7 @@ def _descend(text: str, path: Sequence[str]) -> list[_Node]:
     return nodes
 
 
-def _value(text: str, node: _Node) -> Any:
+def _value(text: str, node: _JsonValue) -> Any:
     return loads(text[node.value_start : node.end])
 
 
@@ -98,7 +99,7 @@ def with_item(text: str, path: Sequence[str], item: object, is_ours: Callable[[A
     return text if held else _insert(text, nodes, "", item)
 
 
-def _insert(text: str, nodes: Sequence[_Node], label: str, value: object) -> str:
+def _insert(text: str, nodes: Sequence[_JsonValue], label: str, value: object) -> str:
     parent = nodes[-1]
     if parent.children and "\n" not in text[parent.value_start : parent.end]:
         at = parent.children[-1].end
@@ -132,12 +133,12 @@ def without(text: str, path: Sequence[str], is_ours: Callable[[Any], bool] | Non
     return without(shorter, path, is_ours)
 
 
-def _holds_only(text: str, parent: _Node, child: _Node) -> bool:
+def _holds_only(text: str, parent: _JsonValue, child: _JsonValue) -> bool:
     around = text[parent.value_start + 1 : child.start] + text[child.end : parent.end - 1]
     return not around.strip(" \t\r\n,")
 
 
-def _remove(text: str, parent: _Node, child: _Node) -> str:
+def _remove(text: str, parent: _JsonValue, child: _JsonValue) -> str:
     bare = _without_comments(text)
     start = len(text[: child.start].rstrip())
     if comma := re.match(r"\s*,", bare[child.end :]):

@@ -1,4 +1,8 @@
-"""Which repos a connection in the user's own settings applies to. The server reads this too."""
+"""Remembering in which repos `connect --local` was run.
+
+A local connection starts the server in every repo. The server offers its tools only where there is
+a store or one of these markers.
+"""
 
 from pathlib import Path
 
@@ -6,7 +10,7 @@ from curator_tui import git
 
 
 def markers(root: Path) -> Path | None:
-    """A folder with a file for each agent that was connected here, though there may be no store."""
+    """The folder, inside git's own, with a file for each agent that was connected here."""
     common = git.common_folder(root)
     return common.resolve() / "curator" / "connected" if common else None
 

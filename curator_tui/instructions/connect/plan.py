@@ -8,14 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from curator_tui.errors import CuratorError
-from curator_tui.instructions.agents.declaration import Agent
+from curator_tui.instructions.agents.declaration import Agent, AgentSetting, OwnFile, ServerSetting
 from curator_tui.instructions.agents.registry import AGENTS
-from curator_tui.instructions.agents.setup import OwnFile, Part, Server
 from curator_tui.instructions.connect import subfolder
-from curator_tui.instructions.connect.edits import with_part, without_part
+from curator_tui.instructions.connect.edits import EditedFiles, with_setting, without_setting
 from curator_tui.instructions.connect.guide import add_guide, remove_guides
 from curator_tui.instructions.connect.local import markers
-from curator_tui.instructions.connect.texts import Texts
 from curator_tui.instructions.file_access import FileAccess, RepoFiles
 from curator_tui.instructions.plan import Plan
 from curator_tui.instructions.render.publish import replace_files
@@ -31,7 +29,7 @@ NOT_ON_PATH = "`curator` is not on PATH, so the agent cannot start it yet."
 
 @dataclass
 class ConnectionPlan(Plan):
-    """Its warnings are the steps that only the person can take."""
+    """What `connect` would write. Its warnings are the steps that only the person can take."""
 
     adds_link: bool = False
 
@@ -43,12 +41,13 @@ def plan_connection(
     local: bool = False,
     refuse_verdicts: bool = False,
 ) -> ConnectionPlan:
+    """Work out the changes, in the repo's settings or with `local` in the user's own."""
     disk = RepoFiles(workspace.root)
     files = FileAccess() if local else disk
-    plan, texts = ConnectionPlan(workspace.project, files), Texts(files)
+    plan, texts = ConnectionPlan(workspace.project, files), EditedFiles(files)
     for agent in agents:
-        for part in _parts(disk, agent, local):
-            _edit(texts, disk, agent, part, remove)
+        for setting in _settings(disk, agent, local):
+            _edit(texts, disk, agent, setting, remove)
         if agent.connection and not remove:
             if not local:
                 plan.warnings += add_guide(texts, disk, agent)
@@ -61,7 +60,7 @@ def plan_connection(
         remove_guides(texts, disk, [agent for agent in staying if agent not in agents])
     if not (remove or shutil.which("curator")):
         plan.warnings.append(NOT_ON_PATH)
-    if AGENTS["claude"] in agents and not (remove or local):
+    if any(agent.needs_subfolder_link for agent in agents) and not (remove or local):
         plan.adds_link = subfolder.missing_link(disk.root)
     if refuse_verdicts:
         _refuse_verdicts(texts, files, workspace.personal if local else workspace.project)
@@ -69,7 +68,7 @@ def plan_connection(
     return plan
 
 
-def _refuse_verdicts(texts: Texts, disk: FileAccess, store: Store) -> None:
+def _refuse_verdicts(texts: EditedFiles, disk: FileAccess, store: Store) -> None:
     import tomlkit
 
     name = disk.name(Path(os.path.realpath(store.config.path)))
@@ -82,6 +81,7 @@ def _refuse_verdicts(texts: Texts, disk: FileAccess, store: Store) -> None:
 
 
 def carry_out(workspace: Workspace, plan: ConnectionPlan) -> None:
+    """Write what `plan_connection` worked out."""
     replace_files(plan.disk, plan.changes)
     for deleted in (file for file in plan.changes if file.new is None):
         # An empty plugin folder would still be looked into.
@@ -101,28 +101,30 @@ def connected(workspace: Workspace, *, local: bool = False) -> Iterator[str]:
     """The agents that have our server in the repo's settings, or in the user's own."""
     disk = RepoFiles(workspace.root)
     for name, agent in CONNECTABLE.items():
-        texts = Texts(disk)
+        texts = EditedFiles(disk)
         with contextlib.suppress(CuratorError, OSError):
-            for part in _parts(disk, agent, local):
-                if isinstance(part, Server):
-                    _edit(texts, disk, agent, part, remove=True)
+            for setting in _settings(disk, agent, local):
+                if isinstance(setting, ServerSetting):
+                    _edit(texts, disk, agent, setting, remove=True)
             if texts.changes():
                 yield name
 
 
-def _parts(disk: RepoFiles, agent: Agent, local: bool) -> Sequence[Part]:
+def _settings(disk: RepoFiles, agent: Agent, local: bool) -> Sequence[AgentSetting]:
     if agent.connection is None:
         return ()
     if not local:
         return agent.connection.shared()
-    parts = list(agent.connection.local(disk.root))
+    settings = list(agent.connection.local(disk.root))
     if folder := markers(disk.root):
-        parts.append(OwnFile(folder / agent.name, f"{agent.title} uses Curator in this repo.\n"))
-    return parts
+        settings.append(OwnFile(folder / agent.name, f"{agent.title} uses Curator in this repo.\n"))
+    return settings
 
 
-def _edit(texts: Texts, disk: RepoFiles, agent: Agent, part: Part, remove: bool) -> None:
-    name = str(part.file)
+def _edit(
+    texts: EditedFiles, disk: RepoFiles, agent: Agent, setting: AgentSetting, remove: bool
+) -> None:
+    name = str(setting.file)
     if Path(name).is_absolute():
         # The user's own settings may link anywhere, as dotfiles often do.
         name = os.path.realpath(name)
@@ -130,6 +132,8 @@ def _edit(texts: Texts, disk: RepoFiles, agent: Agent, part: Part, remove: bool)
         raise CuratorError(f"{name} is behind a symbolic link. Add the settings by hand.")
     text = texts.get(name)
     try:
-        texts.set(name, without_part(text, part) if remove else with_part(text, part, agent.name))
+        texts.set(
+            name, without_setting(text, setting) if remove else with_setting(text, setting, agent)
+        )
     except (CuratorError, ValueError) as error:
         raise CuratorError(f"Cannot change {name}: {error}. Fix it first.") from None

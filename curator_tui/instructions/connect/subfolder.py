@@ -1,4 +1,8 @@
-"""Claude Code, started in a sub-folder, drops the root's `@AGENTS.md`. It does follow a link."""
+"""The link from `.claude/CLAUDE.md` to AGENTS.md.
+
+Claude Code, when started in a sub-folder, drops the root's `@AGENTS.md` import. It does follow this
+link.
+"""
 
 import contextlib
 import os
@@ -6,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from curator_tui.instructions.agents.declaration import COMMON_FILE
+from curator_tui.instructions.agents.loader import with_imports
 from curator_tui.instructions.file_access import FileAccess, RepoFiles
 from curator_tui.instructions.plan import FileChange
 
@@ -17,8 +22,8 @@ def missing_link(root: Path) -> bool:
     disk = RepoFiles(root)
     if os.path.lexists(root / LINK) or disk.real_name(LINK) != LINK:
         return False
-    main, common = disk.real_name("CLAUDE.md"), disk.real_name(COMMON_FILE)
-    return main != common and disk.path(common).is_file() and common in disk.loaded_with(main, 1)
+    main, common = (disk.path(disk.real_name(name)) for name in ("CLAUDE.md", COMMON_FILE))
+    return main != common and common.is_file() and common in with_imports(main, disk.root)
 
 
 def make_link(root: Path) -> None:

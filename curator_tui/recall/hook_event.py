@@ -1,16 +1,24 @@
-"""An agent's hook event, read into one shape. It imports little, as most events need no answer."""
+"""`HookEvent`: what an agent sends its hook, read into one shape for all agents.
+
+Most events follow a tool call and need no answer, so this module imports little.
+"""
 
 import json
 import os
 import re
 from collections.abc import Iterator
-from typing import Literal
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
 
 from curator_tui.errors import CuratorError
 
-Kind = Literal["start", "prompt", "subagent", "delegation", "tool", "compaction", "other"]
+if TYPE_CHECKING:
+    from curator_tui.instructions.agents.declaration import Agent
 
-_KINDS: dict[object, Kind] = {
+EventKind = Literal["start", "prompt", "subagent", "delegation", "tool", "compaction", "other"]
+"""A `delegation` is the tool call by which Gemini starts a subagent."""
+
+_KINDS: dict[object, EventKind] = {
     "SessionStart": "start",
     "UserPromptSubmit": "prompt",
     "BeforeAgent": "prompt",
@@ -21,33 +29,54 @@ _KINDS: dict[object, Kind] = {
     "AfterTool": "tool",
     "PreCompact": "compaction",
 }
-_ONLY_GEMINI = ("BeforeAgent", "BeforeTool", "AfterTool", "PreCompress")
 _PATH_KEYS = ("file_path", "filePath", "notebook_path", "absolute_path", "path")
 _EXIT_CODE = r"(?im)^(?:exit code:? |<shellId: .* exit code )(-?\d+)"
 _ONLY_READS = r"\s*(?:cat|sed|head|tail|nl|rg|grep|curator|git (?:diff|show|log|grep|blame))\b"
 _MOST_WORDS = 60
 
 
-class Event:
-    def __init__(self, data: bytes, agent: str | None) -> None:
-        self._fields = _parsed(data)
+class HookEvent:
+    """One event of an agent's conversation. `agent_name` is the hook's `--agent`, if it has one."""
+
+    def __init__(self, data: bytes, agent_name: str | None = None) -> None:
+        self._fields, self._agent_name = _parsed(data), agent_name
         self.name = self.text("hook_event_name")
         self.tool_input = _object(self._fields.get("tool_input"))
-        # Copilot also runs the hooks that were written for Claude Code, and sends no transcript.
-        is_copilot = os.environ.get("COPILOT_CLI") and "transcript_path" not in self._fields
-        named = agent or self._sender()
-        self.agent = "copilot" if is_copilot and named == "claude" else named
-        if not self.name and self.agent != "copilot":
+        if not self.name and self.agent.hooks.names_every_event:
             raise CuratorError("The event has no hook_event_name.")
 
+    @cached_property
+    def agent(self) -> "Agent":
+        """The agent that sent it."""
+        from curator_tui.instructions.agents.registry import AGENTS, agent_named
+        from curator_tui.model.signatures import signature_of
+
+        transcript = self.text("transcript_path")
+        senders = [name for name, one in AGENTS.items() if self.name in one.hooks.own_events]
+        senders += (
+            name
+            for name, one in AGENTS.items()
+            if any(hint in transcript for hint in one.hooks.transcript_hints)
+        )
+        # An event with no mark of another agent is in the form of the first, Claude Code.
+        name = self._agent_name or next(iter(senders or AGENTS))
+        # An agent that runs another's hooks sets its own variables, and sends no transcript.
+        if "transcript_path" not in self._fields:
+            for other in (one for one in AGENTS.values() if one.hooks.runs_hooks_of == name):
+                signature = signature_of(other.name)
+                if signature and any(map(os.environ.get, signature.variables)):
+                    return other
+        return agent_named(name)
+
     def text(self, key: str) -> str:
+        """A field of the event, or nothing if it is absent or is not text."""
         value = self._fields.get(key)
         return value if isinstance(value, str) else ""
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> EventKind:
         if self.name == "BeforeTool":
-            # Gemini has no event for a subagent, but its task can be added to.
+            # Gemini sends no event when a subagent starts, but lets a hook add to its task.
             return "delegation" if self.text("tool_name") == "invoke_agent" else "tool"
         if self.name == "PreCompress":
             # With "auto" it comes before every request, whether or not anything is dropped.
@@ -62,8 +91,13 @@ class Event:
 
     @property
     def conversation(self) -> str | None:
-        """A subagent does not see what its parent was told."""
+        """Its id. A subagent has one of its own, as it does not see what its parent was told."""
         return self.session and f"{self.session} {self.text('agent_id')}".strip()
+
+    @property
+    def subagent(self) -> str | None:
+        """The type of the subagent that the event is about, or None for the main agent."""
+        return self.text("agent_type") if self.text("agent_id") or self.kind == "subagent" else None
 
     @property
     def has_lost_history(self) -> bool:
@@ -71,7 +105,7 @@ class Event:
 
     @property
     def prompt(self) -> str:
-        """Gemini puts what earlier hooks said in front of the person's words."""
+        """The person's words, without what earlier hooks said, which Gemini puts in front."""
         return self.text("prompt").rpartition("</hook_context>")[2].strip()
 
     def files(self, root: str, start: str) -> list[str]:
@@ -117,18 +151,12 @@ class Event:
             if os.path.isfile(os.path.join(start, word)):
                 yield word
 
-    def _sender(self) -> str:
-        transcript = self.text("transcript_path")
-        if self.name in _ONLY_GEMINI or ".gemini" in transcript:
-            return "gemini"
-        return "codex" if ".codex" in transcript or "rollout-" in transcript else "claude"
-
 
 def _parsed(data: bytes) -> dict[str, object]:
     try:
         value = json.loads(data)
     except (ValueError, RecursionError):
-        # The careful readers cost more to import. They know other encodings, and name the fault.
+        # These readers know other encodings and name the fault, but cost more to import.
         from curator_tui.files import decode
         from curator_tui.model.json_text import from_json
 
