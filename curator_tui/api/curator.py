@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from curator_tui.api.sources import SourceOperations
     from curator_tui.api.upkeep import UpkeepOperations
     from curator_tui.checks.findings import Finding
+    from curator_tui.recall.hook_event import HookEvent
     from curator_tui.recall.recall import Recall
     from curator_tui.review.receipts import Changes, Receipt
 
@@ -129,9 +130,11 @@ class Curator(CuratorReader):
             record_served(self.workspace, run, step, found.entries)
         return found
 
-    def take_answers(self) -> None:
-        """Bring in the answers that were given in another checkout to notes written here."""
-        self.workspace.copies.take_answers(self.workspace.branch)
+    def answer_hook(self, event: HookEvent, scope: Mapping[str, str]) -> Recall:
+        """What an agent is told at an event of its hook. It is recorded, so it is told once."""
+        from curator_tui.recall.conversation import answer_event
+
+        return answer_event(self.current(), event, scope)
 
     def render(
         self,

@@ -56,8 +56,7 @@ def _run(options: dict[str, str], folder: str | None) -> list[str]:
     from curator_tui.api import Curator
     from curator_tui.store.workspace import Workspace
 
-    workspace = Workspace(Path(start))
-    workspace.hurry()
+    workspace = Workspace(Path(start), wait_for_cache=False)
     with Curator(workspace) as curator:
         told = curator.answer_hook(event, options)
         if told.picks:

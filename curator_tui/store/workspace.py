@@ -82,7 +82,8 @@ class Workspace:
             self.agent = signature.actor
         self.report_progress(progress)
         if not wait_for_cache:
-            self.hurry()
+            for store in self.all_stores:
+                store.cache.is_hurried = True
 
     @cached_property
     def actor(self) -> str:
@@ -131,11 +132,6 @@ class Workspace:
         self.progress = progress
         for store in self.all_stores:
             store.cache.progress = progress
-
-    def hurry(self) -> None:
-        """For a hook: answer from what the caches hold, rather than wait for them."""
-        for store in self.all_stores:
-            store.cache.is_hurried = True
 
     @property
     def is_behind(self) -> bool:

@@ -44,10 +44,11 @@ def test_a_rule_past_the_limit_of_codex_is_served(repo):
     [
         ("CLAUDE.md", "`@AGENTS.md`\n"),
         ("CLAUDE.md", "```\n@AGENTS.md\n```\n"),
+        ("CLAUDE.md", "Write:\n\n    @AGENTS.md\n"),
         ("CLAUDE.md", f"<!--\n\n- {RULE}\n\n-->\n"),
         (".claude/settings.json", '{"claudeMdExcludes": ["**/CLAUDE.md"]}'),
     ],
-    ids=["quoted import", "fenced import", "commented out", "excluded"],
+    ids=["quoted import", "fenced import", "indented import", "commented out", "excluded"],
 )
 def test_a_rule_that_claude_does_not_get_is_served(repo, name, text):
     render(repo)

@@ -30,7 +30,6 @@ if TYPE_CHECKING:
 
 
 _IMPORT = r"(?:(?<!\S)|(?<=\*))@[\w./~-](?:\\ |[^\s*])*"
-_OUR_MARKER = r"(?m)^<!-- curator[\w:-]* -->"
 _MEMORY_LINES, _MEMORY_CHARACTERS = 200, 25_000
 
 
@@ -86,19 +85,16 @@ def _imported_path(written: str) -> str:
 
 def _without_comments(text: str) -> str:
     """Claude Code strips the HTML comments that stand as blocks of their own."""
-    # Most files hold no comment but our markers, and then the hook need not import the parser.
-    text = re.sub(_OUR_MARKER, "", text)
     if "<!--" not in text:
         return text
-    from curator_tui.text.markdown.blocks import blocks
-    from curator_tui.text.markdown.document import split_lines
+    from curator_tui.text.prose import fences
 
-    lines = split_lines(text)
-    for block in reversed(list(blocks(lines))):
-        source = "\n".join(lines[block.start : block.end])
-        if block.kind == "html" and source.lstrip().startswith("<!--") and "-->" in source:
-            lines[block.start : block.end] = split_lines(source.partition("-->")[2].strip() or "\n")
-    return "".join(f"{line}\n" for line in lines)
+    code = fences(text)
+
+    def kept(comment: re.Match[str]) -> str:
+        return comment[0] if any(one.start <= comment.start() < one.end for one in code) else ""
+
+    return re.sub(r"(?ms)^<!--.*?-->", kept, text)
 
 
 def _needs_approval(loader: "Loader", path: Path) -> str | None:

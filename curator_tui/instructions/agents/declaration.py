@@ -48,8 +48,8 @@ class RuleFiles(NamedTuple):
 class ImportSyntax(NamedTuple):
     """How an agent reads an `@path` import. No two agents agree."""
 
-    pattern: str | None = None
-    """Matches from the `@` to the end of the path. None takes `markdown.imports.IMPORT`."""
+    pattern: str = r"(?<!\S)@[A-Za-z./~]\S*"
+    """Matches from the `@` to the end of the path."""
     path: Callable[[str], str] = lambda written: written.rstrip(".,;:!?)")
     """The path that such a match means, given the match without its `@`."""
     repeats: bool = False

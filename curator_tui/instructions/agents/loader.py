@@ -19,10 +19,12 @@ from curator_tui.instructions.agents.loads import Cause, Hidden, LoadedFile, Loa
 from curator_tui.instructions.agents.registry import AGENTS
 from curator_tui.model.strings import estimate_tokens
 from curator_tui.text.markdown import front_matter
+from curator_tui.text.prose import without_code
 
 Planned = Mapping[Path, bytes | None]
 """Contents that stand in for files on disk, by real path. None is a file to be deleted."""
 
+_CODE_SPAN = r"(?<!`)(?P<ticks>`+)(?!`)(?:(?!\n\r?\n).)+?(?<!`)(?P=ticks)(?!`)"
 _MOST_FILES = 500
 """Where an agent repeats imports, a few files that import each other could expand without end."""
 
@@ -83,6 +85,16 @@ def _decoded(data: bytes) -> str:
         return decode(data, "")[0]
     except CuratorError:
         return data.decode(errors="replace")
+
+
+def _is_in_indented_code(text: str, line: int) -> bool:
+    """Only the Markdown parser tells that from a nested list. It is slow to import, so ask last."""
+    lines = text.replace("\r", "").split("\n", line + 1)[: line + 1]
+    if not lines[line].startswith(("    ", "\t")):
+        return False
+    from curator_tui.text.markdown.blocks import code_lines
+
+    return line in code_lines(lines)
 
 
 class Loader:
@@ -241,26 +253,16 @@ class Loader:
         """The files that a text imports: those that exist, and Markdown files that do not."""
         if "@" not in text:
             return []
-        from curator_tui.text.markdown.imports import IMPORT, replace_in_prose
-
-        syntax, found = self.agent.imports, list[Path]()
-        pattern = syntax.pattern or IMPORT
-
-        def target_of(match: str) -> Path | None:
-            written = syntax.path(match[1:]).replace("\0", "")
-            target = Path(os.path.normpath(path.parent / written))
-            return target if target.suffix == ".md" or self.exists(target) else None
-
-        def note(match: str) -> str:
-            found.extend(filter(None, [target_of(match)]))
-            return match
-
-        # Telling prose from code needs the Markdown parser, which is slow to import. Most of what
-        # looks like an import, such as `@types/node`, names no file, so parse only as far as the
-        # paragraph of the last one that does.
-        if ends := [match.end() for match in re.finditer(pattern, text) if target_of(match[0])]:
-            rest_of_paragraph = text[ends[-1] :].partition("\n\n")[0]
-            replace_in_prose((text[: ends[-1]] + rest_of_paragraph).splitlines(), pattern, note)
+        syntax, prose, found = self.agent.imports, without_code(text), []
+        for match in re.finditer(f"(?s){_CODE_SPAN}|(?P<import>{syntax.pattern})", prose):
+            if match["import"]:
+                written = syntax.path(match[0][1:]).replace("\0", "")
+                target = Path(os.path.normpath(path.parent / written))
+                is_a_file = target.suffix == ".md" or self.exists(target)
+                if is_a_file and not _is_in_indented_code(
+                    text, prose.count("\n", 0, match.start())
+                ):
+                    found.append(target)
         return found
 
     def _follow(self, target: Path, importer: Path, depth: int, chain: tuple[Path, ...]) -> None:
