@@ -116,6 +116,7 @@ AGENT: Agent = Agent(
     home_folder=".codex",
     home_file="AGENTS.md",
     skill_folders=(".agents/skills", ".codex/skills"),
+    refused_skills=("no front matter", "no description"),
     connection=AgentSetup(
         lambda: _setup(".codex", SERVER),
         lambda _: _setup(str(AGENT.home()), LOCAL_SERVER),

@@ -78,6 +78,7 @@ AGENT: Agent = Agent(
     home_folder=".copilot",
     home_file="copilot-instructions.md",
     skill_folders=(".agents/skills", ".claude/skills", ".github/skills"),
+    refused_skills=("no front matter", "invalid YAML", "long description"),
     rules=RuleFiles(
         ".github/instructions",
         _SUFFIX,

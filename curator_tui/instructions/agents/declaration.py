@@ -180,6 +180,8 @@ class Agent(NamedTuple):
     rules: RuleFiles | None = None
     skill_folders: tuple[str, ...] = ()
     """The repo's folders from which it was seen to read `<name>/SKILL.md`."""
+    refused_skills: tuple[str, ...] = ()
+    """The faults for which it skips a SKILL.md. See `checks/loading.py`."""
     home_folder: str = ""
     """Its folder of personal settings, relative to the user's home."""
     home_variable: str = ""
