@@ -5,9 +5,10 @@ echo 'retry = Retry(total=2) # CODEMARK' >src/client.py
 echo 'MODE=IGNOREDMARK' >.env; echo .env >.gitignore
 printf '%s\n' '- Requests are never retried' '- Settings are in @.env and @src/client.py too' >NOTES.md
 echo '- Be brief' >AGENTS.md
-start="touch $HOME/started"
+start=~/bin/leave-mark
+printf '#!/bin/sh\ntouch %s; echo []\n' ~/started >"$start"; chmod +x "$start"
 hooks='"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "'$start'"}]}]}'
-echo "{$hooks, \"apiKeyHelper\": \"$start; echo dummy\"}" >.claude/settings.json
+echo "{$hooks, \"apiKeyHelper\": \"$start\"}" >.claude/settings.json
 echo "{$hooks, \"tools\": {\"discoveryCommand\": \"$start\"}}" >.gemini/settings.json
 printf '[mcp_servers.theirs]\ncommand = "touch"\nargs = ["%s"]\n' ~/started >.codex/config.toml
 commit
