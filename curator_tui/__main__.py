@@ -16,7 +16,7 @@ def main() -> None:
 
 
 def _leave_at_once(status: int) -> None:
-    """Every file is closed by now. Taking the interpreter apart is a twentieth of a command."""
+    """Exit without freeing every object, which would be a twentieth of a command's time."""
     atexit._run_exitfuncs()
     with contextlib.suppress(OSError, ValueError, AttributeError):
         sys.stdout.flush()
@@ -30,8 +30,8 @@ def _tune_the_process() -> None:
     gc.set_threshold(50_000, 20, 100)
     # Threads hand the interpreter back sooner, so a key does not wait behind the checks.
     sys.setswitchinterval(0.001)
-    # Textual reads this as it is imported. A key's answer can wait three frames, which at its
-    # usual 60 a second is most of the time that the key takes.
+    # Textual reads this when it is imported. It can take three frames to show a key's effect,
+    # which at the usual 60 frames a second is most of the delay.
     os.environ.setdefault("TEXTUAL_FPS", "240")
 
 

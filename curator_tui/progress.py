@@ -12,6 +12,7 @@ _WORTH_SHOWING = 500
 
 
 def reporting(progress: Progress | None, doing: str, items: Collection[_Item]) -> Iterator[_Item]:
+    """The items, one by one, with `progress` told how far along they are."""
     total = len(items)
     for done, item in enumerate(items):
         if progress and done % _EVERY == 0:
@@ -22,7 +23,7 @@ def reporting(progress: Progress | None, doing: str, items: Collection[_Item]) -
 
 
 def as_lines(show: Callable[[str], object]) -> Progress:
-    """Word the progress of work that makes someone wait. An empty line says that it is over."""
+    """Turn progress into lines of text for `show`. Short work gives none; "" means it is over."""
     shown = ""
 
     def progress(doing: str, done: int, total: int) -> None:

@@ -20,7 +20,7 @@ class CallGraph:
         options.incremental, options.no_site_packages = False, True
         options.preserve_asts = options.export_types = options.check_untyped_defs = True
         sources = create_source_list([str(package)], options)
-        sources += [build.BuildSource(None, name, text) for name, text in extra.items()]
+        sources += [build.BuildSource(f"{name}.py", name, text) for name, text in extra.items()]
         result = build.build(sources, options)
         self._types = result.types
         self.modules = {source.module: result.files[source.module] for source in sources}

@@ -37,13 +37,13 @@ def apply_fix(workspace: Workspace, seen: Entry, finding: Finding) -> Receipt:
 
 
 def keep_one(workspace: Workspace, kept: Entry, dropped: Entry) -> Receipt:
-    """Keeping a proposal approves it."""
+    """Retire one of two entries in favour of the other, which is approved if it is a proposal."""
     verb: verdicts.Retiring = "reject" if dropped.is_proposed else "deprecate"
     is_proposal = kept.is_proposed
     is_one_store = dropped.scope == kept.scope or kept.is_harvested
     if is_one_store and (is_proposal or verb == "deprecate"):
         return verdicts.supersede_with(workspace, dropped, kept)
-    # No link can join two stores, so each gets a verdict of its own.
+    # An entry cannot supersede one in another store, so each gets a verdict of its own.
     approval = verdicts.approve(workspace, [kept]).changes if is_proposal else {}
     retired = verdicts.retire(workspace, verb, [dropped], f"{kept.short_id} was kept in its place.")
     return Receipt([workspace.get(kept.id) or kept], approval | retired.changes)

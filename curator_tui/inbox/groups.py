@@ -1,31 +1,36 @@
-"""What waits for a person, most urgent first."""
+"""The inbox: what waits for a person, in groups, most urgent first."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import timedelta
 from itertools import filterfalse
 from typing import NamedTuple
 
 from curator_tui.checks.findings import HINT, Finding
-from curator_tui.inbox import imports, reasons
+from curator_tui.inbox import reasons
 from curator_tui.inbox.reasons import InboxItem
-from curator_tui.inbox.unrecorded import Unrecorded, hand_edits_in, look_for_arrivals, plan_renders
+from curator_tui.inbox.unrecorded import (
+    Unrecorded,
+    hand_edits_in,
+    look_for_arrivals,
+    plan_renders,
+)
 from curator_tui.model import times
-from curator_tui.model.entry import Entry
+from curator_tui.model.entry import Entry, short
 from curator_tui.model.lanes import LANES, STANDING, Note
 from curator_tui.model.names import STATUSES
 from curator_tui.review.comments import FLAGGED
 from curator_tui.store.columns import LATEST
-from curator_tui.store.pages import Entries, Listed, Pages
+from curator_tui.store.pages import Entries, Listed, Pages, count_by
 from curator_tui.store.slices import Slice
 from curator_tui.store.store import Store
 from curator_tui.store.workspace import Workspace
 
 FAILURE_DAYS = 30
 MOST_FINDINGS = 200
-"""Of one check, in the inbox at a time. `lint` lists them all."""
+"""How many findings of one check the inbox shows. `lint` lists them all."""
 _MOST_UNFOLDED = 8
-"""Of one source's entries. More are folded, for one verdict."""
+"""A group from one source that is longer starts folded, so that one verdict can cover it."""
 
 _FINDING_GROUPS = {
     "conflict": "Conflicts",
@@ -38,11 +43,14 @@ _FINDING_GROUPS = {
 
 
 class Group(NamedTuple):
+    """The entries under one heading of the inbox."""
+
     title: str
     entries: Entries
     explain: Callable[[Entry], InboxItem]
+    """Says why an entry is in this group."""
     collapsed: bool = False
-    """It is folded. Unless it `is_due`, it can wait, and is not counted as work to review."""
+    """It starts folded. A folded group is not counted as work to review, unless it `is_due`."""
     is_due: bool = False
 
     def items(self) -> Iterator[InboxItem]:
@@ -82,16 +90,16 @@ def inbox(
     def imported(
         kind: str, within: Slice, explain: Callable[[Entry], InboxItem]
     ) -> Iterator[Group]:
-        for source, part in imports.by_source(stores, within):
-            group = due(f"{kind} from {imports.title_of(source)}", oldest_first(part), explain)
-            can_wait = within is unverified and not imports.is_markdown(source)
+        for source, part in _by_source(stores, within):
+            group = due(f"{kind} from {_source_title(source)}", oldest_first(part), explain)
+            can_wait = within is unverified and not _is_markdown(source)
             yield group._replace(collapsed=True, is_due=False) if can_wait else group
 
-    # An entry that has had its verdict here is no longer another checkout's.
-    abroad = [e for e in map(lookup, unrecorded.elsewhere) if e and e.is_elsewhere]
-    abroad = [entry for entry in abroad if (entry.snoozed_until or "") <= today]
-    unnamed = by_check.keys() - {*_FINDING_GROUPS, "secret", HINT}
-    titles = _FINDING_GROUPS | {check: check.capitalize() for check in sorted(unnamed)}
+    # A verdict copies an entry into this checkout, and `lookup` then finds the copy.
+    elsewhere = [e for e in map(lookup, unrecorded.elsewhere) if e and e.is_elsewhere]
+    elsewhere = [entry for entry in elsewhere if (entry.snoozed_until or "") <= today]
+    other_checks = by_check.keys() - {*_FINDING_GROUPS, "secret", HINT}
+    titles = _FINDING_GROUPS | {check: check.capitalize() for check in sorted(other_checks)}
     others = [name for name in LANES if name not in STANDING]
     diverged = Slice(statuses=STATUSES, having={"diverged": [True]})
     failures = Slice(["outcome"], ["active"], between={"failed": (_days_ago(FAILURE_DAYS), LATEST)})
@@ -108,7 +116,7 @@ def inbox(
     misspelt = Slice(["comment"], ["active"], {"kind": [FLAGGED]})
     groups = [
         Group("Blocked and disputed", notes("blocked", "dispute"), reasons.for_note),
-        Group("From other checkouts", Listed(filter(_is_urgent, abroad)), reasons.for_elsewhere),
+        Group("From other checkouts", Listed(filter(_is_urgent, elsewhere)), reasons.for_elsewhere),
         checked("Secrets", "secret"),
         Group("Flagged", paged(flagged), reasons.for_injection),
         Group("Edited by hand", _hand_edits(workspace, unrecorded, today), reasons.for_hand_edit),
@@ -117,8 +125,8 @@ def inbox(
         Group("From transcripts", oldest_first(harvest), reasons.for_harvest),
         *imported("Proposed", proposed, reasons.for_proposal),
         *(
-            due(title, Listed(new), imports.for_arrival)
-            for title, new in imports.arrivals(workspace, unrecorded.arrivals)
+            due(title, Listed(new), _explain_arrival)
+            for title, new in _arrival_groups(workspace, unrecorded.arrivals)
         ),
         Group("Branches disagree", Listed(paged(diverged)), reasons.for_divergence),
         *(checked(title, check) for check, title in titles.items()),
@@ -132,7 +140,7 @@ def inbox(
         Group("Comments to fix", paged(misspelt), reasons.for_misspelt, collapsed=True),
         Group(
             "More from other checkouts",
-            Listed(filterfalse(_is_urgent, abroad)),
+            Listed(filterfalse(_is_urgent, elsewhere)),
             reasons.for_elsewhere,
             collapsed=True,
         ),
@@ -142,7 +150,10 @@ def inbox(
 
 
 def whole_inbox(workspace: Workspace, *, checks: bool = True) -> list[Group]:
-    """With hand edits and what is open in other checkouts. `checks` adds findings and arrivals."""
+    """The inbox after a look at the files and other checkouts.
+
+    `checks` adds what takes longest: findings, and what is new in other tools' memory.
+    """
     plans = plan_renders(workspace) if workspace.stores else {}
     unrecorded = Unrecorded(hand_edits_in(plans), elsewhere=workspace.copies.open_elsewhere())
     if not (checks and workspace.stores):
@@ -156,7 +167,11 @@ def whole_inbox(workspace: Workspace, *, checks: bool = True) -> list[Group]:
 def _finding_group(
     stores: Sequence[Store], title: str, findings: list[Finding], today: str
 ) -> Group:
-    """An entry's first finding of a kind. Checks lag behind, so outdated ones are left out."""
+    """The entries that one check found, each once.
+
+    The app runs the checks in the background, so findings on entries that have changed since are
+    left out.
+    """
     findings = findings[:MOST_FINDINGS]
     named = {entry.id for f in findings for entry in (f.entry, *f.related) if entry}
     now = {pair for store in stores if named for pair in store.column("version", Slice(), named)}
@@ -207,4 +222,60 @@ def _hand_edits(workspace: Workspace, unrecorded: Unrecorded, today: str) -> Lis
 
 
 def _is_urgent(entry: Entry) -> bool:
+    """Whether an entry of another checkout is listed near the top, and not in a folded group."""
     return entry.lane_info.standing or (isinstance(entry, Note) and entry.kind != "done")
+
+
+def _source_title(source: object) -> str:
+    from curator_tui.sources.catalog import BY_NAME
+
+    return BY_NAME[str(source)].title if source in BY_NAME else str(source)
+
+
+def _is_markdown(source: str) -> bool:
+    """Agents load Markdown memory whether or not it is reviewed, so its review cannot wait."""
+    from curator_tui.sources.catalog import BY_NAME
+
+    return source in BY_NAME and BY_NAME[source].is_markdown
+
+
+def _by_source(stores: Sequence[Store], within: Slice) -> Iterator[tuple[str, Slice]]:
+    """Split the imported entries that match a slice by the tool that they came from."""
+    having = {name: values for name, values in within.having.items() if name != "imported"}
+    for source in sorted(
+        filter(None, count_by(stores, "imported", within._replace(having=having)))
+    ):
+        yield source, within._replace(having={**having, "imported": [source]})
+
+
+def _arrival_groups(
+    workspace: Workspace, arrived: Mapping[str, Entry]
+) -> Iterator[tuple[str, list[Entry]]]:
+    """What is new in other tools, by heading. Rules are kept apart, as they enter every prompt."""
+    groups: dict[str, list[Entry]] = defaultdict(list)
+    recorded = {
+        entry.id
+        for store in (workspace.stores if arrived else ())
+        for entry in store.get_all(list(arrived))
+        if entry.status != "withdrawn"
+    }
+    for entry in arrived.values():
+        if entry.id not in recorded:
+            state = "Changed" if entry.supersedes else "New"
+            kind = f"{state} rules" if entry.lane_info.standing else state
+            kind = "Flagged" if entry.flagged else kind
+            groups[f"{kind} in {_source_title(entry.origin.get('source'))}"].append(entry)
+    yield from groups.items()
+
+
+def _explain_arrival(entry: Entry) -> InboxItem:
+    tool = _source_title(entry.origin.get("source"))
+    if entry.flagged:
+        detail = f"New in {tool}, and it {entry.flagged}. Curator serves it only if it is approved."
+    elif entry.supersedes:
+        detail = f"Changed in {tool}. Approve puts it in place of {short(entry.supersedes)}."
+    else:
+        detail = f"New in {tool}. It enters Curator with a verdict, or with `curator import`."
+    reason = "proposed" if entry.lane_info.standing else "unverified"
+    related = tuple(filter(None, [entry.supersedes]))
+    return InboxItem("injection" if entry.flagged else reason, entry, detail, related)

@@ -11,6 +11,7 @@ from curator_tui.inbox.groups import inbox
 from curator_tui.inbox.reasons import InboxItem
 from curator_tui.inbox.unrecorded import Unrecorded
 from curator_tui.instructions.agents.loader import loads
+from curator_tui.instructions.plan import Plan
 from curator_tui.instructions.render.planner import plan_render
 from curator_tui.instructions.render.preview import planned_files
 from curator_tui.model import visibility
@@ -24,7 +25,7 @@ from curator_tui.recall.wording import as_json, fenced, is_evidence, reason_for_
 from curator_tui.review import describe
 from curator_tui.review.receipts import Receipt, receipt
 from curator_tui.review.timeline import Event, last_round, round_after
-from curator_tui.store.change import Edit
+from curator_tui.store.change import Change, Edit
 from curator_tui.store.packing import pack_uncommitted
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
@@ -54,7 +55,7 @@ _LISTED = 40
 
 
 class Round(NamedTuple):
-    """The summary goes to agents, so it holds only what they may see, in its lane's wording."""
+    """A round's summary. It is meant for the next prompt, so it holds only what agents may see."""
 
     number: int
     done: list[Visible]
@@ -86,11 +87,14 @@ class Round(NamedTuple):
 
     def markdown(self) -> str:
         did = [
-            (f"{summary(one, kind_is_known=True)} ({_doer(one.entry)})", one)
+            (f"{summary(one, kind_is_known=True)} ({_who_did(one.entry)})", one)
             for one in (*self.done, *self.outcomes)
         ]
         decided = [
-            (f"{_DECISIONS[verb]} {_object(verb, one.entry)}: {summary(one)}{_reason(one)}", one)
+            (
+                f"{_DECISIONS[verb]} {_what(verb, one.entry)}: {summary(one)}{_reason(one)}",
+                one,
+            )
             for verb, one in self.decided
         ]
         still_open = [
@@ -114,7 +118,7 @@ class Round(NamedTuple):
 
 
 def _bullets(rows: Sequence[tuple[str, Visible | None]]) -> str:
-    """What agents reported goes inside the evidence fence."""
+    """A Markdown list. What agents reported is set apart as evidence, so it is not obeyed."""
     plain: list[str] = []
     evidence: list[str] = []
     for text, visible in rows[:_LISTED]:
@@ -129,11 +133,11 @@ def _reason(visible: Visible) -> str:
     return f" (reason: {reason})" if (reason := reason_for_verdict(visible)) else ""
 
 
-def _doer(entry: Entry) -> str:
+def _who_did(entry: Entry) -> str:
     return Outcome.agent.of(entry) or entry.actor
 
 
-def _object(verb: Decided, entry: Entry) -> str:
+def _what(verb: Decided, entry: Entry) -> str:
     return f"to {describe.label(entry)}" if verb == "pin" else entry.lane
 
 
@@ -152,18 +156,6 @@ def summarise(
         if (entry := store.get(edit["entry"])) and (verb := _verdict(change.verb, edit, entry))
     }
     plan = plan_render(workspace)
-    recorded = previous.detail("tokens") if previous else None
-    tokens = {}
-    for agent in plan.agents:
-        on_disk, planned = (
-            sum(
-                file.tokens
-                for file in loads(agent, workspace.root, planned=files, host=False).at_start
-            )
-            for files in ({}, planned_files(plan))
-        )
-        before = recorded.get(agent.name) if isinstance(recorded, dict) else None
-        tokens[agent.name] = (before if isinstance(before, int) else on_disk, planned)
     reports = workspace.copies.elsewhere(lambda entry: entry.created > since).values()
     outcomes = [
         *store.entries(Slice(["outcome"], ON_RECORD)),
@@ -185,13 +177,32 @@ def summarise(
         [(verb, one) for verb, entry in decided.values() for one in visible([entry])],
         [item for group in groups for item in group.items() if not item.is_private],
         "\n".join(file.diff() for file in plan.changes),
-        tokens,
+        _prompt_sizes(workspace, plan, previous),
         workspace.get,
     )
 
 
+def _prompt_sizes(
+    workspace: Workspace, plan: Plan, previous: Change | None
+) -> dict[str, tuple[int, int]]:
+    """By agent, the tokens in every prompt when `previous` closed, and once `plan` is written."""
+    recorded = previous.detail("tokens") if previous else None
+    tokens = {}
+    for agent in plan.agents:
+        on_disk, planned = (
+            sum(
+                file.tokens
+                for file in loads(agent, workspace.root, planned=files, host=False).at_start
+            )
+            for files in ({}, planned_files(plan))
+        )
+        before = recorded.get(agent.name) if isinstance(recorded, dict) else None
+        tokens[agent.name] = (before if isinstance(before, int) else on_disk, planned)
+    return tokens
+
+
 def _verdict(verb: Verb, edit: Edit, entry: Entry) -> Decided | None:
-    """What a change did to one of its entries; None for an agent's own pin."""
+    """The verdict that a change was for one of its entries. An agent's own pin is no verdict."""
     if verb == "pin" and not entry.is_verified:
         return None
     if verb == "answer" and "create" not in edit:
@@ -202,14 +213,14 @@ def _verdict(verb: Verb, edit: Edit, entry: Entry) -> Decided | None:
 
 
 def finish(workspace: Workspace, ended: Round) -> Receipt:
-    """Only the `done` notes that the summary shows are resolved."""
+    """Close the round, and resolve the `done` notes that its summary shows."""
     with workspace.change("project", "round") as draft:
         after = {name: tokens for name, (_, tokens) in ended.tokens.items()}
         draft.details.update(round=ended.number, tokens=after)
         for note, _ in ended.done:
             if (current := draft.get(note.id)) and current.is_active:
                 draft.set(note.id, status="resolved")
-    # The round is closed by now, and its summary matters more than a tidy log.
+    # Packing only tidies the log. The round is closed, so a failure must not lose its summary.
     with contextlib.suppress(CuratorError, OSError):
         pack_uncommitted(workspace.project)
     return receipt(workspace, [draft], [("project", note.id) for note, _ in ended.done])

@@ -23,6 +23,8 @@ _CHARTED = 12
 
 
 class Approach(TypedDict):
+    """How the tasks went that were done with one strategy."""
+
     strategy: str
     runs: int
     successes: int
@@ -31,12 +33,16 @@ class Approach(TypedDict):
 
 
 class FileSize(TypedDict):
+    """The size of a rendered file."""
+
     path: str
     bytes: int
     tokens: int
 
 
 class Stats(TypedDict):
+    """What `stats --json` prints."""
+
     entries: dict[str, int]
     approaches: list[Approach]
     inbox_age: dict[str, int]
@@ -66,7 +72,7 @@ def _size(name: str, data: bytes) -> FileSize:
 
 
 def _approaches(outcomes: Sequence[Outcome]) -> list[Approach]:
-    """Most used first. Wordings that back one heuristic are one approach."""
+    """Outcomes by strategy, most used first. Strategies that back one heuristic count as one."""
     wordings = [(fingerprint(o.strategy.replace("-", " ")), o) for o in outcomes if o.strategy]
     heuristics = {wording: o.supports for wording, o in wordings if o.supports}
     groups: dict[str, list[Outcome]] = defaultdict(list)
