@@ -21,8 +21,8 @@ from pathlib import Path
 from typing import NamedTuple, get_args
 
 from curator_tui import git
-from curator_tui.checks.references.cache import FOLDER
 from curator_tui.checks.references.evidence import ClaimKind
+from curator_tui.store.cache_files import GIT_HISTORY
 
 KINDS = get_args(ClaimKind)
 PAIRED = ("duplicate", "conflict")
@@ -114,7 +114,7 @@ def main() -> None:
         if git.run(root, "rev-parse", "HEAD") != f"{commit}\n".encode():
             print(f"{repo:<40} left out: {root} is not a checkout of {commit[:7]}")
             continue
-        shutil.rmtree(root / ".git" / FOLDER, ignore_errors=True)
+        shutil.rmtree(root / ".git" / GIT_HISTORY.name, ignore_errors=True)
         (_, cold), (findings, warm) = lint(root), lint(root)
         print(f"{repo:<40} cold {cold:4.1f} s  warm {warm:3.1f} s")
         counts += score(rows, findings, verbose=options.verbose)

@@ -36,8 +36,7 @@ class Linter:
         self._workspace = workspace
         self._for_inbox = for_inbox
         # `curator lint` can fail a build, so it never relies on an earlier process's results.
-        first = next(iter(workspace.stores), None) if for_inbox else None
-        self._memo = Memo(first.folder / "cache") if first else None
+        self._memo = Memo(workspace.stores) if for_inbox and workspace.stores else None
         self._pairs = PairFinder(self._memo)
         self._checked: dict[str, tuple[str, list[Finding]]] = {}
         self._git_state: tuple[object, ...] = ()

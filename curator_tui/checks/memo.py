@@ -1,16 +1,16 @@
 """What the checks found last time, so that the next process need not look again."""
 
 import contextlib
-import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from curator_tui import __version__, git
+from curator_tui import git
 from curator_tui.checks.passage import Passage
-from curator_tui.files import write_atomically
 from curator_tui.model.strings import digest
+from curator_tui.store.cache_files import CHECKS, FOLDER, CacheFile
 from curator_tui.store.places import STORE_FOLDER
+from curator_tui.store.store import Store
 from curator_tui.text.similarity.compare import SAME_TEXT, Relation
 
 REVISION = 1
@@ -35,24 +35,20 @@ def _tree_state(root: Path) -> str:
 
 
 class Memo:
-    def __init__(self, cache_folder: Path) -> None:
-        self._path = cache_folder / "checks.json"
-        self._tree = ""
-        self.clean: set[str] = set()
+    """The cached results of the checks, kept in the first of the stores that were checked."""
+
+    def __init__(self, stores: Sequence[Store]) -> None:
+        self._stores = [store.folder for store in stores]
+        self._file = CacheFile(self._stores[0] / FOLDER / CHECKS.name, REVISION)
+        self._saved = self._file.load(4)
+        tree, clean, compared, rows = self._saved or ["", [], "", []]
+        self._tree: str = tree
+        self.clean: set[str] = set(clean)
         """The marks of the passages that had no finding of their own."""
-        self.compared = ""
+        self.compared: str = compared
         """A digest of all that `related` was found among."""
         self.related: Related = {}
-        self._saved = ""
-        with contextlib.suppress(OSError, ValueError):
-            checksum, _, body = self._path.read_text("ascii").partition("\n")
-            if checksum == self._checksum(body):
-                self._load(body)
-
-    def _load(self, body: str) -> None:
-        self._tree, clean, self.compared, rows = json.loads(body)
-        self.clean, self._saved = set(clean), body
-        for one, other, fields in rows:
+        for one, other, *fields in rows:
             relation = Relation(*fields)
             self.related[one, other] = SAME_TEXT if relation == SAME_TEXT else relation
 
@@ -61,16 +57,10 @@ class Memo:
         if (tree := _tree_state(root)) != self._tree:
             self._tree, self.clean = tree, set()
 
-    def _checksum(self, body: str) -> str:
-        # The inode ties it to this disk: a file that came with a clone must not hide a finding.
-        return digest(__version__, str(REVISION), str(self._path.parent.stat().st_ino), body)
-
     def save(self, marks: Iterable[str]) -> None:
         """`marks` are those of the passages that are still there."""
-        rows = [(*pair, relation) for pair, relation in self.related.items()]
+        rows = [[*pair, *relation] for pair, relation in self.related.items()]
         self.clean.intersection_update(marks)
-        body = json.dumps([self._tree, sorted(self.clean), self.compared, rows])
-        if body != self._saved and not self._path.parent.is_symlink():
-            with contextlib.suppress(OSError):
-                data = f"{self._checksum(body)}\n{body}".encode()
-                write_atomically(self._path, data, durable=False)
+        if (values := [self._tree, sorted(self.clean), self.compared, rows]) != self._saved:
+            self._file.save(*values, quoting=self._stores)
+            self._saved = values

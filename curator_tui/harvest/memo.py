@@ -1,23 +1,21 @@
 """Remembering how far each transcript was read, so that a second run reads only what is new."""
 
 import contextlib
-import json
 import os
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from curator_tui import __version__
-from curator_tui.files import write_atomically
 from curator_tui.harvest.commands.attempt import Repair
 from curator_tui.harvest.commands.watching import Failure, Open
 from curator_tui.harvest.notes import Notes, Turn
 from curator_tui.harvest.transcripts.events import Called
 from curator_tui.harvest.transcripts.reading import Bookmark, read
 from curator_tui.model.strings import digest
+from curator_tui.store.cache_files import CacheFile
 
-_SHAPE = f"{__version__}.1"
+_REVISION = 1
 """Raise it with any change to what is noted, so that the transcripts are read again."""
 _SEAL_BYTES = 4096
 
@@ -67,33 +65,27 @@ class Memo:
         self.tally.unknown += page.mark.unknown - before.unknown
         self.tally.broken += page.mark.broken - before.broken
 
-    def _file(self, path: Path) -> Path:
-        return self._folder / f"{digest(str(path))}.json"
+    def _file(self, path: Path) -> CacheFile:
+        """It holds the transcript's path, and then its page."""
+        return CacheFile(self._folder / f"{digest(str(path))}.json", _REVISION)
 
     def _load(self, path: Path) -> _Page | None:
-        # A page that is missing or damaged only costs reading the transcript again.
-        with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-            saved = json.loads(self._file(path).read_bytes().partition(b"\n")[2])
-            if saved["shape"] == _SHAPE:
-                mark, notes = Bookmark(**saved["mark"]), _notes(saved["notes"])
-                return _Page(saved["stamp"], saved["seal"], mark, notes)
-        return None
+        if not (values := self._file(path).load(2)):
+            return None
+        _, page = values
+        return _Page(page["stamp"], page["seal"], Bookmark(**page["mark"]), _notes(page["notes"]))
 
     def _save(self, path: Path, page: _Page) -> None:
         if self._may_write:
-            file = self._file(path)
             page.notes.redact()
-            lines = (json.dumps(str(path)), json.dumps({"shape": _SHAPE, **asdict(page)}))
-            file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            write_atomically(file, "\n".join(lines).encode(), durable=False)
+            self._file(path).save(str(path), asdict(page))
 
     def forget_deleted(self) -> None:
-        """What an agent or a person has deleted is not kept here either."""
+        """Delete the pages of transcripts that are gone, and those that cannot be read."""
         for file in self._folder.glob("*.json") if self._may_write else ():
-            with contextlib.suppress(OSError, ValueError, TypeError):
-                with file.open("rb") as stream:
-                    is_gone = not os.path.exists(json.loads(stream.readline()))
-                if is_gone:
+            transcript = CacheFile(file, _REVISION).load(1)
+            if not (transcript and os.path.exists(transcript[0])):
+                with contextlib.suppress(OSError):
                     file.unlink()
 
 

@@ -16,10 +16,10 @@ from curator_tui.harvest.proposal import Proposal
 from curator_tui.harvest.rules import rules_in
 from curator_tui.harvest.transcripts import locate
 from curator_tui.model import times
-from curator_tui.model.harvested import EXTRACTS
 from curator_tui.model.strings import fingerprint, plural
 from curator_tui.progress import Progress
 from curator_tui.review.receipts import Changes
+from curator_tui.store.cache_files import TRANSCRIPTS
 from curator_tui.store.workspace import Workspace
 
 DEFAULT_AGE = timedelta(days=30)
@@ -44,7 +44,7 @@ class Harvest:
         self.age = DEFAULT_AGE if age is None and path is None else age
         since = None if self.age is None else times.now() - self.age
         paths = locate.under(path) if path else locate.of_repo(workspace.root, since)
-        memo = Memo(workspace.local_folder / EXTRACTS, may_write=not dry_run)
+        memo = Memo(workspace.local_folder / TRANSCRIPTS.name, may_write=not dry_run)
         self._gathered = gather(paths, memo, since, progress)
         memo.forget_deleted()
         self.tally, self.problems = memo.tally, self._gathered.problems

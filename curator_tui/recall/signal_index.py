@@ -1,12 +1,10 @@
 """Finding the files and the errors that entries name, and what to say when one comes up."""
 
 import contextlib
-import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
-from curator_tui.files import write_atomically
 from curator_tui.model import visibility
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import KNOWLEDGE, Outcome
@@ -15,6 +13,7 @@ from curator_tui.recall import signals
 from curator_tui.recall.recall import Pick, summaries
 from curator_tui.recall.signals import Signal, SignalIndex, error_words
 from curator_tui.recall.usage import ledger_path
+from curator_tui.store.cache_files import CacheFile
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
 
@@ -34,10 +33,7 @@ _CLAUSE_END = (
 
 
 def build_index(workspace: Workspace, folder: str, most: int | None = None) -> SignalIndex:
-    """Only the entries that have changed are read, or the `most` newest of them.
-
-    The file's second line has the versions of those that it covers.
-    """
+    """Update the saved index with the entries that have changed, or the `most` newest of them."""
     # The state is taken first: a change that comes meanwhile then makes the index old, not wrong.
     folders = (str(store.log.folder) for store in workspace.all_stores)
     logs = {log: signals.log_state(log) for log in folders}
@@ -48,38 +44,34 @@ def build_index(workspace: Workspace, folder: str, most: int | None = None) -> S
         for within in (Slice(KNOWLEDGE, LIVE), Slice(["outcome"], ON_RECORD))
         for key, version in store.column("version", within)
     }
-    path, origin = Path(folder, signals.INDEX), signals.origin(folder, str(workspace.root))
-    tables, unchanged = _still_true(path, origin, versions)
+    file = signals.index_file(folder, str(workspace.root))
+    tables, unchanged = _still_true(file, versions)
     changed = [key for key in versions if key not in unchanged]
     changed, put_off = changed[:most], changed[most:] if most else []
     for key in put_off:
         del versions[key]
     if put_off or workspace.is_behind:
         logs = dict.fromkeys(logs, signals.UNFINISHED)
-    index = SignalIndex(origin, logs, ledger_path(workspace), *tables)
+    index = SignalIndex(logs, ledger_path(workspace), *tables)
     for store in workspace.stores:
         for entry in store.get_all(changed):
             _add(index, entry, workspace.root)
-    with contextlib.suppress(OSError):
-        if path.parent.is_dir() and not path.parent.is_symlink():
-            lines = f"{json.dumps(index._asdict())}\n{json.dumps(versions)}\n"
-            write_atomically(path, lines.encode(), durable=False)
+    file.save(index, versions, quoting=[store.folder for store in workspace.stores])
     return index
 
 
 def _still_true(
-    path: Path, origin: list[object], versions: Mapping[str, str]
+    file: CacheFile, versions: Mapping[str, str]
 ) -> tuple[list[dict[str, list[str]]], set[str]]:
     """The old index's tables without the entries that have changed, and the ids that are left."""
-    with contextlib.suppress(OSError, ValueError, TypeError, AttributeError, RecursionError):
-        fields, old_versions = map(json.loads, path.read_bytes().splitlines())
-        if (old := SignalIndex(**fields)).origin == origin:
-            unchanged = {key for key, _ in old_versions.items() & versions.items()}
-            return [
-                {key: kept for key, ids in table.items() if (kept := [*unchanged & {*ids}])}
-                for table in (old.cited, old.scoped, old.errors)
-            ], unchanged
-    return [{}, {}, {}], set()
+    if not (saved := file.load(2)):
+        return [{}, {}, {}], set()
+    old, old_versions = SignalIndex(*saved[0]), saved[1]
+    unchanged = {key for key, _ in old_versions.items() & versions.items()}
+    return [
+        {key: kept for key, ids in table.items() if (kept := [*unchanged & {*ids}])}
+        for table in (old.cited, old.scoped, old.errors)
+    ], unchanged
 
 
 def _add(index: SignalIndex, entry: Entry, root: Path) -> None:

@@ -4,15 +4,14 @@ This runs after every tool call and mostly finds nothing, so it reads one small 
 nothing of the store. `signal_index.py` writes that index.
 """
 
-import json
 import os
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from curator_tui.store.cache_files import FOLDER, SIGNALS, CacheFile
 from curator_tui.store.places import STORE_FOLDER, global_store, private_store
 
-INDEX = "cache/signals.json"
 UNFINISHED = "unfinished"
 """In place of the state of a log, so that the index never counts as current."""
 _REVISION = 2
@@ -33,7 +32,6 @@ class Signal(NamedTuple):
 class SignalIndex(NamedTuple):
     """Each table leads to the ids of entries."""
 
-    origin: list[object]
     logs: dict[str, object]
     """By folder, the state of each log when this was made."""
     ledger: str | None
@@ -79,9 +77,10 @@ def index_folder(root: str) -> str | None:
     return folder if os.path.isdir(folder := global_store()) else None
 
 
-def origin(folder: str, root: str) -> list[object]:
-    """Ties an index to this disk and this user, so that a committed one is not believed."""
-    return [_REVISION, root, os.stat(folder).st_ino, *map(os.environ.get, _SETTINGS)]
+def index_file(folder: str, root: str) -> CacheFile:
+    """It holds the index, and then the version of each entry that the index covers."""
+    path = os.path.join(folder, FOLDER, SIGNALS.name)
+    return CacheFile(path, _REVISION, root, *map(os.environ.get, _SETTINGS))
 
 
 def log_state(log: str) -> object:
@@ -94,12 +93,8 @@ def log_state(log: str) -> object:
 
 
 def current_index(folder: str, root: str) -> SignalIndex | None:
-    try:
-        with open(os.path.join(folder, INDEX), encoding="utf-8") as file:
-            index = SignalIndex(**json.loads(file.readline()))
-        is_current = index.origin == origin(folder, root) and all(
-            log_state(log) == state for log, state in index.logs.items()
-        )
-    except (OSError, ValueError, TypeError, RecursionError):
+    """The saved index, unless a log has changed since."""
+    if not (saved := index_file(folder, root).load(1)):
         return None
-    return index if is_current else None
+    index = SignalIndex(*saved[0])
+    return index if all(log_state(log) == state for log, state in index.logs.items()) else None

@@ -11,6 +11,7 @@ from typing import TypeVar
 from curator_tui.errors import CuratorError
 from curator_tui.progress import Progress
 from curator_tui.store import schema
+from curator_tui.store.cache_files import INDEX
 from curator_tui.store.follow import Follower
 from curator_tui.store.log import Log
 
@@ -29,7 +30,7 @@ class Cache:
         """If set, it takes one step towards the log at most, and waits for no other process."""
         self.is_behind = False
         """Whether it was hurried, and now answers from what it has."""
-        self._path = folder / "index.sqlite"
+        self.path = folder / INDEX.name
         self._log = log
         self._is_wanted = is_wanted
         self._db: sqlite3.Connection | None = None
@@ -84,11 +85,11 @@ class Cache:
             return None
         if self._opened_as is None:
             return (
-                f"{self._path} cannot be written, so each command builds the cache in memory,"
+                f"{self.path} cannot be written, so each command builds the cache in memory,"
                 " and writers do not wait for each other."
             )
         return (
-            f"WAL does not work for {self._path}, as on a network drive, so it uses a rollback"
+            f"WAL does not work for {self.path}, as on a network drive, so it uses a rollback"
             " journal. Writers are still locked, but readers may wait for them."
             " To try WAL again, delete the file."
         )
@@ -102,7 +103,7 @@ class Cache:
     def discard(self) -> None:
         self.close()
         for suffix in ("", "-wal", "-shm", "-journal"):
-            Path(f"{self._path}{suffix}").unlink(missing_ok=True)
+            Path(f"{self.path}{suffix}").unlink(missing_ok=True)
 
     def _begin(self, db: sqlite3.Connection, every_file: bool = False) -> None:
         """Lock and catch up. Only a hurried cache may end up behind, and then without the lock."""
@@ -141,10 +142,10 @@ class Cache:
     def _recover(self, error: sqlite3.DatabaseError) -> None:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if _is_busy(error) and self.is_hurried:
-            raise CuratorError(f"Another Curator is writing {self._path}.") from error
+            raise CuratorError(f"Another Curator is writing {self.path}.") from error
         if _is_busy(error):
             raise CuratorError(
-                f"Another Curator has held {self._path} for two minutes. Stop it and try again."
+                f"Another Curator has held {self.path} for two minutes. Stop it and try again."
             ) from error
         if self._db and self._db.in_transaction:
             self._db.rollback()
@@ -168,7 +169,7 @@ class Cache:
     def _open_file(self) -> sqlite3.Connection:
         wait = _HURRIED_WAIT_SECONDS if self.is_hurried else schema.LOCK_WAIT_SECONDS
         try:
-            return schema.on_disk(self._path, wait)
+            return schema.on_disk(self.path, wait)
         except sqlite3.OperationalError as error:
             if not (self.is_hurried and _is_busy(error)):
                 raise
@@ -177,7 +178,7 @@ class Cache:
         return schema.in_memory()
 
     def _make_folder(self) -> bool:
-        folder = self._path.parent
+        folder = self.path.parent
         try:
             folder.mkdir(exist_ok=True)
             with os.scandir(folder) as items:
@@ -196,7 +197,7 @@ class Cache:
 
     def _identity(self) -> tuple[int, int] | None:
         try:
-            status = self._path.stat()
+            status = self.path.stat()
         except OSError:
             return None
         return status.st_dev, status.st_ino

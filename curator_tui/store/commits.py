@@ -8,7 +8,7 @@ from curator_tui import git
 from curator_tui.errors import CuratorError
 from curator_tui.files import decode
 from curator_tui.store.change import Change
-from curator_tui.store.log import parse_file
+from curator_tui.store.log import parse_file, place_of
 from curator_tui.store.places import STORE_FOLDER
 
 LOG = f"{STORE_FOLDER}/log"
@@ -40,13 +40,34 @@ def files_at(root: Path, commit: str) -> dict[str, str]:
     return {blob: name for _, _, blob, name in rows if name.endswith((".json", ".jsonl"))}
 
 
-def deleted_files(root: Path, *limits: str) -> dict[str, str]:
-    """By blob, the name of each file that some commit took out of the log."""
-    listing = ("log", "--all", "--reflog", "--full-history", "--no-renames", "--diff-filter=D")
-    shape = ("--raw", "--no-abbrev", "--format=", "-z")
-    parts = git.paths(root, *listing, *shape, *limits, "--", LOG) or []
-    rows = zip((part.split() for part in parts), parts[1:], strict=False)
-    return {status[2]: name for status, name in rows if len(status) == 5 and status[4] == "D"}
+def reverted(root: Path, *limits: str) -> set[str]:
+    """The file names of the changes that were taken out of the log by the last commit to move them.
+
+    A commit that deletes a change's file and adds a pack with that change has not taken it out.
+    `limits` are options of `git log`.
+    """
+    listing = ("log", "--all", "--reflog", "--full-history", "--date-order", "--no-renames")
+    shape = ("--diff-filter=AD", "--raw", "--no-abbrev", "--no-show-signature", "--format=%H", "-z")
+    parts = iter(git.paths(root, *listing, *shape, *limits, "--", LOG) or ())
+    commit, events = 0, []
+    for part in parts:
+        if len(fields := part.split()) != 5:
+            commit += 1
+            continue
+        is_deleted = fields[4] == "D"
+        events.append((commit, is_deleted, fields[2 if is_deleted else 3], next(parts)))
+    if not any(is_deleted for _, is_deleted, _, _ in events):
+        return set()
+    packed: dict[str, list[str]] = {}
+    packs = {blob: name for _, _, blob, name in events if name.endswith(".jsonl")}
+    for blob, change in read_blobs(root, packs, []):
+        packed.setdefault(blob, []).append(place_of(change)[1])
+    is_out: dict[str, bool] = {}
+    # The newest commit comes first, and within a commit the additions do.
+    for _, is_deleted, blob, path in sorted(events):
+        for name in packed.get(blob) or [path.rpartition("/")[2]]:
+            is_out.setdefault(name, is_deleted)
+    return {name for name, out in is_out.items() if out}
 
 
 def read_blobs(

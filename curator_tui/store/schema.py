@@ -3,13 +3,12 @@
 import contextlib
 import json
 import sqlite3
-import zlib
 from pathlib import Path
 from typing import Any
 
-from curator_tui import __version__
 from curator_tui.errors import CuratorError
 from curator_tui.model.lanes import FIELDS, LANES
+from curator_tui.store.cache_files import stamp
 from curator_tui.store.columns import COLUMNS, INDEXED, TALLIED
 from curator_tui.text import terms
 
@@ -62,7 +61,7 @@ _TABLES = (
     "INSERT INTO meta VALUES ('generation', abs(random() / 2))",
 )
 
-_SHAPE = repr((__version__, REVISION, terms.REVISION, _TABLES, [list(LANES), list(FIELDS)]))
+_SHAPE = repr((REVISION, terms.REVISION, _TABLES, [list(LANES), list(FIELDS)]))
 _NO_SHARED_MEMORY = (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PROTOCOL)
 
 
@@ -128,8 +127,7 @@ def _open(path: Path, wait: float, journal: str) -> sqlite3.Connection:
         connection.execute("PRAGMA synchronous = NORMAL")
         # With the usual 2 MB, a rebuild spills its indexes to disk and slows as they grow.
         connection.execute("PRAGMA cache_size = -12000")
-        # The inode ties the file to this disk: a cache committed to a repo is not believed.
-        expected = zlib.crc32(f"{_SHAPE}{path.stat().st_ino}".encode()) >> 1 or 1
+        expected = stamp(path, _SHAPE)
         if _version(connection) != expected:
             _reset(connection, expected, journal)
     except BaseException:

@@ -1,4 +1,4 @@
-"""Copies of changes in git's common folder, through which one checkout sees the others' work."""
+"""The shared log: a copy of each change in git's common folder, which all worktrees can read."""
 
 import contextlib
 from collections import defaultdict
@@ -12,11 +12,9 @@ from curator_tui.files import MEGABYTE, write_atomically
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import NOTE_KINDS, PIN, THREAD_UPDATE, Note
-from curator_tui.store import commits
 from curator_tui.store.change import Change, Step
 from curator_tui.store.derived import as_entry
-from curator_tui.store.fold import fold
-from curator_tui.store.log import Log, place_of
+from curator_tui.store.log import Log
 from curator_tui.store.slices import Slice
 from curator_tui.store.store import Author, Store
 
@@ -27,20 +25,22 @@ _MAY_BE_ANSWERED = [kind for kind in NOTE_KINDS if kind != "done"]
 
 
 class Copies:
+    """Shows a checkout the notes and proposals that other worktrees and branches have written."""
+
     def __init__(self, root: Path, store: Store) -> None:
         self._root, self._store = root, store
         common = git.common_folder(root)
         self.log = Log(common / "curator" / "log") if common else None
 
     def keep(self, path: Path) -> None:
-        """Where a sandbox forbids the copy, the change is still made."""
+        """Copy a new change file. A sandbox may forbid that, which must not fail the write."""
         with contextlib.suppress(OSError):
             if self.log and path.stat().st_size <= _LARGEST_COPY:
                 copy = self.log.folder / path.relative_to(self._store.log.folder)
                 write_atomically(copy, path.read_bytes(), durable=False)
 
     def state(self) -> object:
-        """Differs when `open_elsewhere` may give something else."""
+        """A value that changes whenever the result of `open_elsewhere` may have."""
         with contextlib.suppress(OSError):
             return self.log and (
                 self.log.folder_times(),
@@ -96,19 +96,21 @@ class Copies:
                 draft.set(note.id, status="resolved", status_why=note_edit["set"].get("status_why"))
 
     def drop_reverted(self, *limits: str) -> set[str]:
-        """Delete the copies of changes that a commit took out again, and return their names."""
-        deleted = commits.deleted_files(self._root, *limits)
-        packs = {blob: name for blob, name in deleted.items() if name.endswith(".jsonl")}
-        names = {name.partition(f"{commits.LOG}/")[2] for name in deleted.values()}
-        # A copy is of one change, also when the commit held it in a pack.
-        names |= {"/".join(place_of(c)) for _, c in commits.read_blobs(self._root, packs, [])}
-        names = {name for name in names if name and ".." not in name}
-        for copy in [self.log.folder / name for name in names] if self.log else ():
+        """Delete the copies of the changes that git has reverted, and return their paths."""
+        from curator_tui.store import commits
+
+        dropped = set()
+        if self.log and (names := commits.reverted(self._root, *limits)):
             with contextlib.suppress(OSError):
-                copy.unlink()
-        return names
+                for folder in self.log.folder_times():
+                    dropped |= {f"{folder}/{name}" for name in self.log.names(folder) & names}
+            for path in dropped:
+                with contextlib.suppress(OSError):
+                    (self.log.folder / path).unlink()
+        return dropped
 
     def _missing_here(self, first_folder: str = "") -> Iterator[tuple[str, Change]]:
+        """The copied changes that this checkout's log lacks, each with its path."""
         if self.log is None:
             return
         with contextlib.suppress(OSError):
@@ -123,6 +125,11 @@ class Copies:
     def _folded(
         self, changes: dict[str, Change], wanted: Callable[[Entry], bool]
     ) -> dict[str, Entry]:
+        """The wanted entries that these changes create, oldest first."""
+        if not changes:
+            return {}
+        from curator_tui.store.fold import fold
+
         steps: dict[str, list[Step]] = defaultdict(list)
         for change in changes.values():
             for position, edit in enumerate(change.edits):

@@ -15,15 +15,12 @@ from curator_tui.store.places import STORE_FOLDER
 from curator_tui.store.rewriting import purged_ids, resolve_conflicts
 from curator_tui.store.store import Store
 from curator_tui.store.workspace import Workspace
+from curator_tui.upkeep import caches
 from curator_tui.upkeep.commit_hooks import exclusions_needed
 from curator_tui.upkeep.connections import check_connections
-from curator_tui.upkeep.purge import scrub
+from curator_tui.upkeep.purge import restage_log, scrub
 
 _ABANDONED_SECONDS = 3600
-_DAMAGED_ROWS = (
-    "SELECT 1 FROM entries WHERE NOT json_valid(document)"
-    " UNION ALL SELECT 1 FROM edits WHERE NOT json_valid(body) LIMIT 1"
-)
 
 
 class Diagnosis(NamedTuple):
@@ -64,9 +61,9 @@ def in_the_repo(workspace: Workspace) -> Iterator[Diagnosis]:
 
 
 def _of_store(workspace: Workspace, store: Store) -> Iterator[Diagnosis]:
-    if store.rows("PRAGMA quick_check") != [("ok",)] or store.rows(_DAMAGED_ROWS):
-        store.cache.discard()
-        yield Diagnosis("cache", "The cache was damaged, and is rebuilt.", mended=True)
+    for path in caches.delete_damaged(workspace, store):
+        detail = f"The cache was damaged, and is rebuilt: {path}."
+        yield Diagnosis("cache", detail, mended=True)
     conflicts = dict(resolve_conflicts(store))
     for path, problem in conflicts.items():
         if problem:
@@ -82,9 +79,7 @@ def _of_store(workspace: Workspace, store: Store) -> Iterator[Diagnosis]:
         if path not in conflicts:
             detail = f"{path} is damaged: {cause}. Restore it from git, or mend it."
             yield Diagnosis("damaged", detail, file=str(path))
-    if count := scrub(workspace, store, purged_ids(store)):
-        detail = f"Purged text had come back in {plural(count, 'file')}, and is scrubbed again."
-        yield Diagnosis("purged", detail, mended=True)
+    yield from _purged_text(workspace, store)
     for path in store.folder.rglob(f".*{TEMP_SUFFIX}"):
         with contextlib.suppress(OSError):
             if time.time() - path.lstat().st_mtime > _ABANDONED_SECONDS:
@@ -96,3 +91,16 @@ def _of_store(workspace: Workspace, store: Store) -> Iterator[Diagnosis]:
             yield Diagnosis("render", why, file=name)
     except CuratorError as error:
         yield Diagnosis("render", str(error))
+
+
+def _purged_text(workspace: Workspace, store: Store) -> Iterator[Diagnosis]:
+    """Finish the purges that arrived from other branches, or that a merge partly undid."""
+    ids, left = purged_ids(store), []
+    if count := scrub(workspace, store, ids):
+        detail = f"Purged text had come back in {plural(count, 'file')}, and is scrubbed again."
+        yield Diagnosis("purged", detail, mended=True)
+        left += restage_log(store, ids) if store.scope == "project" else []
+    if count or caches.may_hold_purged(store, ids):
+        left += caches.forget_purged(workspace, store, ids)
+    for reason in left:
+        yield Diagnosis("purged", f"Purged text may remain: {reason}")

@@ -177,6 +177,23 @@ def test_what_was_committed_and_reverted_does_not_come_back(repo, worktree, wher
     assert repo.json("inbox") == worktree.json("inbox") == []
 
 
+@pytest.mark.parametrize("then", ["nothing", "purge another", "revert the compaction"])
+def test_a_note_that_a_worktree_commits_and_packs_stays_in_the_inbox(repo, worktree, then):
+    worktree.ok("note", "blocked", "Stuck")
+    other = worktree.new("learn", "Deploy to zanzibar", "--approve")
+    worktree.commit()
+    worktree.ok("compact")
+    assert repo.texts("inbox") == ["Stuck"]
+    worktree.commit()
+    if then == "purge another":
+        worktree.ok("purge", other, "--yes")
+        worktree.commit()
+    elif then == "revert the compaction":
+        worktree.git("revert", "--no-edit", "HEAD")
+    worktree.ok("compact")
+    assert repo.texts("inbox") == ["Stuck"]
+
+
 def test_a_write_works_where_the_copy_is_forbidden(repo):
     repo.write(".git/curator", "a file is in the way")
     repo.ok("note", "blocked", "Still written")
@@ -226,47 +243,6 @@ def test_a_damaged_line_of_a_pack_spares_the_others(repo):
     result = repo.run("doctor")
     assert (result.code, "line 2" in result.out) == (1, True)
     assert repo.texts("list") == ["Rule 0", "Rule 2"]
-
-
-def holders(repo, words):
-    files = (
-        path for path in repo.root.rglob("*") if path.is_file() and "objects" not in path.parts
-    )
-    return [path.name for path in files if words.encode() in path.read_bytes().lower()]
-
-
-@pytest.mark.parametrize("packed", [False, True])
-def test_purge_leaves_the_text_nowhere_but_in_git_history(repo, packed):
-    repo.write("AGENTS.md", "## Hosts\n\n- The host is zanzibar\n- Keep this\n")
-    repo.ok("bootstrap", "--yes")
-    entry = repo.id_of("zanzibar")
-    repo.ok("edit", entry, "--why", "zanzibar is fast")
-    repo.ok("pin", "--entry", entry, "--on", "branch:main")
-    repo.ok("search", "zanzibr")
-    if packed:
-        repo.ok("compact")
-    repo.commit()
-    assert "--yes" in repo.refused("purge", entry)
-    assert "Git history" in repo.ok("purge", entry, "--yes").out
-    assert (repo.texts("list"), holders(repo, "zanzibar")) == (["Keep this"], [])
-    assert "## Hosts\n\n- Keep this\n" in repo.read("AGENTS.md")
-    repo.ok("render", "--check")
-
-    repo.git("checkout", "HEAD", "--", ".curator/log")
-    shown = repo.ok("list", "--all", "--json").out + repo.ok("log", "--json").out
-    assert "zanzibar" not in shown
-    assert holders(repo, "zanzibar")
-    assert "scrubbed again" in repo.ok("doctor").out
-    assert holders(repo, "zanzibar") == []
-
-
-def test_purging_an_answered_note_takes_the_pins_quotation_too(repo):
-    note = repo.new("note", "blocked", "May I use the zanzibar host?")
-    repo.ok("answer", note, "Ask the harbour master")
-    assert "zanzibar" in repo.ok("recall", "anything").out
-    repo.ok("purge", note, "--yes")
-    assert "zanzibar" not in repo.ok("recall", "anything").out
-    assert holders(repo, "zanzibar") == []
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """What was read from history, kept by commit in the git folder so that it is read only once."""
 
 import contextlib
-import json
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -9,10 +8,8 @@ from pathlib import Path
 from curator_tui import git
 from curator_tui.checks.references import gitlog
 from curator_tui.checks.references.gitlog import Commit
-from curator_tui.files import write_atomically
-from curator_tui.model.strings import digest
+from curator_tui.store.cache_files import GIT_HISTORY, CacheFile
 
-FOLDER = "curator-lint"
 REVISION = 1
 """Raise it after any change to what a reader of history returns."""
 
@@ -46,9 +43,9 @@ class HistoryCache:
         folder = git.git_folder(self._root)
         if self._head is None or folder is None:
             return []
-        path = folder / FOLDER / f"{topic}.json"
-        stamp = digest(str(REVISION), self._cut_off_at)
-        last, known = _load(path, stamp)
+        file = CacheFile(folder / GIT_HISTORY.name / f"{topic}.json", REVISION, self._cut_off_at)
+        last, saved = file.load(2) or ("", [])
+        known = [(Commit(*commit), rows) for commit, rows in saved]
         if last == self._head:
             return known
         if last and gitlog.run(self._root, "merge-base", "--is-ancestor", last, self._head) == b"":
@@ -56,21 +53,5 @@ class HistoryCache:
         else:
             revisions, known = self._head, []
         records = [(commit, rows) for commit, rows in read(revisions) if rows] + known
-        body = json.dumps(records, separators=(",", ":"))
-        # A read-only checkout is only slower.
-        with contextlib.suppress(OSError):
-            data = f"{self._head} {digest(stamp, self._head, body)}\n{body}".encode()
-            write_atomically(path, data, durable=False)
+        file.save(self._head, records)
         return records
-
-
-def _load(path: Path, stamp: str) -> tuple[str, Records]:
-    """The commit and its records; nothing if the file is missing, outdated or damaged."""
-    try:
-        title, _, body = path.read_text("ascii").partition("\n")
-        commit, checksum = title.split()
-    except (OSError, ValueError):
-        return "", []
-    if checksum != digest(stamp, commit, body):
-        return "", []
-    return commit, [(Commit(*named), rows) for named, rows in json.loads(body)]

@@ -11,6 +11,7 @@ import numpy
 
 from curator_tui.progress import reporting
 from curator_tui.recall.search.model import Model
+from curator_tui.store.cache_files import FOLDER, VECTORS, stamp
 from curator_tui.store.fulltext import Index
 
 _BATCH = 256
@@ -19,7 +20,7 @@ _BATCH = 256
 def vectors(index: Index, model: Model, width: int, most_new: int | None) -> dict[int, Any]:
     """The vectors by row. With `most_new`, older entries may have to wait for a later call."""
     keys = {row: f"{model.key}:{version}" for row, version in index.versions()}
-    path = index.store.folder / "cache" / "vectors.sqlite"
+    path = index.store.folder / FOLDER / VECTORS.name
     held = {key: data for key, data in _read(path) if len(data) == width * 2}
     # A purged or edited entry leaves nothing behind.
     if stale := held.keys() - keys.values():
@@ -59,7 +60,12 @@ def _opened(path: Path) -> Iterator[sqlite3.Connection]:
         with contextlib.closing(sqlite3.connect(path)) as db:
             db.execute("PRAGMA trusted_schema = OFF")
             db.execute("PRAGMA secure_delete = ON")
-            db.execute("CREATE TABLE IF NOT EXISTS vectors (key TEXT PRIMARY KEY, data BLOB)")
+            if db.execute("PRAGMA user_version").fetchone() != (expected := stamp(path),):
+                db.executescript(
+                    "BEGIN IMMEDIATE; DROP TABLE IF EXISTS vectors;"
+                    " CREATE TABLE vectors (key TEXT PRIMARY KEY, data BLOB);"
+                    f" PRAGMA user_version = {expected}; COMMIT"
+                )
             yield db
     except sqlite3.Error as error:
         if getattr(error, "sqlite_errorcode", None) != sqlite3.SQLITE_BUSY:
