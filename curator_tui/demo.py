@@ -43,8 +43,7 @@ def build_demo(root: Path) -> Workspace:
     (root / ".curator").mkdir()
     story = tomllib.loads((sample_folder() / "story.toml").read_text(encoding="utf-8"))
     # The demo's global store stays inside it, so that the user's own is never touched.
-    workspace = Workspace(root, home=root / ".git" / "curator-home")
-    workspace.act_as_person()
+    workspace = Workspace(root, home=root / ".git" / "curator-home", as_person=True)
     player = _Player(workspace)
     for step in story["step"]:
         player.play(step)

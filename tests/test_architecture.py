@@ -105,7 +105,9 @@ def test_the_front_ends_write_only_through_curator():
         if (found := sorted({(line, name) for line, name in graph.uses(module) if name in writers}))
     }
     assert samples.keys() & writes.keys() == {f"sample_{name}" for name in WAYS_ROUND}
-    assert {module: found for module, found in writes.items() if part_of(module) in ("cli",)} == {}
+    assert {
+        module: found for module, found in writes.items() if part_of(module) in FRONT_ENDS
+    } == {}
 
 
 @pytest.mark.xfail(reason="Some classes are still to be renamed")

@@ -26,7 +26,10 @@ class Session:
 
     @cached_property
     def curator(self) -> Curator:
-        return _with_warnings(Curator(Workspace(self.start, progress=show_progress)))
+        curator = Curator(Workspace(self.start, progress=show_progress))
+        for warning in curator.warnings():
+            warn(warning)
+        return curator
 
     def open_app(
         self, *, bootstrap: "BootstrapOptions | None" = None, workspace: Workspace | None = None
@@ -35,10 +38,11 @@ class Session:
         require_terminal("`curator inbox` prints what waits for review")
         from curator_tui.tui.app import CuratorApp
 
-        workspace = workspace or Workspace(self.start, as_person=True, progress=show_progress)
-        with _with_warnings(Curator(workspace)) as curator:
-            # From here on the app owns the terminal, and shows progress itself.
-            workspace.report_progress(None)
+        if workspace is None:
+            # A person decides in the app, even if an agent started it. It shows progress itself.
+            workspace = self.curator.workspace.reopen(as_person=True)
+            self.close()
+        with Curator(workspace) as curator:
             # Without a store, the app starts the wizard by itself.
             adopts = bootstrap.scope == "project" if bootstrap else not workspace.project.exists
             app = CuratorApp(workspace, bootstrap=bootstrap)
@@ -51,12 +55,6 @@ class Session:
     def close(self) -> None:
         if "curator" in vars(self):
             self.curator.close()
-
-
-def _with_warnings(curator: Curator) -> Curator:
-    for warning in curator.warnings():
-        warn(warning)
-    return curator
 
 
 def is_interactive() -> bool:

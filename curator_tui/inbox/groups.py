@@ -61,9 +61,7 @@ def inbox(
     workspace: Workspace, findings: Sequence[Finding] = (), unrecorded: Unrecorded | None = None
 ) -> list[Group]:
     """The groups that have something in them."""
-    unrecorded = unrecorded or Unrecorded(
-        workspace.hand_edits, workspace.arrivals, workspace.elsewhere
-    )
+    unrecorded = unrecorded or Unrecorded()
     lookup = unrecorded.lookup(workspace)
     stores = workspace.stores
     today = times.today().isoformat()

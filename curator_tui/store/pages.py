@@ -12,7 +12,6 @@ from curator_tui.store.columns import COLUMNS, LATEST
 from curator_tui.store.derived import document_of
 from curator_tui.store.slices import Slice
 from curator_tui.store.store import Store
-from curator_tui.store.workspace import Workspace
 
 PAGE_SIZE = 50
 
@@ -145,35 +144,6 @@ class _Part:
 
     def column(self, name: str) -> Sequence[tuple[str, Any]]:
         return self._parts.column(name)[self._value]
-
-
-class Picked:
-    """Entries known by id, each the first of a row."""
-
-    def __init__(self, workspace: Workspace, rows: Sequence[tuple[str, object]]) -> None:
-        self._workspace, self._rows = workspace, rows
-        self._loaded: dict[str, Entry | None] = {}
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    def __iter__(self) -> Iterator[Entry]:
-        return filter(None, map(self.get, range(len(self))))
-
-    def get(self, index: int) -> Entry | None:
-        if (wanted := self._rows[index][0]) not in self._loaded:
-            ids = [key for key, _ in self._rows[index : index + PAGE_SIZE]]
-            self._loaded |= {key: self._workspace.unstored(key) for key in ids}
-            for store in reversed(self._workspace.stores):
-                self._loaded |= {entry.id: entry for entry in store.get_all(ids)}
-        return self._loaded[wanted]
-
-    def position(self, entry: Entry) -> int | None:
-        wanted = entry.id
-        return next((at for at, (held, _) in enumerate(self._rows) if held == wanted), None)
-
-    def column(self, name: str) -> Sequence[tuple[str, Any]]:
-        return Listed(self).column(name)
 
 
 def count_by(stores: Sequence[Store], field: str, within: Slice) -> Counter[str]:

@@ -62,15 +62,9 @@ class Workspace:
         self._is_in_git = private is not None
         self.private = Store(Path(private or self.root / ".git" / "curator" / "private"), "private")
         self.all_stores = (self.project, self.private, self.personal)
-        """Also those that do not exist yet."""
+        """All three, whether or not they exist yet."""
         self.copies = Copies(self.root, self.project)
         self.project.on_append = self.copies.keep
-        self.elsewhere: dict[str, Entry] = {}
-        """What is open in other checkouts, once `look_elsewhere` has been called."""
-        self.hand_edits: dict[str, Entry] = {}
-        """Those that have been seen in the files, but are not yet in a store."""
-        self.arrivals: dict[str, Entry] = {}
-        """The same for what other tools have remembered since they were imported."""
         self.clock = clock or times.now
         self.via = via
         self.allows_secrets = False
@@ -80,13 +74,13 @@ class Workspace:
             self.actor = actor
         elif not as_person and (signature := running_agent()):
             self.agent = signature.actor
-        self.report_progress(progress)
-        if not wait_for_cache:
-            for store in self.all_stores:
-                store.cache.is_hurried = True
+        self.progress = progress
+        for store in self.all_stores:
+            store.cache.progress, store.cache.is_hurried = progress, not wait_for_cache
 
     @cached_property
     def actor(self) -> str:
+        """The name that changes are signed with."""
         name = (
             os.environ.get("CURATOR_ACTOR", "").strip()
             or self.agent
@@ -96,19 +90,13 @@ class Workspace:
         )
         return printable(one_line(name or "unknown"))
 
-    def act_as_person(self) -> None:
-        """For the app and its sample, where a person decides even if an agent started it."""
-        if self.agent:
-            self.agent = None
-            vars(self).pop("actor", None)
-
     @property
     def branch(self) -> str | None:
         return git.branch(self.root)
 
     @property
     def local_folder(self) -> Path:
-        """For what belongs to this repo on this machine, and is never committed."""
+        """The folder for this repo's local state, which is never committed."""
         return self.private.folder if self._is_in_git else self.project.folder / "cache"
 
     @property
@@ -128,13 +116,9 @@ class Workspace:
             for path, cause in store.damaged_files().items():
                 yield f"Skipped the damaged change file {path}: {cause}"
 
-    def report_progress(self, progress: Progress | None) -> None:
-        self.progress = progress
-        for store in self.all_stores:
-            store.cache.progress = progress
-
     @property
     def is_behind(self) -> bool:
+        """Whether a read did without the newest changes, rather than wait for the cache."""
         return any(store.cache.is_behind for store in self.all_stores)
 
     def refresh(self) -> None:
@@ -143,7 +127,7 @@ class Workspace:
 
     @property
     def generations(self) -> tuple[int, ...]:
-        """Differs whenever the content of a store does."""
+        """A counter for each store, which changes whenever its content does."""
         return tuple(store.generation for store in self.stores)
 
     def reopen(
@@ -158,12 +142,6 @@ class Workspace:
             if "actor" in vars(self):
                 other.actor = self.actor
         return other
-
-    def twin(self) -> Workspace:
-        """The same stores through connections of its own, for work in another thread."""
-        twin = Workspace(self.start, actor=self.actor, home=self.personal.folder)
-        twin.agent, twin.via = self.agent, self.via
-        return twin
 
     def close(self) -> None:
         for store in self.all_stores:
@@ -225,20 +203,14 @@ class Workspace:
         return sum(store.count(within) for store in self.stores)
 
     def get(self, entry_id: str | None) -> Entry | None:
+        """The stored entry with this full id."""
         withdrawn = None
         # An import gives a record the same id in any store, and may have been undone in one.
         for stored in filter(None, (store.get(entry_id) for store in self.stores)):
             if stored.status != "withdrawn":
                 return stored
             withdrawn = withdrawn or stored
-        return self.unstored(entry_id or "") or withdrawn
-
-    def unstored(self, entry_id: str) -> Entry | None:
-        seen = self.hand_edits.get(entry_id) or self.arrivals.get(entry_id)
-        return seen or self.elsewhere.get(entry_id)
-
-    def look_elsewhere(self) -> None:
-        self.elsewhere = self.copies.open_elsewhere()
+        return withdrawn
 
     def find(self, prefix: str, unrecorded: Callable[[], Iterable[Entry]] = tuple) -> Entry:
         """The one entry whose id starts with `prefix`.
@@ -279,6 +251,7 @@ def _prefix(typed: str) -> str:
 
 
 def _only(found: Sequence[tuple[str, _Found]], prefix: str, noun: str, listing: str) -> _Found:
+    """The one match, or an error that says why there is none. A whole id beats a longer one."""
     found = [match for match in found if match[0] == prefix][:1] or found
     if not found:
         raise CuratorError(f"No {noun} has the id '{prefix}'. See `{listing}`.")

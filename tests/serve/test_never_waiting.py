@@ -93,8 +93,7 @@ def test_an_interrupted_rebuild_keeps_its_steps(clone):
         if doing == "Indexing" and done == total:
             raise KeyboardInterrupt
 
-    workspace = Workspace(clone.root)
-    workspace.report_progress(interrupt)
+    workspace = Workspace(clone.root, progress=interrupt)
     with pytest.raises(KeyboardInterrupt):
         workspace.refresh()
     workspace.close()
