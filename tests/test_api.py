@@ -273,6 +273,25 @@ def test_a_filter_means_the_same_to_list_search_and_the_app(adopted, repo):
         assert not flags or {entry["id"] for entry in repo.json("list", *flags)} == meant, query
 
 
+def test_a_write_is_signed_with_the_name_that_git_has_now(repo, tmp_path, monkeypatch):
+    def signature():
+        return repo.json("note", "done", "Shipped")["actor"]
+
+    assert signature() == "Dev"
+    with monkeypatch.context() as without_git:
+        without_git.setenv("PATH", "")
+        assert signature() == "Dev"
+    repo.git("config", "user.name", "Ada")
+    assert signature() == "Ada"
+    with monkeypatch.context() as overridden:
+        overridden.setenv("GIT_CONFIG_PARAMETERS", "'user.name=Bea'")
+        assert signature() == "Bea"
+    repo.git("config", "include.path", tmp_path / "more")
+    assert signature() == "Ada"
+    (tmp_path / "more").write_text("[user]\nname = Cyd\n")
+    assert signature() == "Cyd"
+
+
 def test_mypy_rejects_a_misspelt_name(tmp_path):
     mistakes = [
         'entry.status == "aproved"',

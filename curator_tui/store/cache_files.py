@@ -37,7 +37,8 @@ SIGNALS = CacheKind("signals.json", "any store")
 CHECKS = CacheKind("checks.json", "any store")
 GIT_HISTORY = CacheKind("curator-lint", "git folder")
 TRANSCRIPTS = CacheKind("transcripts", "local folder")
-KINDS = (INDEX, VECTORS, SIGNALS, CHECKS, GIT_HISTORY, TRANSCRIPTS)
+USER_NAME = CacheKind("curator-user.json", "git folder")
+KINDS = (INDEX, VECTORS, SIGNALS, CHECKS, GIT_HISTORY, TRANSCRIPTS, USER_NAME)
 
 _QUOTED_IN = "quoted-in"
 """In a store's cache folder: a pointer to each other cache folder that may quote its entries."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cached_property
@@ -19,6 +20,7 @@ from curator_tui.model.names import SCOPES, Scope, Verb
 from curator_tui.model.signatures import running_agent
 from curator_tui.model.strings import one_line, printable
 from curator_tui.progress import Progress
+from curator_tui.store.cache_files import USER_NAME, CacheFile
 from curator_tui.store.places import STORE_FOLDER as STORE_FOLDER
 from curator_tui.store.places import global_store, private_store, root_of
 from curator_tui.store.slices import Slice
@@ -84,7 +86,7 @@ class Workspace:
         name = (
             os.environ.get("CURATOR_ACTOR", "").strip()
             or self.agent
-            or git.user_name(self.root)
+            or _git_user_name(self.root)
             or os.environ.get("USER")
             or os.environ.get("USERNAME")
         )
@@ -242,6 +244,36 @@ class Workspace:
             for change in store.history.starting_with(wanted)
         ]
         return _only(found, wanted, "change", "curator log")
+
+
+def _git_user_name(root: Path) -> str | None:
+    """Git's `user.name`. Starting git is a tenth of a write, so the answer is cached.
+
+    That is done only where the usual config files settle it: the name is in one of them, they
+    include no others, and no variable overrides them.
+    """
+    own, common = git.git_folder(root), git.common_folder(root)
+    variables = {name for name in os.environ if name.startswith(("GIT_CONFIG", "GIT_DIR"))}
+    if not (own and common) or variables - {"GIT_CONFIG_NOSYSTEM"}:
+        return git.user_name(root)
+    home = Path(os.environ.get("HOME") or Path.home())
+    xdg = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config")
+    config = b""
+    for path in (
+        xdg / "git/config",
+        home / ".gitconfig",
+        common / "config",
+        own / "config.worktree",
+    ):
+        with contextlib.suppress(OSError):
+            config += path.read_bytes()
+    cache = CacheFile(own / USER_NAME.name, zlib.crc32(config))
+    if cached := cache.load(1):
+        return str(cached[0])
+    name = git.user_name(root)
+    if name and name.encode() in config and b"include" not in config.lower():
+        cache.save(name)
+    return name
 
 
 def _prefix(typed: str) -> str:
