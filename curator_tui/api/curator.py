@@ -115,11 +115,11 @@ class Curator(CuratorReader):
 
         `count` records that it was served. `run` and `step` record it for `rounds.finish_run`.
         """
-        from curator_tui.recall.recall import DEFAULT_TOP_K, Request, recall
+        from curator_tui.recall.recall import DEFAULT_TOP_K, RecallRequest, recall
 
         top_k = DEFAULT_TOP_K if top_k is None else top_k
         scope = (thread, issue, agent, session, product, suite, position, test)
-        found = recall(self.current(), Request(task, *scope, top_k, budget))
+        found = recall(self.current(), RecallRequest(task, *scope, top_k, budget))
         if count:
             from curator_tui.recall.usage import count_served
 

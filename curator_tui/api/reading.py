@@ -226,7 +226,7 @@ class CuratorReader:
         return thread, self._served(Slice(["note"], ON_RECORD, {"thread": [thread.id]}))
 
     def _served(self, within: Slice) -> list[Entry]:
-        from curator_tui.recall.issues import is_closed
+        from curator_tui.recall.recall import is_closed
 
         workspace = self.current()
         closed: Callable[[str], bool] = cache(lambda issue: is_closed(workspace, issue))

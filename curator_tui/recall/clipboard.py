@@ -1,4 +1,4 @@
-"""Copying text, and being honest about whether it arrived."""
+"""Copying text to the clipboard, through a helper program or through the terminal."""
 
 import base64
 import os

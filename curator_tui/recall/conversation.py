@@ -16,7 +16,7 @@ from curator_tui.errors import CuratorError
 from curator_tui.recall import signals
 from curator_tui.recall.hook_event import HookEvent
 from curator_tui.recall.ledger import Ledger, open_ledger
-from curator_tui.recall.recall import Pick, Recall, Request, always_told, fitted, for_prompt
+from curator_tui.recall.recall import Pick, Recall, RecallRequest, always_told, fitted, for_prompt
 from curator_tui.recall.rendered import AlreadyLoaded
 from curator_tui.recall.usage import count_served, ledger_path
 from curator_tui.store.workspace import Workspace
@@ -36,7 +36,7 @@ def answer_event(workspace: Workspace, event: HookEvent, scope: Mapping[str, str
 
     `scope` may name a thread, issue, product, suite or test.
     """
-    request = Request(
+    request = RecallRequest(
         event.prompt,
         thread=scope.get("thread"),
         issue=scope.get("issue"),
@@ -61,7 +61,7 @@ def answer_event(workspace: Workspace, event: HookEvent, scope: Mapping[str, str
     return told
 
 
-def _at_start_or_prompt(workspace: Workspace, event: HookEvent, request: Request) -> Recall:
+def _at_start_or_prompt(workspace: Workspace, event: HookEvent, request: RecallRequest) -> Recall:
     picks = [] if event.kind == "compaction" else _choose(workspace, event, request)
     conversation, name = event.conversation, f"{event.name} {event.text('source')}"
     with open_ledger(ledger_path(workspace), writing=True) as ledger:
@@ -72,7 +72,7 @@ def _at_start_or_prompt(workspace: Workspace, event: HookEvent, request: Request
         return _send_once(ledger, event, picks, request)
 
 
-def _choose(workspace: Workspace, event: HookEvent, request: Request) -> list[Pick]:
+def _choose(workspace: Workspace, event: HookEvent, request: RecallRequest) -> list[Pick]:
     """What bears on a start or a prompt, without what the agent loads by itself."""
     # In a sandbox the store may be read-only. The answers then arrive with the next merge.
     with contextlib.suppress(CuratorError, OSError):
@@ -87,7 +87,7 @@ def _choose(workspace: Workspace, event: HookEvent, request: Request) -> list[Pi
     return [pick for pick in picks if not loaded.in_memory(pick.entry)]
 
 
-def _after_tool_call(workspace: Workspace, event: HookEvent, request: Request) -> Recall:
+def _after_tool_call(workspace: Workspace, event: HookEvent, request: RecallRequest) -> Recall:
     from curator_tui.recall.signal_index import build_index, signalled
 
     root = str(workspace.root)
@@ -110,7 +110,9 @@ def _after_tool_call(workspace: Workspace, event: HookEvent, request: Request) -
         return _send_once(ledger, event, picks[:_MOST_FOR_A_TOOL_CALL], request)
 
 
-def _send_once(ledger: Ledger, event: HookEvent, picks: Sequence[Pick], request: Request) -> Recall:
+def _send_once(
+    ledger: Ledger, event: HookEvent, picks: Sequence[Pick], request: RecallRequest
+) -> Recall:
     """The picks that fit and that this conversation has not had. They are recorded as sent."""
     sent = ledger.sent(event.conversation)
     told = fitted([pick for pick in picks if _key(pick) not in sent], request)

@@ -1,13 +1,22 @@
-"""Choosing what an agent is told for a task."""
+"""Choosing what an agent is told for a task.
 
+`recall` answers an agent that asks. `for_prompt` and `always_told` are for the hook, which offers
+less, as nobody asked.
+"""
+
+import contextlib
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from itertools import islice
 from typing import NamedTuple
 
+from curator_tui.errors import CuratorError
+from curator_tui.files import decode, read_limited
 from curator_tui.model import times, visibility
 from curator_tui.model.entry import Entry
+from curator_tui.model.json_text import from_json
 from curator_tui.model.lanes import (
     GENERAL,
     KNOWLEDGE,
@@ -21,31 +30,42 @@ from curator_tui.model.lanes import (
     reliability,
 )
 from curator_tui.model.links import latest
-from curator_tui.model.names import LIVE, LaneName
+from curator_tui.model.names import LIVE, WRITTEN, LaneName
 from curator_tui.model.signatures import signature_of
 from curator_tui.model.strings import estimate_tokens
 from curator_tui.model.visibility import Visible
-from curator_tui.recall.issues import is_closed
 from curator_tui.recall.search.engine import relevant
 from curator_tui.recall.wording import as_json, bullet, prompt_block, with_square_fence
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
 
 DEFAULT_TOP_K = 12
-HALF_LIFE_DAYS = 30
+_HALF_LIFE_DAYS = 30
 
-_OWN_WAY: tuple[LaneName, ...] = (*STANDING, "outcome", "observation", "pin", "note", "thread")
-_FOUND_BY_TASK = [name for name in LANES if name not in _OWN_WAY]
+_SOUGHT_SEPARATELY: tuple[LaneName, ...] = (
+    *STANDING,
+    "outcome",
+    "observation",
+    "pin",
+    "note",
+    "thread",
+)
+_PLAIN_LANES = [name for name in LANES if name not in _SOUGHT_SEPARATELY]
+"""The lanes that need no rule of their own: any live entry of theirs may match a task."""
 _UNVERIFIED = 0.8
+"""What is left of the score of an entry that no person has approved."""
 _IN_SCOPE = 0.5
-"""The relevance of what belongs to the issue or thread at hand, whatever its words."""
+"""The relevance that standing entries and observations get when there is no task to match."""
+_BEADS_EXPORT = ".beads/issues.jsonl"
 _THREAD_NOTES = 6
 _MOST_UNASKED = 5
 _TOKENS_UNASKED = 600
 """The best match is given whatever its size. Others are added up to this many tokens."""
 
 
-class Request(NamedTuple):
+class RecallRequest(NamedTuple):
+    """A task, the scope in which an agent works on it, and the limits of the answer."""
+
     task: str = ""
     thread: str | None = None
     issue: str | None = None
@@ -64,6 +84,8 @@ class Request(NamedTuple):
 
 
 class Pick(NamedTuple):
+    """An entry that was chosen, with its score and the explanation of that."""
+
     visible: Visible
     score: float
     why: str
@@ -74,9 +96,13 @@ class Pick(NamedTuple):
 
 
 class Recall(NamedTuple):
+    """What an agent is told: `text` for a prompt, or `to_dict()` for a program."""
+
     picks: list[Pick]
     omitted: int = 0
+    """How many more entries did not fit."""
     square_fence: bool = False
+    """Whether the evidence is fenced with square brackets, and not with tags."""
 
     @property
     def entries(self) -> list[Entry]:
@@ -102,10 +128,10 @@ class Recall(NamedTuple):
 
 
 Candidate = tuple[Entry, float, str]
-"""With its relevance, and the reason for that."""
+"""An entry, its relevance, and the reason for that."""
 
 
-def recall(workspace: Workspace, request: Request) -> Recall:
+def recall(workspace: Workspace, request: RecallRequest) -> Recall:
     """Pins first, then the best `top_k` of the rest."""
     pinned = pins(workspace, request)
     candidates = [*_for_task(workspace, request), *_in_scope(workspace, request)]
@@ -114,9 +140,12 @@ def recall(workspace: Workspace, request: Request) -> Recall:
 
 
 def for_prompt(
-    workspace: Workspace, request: Request, wanted: Callable[[Entry], bool]
+    workspace: Workspace, request: RecallRequest, wanted: Callable[[Entry], bool]
 ) -> list[Pick]:
-    """What the hook offers unasked: what always holds, the scope's entries and strong matches."""
+    """What the hook offers for a prompt: what always holds, the scope's entries, strong matches.
+
+    `wanted` sifts the matches before the best few are taken.
+    """
     picks = always_told(workspace, request)
     picks += _ranked(workspace, request, _in_scope(workspace, request), picks)[: request.top_k]
     matches = _ranked(workspace, request, _for_task(workspace, request, strict=True), picks)
@@ -129,7 +158,7 @@ def for_prompt(
     return picks
 
 
-def always_told(workspace: Workspace, request: Request) -> list[Pick]:
+def always_told(workspace: Workspace, request: RecallRequest) -> list[Pick]:
     """The pins, and the private entries that would be in every prompt if they were rendered."""
     picks = pins(workspace, request)
     private = workspace.private.entries(_servable(*STANDING)) if workspace.private.exists else []
@@ -138,8 +167,12 @@ def always_told(workspace: Workspace, request: Request) -> list[Pick]:
 
 
 def _ranked(
-    workspace: Workspace, request: Request, candidates: Iterable[Candidate], taken: Sequence[Pick]
+    workspace: Workspace,
+    request: RecallRequest,
+    candidates: Iterable[Candidate],
+    taken: Sequence[Pick],
 ) -> list[Pick]:
+    """The candidates that the agent may see and that are not `taken` already, best first."""
     left_out = {pick.visible.content.id for pick in taken}
     best: dict[str, Pick] = {}
     for entry, relevance, why in candidates:
@@ -153,8 +186,8 @@ def _ranked(
     return sorted(best.values(), key=lambda pick: -pick.score)
 
 
-def summaries(workspace: Workspace, entries: Sequence[Entry]) -> dict[str, Entry]:
-    """By id, the approved entry that was drawn from each of these, where there is one."""
+def lessons_from(workspace: Workspace, entries: Sequence[Entry]) -> dict[str, Entry]:
+    """By an outcome's id, the approved heuristic or anti-pattern that was drawn from it."""
     outcomes = [entry for entry in entries if isinstance(entry, Outcome)]
     if not outcomes:
         return {}
@@ -169,20 +202,21 @@ def summaries(workspace: Workspace, entries: Sequence[Entry]) -> dict[str, Entry
         approach = (outcome.task_type or GENERAL, outcome.strategy)
         alike = by_strategy.get(approach) if outcome.strategy and not outcome.success else None
         drawn = (alike, supported and latest(supported, workspace.get), sources.get(outcome.id))
-        for summary in drawn:
-            if summary and summary.is_active and visibility.served(summary, workspace.get):
-                found[outcome.id] = summary
+        for lesson in drawn:
+            if lesson and lesson.is_active and visibility.served(lesson, workspace.get):
+                found[outcome.id] = lesson
     return found
 
 
 def _thread_id(workspace: Workspace, typed: str | None) -> str | None:
-    """A pin may name another tool's thread, which is then taken as it is."""
+    """The full id of a thread. A name that a pin uses is kept, as it may be another tool's."""
     if typed and workspace.count(Slice(["pin"], having={"on": [f"thread:{typed}"]})):
         return typed
     return typed and workspace.find_thread(typed).id
 
 
-def pins(workspace: Workspace, request: Request) -> list[Pick]:
+def pins(workspace: Workspace, request: RecallRequest) -> list[Pick]:
+    """The pins on the request's scopes and on the current branch."""
     thread = _thread_id(workspace, request.thread)
     names = {**request._asdict(), "branch": workspace.branch, "thread": thread}
     scopes = [f"{kind}:{names[kind]}" for kind in PIN_KINDS if names[kind]]
@@ -198,29 +232,53 @@ def pins(workspace: Workspace, request: Request) -> list[Pick]:
     ]
 
 
+def is_closed(workspace: Workspace, issue: str) -> bool:
+    """Whether an issue is closed, by the repo's export of beads or else by what was imported."""
+    if (status := _status_in_beads(workspace, issue)) is not None:
+        return status in ("closed", "tombstone")
+    imported = workspace.entries(Slice(statuses=WRITTEN, having={"issue": [issue]}))
+    return any(entry.origin.get("closed") for entry in imported)
+
+
+def _status_in_beads(workspace: Workspace, issue: str) -> str | None:
+    try:
+        data = read_limited(workspace.root / _BEADS_EXPORT, 64, "an export of beads")
+    except (CuratorError, OSError):
+        return None
+    wanted = issue.lower()
+    for line in reversed(re.split("[\r\n]", decode(data, _BEADS_EXPORT)[0].lower())):
+        with contextlib.suppress(CuratorError):
+            row = from_json(line) if f'"{wanted}"' in line else None
+            if isinstance(row, dict) and row.get("id") == wanted:
+                return str(row.get("status"))
+    return None
+
+
 def _servable(*lanes: LaneName, **having: Sequence[object]) -> Slice:
     """Narrows the search to what may be served. `visibility.served` has the last word."""
     return Slice(lanes, visibility.served_statuses(lanes[0]), {"withheld": [None], **having})
 
 
 def _for_task(
-    workspace: Workspace, request: Request, *, strict: bool = False
+    workspace: Workspace, request: RecallRequest, *, strict: bool = False
 ) -> Iterator[Candidate]:
+    """What matches the task, or with no task the standing entries and the scope's observations."""
     standing = _servable(*STANDING)
     observed = [
         _servable("observation", tier=[tier], **{tier: [name]})
         for tier in TIERS
         if (name := getattr(request, tier))
     ]
-    most = request.top_k * 4 + 20
+    # More are fetched than are wanted, as weighing and sifting change the order.
+    most = _MOST_UNASKED * 6 if strict else request.top_k * 4 + 20
     if request.task.strip():
-        within = [standing, _servable(*_FOUND_BY_TASK), _servable("outcome"), *observed]
+        within = [standing, _servable(*_PLAIN_LANES), _servable("outcome"), *observed]
         hits = relevant(workspace, request.task, within, most, strict=strict)
-        summary_of = summaries(workspace, [hit.entry for hit in hits])
+        lessons = lessons_from(workspace, [hit.entry for hit in hits])
         for hit in hits:
             why = f"matches {', '.join(hit.matched) or 'in meaning'}"
-            if summary := summary_of.get(hit.entry.id):
-                yield summary, hit.score, f"its evidence {why}"
+            if lesson := lessons.get(hit.entry.id):
+                yield lesson, hit.score, f"its evidence {why}"
             elif not visibility.is_outdated(hit.entry):
                 yield hit.entry, hit.score, why
     else:
@@ -229,7 +287,8 @@ def _for_task(
                 yield entry, _IN_SCOPE, "in scope" if part in observed else "always holds"
 
 
-def _in_scope(workspace: Workspace, request: Request) -> Iterator[Candidate]:
+def _in_scope(workspace: Workspace, request: RecallRequest) -> Iterator[Candidate]:
+    """What belongs to the issue or the thread at hand, whatever its words."""
     if request.issue:
         of_issue = _servable("comment", "outcome", issue=[request.issue])
         for entry in workspace.entries(of_issue):
@@ -242,22 +301,23 @@ def _in_scope(workspace: Workspace, request: Request) -> Iterator[Candidate]:
 
 
 def _weighed(visible: Visible, relevance: float, why: str) -> Pick:
+    """The score is the relevance, lowered for low trust, lack of approval and age."""
     entry, factors = visible.entry, {"relevance": relevance}
     if measure := reliability(entry):
         factors[measure[0]] = measure[1]
     if not entry.is_verified:
         factors["unverified"] = _UNVERIFIED
     if isinstance(entry, Outcome):
-        factors["age"] = 0.5 ** (max(times.days_since(entry.created), 0) / HALF_LIFE_DAYS)
+        factors["age"] = 0.5 ** (max(times.days_since(entry.created), 0) / _HALF_LIFE_DAYS)
     sums = " × ".join(f"{name} {factor:.2f}" for name, factor in factors.items())
     return Pick(visible, math.prod(factors.values()), f"{why}; {sums}")
 
 
-def fitted(picks: Sequence[Pick], request: Request) -> Recall:
+def fitted(picks: Sequence[Pick], request: RecallRequest) -> Recall:
     """Whole entries, best first, for as long as the block stays within its limits."""
 
     def fits(text: str) -> bool:
-        # Hooks count in UTF-16 units, as they are written in JavaScript.
+        # Agents that are written in JavaScript count characters in UTF-16 units.
         short = (
             request.characters is None or len(text.encode("utf-16-le")) <= 2 * request.characters
         )

@@ -10,7 +10,7 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import KNOWLEDGE, Outcome
 from curator_tui.model.names import LIVE, ON_RECORD
 from curator_tui.recall import signals
-from curator_tui.recall.recall import Pick, summaries
+from curator_tui.recall.recall import Pick, lessons_from
 from curator_tui.recall.signals import Signal, SignalIndex, error_words
 from curator_tui.recall.usage import ledger_path
 from curator_tui.store.cache_files import CacheFile
@@ -156,7 +156,7 @@ def signalled(workspace: Workspace, found: Sequence[Signal], agent: str) -> list
 
 def _fix_for(workspace: Workspace, failure: Outcome) -> list[Entry]:
     """The lesson that was drawn from it, else what worked next. A failure alone is no fix."""
-    if lesson := summaries(workspace, [failure]).get(failure.id):
+    if lesson := lessons_from(workspace, [failure]).get(failure.id):
         return [lesson]
     if failure.success:
         return [failure]

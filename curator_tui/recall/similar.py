@@ -17,6 +17,8 @@ _COMPARED = 20
 
 
 class Similar(NamedTuple):
+    """An entry that is close to another, and how."""
+
     relation: Literal["duplicate", "conflict", "similar"]
     entry: Entry
 

@@ -45,6 +45,7 @@ _FILE_NAME = r"(?i)[\w./-]+\.mdc?"
 
 
 def prompt_block(entries: Iterable[Visible]) -> str:
+    """The entries as Markdown for a prompt: a section for each lane, and the evidence last."""
     by_lane: dict[LaneName, list[str]] = {}
     for visible in entries:
         lane = visible.content.lane if is_evidence(visible) else visible.entry.lane
@@ -63,16 +64,18 @@ def is_evidence(visible: Visible) -> bool:
 
 
 def fenced(lines: Iterable[str]) -> str:
+    """The lines inside the tags that mark them as evidence."""
     return "\n".join(["<memory-context>", EVIDENCE_NOTICE, *lines, "</memory-context>"])
 
 
 def with_square_fence(block: str) -> str:
-    """For an agent that escapes angle brackets, and so would make the fence look like text."""
+    """The block with square brackets for its tags, for an agent that escapes angle brackets."""
     block = re.sub(r"(?i)\[(?=/?memory-context)", "&#91;", block)
     return re.sub("<(/?memory-context)>", r"[\1]", block)
 
 
 def bullet(visible: Visible) -> str:
+    """An entry in full, as one list item."""
     return "- " + re.sub("\n(?=.)", "\n  ", _in_full(visible))
 
 
@@ -86,17 +89,17 @@ def summary(visible: Visible, *, kind_is_known: bool = False) -> str:
 
 
 def reason_for_verdict(visible: Visible) -> str:
-    """Why it was rejected or deprecated. Such a reason is not screened when it is written."""
+    """Why it was rejected or deprecated, unless that reads as a prompt injection."""
     entry = visible.entry
     reason = entry.status_why if entry.status in ("rejected", "deprecated") else None
     return _escaped(visible, one_line(reason)) if reason and not find_injection(reason) else ""
 
 
 def as_json(visible: Visible) -> dict[str, object]:
-    """Where `text` alone would mislead, `wording` says the entry in full."""
+    """An entry for a program. Where `text` alone would mislead, `wording` says it in full."""
     entry, content = visible
     fields = entry.to_dict()
-    # These hold other entries' words, or other branches', which have not been let through.
+    # `diverged` and `notes` hold other words than the entry's, which `visibility` has not passed.
     fields.pop("diverged", None)
     if entry.description:
         fields["description"] = _description(entry)
@@ -108,7 +111,7 @@ def as_json(visible: Visible) -> dict[str, object]:
         fields["wording"] = fenced([bullet(visible)])
     elif _statement(content) != _titled(content):
         fields["wording"] = _in_full(visible)
-    # A pin has no lane of its own to tell a reader how its text is meant.
+    # A pin of an anti-pattern would read as an order without that lane's wording.
     if isinstance(entry, Pin) and content is not entry:
         fields["text"] = fields.get("wording", content.text)
     return fields
@@ -124,9 +127,12 @@ def _in_full(visible: Visible) -> str:
 
 
 def _escaped(visible: Visible, text: str) -> str:
+    """So that no entry can open or close the evidence fence."""
     if is_evidence(visible):
         return printable(text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"))
-    return printable(re.sub("<(?=/?memory-context)", "&lt;", text))
+    opening, closing = "memory-context", "/memory-context"
+    text = text.replace(f"<{opening}", f"&lt;{opening}").replace(f"<{closing}", f"&lt;{closing}")
+    return printable(text)
 
 
 def _titled(entry: Entry) -> str:
@@ -153,7 +159,7 @@ def _statement(entry: Entry, text: str | None = None) -> str:
 
 
 def heading_of(entry: Entry) -> str:
-    """A heading that only repeats the file's name says nothing."""
+    """The headings above an entry, without any that is only a file's name."""
     titles = (title for title in entry.headings if not re.fullmatch(_FILE_NAME, title))
     return " > ".join(one_line(title, 120) for title in titles)
 
@@ -170,7 +176,7 @@ def _reasons(visible: Visible) -> dict[str, str | None]:
 
 
 def _description(entry: Entry) -> str | None:
-    """It is no field of a lane, so it was not screened when it was written."""
+    """An imported memory's description, unless it reads as a prompt injection."""
     return (
         entry.description if entry.description and not find_injection(entry.description) else None
     )

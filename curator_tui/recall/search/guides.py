@@ -53,7 +53,7 @@ def named(word: str) -> list[Guide]:
 
 
 def about(words: str) -> list[Guide]:
-    """The guides that a query asks for, if it says nothing that they do not."""
+    """The guides whose question a query asks, unless it has telling words that they lack."""
     asked = set(terms(words[:200]))
     stop_terms = set(terms(" ".join(STOP_WORDS.intersection(words[:200].lower().split()))))
     telling = {term for term in asked - stop_terms if salience(term) == TELLING}

@@ -14,6 +14,8 @@ _MOST_TOKENS = 256
 
 
 class Model:
+    """An ONNX sentence model with its tokenizer."""
+
     def __init__(self, network: Path, tokenizer: Path) -> None:
         import onnxruntime
         import tokenizers
@@ -60,6 +62,7 @@ def _unpadded(tokenizer: Any) -> Any:
 
 
 def load(workspace: Workspace, may_download: bool) -> Model:
+    """The model that the user's own settings name, else the default one."""
     # A cloned repo's config is not trusted to name a file that will be run.
     named = workspace.personal.settings.model
     try:

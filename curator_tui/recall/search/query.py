@@ -1,9 +1,8 @@
-"""Turning a filter into what the index is asked."""
+"""Reading a typed query: the words to rank by, and the entries that its filters allow."""
 
 from typing import NamedTuple
 
-from curator_tui.errors import CuratorError
-from curator_tui.model.lanes import LANES, lane_named
+from curator_tui.model.lanes import LANES
 from curator_tui.model.names import LIVE, STATUSES, LaneName, Status
 from curator_tui.model.visibility import served_statuses
 from curator_tui.store.fulltext import Allowed, Phrase
@@ -18,6 +17,8 @@ _CHOICES = {"lane": tuple(LANES), "status": STATUSES}
 
 
 class Query(NamedTuple):
+    """A typed query, as search uses it."""
+
     words: str
     """What to rank by, the words of phrases included."""
     allowed: Allowed
@@ -26,11 +27,12 @@ class Query(NamedTuple):
 
 
 def parse(query: str, everything: bool) -> Query:
+    """A filter that names no real lane or status is taken as plain words."""
     found = parse_filter(query)
     words, conditions = [*found.words, *found.phrases], []
     for condition in found.conditions:
-        if known := _known(condition):
-            conditions.append(known)
+        if _is_known(condition):
+            conditions.append(condition)
         elif not condition.negated:
             words += [condition.key, *condition.values]
     by_status = everything or any(c.key == "status" and not c.negated for c in conditions)
@@ -45,20 +47,14 @@ def parse(query: str, everything: bool) -> Query:
 
 
 def misread_filter(query: str) -> str:
-    """A sentence on the first `lane:` or `status:` that was taken for plain words; else empty."""
-    keys = (condition.key for condition in parse_filter(query).conditions if not _known(condition))
+    """A hint about the first `lane:` or `status:` that was taken as plain words, if any."""
+    keys = (one.key for one in parse_filter(query).conditions if not _is_known(one))
     return next((f"A {key} is one of {', '.join(_CHOICES[key])}." for key in keys), "")
 
 
-def _known(condition: Condition) -> Condition | None:
-    """None if it names a lane or a status that does not exist."""
-    if condition.key == "lane":
-        try:
-            return condition._replace(values=tuple(lane_named(v).name for v in condition.values))
-        except CuratorError:
-            return None
-    is_known = condition.key != "status" or set(condition.values) <= set(STATUSES)
-    return condition if is_known else None
+def _is_known(condition: Condition) -> bool:
+    """False if it names a lane or a status that does not exist."""
+    return set(condition.values) <= set(_CHOICES.get(condition.key, condition.values))
 
 
 def _phrases(texts: tuple[str, ...]) -> list[Phrase]:

@@ -1,110 +1,81 @@
-"""Blending closeness in meaning into the ranking by words."""
+"""Search by meaning: how close each entry is to a text, and mixing that into a ranking by words.
+
+It is imported only when `search.semantic` is on, and needs the `semantic` extra.
+"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from curator_tui.errors import CuratorError
 from curator_tui.recall.search import model as models
-from curator_tui.recall.search.keywords import Keyword
-from curator_tui.recall.search.ranking import Match
-from curator_tui.recall.search.vocabulary import Vocabulary
+from curator_tui.recall.search.keywords import Keyword, Vocabulary
+from curator_tui.recall.search.ranking import RankedRow
 from curator_tui.store.fulltext import Allowed, Index
 from curator_tui.store.workspace import Workspace
 
-MEANING = 1.5
-"""What a similarity of 1 is worth, where the best match by words is worth 1."""
+_MEANING = 1.5
+"""What a closeness of 1 is worth, where the best match by words is worth 1."""
 _OTHER_TOKEN = 0.3
+"""The weight of a token that belongs to no keyword."""
+# How close an entry has to be for its meaning alone to bring it in.
 _CLOSE_FOR_QUERY = 0.2
 _CLOSE_FOR_TASK = 0.4
 _MOST_NEW_AT_ONCE = 64
-
 _SMALL_STORE = 50
 
 
-class _Similarity(NamedTuple):
+class Closeness(NamedTuple):
+    """The cosine between a text's vector and an entry's."""
+
     plain: float
     distinctive: float
     """With what all the entries have in common taken out."""
 
 
-def blend_for_query(
-    workspace: Workspace,
-    words: str,
-    vocabulary: Vocabulary,
-    keywords: Sequence[Keyword],
-    allowed: Allowed,
-    pool: Sequence[Match],
-) -> list[Match]:
-    model = models.load(workspace, may_download=True)
-    return _blend(pool, _similarities(model, words, vocabulary, keywords, allowed, None))
+def blend(
+    pool: Sequence[RankedRow],
+    close: Mapping[tuple[Index, int], Closeness],
+    *,
+    as_relevance: bool = False,
+) -> list[RankedRow]:
+    """A ranking by words with meaning mixed in, best first. Close entries join it.
 
-
-def blend_for_entry(
-    workspace: Workspace,
-    text: str,
-    vocabulary: Vocabulary,
-    keywords: Sequence[Keyword],
-    allowed: Allowed,
-    pool: Sequence[Match],
-) -> list[Match]:
-    if not (similar := _similarities_at_once(workspace, text, vocabulary, keywords, allowed)):
-        return list(pool)
-    # The entry itself is the best match by far, which would flatten the scores of the rest.
-    scale = pool[1].score if len(pool) > 1 else 1
-    return _blend([match._replace(score=min(match.score, scale)) for match in pool], similar)
-
-
-def _blend(pool: Sequence[Match], similar: dict[tuple[Index, int], _Similarity]) -> list[Match]:
-    best = (pool[0].score if pool else 0) or 1
-    found = {(m.source, m.row): m._replace(score=m.score / best) for m in pool}
-    for place, similarity in similar.items():
-        if place in found or similarity.plain >= _CLOSE_FOR_QUERY:
-            match = found.get(place) or Match(0, "", *place, {})
-            found[place] = match._replace(score=match.score + MEANING * similarity.distinctive)
+    Meaning is added to the score by words. With `as_relevance`, scores have to stay between 0 and
+    1 and comparable between calls, so the higher of the two counts.
+    """
+    scale = 1 if as_relevance or not pool else pool[0].score or 1
+    found = {(one.source, one.row): one._replace(score=one.score / scale) for one in pool}
+    for place, (plain, distinctive) in close.items():
+        match = found.get(place) or RankedRow(0, "", *place, {})
+        if as_relevance:
+            if plain >= _CLOSE_FOR_TASK:
+                found[place] = match._replace(score=max(match.score, min(plain, 1)))
+        elif place in found or plain >= _CLOSE_FOR_QUERY:
+            found[place] = match._replace(score=match.score + _MEANING * distinctive)
     return sorted(found.values(), key=lambda match: (match.score, match.rank), reverse=True)
 
 
-def blend_for_task(
-    workspace: Workspace,
-    task: str,
-    vocabulary: Vocabulary,
-    keywords: Sequence[Keyword],
-    allowed: Allowed,
-    pool: Sequence[Match],
-) -> list[Match]:
-    similar = _similarities_at_once(workspace, task, vocabulary, keywords, allowed)
-    found = {(match.source, match.row): match for match in pool}
-    for place, similarity in similar.items():
-        if similarity.plain >= _CLOSE_FOR_TASK:
-            match = found.get(place) or Match(0, "", *place, {})
-            found[place] = match._replace(score=max(match.score, min(similarity.plain, 1)))
-    return list(found.values())
-
-
-def _similarities_at_once(
+def closeness(
     workspace: Workspace,
     text: str,
     vocabulary: Vocabulary,
     keywords: Sequence[Keyword],
     allowed: Allowed,
-) -> dict[tuple[Index, int], _Similarity]:
-    """An agent is waiting, so this never downloads, and without a model words alone decide."""
+    *,
+    may_wait: bool = False,
+) -> dict[tuple[Index, int], Closeness]:
+    """How close each allowed entry is to a text, by index and row.
+
+    Without `may_wait`, nothing is downloaded, few new entries are read, and a missing model gives
+    an empty result, so that words alone decide.
+    """
     try:
-        model = models.load(workspace, may_download=False)
+        model = models.load(workspace, may_download=may_wait)
     except CuratorError:
+        if may_wait:
+            raise
         return {}
-    return _similarities(model, text, vocabulary, keywords, allowed, _MOST_NEW_AT_ONCE)
-
-
-def _similarities(
-    model: models.Model,
-    text: str,
-    vocabulary: Vocabulary,
-    keywords: Sequence[Keyword],
-    allowed: Allowed,
-    most_new: int | None,
-) -> dict[tuple[Index, int], _Similarity]:
     import numpy
 
     from curator_tui.recall.search.vectors import vectors
@@ -115,7 +86,7 @@ def _similarities(
     query = numpy.average(tokens, axis=0, weights=[emphasis.get(i, _OTHER_TOKEN) for i in ids])
     held: dict[tuple[Index, int], Any] = {}
     for index in vocabulary.indexes:
-        by_row = vectors(index, model, len(query), most_new)
+        by_row = vectors(index, model, len(query), None if may_wait else _MOST_NEW_AT_ONCE)
         held |= {(index, row): by_row[row] for row in index.newest(allowed, -1) if row in by_row}
     if not held:
         return {}
@@ -126,7 +97,7 @@ def _similarities(
         (rows @ one / (numpy.linalg.norm(rows, axis=1) * numpy.linalg.norm(one) + 1e-9)).tolist()
         for rows, one in ((matrix, query), (matrix - usual, query - usual))
     )
-    return dict(zip(held, map(_Similarity, plain, distinctive), strict=True))
+    return dict(zip(held, map(Closeness, plain, distinctive), strict=True))
 
 
 def _emphasis(model: models.Model, keywords: Sequence[Keyword], size: int) -> dict[int, float]:
