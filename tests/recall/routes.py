@@ -2,16 +2,13 @@
 
 import json
 
+from curator_tui import Curator
 from curator_tui.serve.tools import TOOLS
-from curator_tui.store.workspace import Workspace
 
 
 def tool(repo, name, **arguments):
-    workspace = Workspace(repo.root, actor="codex")
-    try:
-        result = TOOLS[name].run(workspace, arguments)
-    finally:
-        workspace.close()
+    with Curator.open(repo.root, actor="codex") as curator:
+        result = TOOLS[name].run(curator, arguments)
     return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
 
 
