@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Container, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from curator_tui.checks.findings import HINT, Finding, Fix
@@ -36,6 +37,7 @@ class CheckContext(NamedTuple):
     """What a check may consult besides its passage."""
 
     references: ReferenceFinder | None
+    paragraph_above: Callable[[Passage], str]
 
 
 def _secret(passage: Passage, _: CheckContext) -> Iterator[Finding]:
@@ -62,8 +64,15 @@ def _stale_reference(passage: Passage, context: CheckContext) -> Iterator[Findin
     if context.references is None:
         return
     folders = [folder for name in passage.files for folder in _folders_of(name)]
-    text, headings = passage.text, passage.headings
-    for stale in context.references.find(text, folders, headings=headings, files=passage.files):
+    text = passage.text
+    find = partial(
+        context.references.find, text, folders, headings=passage.headings, files=passage.files
+    )
+    found = find()
+    # The paragraph above can only excuse a claim, so it is read only when there is one to excuse.
+    if found and (introduction := context.paragraph_above(passage)):
+        found = find(introduction=introduction)
+    for stale in found:
         fix = None
         # A suggestion repeats the whole text, and must not spread a secret.
         if stale.replacement and not find_secrets(text):
@@ -73,6 +82,15 @@ def _stale_reference(passage: Passage, context: CheckContext) -> Iterator[Findin
         yield Finding(
             check, passage, stale.detail, (), stale.reference, fix, kind=stale.kind, below=below
         )
+
+
+def _stale_scope(passage: Passage, context: CheckContext) -> Iterator[Finding]:
+    """An adopted entry has the globs of its file, which `loading.py` checks once for all."""
+    entry = passage.entry
+    if entry and context.references and entry.scope != "global" and not entry.positions:
+        for glob in entry.paths:
+            if proof := context.references.stale_scope(glob):
+                yield Finding("stale-reference", passage, proof.detail, reference=glob, kind="path")
 
 
 def _folders_of(name: str) -> list[str]:
@@ -126,5 +144,6 @@ ENTRY_CHECKS: tuple[Callable[[Passage, CheckContext], Iterator[Finding]], ...] =
     _secret,
     _injection,
     _stale_reference,
+    _stale_scope,
     _wrong_lane,
 )

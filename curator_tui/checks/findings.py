@@ -23,9 +23,11 @@ class Fix(NamedTuple):
     label: str
     text: str | None = None
     lane: LaneName | None = None
-    """With neither a text nor a lane, the fix is to resolve the entry."""
+    """With none of these fields set, the fix is to resolve the entry."""
     extract_from: str | None = None
     """The file that should have sections extracted, which takes the person's choice."""
+    paths: tuple[str, ...] = ()
+    """The globs that the entry should have."""
 
 
 class Finding(NamedTuple):

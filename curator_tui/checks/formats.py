@@ -14,6 +14,7 @@ _RULES = {
     "wrong-lane": "An entry that belongs in another lane",
     "secret": "A token, key or password",
     "injection": "Text that tries to take over the agent",
+    "cannot-load": "A skill or a rule file that an agent does not load",
     "budget": "A file near an agent's size limit",
     HINT: "A claim that a shallow clone cannot check",
 }

@@ -8,7 +8,7 @@ from functools import cache
 from curator_tui import git
 from curator_tui.checks.entry_checks import ENTRY_CHECKS, CheckContext, idle_pin
 from curator_tui.checks.findings import Finding
-from curator_tui.checks.loading import over_budget
+from curator_tui.checks.loading import over_budget, unloaded_files
 from curator_tui.checks.memo import Memo, mark_of
 from curator_tui.checks.pairs import PairFinder
 from curator_tui.checks.passage import Passage, passage_of
@@ -26,6 +26,7 @@ from curator_tui.store.workspace import Workspace
 from curator_tui.text.secrets import redact
 
 _IGNORE = re.compile(r"(?i)<!-- *curator-ignore\b([\w ,:-]*?) *-->")
+_LONGEST_LIST = 100
 
 
 class Linter:
@@ -40,13 +41,13 @@ class Linter:
         self._pairs = PairFinder(self._memo)
         self._checked: dict[str, tuple[str, list[Finding]]] = {}
         self._git_state: tuple[object, ...] = ()
-        self._context = CheckContext(None)
+        self._references: ReferenceFinder | None = None
 
     def run(self, plan: Plan | None = None, progress: Progress | None = None) -> list[Finding]:
         workspace = self._workspace
         if (state := git.state(workspace.root)) != self._git_state:
             self._git_state, self._checked = state, {}
-            self._context = CheckContext(self._references())
+            self._references = self._new_references()
             if self._memo:
                 self._memo.look_at(workspace.root)
         stored = list(stored_entries(workspace, for_inbox=self._for_inbox))
@@ -54,12 +55,14 @@ class Linter:
         if not self._for_inbox:
             passages |= {passage.key: passage for passage in hand_written(documents(workspace))}
         locations = _Locations(workspace)
+        context = CheckContext(self._references, locations.paragraph_above)
         checked = reporting(progress, "Checking", passages.values())
-        found = [finding for passage in checked for finding in self._findings_on(passage)]
+        found = [finding for passage in checked for finding in self._findings_on(passage, context)]
         found += self._pairs.check(passages, locations.loaded_together, progress)
         if self._memo:
             self._memo.save(map(mark_of, passages.values()))
         found += self._idle_pins([entry for entry in stored if isinstance(entry, Pin)])
+        found += unloaded_files(workspace.root, self._references)
         if plan is None and (is_quick_to_render(workspace.project) or not self._for_inbox):
             with contextlib.suppress(CuratorError):
                 plan = plan_render(workspace, thorough=False)
@@ -73,7 +76,7 @@ class Linter:
         )
         return [finding for finding in placed if not locations.is_ignored(finding)]
 
-    def _references(self) -> ReferenceFinder | None:
+    def _new_references(self) -> ReferenceFinder | None:
         """In a repo that git refuses, lint fails, and the inbox goes on without stale claims."""
         try:
             return ReferenceFinder(self._workspace.root)
@@ -82,17 +85,17 @@ class Linter:
                 return None
             raise
 
-    def _findings_on(self, passage: Passage) -> list[Finding]:
+    def _findings_on(self, passage: Passage, context: CheckContext) -> list[Finding]:
         version = passage.entry.version if passage.entry else passage.text
         if self._checked.get(passage.key, ("", []))[0] != version:
-            self._checked[passage.key] = (version, self._check(passage))
+            self._checked[passage.key] = (version, self._check(passage, context))
         return self._checked[passage.key][1]
 
-    def _check(self, passage: Passage) -> list[Finding]:
+    def _check(self, passage: Passage, context: CheckContext) -> list[Finding]:
         clean, mark = self._memo.clean if self._memo else set(), mark_of(passage)
         if mark in clean:
             return []
-        found = [finding for check in ENTRY_CHECKS for finding in check(passage, self._context)]
+        found = [finding for check in ENTRY_CHECKS for finding in check(passage, context)]
         if not found:
             clean.add(mark)
         return found
@@ -133,6 +136,19 @@ class _Locations:
             line = self._numbers(position.path).get(position.piece.source.partition("\n")[0])
             return position.path, line and line + below
         return None, None
+
+    def paragraph_above(self, passage: Passage) -> str:
+        """The nearest paragraph above a passage in its section, past the other items of a list."""
+        file, line = self.locate(passage, 0)
+        above = self._lines(file)[max(line - _LONGEST_LIST, 0) : line - 1] if file and line else ()
+        paragraph: list[str] = []
+        for text in reversed(above):
+            is_prose = re.match(r"(?![-*+] |\d+[.)] |[\s|<#]|```|$)", text)
+            if text.startswith("#") or (paragraph and not is_prose):
+                break
+            if is_prose:
+                paragraph.insert(0, text)
+        return " ".join(paragraph)
 
     def is_ignored(self, finding: Finding) -> bool:
         """Whether a comment dismisses it: on its line, or alone above that line or its block."""

@@ -1,20 +1,143 @@
 """Checks on whole files: whether an agent loads them, and loads all of them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from curator_tui.checks.findings import Finding, Fix
 from curator_tui.checks.passage import passage_of
+from curator_tui.checks.references.finder import ReferenceFinder
 from curator_tui.errors import CuratorError
 from curator_tui.instructions.agents.codex import BYTE_LIMIT
-from curator_tui.instructions.agents.declaration import COMMON_FILE
-from curator_tui.instructions.discover import repo_files
+from curator_tui.instructions.agents.declaration import COMMON_FILE, Agent, RuleFiles
+from curator_tui.instructions.agents.registry import AGENTS, kind_of
+from curator_tui.instructions.discover import paths_of, repo_files, skill_files
 from curator_tui.instructions.editing.suggestions import suggestions
+from curator_tui.instructions.file_access import RepoFiles
 from curator_tui.instructions.outline import Outline
 from curator_tui.instructions.plan import Plan
+from curator_tui.text.markdown import front_matter
+from curator_tui.text.markdown.document import Document
 
 NEAR = 0.9
 _NAMED = 5
+_LONGEST_DESCRIPTION = 1024
+_SCOPE_KEYS = {"paths", "globs", "applyto", "alwaysapply"}
+_REFUSED_SKILLS = {
+    "copilot": ("no front matter", "invalid YAML", "long description"),
+    "codex": ("no front matter", "no description"),
+}
+
+
+class _SkillFault(NamedTuple):
+    """A reason for which some agents skip a skill."""
+
+    name: str
+    """One of those in `Agent.refused_skills`."""
+    detail: str
+    line: int = 1
+
+
+def unloaded_files(root: Path, references: ReferenceFinder | None) -> Iterator[Finding]:
+    """The skills and rule files that an agent will never read."""
+    disk = RepoFiles(root)
+    skills = skill_files(root)
+    # Only rule files have globs, and every tool keeps those in a hidden folder.
+    hidden = [name for name in repo_files(root, ".md", ".mdc") if "/." in f"/{name}"]
+    for name in dict.fromkeys((*skills, *filter(_is_in_rules_folder, hidden))):
+        try:
+            document = disk.document(disk.check(name))
+        except (CuratorError, OSError):
+            continue
+        if name in skills:
+            yield from _refused_skill(name, document.lines)
+        elif misnamed := _misnamed_rule(name, document.lines):
+            yield misnamed
+        elif references:
+            yield from _stale_globs(name, document, references)
+
+
+def _refused_skill(name: str, lines: Sequence[str]) -> Iterator[Finding]:
+    if fault := _skill_fault(lines):
+        folder = name.rsplit("/", 2)[0]
+        strict = [a for a in AGENTS.values() if fault.name in _REFUSED_SKILLS.get(a.name, ())]
+        readers = [agent for agent in strict if folder in agent.skill_folders]
+        who = " and ".join(agent.title for agent in readers or strict)
+        outcome = "will not load it" if readers else "would refuse it, and other agents may"
+        detail = f"The skill {fault.detail}. {who} {outcome}."
+        yield Finding("cannot-load", None, detail, reference=fault.name, file=name, line=fault.line)
+
+
+def _skill_fault(lines: Sequence[str]) -> _SkillFault | None:
+    import yaml
+
+    if not (length := front_matter.length(lines)):
+        return _SkillFault("no front matter", "has no front matter between two `---` lines")
+    try:
+        header = yaml.load("\n".join(lines[: length - 1]), yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        detail = "has front matter that is not valid YAML, often for want of quotes around a value"
+        return _SkillFault("invalid YAML", detail, mark.line + 1 if mark else 1)
+    description = header.get("description") if isinstance(header, dict) else None
+    if not (isinstance(description, str) and description.strip()):
+        return _SkillFault("no description", "has no description in its front matter")
+    if (size := len(description.strip())) > _LONGEST_DESCRIPTION:
+        detail = (
+            f"has a description of {size:,} characters, over the {_LONGEST_DESCRIPTION:,} allowed"
+        )
+        return _SkillFault("long description", detail, _line_with("description", lines))
+    return None
+
+
+def _rule_reader(name: str) -> tuple[Agent, RuleFiles] | None:
+    """The agent in whose folder of rules a file is."""
+    for agent in AGENTS.values():
+        if agent.rules and f"/{agent.rules.folder}/" in f"/{name}":
+            return agent, agent.rules
+    return None
+
+
+def _is_in_rules_folder(name: str) -> bool:
+    return bool(kind_of(name) or _rule_reader(name))
+
+
+def _misnamed_rule(name: str, lines: Sequence[str]) -> Finding | None:
+    """A file whose front matter shows that it is meant as a rule, but that has the wrong ending."""
+    if (reader := _rule_reader(name)) is None:
+        return None
+    agent, rules = reader
+    if name.endswith(rules.suffix) or _SCOPE_KEYS.isdisjoint(front_matter.read(lines)):
+        return None
+    detail = (
+        f"{agent.title} reads only `*{rules.suffix}` in {rules.folder}, so it will not load this."
+    )
+    return Finding("cannot-load", None, detail, reference="wrong ending", file=name, line=1)
+
+
+def _stale_globs(name: str, document: Document, references: ReferenceFinder) -> Iterator[Finding]:
+    # The globs of a file that Curator renders are checked on its entries.
+    if (reader := _rule_reader(name)) and reader[1].is_ours(name):
+        return
+    folder = kind.folder if (kind := kind_of(name)) else ""
+    for glob in paths_of(name, document):
+        if proof := references.stale_scope(glob):
+            written = glob.removeprefix(folder)
+            line = _line_with(written, document.lines)
+            yield Finding(
+                "stale-reference",
+                None,
+                proof.detail,
+                (),
+                written,
+                file=name,
+                line=line,
+                kind="path",
+            )
+
+
+def _line_with(words: str, lines: Sequence[str]) -> int:
+    return next((number for number, line in enumerate(lines, start=1) if words in line), 1)
 
 
 def over_budget(root: Path, plan: Plan) -> Iterator[Finding]:

@@ -13,7 +13,7 @@ from curator_tui.store.places import STORE_FOLDER
 from curator_tui.store.store import Store
 from curator_tui.text.similarity.compare import SAME_TEXT, Relation
 
-REVISION = 1
+REVISION = 2
 """Raise it after any change to what a check finds."""
 
 Related = dict[tuple[str, str], Relation]

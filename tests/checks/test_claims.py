@@ -17,6 +17,7 @@ shop/
 ├── tests/
 └── README.md
 ```"""
+SKILL_HEADER = "---\nname: ship\ndescription: Ship it\n---\n"
 
 
 def kinds(repo, text):
@@ -279,7 +280,7 @@ def test_a_skill_is_held_only_to_what_history_shows(shop):
     add(shop, ".claude/skills/ship/notes.md")
     remove(shop, "src/jobs.py")
     text = "See `src/jobs.py`, `src/billing/tax.py` and [the notes](notes.md)\n"
-    shop.write(".claude/skills/ship/SKILL.md", text)
+    shop.write(".claude/skills/ship/SKILL.md", SKILL_HEADER + text)
     assert [finding["reference"] for finding in shop.run("lint", "--json").json] == ["src/jobs.py"]
 
 
@@ -290,5 +291,165 @@ def test_a_skills_examples_and_asides_are_not_findings(shop):
     text = (
         "- Read `plans/12-fares.md`\n- Pick a file, such as `src/jobs.py`\n- Skip tests for now\n"
     )
-    shop.write(".claude/skills/ship/SKILL.md", text)
+    shop.write(".claude/skills/ship/SKILL.md", SKILL_HEADER + text)
     assert shop.json("lint") == []
+
+
+@pytest.mark.parametrize("root", ["src/", "./src", "shop/\n└── src/"])
+@pytest.mark.parametrize("now", ["packages/web/src", "lib"])
+def test_a_drawing_whose_root_has_moved(shop, root, now):
+    drawing = f"```\n{root}\n      ├── billing/\n      ├── app.py\n      └── jobs.py\n```"
+    assert find(shop, drawing) == []
+    move(shop, "src", now)
+    (stale,) = find(shop, drawing)
+    assert (stale.kind, stale.reference.strip("./")) == ("tree", "src")
+    assert f"is now `{now}/`" in stale.detail
+
+
+def test_rows_are_still_checked_under_a_root_that_has_moved(shop):
+    drawing = "```\nsrc/\n├── billing/\n├── app.py\n└── jobs.py\n```"
+    remove(shop, "src/jobs.py")
+    move(shop, "src", "packages/web/src")
+    assert names(shop, drawing) == ["src/", "jobs.py"]
+    assert find(shop, drawing)[0].replacement == "packages/web/src/"
+    assert "src/" not in names(shop, drawing, headings=["The web package"])
+
+
+def test_a_drawing_without_a_root_whose_rows_have_all_moved(shop):
+    drawing = "```\n├── src/\n│   ├── app.py\n│   └── jobs.py\n└── tests/\n```"
+    move(shop, "src", "server/src")
+    move(shop, "tests", "server/tests")
+    assert names(shop, drawing) == ["src/", "tests/"]
+    assert names(shop, drawing, headings=["Server"]) == []
+
+
+PYPROJECT = "pyproject.toml", '[project.scripts]\nferry = "ferry.cli:main"\n'
+
+
+@pytest.mark.parametrize(
+    ("manifest", "name", "code"),
+    [
+        (PYPROJECT, "ferry/cli.py", 'sub = p.add_subparsers()\nsub.add_parser("book-trip")\n'),
+        (PYPROJECT, "ferry/cli.py", '@main.command()\ndef book_trip_cmd():\n    """In sync."""\n'),
+        (("package.json", '{"bin": {"ferry": "a.js"}}'), "a.js", "p.command('book-trip <id>')"),
+        (("go.mod", ""), "cmd/ferry/main.go", 'r.AddCommand(&C{Use: "book-trip [id]"}) // sync'),
+        (
+            ("Cargo.toml", '[package]\nname = "ferry"'),
+            "src/main.rs",
+            "#[derive(Subcommand)]\nenum Action { BookTrip }",
+        ),
+    ],
+)
+def test_a_subcommand_that_the_repos_own_program_lacks(repo, manifest, name, code):
+    repo.write(*manifest)
+    repo.write("Makefile", "setup:\n\tuv sync\n")
+    repo.write("ferry/db.py", "def sync(): ...\n")
+    change(repo, name, code)
+    text = "`ferry book-trip 7`, `ferry help`, `git sync`, `ferry <command>`, `ferry sync`"
+    assert kinds(repo, text) == [("command", "ferry sync")]
+    assert names(repo, "```sh\nuv run ferry sync now\n```") == ["ferry sync"]
+    assert find(repo, "```text\nferry started on port 80\n```") == []
+
+
+def test_a_program_without_subcommands_takes_any_word(repo):
+    repo.write(*PYPROJECT)
+    change(repo, "ferry/cli.py", '@click.command()\n@click.argument("port")\ndef main(port): ...\n')
+    assert find(repo, "`ferry dover`") == []
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("a.py", '@app.get("/api/{}/<id>")\ndef view(): ...\n'),
+        ("a.js", "app.use('/api', r)\nr.get('/{}/:id', view)\n"),
+        ("a.go", 'mux.HandleFunc("GET /api/{}", view)\n'),
+        ("urls.py", 'path("api/{}/", view)\n'),
+    ],
+)
+def test_a_route_that_the_source_lost(repo, name, code):
+    text = "`GET /api/old-fares/{id}`, `POST /api/fares`, `GET /api/never-here`"
+    change(repo, name, code.format("old-fares") + code.format("fares"))
+    assert find(repo, text) == []
+    commit = change(repo, name, code.format("fares"))
+    (stale,) = find(repo, text)
+    assert (stale.kind, stale.reference, stale.commit) == ("route", "/api/old-fares/{id}", commit)
+    assert names(repo, "| GET | `/api/old-fares` | Lists them |") == ["/api/old-fares"]
+    assert find(repo, "`GET /api/old-fares` was removed") == []
+
+
+def test_a_route_that_was_a_file(repo):
+    add(repo, "app/api/old-fares/route.ts", "app/api/fares/route.ts")
+    assert find(repo, "GET /api/old-fares") == []
+    remove(repo, "app/api/old-fares")
+    assert ("route", "/api/old-fares") in kinds(repo, "GET /api/old-fares")
+
+
+def test_a_command_of_another_package_manager_than_the_declared_one(repo):
+    manifest = {"packageManager": "pnpm@9.1.0", "scripts": {"build": "tsc", "test": "vitest"}}
+    repo.write("package.json", json.dumps(manifest))
+    add(repo, "pnpm-lock.yaml")
+    assert fixed(repo, "Run `npm run build`") == "Run `pnpm run build`"
+    assert fixed(repo, "`yarn install`") == "`pnpm install`"
+    assert fixed(repo, "`npm test -- --watch`") == "`npm test -- --watch`"
+    assert find(repo, "`pnpm build`, `npm install -g pnpm`. Never `npm run build`") == []
+    add(repo, "site/package-lock.json")
+    assert find(repo, "Run `npm run build`") == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "- tailwindcss (TAILWINDCSS) - v{}",
+        "Tailwind CSS – v{}",
+        "| tailwindcss | {}.1 |",
+        "laravel/framework (LARAVEL) - v{}",
+    ],
+)
+def test_a_version_in_a_list_or_a_table(repo, text):
+    repo.write("composer.json", '{"require": {"laravel/framework": "^4.1"}}')
+    depend(repo, tailwindcss="^4.1.0")
+    assert fixed(repo, text.format(3)) == text.format(4)
+    assert find(repo, text.format(4)) == find(repo, "Tailwind - 3 themes") == []
+
+
+@pytest.mark.parametrize("text", ["**React Router 6** (6.2.0)", "React Router 6, the v6 API"])
+def test_a_version_that_is_given_twice_is_not_half_fixed(repo, text):
+    depend(repo, **{"react-router": "7.1.0"})
+    (stale,) = find(repo, text)
+    assert (stale.kind, stale.replacement) == ("version", None)
+
+
+@pytest.mark.parametrize("listing", [".dockerignore", ".prettierignore", ".github/CODEOWNERS"])
+def test_a_list_of_file_names_does_not_keep_a_file_alive(repo, listing):
+    repo.write(listing, ".pylintrc\n")
+    add(repo, ".pylintrc")
+    remove(repo, ".pylintrc")
+    assert names(repo, "Lint settings are in `.pylintrc`") == [".pylintrc"]
+
+
+@pytest.mark.parametrize("keyword", ["var", "const"])
+@pytest.mark.parametrize("rest", ["{} (\n\tMinFare = 1\n)\n", ""])
+def test_a_go_name_that_left_a_block(repo, keyword, rest):
+    change(repo, "a.go", f"package a\n\n{keyword} (\n\tMinFare = 1\n\tMaxFare, TopFare = 9, 8\n)\n")
+    change(repo, "a.go", "package a\n\n" + rest.format(keyword))
+    assert names(repo, "`MaxFare` and `TopFare`") == ["MaxFare", "TopFare"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The generator writes these in `{}`:\n- `index.ts`\n- `common.ts`\n",
+        "The generator writes these in `{}`.\n\n- `index.ts`\n- `common.ts`\n",
+        "The generator writes these in `{}`. One is `common.ts`.\n",
+        "## Files in `{}`\n\n- `common.ts`\n",
+        "- `{}`:\n  - `common.ts`\n",
+    ],
+)
+def test_a_bare_name_belongs_to_the_folder_that_the_text_gives(repo, text):
+    add(repo, "src/common.ts")
+    move(repo, "src/common.ts", "src/shared.ts")
+    repo.write("AGENTS.md", text.format("out/api/"))
+    assert repo.json("lint") == []
+    repo.write("AGENTS.md", text.format("src/"))
+    (finding,) = repo.run("lint", "--json").json
+    assert "shared.ts" in finding["suggestion"]

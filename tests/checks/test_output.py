@@ -114,3 +114,13 @@ def test_the_pre_commit_hook_runs_lint(stale):
     hooks = yaml.safe_load((Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text())
     (hook,) = (hook for hook in hooks if hook["id"] == "curator-lint")
     assert "2 findings" in stale.run(*shlex.split(hook["entry"])[1:]).out
+
+
+@pytest.mark.parametrize("form", ["sarif", "github"])
+@pytest.mark.parametrize("private_first", [True, False])
+def test_a_private_rule_is_left_out_of_what_goes_on_a_pull_request(repo, form, private_first):
+    rules = [["Never squash the zebra commits", "--private"], ["Always squash the zebra commits"]]
+    for rule in rules if private_first else reversed(rules):
+        repo.ok("learn", *rule, "--approve")
+    assert "conflict" in repo.run("lint").out
+    assert "zebra" not in repo.run("lint", "--format", form).out

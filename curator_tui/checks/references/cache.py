@@ -10,7 +10,7 @@ from curator_tui.checks.references import gitlog
 from curator_tui.checks.references.gitlog import Commit
 from curator_tui.store.cache_files import GIT_HISTORY, CacheFile
 
-REVISION = 1
+REVISION = 2
 """Raise it after any change to what a reader of history returns."""
 
 Rows = Sequence[Sequence[str]]

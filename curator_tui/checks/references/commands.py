@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
 
 from curator_tui.checks.references.evidence import (
     Proof,
@@ -15,6 +16,9 @@ from curator_tui.checks.references.evidence import (
 from curator_tui.checks.references.excerpt import Excerpt, is_placeholder
 from curator_tui.checks.references.manifests import Dropped, applies
 from curator_tui.checks.references.mentions import PACKAGE_MANAGERS, ScriptCall
+from curator_tui.checks.references.source import TEST, folded
+from curator_tui.checks.references.worktree import split
+from curator_tui.text.english import STOP_WORDS
 
 _NOUNS = {"make": "make target", "npm": "package script", "just": "recipe"}
 _USUAL = {
@@ -35,6 +39,17 @@ _CALL = re.compile(
     r"(?P<rest> [^;&|\n]*)"
 )
 _FLAG = re.compile(r"(?<= )--(?:no-)?([a-z][a-z0-9]*(?:-[a-z0-9]+)*)(?![\w*-])")
+_MAIN_FILE = re.compile(r"(?:^|/)cmd/([^/]+)/main\.go$|^exe/([^/]+)$")
+_SUBCOMMAND = re.compile(r" +([a-z][a-z0-9]+(?:-[a-z0-9]+)*)(?!\S)")
+_BUILT_IN = ("help", "version", "completion", "command", "subcommand", "cmd")
+# How argparse, click, typer, commander, yargs, cobra, urfave/cli, clap and Thor declare them.
+_HAS_SUBCOMMANDS = re.compile(
+    r"add_(?:sub)?parsers?\(|@(?!click\.command)\w+\.(?:command|group)\b|\.add_(?:command|typer)\("
+    r"|\.command\(\s*[\"'`{]|\.[aA]ddCommand\(|\[\]\*?cli\.Command\b"
+    r"|derive\([^)]*Subcommand|\.subcommand\(|< Thor\b"
+)
+_QUOTED_WORD = re.compile(r"""["'`|]([a-z][\w-]*)(?=["'`|,]| [<\[({A-Z-])""")
+_NOT_A_NAME = re.compile(r'''(?s:""".*?""")|"[^"\n]*"|(?:# |//).*''')
 _QUOTED = re.compile(r"\"[^\"]*\"|'[^']*'| -- .*")
 
 
@@ -149,32 +164,68 @@ class ScriptJudge:
         return None
 
 
-def stale_flags(evidence: RepoEvidence, excerpt: Excerpt) -> Iterator[StaleClaim]:
-    """The flags that are given to one of the repo's programs, and that its source does not have."""
-    for line in excerpt.command_lines():
-        for call in _CALL.finditer(line.text) if " --" in line.text else ():
-            if not _is_own_program(evidence, call["program"]):
-                continue
-            rest = _QUOTED.sub(lambda quoted: " " * len(quoted[0]), call["rest"])
-            for flag in _FLAG.finditer(rest):
-                if not (is_placeholder(flag[1]) or _is_known(evidence, flag[0], flag[1])):
-                    detail = (
-                        f"`{call['program']}` is built here, and no source file has `{flag[0]}`."
-                    )
-                    at = line.offset + call.start("rest") + flag.start()
-                    yield Proof(detail, is_weak=True).about("command", flag[0], at)
+class ProgramJudge:
+    """Checks the flags and subcommands that a text gives to the programs which the repo builds."""
 
+    def __init__(self, evidence: RepoEvidence) -> None:
+        self._evidence = evidence
+        self._subcommands = cache(self._possible_subcommands)
 
-def _is_own_program(evidence: RepoEvidence, name: str) -> bool:
-    if any(name in manifest.programs for manifest in evidence.manifests.now.values()):
-        return True
-    tree = evidence.tree
-    is_crate = any(
-        manifest.package == name and f"{path.removesuffix('Cargo.toml')}src/main.rs" in tree.files
-        for path, manifest in evidence.manifests.now.items()
-    )
-    return is_crate or bool(tree.index.ending(f"cmd/{name}/main.go") or f"exe/{name}" in tree.files)
+    def stale(self, excerpt: Excerpt) -> Iterator[StaleClaim]:
+        for line in excerpt.command_lines():
+            for call in _CALL.finditer(line.text):
+                if call["program"] in self._programs:
+                    at = line.offset + call.start("rest")
+                    # A block of plain text may hold the program's output, or prose about it.
+                    if line.language not in ("text", "txt", "console") or "$ " in call[0]:
+                        yield from self._stale_subcommand(call["program"], call["rest"], at)
+                    yield from self._stale_flags(call["program"], call["rest"], at)
 
+    @cached_property
+    def _programs(self) -> dict[str, str]:
+        """By name, the folder of the manifest that builds each."""
+        files = self._evidence.tree.files
+        found = {match[1] or match[2]: "" for match in map(_MAIN_FILE.search, files) if match}
+        for path, manifest in self._evidence.manifests.now.items():
+            found |= dict.fromkeys(manifest.programs, split(path)[0])
+            if f"{path.removesuffix('Cargo.toml')}src/main.rs" in files:
+                found[manifest.package] = split(path)[0]
+        return found
 
-def _is_known(evidence: RepoEvidence, written: str, name: str) -> bool:
-    return any(map(evidence.source.has_any_spelling, (name, written)))
+    def _stale_flags(self, program: str, rest: str, at: int) -> Iterator[StaleClaim]:
+        source = self._evidence.source
+        for flag in _FLAG.finditer(_QUOTED.sub(lambda quoted: " " * len(quoted[0]), rest)):
+            if not (is_placeholder(flag[1]) or any(map(source.has_any_spelling, flag.group(0, 1)))):
+                detail = f"`{program}` is built here, and no source file has `{flag[0]}`."
+                yield Proof(detail, is_weak=True).about("command", flag[0], at + flag.start())
+
+    def _stale_subcommand(self, program: str, rest: str, at: int) -> Iterator[StaleClaim]:
+        if not (match := _SUBCOMMAND.match(rest)):
+            return
+        word = match[1]
+        if word in _BUILT_IN or word in STOP_WORDS or is_placeholder(word):
+            return
+        known = self._subcommands(program)
+        if known and folded(word) not in known and not self._evidence.tree.has(word):
+            detail = f"`{program}` is built here, and its source has no subcommand `{word}`."
+            reference = program + match[0]
+            yield Proof(detail, is_weak=True).about("command", reference, at - len(program))
+
+    def _possible_subcommands(self, program: str) -> set[str]:
+        """More words than are subcommands, so that none is missed. Empty if it takes none."""
+        code = [
+            (path, text) for path, text in self._evidence.source.code() if not TEST.search(path)
+        ]
+        parsers = [(path, text) for path, text in code if _HAS_SUBCOMMANDS.search(text)]
+        own = (path + text for path, text in parsers if path.startswith(self._programs[program]))
+        # Of several programs in one repo, only some may take subcommands.
+        if not any(len(self._programs) == 1 or folded(program) in folded(text) for text in own):
+            return set()
+        words = {word for _, text in code for word in _QUOTED_WORD.findall(text)}
+        for _, text in parsers:
+            words.update(re.findall(r"\w+", _NOT_A_NAME.sub(" ", text)))
+        for path, _ in code:
+            if re.search(r"(?:^|/)(?:cli|cmds?|(?:sub)?commands?)/", path):
+                words.update(re.split("[/.]", path))
+        names = set(map(folded, words))
+        return names | {re.sub("^(?:cmd|do)|(?:cmd|command|group)$", "", name) for name in names}

@@ -13,7 +13,7 @@ from curator_tui.checks.references.manifests import (
     Manifest,
     package_name,
 )
-from curator_tui.checks.references.mentions import has_extension
+from curator_tui.checks.references.mentions import PACKAGE_MANAGERS, calls, has_extension
 from curator_tui.checks.references.worktree import split, text_of
 
 # Each line holds tools that do one job. After `=` stand the packages that provide one.
@@ -55,7 +55,7 @@ _LOCK_FILES = (
     },
 )
 _INSTALL = re.compile(
-    r"(?:^|[$;&] )\s*((npm|yarn|pnpm|bun) (?:install|ci)(?= *(?:$|[;&]))"
+    r"(?:^|[$;&] )\s*((npm|yarn|pnpm|bun) (?:install|ci|i)(?= *(?:$|[;&]))"
     r"|(poetry|pipenv|pdm) (?:install|run|add|shell|lock)\b)"
 )
 _SETS_UP_TOOLS = re.compile(
@@ -73,7 +73,8 @@ _NOT_OURS = re.compile(
 
 _CLAIM = re.compile(
     r"(?<![\w./@-])(?P<name>(?:Tailwind |Spring |Material[ -]|React )?@?[A-Za-z][\w./-]*)"
-    r"(?P<joint>(?:[*`]{0,2}:?[*`]{0,2} \(?(?:version:? )?|@|(?=[>=^~]))"
+    r"(?P<joint>(?:[*`]{0,2}(?: \([A-Z][A-Z\d_]*\))?(?::| +[-–—|] *)?[*`]{0,2} \(?(?:version:? )?"
+    r"|@|(?=[>=^~]))"
     r"`?(?P<sign>>=|≥|==|\^|~)? ?v?)"
     r"(?P<version>\d{1,4}(?:\.\d+){0,2})(?![\w%/-]|\.\d|[,:]\d)"
     r"(?P<open>(?:\.x)?`?(?:\+| or (?:later|newer|higher|above)| and (?:up|above|later)))?"
@@ -169,7 +170,16 @@ def _judged_tools(
     for line in lines:
         for match in _INSTALL.finditer(line.text):
             proof = _package_manager(evidence, match[2] or match[3])
+            if match[2] and not proof:
+                proof = _other_manager_declared(evidence, match[2], match[1], "install")
             yield match[1], line.offset + match.start(1), proof
+        for start, end, call in calls(line.text, in_code=True):
+            written, at = line.text[start:end], line.offset + start
+            if call.runner in PACKAGE_MANAGERS and _is_a_script(evidence, call.name):
+                # The managers differ in how they take options and pass on arguments.
+                is_plain = written.count(" ") <= 1 + call.said_run and "-" not in line.text[end:]
+                rest = f"run {call.name}" if is_plain else None
+                yield written, at, _other_manager_declared(evidence, call.runner, written, rest)
 
 
 def _known_tool(evidence: RepoEvidence, name: str, around: str) -> Proof | None:
@@ -266,6 +276,30 @@ class _Requirement(NamedTuple):
         return or_later and not (self.is_runtime and self.is_open)
 
 
+def _is_a_script(evidence: RepoEvidence, name: str) -> bool:
+    return any(m.runner == "npm" and name in m.recipes for m in evidence.manifests.now.values())
+
+
+def _other_manager_declared(
+    evidence: RepoEvidence, name: str, written: str, rest: str | None
+) -> Proof | None:
+    """Proof that `packageManager` and a lock file both name another. `rest` makes the fix."""
+    locks, index = _LOCK_FILES[0], evidence.tree.index
+    declared = {
+        manifest.package_manager: path
+        for path, manifest in reversed(evidence.manifests.now.items())
+        if manifest.package_manager in locks and not SAMPLE.search(path)
+    }
+    own_locks = (path for lock in locks[name] for path in index.ending(lock))
+    if len(declared) != 1 or name in declared or not all(map(SAMPLE.search, own_locks)):
+        return None
+    ((rival, path),) = declared.items()
+    if not (lock := next((lock for lock in locks[rival] if split(path)[0] + lock in index), None)):
+        return None
+    detail = f"`{written}` uses {name}, but `packageManager` in {path} and `{lock}` say {rival}."
+    return Proof(detail, replacement=rest and f"{rival} {rest}", is_weak=True)
+
+
 def stale_versions(evidence: RepoEvidence, excerpt: Excerpt) -> Iterator[StaleClaim]:
     for stretch in excerpt.prose:
         for claim in _CLAIM.finditer(stretch.text):
@@ -305,13 +339,13 @@ def _judge_version(evidence: RepoEvidence, excerpt: Excerpt, claim: re.Match[str
     # In "retry 3 times" and "the next 5 lines" a package's name is only a word.
     is_marked = len(claimed) > 1 or claim["open"] or claim["sign"] or "v" in claim["joint"]
     is_a_word = claim["name"].islower() or re.match(r" [a-z]+s\b", claim.string[claim.end() :][:30])
-    if (is_a_word or "(" in claim["joint"]) and not is_marked:
+    if (is_a_word or re.search(r"[-–—|(] *$", claim["joint"])) and not is_marked:
         return None
     if name == "rust" and claimed[0] > 2000:
         name = "edition"
     manifests = {p: m for p, m in evidence.manifests.now.items() if not SAMPLE.search(p)}
     asked = _asked(name, {p: m for p, m in manifests.items() if p.startswith(excerpt.folders)})
-    asked = asked or _asked(name, manifests)
+    asked = asked or _asked(name, manifests) or _asked(f"{name}-dom", manifests)
     or_later = bool(claim["open"]) or claim["sign"] in (">=", "≥")
     known = [one for one in asked if one]
     # A pinned runtime says nothing about the oldest that works.
@@ -323,6 +357,11 @@ def _judge_version(evidence: RepoEvidence, excerpt: Excerpt, claim: re.Match[str
     now = {".".join(map(str, one.lowest[: len(claimed)])) for one in known}
     start, end = (at - claim.start() for at in claim.span("version"))
     fix = claim[0][:start] + now.pop() + claim[0][end:] if len(now) == 1 else None
+    # A fix of "React Router 6 (6.2.0)" that changed only the first number would be a new mistake.
+    line = claim.string[: claim.start()].rpartition("\n")[2]
+    line += claim.string[claim.end() :].partition("\n")[0]
+    if re.search(rf"(?<![\w.])(?:v{claimed[0]}\b|{claimed[0]}\.[\dx]|\({claimed[0]}\))", line):
+        fix = None
     detail = f"{first.path} asks for {name} `{first.written}`, not {claim['version']}."
     return Proof(detail, replacement=fix, is_weak=True)
 

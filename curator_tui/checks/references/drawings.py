@@ -87,15 +87,24 @@ class _Drawing:
         self._tree = evidence.tree
         self._excerpt = excerpt
         self._root = root
+        self._moved = "", ""
+        """The old and the new path of the drawing's root, if it has moved."""
 
     def stale(self) -> Iterator[StaleClaim]:
         root = self._root
         drawn = sum(1 for _ in root.walk(""))
         if not drawn or root.written.startswith(("~", "$")) or re.match(r"/\w+/\w", root.written):
             return
+        if old := self._root_that_moved():
+            yield from self._after_a_move(old)
+            return
         named = self._named_folders()
         fits = {folder: self._fit(folder) for folder in (*named, *self._excerpt.folders, "")}
         folder = max(fits, key=fits.__getitem__)
+        # Rows that fit a deeper folder are stale if they moved there and the text does not say so.
+        for own in self._excerpt.folders:
+            if fits[own][2] * 2 > drawn and not root.written:
+                folder = folder if self._is_mentioned(folder.removeprefix(own)) else own
         known = sum(fits[folder][1:])
         is_named = folder in named and root.written.strip("/").count("/") > 0
         if known * 2 < drawn or (known < 2 and not is_named):
@@ -106,6 +115,34 @@ class _Drawing:
             yield from self._judge(root, folder[:-1], is_sure)
         else:
             yield from self._below(root, folder, is_sure)
+
+    def _root_that_moved(self) -> str | None:
+        """The folder that the first row names, if it held the drawn files and has gone."""
+        name = self._root.written.removeprefix("./").strip("/")
+        places = [f"{base}{name}/" for base in (*self._excerpt.folders, "")]
+        if not name or any(map(self._tree.has, places)):
+            return None
+        gone = self._evidence.history.gone
+        return next((place for place in places if place in gone and self._fit(place)[2]), None)
+
+    def _after_a_move(self, old: str) -> Iterator[StaleClaim]:
+        """The first row, and the rows that did not arrive where the folder went."""
+        root, now = self._root, self._evidence.history.successor(old) or ""
+        name = root.written.removeprefix("./").strip("/") + "/"
+        # Under the heading "packages/web", `src/` may well mean `packages/web/src/`.
+        if not (now.endswith(f"/{name}") and self._is_mentioned(now.removesuffix(name))):
+            fix = now.removeprefix(old.removesuffix(name)) or None
+            for stale in self._judge(root, old[:-1], is_sure=False):
+                yield stale._replace(replacement=fix)
+        if now:
+            self._moved = old, now
+            yield from self._below(root, now, is_sure=False)
+
+    def _is_mentioned(self, folder: str) -> bool:
+        """Whether the words around the drawing name this folder."""
+        excerpt = self._excerpt
+        around = (*excerpt.headings, excerpt.introduction, *(part.text for part in excerpt.prose))
+        return folder.rstrip("/").rpartition("/")[2].lower() in " ".join(around).lower()
 
     def _named_folders(self) -> list[str]:
         """Those that the first row may stand for; with no such row, those that hold the others."""
@@ -128,7 +165,11 @@ class _Drawing:
         return present + 0.9 * gone + 0.05 * is_near, present, gone
 
     def _gone(self, path: str) -> str | None:
-        return next((p for p in (path, f"{path}/") if p in self._evidence.history.gone), None)
+        """The path by which history knows a missing row."""
+        old, now = self._moved
+        before = old + path.removeprefix(now)
+        spellings = (path, f"{path}/", before, f"{before}/")
+        return next((one for one in spellings if one in self._evidence.history.gone), None)
 
     def _below(self, parent: DrawnRow, folder: str, is_sure: bool) -> Iterator[StaleClaim]:
         """The stale rows under `parent`. Of a missing branch, only its top row."""

@@ -10,7 +10,7 @@ from curator_tui.checks.references.manifests import Manifests
 from curator_tui.checks.references.source import SourceNames
 from curator_tui.checks.references.worktree import PathHistory, WorkTree
 
-ClaimKind = Literal["path", "tree", "symbol", "env", "command", "tool", "version"]
+ClaimKind = Literal["path", "tree", "symbol", "env", "route", "command", "tool", "version"]
 
 
 class RepoEvidence:

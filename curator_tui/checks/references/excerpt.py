@@ -77,6 +77,13 @@ _NOT_TODAY = re.compile(
     rf"(?i)\b(?:{_GONE}|change ?log|history|recent (?:changes|updates|work)|breaking changes"
     r"|roadmap|planned|proposed|future)\b|变更记录|更新日志|変更履歴"
 )
+_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)]) |\s*\|")
+_MOST_LINES_ABOVE = 30
+_FOLDER_GIVEN = re.compile(
+    r"(?i)\b(?:in|into|inside|under|to)(?: the)? `?"
+    r"([\w.-]+/(?:[\w.-]+/)*(?:[\w-]+(?=`))?)(?![\w*-]|\.\w)"
+    r"|`((?:[\w.-]+/)+)`[*)]*:?\**$"
+)
 _PLACEHOLDER = re.compile(
     r"(?i)(?<![a-z])(?:foo|bar|baz|path[/_]to|your|my|xx+|yyyy|nnn+|example|sample|name|new|some|specific"
     r"|file(?:name)?|feature|module|component|something|whatever|old|other|[xyn])(?![a-z])"
@@ -102,6 +109,8 @@ class Excerpt:
     """Those of the files in which it stands, each with its slash unless it is the root."""
     headings: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
+    introduction: str = ""
+    """The paragraph above it, if that is not part of the text."""
 
     @property
     def is_generic(self) -> bool:
@@ -221,3 +230,17 @@ def _sentence(text: str, start: int, end: int) -> tuple[str, str]:
     before = _SENTENCE_END.split(before)[-1].removesuffix("`")
     after = _SENTENCE_END.split(text[end : end + _REACH].lower())[0].removeprefix("`")
     return before.replace("\n", " "), after.replace("\n", " ")
+
+
+def folders_given_for(excerpt: Excerpt, start: int) -> list[str]:
+    """The folders in which the wording puts a bare name, as in "These are in `out/api/`:"."""
+    before = excerpt.text[:start]
+    *earlier, line = before.split("\n")
+    lead_ins = [
+        one for one in earlier[-_MOST_LINES_ABOVE:] if not _ITEM.match(one) or one.endswith(":")
+    ]
+    # The nearest wording that names a folder decides.
+    for wording in (line, *reversed(lead_ins), excerpt.introduction, *excerpt.headings[-1:]):
+        if found := [one + other for one, other in _FOLDER_GIVEN.findall(wording)]:
+            return [folder.removeprefix("./").strip("/") + "/" for folder in found]
+    return []

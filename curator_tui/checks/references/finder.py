@@ -7,12 +7,13 @@ from functools import cached_property
 from pathlib import Path
 
 from curator_tui.checks.references import gitlog
-from curator_tui.checks.references.commands import ScriptJudge, stale_flags
+from curator_tui.checks.references.commands import ProgramJudge, ScriptJudge
 from curator_tui.checks.references.dependencies import stale_tools, stale_versions
 from curator_tui.checks.references.drawings import is_drawing, stale_nodes
 from curator_tui.checks.references.evidence import Proof, RepoEvidence, StaleClaim
 from curator_tui.checks.references.excerpt import (
     Excerpt,
+    folders_given_for,
     is_excused,
     is_of_another_time,
     may_be_elsewhere,
@@ -20,9 +21,9 @@ from curator_tui.checks.references.excerpt import (
 from curator_tui.checks.references.manifests import is_manifest
 from curator_tui.checks.references.mentions import Mention, MentionForm, has_extension, mentions
 from curator_tui.checks.references.paths import PathJudge, stale_anchors
-from curator_tui.checks.references.symbols import stale_symbols
+from curator_tui.checks.references.symbols import stale_routes, stale_symbols
 
-_CHECKS = (stale_nodes, stale_anchors, stale_flags, stale_tools, stale_versions, stale_symbols)
+_CHECKS = (stale_nodes, stale_anchors, stale_tools, stale_versions, stale_symbols, stale_routes)
 
 
 class ReferenceFinder:
@@ -34,6 +35,8 @@ class ReferenceFinder:
         if self._in_git:
             gitlog.required(root, "rev-parse", "--git-dir")
         self._evidence = RepoEvidence(root)
+        self._programs = ProgramJudge(self._evidence)
+        self._scopes: dict[str, Proof | None] = {}
         self._proofs: dict[tuple[Mention, tuple[str, ...]], Proof | None] = {}
 
     def find(
@@ -43,6 +46,7 @@ class ReferenceFinder:
         *,
         headings: Sequence[str] = (),
         files: Sequence[str] = (),
+        introduction: str = "",
     ) -> list[StaleClaim]:
         """The stale claims, in the order of the text.
 
@@ -50,16 +54,22 @@ class ReferenceFinder:
         from the root. `headings` are those above the text.
         """
         bases = tuple(map(_base, folders)) or ("",)
-        excerpt = Excerpt(text, bases, tuple(headings), tuple(files))
+        excerpt = Excerpt(text, bases, tuple(headings), tuple(files), introduction)
         if not self._in_git or is_of_another_time(excerpt):
             return []
-        claims = [*self._paths_and_scripts(excerpt)]
+        claims = [*self._paths_and_scripts(excerpt), *self._programs.stale(excerpt)]
         claims += (stale for check in _CHECKS for stale in check(self._evidence, excerpt))
         found: dict[str, StaleClaim] = {}
         for stale in claims:
             if _stands(stale, excerpt):
                 found.setdefault(stale.detail, stale)
         return sorted(found.values(), key=lambda stale: stale.offset)
+
+    def stale_scope(self, glob: str) -> Proof | None:
+        """Proof that the files for which a path rule was written have gone."""
+        if self._in_git and glob not in self._scopes:
+            self._scopes[glob] = self._paths.judge_scope(glob)
+        return self._scopes.get(glob)
 
     def _paths_and_scripts(self, excerpt: Excerpt) -> Iterator[StaleClaim]:
         drawings = [block for block in excerpt.blocks if is_drawing(block)]
@@ -74,6 +84,9 @@ class ReferenceFinder:
             # A link may start from the file's own folder, whichever folder the file speaks for.
             is_relative = first.form <= MentionForm.IMPORT or written.startswith(".")
             proof = self._judge(first, excerpt.link_bases if is_relative else excerpt.folders)
+            is_bare_name = not (first.call or first.form <= MentionForm.IMPORT or "/" in written)
+            if proof and is_bare_name and (given := folders_given_for(excerpt, first.offset)):
+                proof = self._paths.judge_inside(written, given)
             spans = ((use.offset, use.offset + len(written)) for use in uses)
             if proof and not any(is_excused(excerpt, *span) for span in spans):
                 yield proof.about("command" if uses[0].call else "path", written, uses[0].offset)

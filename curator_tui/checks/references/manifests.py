@@ -45,9 +45,10 @@ class Manifest:
     dependencies: dict[str, str] = field(default_factory=dict)
     """The version that each asks for, by `package_name`."""
     runtimes: dict[str, str] = field(default_factory=dict)
-    """The same for python, node, go, rust, java and ruby, and for a package manager."""
+    """The same for python, node, go, rust, java, php and ruby, and for a package manager."""
     programs: list[str] = field(default_factory=list)
     """The commands that installing it provides."""
+    package_manager: str = ""
     maybe: frozenset[str] = frozenset()
     """Names that may run without a recipe of their own."""
     patterns: tuple[tuple[str, str], ...] = ()
@@ -142,7 +143,16 @@ def _package_json(text: str) -> Manifest:
         _versions(*(_table(data, key) for key in lists)),
         runtimes | ({manager: pinned.partition("+")[0]} if manager else {}),
         [split(name)[1]] if isinstance(data.get("bin"), str) else list(_table(data, "bin")),
+        manager,
     )
+
+
+def _composer(text: str) -> Manifest:
+    data = json.loads(text)
+    found = _versions(_table(data, "require-dev"), _table(data, "require"))
+    # `php: ^8.2` is the oldest that will do, and later ones are in use.
+    php = found.pop("php", "").replace("^", ">=")
+    return Manifest(dependencies=found, runtimes={"php": php} if php else {})
 
 
 def _pyproject(text: str) -> Manifest:
@@ -316,6 +326,7 @@ _PARSERS: dict[str, Parser] = {
     "mise.toml .mise.toml": _mise,
     "deno.json": _deno,
     "package.json": _package_json,
+    "composer.json": _composer,
     "pyproject.toml": _pyproject,
     "*requirements*.txt": _requirements_file,
     "Cargo.toml": _cargo,

@@ -6,8 +6,9 @@ the text plainly says that it should be.
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import islice, product
 from urllib.parse import quote, unquote
 
 from curator_tui.checks.references.evidence import (
@@ -21,7 +22,13 @@ from curator_tui.checks.references.evidence import (
 from curator_tui.checks.references.excerpt import Excerpt, is_placeholder
 from curator_tui.checks.references.mentions import MentionForm, has_extension
 from curator_tui.checks.references.source import CODE
-from curator_tui.checks.references.worktree import PathHistory, parents, split, text_of
+from curator_tui.checks.references.worktree import (
+    PathHistory,
+    compile_globs,
+    parents,
+    split,
+    text_of,
+)
 
 _FOREIGN = re.compile(r"(?:^|/)(?:node_modules|vendor|third_party|\.?venv|fixtures|testdata)/")
 # Each developer has their own, whether or not one was once committed by mistake.
@@ -34,6 +41,7 @@ _UNTRACKING = re.compile(
 )
 _SOURCE_FOLDERS = ("src/", "lib/", "app/", "docs/", "scripts/", "test/", "tests/")
 _MOST_STARS = 4
+_MOST_EXPANSIONS = 256
 
 _LINK = re.compile(r"\]\((?P<target>(?P<file>[\w./-]+\.md)?#(?P<anchor>[^\s()#]{1,200}))\)")
 _HEADING = re.compile(r"(?m)^[ >]*#{1,6} +(.+)|^(.+)\n(?:=+|-+) *$|<h\d[^>]*>(.+?)</h")
@@ -95,6 +103,34 @@ class PathJudge:
         if self._evidence.is_shallow:
             return self._hint(written, form, list(places))
         return self._never_existed(path, form, list(places))
+
+    def judge_inside(self, name: str, folders: Sequence[str]) -> Proof | None:
+        """A bare name that the text places in one of these folders can only have gone from them."""
+        gone = self._history.gone.ending(name)
+        inside = [path for path in gone if any(f"/{folder}" in f"/{path}" for folder in folders)]
+        return self._gone_from_below(name, inside, anywhere=False)
+
+    def judge_scope(self, glob: str) -> Proof | None:
+        """A path rule's glob is stale if it matches nothing, and once did.
+
+        One that has never matched may be meant for files that are yet to be written.
+        """
+        if glob.startswith("!") or any(_matches(glob, self._tree.files)):
+            return None
+        history = self._history
+        gone = [path for path in _matches(glob, history.gone) if not path.endswith("/")]
+        last = min(gone, key=lambda path: (history.last(path).age, path), default=None)
+        if last is None or self._tree.ignores(last) or self._tree.has(last):
+            return None
+        commit = history.last(last).commit
+        detail = f"`{glob}` matches nothing since `{last}` went in {commit}, so it never applies."
+        fixed = re.split(r"[*?{\[]", glob)[0].lstrip("/").removeprefix("./")
+        for old in (fixed, f"{fixed}/", *parents(fixed)):
+            now = history.successor(old) if old in history.gone else None
+            new = now and glob.replace(old.rstrip("/"), now.rstrip("/"), 1)
+            if new and any(_matches(new, self._tree.files)):
+                return Proof(f"{detail} The files are now at `{new}`.", commit.id, new)
+        return Proof(detail, commit.id)
 
     def _namesakes(self, tail: str) -> list[str]:
         """The existing paths that end in the same segments."""
@@ -229,6 +265,20 @@ class PathJudge:
         if is_full and (form is MentionForm.LINK or (starts_here and first != written)):
             return unproven(f"`{places[0]}`")
         return None
+
+
+def _matches(glob: str, paths: Iterable[str]) -> Iterator[str]:
+    """The paths that a rule's glob matches. `[id]` may be a folder's name, as in Next.js."""
+    globs = _without_braces(glob.replace("\\", "/").removeprefix("./"))
+    literal = [re.sub(r"([\[\]])", r"\\\1", one) for one in globs]
+    return filter(compile_globs({*globs, *literal}).match_file, paths)
+
+
+def _without_braces(glob: str) -> list[str]:
+    """`*.{ts,tsx}` as `*.ts` and `*.tsx`."""
+    parts = re.split(r"\{([^{}]*)\}", glob)
+    choices = [part.split(",") if at % 2 else [part] for at, part in enumerate(parts)]
+    return ["".join(map(str.strip, one)) for one in islice(product(*choices), _MOST_EXPANSIONS)]
 
 
 def _resolve(base: str, path: str) -> str:

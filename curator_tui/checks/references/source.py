@@ -11,9 +11,9 @@ from curator_tui.checks.references import gitlog
 from curator_tui.checks.references.cache import HistoryCache, Records, Rows
 from curator_tui.checks.references.gitlog import Commit
 from curator_tui.checks.references.manifests import SAMPLE
-from curator_tui.checks.references.worktree import WorkTree
+from curator_tui.checks.references.worktree import WorkTree, text_of
 
-DEFINITION, FIELD, VARIABLE = _ROLES = ("definition", "field", "environment variable")
+DEFINITION, FIELD, VARIABLE, ROUTE = _ROLES = ("definition", "field", "variable", "route")
 
 _EXTENSIONS = (
     "py pyi js jsx mjs cjs ts tsx mts vue svelte go rs java kt kts scala rb rake cs swift php c h"
@@ -32,8 +32,11 @@ _NOT_SOURCE = re.compile(
     r"(?i)\.(?:mdx?|mdc|markdown|rst|adoc|cursorrules|lock|sum|jsonl|csv|tsv|log|map|svg|png|jpe?g"
     r"|gif|webp|ico|mp[34]|pdf|woff2?|ttf|zip|gz)$|-lock\.(?:json|yaml)$|llms[\w-]*\.txt$"
     r"|^\.curator(?:/|-)"
+    # Lists of file names keep a name long after its file has gone.
+    r"|\.[\w-]*ignore$|(?:^|/)(?:\.gitattributes|\.editorconfig|CODEOWNERS|MANIFEST\.in)$"
 )
-_TEST = re.compile(r"(?i)(?:^|[/_.])(?:tests?|specs?|e2e|docs?)[/_.]")
+_SCRIPT = re.compile(r"(?:^|/)(?:bin|exe)/[\w-]+$")
+TEST = re.compile(r"(?i)(?:^|[/_.])(?:tests?|specs?|e2e|docs?)[/_.]")
 _MOST_PATCH_BYTES = 100_000_000
 """How much of history's diffs is read, newest first. It bounds the time on a very large repo."""
 
@@ -51,6 +54,9 @@ _DEFINITION = re.compile(
     rb"|[ \t]+(\w+)\([^()\n]*\)(?:: [^=\n]+)? \{)"
 )
 _FIELD = re.compile(rb"\n[ \t]+(?:pub |readonly |self\.)?(\w{6,})(?:\??: | +[\w.*\[\]]+ +`)")
+_GO_GROUP = re.compile(rb"(?ms)^(?:var|const|type) \(\s*?$(.*?)(?:^\)|\Z)")
+_GO_GROUP_NAMES = re.compile(rb"\n\t(\w+(?:, \w+)*)")
+_ROUTE = re.compile(rb"""["'`](?:[A-Z]{3,7} |\$\{\w+\})?(/[^\s"'`?]+|[a-z][^\s"'`?]*/)["'`?]""")
 _VARIABLE = re.compile(rb"\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b")
 
 
@@ -60,11 +66,17 @@ class RemovedName(NamedTuple):
     commit: Commit
     path: str
     role: str
-    """`DEFINITION`, `FIELD` or `VARIABLE`."""
+    """`DEFINITION`, `FIELD`, `VARIABLE` (of the environment) or `ROUTE`."""
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
+    """The same for `dry-run`, `dry_run` and `DryRun`."""
     return name.lower().replace("_", "").replace("-", "")
+
+
+def route_segments(route: str) -> list[str]:
+    """The fixed parts of a URL's path, without parameters such as `:id` and `{id}`."""
+    return [part for part in route.split("/") if re.fullmatch(r"[A-Za-z][\w-]*", part)]
 
 
 class SourceNames:
@@ -80,7 +92,7 @@ class SourceNames:
 
     def has_any_spelling(self, name: str) -> bool:
         """Like `has`, in any case style: frameworks derive `--dry-run` from `DryRun`."""
-        return name in self._words or _folded(name) in self._spellings
+        return name in self._words or folded(name) in self._spellings
 
     def may_create(self, name: str) -> bool:
         """Whether the code names this data file, and so may make it when it runs."""
@@ -89,6 +101,23 @@ class SourceNames:
     def removal(self, name: str) -> RemovedName | None:
         """The last commit that took the name out, in the most telling role that it had."""
         return self._removals.get(name)
+
+    def code(self, folder: str = "") -> Iterator[tuple[str, str]]:
+        """The path and text of each source file under a folder."""
+        for path in self._tree.files:
+            if path.startswith(folder) and (path.endswith(CODE) or _SCRIPT.search(path)):
+                yield path, text_of(self._tree.read(path))
+
+    @cached_property
+    def route_words(self) -> set[str]:
+        """All that may be a segment of a route: as a string, a Ruby symbol or a file's name."""
+        found: set[str] = set()
+        for path, text in self.code():
+            written = re.findall(r"""[/"'`]([\w-]+)(?=[/"'`?.$(])|[ (\[]:(\w+)""", text)
+            found.update(map("".join, set(written)))
+            if re.search(r"(?i)(?:^|/)(?:app|pages|api|routes|controllers)/", path):
+                found.update(re.split("[/.]", path))
+        return set(map(folded, found))
 
     @cached_property
     def _words(self) -> set[str]:
@@ -103,7 +132,7 @@ class SourceNames:
     @cached_property
     def _spellings(self) -> set[str]:
         names = re.sub(r"[/.]", " ", " ".join(self._tree.files))
-        return set(_folded(f"{' '.join(self._words)} {names}").split())
+        return set(folded(f"{' '.join(self._words)} {names}").split())
 
     @cached_property
     def _removals(self) -> dict[str, RemovedName]:
@@ -114,7 +143,7 @@ class SourceNames:
         for commit, rows in reversed(records):
             for path, role, names in rows:
                 found[role].update(dict.fromkeys(names.split(), RemovedName(commit, path, role)))
-        return found[FIELD] | found[DEFINITION] | found[VARIABLE]
+        return found[ROUTE] | found[FIELD] | found[DEFINITION] | found[VARIABLE]
 
     def _read(self, revisions: str) -> Iterator[tuple[Commit, Rows]]:
         seen: dict[str, set[bytes]] = defaultdict(set)
@@ -132,15 +161,18 @@ def _removed_names(patch: bytes, seen: dict[str, set[bytes]]) -> Iterator[tuple[
         old_name = header.partition(b"\n--- ")[2].partition(b"\n")[0]
         path = old_name.strip(b'\t"').decode(errors="replace")
         # What only a test or an example had was never the project's own.
-        if _TEST.search(path) or SAMPLE.search(path):
+        if TEST.search(path) or SAMPLE.search(path):
             continue
-        for role, names in _names(path, _REMOVED_LINE.findall(hunks)):
+        for role, names in _names(path, hunks):
             if new := set(names) - seen[role]:
                 seen[role] |= new
                 yield path, role, b" ".join(sorted(new)).decode()
 
 
-def _names(path: str, lines: list[bytes]) -> Iterator[tuple[str, Iterable[bytes]]]:
+def _names(path: str, hunks: bytes) -> Iterator[tuple[str, Iterable[bytes]]]:
+    lines = _REMOVED_LINE.findall(hunks)
+    if path.endswith(".go"):
+        yield DEFINITION, _grouped_go_names(hunks)
     if path.endswith("sh") or path.startswith(".github/"):
         # Most of a script's variables are its own.
         lines = [line for line in lines if re.search(rb"\bexport |secrets\.", line)]
@@ -148,5 +180,16 @@ def _names(path: str, lines: list[bytes]) -> Iterator[tuple[str, Iterable[bytes]
         code = b"\n" + b"\n".join(lines)
         yield DEFINITION, map(b"".join, _DEFINITION.findall(code))
         yield FIELD, _FIELD.findall(code)
+        routes = (route_segments(route.decode(errors="replace")) for route in _ROUTE.findall(code))
+        yield ROUTE, (f"/{'/'.join(segments)}".encode() for segments in routes if segments)
         lines = [line for line in lines if b"env" in line.lower()]
     yield VARIABLE, _VARIABLE.findall(b"\n".join(lines))
+
+
+def _grouped_go_names(hunks: bytes) -> Iterator[bytes]:
+    """The names that were removed from a `var ( … )`, `const ( … )` or `type ( … )` block."""
+    for hunk in hunks.split(b"\n@@"):
+        # A hunk's header ends with the last unindented line above it.
+        above = hunk.partition(b"\n")[0].partition(b"@@ ")[2]
+        for group in _GO_GROUP.findall(b"\n".join([above, *_REMOVED_LINE.findall(hunk)])):
+            yield from b", ".join(_GO_GROUP_NAMES.findall(group)).replace(b",", b"").split()

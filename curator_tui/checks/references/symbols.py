@@ -1,7 +1,8 @@
-"""Names of code and environment variables that the source once had, and has no more."""
+"""Names of code, environment variables and HTTP routes that the source had, and has no more."""
 
 import re
 from collections.abc import Iterator
+from itertools import product
 
 from curator_tui.checks.references.evidence import (
     ClaimKind,
@@ -17,7 +18,7 @@ from curator_tui.checks.references.excerpt import (
     is_placeholder,
     is_ruled_out,
 )
-from curator_tui.checks.references.source import CODE, FIELD, VARIABLE
+from curator_tui.checks.references.source import CODE, FIELD, VARIABLE, folded, route_segments
 
 # Two or more words in one name, as no word of English is written.
 _NAME = re.compile(
@@ -28,6 +29,11 @@ _NAME = re.compile(
 )
 _DOTTED = re.compile(r"[a-z_]\w*(?:\.\w+)+(?=(?:\(\))?$)", re.ASCII)
 _IMPORT = re.compile(r"(?m)^[ \t]*(?:from|import) ([a-z_]\w*(?:\.\w+)+)", re.ASCII)
+_ROUTE = re.compile(
+    r"(?:\b(?:GET|POST|PUT|PATCH|DELETE)[*`]*(?: +| *\| *)`?|`(?=/api/))"
+    r"(/[\w/{}<>\[\]:$-]*[\w}>\]])"
+    r"(?!\.?\w)"
+)
 _NOT_CODE = ("mermaid", "plantuml", "dot", "markdown", "md", "diff")
 _DEFINES = r"(?:def|class|function|func|fn|const|let|var|type|interface|struct|enum|as|for)"
 _BAD_EXAMPLE = re.compile(r"(?i)[❌🚫]|(?:#|//) *(?:bad|wrong|avoid|don't|old|before|deprecated)\b")
@@ -121,4 +127,30 @@ def _judge_module(evidence: RepoEvidence, written: str) -> Proof | None:
             return None
         last = min(gone, key=lambda path: (history.last(path).age, path))
         return removed(f"`{written}` needs `{last}`, which", history.last(last).commit)
+    return None
+
+
+def stale_routes(evidence: RepoEvidence, excerpt: Excerpt) -> Iterator[StaleClaim]:
+    """Routes such as `GET /api/fares`, which the code once served or called."""
+    for route in _ROUTE.finditer(excerpt.text):
+        proof = _judge_route(evidence, route[1])
+        if proof and not is_ruled_out(excerpt.text, *route.span(1)):
+            yield proof.about("route", route[1], route.start(1))
+
+
+def _judge_route(evidence: RepoEvidence, route: str) -> Proof | None:
+    """Code builds a route from prefixes, so it is stale only if a whole segment has gone."""
+    source, history, segments = evidence.source, evidence.history, route_segments(route)
+    for at, segment in enumerate(segments):
+        if folded(segment) in source.route_words:
+            continue
+        for start, end in product(range(at + 1), range(len(segments), at, -1)):
+            if removal := source.removal("/" + "/".join(segments[start:end])):
+                detail = f"`{route}` is in no source file. It left {removal.path} in"
+                return Proof(f"{detail} {removal.commit}.", removal.commit.id)
+        # Some frameworks take routes from the names of files.
+        place = "/".join(segments[: at + 1])
+        for ending in ("/", *CODE) if at else ():
+            for path in sorted(history.gone.ending(place + ending)):
+                return removed(f"`{route}` needs `{path}`, which", history.last(path).commit)
     return None

@@ -49,6 +49,9 @@ class PathIndex:
     def __contains__(self, path: str) -> bool:
         return path in self._paths
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._paths)
+
     def ending(self, tail: str) -> list[str]:
         """The paths whose last segments are these."""
         return self._by_ending.get(tail, [])
@@ -115,8 +118,8 @@ class WorkTree:
         rules = [(folder, f"{folder}.gitignore") for folder in (*parents(path), "")]
         for folder, name in (*rules, ("", ".git/info/exclude")):
             spec = self._ignore_file(name)
-            if spec and (proof := spec.check_file(path[len(folder) :]).include) is not None:
-                return proof
+            if spec and (is_ignored := spec.check_file(path[len(folder) :]).include) is not None:
+                return is_ignored
         return False
 
     def read(self, name: str) -> bytes:
@@ -134,7 +137,7 @@ class WorkTree:
     def _ignore_file(self, name: str) -> "GitIgnoreSpec | None":
         if name not in self._ignore_files:
             lines = text_of(self.read(name)).splitlines()
-            self._ignore_files[name] = _compile(lines) if lines else None
+            self._ignore_files[name] = compile_globs(lines) if lines else None
         return self._ignore_files[name]
 
 
@@ -146,13 +149,14 @@ def text_of(data: bytes) -> str:
         return ""
 
 
-def _compile(lines: list[str]) -> "GitIgnoreSpec":
-    from pathspec import GitIgnoreSpec
+def compile_globs(lines: Iterable[str]) -> "GitIgnoreSpec":
+    """Patterns as in `.gitignore`. One that cannot be read is passed over, as git does."""
+    from pathspec import GitIgnoreSpec  # Slow to import, and many runs need no pattern.
 
     def is_valid(line: str) -> bool:
         try:
             GitIgnoreSpec.from_lines([line])
-        except (ValueError, re.error):  # Git passes over a pattern that it cannot read.
+        except (ValueError, re.error):
             return False
         return True
 
