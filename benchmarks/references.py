@@ -3,8 +3,9 @@
     python benchmarks/references.py claims.tsv CHECKOUTS [--verbose]
 
 The table has the columns repo, commit, file, line, kind, reference and label (stale or fine). Its
-labels are model-labelled. CHECKOUTS holds a full clone of each repo, named owner+name, at that
-commit. Each repo is linted twice, first without the cache of its history.
+labels are model-labelled. The kind `other` is for what only reading the code can show. CHECKOUTS
+holds a full clone of each repo, named owner+name, at that commit. Each repo is linted twice, first
+without the cache of its history.
 """
 
 import argparse
@@ -120,7 +121,8 @@ def main() -> None:
         counts += score(rows, findings, verbose=options.verbose)
     for kind in KINDS:
         report(kind, (kind,), counts)
-    report("all seven", KINDS, counts)
+    report("those kinds", KINDS, counts)
+    report("with others", (*KINDS, "other"), counts)
     for kind in PAIRED:
         report(kind, (kind,), counts)
 

@@ -90,7 +90,10 @@ def _stale_scope(passage: Passage, context: CheckContext) -> Iterator[Finding]:
     if entry and context.references and entry.scope != "global" and not entry.positions:
         for glob in entry.paths:
             if proof := context.references.stale_scope(glob):
-                yield Finding("stale-reference", passage, proof.detail, reference=glob, kind="path")
+                new = proof.replacement or glob
+                paths = tuple(new if other == glob else other for other in entry.paths)
+                fix = Fix(f"use {new}", paths=paths) if proof.replacement else None
+                yield Finding("stale-reference", passage, proof.detail, (), glob, fix, kind="path")
 
 
 def _folders_of(name: str) -> list[str]:

@@ -58,8 +58,8 @@ class Finding(NamedTuple):
 
     @property
     def is_private(self) -> bool:
-        """Whether it names or quotes a private entry, and so must not be shown to others."""
-        return any(entry and entry.scope == "private" for entry in (self.entry, *self.related))
+        """Whether it names or quotes a private or global entry, which others must not see."""
+        return any(entry and entry.scope != "project" for entry in (self.entry, *self.related))
 
     @property
     def key(self) -> str:

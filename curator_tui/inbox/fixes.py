@@ -28,6 +28,8 @@ def dismiss(workspace: Workspace, seen: Entry, findings: Sequence[Finding]) -> R
 def apply_fix(workspace: Workspace, seen: Entry, finding: Finding) -> Receipt:
     if (fix := finding.fix) is None or fix.extract_from:
         raise CuratorError("There is no fix to offer. Edit the entry, or deprecate it.")
+    if fix.paths:
+        return verdicts.edit(workspace, seen, {"paths": list(fix.paths)})
     if fix.text:
         return verdicts.edit(workspace, seen, {"text": fix.text})
     if fix.lane is None:

@@ -35,6 +35,7 @@ _MOST_UNFOLDED = 8
 _FINDING_GROUPS = {
     "conflict": "Conflicts",
     "stale-reference": "Stale references",
+    "cannot-load": "Cannot load",
     "duplicate": "Duplicates",
     "injection": "Suspect text",
     "wrong-lane": "Wrong lane",

@@ -18,16 +18,6 @@ class Secret(NamedTuple):
     end: int
 
 
-class _Shape(NamedTuple):
-    """How one kind of credential is recognised."""
-
-    kind: str
-    hints: tuple[str, ...]
-    """Lower-case text that a match must hold. Most texts need no regex compiled at all."""
-    pattern: str
-    """The secret is the first group."""
-
-
 _NAMED = "a password or key"
 _IN_URL = "a URL with a password"
 _BEARER = "an authorization header"
@@ -42,55 +32,55 @@ _NAME = rf"(?:{_PASSWORD_NAME}|{_KEY_NAME})(?:_(?:base|value|prod|production|sta
 _MARKUP = r"[\"'`*_]{0,3}"
 _VALUE = r"([\w+/=!@#$%^&*~-]{6,200})(?![\w(\[{]|\.\w)"
 _ARGUMENTS = r"(?:[^\n|;]|\\\n){0,300}?"
+# Each row: the kind, lower-case hints of which a match must hold one, and a pattern whose first
+# group is the secret. Thanks to the hints, most texts need no pattern compiled at all.
 _SHAPES = (
-    _Shape(
+    (
         "a private key",
         ("private key",),
         r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\\n|\s)*"
         r"(?:[\w-]{1,20}: .{1,80}\s+){0,3}[A-Za-z0-9+/]{16}[A-Za-z0-9+/=\s\\]*(?:-----END .*-)?)",
     ),
-    _Shape("a GitHub token", ("gh", "github_pat_"), r"\b(gh[pousr]_\w{30,}|github_pat_\w{22,})"),
-    _Shape("a GitLab token", ("glpat-",), r"\b(glpat-[\w-]{20,})"),
-    _Shape("an AWS key", ("akia", "asia"), r"\b((?:AKIA|ASIA)[A-Z0-9]{16})\b"),
-    _Shape("a Google key", ("aiza",), r"\b(AIza[\w-]{35})"),
-    _Shape("a Slack token", ("xox", "xapp-"), r"\b((?:xox[abeprs]|xapp)-\d[A-Za-z0-9-]{9,})"),
-    _Shape("a Slack webhook", ("hooks.slack",), r"hooks\.slack\.com/services/(\w+/\w+/\w{20,})"),
-    _Shape("a Stripe key", ("k_live_", "k_test_"), r"\b([sr]k_(?:live|test)_[A-Za-z0-9]{16,})"),
-    _Shape(
+    ("a GitHub token", ("gh", "github_pat_"), r"\b(gh[pousr]_\w{30,}|github_pat_\w{22,})"),
+    ("a GitLab token", ("glpat-",), r"\b(glpat-[\w-]{20,})"),
+    ("an AWS key", ("akia", "asia"), r"\b((?:AKIA|ASIA)[A-Z0-9]{16})\b"),
+    ("a Google key", ("aiza",), r"\b(AIza[\w-]{35})"),
+    ("a Slack token", ("xox", "xapp-"), r"\b((?:xox[abeprs]|xapp)-\d[A-Za-z0-9-]{9,})"),
+    ("a Slack webhook", ("hooks.slack",), r"hooks\.slack\.com/services/(\w+/\w+/\w{20,})"),
+    ("a Stripe key", ("k_live_", "k_test_"), r"\b([sr]k_(?:live|test)_[A-Za-z0-9]{16,})"),
+    (
         "an API key",
         ("sk-",),
         r"(?<![\w-])(sk-(?:[a-z0-9]{2,8}-){0,2}(?=[\w-]{0,40}?\w{16})[\w-]{20,})",
     ),
-    _Shape(
+    (
         "an access token",
         ("npm_", "hf_", "pypi-", "sg.", "dop_v1_"),
         r"\b(npm_[A-Za-z0-9]{36}|hf_[A-Za-z0-9]{30,}|pypi-AgE[\w-]{40,}"
         r"|SG\.[\w-]{20,}\.[\w-]{30,}|dop_v1_[a-f0-9]{60,})",
     ),
-    _Shape("a signed token", ("eyj",), r"(?<![\w-])(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{16,})"),
-    _Shape(_IN_URL, ("://",), r"://[^\s/:@]{0,100}:([^\s/@]{1,200})@[\w\[]"),
-    _Shape(
-        _BEARER, ("bearer ", "basic "), r"(?i)(?:\bbearer|authorization: *basic) ([\w.~+/=-]{20,})"
-    ),
-    _Shape(
+    ("a signed token", ("eyj",), r"(?<![\w-])(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{16,})"),
+    (_IN_URL, ("://",), r"://[^\s/:@]{0,100}:([^\s/@]{1,200})@[\w\[]"),
+    (_BEARER, ("bearer ", "basic "), r"(?i)(?:\bbearer|authorization: *basic) ([\w.~+/=-]{20,})"),
+    (
         _NAMED,
         ("pass", "_pw", "secret", "token", "key"),
         rf"(?i){_NAME}{_MARKUP}(?: *(?:=>|:=|[:=|])(?:\*\*|__)? *| is ){_MARKUP}{_VALUE}",
     ),
-    _Shape(_NAMED, ("--",), rf"(?i)(?<![\w-])--(?:\w+-)?{_NAME} +[\"']?(?!-){_VALUE}"),
-    _Shape(
+    (_NAMED, ("--",), rf"(?i)(?<![\w-])--(?:\w+-)?{_NAME} +[\"']?(?!-){_VALUE}"),
+    (
         _IN_COMMAND,
         ("curl ",),
         rf"\bcurl\b{_ARGUMENTS}\s(?:-[a-zA-Z]{{0,4}}u|--user)[ =]?[\"']?"
         r"[^\s:]{1,100}:([^\s\"'`]{1,200})",
     ),
-    _Shape(
+    (
         _IN_COMMAND,
         ("mysql", "sshpass"),
         rf"\b(?:mysql\w* {_ARGUMENTS}(?<= )-p|sshpass -p ?)[\"']?{_VALUE}",
     ),
 )
-_HINTS = tuple(hint for shape in _SHAPES for hint in shape.hints)
+_HINTS = tuple(hint for _, hints, _ in _SHAPES for hint in hints)
 
 _PLACEHOLDER = (
     r"(?i)x{5}|\*{3}|\.{3}|…|^[$<{%\[]|example|placeholder|redacted|changeme|dummy|"
@@ -109,11 +99,11 @@ def find_secrets(text: str) -> list[Secret]:
         return []
     found = sorted(
         (
-            Secret(shape.kind, *match.span(1))
-            for shape in _SHAPES
-            if any(map(holds, shape.hints))
-            for match in re.finditer(shape.pattern, text)
-            if _looks_real(shape.kind, match)
+            Secret(kind, *match.span(1))
+            for kind, hints, pattern in _SHAPES
+            if any(map(holds, hints))
+            for match in re.finditer(pattern, text)
+            if _looks_real(kind, match)
         ),
         key=lambda secret: (secret.start, -secret.end),
     )

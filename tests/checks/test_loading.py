@@ -2,6 +2,7 @@
 
 import pytest
 
+from curator_tui import Curator
 from tests.checks.support import add, move, remove
 
 SKILL = ".agents/skills/ship/SKILL.md"
@@ -85,3 +86,14 @@ def test_a_rule_file_with_the_wrong_ending(repo, name):
     assert findings(repo) == []
     repo.write(name, "---\nglobs: '*.py'\napplyTo: '*.py'\n---\nValidate input\n")
     assert [(f["check"], f["file"]) for f in findings(repo)] == [("cannot-load", name)]
+
+
+def test_the_fix_gives_a_stored_rule_the_folders_new_name(repo):
+    add(repo, "src/api/fares.py")
+    repo.ok("learn", "Validate input", "--path", "src/api/**", "--path", "*.sql", "--approve")
+    move(repo, "src/api", "src/http")
+    curator = Curator.open(repo.root)
+    (finding,) = curator.lint()
+    curator.fix(finding.entry, finding)
+    assert [entry["paths"] for entry in repo.json("list")] == [["src/http/**", "*.sql"]]
+    assert findings(repo) == []

@@ -117,9 +117,10 @@ def test_the_pre_commit_hook_runs_lint(stale):
 
 
 @pytest.mark.parametrize("form", ["sarif", "github"])
+@pytest.mark.parametrize("scope", ["--private", "--global"])
 @pytest.mark.parametrize("private_first", [True, False])
-def test_a_private_rule_is_left_out_of_what_goes_on_a_pull_request(repo, form, private_first):
-    rules = [["Never squash the zebra commits", "--private"], ["Always squash the zebra commits"]]
+def test_a_private_rule_is_left_out_of_a_pull_request(repo, form, scope, private_first):
+    rules = [["Never squash the zebra commits", scope], ["Always squash the zebra commits"]]
     for rule in rules if private_first else reversed(rules):
         repo.ok("learn", *rule, "--approve")
     assert "conflict" in repo.run("lint").out
