@@ -23,10 +23,6 @@ NEAR = 0.9
 _NAMED = 5
 _LONGEST_DESCRIPTION = 1024
 _SCOPE_KEYS = {"paths", "globs", "applyto", "alwaysapply"}
-_REFUSED_SKILLS = {
-    "copilot": ("no front matter", "invalid YAML", "long description"),
-    "codex": ("no front matter", "no description"),
-}
 
 
 class _SkillFault(NamedTuple):
@@ -60,7 +56,7 @@ def unloaded_files(root: Path, references: ReferenceFinder | None) -> Iterator[F
 def _refused_skill(name: str, lines: Sequence[str]) -> Iterator[Finding]:
     if fault := _skill_fault(lines):
         folder = name.rsplit("/", 2)[0]
-        strict = [a for a in AGENTS.values() if fault.name in _REFUSED_SKILLS.get(a.name, ())]
+        strict = [agent for agent in AGENTS.values() if fault.name in agent.refused_skills]
         readers = [agent for agent in strict if folder in agent.skill_folders]
         who = " and ".join(agent.title for agent in readers or strict)
         outcome = "will not load it" if readers else "would refuse it, and other agents may"

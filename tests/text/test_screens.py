@@ -105,7 +105,12 @@ async def test_saving_a_form_again_overrules_it_and_the_finding_can_be_dismissed
         assert repo.texts("list") == ["Log in with"]
         await ui.press("enter")
         assert "Zx81kQ0p" in repo.texts("list")[0]
-        assert not ui.app.workspace.allows_secrets
         await ui.see("Secrets (1)")
         await ui.press("g", "D")
-    assert repo.json("lint") == []
+        assert repo.json("lint") == []
+        # Overruling it once does not let the next secret through.
+        await ui.press("g", "e")
+        await ui.type(" password: Qw72mN4z ")
+        await ui.press("enter")
+        await ui.see("so nothing was saved")
+    assert "Qw72mN4z" not in repo.texts("list")[0]
