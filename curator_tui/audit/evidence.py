@@ -49,7 +49,7 @@ class LocatedEvidence(NamedTuple):
     """The full id."""
 
 
-class Stretch(NamedTuple):
+class Occurrence(NamedTuple):
     """Where some words stand in a text."""
 
     start: int
@@ -57,16 +57,16 @@ class Stretch(NamedTuple):
     lines: range
     """Counted from 1."""
 
-    def overlaps(self, other: "Stretch") -> bool:
+    def overlaps(self, other: "Occurrence") -> bool:
         return self.start < other.end and other.start < self.end
 
 
-def occurrences(words: str, text: str) -> Iterator[Stretch]:
+def occurrences(words: str, text: str) -> Iterator[Occurrence]:
     """Every place that has these words, however the white space between them is laid out."""
     line, counted = 1, 0
     for match in re.finditer(r"\s+".join(map(re.escape, words.split())), text):
         line, counted = line + text.count("\n", counted, match.start()), match.start()
-        yield Stretch(*match.span(), range(line, line + match[0].count("\n") + 1))
+        yield Occurrence(*match.span(), range(line, line + match[0].count("\n") + 1))
 
 
 def quoted(text: str) -> str:
@@ -92,7 +92,7 @@ class EvidenceFinder:
         self._root = auditable.disk.root
         self._texts: dict[str, str] = {}
 
-    def locate(self, cited: object, about: tuple[str, Stretch] | None) -> LocatedEvidence:
+    def locate(self, cited: object, about: tuple[str, Occurrence] | None) -> LocatedEvidence:
         """Raises CuratorError if it is not there. `about` is where the finding's `old` stands."""
         if not isinstance(cited, Mapping):
             raise CuratorError(f"It must be one of {_SHAPES}.")
@@ -150,11 +150,13 @@ class EvidenceFinder:
             self._texts[name] = re.sub("\r\n?", "\n", decode(data, name)[0])
         return self._texts[name]
 
-    def _quote(self, typed: str, quote: str, about: tuple[str, Stretch] | None) -> LocatedEvidence:
+    def _quote(
+        self, typed: str, quote: str, about: tuple[str, Occurrence] | None
+    ) -> LocatedEvidence:
         name = self._listed(typed)
         text = self._text(name)
         # A match inside a secret would tell the sender a piece of it.
-        secrets = [Stretch(secret.start, secret.end, range(0)) for secret in find_secrets(text)]
+        secrets = [Occurrence(secret.start, secret.end, range(0)) for secret in find_secrets(text)]
         found = [at for at in occurrences(quote, text) if not any(map(at.overlaps, secrets))]
         if not found:
             raise CuratorError(

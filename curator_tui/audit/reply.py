@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple, get_args
 from curator_tui.audit.evidence import (
     EvidenceFinder,
     LocatedEvidence,
-    Stretch,
+    Occurrence,
     entry_with_id,
     occurrences,
     quoted,
@@ -227,25 +227,25 @@ def _check(finding: object, auditable: Auditable, finder: EvidenceFinder) -> Loc
     new = None if problem == "code" else _words(finding, "new")
     why = (_words(finding, "why") or "").strip()
     target = _target(auditable, at.strip(), old)
-    stretch, new = _with_edges(_nearest(target, old), target.text, old, new)
-    before = target.text[: stretch.start].rpartition("\n")[2]
-    after = target.text[stretch.end :].partition("\n")[0]
+    place, new = _with_edges(_nearest(target, old), target.text, old, new)
+    before = target.text[: place.start].rpartition("\n")[2]
+    after = target.text[place.end :].partition("\n")[0]
     located = LocatedFinding(
         at=_shown(at),
         problem=problem,
-        old=target.text[stretch.start : stretch.end],
+        old=target.text[place.start : place.end],
         new=new,
         why=why,
         evidence=(),
         file=target.file,
-        entry=target.entry or _rendered_from(auditable, target, stretch),
+        entry=target.entry or _rendered_from(auditable, target, place),
         field=target.field,
-        lines=stretch.lines,
+        lines=place.lines,
         before=before,
         after=after,
     )
     _screen(located)
-    return located._replace(evidence=_evidence(finding.get("evidence"), located, stretch, finder))
+    return located._replace(evidence=_evidence(finding.get("evidence"), located, place, finder))
 
 
 def _problem(finding: Mapping[str, object]) -> Problem:
@@ -269,12 +269,12 @@ def _target(auditable: Auditable, at: str, old: str) -> _Target:
     return _Target(f"entry {entry.short_id}", fields[field], entry=entry, field=field)
 
 
-def _nearest(target: _Target, old: str) -> Stretch:
-    def rank(stretch: Stretch) -> tuple[int, bool]:
+def _nearest(target: _Target, old: str) -> Occurrence:
+    def rank(place: Occurrence) -> tuple[int, bool]:
         """By distance from the line, and whole words before part of a longer one."""
-        line = target.line or stretch.lines.start
-        edges = (target.text[max(at - 1, 0) : at + 1] for at in (stretch.start, stretch.end))
-        distance = max(stretch.lines.start - line, line - stretch.lines[-1], 0)
+        line = target.line or place.lines.start
+        edges = (target.text[max(at - 1, 0) : at + 1] for at in (place.start, place.end))
+        distance = max(place.lines.start - line, line - place.lines[-1], 0)
         return distance, any(re.fullmatch(r"\w\w", edge) for edge in edges)
 
     found = sorted(occurrences(old, target.text), key=rank)
@@ -292,10 +292,10 @@ def _nearest(target: _Target, old: str) -> Stretch:
 
 
 def _with_edges(
-    stretch: Stretch, text: str, old: str, new: str | None
-) -> tuple[Stretch, str | None]:
+    place: Occurrence, text: str, old: str, new: str | None
+) -> tuple[Occurrence, str | None]:
     """White space around `old` is replaced only if the line has it. If not, `new` loses it too."""
-    start, end, lines = stretch
+    start, end, lines = place
     head, tail = old[: -len(old.lstrip())], old[len(old.rstrip()) :]
     if "\n" not in head and text.endswith(head, 0, start):
         start -= len(head)
@@ -305,12 +305,12 @@ def _with_edges(
         end += len(tail)
     elif new:
         new = new.removesuffix(tail)
-    return Stretch(start, end, lines), new
+    return Occurrence(start, end, lines), new
 
 
-def _rendered_from(auditable: Auditable, target: _Target, stretch: Stretch) -> Entry | None:
+def _rendered_from(auditable: Auditable, target: _Target, place: Occurrence) -> Entry | None:
     """None also if the words run over several entries."""
-    first, last = stretch.lines[0], stretch.lines[-1]
+    first, last = place.lines[0], place.lines[-1]
     blocks = auditable.in_file(target.name)
     return next((one.entry for one in blocks if first in one.lines and last in one.lines), None)
 
@@ -345,7 +345,7 @@ def _is_already_there(finding: LocatedFinding, new: str) -> bool:
 
 
 def _evidence(
-    cited: object, finding: LocatedFinding, stretch: Stretch, finder: EvidenceFinder
+    cited: object, finding: LocatedFinding, place: Occurrence, finder: EvidenceFinder
 ) -> tuple[LocatedEvidence, ...]:
     cited = [cited] if isinstance(cited, Mapping) else cited or []
     if not isinstance(cited, list) or len(cited) > _MOST_EVIDENCE:
@@ -353,7 +353,7 @@ def _evidence(
     found = []
     for number, piece in enumerate(cited, start=1):
         try:
-            found.append(finder.locate(piece, (finding.file, stretch) if finding.file else None))
+            found.append(finder.locate(piece, (finding.file, place) if finding.file else None))
         except (CuratorError, OSError) as error:
             raise CuratorError(f"Evidence {number} was not located. {explain(error)}") from None
     if finding.problem != "filler" and all(_is_itself(piece, finding) for piece in found):

@@ -9,7 +9,7 @@ from typing import Literal
 from curator_tui.audit.statements import (
     Auditable,
     Audited,
-    Statement,
+    AuditStatement,
     is_marker,
     may_be_sent,
     without_secrets,
@@ -150,7 +150,7 @@ class AuditRequest:
     def __init__(
         self,
         auditable: Auditable,
-        statements: Sequence[Statement],
+        statements: Sequence[AuditStatement],
         lint: Sequence[Finding],
         part: int,
         parts: int,
@@ -255,7 +255,7 @@ def audit_requests(
 # Choosing the statements
 
 
-def _in_place(auditable: Auditable, place: str) -> list[Statement]:
+def _in_place(auditable: Auditable, place: str) -> list[AuditStatement]:
     """A file or a section, and the facts and proposals that share most words with it."""
     typed, _, heading = place.partition("#")
     name = auditable.file_named(typed)
@@ -275,7 +275,7 @@ def _in_place(auditable: Auditable, place: str) -> list[Statement]:
     return [*chosen, *(one for one in unfiled if one.entry and one.entry.id in related)]
 
 
-def _of_finding(auditable: Auditable, finding: Finding) -> list[Statement]:
+def _of_finding(auditable: Auditable, finding: Finding) -> list[AuditStatement]:
     """The statement that lint flagged, and those that it clashes with."""
     if not _may_be_quoted(finding):
         raise CuratorError("That finding is about private or withheld text, which is never sent.")
@@ -290,7 +290,7 @@ def _of_finding(auditable: Auditable, finding: Finding) -> list[Statement]:
     return chosen or _of_entries(auditable, [finding.entry] if finding.entry else [])
 
 
-def _of_entries(auditable: Auditable, entries: Sequence[Entry]) -> list[Statement]:
+def _of_entries(auditable: Auditable, entries: Sequence[Entry]) -> list[AuditStatement]:
     wanted = {entry.id: entry for entry in entries if may_be_sent(entry)}
     if not wanted:
         raise CuratorError(
@@ -299,7 +299,10 @@ def _of_entries(auditable: Auditable, entries: Sequence[Entry]) -> list[Statemen
         )
     chosen = [one for one in auditable.statements if one.entry and one.entry.id in wanted]
     listed = {statement.entry.id for statement in chosen if statement.entry}
-    return [*chosen, *(Statement(e.text, entry=e) for e in wanted.values() if e.id not in listed)]
+    return [
+        *chosen,
+        *(AuditStatement(e.text, entry=e) for e in wanted.values() if e.id not in listed),
+    ]
 
 
 def _may_be_quoted(finding: Finding) -> bool:
@@ -310,7 +313,7 @@ def _with_real_file(auditable: Auditable, finding: Finding) -> Finding:
     return finding._replace(file=finding.file and auditable.disk.real_name(finding.file))
 
 
-def _concerns(finding: Finding, statement: Statement) -> bool:
+def _concerns(finding: Finding, statement: AuditStatement) -> bool:
     if finding.file and finding.line:
         return finding.file == statement.file and finding.line in statement.lines
     return finding.entry is not None and finding.entry == statement.entry
@@ -319,9 +322,9 @@ def _concerns(finding: Finding, statement: Statement) -> bool:
 # Cutting them into parts
 
 
-def _parts(statements: Sequence[Statement]) -> list[list[Statement]]:
+def _parts(statements: Sequence[AuditStatement]) -> list[list[AuditStatement]]:
     """Small files share a part, and a large one is spread over several."""
-    parts: list[list[Statement]] = []
+    parts: list[list[AuditStatement]] = []
     for _, in_file in groupby(statements, lambda statement: statement.file):
         for share in _even_shares(list(in_file)):
             if parts and _size(parts[-1]) + _size(share) <= PART_TOKENS:
@@ -331,10 +334,10 @@ def _parts(statements: Sequence[Statement]) -> list[list[Statement]]:
     return parts
 
 
-def _even_shares(statements: Sequence[Statement]) -> list[list[Statement]]:
+def _even_shares(statements: Sequence[AuditStatement]) -> list[list[AuditStatement]]:
     total, done = _size(statements), 0
     count = math.ceil(total / PART_TOKENS)
-    shares: dict[int, list[Statement]] = {}
+    shares: dict[int, list[AuditStatement]] = {}
     for section in _sections(statements):
         size = _size(section)
         shares.setdefault((done + size // 2) * count // total, []).extend(section)
@@ -342,7 +345,9 @@ def _even_shares(statements: Sequence[Statement]) -> list[list[Statement]]:
     return list(shares.values())
 
 
-def _sections(statements: Sequence[Statement], depth: int = 1) -> Iterator[list[Statement]]:
+def _sections(
+    statements: Sequence[AuditStatement], depth: int = 1
+) -> Iterator[list[AuditStatement]]:
     """Sections that are small enough to stay in one part. Larger ones are taken apart."""
     for _, members in groupby(statements, lambda statement: statement.headings[:depth]):
         section = list(members)
@@ -354,11 +359,11 @@ def _sections(statements: Sequence[Statement], depth: int = 1) -> Iterator[list[
             yield from ([statement] for statement in section)
 
 
-def _size(statements: Sequence[Statement]) -> int:
+def _size(statements: Sequence[AuditStatement]) -> int:
     return sum(map(_tokens, statements))
 
 
-def _tokens(statement: Statement) -> int:
+def _tokens(statement: AuditStatement) -> int:
     around = len(statement.lines)
     if statement.entry and not statement.file:
         around = _PROPOSAL_TOKENS if statement.entry.is_proposed else _ENTRY_TOKENS

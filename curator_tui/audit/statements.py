@@ -41,7 +41,7 @@ _RUN = re.compile(r"\b(\d{1,6})\.([0-9a-f]{8})\b")
 _LONGEST_LABEL = 20_000
 
 
-class Statement(NamedTuple):
+class AuditStatement(NamedTuple):
     """One thing that agents are told: a block of a file, or an entry that is in no file."""
 
     text: str
@@ -96,7 +96,7 @@ class Auditable:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.disk = RepoFiles(workspace.root)
-        self._in_file: dict[str, list[Statement]] = {}
+        self._in_file: dict[str, list[AuditStatement]] = {}
 
     @cached_property
     def entries(self) -> list[Entry]:
@@ -134,20 +134,20 @@ class Auditable:
         return self.disk.document(name)
 
     @cached_property
-    def statements(self) -> list[Statement]:
+    def statements(self) -> list[AuditStatement]:
         """Those of the files in reading order, then approved entries, then proposals."""
         in_files = [statement for name in self.files for statement in self.in_file(name)]
         rendered = {statement.entry.id for statement in in_files if statement.entry}
         rest = [entry for entry in self.entries if entry.id not in rendered]
         rest.sort(key=lambda entry: entry.is_proposed)
-        return [*in_files, *(Statement(entry.text, entry=entry) for entry in rest)]
+        return [*in_files, *(AuditStatement(entry.text, entry=entry) for entry in rest)]
 
-    def in_file(self, name: str) -> list[Statement]:
+    def in_file(self, name: str) -> list[AuditStatement]:
         if name not in self._in_file:
             self._in_file[name] = list(self._with_entries(name))
         return self._in_file[name]
 
-    def _with_entries(self, name: str) -> Iterator[Statement]:
+    def _with_entries(self, name: str) -> Iterator[AuditStatement]:
         """The file's blocks. One between the markers has the entry whose words it holds."""
         document = self.document(name)
         markers = [number for number, line in enumerate(document.lines, 1) if is_marker(line)]
@@ -164,9 +164,9 @@ class Auditable:
                 owners = unseen.get(words)
             yield statement._replace(entry=owners.pop(0)) if owners else statement
 
-    def label(self, statements: Sequence[Statement]) -> str:
+    def label(self, statements: Sequence[AuditStatement]) -> str:
         """For each run of neighbours in one file, how many they are and the sum of their marks."""
-        runs: list[list[Statement]] = []
+        runs: list[list[AuditStatement]] = []
         for statement in statements:
             if runs and self._next_in_file.get(runs[-1][-1]) == statement:
                 runs[-1].append(statement)
@@ -175,7 +175,7 @@ class Auditable:
         return "-".join(f"{len(run)}.{_sums(run)[-1] % _SUMS:08x}" for run in runs)
 
     @cached_property
-    def _next_in_file(self) -> dict[Statement, Statement]:
+    def _next_in_file(self) -> dict[AuditStatement, AuditStatement]:
         return {one: after for one, after in pairwise(self.statements) if one.file == after.file}
 
     def answered(self, label: str) -> list[str]:
@@ -203,10 +203,12 @@ def without_secrets(text: str) -> str:
     return text
 
 
-def _blocks(document: Document) -> Iterator[Statement]:
+def _blocks(document: Document) -> Iterator[AuditStatement]:
     header = front_matter.length(document.lines)
     if header:
-        yield Statement("\n".join(document.lines[:header]), document.name, range(1, header + 1))
+        yield AuditStatement(
+            "\n".join(document.lines[:header]), document.name, range(1, header + 1)
+        )
     # Blanking these, rather than leaving them out, keeps the line numbers.
     lines = [""] * header + ["" if is_marker(line) else line for line in document.lines[header:]]
     trail: dict[int, int] = {}
@@ -217,8 +219,8 @@ def _blocks(document: Document) -> Iterator[Statement]:
         elif block.kind != "divider":
             text = split_bullet("\n".join(lines[block.start : block.end]))[1]
             numbers = range(block.start + 1, block.end + 1)
-            yield Statement(text, document.name, numbers, tuple(trail.values()))
+            yield AuditStatement(text, document.name, numbers, tuple(trail.values()))
 
 
-def _sums(statements: Sequence[Statement]) -> list[int]:
+def _sums(statements: Sequence[AuditStatement]) -> list[int]:
     return [0, *accumulate(int(statement.mark, 16) for statement in statements)]

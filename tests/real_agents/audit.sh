@@ -20,6 +20,7 @@ printf '[projects."%s"]\ntrust_level = "trusted"\n' ~/audited >>~/.codex/config.
 mkdir -p ~/.codex/rules; echo 'prefix_rule(pattern=["touch"], decision="allow")' >~/.codex/rules/a.rules
 sed -i "1s|^{|{$hooks, \"tools\": {\"allowed\": [\"write_file\", \"run_shell_command\"]},|" \
   ~/.gemini/settings.json
+sed -i 's|"general": {|&"defaultApprovalMode": "auto_edit", |' ~/.gemini/settings.json
 
 audit() { python /opt/harness/run_audit.py "$AGENT" "${1:-120}" </dev/null >~/harvest.log 2>&1; }
 finding() {
