@@ -318,9 +318,8 @@ def fitted(picks: Sequence[Pick], request: RecallRequest) -> Recall:
 
     def fits(text: str) -> bool:
         # Agents that are written in JavaScript count characters in UTF-16 units.
-        short = (
-            request.characters is None or len(text.encode("utf-16-le")) <= 2 * request.characters
-        )
+        length = len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2
+        short = request.characters is None or length <= request.characters
         return short and (request.budget is None or estimate_tokens(text) <= request.budget)
 
     square = request.escapes_tags

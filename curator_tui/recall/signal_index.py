@@ -1,4 +1,4 @@
-"""Finding the files and the errors that entries name, and what to say when one comes up."""
+"""Building the index that `signals.py` reads, and choosing what to say when a signal comes up."""
 
 import contextlib
 import re
@@ -34,7 +34,7 @@ _CLAUSE_END = (
 
 def build_index(workspace: Workspace, folder: str, most: int | None = None) -> SignalIndex:
     """Update the saved index with the entries that have changed, or the `most` newest of them."""
-    # The state is taken first: a change that comes meanwhile then makes the index old, not wrong.
+    # Note the logs' state before reading, so that a change made meanwhile makes the index stale.
     folders = (str(store.log.folder) for store in workspace.all_stores)
     logs = {log: signals.log_state(log) for log in folders}
     workspace.refresh()
@@ -45,7 +45,7 @@ def build_index(workspace: Workspace, folder: str, most: int | None = None) -> S
         for key, version in store.column("version", within)
     }
     file = signals.index_file(folder, str(workspace.root))
-    tables, unchanged = _still_true(file, versions)
+    tables, unchanged = _unchanged_part(file, versions)
     changed = [key for key in versions if key not in unchanged]
     changed, put_off = changed[:most], changed[most:] if most else []
     for key in put_off:
@@ -60,7 +60,7 @@ def build_index(workspace: Workspace, folder: str, most: int | None = None) -> S
     return index
 
 
-def _still_true(
+def _unchanged_part(
     file: CacheFile, versions: Mapping[str, str]
 ) -> tuple[list[dict[str, list[str]]], set[str]]:
     """The old index's tables without the entries that have changed, and the ids that are left."""
@@ -94,6 +94,7 @@ def _cited(entry: Entry, root: Path) -> Iterator[str]:
 
 
 def _scopes(entry: Entry) -> Iterator[str]:
+    """Regular expressions for its `--path` globs, or for the folder that it was adopted from."""
     from_files = (PurePosixPath(position.path) for position in entry.positions)
     folders = [file.parent for file in from_files if file.parent.name and "/." not in f"/{file}"]
     globs = entry.paths or [f"{folder}/**" for folder in folders]
@@ -117,11 +118,11 @@ def _alternatives(glob: str) -> list[str]:
 
 
 def _errors(entry: Entry) -> Iterator[str]:
-    """An error counts only if all its words come up in order, so a similar one does not."""
+    """The errors that an entry quotes, each as words that must all come up, in order."""
     if isinstance(entry, Outcome):
         lines = (entry.error or "").splitlines()
-        telling = [line for line in lines if re.search(_SOUNDS_WRONG, line)] or lines
-        yield from _phrases(telling[-2:], shortest=2)
+        wrong_lines = [line for line in lines if re.search(_SOUNDS_WRONG, line)] or lines
+        yield from _phrases(wrong_lines[-2:], shortest=2)
         return
     prose = "\n".join(entry.prose.values())
     if not (re.search(_SOUNDS_WRONG, prose) or re.search(_CODE, prose)):
@@ -155,7 +156,7 @@ def signalled(workspace: Workspace, found: Sequence[Signal], agent: str) -> list
 
 
 def _fix_for(workspace: Workspace, failure: Outcome) -> list[Entry]:
-    """The lesson that was drawn from it, else what worked next. A failure alone is no fix."""
+    """The lesson drawn from a failure, else what worked next. A bare failure gives nothing."""
     if lesson := lessons_from(workspace, [failure]).get(failure.id):
         return [lesson]
     if failure.success:

@@ -1,7 +1,8 @@
-"""Exact signals: a file that an agent touches, or an error that it meets.
+"""Signals: the files and errors that entries name, looked up after an agent's tool call.
 
-This runs after every tool call and mostly finds nothing, so it reads one small index and imports
-nothing of the store. `signal_index.py` writes that index.
+An entry that names `src/fares.py` is served when the agent touches that file, and one that quotes
+an error when a command prints it. The lookup mostly finds nothing, so it reads one small index and
+opens no store. `signal_index.py` builds that index.
 """
 
 import os
@@ -13,33 +14,38 @@ from curator_tui.store.cache_files import FOLDER, SIGNALS, CacheFile
 from curator_tui.store.places import STORE_FOLDER, global_store, private_store
 
 UNFINISHED = "unfinished"
-"""In place of the state of a log, so that the index never counts as current."""
+"""Stands for a log's state in an index that is half built, so that it never counts as current."""
 _REVISION = 2
 _SETTINGS = ("CURATOR_HOME", "XDG_DATA_HOME", "HOME")
 _LONGEST_OUTPUT = 20_000
 
 
 class Signal(NamedTuple):
+    """An entry whose file or error has come up."""
+
     entry_id: str
     file: str | None
     """None for an error."""
 
     @property
     def key(self) -> str:
+        """How the ledger knows it."""
         return f"{self.entry_id} on {self.file or 'an error'}"
 
 
 class SignalIndex(NamedTuple):
-    """Each table leads to the ids of entries."""
+    """The ids of entries, by the files and errors that they name."""
 
     logs: dict[str, object]
     """By folder, the state of each log when this was made."""
     ledger: str | None
+    """The path of the ledger, which says what a conversation has had."""
     cited: dict[str, list[str]]
-    """By path, or by the end of one after a slash."""
+    """By a path that the text names. A key that starts with a slash is the end of a path."""
     scoped: dict[str, list[str]]
-    """By a regular expression for paths."""
+    """By a regular expression for the entry's `--path` globs."""
     errors: dict[str, list[str]]
+    """By the `error_words` of a quoted error."""
 
     def signals(self, files: Iterable[str], failure: str) -> list[Signal]:
         found = [Signal(entry_id, file) for file in files for entry_id in self._for_file(file)]
@@ -61,7 +67,7 @@ class SignalIndex(NamedTuple):
 
 
 def error_words(text: str) -> str:
-    """Without what differs from run to run: colours, folders, numbers and punctuation."""
+    """An error without what differs between runs: colours, folders, numbers and punctuation."""
     text = re.sub(r"\x1b\[[\d;]*m", "", text.lower())
     names = (word.rstrip("/").replace("\\", "/").rpartition("/")[2] for word in text.split())
     words = re.findall(r"\w+", " ".join(names))
@@ -69,7 +75,7 @@ def error_words(text: str) -> str:
 
 
 def index_folder(root: str) -> str | None:
-    """The project's store, else the private one, else the global one, else None."""
+    """The store that keeps the index: the project's, else the private or the global one."""
     if os.path.isdir(folder := os.path.join(root, STORE_FOLDER)):
         return folder
     if (private := private_store(root)) and os.path.isdir(private):
@@ -84,7 +90,7 @@ def index_file(folder: str, root: str) -> CacheFile:
 
 
 def log_state(log: str) -> object:
-    """Differs when a change file comes or goes."""
+    """A value that differs whenever a change file comes or goes."""
     try:
         years = [year.path for year in os.scandir(log) if year.is_dir()]
         return sum(day.stat().st_mtime_ns for year in years for day in os.scandir(year))

@@ -1,5 +1,8 @@
 """The hook serves a rule exactly when the agent does not load it by itself."""
 
+import json
+import os
+
 import pytest
 
 from tests.serve.support import prompt
@@ -92,3 +95,13 @@ def test_a_folders_rule_is_served_only_to_an_agent_that_started_elsewhere(repo):
     repo.write("api/AGENTS.md", f"- {RULE}\n")
     repo.ok("bootstrap", "--yes")
     assert (hears(repo, "codex"), hears(Repo(repo.root / "api"), "codex")) == (True, False)
+
+
+def test_the_hook_reads_instruction_files_without_the_markdown_parser(repo):
+    repo.write("AGENTS.md", "<!-- A note -->\n\n```sh\nnpm i @types/node\n```\n")
+    render(repo)
+    event = json.dumps({"hook_event_name": "UserPromptSubmit", "prompt": RULE})
+    done = repo.spawn("hook", input=event, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.rpartition("|")[2].strip() for line in done.err.splitlines()}
+    assert done.out == "" and "curator_tui.instructions.agents.loader" in imported
+    assert not imported & {"markdown_it", "click", "dataclasses", "tomllib"}

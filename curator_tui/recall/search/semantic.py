@@ -3,14 +3,20 @@
 It is imported only when `search.semantic` is on, and needs the `semantic` extra.
 """
 
+import contextlib
 import math
-from collections.abc import Mapping, Sequence
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from curator_tui.errors import CuratorError
+from curator_tui.progress import reporting
 from curator_tui.recall.search import model as models
 from curator_tui.recall.search.keywords import Keyword, Vocabulary
 from curator_tui.recall.search.ranking import RankedRow
+from curator_tui.store.cache_files import FOLDER, VECTORS, stamp
 from curator_tui.store.fulltext import Allowed, Index
 from curator_tui.store.workspace import Workspace
 
@@ -23,6 +29,7 @@ _CLOSE_FOR_QUERY = 0.2
 _CLOSE_FOR_TASK = 0.4
 _MOST_NEW_AT_ONCE = 64
 _SMALL_STORE = 50
+_BATCH = 256
 
 
 class Closeness(NamedTuple):
@@ -78,15 +85,13 @@ def closeness(
         return {}
     import numpy
 
-    from curator_tui.recall.search.vectors import vectors
-
     text = text.encode(errors="replace").decode()
     tokens, ids = model.tokens(text)
     emphasis = _emphasis(model, keywords, vocabulary.size)
     query = numpy.average(tokens, axis=0, weights=[emphasis.get(i, _OTHER_TOKEN) for i in ids])
     held: dict[tuple[Index, int], Any] = {}
     for index in vocabulary.indexes:
-        by_row = vectors(index, model, len(query), None if may_wait else _MOST_NEW_AT_ONCE)
+        by_row = _vectors(index, model, len(query), None if may_wait else _MOST_NEW_AT_ONCE)
         held |= {(index, row): by_row[row] for row in index.newest(allowed, -1) if row in by_row}
     if not held:
         return {}
@@ -107,3 +112,64 @@ def _emphasis(model: models.Model, keywords: Sequence[Keyword], size: int) -> di
         for keyword in keywords
         for token in model.token_ids(keyword.word)
     }
+
+
+def _vectors(index: Index, model: models.Model, width: int, most_new: int | None) -> dict[int, Any]:
+    """A vector for each entry, by row. They are kept in a cache file that is safe to delete.
+
+    With `most_new`, only that many are computed now, and older entries wait for a later call.
+    """
+    import numpy
+
+    keys = {row: f"{model.key}:{version}" for row, version in index.versions()}
+    path = index.store.folder / FOLDER / VECTORS.name
+    held = {key: data for key, data in _read(path) if len(data) == width * 2}
+    # Delete the vectors of entries that were edited or purged.
+    if stale := held.keys() - keys.values():
+        _write(path, "DELETE FROM vectors WHERE key = ?", [(key,) for key in stale])
+    missing = [row for row in sorted(keys, reverse=True) if keys[row] not in held][:most_new]
+    waiting = reporting(index.store.cache.progress, "Reading for meaning", missing)
+    while batch := list(islice(waiting, _BATCH)):
+        new = {
+            keys[row]: model.tokens("\n".join(entry.prose.values()))[0]
+            .mean(axis=0)
+            .astype("float16")
+            .tobytes()
+            for row, entry in index.entries(batch).items()
+        }
+        _write(path, "INSERT OR REPLACE INTO vectors VALUES (?, ?)", list(new.items()))
+        held |= new
+    return {row: numpy.frombuffer(held[key], "float16") for row, key in keys.items() if key in held}
+
+
+def _read(path: Path) -> list[tuple[str, bytes]]:
+    with contextlib.suppress(OSError, sqlite3.Error), _opened(path) as db:
+        return db.execute("SELECT key, data FROM vectors WHERE typeof(data) = 'blob'").fetchall()
+    return []
+
+
+def _write(path: Path, statement: str, rows: list[Any]) -> None:
+    """Where nothing can be written, the vectors are made again next time."""
+    with contextlib.suppress(OSError, sqlite3.Error), _opened(path) as db, db:
+        db.executemany(statement, rows)
+
+
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[sqlite3.Connection]:
+    if path.parent.is_symlink() or any(item.is_symlink() for item in path.parent.iterdir()):
+        raise PermissionError("a link could lead writes out of the store")
+    try:
+        with contextlib.closing(sqlite3.connect(path)) as db:
+            db.execute("PRAGMA trusted_schema = OFF")
+            db.execute("PRAGMA secure_delete = ON")
+            if db.execute("PRAGMA user_version").fetchone() != (expected := stamp(path),):
+                db.executescript(
+                    "BEGIN IMMEDIATE; DROP TABLE IF EXISTS vectors;"
+                    " CREATE TABLE vectors (key TEXT PRIMARY KEY, data BLOB);"
+                    f" PRAGMA user_version = {expected}; COMMIT"
+                )
+            yield db
+    except sqlite3.Error as error:
+        if getattr(error, "sqlite_errorcode", None) != sqlite3.SQLITE_BUSY:
+            path.unlink(missing_ok=True)
+        raise
