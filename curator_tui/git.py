@@ -1,5 +1,6 @@
-"""The little that Curator asks of git."""
+"""Running git, and reading the few facts that are quicker to take from its folder."""
 
+import os
 from collections.abc import Collection
 from pathlib import Path
 
@@ -8,11 +9,16 @@ def run(root: Path, *arguments: str, stdin: bytes | None = None) -> bytes | None
     """Git's output, or None when git is missing or fails."""
     import subprocess
 
+    # Git sets GIT_DIR in a linked worktree's hooks. With it, `root` would count as the top folder.
+    variables = dict(os.environ)
+    if "GIT_WORK_TREE" not in variables:
+        variables.pop("GIT_DIR", None)
     try:
         done = subprocess.run(
             ["git", "--no-optional-locks", "-C", str(root), *arguments],
             input=stdin or b"",
             capture_output=True,
+            env=variables,
         )
     except OSError:
         return None
@@ -28,6 +34,7 @@ def paths(root: Path, *arguments: str, stdin: bytes | None = None) -> list[str] 
 
 
 def ignored(root: Path, names: list[str]) -> list[str]:
+    """Those of the names that git ignores."""
     listed = "\0".join(names).encode(errors="surrogateescape")
     return (paths(root, "check-ignore", "-z", "--stdin", stdin=listed) if names else None) or []
 
@@ -91,7 +98,7 @@ def branches(root: Path) -> set[str] | None:
 
 
 def state(root: Path) -> tuple[object, ...]:
-    """Differs after a commit, a checkout or a change to the index."""
+    """A value that changes with each commit, checkout or change to the index."""
     folder = git_folder(root) or root
     paths = (folder / name for name in ("HEAD", "index", "logs/HEAD"))
     return tuple(path.stat().st_mtime_ns if path.exists() else None for path in paths)

@@ -27,7 +27,7 @@ from curator_tui.model.names import Scope
 from curator_tui.model.strings import one_line
 from curator_tui.review import documents
 from curator_tui.review.receipts import Receipt
-from curator_tui.store import guest
+from curator_tui.store import repo_tools
 from curator_tui.store.slices import Slice
 
 if TYPE_CHECKING:
@@ -162,7 +162,7 @@ class FileOperations:
 
     def _require_checked_out(self, scopes: Sequence[Scope]) -> None:
         if "project" in scopes:
-            guest.require_checked_out(self._workspace.project.folder)
+            repo_tools.require_checked_out(self._workspace.project.folder)
 
     # Looking
 

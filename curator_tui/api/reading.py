@@ -84,7 +84,7 @@ class CuratorReader:
         workspace = self.current()
         found = list(workspace.warnings())
         if not workspace.project.exists:
-            from curator_tui.store.guest import why_left_out
+            from curator_tui.store.repo_tools import why_left_out
 
             if why_left_out(workspace.project.folder):
                 found.append(

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from curator_tui.api.reading import Ref
     from curator_tui.checks.findings import Finding
     from curator_tui.instructions.connect.plan import ConnectionPlan
-    from curator_tui.upkeep.compact import Compaction
+    from curator_tui.store.packing import Compaction
     from curator_tui.upkeep.doctor import Diagnosis
     from curator_tui.upkeep.purge import Purge
 
@@ -41,7 +41,7 @@ class UpkeepOperations:
 
     def compact(self, *, scope: Scope = "project", older_than: int = 0) -> Compaction:
         """Pack the change files that are at least so many days old into a few."""
-        from curator_tui.upkeep.compact import compact
+        from curator_tui.store.packing import compact
 
         return compact(self._curator.current(), scope, older_than, self._workspace.progress)
 

@@ -1,4 +1,4 @@
-"""The life of the cache file: opened, locked, and thrown away when it is broken."""
+"""A store's SQLite cache: opening it, locking it, and rebuilding it when it is broken."""
 
 import contextlib
 import os
@@ -17,28 +17,32 @@ from curator_tui.store.log import Log
 
 _Result = TypeVar("_Result")
 _BROKEN = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
-_HURRIED_WAIT_SECONDS = 0.2
-"""Enough for an ordinary write to end."""
+_SHORT_WAIT_SECONDS = 0.2
+"""For a cache that does not wait. It is enough for an ordinary write to end."""
 
 
 class Cache:
-    """A SQLite view of a log. Where no file can be kept, it lives in memory."""
+    """The SQLite database of a log's current entries, and the lock between processes.
 
-    def __init__(self, folder: Path, log: Log, is_wanted: Callable[[], bool]) -> None:
+    It is kept in memory while the store does not exist, or if its file cannot be written.
+    """
+
+    def __init__(self, folder: Path, log: Log, store_exists: Callable[[], bool]) -> None:
         self.progress: Progress | None = None
-        self.is_hurried = False
-        """If set, it takes one step towards the log at most, and waits for no other process."""
+        self.waits = True
+        """If False, as in a hook, it waits for no lock and reads only one batch of the log."""
         self.is_behind = False
-        """Whether it was hurried, and now answers from what it has."""
+        """True if it did not wait, and so lacks some of the log's changes."""
         self.path = folder / INDEX.name
         self._log = log
-        self._is_wanted = is_wanted
+        self._store_exists = store_exists
         self._db: sqlite3.Connection | None = None
-        self._opened_as: tuple[int, int] | None = None
+        self._opened_file: tuple[int, int] | None = None
         self._disk_failed = False
         self._mutex = threading.RLock()
 
     def read(self, query: Callable[[sqlite3.Connection], _Result]) -> _Result:
+        """Run a query. If it meets damage, rebuild the cache and run it again."""
         with self._mutex:
             if self._db is None:
                 self.refresh()
@@ -50,6 +54,8 @@ class Cache:
                 return query(self._connection())
 
     def refresh(self, every_file: bool = False) -> None:
+        """Read what is new in the log. `every_file` also finds files that were edited in place."""
+
         def follow(db: sqlite3.Connection) -> None:
             if every_file or Follower(db, self._log).is_behind():
                 self._begin(db, every_file)
@@ -57,13 +63,13 @@ class Cache:
 
         with self._mutex:
             if not (self._db and self._db.in_transaction):
-                self._persevere(follow)
+                self._with_recovery(follow)
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[Follower]:
         """Hold the lock between processes, with the cache up to date."""
         with self._mutex:
-            self._persevere(self._begin)
+            self._with_recovery(self._begin)
             if self.is_behind:
                 raise CuratorError("The cache is still being built. Try again.")
             db = self._connection()
@@ -79,11 +85,11 @@ class Cache:
                     db.rollback()
 
     def limitation(self) -> str | None:
-        """What is in use, if the disk does not allow the usual."""
+        """A message for `doctor`, if the disk forces a slower or less safe kind of cache."""
         (journal,) = self.read(lambda db: db.execute("PRAGMA journal_mode").fetchone())
-        if journal == "wal" or not self._is_wanted():
+        if journal == "wal" or not self._store_exists():
             return None
-        if self._opened_as is None:
+        if self._opened_file is None:
             return (
                 f"{self.path} cannot be written, so each command builds the cache in memory,"
                 " and writers do not wait for each other."
@@ -101,34 +107,38 @@ class Cache:
             self._db = None
 
     def discard(self) -> None:
+        """Delete the file. The next read builds a new one."""
         self.close()
         for suffix in ("", "-wal", "-shm", "-journal"):
             Path(f"{self.path}{suffix}").unlink(missing_ok=True)
 
     def _begin(self, db: sqlite3.Connection, every_file: bool = False) -> None:
-        """Lock and catch up. Only a hurried cache may end up behind, and then without the lock."""
+        """Take the lock and read new changes. If `is_behind` gets set, the lock is not held."""
         try:
             while not (self.is_behind or self._catch_up(db, every_file)):
                 db.rollback()
         except BaseException as error:
             db.rollback()
-            if not (self.is_hurried and _is_busy(error)):
+            if self.waits or not _is_busy(error):
                 raise
             self.is_behind = True
 
     def _catch_up(self, db: sqlite3.Connection, every_file: bool) -> bool:
-        """Each step is committed, so that being killed loses only one. False if it broke off."""
+        """Read new changes in batches, each committed so that being killed loses only one.
+
+        Returns False if it stopped early, because it may not wait or another process has written.
+        """
         version = _lock(db)
         for _ in Follower(db, self._log, self.progress).catch_up(every_file):
             db.execute("COMMIT")
-            # Steps in memory would be lost, so there even a hook has to take them all.
-            self.is_behind = self.is_hurried and self._opened_as is not None
+            # A cache in memory is lost at exit, so there even a hook has to read everything.
+            self.is_behind = not self.waits and self._opened_file is not None
             if self.is_behind or _lock(db) != version:
                 return False
         return True
 
-    def _persevere(self, work: Callable[[sqlite3.Connection], None]) -> None:
-        """Try the file, then a new file, then memory."""
+    def _with_recovery(self, work: Callable[[sqlite3.Connection], None]) -> None:
+        """Do the work. If the database fails, try again with a new file, and then in memory."""
         if self._db and self._was_replaced():
             self.close()
         for last_chance in (False, True):
@@ -140,8 +150,9 @@ class Cache:
         return work(self._connection())
 
     def _recover(self, error: sqlite3.DatabaseError) -> None:
+        """Close the database, and delete it if it is broken. Raises if a retry would not help."""
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if _is_busy(error) and self.is_hurried:
+        if _is_busy(error) and not self.waits:
             raise CuratorError(f"Another Curator is writing {self.path}.") from error
         if _is_busy(error):
             raise CuratorError(
@@ -161,17 +172,17 @@ class Cache:
 
     def _connection(self) -> sqlite3.Connection:
         if self._db is None:
-            on_disk = self._is_wanted() and not self._disk_failed and self._make_folder()
+            on_disk = self._store_exists() and not self._disk_failed and self._make_folder()
             self._db = self._open_file() if on_disk else schema.in_memory()
-            self._opened_as = self._identity() if on_disk else None
+            self._opened_file = self._file_identity() if on_disk else None
         return self._db
 
     def _open_file(self) -> sqlite3.Connection:
-        wait = _HURRIED_WAIT_SECONDS if self.is_hurried else schema.LOCK_WAIT_SECONDS
+        wait = schema.LOCK_WAIT_SECONDS if self.waits else _SHORT_WAIT_SECONDS
         try:
             return schema.on_disk(self.path, wait)
         except sqlite3.OperationalError as error:
-            if not (self.is_hurried and _is_busy(error)):
+            if self.waits or not _is_busy(error):
                 raise
         # Another process is making the file, so there is nothing to answer from yet.
         self.is_behind = True
@@ -191,11 +202,12 @@ class Cache:
         return not self._disk_failed
 
     def _was_replaced(self) -> bool:
-        if self._opened_as is None:
-            return self._is_wanted() and not self._disk_failed
-        return self._identity() != self._opened_as
+        """Whether the open connection is no longer to the file that should be used."""
+        if self._opened_file is None:
+            return self._store_exists() and not self._disk_failed
+        return self._file_identity() != self._opened_file
 
-    def _identity(self) -> tuple[int, int] | None:
+    def _file_identity(self) -> tuple[int, int] | None:
         try:
             status = self.path.stat()
         except OSError:
@@ -204,7 +216,7 @@ class Cache:
 
 
 def _lock(db: sqlite3.Connection) -> int:
-    """The result differs once another connection has written."""
+    """Take the write lock, and return a number that changes when another connection writes."""
     db.execute("BEGIN IMMEDIATE")
     return int(db.execute("PRAGMA data_version").fetchone()[0])
 

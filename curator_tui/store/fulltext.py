@@ -1,15 +1,17 @@
-"""The questions that search puts to one store's index."""
+"""Full-text queries on a store's SQLite FTS5 index."""
 
 import json
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from curator_tui.model.entry import Entry
 from curator_tui.model.names import Scope
 from curator_tui.store.schema import EACH
 from curator_tui.store.slices import Slice
 from curator_tui.store.store import Store
-from curator_tui.text.filters import Condition
+
+if TYPE_CHECKING:
+    from curator_tui.text.filters import Condition
 
 Phrase = tuple[str, ...]
 """Terms that follow each other."""
@@ -28,14 +30,15 @@ _BEST_OF_ALL = (
     " ORDER BY rowid DESC LIMIT ?) ORDER BY score, row DESC LIMIT ?"
 )
 _SPARE = 4
+"""How many times more rows are ranked than wanted, as the filters may drop some."""
 
 
 class Allowed(NamedTuple):
-    """Which entries may be found at all."""
+    """The filters of a search, which decide what may be found at all."""
 
     within: Sequence[Slice]
     with_withheld: bool = False
-    conditions: Sequence[Condition] = ()
+    conditions: Sequence["Condition"] = ()
     """On anything but the lane and the status, which are in the slices."""
     required: Sequence[Phrase] = ()
     excluded: Sequence[Phrase] = ()
@@ -72,6 +75,8 @@ def _quoted(phrase: Phrase) -> str:
 
 
 class Index:
+    """One store's search index. Entries are named by their row numbers in the cache."""
+
     def __init__(self, store: Store) -> None:
         self.store = store
 
@@ -93,7 +98,7 @@ class Index:
     def best(self, expression: str, allowed: Allowed, limit: int, among: int) -> list[int]:
         """The rows that FTS5 ranks highest among the newest that match."""
         condition, parameters = allowed.condition(self.store.scope)
-        # Reading each match's entry costs more than ranking it, and the best are mostly allowed.
+        # Filtering costs more than ranking, so first try filtering only the best matches.
         spare = min(limit * _SPARE, among)
         top = [row for (row,) in self.store.rows(_BEST_OF_ALL, [expression, among, spare])]
         query = (

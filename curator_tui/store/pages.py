@@ -42,7 +42,7 @@ class Listed(list[Entry]):
 
 
 class Pages:
-    """One store's entries after another's. Make a new one after the stores change."""
+    """A slice of several stores, loaded a page at a time. Make a new one after they change."""
 
     def __init__(self, stores: Sequence[Store], within: Slice) -> None:
         self._within = within
@@ -86,7 +86,7 @@ class Pages:
         return {key for store in stores for key, _ in store.column("id", self._within, ids)}
 
     def created_after(self, time: str) -> "Pages":
-        # A character more makes the bound exclusive.
+        # The added space sorts just after `time`, which leaves that moment out.
         between = {**self._within.between, "created": (f"{time} ", LATEST)}
         return Pages([store for store, _ in self._counts], self._within._replace(between=between))
 
@@ -108,7 +108,7 @@ class Parts:
         return Pages(self._stores, self._within._replace(having=having))
 
     def column(self, name: str) -> dict[str, list[tuple[str, Any]]]:
-        """By value, read for all of the parts at once."""
+        """A column's rows for each value of the field, read for all parts at once."""
         if name not in self._columns:
             whole = Pages(self._stores, self._within)
             values, rows = dict(whole.column(self.field)), defaultdict(list)
@@ -119,7 +119,7 @@ class Parts:
 
 
 class _Part:
-    """There may be thousands, so one asks nothing of the store until it is looked at."""
+    """The entries with one value. There may be thousands of parts, so each loads on demand."""
 
     def __init__(self, parts: Parts, value: str, size: int) -> None:
         self._parts, self._value, self._size = parts, value, size
@@ -147,6 +147,7 @@ class _Part:
 
 
 def count_by(stores: Sequence[Store], field: str, within: Slice) -> Counter[str]:
+    """How many entries of the slice have each value of the field."""
     counts: Counter[str] = Counter()
     for store in stores:
         counts.update(store.count_by(field, within))

@@ -31,7 +31,7 @@ def root_of(start: str, home: str | None) -> str:
 
 
 def private_store(root: str) -> str | None:
-    """In the git folder that all worktrees share, which no commit or `git clean` reaches."""
+    """The private store's folder, inside git's own, where no commit or `git clean` reaches."""
     top = root
     while not (common := _common_git_folder(top)):
         if top == (top := os.path.dirname(top)):

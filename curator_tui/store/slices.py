@@ -1,4 +1,4 @@
-"""A slice: the entries that the cache can pick out by its indexes."""
+"""Slices: selections of entries that the cache can answer from its indexes."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -10,6 +10,8 @@ from curator_tui.store.columns import COLUMNS, INDEXED, TALLIED
 
 
 class Slice(NamedTuple):
+    """A selection of entries by lane, status and indexed fields. The default is all live ones."""
+
     lanes: Sequence[LaneName] = tuple(LANES)
     statuses: Sequence[Status] = LIVE
     having: Mapping[str, Sequence[object]] = {}
@@ -27,6 +29,7 @@ class Slice(NamedTuple):
 
     @property
     def is_tallied(self) -> bool:
+        """Whether its size can be read from the cache's running counts."""
         return not (self.between or self.awake_on) and all(name in TALLIED for name in self.having)
 
     def may_hold(self, entry: Entry) -> bool:
@@ -36,6 +39,7 @@ class Slice(NamedTuple):
         return fits and entry.lane in self.lanes and entry.status in self.statuses
 
     def condition(self) -> tuple[str, list[object]]:
+        """The SQL condition, with its parameters."""
         clauses: list[str] = []
         parameters: list[object] = []
         wanted = {"lane": self.lanes, "status": self.statuses, **self.having}

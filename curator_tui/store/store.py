@@ -13,7 +13,6 @@ from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.names import Scope, Verb
 from curator_tui.model.settings import Settings
-from curator_tui.store import guest
 from curator_tui.store.cache import Cache
 from curator_tui.store.change import Change, new_id
 from curator_tui.store.columns import TALLIED
@@ -69,18 +68,22 @@ class Store:
         return int(self.rows("SELECT value FROM meta WHERE key = 'generation'")[0][0])
 
     def create(self) -> None:
+        from curator_tui.store import repo_tools
+
         if self.scope == "project":
-            guest.require_checked_out(self.folder)
+            repo_tools.require_checked_out(self.folder)
         if not self.config.path.is_file():
             self.protect()
             if self.scope != "project":
-                unshared = "\n".join([*guest.UNSHARED, ""])
+                unshared = "\n".join([*repo_tools.UNSHARED, ""])
                 write_atomically(self.folder / ".gitignore", unshared.encode())
             write_atomically(self.config.path, TEMPLATE.encode())
 
     def protect(self) -> list[str]:
         """Keep the repo's tools off a project's store, and name the files that this wrote."""
-        return guest.protect(self.folder) if self.scope == "project" else []
+        from curator_tui.store import repo_tools
+
+        return repo_tools.protect(self.folder) if self.scope == "project" else []
 
     @contextlib.contextmanager
     def change(self, author: Author, verb: Verb) -> Iterator[Draft]:

@@ -25,7 +25,7 @@ from curator_tui.store.places import STORE_FOLDER as STORE_FOLDER
 from curator_tui.store.places import global_store, private_store, root_of
 from curator_tui.store.slices import Slice
 from curator_tui.store.store import Author, Store
-from curator_tui.store.worktrees import Copies
+from curator_tui.store.worktrees import SharedLog
 
 if TYPE_CHECKING:
     from curator_tui.store.change import Change
@@ -65,7 +65,7 @@ class Workspace:
         self.private = Store(Path(private or self.root / ".git" / "curator" / "private"), "private")
         self.all_stores = (self.project, self.private, self.personal)
         """All three, whether or not they exist yet."""
-        self.copies = Copies(self.root, self.project)
+        self.copies = SharedLog(self.root, self.project)
         self.project.on_append = self.copies.keep
         self.clock = clock or times.now
         self.via = via
@@ -78,7 +78,7 @@ class Workspace:
             self.agent = signature.actor
         self.progress = progress
         for store in self.all_stores:
-            store.cache.progress, store.cache.is_hurried = progress, not wait_for_cache
+            store.cache.progress, store.cache.waits = progress, wait_for_cache
 
     @cached_property
     def actor(self) -> str:

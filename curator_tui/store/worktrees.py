@@ -24,7 +24,7 @@ _ANSWER_DAYS = 30
 _MAY_BE_ANSWERED = [kind for kind in NOTE_KINDS if kind != "done"]
 
 
-class Copies:
+class SharedLog:
     """Shows a checkout the notes and proposals that other worktrees and branches have written."""
 
     def __init__(self, root: Path, store: Store) -> None:

@@ -1,1 +1,1 @@
-"""Keeping a store small and sound: compact, purge and doctor."""
+"""Keeping a store sound: purge and doctor."""

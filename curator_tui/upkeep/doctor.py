@@ -1,6 +1,7 @@
-"""Looking a store over. It fixes what cannot lose anything, and reports the rest."""
+"""`doctor`: checks of the stores, the repo and the agents. It fixes what is safe to fix."""
 
 import contextlib
+import shutil
 import time
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -8,22 +9,29 @@ from typing import NamedTuple
 from curator_tui.errors import CuratorError, explain
 from curator_tui.files import TEMP_SUFFIX
 from curator_tui.inbox.groups import inbox
+from curator_tui.instructions.agents.declaration import Agent
+from curator_tui.instructions.agents.registry import AGENTS
+from curator_tui.instructions.connect.local import is_connected_locally
+from curator_tui.instructions.connect.plan import NOT_ON_PATH, connected, plan_connection
+from curator_tui.instructions.connect.subfolder import missing_link
 from curator_tui.instructions.render.planner import plan_render
+from curator_tui.model import times
 from curator_tui.model.strings import plural
-from curator_tui.store import guest
+from curator_tui.recall.usage import hook_runs
+from curator_tui.store import repo_tools
 from curator_tui.store.places import STORE_FOLDER
 from curator_tui.store.rewriting import purged_ids, resolve_conflicts
 from curator_tui.store.store import Store
 from curator_tui.store.workspace import Workspace
 from curator_tui.upkeep import caches
-from curator_tui.upkeep.commit_hooks import exclusions_needed
-from curator_tui.upkeep.connections import check_connections
 from curator_tui.upkeep.purge import restage_log, scrub
 
 _ABANDONED_SECONDS = 3600
 
 
 class Diagnosis(NamedTuple):
+    """One thing that `doctor` found: a problem, a fix that it made, or a note."""
+
     check: str
     detail: str
     mended: bool = False
@@ -35,17 +43,13 @@ class Diagnosis(NamedTuple):
 
 def examine(workspace: Workspace) -> list[Diagnosis]:
     found = [diagnosis for store in workspace.stores for diagnosis in _of_store(workspace, store)]
-    found += in_the_repo(workspace)
-    return found + [
-        Diagnosis("agent", remark.detail, is_note=not remark.is_problem)
-        for remark in check_connections(workspace)
-    ]
+    return [*found, *in_the_repo(workspace), *_of_agents(workspace)]
 
 
 def in_the_repo(workspace: Workspace) -> Iterator[Diagnosis]:
-    """What stands between the project's store and a commit."""
+    """Check that the project's store can be committed whole and unharmed."""
     store = workspace.project
-    if cause := guest.why_left_out(store.folder):
+    if cause := repo_tools.why_left_out(store.folder):
         yield Diagnosis("sparse", cause)
     elif store.exists:
         try:
@@ -54,9 +58,9 @@ def in_the_repo(workspace: Workspace) -> Iterator[Diagnosis]:
                 yield Diagnosis("tools", f"{detail} Commit them.", mended=True)
         except OSError as error:
             yield Diagnosis("tools", explain(error), is_note=True)
-        if cause := guest.why_ignored(store.folder):
+        if cause := repo_tools.why_ignored(store.folder):
             yield Diagnosis("ignored", cause)
-        for name, advice in exclusions_needed(workspace.root):
+        for name, advice in repo_tools.exclusions_needed(workspace.root):
             yield Diagnosis("tools", advice, file=name, is_note=True)
 
 
@@ -104,3 +108,51 @@ def _purged_text(workspace: Workspace, store: Store) -> Iterator[Diagnosis]:
         left += caches.forget_purged(workspace, store, ids)
     for reason in left:
         yield Diagnosis("purged", f"Purged text may remain: {reason}")
+
+
+def _of_agents(workspace: Workspace) -> Iterator[Diagnosis]:
+    """The state of each agent that is connected to Curator here."""
+    shared = list(connected(workspace))
+    is_used = workspace.project.exists or is_connected_locally(workspace.root)
+    local = list(connected(workspace, local=True)) if is_used else []
+    runs = hook_runs(workspace)
+    for agent in (agent for name, agent in AGENTS.items() if name in (*shared, *local)):
+        yield _hook_state(agent, runs.get(agent.name))
+        if agent.name in shared:
+            yield from _outdated_files(workspace, agent, local=False)
+        if agent.name in local:
+            yield from _outdated_files(workspace, agent, local=True)
+    if (shared or local) and not shutil.which("curator"):
+        yield _agent_note(NOT_ON_PATH)
+    needs_link = [AGENTS[name] for name in (*shared, *local) if AGENTS[name].needs_subfolder_link]
+    if needs_link and missing_link(workspace.root):
+        yield _agent_note(
+            f"{needs_link[0].title} does not read AGENTS.md when it starts in a sub-folder."
+            f" `curator connect {needs_link[0].name}` adds a link that fixes that."
+        )
+
+
+def _hook_state(agent: Agent, last_run: str | None) -> Diagnosis:
+    state = f"{agent.title} is connected."
+    if last_run:
+        return _agent_note(f"{state} Its hook last ran {times.ago(last_run)}.")
+    if agent.connection and agent.connection.has_hooks:
+        return _agent_note(f"{state} Its hook has not run here. {' '.join(agent.connection.steps)}")
+    return _agent_note(state)
+
+
+def _outdated_files(workspace: Workspace, agent: Agent, *, local: bool) -> Iterator[Diagnosis]:
+    try:
+        changes = plan_connection(workspace, agent, local=local).changes
+    except CuratorError as error:
+        yield Diagnosis("agent", str(error))
+        return
+    # A repo with a store needs no marker in git's folder.
+    marker = f"connected/{agent.name}"
+    if names := [file.name for file in changes if not file.name.endswith(marker)]:
+        command = f"curator connect {agent.name}{' --local' if local else ''}"
+        yield _agent_note(f"`{command}` would bring {', '.join(names)} up to date.")
+
+
+def _agent_note(detail: str) -> Diagnosis:
+    return Diagnosis("agent", detail, is_note=True)

@@ -5,7 +5,7 @@ from functools import partialmethod
 import pytest
 
 from curator_tui.tui.app import CuratorApp
-from tests.store.test_guest import DETECT_SECRETS
+from tests.store.test_repo_tools import DETECT_SECRETS
 from tests.tui.driver import SIZES, Driver
 
 

@@ -1,8 +1,10 @@
 """What a branch's memory looks like to git, and to whoever reviews it."""
 
+import shlex
+
 import pytest
 
-from tests.support import Repo, on_two_branches
+from tests.support import CURATOR, Repo, on_two_branches
 
 
 @pytest.fixture
@@ -168,3 +170,15 @@ def test_a_bad_range_is_named(branch):
     assert "no commit 'mian'" in branch.refused("log", "mian..HEAD")
     assert "--limit" in branch.refused("log", "main..", "--limit", "1")
     assert "No entry changes." in branch.ok("log", "main..").out
+
+
+def test_staging_from_a_worktrees_commit_hook_leaves_committed_files_alone(branch, tmp_path):
+    branch.git("worktree", "add", tmp_path / "linked", "main")
+    linked = Repo(tmp_path / "linked")
+    hook = f"#!/bin/sh\n{shlex.join(CURATOR)} render --stage\n"
+    branch.write(".git/hooks/pre-commit", hook).chmod(0o755)
+    linked.ok("learn", "From the worktree", "--approve")
+    linked.commit()
+    changed = linked.git("diff", "--name-status", "--no-renames", "HEAD~", "--", ".curator/log")
+    assert [line[0] for line in changed.splitlines()] == ["A"]
+    assert "From the worktree" in linked.git("show", "HEAD:AGENTS.md")

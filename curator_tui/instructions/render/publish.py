@@ -14,9 +14,9 @@ from curator_tui.instructions.render.planner import basis, renderable
 from curator_tui.model.lanes import STANDING
 from curator_tui.model.strings import plural
 from curator_tui.store.draft import Draft
-from curator_tui.store.guest import why_ignored
 from curator_tui.store.packing import pack_uncommitted
 from curator_tui.store.places import STORE_FOLDER
+from curator_tui.store.repo_tools import why_ignored
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
 
