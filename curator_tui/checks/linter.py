@@ -16,7 +16,6 @@ from curator_tui.checks.references.finder import ReferenceFinder
 from curator_tui.checks.references.gitlog import GitRefusedError
 from curator_tui.checks.selection import documents, hand_written, is_quick_to_render, stored_entries
 from curator_tui.errors import CuratorError
-from curator_tui.instructions.agents import codex
 from curator_tui.instructions.file_access import RepoFiles
 from curator_tui.instructions.plan import Plan
 from curator_tui.instructions.render.planner import plan_render
@@ -66,10 +65,9 @@ class Linter:
         if plan is None and (is_quick_to_render(workspace.project) or not self._for_inbox):
             with contextlib.suppress(CuratorError):
                 plan = plan_render(workspace, thorough=False)
-        if not (plan and plan.agents and codex.AGENT not in plan.agents):
-            found += over_budget(
-                workspace.root, plan or Plan(workspace.project, RepoFiles(workspace.root))
-            )
+        found += over_budget(
+            workspace.root, plan or Plan(workspace.project, RepoFiles(workspace.root))
+        )
         standing = [finding for finding in found if not finding.is_dismissed]
         placed = (
             _placed(finding, locations) for finding in reporting(progress, "Placing", standing)

@@ -8,9 +8,8 @@ from curator_tui.checks.findings import Finding, Fix
 from curator_tui.checks.passage import passage_of
 from curator_tui.checks.references.finder import ReferenceFinder
 from curator_tui.errors import CuratorError
-from curator_tui.instructions.agents.codex import BYTE_LIMIT
 from curator_tui.instructions.agents.declaration import COMMON_FILE, Agent, RuleFiles
-from curator_tui.instructions.agents.registry import AGENTS, kind_of
+from curator_tui.instructions.agents.registry import AGENTS, kind_of, tightest_limit
 from curator_tui.instructions.discover import paths_of, repo_files, skill_files
 from curator_tui.instructions.editing.suggestions import suggestions
 from curator_tui.instructions.file_access import RepoFiles
@@ -137,7 +136,10 @@ def _line_with(words: str, lines: Sequence[str]) -> int:
 
 
 def over_budget(root: Path, plan: Plan) -> Iterator[Finding]:
-    """Codex's limit is the one that cuts text off: it counts every AGENTS.md down to a folder."""
+    """Files near an agent's limit in bytes, which counts every AGENTS.md down to a folder."""
+    agent = tightest_limit(plan.agents or AGENTS.values())
+    if not (agent and (limit := agent.byte_limit)):
+        return
     planned = {file.name: len(file.new or b"") for file in plan.files}
     names = {*repo_files(root, COMMON_FILE), *planned}
     real = {name: plan.disk.real_name(name) for name in names if Path(name).name == COMMON_FILE}
@@ -150,10 +152,10 @@ def over_budget(root: Path, plan: Plan) -> Iterator[Finding]:
     for name in sorted(sizes, key=lambda name: (len(name), name)):
         chain = {other for other in sizes if name.startswith(other.removesuffix(COMMON_FILE))}
         total = sum(sizes[other] for other in chain)
-        if total >= NEAR * BYTE_LIMIT and not chain & reported:
+        if total >= NEAR * limit and not chain & reported:
             reported.add(name)
-            state = "passes" if total > BYTE_LIMIT else "is near"
-            detail = f"At {total:,} bytes, {name} {state} the {BYTE_LIMIT:,} that Codex reads."
+            state = "passes" if total > limit else "is near"
+            detail = f"At {total:,} bytes, {name} {state} the {limit:,} that {agent.title} reads."
             largest = real[max(sorted(chain), key=sizes.__getitem__)]
             yield _with_advice(Finding("budget", None, detail, file=name), plan, largest)
 

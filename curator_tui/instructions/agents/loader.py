@@ -256,7 +256,7 @@ class Loader:
         syntax, prose, found = self.agent.imports, without_code(text), []
         for match in re.finditer(f"(?s){_CODE_SPAN}|(?P<import>{syntax.pattern})", prose):
             if match["import"]:
-                written = syntax.path(match[0][1:]).replace("\0", "")
+                written = syntax.path(match[0][1:].replace("\0", ""))
                 target = Path(os.path.normpath(path.parent / written))
                 is_a_file = target.suffix == ".md" or self.exists(target)
                 if is_a_file and not _is_in_indented_code(
