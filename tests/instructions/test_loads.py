@@ -148,7 +148,8 @@ def test_codex_loads_the_summary_of_its_memory_unless_that_is_off(repo, homes, s
 
 
 def test_a_file_comes_with_the_imports_that_one_agent_or_any_would_follow(repo):
-    main = repo.write("CLAUDE.md", "@a.md (@paren.md) `@quoted.md` @planned.md @~/outside.md\n")
+    main = repo.write("CLAUDE.md", "@a.md (@paren.md) `@quoted.md` @planned.md @../outside.md\n")
+    repo.write("../outside.md", "")
     for name in ("a", "paren", "quoted", "b"):
         repo.write(f"{name}.md", "@b.md\n" * (name == "a"))
 
