@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from curator_tui import git
+from curator_tui.checks.cache import CheckCache, cache_key
 from curator_tui.checks.entry_checks import ENTRY_CHECKS, CheckContext, idle_pin
 from curator_tui.checks.findings import Finding
 from curator_tui.checks.loading import over_budget, unloaded_files
-from curator_tui.checks.memo import Memo, mark_of
 from curator_tui.checks.pairs import PairFinder
 from curator_tui.checks.passage import Passage, passage_of
 from curator_tui.checks.references.finder import ReferenceFinder
@@ -36,8 +36,8 @@ class Linter:
         self._workspace = workspace
         self._for_inbox = for_inbox
         # `curator lint` can fail a build, so it never relies on an earlier process's results.
-        self._memo = Memo(workspace.stores) if for_inbox and workspace.stores else None
-        self._pairs = PairFinder(self._memo)
+        self._cache = CheckCache(workspace.stores) if for_inbox and workspace.stores else None
+        self._pairs = PairFinder(self._cache)
         self._checked: dict[str, tuple[str, list[Finding]]] = {}
         self._git_state: tuple[object, ...] = ()
         self._references: ReferenceFinder | None = None
@@ -47,8 +47,8 @@ class Linter:
         if (state := git.state(workspace.root)) != self._git_state:
             self._git_state, self._checked = state, {}
             self._references = self._new_references()
-            if self._memo:
-                self._memo.look_at(workspace.root)
+            if self._cache:
+                self._cache.look_at(workspace.root)
         stored = list(stored_entries(workspace, for_inbox=self._for_inbox))
         passages = {entry.id: passage_of(entry) for entry in stored}
         if not self._for_inbox:
@@ -58,8 +58,8 @@ class Linter:
         checked = reporting(progress, "Checking", passages.values())
         found = [finding for passage in checked for finding in self._findings_on(passage, context)]
         found += self._pairs.check(passages, locations.loaded_together, progress)
-        if self._memo:
-            self._memo.save(map(mark_of, passages.values()))
+        if self._cache:
+            self._cache.save(map(cache_key, passages.values()))
         found += self._idle_pins([entry for entry in stored if isinstance(entry, Pin)])
         found += unloaded_files(workspace.root, self._references)
         if plan is None and (is_quick_to_render(workspace.project) or not self._for_inbox):
@@ -90,12 +90,12 @@ class Linter:
         return self._checked[passage.key][1]
 
     def _check(self, passage: Passage, context: CheckContext) -> list[Finding]:
-        clean, mark = self._memo.clean if self._memo else set(), mark_of(passage)
-        if mark in clean:
+        clean, key = self._cache.clean if self._cache else set(), cache_key(passage)
+        if key in clean:
             return []
         found = [finding for check in ENTRY_CHECKS for finding in check(passage, context)]
         if not found:
-            clean.add(mark)
+            clean.add(key)
         return found
 
     def _idle_pins(self, pins: list[Pin]) -> Iterator[Finding]:

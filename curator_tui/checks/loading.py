@@ -18,7 +18,7 @@ from curator_tui.instructions.plan import Plan
 from curator_tui.text.markdown import front_matter
 from curator_tui.text.markdown.document import Document
 
-NEAR = 0.9
+_NEAR = 0.9
 _NAMED = 5
 _LONGEST_DESCRIPTION = 1024
 _SCOPE_KEYS = {"paths", "globs", "applyto", "alwaysapply"}
@@ -37,9 +37,8 @@ def unloaded_files(root: Path, references: ReferenceFinder | None) -> Iterator[F
     """The skills and rule files that an agent will never read."""
     disk = RepoFiles(root)
     skills = skill_files(root)
-    # Only rule files have globs, and every tool keeps those in a hidden folder.
-    hidden = [name for name in repo_files(root, ".md", ".mdc") if "/." in f"/{name}"]
-    for name in dict.fromkeys((*skills, *filter(_is_in_rules_folder, hidden))):
+    rules = filter(_may_be_a_rule_file, repo_files(root, ".md", ".mdc"))
+    for name in dict.fromkeys((*skills, *rules)):
         try:
             document = disk.document(disk.check(name))
         except (CuratorError, OSError):
@@ -72,7 +71,7 @@ def _skill_fault(lines: Sequence[str]) -> _SkillFault | None:
         header = yaml.load("\n".join(lines[: length - 1]), yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
-        detail = "has front matter that is not valid YAML, often for want of quotes around a value"
+        detail = "has front matter that is not valid YAML, perhaps as a value needs quotes"
         return _SkillFault("invalid YAML", detail, mark.line + 1 if mark else 1)
     description = header.get("description") if isinstance(header, dict) else None
     if not (isinstance(description, str) and description.strip()):
@@ -93,8 +92,9 @@ def _rule_reader(name: str) -> tuple[Agent, RuleFiles] | None:
     return None
 
 
-def _is_in_rules_folder(name: str) -> bool:
-    return bool(kind_of(name) or _rule_reader(name))
+def _may_be_a_rule_file(name: str) -> bool:
+    """Every tool keeps its rule files in a hidden folder."""
+    return "/." in f"/{name}" and bool(kind_of(name) or _rule_reader(name))
 
 
 def _misnamed_rule(name: str, lines: Sequence[str]) -> Finding | None:
@@ -152,7 +152,7 @@ def over_budget(root: Path, plan: Plan) -> Iterator[Finding]:
     for name in sorted(sizes, key=lambda name: (len(name), name)):
         chain = {other for other in sizes if name.startswith(other.removesuffix(COMMON_FILE))}
         total = sum(sizes[other] for other in chain)
-        if total >= NEAR * limit and not chain & reported:
+        if total >= _NEAR * limit and not chain & reported:
             reported.add(name)
             state = "passes" if total > limit else "is near"
             detail = f"At {total:,} bytes, {name} {state} the {limit:,} that {agent.title} reads."

@@ -11,8 +11,8 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import NamedTuple
 
+from curator_tui.checks.cache import CheckCache, Related
 from curator_tui.checks.findings import Finding, pair_finding
-from curator_tui.checks.memo import Memo, Related
 from curator_tui.checks.passage import Passage
 from curator_tui.model.lanes import KNOWLEDGE, TIERS
 from curator_tui.model.strings import digest
@@ -205,8 +205,8 @@ def _subject(side: _PlacedStatement, other: _PlacedStatement) -> Terms:
 class PairFinder:
     """Finds the pairs. It keeps its index between runs, and compares only what has changed."""
 
-    def __init__(self, memo: Memo | None = None) -> None:
-        self._memo = memo
+    def __init__(self, cache: CheckCache | None = None) -> None:
+        self._cache = cache
         self._index = SimilarityIndex()
         self._claims: dict[str, str] = {}
         self._statements: dict[str, dict[str, Statement]] = {}
@@ -243,19 +243,19 @@ class PairFinder:
                 )
 
     def _load_or_update(self, passages: Mapping[str, Passage], progress: Progress | None) -> None:
-        # The memo holds results but no index, so one changed passage means comparing them all.
-        if (memo := self._memo) is None or self._claims:
+        # The cache holds results but no index, so one changed passage means comparing them all.
+        if (cache := self._cache) is None or self._claims:
             self._update(passages, progress)
             return
         compared = digest(*(f"{k} {p.claim}" for k, p in passages.items() if p.lane in COMPARED))
-        if compared == memo.compared:
-            self._found = dict(memo.related)
+        if compared == cache.compared:
+            self._found = dict(cache.related)
             for key in {part.partition("\n")[0] for pair in self._found for part in pair}:
                 self._statements[key] = _keyed_statements(passages[key])
         else:
             self._found = {}
             self._update(passages, progress)
-            memo.compared, memo.related = compared, dict(self._found)
+            cache.compared, cache.related = compared, dict(self._found)
 
     def _update(self, passages: Mapping[str, Passage], progress: Progress | None) -> None:
         claims = {key: p.claim for key, p in passages.items() if p.lane in COMPARED}

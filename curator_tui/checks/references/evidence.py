@@ -4,8 +4,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from curator_tui.checks.references.cache import HistoryCache
-from curator_tui.checks.references.gitlog import Commit
+from curator_tui.checks.references.gitlog import Commit, HistoryCache
 from curator_tui.checks.references.manifests import Manifests
 from curator_tui.checks.references.source import SourceNames
 from curator_tui.checks.references.worktree import PathHistory, WorkTree

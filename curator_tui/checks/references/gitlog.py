@@ -1,12 +1,22 @@
-"""Reading git's history, with every setting that could run a program or fetch turned off."""
+"""Reading git's history, and caching what was read.
 
+Git is run with every setting turned off that could start another program or fetch something.
+"""
+
+import contextlib
 import os
 import subprocess
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from curator_tui import git
 from curator_tui.errors import CuratorError
+from curator_tui.store.cache_files import GIT_HISTORY, CacheFile
+
+REVISION = 2
+"""Raise it after any change to what a reader of history returns."""
 
 _SETTINGS = ("core.fsmonitor=false", "core.quotePath=false", "core.bigFileThreshold=512k")
 # A partial clone would otherwise download the old files that it lacks.
@@ -166,3 +176,49 @@ def blobs(root: Path, names: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         if size.isdigit():
             yield name, output[at : at + int(size)]
             at += int(size) + 1
+
+
+Rows = Sequence[Sequence[str]]
+Records = list[tuple[Commit, Rows]]
+"""What each commit took away, newest first."""
+
+
+class HistoryCache:
+    """What was read from history, kept in the git folder so that each commit is read once."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    @cached_property
+    def _head(self) -> str | None:
+        return head(self._root)
+
+    @cached_property
+    def _cut_off_at(self) -> str:
+        """The commits at which a shallow clone ends. Fetching more changes them, and not HEAD."""
+        folder = git.common_folder(self._root)
+        with contextlib.suppress(OSError):
+            return (folder / "shallow").read_text("ascii", "replace") if folder else ""
+        return ""
+
+    @property
+    def is_shallow(self) -> bool:
+        return bool(self._cut_off_at)
+
+    def records(self, topic: str, read: Callable[[str], Iterable[tuple[Commit, Rows]]]) -> Records:
+        """`read` gets the revisions that the cache lacks: all of them, or those since last time."""
+        folder = git.git_folder(self._root)
+        if self._head is None or folder is None:
+            return []
+        file = CacheFile(folder / GIT_HISTORY.name / f"{topic}.json", REVISION, self._cut_off_at)
+        last, saved = file.load(2) or ("", [])
+        known = [(Commit(*commit), rows) for commit, rows in saved]
+        if last == self._head:
+            return known
+        if last and run(self._root, "merge-base", "--is-ancestor", last, self._head) == b"":
+            revisions = f"{last}..{self._head}"
+        else:
+            revisions, known = self._head, []
+        records = [(commit, rows) for commit, rows in read(revisions) if rows] + known
+        file.save(self._head, records)
+        return records

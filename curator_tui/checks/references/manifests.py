@@ -14,8 +14,7 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from curator_tui.checks.references import gitlog
-from curator_tui.checks.references.cache import HistoryCache, Records, Rows
-from curator_tui.checks.references.gitlog import Commit
+from curator_tui.checks.references.gitlog import Commit, HistoryCache, Records, Rows
 from curator_tui.checks.references.worktree import WorkTree, parents, split, text_of
 
 Table = Mapping[str, Any]

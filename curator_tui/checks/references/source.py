@@ -8,8 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from curator_tui.checks.references import gitlog
-from curator_tui.checks.references.cache import HistoryCache, Records, Rows
-from curator_tui.checks.references.gitlog import Commit
+from curator_tui.checks.references.gitlog import Commit, HistoryCache, Records, Rows
 from curator_tui.checks.references.manifests import SAMPLE
 from curator_tui.checks.references.worktree import WorkTree, text_of
 

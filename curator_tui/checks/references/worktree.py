@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from curator_tui.checks.references import gitlog
-from curator_tui.checks.references.cache import HistoryCache, Records
-from curator_tui.checks.references.gitlog import ChangedFile, Commit
+from curator_tui.checks.references.gitlog import ChangedFile, Commit, HistoryCache, Records
 from curator_tui.errors import CuratorError
 from curator_tui.files import decode, read_limited
 

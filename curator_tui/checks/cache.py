@@ -19,7 +19,8 @@ REVISION = 2
 Related = dict[tuple[str, str], Relation]
 
 
-def mark_of(passage: Passage) -> str:
+def cache_key(passage: Passage) -> str:
+    """Differs for each version of a passage."""
     return f"{passage.key} {passage.entry.version if passage.entry else digest(passage.text)}"
 
 
@@ -34,7 +35,7 @@ def _tree_state(root: Path) -> str:
     return digest(ascii((git.state(root), rows, times)))
 
 
-class Memo:
+class CheckCache:
     """The cached results of the checks, kept in the first of the stores that were checked."""
 
     def __init__(self, stores: Sequence[Store]) -> None:
@@ -44,7 +45,7 @@ class Memo:
         tree, clean, compared, rows = self._saved or ["", [], "", []]
         self._tree: str = tree
         self.clean: set[str] = set(clean)
-        """The marks of the passages that had no finding of their own."""
+        """The cache keys of the passages that had no finding of their own."""
         self.compared: str = compared
         """A digest of all that `related` was found among."""
         self.related: Related = {}
@@ -53,14 +54,14 @@ class Memo:
             self.related[one, other] = SAME_TEXT if relation == SAME_TEXT else relation
 
     def look_at(self, root: Path) -> None:
-        """A reference that held may not hold in another tree."""
+        """Forget which passages were clean if the checkout has changed since."""
         if (tree := _tree_state(root)) != self._tree:
             self._tree, self.clean = tree, set()
 
-    def save(self, marks: Iterable[str]) -> None:
-        """`marks` are those of the passages that are still there."""
+    def save(self, keys: Iterable[str]) -> None:
+        """`keys` are those of the passages that are still there."""
         rows = [[*pair, *relation] for pair, relation in self.related.items()]
-        self.clean.intersection_update(marks)
+        self.clean.intersection_update(keys)
         if (values := [self._tree, sorted(self.clean), self.compared, rows]) != self._saved:
             self._file.save(*values, quoting=self._stores)
             self._saved = values
