@@ -7,11 +7,11 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from curator_tui.harvest.commands.attempt import Repair
-from curator_tui.harvest.commands.watching import Failure, Open
-from curator_tui.harvest.notes import Notes, Turn
-from curator_tui.harvest.transcripts.events import Called
-from curator_tui.harvest.transcripts.reading import Bookmark, read
+from curator_tui.harvest.events import Called
+from curator_tui.harvest.extracts import TranscriptExtract
+from curator_tui.harvest.guidance import Turn
+from curator_tui.harvest.repairs import Failure, OpenFailure, Repair
+from curator_tui.harvest.transcripts import Bookmark, read_events
 from curator_tui.model.strings import digest
 from curator_tui.store.cache_files import CacheFile
 
@@ -34,7 +34,7 @@ class _Page:
     seal: str
     """Of bytes that were read, to tell a file that grew from one that was rewritten."""
     mark: Bookmark
-    notes: Notes
+    notes: TranscriptExtract
 
 
 class Memo:
@@ -42,7 +42,7 @@ class Memo:
         self._folder, self._may_write = folder, may_write
         self.tally = Tally()
 
-    def notes_on(self, path: Path, advance: Callable[[int], None]) -> Notes:
+    def notes_on(self, path: Path, advance: Callable[[int], None]) -> TranscriptExtract:
         status = path.stat()
         stamp, page = [status.st_size, status.st_mtime_ns], self._load(path)
         if page and page.stamp == stamp:
@@ -50,7 +50,7 @@ class Memo:
             advance(status.st_size)
         else:
             if not (page and page.mark.offset and page.seal == _seal(path, page.mark.offset)):
-                page = _Page(stamp, "", Bookmark(), Notes(digest(str(path))))
+                page = _Page(stamp, "", Bookmark(), TranscriptExtract(digest(str(path))))
             self._read_on(path, page, advance)
             page.stamp, page.seal = stamp, _seal(path, page.mark.offset)
             self._save(path, page)
@@ -60,7 +60,7 @@ class Memo:
     def _read_on(self, path: Path, page: _Page, advance: Callable[[int], None]) -> None:
         before = replace(page.mark)
         advance(before.offset)
-        for event in read(path, page.mark, advance):
+        for event in read_events(path, page.mark, advance):
             page.notes.take(event)
         self.tally.unknown += page.mark.unknown - before.unknown
         self.tally.broken += page.mark.broken - before.broken
@@ -97,14 +97,16 @@ def _seal(path: Path, offset: int) -> str:
         return digest(first.hex(), stream.read(size).hex())
 
 
-def _notes(saved: dict[str, Any]) -> Notes:
+def _notes(saved: dict[str, Any]) -> TranscriptExtract:
     parts: dict[str, Any] = {
         "turns": {key: Turn(**turn) for key, turn in saved["turns"].items()},
         "failures": {key: _failure(failure) for key, failure in saved["failures"].items()},
         "calls": {key: Called(*call) for key, call in saved["calls"].items()},
-        "pending": [Open(**p | {"failure": _failure(p["failure"])}) for p in saved["pending"]],
+        "pending": [
+            OpenFailure(**p | {"failure": _failure(p["failure"])}) for p in saved["pending"]
+        ],
     }
-    return Notes(**saved | parts)
+    return TranscriptExtract(**saved | parts)
 
 
 def _failure(saved: dict[str, Any]) -> Failure:

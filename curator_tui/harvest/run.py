@@ -1,33 +1,42 @@
-"""A harvest, from finding the transcripts to a short list in the inbox."""
+"""A harvest, from finding the transcripts to a short list of proposals in the inbox."""
 
-from collections.abc import Iterable
-from datetime import timedelta
+import contextlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 
-from curator_tui.checks.passage import Passage
-from curator_tui.errors import CuratorError
-from curator_tui.harvest.commands.lessons import lessons
-from curator_tui.harvest.gathering import gather
-from curator_tui.harvest.guidance.quotations import Group, grouped, quotations
+from curator_tui.checks.passage import Passage, passage_of
+from curator_tui.checks.selection import MOST_STANDING, documents, hand_written
+from curator_tui.errors import CuratorError, explain
+from curator_tui.harvest import transcripts
+from curator_tui.harvest.extracts import TranscriptExtract
+from curator_tui.harvest.guidance import Group, Turn, grouped, quotations
+from curator_tui.harvest.lessons import lessons
 from curator_tui.harvest.memo import Memo
-from curator_tui.harvest.offers import Offers, offer
-from curator_tui.harvest.proposal import Proposal
-from curator_tui.harvest.rules import rules_in
-from curator_tui.harvest.transcripts import locate
+from curator_tui.harvest.proposal import EarlierProposals, Proposal, Sighting, offer
+from curator_tui.harvest.repairs import Failure
+from curator_tui.instructions.bootstrap.survey import FoundFile
 from curator_tui.model import times
+from curator_tui.model.lanes import STANDING
 from curator_tui.model.strings import fingerprint, plural
 from curator_tui.progress import Progress
 from curator_tui.review.receipts import Changes
 from curator_tui.store.cache_files import TRANSCRIPTS
+from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
+from curator_tui.text.markdown.blocks import split_bullet, units
+from curator_tui.text.markdown.document import MANAGED, OPAQUE
 
 DEFAULT_AGE = timedelta(days=30)
 DEFAULT_LIMIT = 10
+_MOST_TURNS = 5000
+_MOST_FAILURES = 20_000
 
 
 class Harvest:
-    """Making one reads the transcripts. `finish` then fills the inbox."""
+    """One harvest. Creating it reads the transcripts, and `finish` then fills the inbox."""
 
     def __init__(
         self,
@@ -43,42 +52,54 @@ class Harvest:
         self._workspace, self._is_dry = workspace, dry_run
         self.age = DEFAULT_AGE if age is None and path is None else age
         since = None if self.age is None else times.now() - self.age
-        paths = locate.under(path) if path else locate.of_repo(workspace.root, since)
+        paths = transcripts.under(path) if path else transcripts.of_repo(workspace.root, since)
         memo = Memo(workspace.local_folder / TRANSCRIPTS.name, may_write=not dry_run)
-        self._gathered = gather(paths, memo, since, progress)
+        self._evidence = _gather(paths, memo, since, progress)
         memo.forget_deleted()
-        self.tally, self.problems = memo.tally, self._gathered.problems
+        self.tally, self.problems = memo.tally, self._evidence.problems
         if path and not self.tally.transcripts:
             none = f"{path} holds no transcript of Claude Code, Codex or Gemini CLI."
             raise CuratorError(self.problems[0] if self.problems else none + self._skipped())
-        self._offers = Offers(workspace)
+        self._earlier = EarlierProposals(workspace)
         self._new = self._waiting = 0
         self.changes: Changes = {}
 
     @cached_property
     def rules(self) -> list[Passage]:
-        return rules_in(self._workspace)
+        return _rules_in(self._workspace)
 
     @cached_property
     def groups(self) -> list[Group]:
         """What the person typed and has not decided on, best first."""
-        return list(self._offers.undecided(grouped(self._gathered.turns.values())))
+        groups = map(self._undecided, grouped(self._evidence.turns.values()))
+        return [group for group in groups if group]
+
+    def _undecided(self, group: Group) -> Group:
+        """A group without its approved turns. Empty if any was turned down, so it stays away."""
+        made = [self._earlier.made_from(seen.item.key) for seen in group]
+        if any(entry and entry.status not in ("proposed", "resolved") for entry in made):
+            return []
+        return [seen for seen, e in zip(group, made, strict=True) if not e or e.is_proposed]
 
     def finish(
         self, limit: int = DEFAULT_LIMIT, worded: Iterable[Proposal] | None = None
     ) -> list[Proposal]:
-        """The new ones among the `limit` best, so that repeating it never floods the inbox."""
+        """Offer the `limit` best proposals, and return those of them that are new.
+
+        Ones that already wait keep their places, so repeating a harvest does not flood the inbox.
+        `worded` are an agent's wordings, which replace the quotations.
+        """
         guidance = quotations(self.groups, self.rules) if worded is None else worded
         known = {fingerprint(rule.text) for rule in self.rules}
         best: list[Proposal] = []
-        found = [*lessons(self._gathered.failures.values(), self.rules), *guidance]
+        found = [*lessons(self._evidence.failures.values(), self.rules), *guidance]
         for proposal in sorted(found, key=lambda proposal: -proposal.score):
             words = fingerprint(proposal.text)
-            if len(best) < limit and words not in known and not self._offers.is_decided(proposal):
+            if len(best) < limit and words not in known and not self._earlier.is_decided(proposal):
                 known.add(words)
                 best.append(proposal)
         if self._is_dry:
-            new = list(filter(self._offers.is_news, best))
+            new = list(filter(self._earlier.is_news, best))
         else:
             new, self.changes = offer(self._workspace, best)
         self._new, self._waiting = len(new), len(best) - len(new)
@@ -109,4 +130,88 @@ class Harvest:
 
 
 def may_have_transcripts(workspace: Workspace) -> bool:
-    return locate.may_have_any(workspace.root, times.now() - DEFAULT_AGE)
+    return transcripts.may_have_any(workspace.root, times.now() - DEFAULT_AGE)
+
+
+@dataclass
+class _Evidence:
+    """The turns and failures of all the transcripts. One that was copied counts once."""
+
+    turns: dict[str, Sighting[Turn]] = field(default_factory=dict)
+    failures: dict[str, Sighting[Failure]] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+
+    def add(self, extract: TranscriptExtract, transcript: str, since: str) -> None:
+        # A resumed or forked conversation repeats earlier turns, with their times and ids.
+        for turn in extract.turns.values():
+            turn.time = _standard_time(turn.time)
+            if (turn.time or since) >= since:
+                key = f"{turn.time}{turn.row}{turn.quote}" if turn.time else turn.key
+                self.turns.setdefault(key, Sighting(turn, transcript))
+        for failure in extract.failures.values():
+            failure.time = _standard_time(failure.time)
+            has_room = len(self.failures) < _MOST_FAILURES * (2 if failure.repair else 1)
+            known = self.failures.get(failure.key)
+            if has_room and (failure.time or since) >= since and not (known and known.item.repair):
+                self.failures[failure.key] = Sighting(failure, transcript)
+        if len(self.turns) > 2 * _MOST_TURNS:
+            best = sorted(self.turns.items(), key=lambda kept: -kept[1].item.score)
+            self.turns = dict(best[:_MOST_TURNS])
+
+
+def _gather(
+    paths: Sequence[Path], memo: Memo, since: datetime | None, progress: Progress | None
+) -> _Evidence:
+    evidence, total, done, shown = _Evidence(), 0, 0, 0
+    for path in paths:
+        with contextlib.suppress(OSError):
+            total += path.stat().st_size
+
+    def advance(size: int) -> None:
+        nonlocal done, shown
+        done += size
+        if progress and done - shown > total // 200:
+            shown = done
+            progress("Reading transcripts, in KB", min(done, total) // 1024, total // 1024)
+
+    for path in paths:
+        try:
+            extract = memo.notes_on(path, advance)
+            evidence.add(extract, str(path), times.stamp(since) if since else "")
+        except (CuratorError, OSError) as error:
+            evidence.problems.append(explain(error))
+    if progress:
+        progress("", 0, 0)
+    return evidence
+
+
+def _standard_time(time: str) -> str:
+    try:
+        return time and times.stamp(times.parse_time(time))
+    except CuratorError:
+        return ""
+
+
+def _rules_in(workspace: Workspace) -> list[Passage]:
+    """What agents are told already. Entries come first, as only they can have a successor."""
+    within = Slice(STANDING, having={"withheld": [None]}, oldest_first=True)
+    stored = (entry for store in workspace.stores for entry in store.page(within, 0, MOST_STANDING))
+    files = documents(workspace)
+    return [
+        *(passage_of(entry) for entry in stored if not entry.is_placeholder),
+        *(passage for passage in hand_written(files) if passage.lane),
+        *_of_other_tools(files),
+    ]
+
+
+def _of_other_tools(files: list[FoundFile]) -> Iterator[Passage]:
+    """The text in other tools' blocks, where an installer tends to demand its wrapper."""
+    for file in files:
+        first = 1
+        for segment in file.document.segments:
+            for block in units(segment.lines) if segment.kind == OPAQUE else ():
+                text = split_bullet("\n".join(segment.lines[block.start : block.end]))[1]
+                key = f"{file.name}:{first + block.start}"
+                if block.kind != "heading":
+                    yield Passage(key, text, "rule", (), tuple(file.paths), (file.name,), key)
+            first += len(segment.lines) + 2 * (segment.kind == MANAGED)

@@ -11,10 +11,10 @@ from typing import NamedTuple
 from curator_tui.audit.programs import AgentTask, run_agent
 from curator_tui.checks.passage import Passage
 from curator_tui.errors import CuratorError
-from curator_tui.harvest.commands.safeguards import advises_skipping
-from curator_tui.harvest.guidance.quotations import Group, proposal_from
+from curator_tui.harvest.events import JsonObject, object_in, string_in
+from curator_tui.harvest.guidance import Group, proposal_from
 from curator_tui.harvest.proposal import Proposal
-from curator_tui.harvest.transcripts.events import Record, record_in, string_in
+from curator_tui.harvest.safeguards import advises_skipping
 from curator_tui.model.lanes import lane_named
 from curator_tui.model.strings import canonical, clean_text, printable
 from curator_tui.text.secrets import find_secrets
@@ -76,7 +76,7 @@ class WordingRequest(NamedTuple):
 def request_for(groups: Sequence[Group], limit: int) -> WordingRequest:
     """More turns are sent than will be offered, as keywords alone picked them."""
     chosen = groups[: min(limit * _TURNS_FOR_A_PROPOSAL, _MOST_TURNS)]
-    turns = (group[0].noted for group in chosen)
+    turns = (group[0].item for group in chosen)
     rows = ({"before": turn.before, "typed": turn.quote, "after": turn.after} for turn in turns)
     lines = "\n".join(json.dumps(row, ensure_ascii=False) for row in rows)
     # An agent's program may read the file that follows an @, and send that too.
@@ -98,7 +98,7 @@ def ask_for_wording(
     reply = run_agent(name, task, seconds)
     worded = Worded([], Counter())
     used: set[int] = set()
-    for item in map(record_in, _items(name, reply)):
+    for item in map(object_in, _items(name, reply)):
         text = printable(string_in(item.get("text"))[: _LONGEST_TEXT + 1].replace("\r", ""))
         group = _cited(string_in(item.get("quote")), request.groups)
         if (cause := _fault(text, group)) or group is None:
@@ -130,7 +130,7 @@ def _cited(quote: str, groups: Sequence[Group]) -> Group | None:
     """A few letters would be found anywhere, so they cite nothing."""
     wanted = canonical(quote.replace(r"\u0040", "@"))
     for group in groups:
-        typed = canonical(group[0].noted.quote)
+        typed = canonical(group[0].item.quote)
         if wanted in typed and len(wanted) >= min(_SHORTEST_QUOTE, len(typed)):
             return group
     return None
@@ -146,7 +146,7 @@ def _fault(text: str, group: Group | None) -> str:
     return "it advises skipping a safeguard" if advises_skipping(text) else ""
 
 
-def _as_worded(proposal: Proposal, item: Record, name: str, rank: int) -> Proposal:
+def _as_worded(proposal: Proposal, item: JsonObject, name: str, rank: int) -> Proposal:
     proposal = proposal._replace(score=_FIRST_SCORE / rank)
     if proposal.found.repeats:
         return proposal

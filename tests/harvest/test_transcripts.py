@@ -10,7 +10,7 @@ import sys
 
 import pytest
 
-from curator_tui.harvest.transcripts import reading
+from curator_tui.harvest import transcripts
 from tests.harvest.support import EXAMPLES, as_lines, failed, now, proposed, ran, said, typed
 from tests.support import Repo
 
@@ -144,7 +144,7 @@ def test_since_limits_the_search_but_a_path_is_read_whole(repo, claude, tmp_path
 
 
 def test_unknown_records_and_broken_lines_are_skipped_and_counted(repo, claude, monkeypatch):
-    monkeypatch.setattr(reading, "LONGEST_LINE", 5000)
+    monkeypatch.setattr(transcripts, "LONGEST_LINE", 5000)
     path = claude.conversation([{"type": "hologram"}, {"type": "user", "message": 7}, {"type": []}])
     with path.open("ab") as stream:
         stream.write(

@@ -1,75 +1,49 @@
-"""What is kept of one transcript: the person's best turns and the failed commands."""
+"""What is kept of a transcript: the person's best turns, and the commands that failed."""
 
 from dataclasses import dataclass, field
 
-from curator_tui.harvest.clipping import end_of, start_of
-from curator_tui.harvest.commands.watching import (
+from curator_tui.harvest.events import Called, Edited, Event, Opened, Returned, Said, Typed
+from curator_tui.harvest.guidance import Turn, guidance_in, own_passages
+from curator_tui.harvest.repairs import (
     KEPT_LENGTH,
     Failure,
-    Open,
+    OpenFailure,
     failure_of,
     has_worked,
     try_repair,
 )
-from curator_tui.harvest.guidance.cues import guidance_in
-from curator_tui.harvest.guidance.own_words import own_passages
-from curator_tui.harvest.transcripts.events import (
-    Called,
-    Edited,
-    Event,
-    Opened,
-    Returned,
-    Said,
-    Typed,
-)
-from curator_tui.model.strings import canonical, digest, fingerprint
+from curator_tui.harvest.safeguards import end_of, start_of
+from curator_tui.model.strings import canonical, digest
 
 _MOST_KEPT = 1000
-"""Of turns, and of failures, so that a file of any size takes little memory."""
+"""The limit on turns, and on failures, so that a file of any size takes little memory."""
 _MOST_CALLS = 50
 _CONTEXT = 300
 
 
 @dataclass
-class Turn:
-    conversation: str
-    quote: str
-    text: str
-    """The part of the quotation that reads as guidance."""
-    score: float
-    time: str
-    row: str
-    before: str = ""
-    after: str = ""
-
-    @property
-    def key(self) -> str:
-        return digest(fingerprint(self.quote), self.conversation)
-
-
-@dataclass
-class Notes:
-    """It holds all that is needed to go on reading, when the transcript has grown."""
+class TranscriptExtract:
+    """One transcript's turns and failures, with the state needed to read on when it grows."""
 
     conversation: str
     is_subagent: bool = False
-    home: str | None = None
+    start_folder: str | None = None
     turns: dict[str, Turn] = field(default_factory=dict)
     failures: dict[str, Failure] = field(default_factory=dict)
     last_said: str = ""
     last_turn: str = ""
-    """Its key, if it was kept."""
+    """The key of the person's latest turn, if that was kept."""
     calls: dict[str, Called] = field(default_factory=dict)
-    """Those that have not returned."""
+    """The commands that have not returned yet."""
     returned: list[str] = field(default_factory=list)
-    """Digests of the latest that have, as some agents record a call twice."""
-    pending: list[Open] = field(default_factory=list)
+    """Hashes of the latest commands that did return, as some agents record a call twice."""
+    pending: list[OpenFailure] = field(default_factory=list)
 
     def take(self, event: Event) -> None:
         match event:
             case Opened() if event.conversation not in ("", self.conversation):
                 # A subagent's file may go on with a copy of its parent's header.
-                self.conversation, self.home, self.pending = event.conversation, None, []
+                self.conversation, self.start_folder, self.pending = event.conversation, None, []
                 self.last_said, self.last_turn, self.returned = "", "", []
                 self.is_subagent |= event.is_subagent
             case Opened():
@@ -81,7 +55,7 @@ class Notes:
                 if (turn := self.turns.get(self.last_turn)) and not turn.after:
                     turn.after = canonical(start_of(event.text, _CONTEXT))
             case Called():
-                self.home = event.folder if self.home is None else self.home
+                self.start_folder = event.folder if self.start_folder is None else self.start_folder
                 self.calls.setdefault(event.call, event)
                 if len(self.calls) > _MOST_CALLS:
                     del self.calls[next(iter(self.calls))]
@@ -94,7 +68,7 @@ class Notes:
                 self.pending.clear()
 
     def redact(self) -> None:
-        """Before it is saved. Doing this for every event would take too long."""
+        """Remove secrets from the reading state before it is saved. Doing so per event is slow."""
         self.last_said = end_of(self.last_said, _CONTEXT)
         for name, call in self.calls.items():
             self.calls[name] = call._replace(command=start_of(call.command, KEPT_LENGTH))
@@ -113,9 +87,8 @@ class Notes:
         if self.turns.setdefault(self.last_turn, turn) is turn:
             turn.before = end_of(self.last_said, _CONTEXT)
         if len(self.turns) > 2 * _MOST_KEPT:
-            self.turns = dict(
-                sorted(self.turns.items(), key=lambda kept: -kept[1].score)[:_MOST_KEPT]
-            )
+            best = sorted(self.turns.items(), key=lambda kept: -kept[1].score)
+            self.turns = dict(best[:_MOST_KEPT])
 
     def _returned(self, call: Called, result: Returned) -> None:
         if result.status is None:
@@ -124,7 +97,7 @@ class Notes:
         for pending in self.pending:
             pending.commands_left -= 1
             if is_repair:
-                try_repair(pending, call, self.home or "")
+                try_repair(pending, call, self.start_folder or "")
                 self._keep(pending.failure)
         self.pending = [p for p in self.pending if p.commands_left > 0 and not p.failure.repair]
         if failed := failure_of(self.conversation, call, result):
@@ -132,7 +105,7 @@ class Notes:
             self._keep(failed.failure)
 
     def _keep(self, failure: Failure) -> None:
-        """One of each sort from a conversation. When full, only repaired ones get in."""
+        """Keep one failure per conversation, fault and repair. When full, only repaired ones."""
         room = _MOST_KEPT * (2 if failure.repair else 1 if failure.fault else 0)
         if len(self.failures) < room:
             sort = digest(failure.conversation, failure.fault, *(failure.repair or ()))

@@ -1,7 +1,10 @@
-"""What must never become a lesson, however well it worked."""
+"""What must never reach a proposal: a secret, or a way around a safety check."""
 
 import re
 from collections.abc import Iterable
+
+from curator_tui.model.strings import canonical
+from curator_tui.text.secrets import redact
 
 _SKIPPING = re.compile(
     r"(?<![\w-])(?:--no-(?:verify|gpg-sign|sandbox|hooks?|check-certificate|frozen-lockfile)"
@@ -38,7 +41,7 @@ def skips_a_safeguard(command: str) -> bool:
 
 
 def is_harmless_variable(assignment: str) -> bool:
-    """Any variable can switch a check off or hold a password, so only the known ones pass."""
+    """Whether it is a known variable. Any other could switch a check off or hold a password."""
     return bool(_HARMLESS_VARIABLE.fullmatch(assignment))
 
 
@@ -51,8 +54,30 @@ def drops_a_safeguard(dropped: Iterable[str]) -> bool:
 
 
 def advises_skipping(text: str) -> bool:
-    """`Never use --no-verify` is welcome. `Do not wait: use --no-verify` is not."""
+    """True for "Do not wait: use --no-verify", but not for "Never use --no-verify"."""
     return any(
         not _FORBIDDING.search(re.split(r"[.;:,!?]\s|\n|\bjust\b", text[: found.start()])[-1])
         for found in (*_SKIPPING.finditer(text), *_IN_WORDS.finditer(text))
     )
+
+
+# Short extracts. They are redacted before they are cut, as half a secret is not recognised.
+
+_SCREENED = 8000
+"""How much text is searched for secrets: enough for a private key with its first line."""
+
+
+def start_of(text: str, length: int) -> str:
+    safe = redact(text if len(text) <= _SCREENED else text[:_SCREENED].rpartition(" ")[0])
+    return _storable(safe if len(safe) <= length else f"{safe[:length]}…")
+
+
+def end_of(text: str, length: int) -> str:
+    safe = redact(text if len(text) <= _SCREENED else text[-_SCREENED:].partition(" ")[2])
+    safe = _storable(canonical(safe))
+    return safe if len(safe) <= length else f"…{safe[-length:].partition(' ')[2] or safe[-length:]}"
+
+
+def _storable(text: str) -> str:
+    """The text without half an emoji, which an agent leaves when it cuts its output short."""
+    return text.encode(errors="replace").decode()

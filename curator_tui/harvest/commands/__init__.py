@@ -1,1 +1,0 @@
-"""Commands that keep failing, and what worked instead."""

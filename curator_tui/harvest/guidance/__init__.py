@@ -1,1 +1,0 @@
-"""Guidance that the person typed."""

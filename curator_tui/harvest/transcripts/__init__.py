@@ -1,1 +1,0 @@
-"""Finding and reading the transcripts of each agent."""
