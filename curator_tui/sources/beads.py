@@ -122,9 +122,7 @@ def read(path: Path, target: Target) -> Iterator[Item]:
 
 def _read_folder(folder: Path, target: Target) -> Iterator[Item]:
     store = _redirected(folder)
-    files = [
-        file for name in (*_issue_files(store), *_OTHER_FILES) for file in files_in(store, name)
-    ]
+    files = [file for name in _file_names(store) for file in files_in(store, name)]
     if folder.name == _FOLDER and target.runs_programs and shutil.which("bd"):
         try:
             yield from _read_through_bd(folder.absolute().parent, target.progress)
@@ -148,12 +146,12 @@ def _redirected(folder: Path) -> Path:
     return folder
 
 
-def _issue_files(folder: Path) -> tuple[str, ...]:
+def _file_names(folder: Path) -> tuple[str, ...]:
     with contextlib.suppress(CuratorError, OSError):
         named = text_at(as_row(json_document(folder / "metadata.json")), "jsonl_export")
         if re.fullmatch(r"\w[\w.-]{0,100}", named):
-            return (named, *_ISSUE_FILES)
-    return _ISSUE_FILES
+            return (named, *_ISSUE_FILES, *_OTHER_FILES)
+    return (*_ISSUE_FILES, *_OTHER_FILES)
 
 
 def _read_file(path: Path) -> Iterator[Item]:
@@ -164,10 +162,10 @@ def _read_file(path: Path) -> Iterator[Item]:
     elif path.name == "config.jsonl":
         yield from each(json_objects(path), _setting)
     else:
-        yield from each(json_objects(path), _memories if _is_memories(path) else _any_row)
+        yield from each(json_objects(path), _memories if _is_memories(path) else _file_row)
 
 
-def _any_row(where: str, row: Row) -> Iterator[Item]:
+def _file_row(where: str, row: Row) -> Iterator[Item]:
     is_outcome = "issue" in row or ("success" in row and "text" not in row)
     return _old_outcome(where, row) if is_outcome else _convert(where, row)
 
@@ -331,7 +329,6 @@ _CONTEXT_KINDS = {
     "blockers": "blocker: ",
     "blockers_resolved": "blocker: ",
 }
-_CONTEXT_DETAILS = ("why", "alternatives", "resolution", "source", "confidence")
 
 
 def _context_file(path: Path) -> Iterator[Item]:
@@ -353,7 +350,9 @@ def _context_of_issue(where: str, issue_id: str, held: object) -> Iterator[Item]
 
 def _context_note(issue: Row, kind: str, where: str, row: Row) -> Iterator[Item]:
     lines = [f"[context] {kind}{needed(row, 'text', 'what', 'blocker')}"]
-    for name, value in kept(row, *_CONTEXT_DETAILS).items():
+    for name, value in kept(
+        row, "why", "alternatives", "resolution", "source", "confidence"
+    ).items():
         said = ", ".join(map(str, value)) if isinstance(value, list) else value
         lines.append(f"{name.capitalize()}: {said}")
     created = time_at(row, "date", "timestamp", "created_at")
@@ -416,24 +415,10 @@ def _bd_rows(root: Path, *arguments: str) -> list[LocatedRow]:
     return found
 
 
-def _as_argument(issue_id: str) -> str:
-    if issue_id.startswith("-"):
+def _bd_comments(root: Path, issue: Row) -> Iterator[LocatedRow]:
+    if (issue_id := needed(issue, "id")).startswith("-"):
         raise CuratorError(f"bd would read the issue '{one_line(issue_id, 40)}' as a flag")
-    return issue_id
-
-
-def _bd_comments(root: Path, issue_id: str) -> list[LocatedRow]:
-    return _bd_rows(root, "comments", _as_argument(issue_id), "--json")
-
-
-def _bd_post(root: Path, issue_id: str, author: str, text: str) -> None:
-    # From a file, because bd reads a text that starts with a dash as a flag.
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "comment.txt")
-        file.write_bytes(text.encode())
-        _bd(
-            root, "comments", "add", _as_argument(issue_id), "-f", str(file), "-a", author, "--json"
-        )
+    yield from _bd_rows(root, "comments", issue_id, "--json")
 
 
 def _read_through_bd(root: Path, progress: Progress | None) -> Iterator[Item]:
@@ -444,14 +429,11 @@ def _read_through_bd(root: Path, progress: Progress | None) -> Iterator[Item]:
     yield from each(listed, _convert)
     issues = [p[1] for p in listed if not isinstance(p, Problem) and "title" in p[1]]
     # Many versions export no comments: some give a count instead, and the oldest nothing.
-    lists_comments = any(issue.keys() & {"comments", "comment_count"} for issue in issues)
-    asked = [
-        i
-        for i in issues
-        if not i.get("comments") and (i.get("comment_count") or not lists_comments)
-    ]
+    is_oldest = not any(issue.keys() & {"comments", "comment_count"} for issue in issues)
+    asked = [i for i in issues if not i.get("comments") and (i.get("comment_count") or is_oldest)]
     for done, issue in enumerate(asked, start=1):
-        yield from or_problem(f"bd comments {issue.get('id')}", _comments_of(root, issue))
+        comments = each(_bd_comments(root, issue), partial(_comment, issue))
+        yield from or_problem(f"bd comments {issue.get('id')}", comments)
         if progress:
             progress("Asking bd", done, len(asked))
     try:
@@ -459,10 +441,6 @@ def _read_through_bd(root: Path, progress: Progress | None) -> Iterator[Item]:
     except CuratorError:
         return  # Versions before 0.58 have no memories.
     yield from each(remembered, _memories)
-
-
-def _comments_of(root: Path, issue: Row) -> Iterator[Item]:
-    yield from each(_bd_comments(root, needed(issue, "id")), partial(_comment, issue))
 
 
 # Exporting
@@ -473,49 +451,44 @@ def export(workspace: Workspace, scope: Scope, folder: Path | None) -> ExportRep
     if not shutil.which("bd"):
         raise CuratorError("Posting comments needs the `bd` program. Install beads, then repeat.")
     store, report = workspace.store(scope), ExportReport()
+    posted, root = dict(exported_keys(store)), folder or workspace.root
     by_issue: dict[str, list[Entry]] = defaultdict(list)
     for entry in store.entries(Slice(["comment", "outcome"], ["active"])):
         is_comment = entry.lane == read_comment(entry.text)["lane"]
         if is_comment and (issue := Comment.issue.of(entry)) and not entry.origin.get("source"):
             by_issue[issue].append(entry)
-    posted = dict(exported_keys(store))
     for issue, entries in by_issue.items():
-        if all(entry.id in posted for entry in entries):
-            report.known += len(entries)
-            continue
-        # The lock keeps a second export out. Taking it for each issue keeps others' waits short.
-        with workspace.change(scope, EXPORT) as draft:
-            try:
-                _post(folder or workspace.root, issue, draft, entries, posted, report)
-            except CuratorError as error:
-                report.problems.append(Problem(f"issue {issue}", str(error)))
+        logged = [posted[entry.id] for entry in entries if entry.id in posted]
+        report.known += len(logged)
+        if new := [entry for entry in entries if entry.id not in posted]:
+            # The lock keeps a second export out. Taking it per issue keeps others' waits short.
+            with workspace.change(scope, EXPORT) as draft:
+                try:
+                    there = _keys_in_beads(root, issue) - Counter(logged)
+                    _post(root, new, there, draft, report)
+                except CuratorError as error:
+                    report.problems.append(Problem(f"issue {issue}", str(error)))
     return report
 
 
+def _keys_in_beads(root: Path, issue: str) -> Counter[str]:
+    rows = (row[1] for row in _bd_comments(root, {"id": issue}) if not isinstance(row, Problem))
+    return Counter(_comment_key(issue, text_at(r, "author"), text_at(r, "text")) for r in rows)
+
+
 def _post(
-    root: Path,
-    issue: str,
-    draft: Draft,
-    entries: list[Entry],
-    posted: dict[str, str],
-    report: ExportReport,
+    root: Path, entries: list[Entry], there: Counter[str], draft: Draft, report: ExportReport
 ) -> None:
-    # Another branch, or a run that was cut short, may have posted what this log does not show.
-    there = Counter(
-        _comment_key(issue, text_at(placed[1], "author"), text_at(placed[1], "text"))
-        for placed in _bd_comments(root, issue)
-        if not isinstance(placed, Problem)
-    )
-    there.subtract(posted[entry.id] for entry in entries if entry.id in posted)
+    """Post comments, except those `there`, which another branch or an interrupted run posted."""
     for entry in entries:
-        key = _comment_key(issue, entry.actor, entry.text)
-        if entry.id in posted:
-            report.known += 1
-            continue
-        if there[key] > 0:
+        issue = Comment.issue.of(entry) or ""
+        if there[key := _comment_key(issue, entry.actor, entry.text)] > 0:
             there[key] -= 1
             report.known += 1
         else:
-            _bd_post(root, issue, entry.actor, entry.text)
+            # From a file, because bd reads a text that starts with a dash as a flag.
+            with tempfile.TemporaryDirectory() as folder:
+                (file := Path(folder, "comment.txt")).write_bytes(entry.text.encode())
+                _bd(root, "comments", "add", issue, "-f", str(file), "-a", entry.actor, "--json")
             report.written += 1
         log_export(draft, entry.id, key)
