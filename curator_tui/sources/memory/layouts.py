@@ -1,18 +1,19 @@
 """The places in which agents and people keep Markdown memory, and how each is recognised."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from curator_tui.model.names import LaneName
-from curator_tui.sources.memory.folders import (
-    CODEX_SUMMARY,
-    INDEX,
-    claude_folders,
-    codex_folder,
-    gemini_folders,
+from curator_tui.git import main_checkout
+from curator_tui.instructions.agents.project_folders import (
+    claude_memory,
+    gemini_projects,
+    settings_in,
 )
+from curator_tui.instructions.agents.registry import AGENTS
+from curator_tui.model.names import LaneName
 from curator_tui.sources.reading import files_in, head
 from curator_tui.sources.records import Item, Row, Source, Target
 from curator_tui.text.markdown import front_matter
@@ -123,7 +124,7 @@ def _in_repo(*patterns: str) -> Callable[[Path], Iterator[Path]]:
 
 
 def is_index(path: Path) -> bool:
-    return path.name.lower() == INDEX.lower()
+    return path.name.lower() == "memory.md"
 
 
 def _is_typed(path: Path) -> bool:
@@ -132,7 +133,7 @@ def _is_typed(path: Path) -> bool:
     return header.get("type", "").strip("\"'").lower() in CLAUDE_TYPES
 
 
-def _indexed_folder(path: Path) -> Path | None:
+def _locate_indexed(path: Path) -> Path | None:
     """The folder of Claude's memory files that a path is or lies in, but never a repo's root."""
     for folder in [path] if path.is_dir() else path.parents[:3]:
         files = files_in(folder, "*.[mM][dD]")
@@ -149,11 +150,34 @@ def _indexed_folder(path: Path) -> Path | None:
     return path if _is_typed(path) else None
 
 
-def _codex_folder(path: Path) -> Path | None:
+def _locate_codex(path: Path) -> Path | None:
     for folder in (path, *path.parents[:4]):
-        if folder == codex_folder() or (folder / CODEX_SUMMARY).is_file():
+        if folder == _codex_folder() or (folder / "memory_summary.md").is_file():
             return folder
     return None
+
+
+def _claude_folders(root: Path) -> list[Path]:
+    home = AGENTS["claude"].home()
+    # The committed settings are not asked, as a cloned repo could point them at any folder.
+    files = (root / ".claude/settings.local.json", home / "settings.json")
+    settings = (settings_in(file).get("automemorydirectory") for file in files)
+    moved = next((value for value in settings if value is not None), None)
+    if moved and isinstance(moved, str):
+        return [root / os.path.expanduser(moved)]
+    return claude_memory(home, root)
+
+
+def _gemini_folders(root: Path) -> Iterator[Path]:
+    """Gemini keeps a memory for each sub-folder and worktree that it was started in."""
+    roots = {root, main_checkout(root)}
+    for start, folder in gemini_projects(AGENTS["gemini"].home()):
+        if any(map(start.is_relative_to, roots)):
+            yield folder / "memory"
+
+
+def _codex_folder() -> Path:
+    return AGENTS["codex"].home() / "memories"
 
 
 def _itself(path: Path) -> Path | None:
@@ -163,8 +187,8 @@ def _itself(path: Path) -> Path | None:
 _CLAUDE = MemoryLayout(
     CLAUDE_MEMORY,
     "Claude Code auto-memory",
-    _indexed_folder,
-    claude_folders,
+    _locate_indexed,
+    _claude_folders,
     "indexed",
     actor="claude",
     private=True,
@@ -241,14 +265,14 @@ LAYOUTS = (
         name="gemini-memory",
         title="Gemini's memory",
         locate=_named(r"\.gemini/tmp/[^/]+/memory"),
-        find=gemini_folders,
+        find=_gemini_folders,
         actor="gemini",
     ),
     MemoryLayout(
         "codex-memory",
         "Codex's memory",
-        _codex_folder,
-        lambda _: [codex_folder()],
+        _locate_codex,
+        lambda _: [_codex_folder()],
         "codex",
         actor="codex",
         private=True,
