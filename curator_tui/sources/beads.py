@@ -350,9 +350,8 @@ def _context_of_issue(where: str, issue_id: str, held: object) -> Iterator[Item]
 
 def _context_note(issue: Row, kind: str, where: str, row: Row) -> Iterator[Item]:
     lines = [f"[context] {kind}{needed(row, 'text', 'what', 'blocker')}"]
-    for name, value in kept(
-        row, "why", "alternatives", "resolution", "source", "confidence"
-    ).items():
+    details = kept(row, "why", "alternatives", "resolution", "source", "confidence")
+    for name, value in details.items():
         said = ", ".join(map(str, value)) if isinstance(value, list) else value
         lines.append(f"{name.capitalize()}: {said}")
     created = time_at(row, "date", "timestamp", "created_at")

@@ -67,6 +67,8 @@ def test_typed_words_are_found_wherever_they_were_typed(repo, claude, turn):
         typed(f"Implement the following plan:\n\n{RULE}"),
         typed(f"This session is being continued from before. {RULE}"),
         typed(f"fix this\n```\n{RULE}\n```"),
+        typed(f"fix this\n~~~\n{RULE}\n~~~"),
+        typed(f"fix this ```\n{RULE}\nand so on```"),
         typed(f"what about\n> {RULE}"),
         typed(f"the review bot says:\n\n{RULE}"),
         typed(f"look\n\n### Unsigned tag\n{RULE}"),
