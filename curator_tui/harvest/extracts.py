@@ -1,6 +1,14 @@
-"""What is kept of a transcript: the person's best turns, and the commands that failed."""
+"""What is kept of a transcript: the person's best turns, and the commands that failed.
 
-from dataclasses import dataclass, field
+Each extract is cached with a bookmark, so that the next harvest reads only what is new.
+"""
+
+import contextlib
+import os
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
 
 from curator_tui.harvest.events import Called, Edited, Event, Opened, Returned, Said, Typed
 from curator_tui.harvest.guidance import Turn, guidance_in, own_passages
@@ -8,17 +16,23 @@ from curator_tui.harvest.repairs import (
     KEPT_LENGTH,
     Failure,
     OpenFailure,
+    Repair,
     failure_of,
     has_worked,
     try_repair,
 )
 from curator_tui.harvest.safeguards import end_of, start_of
+from curator_tui.harvest.transcripts import Bookmark, read_events
 from curator_tui.model.strings import canonical, digest
+from curator_tui.store.cache_files import CacheFile
 
 _MOST_KEPT = 1000
 """The limit on turns, and on failures, so that a file of any size takes little memory."""
 _MOST_CALLS = 50
 _CONTEXT = 300
+_CHECKED_BYTES = 4096
+_REVISION = 2
+"""Raise it with any change to what an extract holds, so that the transcripts are read again."""
 
 
 @dataclass
@@ -110,3 +124,105 @@ class TranscriptExtract:
         if len(self.failures) < room:
             sort = digest(failure.conversation, failure.fault, *(failure.repair or ()))
             self.failures.setdefault(sort, failure)
+
+
+@dataclass
+class ReadingTally:
+    """Counts of the transcripts that were read, and of the records that were skipped."""
+
+    transcripts: int = 0
+    unchanged: int = 0
+    unknown: int = 0
+    broken: int = 0
+
+
+@dataclass
+class _Cached:
+    """An extract, with what is needed to tell whether its transcript has changed."""
+
+    stamp: list[int]
+    """The transcript's size and modification time."""
+    checksum: str
+    """A hash of bytes already read, to tell a file that grew from one that was rewritten."""
+    mark: Bookmark
+    extract: TranscriptExtract
+
+
+class ExtractCache:
+    """The extracts on disk, in a file for each transcript."""
+
+    def __init__(self, folder: Path, *, may_write: bool) -> None:
+        self._folder, self._may_write = folder, may_write
+        self.tally = ReadingTally()
+
+    def extract_of(self, path: Path, advance: Callable[[int], None]) -> TranscriptExtract:
+        """A transcript's extract, brought up to date. `advance` is told of the bytes passed."""
+        status = path.stat()
+        stamp, cached = [status.st_size, status.st_mtime_ns], self._load(path)
+        if cached and cached.stamp == stamp:
+            self.tally.unchanged += bool(cached.mark.known)
+            advance(status.st_size)
+        else:
+            offset = cached.mark.offset if cached else 0
+            if not (cached and offset and cached.checksum == _checksum(path, offset)):
+                cached = _Cached(stamp, "", Bookmark(), TranscriptExtract(digest(str(path))))
+            self._read_on(path, cached, advance)
+            cached.stamp, cached.checksum = stamp, _checksum(path, cached.mark.offset)
+            self._save(path, cached)
+        self.tally.transcripts += bool(cached.mark.known)
+        return cached.extract
+
+    def _read_on(self, path: Path, cached: _Cached, advance: Callable[[int], None]) -> None:
+        before = replace(cached.mark)
+        advance(before.offset)
+        for event in read_events(path, cached.mark, advance):
+            cached.extract.take(event)
+        self.tally.unknown += cached.mark.unknown - before.unknown
+        self.tally.broken += cached.mark.broken - before.broken
+
+    def _file(self, path: Path) -> CacheFile:
+        """The cache file, which holds the transcript's path and then its `_Cached`."""
+        return CacheFile(self._folder / f"{digest(str(path))}.json", _REVISION)
+
+    def _load(self, path: Path) -> _Cached | None:
+        if not (values := self._file(path).load(2)):
+            return None
+        stamp, checksum, mark, extract = values[1].values()
+        return _Cached(stamp, checksum, Bookmark(**mark), _extract_from(extract))
+
+    def _save(self, path: Path, cached: _Cached) -> None:
+        if self._may_write:
+            cached.extract.redact()
+            self._file(path).save(str(path), asdict(cached))
+
+    def forget_deleted(self) -> None:
+        """Delete the extracts of transcripts that are gone, and those that cannot be read."""
+        for file in self._folder.glob("*.json") if self._may_write else ():
+            transcript = CacheFile(file, _REVISION).load(1)
+            if not (transcript and os.path.exists(transcript[0])):
+                with contextlib.suppress(OSError):
+                    file.unlink()
+
+
+def _checksum(path: Path, offset: int) -> str:
+    size = min(offset, _CHECKED_BYTES)
+    with path.open("rb") as stream:
+        first = stream.read(size)
+        stream.seek(offset - size)
+        return digest(first.hex(), stream.read(size).hex())
+
+
+def _extract_from(saved: dict[str, Any]) -> TranscriptExtract:
+    parts: dict[str, Any] = {
+        "turns": {key: Turn(**turn) for key, turn in saved["turns"].items()},
+        "failures": {key: _failure_from(failure) for key, failure in saved["failures"].items()},
+        "calls": {key: Called(*call) for key, call in saved["calls"].items()},
+        "pending": [
+            OpenFailure(**p | {"failure": _failure_from(p["failure"])}) for p in saved["pending"]
+        ],
+    }
+    return TranscriptExtract(**saved | parts)
+
+
+def _failure_from(saved: dict[str, Any]) -> Failure:
+    return replace(Failure(**saved), repair=saved["repair"] and Repair(*saved["repair"]))

@@ -11,10 +11,9 @@ from curator_tui.checks.passage import Passage, passage_of
 from curator_tui.checks.selection import MOST_STANDING, documents, hand_written
 from curator_tui.errors import CuratorError, explain
 from curator_tui.harvest import transcripts
-from curator_tui.harvest.extracts import TranscriptExtract
+from curator_tui.harvest.extracts import ExtractCache, TranscriptExtract
 from curator_tui.harvest.guidance import Group, Turn, grouped, quotations
 from curator_tui.harvest.lessons import lessons
-from curator_tui.harvest.memo import Memo
 from curator_tui.harvest.proposal import EarlierProposals, Proposal, Sighting, offer
 from curator_tui.harvest.repairs import Failure
 from curator_tui.instructions.bootstrap.survey import FoundFile
@@ -53,10 +52,10 @@ class Harvest:
         self.age = DEFAULT_AGE if age is None and path is None else age
         since = None if self.age is None else times.now() - self.age
         paths = transcripts.under(path) if path else transcripts.of_repo(workspace.root, since)
-        memo = Memo(workspace.local_folder / TRANSCRIPTS.name, may_write=not dry_run)
-        self._evidence = _gather(paths, memo, since, progress)
-        memo.forget_deleted()
-        self.tally, self.problems = memo.tally, self._evidence.problems
+        cache = ExtractCache(workspace.local_folder / TRANSCRIPTS.name, may_write=not dry_run)
+        self._evidence = _gather(paths, cache, since, progress)
+        cache.forget_deleted()
+        self.tally, self.problems = cache.tally, self._evidence.problems
         if path and not self.tally.transcripts:
             none = f"{path} holds no transcript of Claude Code, Codex or Gemini CLI."
             raise CuratorError(self.problems[0] if self.problems else none + self._skipped())
@@ -160,7 +159,7 @@ class _Evidence:
 
 
 def _gather(
-    paths: Sequence[Path], memo: Memo, since: datetime | None, progress: Progress | None
+    paths: Sequence[Path], cache: ExtractCache, since: datetime | None, progress: Progress | None
 ) -> _Evidence:
     evidence, total, done, shown = _Evidence(), 0, 0, 0
     for path in paths:
@@ -176,7 +175,7 @@ def _gather(
 
     for path in paths:
         try:
-            extract = memo.notes_on(path, advance)
+            extract = cache.extract_of(path, advance)
             evidence.add(extract, str(path), times.stamp(since) if since else "")
         except (CuratorError, OSError) as error:
             evidence.problems.append(explain(error))
