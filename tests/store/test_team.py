@@ -119,7 +119,9 @@ class Team:
             assert self.took_a_commit_alone
             for edit in edits:
                 is_approved = edit["text"] in approved(entries)
-                assert edit["hand_edit"]["kind"] == ("delete" if is_approved else "add")
+                # A line that is left over can stand where another is missing, like a rewording.
+                kinds = ["delete"] if is_approved else ["add", "reword"]
+                assert edit["hand_edit"]["kind"] in kinds
             member.ok("reject", *(e["id"] for e in edits))
             member.ok("render")
 
