@@ -10,7 +10,6 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import Comment, Note
 from curator_tui.model.names import Verdict
 from curator_tui.model.strings import one_line
-from curator_tui.recall.landing import can_be_placed
 from curator_tui.review import applicability
 from curator_tui.tui.actions import ACTIONS, SUPERSEDE_SIMILAR
 from curator_tui.tui.controller import Controller
@@ -99,7 +98,7 @@ def _advice(controller: Controller, name: str, entry: Entry) -> str | None:
         return "It goes to every agent already."
     if name == "accept_edits" and not (entry.edited_file and entry.is_proposed):
         return "That is not a hand edit."
-    if name == "place" and entry.is_proposed and not can_be_placed(entry):
+    if name == "place" and entry.is_proposed and not _can_be_placed(entry):
         return "It has its place: where it was typed, or where the entry that it replaces is."
     if name in SUPERSEDE_SIMILAR[len(controller.browser.similar) :]:
         return "No similar entry with that key is shown."
@@ -117,6 +116,13 @@ def _advice(controller: Controller, name: str, entry: Entry) -> str | None:
     if name == "dismiss" and Comment.flag.of(entry):
         return f"{keys['edit']} corrects the comment; {keys['resolve']} closes it."
     return None
+
+
+def _can_be_placed(entry: Entry) -> bool:
+    # It brings the search engine with it, which the first paint does not need.
+    from curator_tui.recall.landing import can_be_placed
+
+    return can_be_placed(entry)
 
 
 def suggested(controller: Controller) -> list[tuple[str, str]]:

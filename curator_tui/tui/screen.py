@@ -27,8 +27,8 @@ from curator_tui.tui.widgets import KeyBar, RowList, StatusBar, TextPane
 if TYPE_CHECKING:
     from curator_tui.instructions.bootstrap.survey import BootstrapOptions
 
-_REST_SECONDS = 0.1
-"""How long the cursor stays on a proposal before its neighbours are searched for."""
+_REST_SECONDS = 0.04
+"""The wait before a proposal's neighbours are searched for. A key that is held repeats sooner."""
 
 
 class ReviewScreen(Screen[None], inherit_bindings=False):

@@ -12,7 +12,6 @@ from curator_tui.api import Curator
 from curator_tui.checks.findings import Finding
 from curator_tui.inbox.groups import Group
 from curator_tui.inbox.reasons import InboxItem
-from curator_tui.instructions.agents.registry import kind_of
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.harvested import predecessor_id
@@ -183,10 +182,10 @@ def _cost(entry: Entry) -> str:
     ]
     tokens = plural(estimate_tokens(" ".join(rendered)), "token")
     where = "prompts about its paths" if entry.paths else "every prompt"
-    if entry.files and not (
-        entry.shared or entry.scope == "global" or any(map(kind_of, entry.files))
-    ):
-        where = entry.files[0]
+    if entry.files and not (entry.shared or entry.scope == "global"):
+        from curator_tui.instructions.agents.registry import kind_of
+
+        where = where if any(map(kind_of, entry.files)) else entry.files[0]
     if entry.is_harvested:
         return f"Approval commits the wording alone, and adds about {tokens} to {where}"
     if entry.scope == "private":
