@@ -21,7 +21,7 @@ from curator_tui.tui.background import Job, JobEnded, Progressed, SnapshotTaken
 from curator_tui.tui.controller import Controller
 from curator_tui.tui.dialogs.pages import Dialog
 from curator_tui.tui.panes.browser import View
-from curator_tui.tui.screen import ReviewScreen
+from curator_tui.tui.screen import HEIGHTS, WIDTHS, ReviewScreen
 from curator_tui.tui.text import literal
 
 if TYPE_CHECKING:
@@ -71,8 +71,8 @@ class CuratorApp(App[None]):
     def __init__(
         self, workspace: Workspace, *, bootstrap: "BootstrapOptions | None" = None
     ) -> None:
-        self.HORIZONTAL_BREAKPOINTS = [(0, "-tiny"), (64, "-narrow"), (104, "-wide")]
-        self.VERTICAL_BREAKPOINTS = [(0, "-short"), (20, "-tall")]
+        self.HORIZONTAL_BREAKPOINTS = WIDTHS
+        self.VERTICAL_BREAKPOINTS = HEIGHTS
         # Otherwise Textual turns NO_COLOR into greys, which for some themes is black on black.
         colourless = "NO_COLOR" in os.environ
         super().__init__(ansi_color=colourless or None)

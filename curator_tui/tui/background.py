@@ -104,6 +104,10 @@ class BackgroundWriter:
         progress = as_lines(lambda line: self._post(Progressed(line)))
         return self._screens_curator.reopen(via=VIA, progress=progress)
 
+    def start(self) -> None:
+        """Open the stores ahead of the first verdict, which will report it if that fails."""
+        self._thread.submit(lambda: self._curator.workspace.refresh())
+
     def submit(
         self,
         job: Job[Any],

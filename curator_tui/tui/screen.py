@@ -27,8 +27,11 @@ from curator_tui.tui.widgets import KeyBar, RowList, StatusBar, TextPane
 if TYPE_CHECKING:
     from curator_tui.instructions.bootstrap.survey import BootstrapOptions
 
-_REST_SECONDS = 0.04
-"""The wait before a proposal's neighbours are searched for. A key that is held repeats sooner."""
+WIDTHS = [(0, "-tiny"), (64, "-narrow"), (104, "-wide")]
+HEIGHTS = [(0, "-short"), (20, "-tall")]
+"""The style classes that a screen has from each size on."""
+_SHORTEST_REST, _LONGEST_REST, _REST_WHILE_TYPING = 0.04, 0.3, 1.0
+"""Seconds that the cursor stays on a proposal before its neighbours are searched for."""
 
 
 class ReviewScreen(Screen[None], inherit_bindings=False):
@@ -38,7 +41,10 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = "#rows"
 
     def __init__(self, controller: Controller, bootstrap: "BootstrapOptions | None") -> None:
-        super().__init__()
+        # Textual would add these after the first paint, and then style and paint it all again.
+        sizes = zip(controller.app.size, (WIDTHS, HEIGHTS), strict=True)
+        classes = (max(step for step in steps if step[0] <= size)[1] for size, steps in sizes)
+        super().__init__(classes=" ".join(classes))
         self.controller, self.browser = controller, controller.browser
         self._bootstrap = bootstrap
         self._status_bar = StatusBar()
@@ -55,6 +61,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         controller.attempt(controller.reload)
         for warning in controller.workspace.warnings():
             controller.say(warning, text.WARN)
+        self._update_bars()
         self.call_after_refresh(self._start_work)
 
     def _start_work(self) -> None:
@@ -65,6 +72,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
 
             Onboarding(controller, self._bootstrap, asked=self._bootstrap is not None).start()
         controller.reader.start()
+        controller.writer.start()
 
     def on_screen_resume(self) -> None:
         # On the app's queue, this comes after the answer of the dialog that has just closed.
@@ -106,17 +114,23 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         browser.filter.display = self.focused is browser.filter or bool(browser.filter.value)
         if isinstance(browser.row, Part):
             browser.describe()
-        self._update_bars()
+        self.on_browser_selection_changed()
 
     def on_row_list_chosen(self) -> None:
         self.action_do("open")
 
     def on_browser_selection_changed(self) -> None:
         self._update_bars()
+        self._wait_for_a_rest()
+
+    def _wait_for_a_rest(self) -> None:
+        """A search slows the keys down, so the dearer it is, the longer the cursor must rest."""
         if self._resting:
             self._resting.stop()
         if self.browser.lacks_neighbours:
-            self._resting = self.set_timer(_REST_SECONDS, self._search_for_neighbours)
+            rest = min(max(10 * self.browser.search_seconds, _SHORTEST_REST), _LONGEST_REST)
+            rest = _REST_WHILE_TYPING if self.focused is self.browser.filter else rest
+            self._resting = self.set_timer(rest, self._search_for_neighbours)
 
     def _search_for_neighbours(self) -> None:
         if proposal := self.browser.lacks_neighbours:

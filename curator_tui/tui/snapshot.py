@@ -67,14 +67,13 @@ class Snapshot(NamedTuple):
             self.files.hand_edits if self.files else {}, self.arrivals, self.elsewhere
         )
 
+    @property
+    def file_count(self) -> int:
+        return len(self.files.overview.files) if self.files else 0
+
     def with_findings(self, found: Sequence[Finding], checked: tuple[int, ...]) -> "Snapshot":
         findings = self.findings if found == self.findings.all else Findings(found)
         return self._replace(findings=findings, checked=checked)
-
-    def lists_the_same_as(self, other: "Snapshot") -> bool:
-        """Whether the lists would be the same, given the same stores."""
-        names = ("elsewhere", "arrivals", "files", "findings")
-        return all(getattr(self, name) is getattr(other, name) for name in names)
 
 
 def read_files(workspace: Workspace) -> FileSnapshot:

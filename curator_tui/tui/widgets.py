@@ -53,6 +53,8 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         # A call, not a message: the next key must already see the new selection.
         self._moved = on_move
         self._painted: dict[int, tuple[Row, bool] | None] = {}
+        self._unpainted: dict[int, tuple[Row, bool] | None] = {}
+        """By index, rows that were worked out to see whether they differ, and did."""
         self._shrinking: Timer | None = None
         self._role_styles: dict[tuple[str, bool, bool], Style] = {}
 
@@ -80,9 +82,10 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
 
     def _repaint_what_differs(self) -> None:
         """Painting a line costs many times more than working out what it holds."""
-        top = self.scroll_offset.y
+        top, self._unpainted = self.scroll_offset.y, {}
         for y in range(self.size.height):
-            if self._painted.get(y, ()) != self._state(top + y):
+            if self._painted.get(y, ()) != (state := self._state(top + y)):
+                self._unpainted[top + y] = state
                 self.refresh_line(top + y)
 
     def fit(self) -> None:
@@ -136,7 +139,8 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
 
     def render_line(self, y: int) -> Strip:
         width, base = self.scrollable_content_region.width, self._style("plain", False)
-        state = self._painted[y] = self._state(y + self.scroll_offset.y)
+        index = y + self.scroll_offset.y
+        state = self._painted[y] = self._unpainted.pop(index, None) or self._state(index)
         if state is None:
             return Strip.blank(width, base)
         row, at_cursor = state

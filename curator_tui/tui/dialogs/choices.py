@@ -157,7 +157,7 @@ class Checklist(Dialog[list[int]], ModalScreen[list[int] | None]):
 
     def action_mark(self) -> None:
         self._ticked ^= {self._list.cursor}
-        self._list.refresh()
+        self._list.show(len(self._labels), self._row)
 
     def on_row_list_chosen(self) -> None:
         self.action_mark()

@@ -1,23 +1,49 @@
 """The keys that change what is shown."""
 
+from curator_tui.api import Curator
 from curator_tui.errors import CuratorError
+from curator_tui.inbox import groups
 from curator_tui.inbox.groups import Group
 from curator_tui.review.succession import chain
+from curator_tui.tui.background import Job
 from curator_tui.tui.controller import Controller, handles
 from curator_tui.tui.dialogs.choices import Menu
 from curator_tui.tui.dialogs.history import HistoryScreen
 from curator_tui.tui.dialogs.pages import help_page
 from curator_tui.tui.panes import detail
-from curator_tui.tui.panes.browser import View
+from curator_tui.tui.panes.browser import Browser, View
 from curator_tui.tui.panes.files import Part
-from curator_tui.tui.panes.filtering import SORTS
-from curator_tui.tui.panes.lists import FILES, INBOX
+from curator_tui.tui.panes.filtering import SORTS, FilterIndex, read_filter_index
+from curator_tui.tui.panes.lists import FILES, INBOX, groups_of
 
 
 @handles("filter")
 def start_filter(controller: Controller) -> None:
-    controller.browser.filter.display = True
-    controller.browser.screen.set_focus(controller.browser.filter)
+    browser = controller.browser
+    browser.filter.display = True
+    browser.screen.set_focus(browser.filter)
+    if browser.place.name != FILES and not browser.row_filter.index:
+        controller.read("filter", _indexing(browser), lambda _: None)
+
+
+def _indexing(browser: Browser) -> Job[FilterIndex | None]:
+    """A job that reads ahead for the filter. Should a letter come first, it reads for itself."""
+    place, view, snapshot = browser.place, browser.view, browser.snapshot
+    row_filter, generations = browser.row_filter, browser.generations
+
+    def read(curator: Curator) -> FilterIndex | None:
+        workspace = curator.workspace
+        if place.name == INBOX:
+            listed = groups.inbox(workspace, snapshot.findings.all, snapshot.unrecorded)
+        else:
+            listed = groups_of(place, workspace.stores, retired=view.has_retired)
+        index = read_filter_index(listed)
+        return index if workspace.generations == generations else None
+
+    def done(index: FilterIndex | None) -> None:
+        row_filter.index = index
+
+    return Job(read, done)
 
 
 @handles("sort")

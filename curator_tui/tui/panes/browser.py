@@ -48,6 +48,10 @@ class View(NamedTuple):
     sort: str = next(iter(SORTS))
     retired: bool = False
 
+    @property
+    def has_retired(self) -> bool:
+        return self.retired or asks_for_status(self.query)
+
 
 class _FilterInput(Input):
     """The line that a filter is typed in."""
@@ -162,6 +166,11 @@ class Browser(Horizontal):
         is_known = proposal and known.are_of(proposal) and known.generations == self.generations
         return None if is_known else proposal
 
+    @property
+    def search_seconds(self) -> float:
+        """How long the last search for neighbours took."""
+        return self._neighbours.seconds
+
     def show_neighbours(self, neighbours: detail.Neighbours) -> None:
         self._neighbours = neighbours
         self.describe()
@@ -173,17 +182,28 @@ class Browser(Horizontal):
             # They were read before the last change, and the reader will read them again.
             snapshot = snapshot._replace(files=old.files)
         self.snapshot = snapshot
-        if generations != self.generations or not snapshot.lists_the_same_as(old):
+        if generations != self.generations or self._changes_rows(old):
             seen = self.seen
             self.reload()
             self._choose_first_view()
             if seen and not (isinstance(self.row, InboxItem) and self.row.entry.id == seen.id):
                 self._guard_next_verdict(departed := seen)
             self.describe()
-        elif snapshot.checked != old.checked:
+        else:
+            self._findings_by_line = FindingsByLine(self.findings)
             self._choose_first_view()
             self.explain_emptiness()
+            self.post_message(self.SelectionChanged())
         return departed
+
+    def _changes_rows(self, old: Snapshot) -> bool:
+        """Whether the rows would differ from those under the old snapshot, with the same stores."""
+        new = self.snapshot
+        if new.findings is not old.findings or new.unrecorded != old.unrecorded:
+            return True
+        if self.view.place == FILES:
+            return new.files is not old.files
+        return new.file_count != old.file_count
 
     def show_files(self, read: FileSnapshot) -> None:
         """Take the files from a write of the person's own, ahead of the next snapshot."""
@@ -226,8 +246,9 @@ class Browser(Horizontal):
         self.lookup = unrecorded.lookup(self.workspace)
         self.inbox = inbox(self.workspace, self.findings.all, unrecorded)
         self.is_new = newness(self.workspace)
-        file_count = len(self.overview.files) if self.overview else 0
-        self.places = places(self.workspace.stores, self.inbox, self._unfolded, file_count)
+        self.places = places(
+            self.workspace.stores, self.inbox, self._unfolded, self.snapshot.file_count
+        )
         self._findings_by_line = FindingsByLine(self.findings)
         self._load_place([select, self.row])
 
@@ -235,8 +256,7 @@ class Browser(Horizontal):
         self.lanes.show(len(self.places), self._lane_row, self.places.index(self.place))
         groups = self.inbox if self.place.name == INBOX else []
         if self.place.name not in (INBOX, FILES):
-            retired = self.view.retired or asks_for_status(self.view.query)
-            groups = groups_of(self.place, self.workspace.stores, retired=retired)
+            groups = groups_of(self.place, self.workspace.stores, retired=self.view.has_retired)
         self.row_filter = RowFilter(self.workspace, self.lookup, groups)
         self._narrow(wanted, fallback)
 

@@ -1,6 +1,7 @@
 """The right pane: all that a verdict on the selected row needs."""
 
 import re
+import time
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from pathlib import PurePath
@@ -256,6 +257,8 @@ class Neighbours(NamedTuple):
     """The state of the stores that were searched."""
     similar: "Sequence[Similar]" = ()
     landing: "Landing | None" = None
+    seconds: float = 0
+    """The processor time that the search took."""
 
     def are_of(self, entry: Entry) -> bool:
         ours = self.proposal
@@ -267,9 +270,9 @@ def find_neighbours(proposal: Entry, generations: tuple[int, ...], curator: Cura
     from curator_tui.recall.landing import suggested_landing
     from curator_tui.recall.similar import similar
 
-    workspace = curator.workspace
+    workspace, started = curator.workspace, time.thread_time()
     found, landing = similar(workspace, proposal), suggested_landing(workspace, proposal)
-    return Neighbours(proposal, generations, tuple(found), landing)
+    return Neighbours(proposal, generations, tuple(found), landing, time.thread_time() - started)
 
 
 def beside_a_proposal(workspace: Workspace, neighbours: Neighbours, keys: Keys) -> list[Content]:

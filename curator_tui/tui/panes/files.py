@@ -105,13 +105,12 @@ class FileTree:
             return True
         own = part.file.outline.lines[section.line - 1 : section.own_end - 1]
         words = " ".join([section.file, section.path, *own]).casefold()
-        values = {"file": section.file.casefold(), "section": section.path.casefold()}
+        values = {"file": section.file, "section": section.path}
         return (
             all(word.casefold().strip('"') in words for word in (*wanted.words, *wanted.phrases))
             and not any(word.casefold() in words for word in wanted.excluded)
             and all(
-                any(value in values[condition.key] for value in condition.values)
-                != condition.negated
+                condition.holds([values[condition.key]])
                 for condition in wanted.conditions
                 if condition.key in values
             )

@@ -1,15 +1,13 @@
 """Filtering and sorting a place's groups."""
 
-import contextlib
+import importlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
-from curator_tui.errors import CuratorError
 from curator_tui.inbox.groups import Group
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import lane_named
 from curator_tui.model.links import Lookup
 from curator_tui.recall.usage import sort_keys
 from curator_tui.store.pages import PAGE_SIZE, Listed
@@ -17,6 +15,7 @@ from curator_tui.store.workspace import Workspace
 from curator_tui.text.filters import Condition, parse_filter
 
 Gists = Sequence[tuple[str, str]]
+"""For each entry of a group, its id and the lower-case text that a filter searches."""
 
 SORTS = {
     "default": None,
@@ -31,6 +30,7 @@ SORTS = {
 }
 """By name, the column to sort by."""
 _PLENTY = 200
+"""With this many exact matches, a word is not taken for a typo."""
 _LAST = "\U0010ffff"
 
 
@@ -66,21 +66,36 @@ class Matches:
         return Listed(self).column(name)
 
 
+class FilterIndex(NamedTuple):
+    """What a filter needs of some groups, read by the reader before the first letter is typed."""
+
+    gists: Mapping[str, Gists]
+    """By the group's title."""
+    vocabulary: str
+    """Each of their words once, to look for typos in."""
+
+
+def read_filter_index(groups: Sequence[Group]) -> FilterIndex:
+    importlib.import_module("rapidfuzz.process")  # Else the first typo would wait for it.
+    gists = {group.title: group.entries.column("gist") for group in groups}
+    words = {word for rows in gists.values() for _, gist in rows for word in gist.split()}
+    return FilterIndex(gists, "\n".join(words))
+
+
 class RowFilter:
-    """Keeps what it has read of the groups, so that each key typed only filters."""
+    """Filters and sorts groups. It keeps what it has read, so that a typed key reads nothing."""
 
     def __init__(self, workspace: Workspace, lookup: Lookup, groups: Sequence[Group]) -> None:
         self._workspace, self._lookup, self._groups = workspace, lookup, groups
+        self.index: FilterIndex | None = None
         self._matches: dict[tuple[str, ...], list[Gists]] = {}
+        self._exact: dict[tuple[str, ...], list[Gists]] = {}
         self._columns: dict[str, dict[str, str]] = {}
-
-    def prepare(self) -> object:
-        """Do the reading ahead of the first key."""
-        return self._gists
 
     @cached_property
     def _gists(self) -> list[Gists]:
-        return [group.entries.column("gist") for group in self._groups]
+        known = self.index.gists if self.index else {}
+        return [known.get(group.title) or group.entries.column("gist") for group in self._groups]
 
     def _column(self, name: str) -> dict[str, str]:
         if name == "served":
@@ -121,38 +136,32 @@ class RowFilter:
         ]
 
     def _meeting(self, groups: Sequence[Gists], condition: Condition) -> list[Gists]:
-        """A value that no row has is taken as the start of one, as it may be half typed."""
         values = self._column("tags" if condition.key == "tag" else condition.key)
         known = {value: value.split("\n") for value in set(values.values())}
-        wanted: set[str] = set()
-        for typed in condition.values:
-            if condition.key == "lane":
-                with contextlib.suppress(CuratorError):
-                    typed = lane_named(typed).name
-            if condition.key == "section":
-                wanted |= {value for value in known if typed in value}
-                continue
-            wanted |= {value for value, parts in known.items() if typed in parts} or {
-                value for value, parts in known.items() if any(p.startswith(typed) for p in parts)
-            }
-        return [
-            [row for row in rows if (values.get(row[0]) in wanted) != condition.negated]
-            for rows in groups
-        ]
+        condition = condition.completed(part for parts in known.values() for part in parts)
+        passing = {value for value, parts in known.items() if condition.holds(parts)}
+        return [[row for row in rows if values.get(row[0]) in passing] for rows in groups]
 
     def _matching(self, words: tuple[str, ...]) -> list[Gists]:
         if words and words not in self._matches:
-            self._matches[words] = self._with_word(self._matching(words[:-1]), words[-1])
+            self._matches[words] = self._with_word(words[:-1], words[-1])
         return self._matches[words] if words else self._gists
 
-    def _with_word(self, groups: Sequence[Gists], word: str) -> list[Gists]:
+    def _with_word(self, earlier: tuple[str, ...], word: str) -> list[Gists]:
         """Rows that hold the word, then, unless those are plenty, rows with a word close to it."""
-        exact: list[Gists] = [[row for row in rows if word in row[1]] for rows in groups]
+        groups = self._matching(earlier)
+        # Only the rows that held the word before its last letter was typed can hold it now.
+        candidates = self._exact.get((*earlier, word[:-1]), groups)
+        exact: list[Gists] = [[row for row in rows if word in row[1]] for rows in candidates]
+        self._exact[*earlier, word] = exact
         if re.fullmatch("[0-9a-f]{6,}", word) and not any(exact):
             return [[row for row in rows if row[0].startswith(word)] for rows in groups]
         if len(word) < 4 or sum(map(len, exact)) >= _PLENTY:
             return exact
-        text = "\n".join(gist for rows in groups for _, gist in rows)
+        if self.index and not earlier:
+            text = self.index.vocabulary
+        else:
+            text = "\n".join(gist for rows in groups for _, gist in rows)
         alike = _close_to(word, text, 85 if any(exact) else 74)
         if not alike:
             return exact
