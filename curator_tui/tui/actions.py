@@ -108,6 +108,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
 MAIN = {action.name: action for group in GROUPS.values() for action in group}
 """The main screen's actions."""
 SUPERSEDE_SIMILAR = ("supersede_1", "supersede_2", "supersede_3")
+"""One action for each of the similar entries that are shown beside a proposal."""
 
 
 def _as_on_main(name: str, help: str) -> Action:
@@ -196,7 +197,10 @@ def cursor_bindings() -> list[BindingType]:
 
 
 def screen_bindings() -> list[BindingType]:
-    """With priority a key is handled before the next is routed, so fast typing keeps its order."""
+    """The main screen's keys.
+
+    With priority a key is handled before the next is routed, so fast typing keeps its order.
+    """
     return [
         Binding(action.keys, f"do('{name}')", show=False, priority=True, id=name)
         for name, action in MAIN.items()

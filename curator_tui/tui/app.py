@@ -1,7 +1,6 @@
 """The app: its theme, its command palette, and the order in which keys are handled."""
 
 import os
-from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar
@@ -80,7 +79,6 @@ class CuratorApp(App[None]):
         self.keys = Keys(settings.keys)
         self.controller = Controller(self, Curator(workspace), self.keys)
         self._bootstrap = bootstrap
-        self._typed_ahead: deque[events.Event] = deque()
         theme = "ansi-dark" if colourless else settings.theme
         self.theme = theme if theme in self.available_themes else Settings.theme.default
         self.animation_level = "none"
@@ -102,22 +100,22 @@ class CuratorApp(App[None]):
     @property
     def is_busy(self) -> bool:
         """Whether a key that was typed has yet to take effect."""
-        return self.controller.holds_keys or bool(self._typed_ahead)
+        return self.controller.holds_keys or bool(self.controller.typed_ahead)
 
     async def on_event(self, event: events.Event) -> None:
         """Hold keys back during a write, so that each acts on what the one before it left."""
         if isinstance(event, (events.Key, events.Paste)) and not event.is_forwarded:
             self.controller.reader.pause()
             if self.is_busy and not (isinstance(event, events.Key) and event.key in _QUIT_KEYS):
-                self._typed_ahead.append(event)
+                self.controller.typed_ahead.append(event)
                 return
         await super().on_event(event)
 
     async def _release_keys(self) -> None:
         browser = self.controller.browser
-        while self._typed_ahead and not self.controller.holds_keys:
+        while self.controller.typed_ahead and not self.controller.holds_keys:
             if self.screen.is_mounted:
-                await super().on_event(self._typed_ahead.popleft())
+                await super().on_event(self.controller.typed_ahead.popleft())
             if self.screen is not browser.screen or self.focused is browser.filter:
                 # Dialogs and inputs take keys through queues of their own, and need time to do so.
                 self.set_timer(_DIALOG_KEY_SECONDS, partial(self.call_later, self._release_keys))

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from textual.app import App
+from textual.events import Event
 from textual.screen import Screen
 
 from curator_tui.api import Curator
@@ -43,6 +44,8 @@ class Controller:
         self.tried: set[str] = set()
         """Changes that undo has been tried on, which the next undo walks past."""
         self.copied: str | None = None
+        self.typed_ahead: deque[Event] = deque()
+        """Keys that wait for a write. The app fills and empties it."""
         self._writes: deque[bool] = deque()
         """For each write that has yet to end, whether keys wait for it."""
         self._newest_reads: dict[str, Job[Any]] = {}
@@ -74,7 +77,7 @@ class Controller:
             self.say(explain(error), text.BAD)
 
     def answer_key(self, action: Callable[[], object]) -> None:
-        """The same, and the last message goes unless a new one has come or is about to."""
+        """Run a key's handler. If it has nothing to say, the last key's message is cleared."""
         self._has_answered = False
         self.attempt(action)
         self._clear_old_message()
@@ -130,9 +133,15 @@ class Controller:
             else:
                 self._put_off.append(then)
 
+        def failed(error: Refusal) -> None:
+            if hold_keys:
+                # These keys were meant for the row that would have come next.
+                self.typed_ahead.clear()
+            (refused or self.refuse)(error)
+
         self._writes.append(hold_keys)
         self.reader.waits_for_write = self.holds_keys
-        self.writer.submit(job, refused or self.refuse, ended)
+        self.writer.submit(job, failed, ended)
 
     def read(
         self,
@@ -198,7 +207,7 @@ class Controller:
             self.say(left, text.WARN)
 
     def _catch_up(self) -> None:
-        """See new stores and settings. During a write, that could mean waiting for its lock."""
+        """Let the screen see new stores and settings, unless it could have to wait for a write."""
         if not self._writes:
             self.workspace.refresh()
 

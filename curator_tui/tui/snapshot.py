@@ -104,11 +104,14 @@ def _git_and_settings(workspace: Workspace) -> object:
 
 
 def _size(plan: "Plan") -> str:
-    from curator_tui.instructions.agents.codex import BYTE_LIMIT
     from curator_tui.instructions.agents.declaration import COMMON_FILE
+    from curator_tui.instructions.agents.registry import AGENTS, tightest_limit
 
     data = next((file.old for file in plan.files if file.name == COMMON_FILE), None)
-    return f"{COMMON_FILE} {len(data) / 1024:.1f} of {BYTE_LIMIT // 1024} KB" if data else ""
+    agent = tightest_limit(AGENTS.values())
+    if not (data and agent and agent.byte_limit):
+        return ""
+    return f"{COMMON_FILE} {len(data) / 1024:.1f} of {agent.byte_limit // 1024} KB"
 
 
 def _pending(plan: "Plan") -> str:

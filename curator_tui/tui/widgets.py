@@ -81,7 +81,7 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         return row, index == self.cursor and row.selectable
 
     def _repaint_what_differs(self) -> None:
-        """Painting a line costs many times more than working out what it holds."""
+        """Repaint only the lines that changed, as painting costs far more than comparing."""
         top, self._unpainted = self.scroll_offset.y, {}
         for y in range(self.size.height):
             if self._painted.get(y, ()) != (state := self._state(top + y)):

@@ -5,6 +5,7 @@ import threading
 import pytest
 from textual import events
 
+from curator_tui import Curator
 from curator_tui.checks.linter import Linter
 from curator_tui.recall import landing
 from curator_tui.store.log import Log
@@ -43,6 +44,20 @@ async def test_keys_typed_during_a_write_reach_the_dialogs_that_they_open(repo, 
         await ui.see("Rejected")
     assert (repo.status(first), repo.status(second)) == ("active", "rejected")
     assert repo.json("show", second)["status_why"] == "tabs"
+
+
+async def test_keys_typed_after_a_verdict_that_is_refused_are_dropped(repo, monkeypatch):
+    first, second = repo.new("learn", "One"), repo.new("learn", "Two")
+    async with opened(repo) as ui:
+        repo.ok("edit", first, "--text", "Quite different")
+        approving = Gate(monkeypatch, Curator, "get_all")
+        type_at_once(ui, *"ax")
+        await ui.until(approving.reached.is_set)
+        await ui.pilot.pause()
+        approving.open()
+        await ui.see("Nothing was done")
+        await ui.settle()
+    assert (repo.status(first), repo.status(second)) == ("proposed", "proposed")
 
 
 async def test_a_form_is_saved_once_however_often_enter_is_pressed(repo):

@@ -277,3 +277,29 @@ async def test_a_form_keeps_its_keys_in_view_on_a_short_terminal(sample):
     async with opened(sample, (50, 14)) as ui:
         await ui.press("j", "j", "s")
         assert "esc cancel" in ui.screen
+
+
+async def test_saving_a_form_again_overrules_the_secret_screen(repo):
+    repo.ok("note", "done", "A store exists")
+    token = "ghp_" + "a1B2c3D4e5F6" * 3
+    async with opened(repo) as ui:
+        await ui.press("n", "r")
+        await ui.type(f"Use {token}")
+        await ui.press("enter")
+        assert "all the same" in " ".join(ui.screen.replace("│", " ").split())
+        assert repo.texts("list", "rule") == []
+        await ui.press("enter")
+    assert repo.texts("list", "rule") == [f"Use {token}"]
+
+
+async def test_retiring_an_imported_memory_offers_to_remove_it_from_its_file(repo):
+    repo.write("MEMORY.md", "- The kiosk prints twice\n- The ferry leaves at noon\n")
+    repo.ok("import")
+    async with opened(repo) as ui:
+        await ui.find("kiosk")
+        await ui.press("x")
+        assert "Remove from the agent's memory?" in ui.screen
+        await ui.press("enter")
+        assert repo.read("MEMORY.md") == "- The ferry leaves at noon\n"
+        await ui.press("u")
+    assert "kiosk" in repo.read("MEMORY.md")

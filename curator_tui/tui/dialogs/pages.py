@@ -32,7 +32,7 @@ class Dialog(Screen[_Answer | None]):
         self.say(explain(error))
 
     def may_close(self) -> bool:
-        """A dialog that holds the person's work says so, and lets go when asked again."""
+        """A dialog with unsaved work warns and returns False, but only the first time."""
         return True
 
     def action_cancel(self) -> None:
@@ -40,7 +40,7 @@ class Dialog(Screen[_Answer | None]):
             self.dismiss(None)
 
     def action_leave(self) -> None:
-        """Cancelling has other keys where letters are typed."""
+        """Cancel, in a dialog where text is typed and `q` is only a letter."""
         self.action_cancel()
 
     def action_help(self) -> None:

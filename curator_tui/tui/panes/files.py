@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     from curator_tui.instructions.overview import FileOverview
 
 Key = tuple[str, tuple[str, ...] | None, int]
-"""Names a part from one reading of the files to the next: file, headings, and which of its name."""
+"""Identifies a part after the files are read again: its file, its headings (None for the whole
+file), and its number among the sections with the same headings."""
 
 
 class Part(NamedTuple):
@@ -61,7 +62,7 @@ class EntryRow(NamedTuple):
     part: Part
 
 
-def keyed_sections(outline: "Outline") -> Iterator[tuple[Key, "Section"]]:
+def _keyed_sections(outline: "Outline") -> Iterator[tuple[Key, "Section"]]:
     seen: Counter[tuple[str, ...]] = Counter()
     for section in outline.sections:
         yield (outline.name, section.headings, seen[section.headings]), section
@@ -93,7 +94,7 @@ class FileTree:
     def _rows_of(self, file: "FileOverview") -> list[Part | EntryRow]:
         whole = Part(file, file.outline.whole, (file.outline.name, None, 0))
         rows: list[Part | EntryRow] = [whole]
-        for key, section in keyed_sections(file.outline) if self.is_open(whole) else ():
+        for key, section in _keyed_sections(file.outline) if self.is_open(whole) else ():
             if self._matches(part := Part(file, section, key)):
                 entries = part.entries(own=True) if self.is_open(part) else ()
                 rows += [part, *(EntryRow(entry, part) for entry in entries)]

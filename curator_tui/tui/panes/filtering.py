@@ -175,10 +175,10 @@ class RowFilter:
 
 
 def _close_to(word: str, text: str, cutoff: int) -> list[str]:
-    """The words of a text that `word` may be a slip for, or for the start of."""
+    """The words of a text that `word` may be a typo of, in full or of their start."""
     from rapidfuzz import fuzz, process
 
-    # A slip leaves the start or the end as it was, which picks the few words worth scoring.
+    # A typo leaves the start or the end intact, so only words that share either are scored.
     kept = max((len(word) - 1) // 2, 2)
     start, end, width = re.escape(word[:kept]), re.escape(word[-kept:]), len(word) + 1
     known = set(re.findall(rf"{start}(?<!\w{start})\w*", text))
