@@ -98,6 +98,13 @@ class Repo:
         path.write_text("".join(json.dumps(record) + "\n" for record in records))
         self.ok("import", path)
 
+    def plant(self, *entries):
+        """Put entries in the log as a stranger could, with any fields."""
+        edits = [{"entry": f"{at:016x}", "create": fields} for at, fields in enumerate(entries)]
+        stamps = {"number": 99, "time": "2026-01-01T00:00:00Z", "actor": "X", "verb": "learn"}
+        change = {"id": "f" * 16, **stamps, "edits": edits}
+        self.write(f".curator/log/2026/01-01/000000-{change['id']}.json", json.dumps(change))
+
     def write(self, name, content):
         path = self.root / name
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -125,22 +125,14 @@ class FileOperations:
     ) -> list[run.Rendering]:
         """What a render would write in each scope. `staged` looks at git's index instead."""
         workspace, scopes = self._curator.current(), _rendered_scopes(scope)
-        if not staged:
-            self._require_checked_out(scopes)
-            return run.render(workspace, scopes, write=False)
-        from curator_tui.instructions.render.staged import staged_copy
-
-        with staged_copy(workspace) as copy:
-            renderings = run.render(copy, scopes, write=False)
-        lacking = "holds text that the staged store lacks. Run `curator render --stage`."
-        for rendering in renderings:
-            plan = rendering.plan
-            plan.held |= {name: f"{name} {lacking}" for name in plan.edited_by_hand}
-        return renderings
+        if staged:
+            return [run.plan_staged(workspace)]
+        self._require_checked_out(scopes)
+        return [run.with_news(plan_render(workspace, one)) for one in scopes]
 
     def publish(self, *plans: Plan) -> None:
         """Write the files of planned renders, and put their hand edits in the inbox."""
-        publish.publish(self._workspace, *map(self._own, plans))
+        documents.render(self._workspace, [self._own(plan) for plan in plans])
 
     def untracked(self) -> list[str]:
         """The store's files that `git commit -a` would leave out."""

@@ -111,7 +111,7 @@ class _Locations:
 
     def __init__(self, workspace: Workspace) -> None:
         self._disk = RepoFiles(workspace.root)
-        self._loaded_with = cache(lambda name: self._disk.loaded_with(name, 4))
+        self._loaded_with = cache(lambda name: self._disk.loaded_with(name))
         self._lines = cache(self._read_lines)
         self._numbers = cache(self._line_numbers)
 
@@ -131,7 +131,7 @@ class _Locations:
         if passage.line:
             return passage.files[0], passage.line + below
         for position in passage.entry.positions if passage.entry else ():
-            line = self._numbers(position.path).get(position.piece.source.partition("\n")[0])
+            line = self._numbers(position.path).get(position.source.partition("\n")[0])
             return position.path, line and line + below
         return None, None
 

@@ -78,15 +78,20 @@ def for_note(note: Entry) -> InboxItem:
 
 
 def for_hand_edit(entry: Entry) -> InboxItem:
-    old = entry.removes or entry.supersedes
+    old, file = entry.removes or entry.supersedes, entry.edited_file
     done = "Deleted from" if entry.removes else "Edited in" if old else "Added to"
     done = "Changed in" if entry.is_placeholder and not old else done
-    where = (
-        f", under “{entry.edited_section}”"
-        if entry.edited_section and entry.edit_kind != "move"
-        else ""
-    )
-    detail = f"{done} {entry.edited_file} by hand{where}. Approve keeps it; reject undoes it."
+    has_section = entry.edited_section and entry.edit_kind != "move"
+    detail = f"{done} {file} by hand" + (f", under “{entry.edited_section}”" if has_section else "")
+    if commit := entry.hand_edit.get("commit"):
+        detail += f", by {entry.actor} in commit {str(commit)[:7]}"
+    if other := entry.hand_edit.get("conflict"):
+        detail = (
+            f"Conflict. {detail}. The other side has “{one_line(str(other), 300)}”."
+            " Approve the wording to keep, or reject the one to drop."
+        )
+    else:
+        detail += ". Approve keeps it; reject undoes it."
     if entry.flagged:
         detail += f" It {entry.flagged}."
     return InboxItem("proposed", entry, detail, (old,) if old else ())
@@ -100,7 +105,7 @@ def for_proposal(entry: Entry) -> InboxItem:
         detail = f"Formed from {plural(len(entry.evidence), 'outcome')} of one kind of task."
         return InboxItem("proposed", entry, detail, tuple(entry.evidence))
     if entry.rival:
-        detail = f"It and {short(entry.rival)} were both meant to replace one entry. Choose one."
+        detail = f"Conflict. It and {short(entry.rival)} both replace one entry. Choose one."
         return InboxItem("proposed", entry, detail, (old or entry.rival, entry.rival))
     if old:
         detail = (
@@ -129,7 +134,7 @@ def for_divergence(entry: Entry) -> InboxItem:
         )
         return InboxItem("diverged", entry, " ".join(both))
     sides = "; ".join(f"{name}: {' or '.join(map(quoted, values))}" for name, values in found)
-    return InboxItem("diverged", entry, f"Two branches disagree on {sides}.")
+    return InboxItem("diverged", entry, f"Conflict. Two branches disagree on {sides}.")
 
 
 def for_agent_verdict(entry: Entry) -> InboxItem:

@@ -58,7 +58,7 @@ def plan_renders(workspace: Workspace) -> dict[Scope, Plan]:
     plans: dict[Scope, Plan] = {}
     for store in (workspace.project, workspace.personal):
         # The agents' home folders are read only once the person has had them rendered.
-        is_wanted = store is workspace.project or (store.exists and store.history.renders())
+        is_wanted = store is workspace.project or (store.exists and store.history.rendered_files())
         if is_wanted and is_quick_to_render(store):
             with contextlib.suppress(CuratorError, OSError):
                 plans[store.scope] = plan_render(workspace, store.scope, thorough=False)

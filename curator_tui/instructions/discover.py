@@ -56,16 +56,15 @@ def skill_files(root: Path) -> list[str]:
 
 def other_documents(disk: RepoFiles, instructions: Sequence[str]) -> list[str]:
     """Skills, and the documents that instruction files import. They get markers only on request."""
-    imported = {other for name in instructions for other in disk.loaded_with(name, 4)}
+    imported = {other for name in instructions for other in disk.loaded_with(name)}
     public = set(repo_files(disk.root, ".md")) if imported - set(instructions) else set()
     return [*sorted((imported & public) - set(instructions)), *skill_files(disk.root)]
 
 
 def personal_files() -> list[str]:
     """The instruction files in the agents' home folders."""
-    mains = (agent.home() / agent.home_file for agent in AGENTS.values() if agent.home_file)
-    rules = sorted((AGENTS["claude"].home() / "rules").rglob("*.md"))
-    return [str(path) for path in (*mains, *rules) if path.is_file()]
+    paths = (path for agent in AGENTS.values() for path in agent.personal_files())
+    return [str(path) for path in paths if path.is_file()]
 
 
 def paths_of(name: str, document: Document) -> list[str]:

@@ -8,9 +8,9 @@ from curator_tui import git
 from curator_tui.errors import CuratorError
 from curator_tui.files import read_instructions
 from curator_tui.instructions.agents.declaration import COMMON_FILE, Agent
+from curator_tui.instructions.agents.loader import with_imports
 from curator_tui.instructions.agents.registry import AGENTS, kind_of
 from curator_tui.text.markdown.document import Document
-from curator_tui.text.markdown.imports import imports
 
 _LONGEST_LINK = 300
 _PROSE = (".md", ".markdown", ".mdc", ".mdx", ".txt")
@@ -83,40 +83,23 @@ class FileAccess:
     def _check_place(self, name: str, real: str) -> None:
         """The user's own folders may link anywhere, as dotfiles often do."""
         homes = (agent.home() for agent in AGENTS.values() if agent.home_file)
-        known = (*(str(home) for home in homes), *map(self.real_name, self._own_files()))
+        own = (str(path) for agent in AGENTS.values() for path in agent.personal_files())
+        known = (*map(str, homes), *map(self.real_name, own))
         if not (name.endswith(_PROSE) and any(Path(name).is_relative_to(home) for home in known)):
             raise OffLimitsError(f"{name} is not one of your agents' files. It is skipped.")
-
-    def _own_files(self) -> list[str]:
-        mains = filter(None, map(self.main_file, AGENTS.values()))
-        return [*mains, *map(str, (AGENTS["claude"].home() / "rules").rglob("*.md"))]
 
     def _silent_generator(self, name: str) -> str | None:
         return None
 
-    def loaded_with(self, name: str, depth: int) -> set[str]:
-        """A file and those that it imports, directly or not."""
-        reached, level = {name}, [name]
-        for _ in range(depth):
-            found = {target for source in level for target in self._imported(source)}
-            level = list(found - reached)
-            reached |= found
-        return reached
-
-    def _imported(self, name: str) -> list[str]:
-        try:
-            lines = self.document(name).lines
-        except (CuratorError, OSError):
-            return []
-        folder = self.path(name).parent
-        # A sentence may end straight after the path.
-        written = (path.rstrip(".,;:!?)") for path in imports(lines) if "\0" not in path)
-        paths = (os.path.realpath(folder / os.path.expanduser(path)) for path in written)
-        names = (self.name(Path(path)) for path in paths)
-        return [self.real_name(name) for name in names if self._may_follow(name)]
-
-    def _may_follow(self, name: str) -> bool:
-        return name.lower().endswith(_PROSE)
+    def loaded_with(self, name: str, agent: Agent | None = None) -> set[str]:
+        """A file and those that it imports, directly or not, for this agent or for any."""
+        root = self.root if isinstance(self, RepoFiles) else None
+        names = map(self.name, with_imports(self.path(name), root, agent))
+        inside = (other for other in names if not (root and Path(other).is_absolute()))
+        return {
+            name,
+            *(self.real_name(other) for other in inside if other.lower().endswith(_PROSE)),
+        }
 
 
 class RepoFiles(FileAccess):
@@ -124,9 +107,11 @@ class RepoFiles(FileAccess):
 
     is_project = True
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, checkout: Path | None = None) -> None:
         super().__init__()
         self.root = root.resolve()
+        self.checkout = checkout or self.root
+        """Where git has the files' history, if these are only copies."""
         self._links: dict[str, str] = {}
 
     def path(self, name: str) -> Path:
@@ -189,9 +174,6 @@ class RepoFiles(FileAccess):
         if at_root and self.path(".rulesync").is_dir() and not self.document(name).has_block:
             return "rulesync"
         return None
-
-    def _may_follow(self, name: str) -> bool:
-        return not Path(name).is_absolute() and super()._may_follow(name)
 
     def import_line(self, name: str) -> str:
         return "@" + "../" * name.count("/") + COMMON_FILE

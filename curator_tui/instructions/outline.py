@@ -12,8 +12,9 @@ from curator_tui.instructions.agents.registry import kind_of
 from curator_tui.instructions.discover import instruction_files, other_documents, personal_files
 from curator_tui.instructions.file_access import RepoFiles
 from curator_tui.instructions.plan import Plan
-from curator_tui.model.positions import SECTION_SEPARATOR, Piece
+from curator_tui.model.positions import SECTION_SEPARATOR
 from curator_tui.model.strings import estimate_tokens, one_line
+from curator_tui.model.tree import Piece
 from curator_tui.text.markdown import front_matter
 from curator_tui.text.markdown.blocks import blocks, heading_title, is_blank
 from curator_tui.text.markdown.document import BEGIN, END, MANAGED, Document
@@ -69,9 +70,7 @@ class Outline:
             *accumulate(len(line.encode(errors="replace")) + 1 for line in self.lines),
         ]
         self.sections = list(self._sections())
-        self.pieces = list(
-            self._located([[p for _, p in pair] for pair in plan.pieces.get(name, ())])
-        )
+        self.pieces = list(self._located(plan.pieces.get(name, ())))
         """For each pair of markers, what stands between them."""
         self._entries = [one for pair in self.pieces for one in pair if one.piece.owner]
 
@@ -132,19 +131,6 @@ class Outline:
 
     def section_at(self, line: int) -> Section | None:
         return next((s for s in reversed(self.sections) if s.line <= line), None)
-
-    def headings_above(self, pair: int) -> list[tuple[int, str]]:
-        """The levels and titles of the sections in which a pair of markers starts."""
-        starts = [at for at, line in enumerate(self.lines, start=1) if line.strip() == BEGIN]
-        pieces = self.pieces[pair] if pair < len(self.pieces) else []
-        line = (
-            pieces[0].line - 1
-            if pieces
-            else starts[pair]
-            if pair < len(starts)
-            else len(self.lines)
-        )
-        return [(s.level, s.title) for s in self.sections if s.level and s.holds(line)]
 
     def children(self, parent: Section | None) -> list[Section]:
         """The sections directly below one, or at the top of the file."""

@@ -1,31 +1,32 @@
 """A plan: each file's bytes before and after, to preview and then to carry out."""
 
 import difflib
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from curator_tui.files import decode
 from curator_tui.instructions.agents.declaration import Agent
 from curator_tui.instructions.file_access import FileAccess
-from curator_tui.instructions.render.alignment import Match
 from curator_tui.instructions.render.file_merge import FileMerge
-from curator_tui.instructions.render.merge import HandEdit
-from curator_tui.instructions.render.proposals import Proposal
+from curator_tui.instructions.render.proposals import EditProposal
 from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Values
-from curator_tui.model.positions import Piece
+from curator_tui.model.tree import Piece, Tree, TreeEdit
 from curator_tui.store.store import Store
 from curator_tui.text.markdown.document import split_lines
 
 
 @dataclass
 class FileChange:
+    """One file's bytes before and after."""
+
     name: str
     old: bytes | None
     new: bytes | None
     """None for a file that is not there, before or after."""
-    record: dict[str, object] | None = None
-    """What to note in the log, if it does not hold that already."""
+    marks: Counter[str] = field(default_factory=Counter)
+    """What to add to the log's account of its last render."""
 
     @property
     def differs(self) -> bool:
@@ -46,6 +47,8 @@ class FileChange:
 
 @dataclass
 class Plan:
+    """All that a render would do. Adopting, ejecting and connecting fill in only `files`."""
+
     store: Store
     disk: FileAccess
     files: list[FileChange] = field(default_factory=list)
@@ -55,17 +58,22 @@ class Plan:
     """Why a file needs a person: it cannot be written, or has hand edits waiting."""
     warnings: list[str] = field(default_factory=list)
     agents: Sequence[Agent] = ()
-    basis: frozenset[str] = frozenset()
-    """The versions of the entries that it was made from."""
+    basis: object = None
+    """The state of the store that it was made from."""
     entries: dict[str, Entry] = field(default_factory=dict)
-    updates: dict[str, Values] = field(default_factory=dict)
-    """By entry, what follows from a renamed file."""
-    renamed_records: dict[str, dict[str, object]] = field(default_factory=dict)
-    """By its new name, a renamed file's last render. Whoever writes the updates notes these."""
+    tree: Tree = field(default_factory=Tree)
     merges: dict[str, FileMerge] = field(default_factory=dict)
-    hand_edits: dict[str, dict[HandEdit, Proposal]] = field(default_factory=dict)
-    pieces: dict[str, list[list[tuple[Match, Piece]]]] = field(default_factory=dict)
+    pieces: dict[str, list[list[Piece]]] = field(default_factory=dict)
     """By file, what will stand between each pair of markers."""
+    edit_proposals: list[EditProposal] = field(default_factory=list)
+    """All hand edits, also those that are recorded or have a verdict."""
+    accepted: list[Entry] = field(default_factory=list)
+    """Committed hand edits that count as approved, which the next render records."""
+
+    updates: dict[str, Values] = field(default_factory=dict)
+    tree_updates: TreeEdit = field(default_factory=TreeEdit)
+    moved_marks: dict[str, Counter[str]] = field(default_factory=dict)
+    """These three follow from a renamed file. `entries` and `tree` have them already."""
 
     @property
     def changes(self) -> list[FileChange]:
@@ -75,9 +83,12 @@ class Plan:
     def edited_by_hand(self) -> set[str]:
         return {proposal.edited_file or "" for proposal in self.proposals.values()}
 
+    def proposals_in(self, name: str) -> list[EditProposal]:
+        return [p for p in self.edit_proposals if any(part.file == name for part in p.leaves)]
+
     def waiting(self, name: str) -> list[str]:
         """The ids of a file's hand edits that have no verdict yet."""
-        return [p.id for p in self.hand_edits.get(name, {}).values() if p.is_waiting]
+        return [proposal.id for proposal in self.proposals_in(name) if proposal.is_waiting]
 
     def to_dict(self) -> dict[str, object]:
         return {

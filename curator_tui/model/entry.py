@@ -1,7 +1,6 @@
 """One remembered thing, read-only. Each lane's own fields are on its subclass, in `lanes.py`."""
 
 from collections.abc import Iterable, Mapping
-from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, cast
 
 from curator_tui.model.fields import (
@@ -166,14 +165,10 @@ class Entry:
         """The headings that it, or what it replaced, stood under. The outermost comes first."""
         return tuple(cast("list[str]", self._stored.get("_headings", ())))
 
-    @cached_property
-    def all_positions(self) -> tuple[Position, ...]:
-        """With those that it has vacated, which still hold headings or fixed lines."""
-        return tuple(read_positions(self.field("homes"), self.id))
-
     @property
     def positions(self) -> tuple[Position, ...]:
-        return tuple(p for p in self.all_positions if p.piece.kind != "vacated")
+        """Its own places in the files. A successor that has none takes its predecessor's."""
+        return tuple(read_positions(self.field("homes")))
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -201,26 +196,26 @@ class Entry:
         return said if isinstance(said := self.field("description"), str) else ""
 
     @property
+    def hand_edit(self) -> Mapping[str, object]:
+        """What was noted of the edit, if it was typed into a file."""
+        return cast("Mapping[str, object]", self.field("hand_edit") or {})
+
+    @property
     def edited_file(self) -> str | None:
-        """The file in which it was typed by hand, if that is how it came."""
-        record = self.field("hand_edit")
-        return str(record.get("path")) if isinstance(record, dict) else None
+        return str(self.hand_edit.get("path")) if self.hand_edit else None
 
     @property
     def edited_section(self) -> str:
-        record = self.field("hand_edit")
-        return str(record.get("section", "")) if isinstance(record, dict) else ""
+        return str(self.hand_edit.get("section", ""))
 
     @property
     def edit_kind(self) -> HandEditKind | None:
-        """None also for a hand edit that the first release recorded."""
-        record = self.field("hand_edit")
-        return cast("HandEditKind | None", record.get("kind") if isinstance(record, dict) else None)
+        return cast("HandEditKind | None", self.hand_edit.get("kind"))
 
     @property
     def is_placeholder(self) -> bool:
         """Whether it only stands for a change to other entries, and is resolved by approval."""
-        return bool(self.removes) or self.edit_kind in ("move", "heading")
+        return bool(self.removes) or self.edit_kind in ("move", "heading", "commit")
 
     @property
     def is_unrecorded(self) -> bool:

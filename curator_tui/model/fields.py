@@ -43,6 +43,10 @@ def parse_words(value: object, name: str) -> list[str]:
     return [word for word in dict.fromkeys(words) if word]
 
 
+def _lines(value: object, name: str) -> list[str]:
+    return [parse_text(line, name) for line in (value if isinstance(value, list) else [value])]
+
+
 def parse_whole(value: object, name: str) -> int:
     text = str(value).strip().removesuffix(".0")
     if not (text.isdecimal() and len(text) < 16):
@@ -80,6 +84,7 @@ LINE = Kind(lambda value, name: " ".join(parse_text(value, name).split()), (str,
 ID = Kind(lambda value, name: parse_text(value, name).lower(), (str,), "ID")
 PLACE = Kind(lambda value, name: " ".join(parse_text(value, name).split()), (str,), "FILE#SECTION")
 WORDS = Kind(parse_words, (list,), "NAME")
+LINES = Kind(_lines, (list,))
 WHOLE = Kind(parse_whole, (int,), "N")
 SHARE = Kind(_share, (int, float), "0..1")
 FLAG = Kind(_flag, (bool,))
@@ -179,7 +184,7 @@ class Field(Generic[_Value]):
             return True
         if type(value) not in self.kind.stored_as:
             return False
-        if self.kind is WORDS and isinstance(value, list):
+        if self.kind in (WORDS, LINES) and isinstance(value, list):
             return all(isinstance(word, str) for word in value)
         if self.kind in (TIME, DAY):
             try:

@@ -6,9 +6,6 @@ from typing import Any, Literal, NamedTuple, cast
 from curator_tui.model.entry import Entry
 from curator_tui.model.names import HARVEST
 
-EXTRACTS = "transcripts"
-"""The private folder that holds what was noted of each transcript."""
-
 
 class Quote(NamedTuple):
     quote: str

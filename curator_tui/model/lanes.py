@@ -11,6 +11,7 @@ from curator_tui.model.fields import (
     FLAG,
     ID,
     LINE,
+    LINES,
     PLACE,
     RECORD,
     RECORDS,
@@ -322,6 +323,7 @@ KNOWLEDGE = tuple(
 KEPT_FIELDS: tuple[Field[object], ...] = (
     *(field for field in declared_on(Entry) if not field.help),
     Field("homes", RECORDS),
+    Field("under", LINES),
     Field("hand_edit", RECORD),
     Field("origin", RECORD),
     Field("prior", SHARE),

@@ -34,8 +34,8 @@ Verb = Literal[
 Withheld = Literal["flagged", "low trust", "low confidence", "harvested"]
 """Why no agent is given an entry."""
 
-HandEditKind = Literal["add", "reword", "delete", "move", "heading"]
-"""`heading` also covers the other lines that are no entries, such as dividers."""
+HandEditKind = Literal["add", "reword", "delete", "move", "heading", "commit"]
+"""`heading` also covers dividers and other lines that are no entries. `commit` is several edits."""
 
 HARVEST = "harvest"
 """The source, in its origin, of a proposal that was made from transcripts."""

@@ -19,8 +19,8 @@ _EXPECTED = {
 class Setting(Generic[_Value]):
     """A value is checked when it is read, so a bad one stops only the commands that need it."""
 
-    def __init__(self, key: str, default: _Value) -> None:
-        self.key, self.default = key, default
+    def __init__(self, key: str, default: _Value, choices: tuple[str, ...] = ()) -> None:
+        self.key, self.default, self.choices = key, default, choices
 
     @overload
     def __get__(self, settings: None, owner: type) -> Self: ...
@@ -39,6 +39,9 @@ class Setting(Generic[_Value]):
         fits = type(value) is expected or (expected is float and type(value) is int)
         if not fits or (isinstance(value, (int, float)) and not value >= 0):
             raise CuratorError(f"In {settings.file}, {self.key} must be {_EXPECTED[expected]}.")
+        if self.choices and value not in self.choices:
+            allowed = " or ".join(f'"{choice}"' for choice in self.choices)
+            raise CuratorError(f"In {settings.file}, {self.key} must be {allowed}.")
         return cast("_Value", value)
 
 
@@ -52,6 +55,7 @@ class Settings:
     failures = Setting("outcomes.failures", 2)
     targets = Setting("render.targets", ["claude", "codex", "gemini"])
     ejected = Setting[list[str]]("render.ejected", [])
+    committed_edits = Setting("render.committed_edits", "review", choices=("review", "accept"))
     semantic = Setting("search.semantic", False)
     model = Setting("search.model", "")
     theme = Setting("tui.theme", "textual-dark")

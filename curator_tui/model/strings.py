@@ -23,6 +23,8 @@ def clean_text(text: str, name: str = "text") -> str:
 
 def printable(text: str) -> str:
     """Replace what a terminal would act on with a visible stand-in."""
+    if text.replace("\n", "").replace("\t", "").isprintable():
+        return text  # Compiling the pattern would take a millisecond of every command.
     return re.sub(UNPRINTABLE, _stand_in, text)
 
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from curator_tui.model import times
 from curator_tui.model.entry import Entry, short
 from curator_tui.model.fields import DURATION, ID, TIME
-from curator_tui.model.harvested import harvested
 from curator_tui.model.lane import BODY, TITLE
 from curator_tui.model.lanes import FIELDS, Comment, Note, Outcome, Pin
 from curator_tui.model.positions import Position
@@ -54,6 +53,8 @@ def facts(entry: Entry) -> list[Detail]:
 
 def evidence(entry: Entry) -> list[list[Detail]]:
     """What was said, and where, in the conversations that a harvested proposal rests on."""
+    from curator_tui.model.harvested import harvested  # Every write loads this module.
+
     if (found := harvested(entry)) is None:
         return []
     blocks: dict[tuple[Detail, ...], list[Detail]] = {}

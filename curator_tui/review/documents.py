@@ -8,22 +8,20 @@ from curator_tui.instructions.editing.editor import Editor, Rearrangement
 from curator_tui.instructions.outline import Section
 from curator_tui.instructions.plan import Plan
 from curator_tui.instructions.render import publish
-from curator_tui.instructions.render.alignment import Match
-from curator_tui.instructions.render.merge import merged
+from curator_tui.instructions.render.hand_edits import Comparison
 from curator_tui.instructions.render.planner import plan_render
 from curator_tui.instructions.render.proposals import Proposer
-from curator_tui.instructions.render.spelling import spelled
 from curator_tui.model.entry import Entry
 from curator_tui.model.lane import BODY
 from curator_tui.model.lanes import RULE
 from curator_tui.model.names import Scope, Verdict
 from curator_tui.review import verdicts
 from curator_tui.review.applicability import refuse_injection
-from curator_tui.review.follow_up import apply_rearrangement, arrange_as
+from curator_tui.review.follow_up import apply_hand_edits, apply_rearrangement
 from curator_tui.review.receipts import Receipt, act_on, receipt
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.markdown.blocks import swallows_rest
-from curator_tui.text.markdown.document import BEGIN, END, MANAGED, split_lines
+from curator_tui.text.markdown.document import BEGIN, END, split_lines
 
 
 def rearrange(workspace: Workspace, verdict: Verdict, change: Rearrangement) -> Receipt:
@@ -31,24 +29,34 @@ def rearrange(workspace: Workspace, verdict: Verdict, change: Rearrangement) -> 
     with workspace.change(scope, verdict) as draft:
         publish.refuse_if_stale(change.plan)
         apply_rearrangement(draft, change)
+        # An agent's verdict waits for a person on the entries that it is about.
+        for key in change.about if workspace.agent else ():
+            draft.edits.setdefault(key, {"entry": key})
     return receipt(workspace, [draft], [(scope, key) for key in dict.fromkeys(change.about)])
 
 
-def waiting_edits(plan: Plan, files: Sequence[str] | None = None) -> list[Entry]:
-    """Of two copies of an entry that were reworded differently, the second has to wait."""
-    found: dict[str, Entry] = {}
-    for name in plan.hand_edits if files is None else files:
-        for edit_id in plan.waiting(name):
-            edit = plan.proposals.get(edit_id) or plan.store.get(edit_id)
-            if edit and edit.is_proposed:
-                found.setdefault(edit.supersedes or edit.removes or edit.id, edit)
-    return list(found.values())
-
-
 def accept_edits(workspace: Workspace, scope: Scope, files: Sequence[str] | None = None) -> Receipt:
-    """Approve the hand edits of these files, or of all. Flagged text needs a verdict of its own."""
-    edits = waiting_edits(plan_render(workspace, scope), files)
-    return verdicts.approve(workspace, [edit for edit in edits if not edit.flagged])
+    """Approve the hand edits of these files, or of all. Flagged text and conflicts still wait."""
+    plan, found = plan_render(workspace, scope), dict[str, Entry]()
+    listed = plan.proposals | {entry.id: entry for entry in plan.accepted}
+    for name in plan.merges if files is None else files:
+        for proposal in plan.proposals_in(name):
+            edit = listed.get(proposal.id) or proposal.stored
+            if edit and edit.is_proposed and not (edit.flagged or proposal.is_conflict):
+                # Of two copies of an entry that were reworded differently, the second has to wait.
+                found.setdefault(edit.supersedes or edit.removes or edit.id, edit)
+    return verdicts.approve(workspace, list(found.values()))
+
+
+def render(workspace: Workspace, plans: Sequence[Plan]) -> None:
+    """Write planned renders, and record the committed hand edits that count as approved."""
+    publish.publish(workspace, *plans)
+    for plan in plans:
+        # An agent's approval would only wait for a person again.
+        if plan.accepted and not workspace.agent:
+            edits = {e.supersedes or e.removes or e.id: e for e in reversed(plan.accepted)}
+            verdicts.approve(workspace, list(edits.values()))
+            publish.publish(workspace, plan_render(workspace, plan.store.scope))
 
 
 def section_source(editor: Editor, section: Section) -> str:
@@ -74,39 +82,33 @@ def rewrite_section(workspace: Workspace, plan: Plan, section: Section, text: st
     if swallows_rest(typed) or {BEGIN, END} & set(typed):
         raise CuratorError("The text has an unclosed fence or one of Curator's markers.")
     outline, merge = editor.outline(name), plan.merges[name]
-    pairs = [
-        list(segment.lines) for segment in outline.document.segments if segment.kind == MANAGED
-    ]
-    first = outline.pieces[pair][0].line - next(
+    pairs = [list(lines) for lines in outline.document.pairs]
+    top = outline.pieces[pair][0].line - next(
         at for at, line in enumerate(pairs[pair]) if line.strip()
     )
-    pairs[pair][start - first : end - first] = typed
-    alignment, edits = merge.retyped(pairs)
-    proposer = Proposer(name, paths_of(name, outline.document), alignment, plan.entries)
-    owners: dict[Match, str] = {}
+    pairs[pair][start - top : end - top] = typed
+    edits = Comparison(name, pairs, merge.once_rendered()).edits
+    proposer = Proposer(merge, paths_of(name, outline.document), plan.entries)
     with workspace.change(scope, "edit") as draft:
         publish.refuse_if_stale(plan)
-        for edit in (edit for edit in edits if edit.kind in ("add", "reword", "delete")):
-            (match,), values = edit.matches, proposer.values(edit)
-            values["text"] = BODY.parse(values["text"])
-            if edit.kind == "delete":
-                draft.set(
-                    match.piece.owner, status="deprecated", status_why="Deleted from its section."
-                )
-            elif edit.kind == "reword":
-                old = draft[match.piece.owner]
-                draft.update(
-                    old.id,
-                    {k: values[k] for k in ("text", "title", "why", "instead") if k in values},
-                )
-            else:
-                owners[match] = draft.create(RULE, values, status="active")
+        made = []
+        for proposal in proposer.proposals(edits):
+            first, values = proposal.edits[0], proposal.values
+            owner, text = first.rewords, BODY.parse(values["text"])
+            if first.rewords:
+                words = {k: values[k] for k in ("title", "why", "instead") if k in values}
+                draft.update(owner, words | {"text": text})
+            elif first.is_entry and first.kind == "add":
+                fields = {k: values[k] for k in ("paths", "shared") if k in values}
+                owner = draft.create(RULE, fields | {"text": text}, status="active")
+            elif first.piece.owner and first.kind == "delete":
+                why = "Deleted from its section."
+                draft.set(first.piece.owner, status="deprecated", status_why=why)
+            made += [(edit, owner) for edit in proposal.edits]
         for key in draft.edits:
             if draft[key].is_proposed:
                 refuse_injection(draft[key])
-        pieces = spelled(alignment, merged(alignment, edits, edits), len(pairs), {})
-        if edits:
-            arrange_as(workspace, draft, {name: (pieces, owners)})
+        apply_hand_edits(draft, editor, made)
     return receipt(workspace, [draft], [(scope, key) for key in draft.edits])
 
 

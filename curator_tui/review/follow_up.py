@@ -3,103 +3,149 @@
 `review/places.py` says whether there is anything to do, so that most writes need not load this.
 """
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
-from curator_tui.errors import CuratorError
+from curator_tui.errors import ChangedMeanwhileError, CuratorError
 from curator_tui.instructions.agents.registry import targets
 from curator_tui.instructions.editing import placement
-from curator_tui.instructions.editing.editor import Editor, Item, Rearrangement
+from curator_tui.instructions.editing.editor import Editor, Rearrangement
 from curator_tui.instructions.plan import Plan
-from curator_tui.instructions.render.alignment import Match
-from curator_tui.instructions.render.merge import merged
+from curator_tui.instructions.render.file_merge import FileMerge
+from curator_tui.instructions.render.hand_edits import HandEdit
+from curator_tui.instructions.render.last_render import Spot, marks
 from curator_tui.instructions.render.planner import Planner, file_access, plan_render
-from curator_tui.instructions.render.records import Mark, Records, record_of
+from curator_tui.instructions.render.proposals import EditProposal
+from curator_tui.instructions.render.publish import note_renames
+from curator_tui.instructions.render.reading import spots_in
+from curator_tui.instructions.render.wording import source_at
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import RULE, Standing
 from curator_tui.model.names import Scope
-from curator_tui.model.positions import Piece
 from curator_tui.review.applicability import refuse_injection
+from curator_tui.review.succession import retire_for
+from curator_tui.review.verdicts import approve_in
+from curator_tui.store.derived import previewed
 from curator_tui.store.draft import Draft
 from curator_tui.store.workspace import Workspace
+from curator_tui.text.markdown.hashes import hashes_of
 
-Arranged = tuple[Sequence[Sequence[tuple[Match, Piece]]], Mapping[Match, str]]
-"""A file's pieces for each pair of markers, and the entries that its typed pieces have become."""
+Made = Sequence[tuple[HandEdit, str]]
+"""Hand edits, each with the entry that its words have become, if they have."""
 
 
 def plan_in(workspace: Workspace, draft: Draft, *, with_edits: bool = True) -> Plan:
     """The render that would follow the draft, or else one without it."""
-    store = workspace.store(draft.scope)
+    store, disk = workspace.store(draft.scope), file_access(workspace, draft.scope)
     edited = (draft[key] for key in list(draft.edits) if with_edits)
-    pending = {
-        entry.id: entry for entry in edited if entry.lane_info.standing or entry.all_positions
-    }
-    return Planner(
-        store, file_access(workspace, draft.scope), targets(store.config), pending
-    ).plan()
+    pending = {entry.id: entry for entry in edited if entry.lane_info.standing or entry.positions}
+    tree_edit = draft.tree if with_edits else None
+    return Planner(store, disk, targets(store.config), pending, tree_edit).plan()
 
 
 def apply_rearrangement(draft: Draft, change: Rearrangement) -> None:
     """The words were approved where they stood. What a person has typed for it is screened."""
+    note_renames(draft, change.plan)
     for entry_id, values in change.created.items():
         refuse_injection(draft[draft.create(RULE, values, entry_id)])
     for entry_id, values in change.updated.items():
         draft.update(entry_id, values, reviewed=True)
-    _note_records(draft, change.plan.renamed_records)
-
-
-def _note_records(draft: Draft, records: Mapping[str, object]) -> None:
-    if records:
-        noted = draft.details.get("files")
-        draft.details["files"] = (noted if isinstance(noted, dict) else {}) | dict(records)
-
-
-def arrange_as(workspace: Workspace, draft: Draft, files: Mapping[str, Arranged]) -> None:
-    editor = Editor(plan_in(workspace, draft))
-    for name, (pairs, owners) in files.items():
-        editor.edit(name)[:] = [
-            [
-                Item(piece._replace(owner=owners.get(match, piece.owner)), name)
-                for match, piece in pair
-            ]
-            for pair in pairs
-        ]
-    apply_rearrangement(draft, editor.finish(relink=False))
+    draft.edit_tree(change.tree)
 
 
 def place_hand_edits(workspace: Workspace, draft: Draft, approved: Sequence[Entry]) -> None:
     """Put approved hand edits where they were typed, and record that the files now have them."""
     plan, ids = plan_in(workspace, draft, with_edits=False), {entry.id for entry in approved}
-    records, arranged, recorded = Records(plan.store), dict[str, Arranged](), {}
-    for name, proposals in plan.hand_edits.items():
+    found = [proposal for proposal in plan.edit_proposals if proposal.id in ids]
+    made: dict[str, list[tuple[HandEdit, str]]] = defaultdict(list)
+    for proposal in found:
+        for part in proposal.leaves:
+            if _take_up(draft, part):
+                made[part.file] += ((edit, part.id) for edit in part.edits)
+                draft.note_rendered(part.file, dict.fromkeys([f"!{part.id}", f"!{proposal.id}"], 1))
+    _reject_rivals(draft, plan, found)
+    apply_hand_edits(draft, Editor(plan), [pair for pairs in made.values() for pair in pairs])
+    for name, pairs in made.items():
         merge = plan.merges[name]
-        if not (kept := {edit: p.id for edit, p in proposals.items() if p.id in ids}):
-            continue
-        owners = {e.matches[0]: key for e, key in kept.items() if e.kind in ("add", "reword")}
-        arranged[name] = (merge.pieces(kept, {}), owners)
-        marks = [
-            Mark(owners.get(match, match.piece.owner), match.found.hashes)
-            if match.found
-            and (
-                match.base is None
-                or any(match in edit.matches for edit in kept if edit.kind != "move")
+        touched = [edit.seen.key if edit.seen else edit.piece.key for edit, _ in pairs]
+        draft.note_rendered(name, merge.known.last.change_to(_marks(merge, pairs), touched))
+    ids -= {proposal.id for proposal in found}
+    for entry in (entry for entry in approved if entry.id in ids):
+        if entry.edit_kind == "commit":
+            raise ChangedMeanwhileError(
+                f"The files have changed since {entry.short_id} was made. Render, and look again."
             )
-            else match.base
-            for match, _ in merged(merge.alignment, merge.edits, kept, into_base=True)
-        ]
-        made = any(head.made for head in merge.history.heads)
-        recorded[name] = record_of(list(filter(None, marks)), records.heads(name), made=made)
-    if arranged:
-        arrange_as(workspace, draft, arranged)
-        _note_records(draft, recorded)
-    # What is no longer in its file goes back to the section that it was typed in.
-    placed = {p.id for proposals in plan.hand_edits.values() for p in proposals.values()}
-    for entry in approved:
-        if (
-            entry.edit_kind == "add"
-            and entry.id not in placed
-            and not (entry.shared or entry.positions)
-        ):
+        # What is no longer in its file goes back to the section that it was typed in.
+        if entry.edit_kind == "add" and not (entry.shared or entry.positions):
             draft.update(entry.id, {"in": f"{entry.edited_file}#{entry.edited_section}"})
+
+
+def _take_up(draft: Draft, part: EditProposal) -> bool:
+    """Finish approving one edit, which may be a part of a commit's. False if another came first."""
+    old = draft.get(part.edits[0].rewords or None)
+    if old and old.superseded_by not in (None, part.id):
+        return False
+    if (entry := draft.get(part.id)) is None or entry.status == "withdrawn":
+        entry = draft.propose(previewed(part.id, part.values, "~", draft.scope))
+    if entry.is_proposed:
+        approve_in(draft, entry)
+    elif old and old.is_live:
+        retire_for(draft, old, part.id)  # The edit was superseded, and so never approved itself.
+    return True
+
+
+def _reject_rivals(draft: Draft, plan: Plan, chosen: Sequence[EditProposal]) -> None:
+    """Choosing one side of a conflict rejects the other."""
+    settled = {(p.file, p.edits[0].piece.key): p.id for p in chosen if p.is_conflict}
+    for other in (p for p in plan.edit_proposals if settled and p.edits and p.is_waiting):
+        winner = settled.get((other.file, other.edits[0].piece.key), other.id)
+        if winner != other.id and other.edits[0].kind == "reword":
+            if other.id in plan.proposals:
+                draft.propose(plan.proposals[other.id])
+            draft.set(other.id, status="rejected", status_why="The other wording was chosen.")
+
+
+def apply_hand_edits(draft: Draft, editor: Editor, made: Made) -> None:
+    """Make the tree say what was typed."""
+    for edit, owner in made:
+        piece, fields = edit.piece, edit.fields
+        for new in (new for new in edit.new_pieces if new.id not in editor.tree.pieces):
+            editor.add(new)
+        if edit.kind == "move" or not edit.is_entry:
+            if piece.id not in editor.tree.pieces:
+                editor.add(piece)
+            editor.change_piece(
+                piece, **fields, **({"keep": False} if edit.kind == "delete" else {})
+            )
+        elif edit.kind == "add" and not edit.rewords:
+            editor.add(piece._replace(id=editor.tree.unused_id(owner), owner=owner))
+        elif edit.kind == "reword":
+            inherited = source_at(draft[owner], piece, " ".join(draft[piece.owner].headings))
+            # It needs a piece of its own only if its words alone do not give what was typed.
+            if hashes_of(inherited) != hashes_of(fields["source"]):
+                editor.change_piece(piece, owner=owner, source=fields["source"])
+    pending = {key: draft[key] for key in draft.edits}
+    apply_rearrangement(draft, editor.finish(relink=False, pending=pending))
+
+
+def _marks(merge: FileMerge, made: Made) -> Iterator[str]:
+    """What the file holds of the pieces that these edits are about."""
+    last = merge.known.last
+    tree, pairs = merge.with_edits(edit for edit, _ in made)
+    spots = spots_in(pairs, tree)
+    typed = {edit.seen: edit for edit, _ in made if edit.kind != "move"}
+    keys = {edit.seen: owner for edit, owner in made if edit.kind != "move" and edit.is_entry}
+    pieces = {edit.seen: edit.piece for edit, _ in made}
+    placed = {edit.seen for edit, _ in made if edit.kind != "reword"}
+    for edit, _ in made:
+        headings = [piece for piece in edit.new_pieces if piece.level]
+        pieces |= dict(zip(edit.needs, headings, strict=True))
+    for one, piece in ((one, piece) for one, piece in pieces.items() if one):
+        above = one.parent and (pieces[one.parent].key if one.parent in pieces else one.parent.key)
+        spot = Spot(above or spots[piece.key].parent, spots[piece.key].order)
+        words = [one.hashes] if one in typed else last.words.get(one.key, [one.hashes])
+        where = [spot] if one in placed else last.spots.get(one.key, [spot])
+        yield from (m for h in words for s in where for m in marks(keys.get(one, piece.key), h, s))
 
 
 def place_entries(

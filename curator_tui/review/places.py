@@ -33,9 +33,14 @@ def update_places(workspace: Workspace, draft: Draft, beside: Mapping[str, str] 
 
 def _is_accepted_edit(draft: Draft, entry: Entry) -> bool:
     is_approved = entry.status == "resolved" if entry.is_placeholder else is_rendered(entry)
-    if not (entry.edited_file and is_approved):
+    if not entry.edited_file:
         return False
-    before = draft.before(entry.id)
+    before, successor = draft.before(entry.id), draft.get(entry.superseded_by)
+    # A successor with no place of its own takes the one where the edit was typed.
+    if successor and not (successor.files or entry.is_placeholder):
+        return before is None or before.is_proposed
+    if not is_approved:
+        return False
     return before is None or before.status != entry.status
 
 

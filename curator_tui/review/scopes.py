@@ -23,7 +23,7 @@ from curator_tui.store.workspace import Workspace
 
 _LEFT_BEHIND = RESERVED_FIELDS | {
     *("supersedes", "superseded_by", "supports", "status_why", "dismissed", "updated"),
-    *("homes", "in", "shared", "hand_edit", "origin", "prior"),
+    *("homes", "under", "in", "shared", "hand_edit", "origin", "prior"),
 }
 
 

@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from curator_tui.model.entry import Entry, short
-from curator_tui.model.strings import plural
+from curator_tui.model.strings import one_line, plural
 from curator_tui.store.change import Change
 from curator_tui.store.fold import fold
 from curator_tui.store.store import Store
@@ -29,16 +29,19 @@ class Event(NamedTuple):
     def summary(self) -> str:
         """What the change was about, in a few words."""
         history, change = self.store.history, self.change
-        if change.verb in ("render", "bootstrap") and isinstance(
-            files := change.detail("files"), dict
-        ):
-            return ", ".join(map(str, files))
+        if change.verb in ("render", "bootstrap") and (files := history.files_written(change)):
+            return ", ".join(files)
         if change.verb in ("round", "run", "serve"):
             noun = "round" if change.verb == "round" else "run"
             return f"{noun.capitalize()} {change.detail(noun)}"
         first = [self.store.get(edit["entry"]) for edit in history.edits(change, limit=1)]
         size = history.size(change)
         subject = first[0].headline if first and first[0] else ""
+        if not size:
+            edited = history.tree_edit(change).get("set", {})
+            pieces = history.tree().pieces if edited else {}
+            titles = (pieces[key].title for key in edited if key in pieces and pieces[key].source)
+            subject = one_line(next(titles, ""))
         if size > 9 or (size and not subject):
             subject = plural(size, "entry")
         elif size > 1:
@@ -52,6 +55,8 @@ class Event(NamedTuple):
         purged = {entry.id for entry in entries if entry and entry.is_purged}
         return {
             **change._asdict(),
+            "tree": self.store.history.tree_edit(change) or None,
+            "rendered": self.store.history.files_written(change) or None,
             "scope": self.store.scope,
             "undone": self.undone,
             "entries": [edit["entry"] for edit in edits],

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Mapping
 from curator_tui.errors import CuratorError
 from curator_tui.model.entry import short
 from curator_tui.model.names import Scope, Verb
+from curator_tui.model.strings import one_line
+from curator_tui.model.tree import as_json
 from curator_tui.progress import reporting
 from curator_tui.review import removals
 from curator_tui.review.receipts import PAIR, Changes, Receipt, receipt
@@ -90,9 +92,26 @@ def undo(workspace: Workspace, changes: Changes) -> Receipt:
                 draft.details[PAIR] = pair
             for edit in reporting(store.cache.progress, "Undoing", store.history.edits(target)):
                 _invert(draft, target, edit, store.history.steps(edit["entry"]))
+            _invert_tree(draft, store, target)
+            # Text whose adoption is undone is given back to the user, which needs its marks.
+            for name, counts in (
+                store.history.marks(target).items() if change.verb != "bootstrap" else ()
+            ):
+                draft.note_rendered(name, {mark: -count for mark, count in counts.items()})
             removals.take_back(workspace, draft, target)
-    about = [(draft.scope, entry_id) for draft in drafts for entry_id in draft.edits]
+    about = [(d.scope, key) for d in drafts for key in d.edits or _moved_by(workspace, d)]
     return receipt(workspace, drafts, about)
+
+
+def _moved_by(workspace: Workspace, draft: Draft) -> list[str]:
+    """The entries under the pieces that a change has edited."""
+    if not (edited := draft.tree.get("set")):
+        return []
+    tree = workspace.store(draft.scope).history.tree()
+    pieces = (
+        p for key in edited if key in tree.pieces for p in (tree.pieces[key], *tree.under(key))
+    )
+    return list(dict.fromkeys(piece.owner for piece in pieces if piece.owner))
 
 
 def redo(workspace: Workspace, changes: Changes) -> Receipt:
@@ -126,6 +145,26 @@ def _invert(draft: Draft, change: Change, edit: Edit, steps: list[Step]) -> None
         draft.restore(entry_id, {name: before.get(name) for name in written})
     if amounts := edit.get("add"):
         draft.add(entry_id, **{name: -amount for name, amount in amounts.items()})
+
+
+def _invert_tree(draft: Draft, store: Store, change: Change) -> None:
+    if not (edit := store.history.tree_edit(change)):
+        return
+    before, now = store.history.tree(before=change).pieces, store.history.tree().pieces
+    new = edit.get("create", {}).keys() - before.keys()
+    undone: dict[str, dict[str, object]] = {key: {"gone": True} for key in new}
+    for key, fields in edit.get("set", {}).items():
+        if key in before and key not in new:
+            current, old = as_json(now[key]._asdict()), as_json(before[key]._asdict())
+            if any(current[name] != value for name, value in fields.items()):
+                raise CuratorError(
+                    f"Cannot undo {change.verb} {short(change.id)}:"
+                    f" “{one_line(now[key].title, 40)}” has changed since. Undo that first."
+                )
+            undone[key] = {name: old[name] for name in fields}
+    for key in (key for key in new if now[key].replaces):
+        undone[key]["replaces"] = ""
+    draft.edit_tree({"set": undone})
 
 
 def _state(steps: list[Step], count: int) -> Mapping[str, object] | None:

@@ -130,7 +130,7 @@ def read_values(
         check_place(workspace, scope, str(values["in"]))
     if values.get("thread"):
         values["thread"] = workspace.find_thread(str(values["thread"])).id
-    if named := re.fullmatch(r"(?i)thread: *([0-9a-f]+)", str(values.get("on") or "")):
+    if values.get("on") and (named := re.fullmatch(r"(?i)thread: *([0-9a-f]+)", str(values["on"]))):
         try:
             values["on"] = f"thread:{workspace.find_thread(named[1]).id}"
         except CuratorError:

@@ -3,7 +3,9 @@
 import contextlib
 import os
 import re
-from typing import Any, NamedTuple, Required, TypedDict
+from collections import Counter
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, Required, TypedDict
 
 from curator_tui.errors import CuratorError
 from curator_tui.model.lanes import FIELDS, LANES
@@ -11,7 +13,11 @@ from curator_tui.model.names import STATUSES, Verb
 from curator_tui.model.strings import digest
 from curator_tui.model.times import parse_time
 
-FORMAT = 1
+if TYPE_CHECKING:
+    from curator_tui.model.tree import TreeEdit
+
+FORMAT = 2
+"""The newest format. A change is marked with it only if format 1 cannot say what it does."""
 ID_PATTERN = re.compile(r"[0-9a-f]{8,64}")
 
 # The fold works these out; a change file that sets one is lying.
@@ -46,14 +52,22 @@ class Change(NamedTuple):
     verb: Verb
     undoes: str | None = None
     details: dict[str, object] | None = None
-    """What the action recorded beyond its edits, such as what a render wrote."""
+    """What the action recorded beyond its edits, such as a round's number."""
     edits: tuple[Edit, ...] = ()
+    tree: "TreeEdit | None" = None
+    rendered: dict[str, dict[str, str]] | None = None
+    """By file, the marks that it gained ("+") and lost ("-"). See `render/last_render.py`."""
+
+    @property
+    def format(self) -> int:
+        has_headings = any("under" in edit.get("create", ()) for edit in self.edits)
+        return 2 if self.tree or self.rendered or has_headings else 1
 
     def detail(self, name: str) -> object:
         return (self.details or {}).get(name)
 
     def to_record(self) -> Document:
-        record = {"format": FORMAT, **self._asdict()}
+        record = {"format": self.format, **self._asdict()}
         return {key: value for key, value in record.items() if value not in (None, ())}
 
 
@@ -62,6 +76,19 @@ class NewerFormatError(CuratorError):
         super().__init__(
             f"{what} has format {version}, and this Curator reads up to {FORMAT}. Upgrade Curator."
         )
+
+
+def marks_record(counts: Mapping[str, int]) -> dict[str, str]:
+    """How a change lists the marks that a file has gained and lost."""
+    signs = {"+": 1, "-": -1}.items()
+    found = {s: [m for m, count in counts.items() for _ in range(count * n)] for s, n in signs}
+    return {sign: " ".join(marks) for sign, marks in found.items() if marks}
+
+
+def marks_counted(record: Mapping[str, str]) -> Counter[str]:
+    counts = Counter(record.get("+", "").split())
+    counts.subtract(record.get("-", "").split())
+    return counts
 
 
 def new_id() -> str:
@@ -102,7 +129,7 @@ def salvage_change(record: Any, name: str, named_id: str | None) -> tuple[Change
 def parse_change(record: Any, name: str) -> Change:
     """Check a record from the log, which may be damaged or come from a stranger's repo."""
     _expect(isinstance(record, dict), "it is not a JSON object")
-    version = record.get("format", FORMAT)
+    version = record.get("format", 1)
     if isinstance(version, int) and version > FORMAT:
         raise NewerFormatError(name, version)
     _expect(_is_id(record.get("id")), "it has no id")
@@ -113,6 +140,9 @@ def parse_change(record: Any, name: str) -> Change:
     parse_time(record["time"])
     for key, expected in (("branch", str), ("undoes", str), ("details", dict), ("edits", list)):
         _expect(isinstance(record.get(key), expected | None), f"its {key} has the wrong type")
+    _expect(record.get("tree") is None or _is_tree_edit(record["tree"]), "its tree is not valid")
+    is_sound = record.get("rendered") is None or _is_table(record["rendered"], _are_marks)
+    _expect(is_sound, "its list of what was rendered is not valid")
     edits = tuple(record.get("edits") or ())
     for edit in edits:
         _check_edit(edit)
@@ -135,6 +165,20 @@ def _check_edit(edit: Any) -> None:
     for name, amount in edit.get("add", {}).items():
         is_number = type(amount) in (int, float) and name in FIELDS
         _expect(is_number and _can_hold(name, amount), f"{name[:40]} cannot be added to")
+
+
+def _is_tree_edit(edit: object) -> bool:
+    from curator_tui.model.tree import are_fields
+
+    return _is_table(edit, lambda pieces: _is_table(pieces, are_fields))
+
+
+def _are_marks(marks: object) -> bool:
+    return _is_table(marks, lambda words: isinstance(words, str))
+
+
+def _is_table(table: object, holds: Callable[[Any], bool]) -> bool:
+    return isinstance(table, dict) and all(map(holds, table.values()))
 
 
 def _can_hold(name: str, value: Any) -> bool:

@@ -52,6 +52,7 @@ INDEXED: dict[str, _Column] = {
     "adopted": lambda entry: bool(entry.get("homes")) or None,
     "by_hand": lambda entry: "hand_edit" in entry or None,
     "diverged": lambda entry: bool(entry.get("diverged")) or None,
+    "rival": lambda entry: "_rival" in entry or None,
     "failed": _failed,
     "imported": _imported,
     "agent_verdict": lambda entry: "_agent_verdict" in entry or None,

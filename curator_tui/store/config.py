@@ -36,7 +36,8 @@ class Config:
         if path.is_file():
             self._text, _ = decode(read_limited(path, 1, "a config file"), str(path))
         # The template states only defaults, so most commands need not import a TOML parser.
-        self.settings = Settings({} if self._text == TEMPLATE else self._parsed(), str(path))
+        table = {"format": FORMAT} if self._text == TEMPLATE else self._parsed()
+        self.settings = Settings(table, str(path))
         if self.settings.format > FORMAT:
             raise NewerFormatError(f"The store in {path.parent}", self.settings.format)
 

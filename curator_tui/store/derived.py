@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import LANES, TIERS
 from curator_tui.model.names import HARVEST, LIVE, Scope
-from curator_tui.model.positions import read_positions
 from curator_tui.store.change import Document
 
 LEAST_TRUST = 0.3
@@ -22,6 +21,8 @@ def completed(values: Document) -> Document:
 
 def derive(document: Document) -> None:
     document.pop("withheld", None)
+    if document.get("under") and not document.get("_files"):
+        document.setdefault("_headings", document["under"])
     if of_lane := _BY_LANE.get(document["lane"]):
         of_lane(document)
     if (document.get("origin") or {}).get("source") == HARVEST:
@@ -29,16 +30,6 @@ def derive(document: Document) -> None:
     # Only an approval makes a flagged entry active.
     if document.get("flagged") and document["status"] != "active":
         document["withheld"] = "flagged"
-
-
-def whereabouts(written: Mapping[str, object]) -> Document:
-    """An entry keeps the last headings that it had, also once it has left its file."""
-    if "homes" not in written:
-        return {}
-    positions = [p for p in read_positions(written["homes"], "") if p.piece.kind != "vacated"]
-    trail = next(filter(any, (position.headings for position in positions)), ())
-    headings = {"_headings": list(filter(None, trail)) or None} if positions else {}
-    return headings | {"_files": list(dict.fromkeys(p.path for p in positions)) or None}
 
 
 def as_entry(document: Document, scope: Scope) -> Entry:
@@ -54,14 +45,14 @@ def document_of(entry: Entry) -> Document:
 def previewed(entry_id: str, values: Mapping[str, object], rank: str, scope: Scope) -> Entry:
     """An entry as it would be if it were created, for a preview."""
     kept = {"id": entry_id, "_rank": rank, "_version": "new", "_unrecorded": True}
-    return as_entry(completed({**values, **whereabouts(values), **kept}), scope)
+    return as_entry(completed({**values, **kept}), scope)
 
 
 def with_values(entry: Entry, values: Mapping[str, object]) -> Entry:
     """An entry as it would be after a write, for a preview."""
     if not values:
         return entry
-    return as_entry(completed({**entry._stored, **values, **whereabouts(values)}), entry.scope)
+    return as_entry(completed({**entry._stored, **values}), entry.scope)
 
 
 def _pin(pin: Document) -> None:

@@ -4,8 +4,9 @@ Every write passes through here, so this is where secrets are refused, injection
 a lane's defaults are filled in and an approval is tied to its wording.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from typing import TypedDict, Unpack
+from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from curator_tui.errors import ChangedMeanwhileError, CuratorError
 from curator_tui.model.entry import Entry
@@ -17,6 +18,9 @@ from curator_tui.store.change import RESERVED_FIELDS, Change, Document, Edit, ne
 from curator_tui.store.derived import as_entry, completed, document_of
 from curator_tui.text.injection import injection_in
 from curator_tui.text.secrets import refuse_secrets
+
+if TYPE_CHECKING:
+    from curator_tui.model.tree import TreeEdit
 
 
 class State(TypedDict, total=False):
@@ -48,6 +52,9 @@ class Draft:
         self.actor, self.time = actor, time
         self.edits: dict[str, Edit] = {}
         self.details: dict[str, object] = {}
+        self.tree: TreeEdit = {}
+        self.rendered: dict[str, Counter[str]] = {}
+        """By file, how the count of each mark changes."""
         self.allows_secrets = False
         """Whether a person has overruled the screen for this change."""
         self.undoes: str | None = None
@@ -148,8 +155,7 @@ class Draft:
         before = document_of(self[entry_id])
         changed = {name: value for name, value in values.items() if value != before.get(name)}
         if not self.allows_secrets:
-            # A position repeats text that is in the store already, or was screened as it was read.
-            refuse_secrets({name: value for name, value in changed.items() if name != "homes"})
+            refuse_secrets(changed)
         flags = {} if reviewed else _screened(before | changed, changed)
         self._write(entry_id, {**values, **flags}, approves=True)
 
@@ -165,6 +171,24 @@ class Draft:
             added[name] = round(added.get(name, 0) + amount, 6)
             document[name] = round((document.get(name) or 0) + amount, 6)
         self._show(entry_id, document)
+
+    def edit_tree(self, edit: "TreeEdit") -> None:
+        for key, fields in edit.get("create", {}).items():
+            self.tree.setdefault("create", {}).setdefault(key, fields)
+        for key, fields in edit.get("set", {}).items():
+            self.tree.setdefault("set", {}).setdefault(key, {}).update(fields)
+
+    def note_rendered(self, file: str, counts: Mapping[str, int]) -> None:
+        if any(counts.values()):
+            self.rendered.setdefault(file, Counter()).update(counts)
+
+    def screen(self) -> None:
+        """Refuse a secret in what is stored beside the entries, which are screened as they come."""
+        pieces = [*self.tree.get("create", {}).values(), *self.tree.get("set", {}).values()]
+        # An entry's piece only repeats its words, which a person may have let through.
+        frame = [p | {"source": ""} if "owner" in p else p for p in pieces]
+        if not self.allows_secrets:
+            refuse_secrets({"heading": frame, "change": self.details})
 
     def purge(self, entry_id: str) -> None:
         self.edits[entry_id] = {"entry": entry_id, "purge": True}

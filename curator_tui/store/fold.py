@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, cast
 
 from curator_tui.model.lanes import FIELDS
+from curator_tui.model.positions import read_positions
 from curator_tui.store.agent_verdicts import waiting_verdict
 from curator_tui.store.approvals import unapproved
 from curator_tui.store.change import Change, Document, Step
-from curator_tui.store.derived import completed, whereabouts
+from curator_tui.store.derived import completed
 
 PURGED = "[purged]"
 
@@ -52,8 +53,11 @@ def fold(steps: Sequence[Step]) -> Document | None:
                 if head.change.id not in replaced and head.roots & write.roots
             ]
             heads[name] = [*rivals, write]
+            if name == "homes":
+                # Format 1 forgot an entry's headings when it left its file.
+                trails = (position.headings for position in read_positions(values.get(name)))
+                values["_headings"] = next(filter(any, trails), values.get("_headings"))
             values[name] = value
-        values |= whereabouts(edit.get("set", {}))
         # Two branches can undo the same change; its amounts are taken back once.
         if (counts_as := f"{change.undoes}~" if change.undoes else change.id) not in counted:
             counted.add(counts_as)
@@ -73,7 +77,7 @@ def _created(step: Step) -> Document:
     change, fields = step.change, step.edit["create"]
     created = fields.get("created", change.time)
     stamps = {"actor": change.actor, "branch": change.branch, "created": created}
-    return {**stamps, "updated": created, **fields, **whereabouts(fields)}
+    return {**stamps, "updated": created, **fields}
 
 
 def without_text(values: Document) -> Document:
@@ -82,9 +86,9 @@ def without_text(values: Document) -> Document:
     if "text" in values:
         kept["text"] = PURGED
     if homes := values.get("homes"):
-        kept["homes"] = [
-            home | {"source": "", "says": ""} for home in homes if isinstance(home, dict)
-        ]
+        from curator_tui.store.format1 import without_words
+
+        kept["homes"] = without_words(homes)
     return kept
 
 

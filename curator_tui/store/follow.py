@@ -11,7 +11,7 @@ from curator_tui.errors import CuratorError, explain
 from curator_tui.progress import Progress, reporting
 from curator_tui.store.change import Change, NewerFormatError
 from curator_tui.store.log import Log
-from curator_tui.store.refold import encode, refold
+from curator_tui.store.schema import TREE, encode
 
 _SECOND = 10**9
 _FIRST_STEP = 600
@@ -90,11 +90,16 @@ class Follower:
         waiting = self._db.execute("SELECT rowid, entry FROM unfolded ORDER BY rowid").fetchall()
         rows = reporting(self._progress, "Indexing", waiting)
         while step := list(islice(rows, self._step)):
-            refold(self._db, (entry_id for _, entry_id in step))
+            self._refold((entry_id for _, entry_id in step))
             self._db.execute("DELETE FROM unfolded WHERE rowid <= ?", (step[-1][0],))
             self._next_generation()
             if step[-1] != waiting[-1]:
                 yield from self._end_step()
+
+    def _refold(self, ids: Iterator[str]) -> None:
+        from curator_tui.store.refold import refold  # A command that only reads does without it.
+
+        refold(self._db, ids)
 
     def _end_step(self) -> Iterator[None]:
         self._save_touched()
@@ -111,7 +116,7 @@ class Follower:
         self._hold(self._add_file(folder, path.name), change)
         self._db.execute("INSERT OR REPLACE INTO folders VALUES (?, NULL)", (folder,))
         touched, self._touched = self._touched, {}
-        refold(self._db, reporting(self._progress, "Indexing", touched))
+        self._refold(reporting(self._progress, "Indexing", touched))
 
     def _note_folder(self, folder: str, mtime: int | None, listed_at: int) -> None:
         if mtime is None:
@@ -159,6 +164,11 @@ class Follower:
         if not db.execute("INSERT OR IGNORE INTO changes VALUES (?,?,?,?,?,?,?,?,?)", row).rowcount:
             return
         self._next_generation()
+        if change.tree:
+            db.execute("INSERT INTO tree_edits VALUES (?, ?)", (change.id, encode(change.tree)))
+            self._touched[TREE] = None
+        for file, marks in (change.rendered or {}).items():
+            db.execute("INSERT INTO rendered VALUES (?, ?, ?)", (change.id, file, encode(marks)))
         for position, edit in enumerate(change.edits):
             entry_id = edit["entry"]
             self._touched[entry_id] = None
@@ -184,6 +194,9 @@ class Follower:
                 continue
             for (entry_id,) in db.execute("SELECT entry FROM edits WHERE change = ?", key):
                 self._touched[entry_id] = None
+            if db.execute("DELETE FROM tree_edits WHERE change = ?", key).rowcount:
+                self._touched[TREE] = None
+            db.execute("DELETE FROM rendered WHERE change = ?", key)
             db.execute("DELETE FROM edits WHERE change = ?", key)
             db.execute("DELETE FROM changes WHERE id = ?", key)
 

@@ -1,22 +1,48 @@
 """Reading changes back from the cache."""
 
 import json
-from collections.abc import Sequence
-from typing import Any
+import sqlite3
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
 from curator_tui.model.names import Verb
-from curator_tui.store.cache import Cache
-from curator_tui.store.change import Change, Edit, Step
-from curator_tui.store.refold import read_steps
-from curator_tui.store.schema import EACH, loaded
+from curator_tui.store.change import Change, Edit, Step, marks_counted
+from curator_tui.store.schema import EACH, encode, loaded
 
+if TYPE_CHECKING:
+    from curator_tui.model.tree import Tree, TreeEdit
+    from curator_tui.store.cache import Cache
+
+_OLD_RENDERS = (
+    "changes INDEXED BY detailed, json_each(details, '$.files')"
+    " WHERE details IS NOT NULL AND typeof(key) = 'text'"
+)
 _COLUMNS = "id, number, time, actor, branch, verb, undoes, details"
 
 
-class History:
-    """Changes come newest first and without their edits, of which an import has thousands."""
+def read_steps(db: sqlite3.Connection, ids: Iterable[str]) -> dict[str, list[Step]]:
+    """By entry, its edits in the order of the log."""
+    rows = db.execute(
+        "SELECT id, number, time, actor, branch, verb, undoes, position, body, entry,"
+        # A bootstrap's details can be long, and would be read again for each of its entries.
+        " CASE WHEN verb != 'bootstrap' THEN details END"
+        f" FROM edits CROSS JOIN changes ON id = change WHERE entry IN {EACH} ORDER BY number, id",
+        (encode(list(ids)),),
+    )
+    steps: dict[str, list[Step]] = defaultdict(list)
+    for row in rows:
+        change = Change(*row[:7])
+        if row[10]:
+            change = change._replace(details=loaded(row[10]))
+        steps[row[9]].append(Step(change, row[7], loaded(row[8])))
+    return steps
 
-    def __init__(self, cache: Cache) -> None:
+
+class History:
+    """A store's changes. They come newest first, and without their edits, which can be many."""
+
+    def __init__(self, cache: "Cache") -> None:
         self._cache = cache
 
     def changes(
@@ -73,14 +99,46 @@ class History:
         """Every edit to one entry, oldest first."""
         return self._cache.read(lambda db: read_steps(db, [entry_id])[entry_id])
 
-    def renders(self) -> list[tuple[str, str, int, Verb]]:
-        """Each recorded file, with the id, number and verb of the change. Newest first."""
-        return self._rows(
-            "SELECT key, changes.id, number, verb FROM changes INDEXED BY detailed,"
-            " json_each(details, '$.files') WHERE details IS NOT NULL AND typeof(key) = 'text'"
-            " ORDER BY number DESC, changes.id DESC",
-            [],
+    def tree(self, before: Change | None = None) -> "Tree":
+        from curator_tui.store.trees import read_tree
+
+        return self._cache.read(lambda db: read_tree(db, before))
+
+    def tree_version(self) -> object:
+        """Differs after any edit to the tree."""
+        return self._rows("SELECT group_concat(change) FROM tree_edits", [])[0][0]
+
+    def tree_edit(self, change: Change) -> "TreeEdit":
+        rows = self._rows("SELECT body FROM tree_edits WHERE change = ?", [change.id])
+        return json.loads(rows[0][0]) if rows else {}
+
+    def marks(self, change: Change) -> dict[str, Counter[str]]:
+        """By file, what a change says about its last render."""
+        rows = self._rows("SELECT file, body FROM rendered WHERE change = ?", [change.id])
+        return {file: marks_counted(json.loads(body)) for file, body in rows}
+
+    def marks_of(self, file: str) -> list[tuple[str, Verb, Counter[str]]]:
+        """Each change's id and verb, and what it says of this file's last render. Oldest first."""
+        query = "SELECT id, verb, body FROM rendered JOIN changes ON id = change WHERE file = ?"
+        rows = self._rows(f"{query} ORDER BY number, id", [file])
+        return [(change, verb, marks_counted(json.loads(body))) for change, verb, body in rows]
+
+    def files_written(self, change: Change) -> list[str]:
+        old = change.detail("files")
+        return [*self.marks(change), *(map(str, old) if isinstance(old, dict) else ())]
+
+    def old_renders(self, file: str) -> list[Change]:
+        """The changes that recorded a render of this file in format 1."""
+        naming = f"SELECT changes.id FROM {_OLD_RENDERS} AND key = ?"
+        return self._changes(f"id IN ({naming}) ORDER BY number DESC, id DESC", [file])
+
+    def rendered_files(self, entry_id: str = "") -> list[str]:
+        """Every file that was ever rendered, or those that this entry was rendered into."""
+        query = (
+            "SELECT file FROM rendered WHERE instr(body, ?1)"
+            f" UNION SELECT key FROM {_OLD_RENDERS} AND instr(value, ?1)"
         )
+        return [file for (file,) in self._rows(query, [entry_id])]
 
     def actors(self) -> list[str]:
         return [actor for (actor,) in self._rows("SELECT DISTINCT actor FROM changes", [])]

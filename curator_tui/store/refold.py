@@ -1,16 +1,17 @@
 """Folding entries again from the changes in the cache, and filing them under its indexes."""
 
-import json
 import sqlite3
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from itertools import islice
 
-from curator_tui.store.change import Change, Document, Step
+from curator_tui.store import trees
+from curator_tui.store.change import Document
 from curator_tui.store.columns import COLUMNS, TALLIED, searchable_text
 from curator_tui.store.fold import fold
-from curator_tui.store.rollups import PARENT_FIELDS, ROLLUPS, headings_around
-from curator_tui.store.schema import EACH, loaded
+from curator_tui.store.history import read_steps
+from curator_tui.store.rollups import PARENT_FIELDS, ROLLUPS
+from curator_tui.store.schema import EACH, TREE, encode, loaded
 from curator_tui.store.successions import settle_successions
 from curator_tui.text.terms import index_text
 
@@ -22,31 +23,22 @@ _TALLY = (
     " ON CONFLICT (key) DO UPDATE SET size = size + excluded.size"
 )
 
-encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
-
-
-def read_steps(db: sqlite3.Connection, ids: Iterable[str]) -> dict[str, list[Step]]:
-    """By entry, its edits in the order of the log."""
-    rows = db.execute(
-        "SELECT id, number, time, actor, branch, verb, undoes, position, body, entry,"
-        # A bootstrap's details hold whole files, and would be read again for each of its entries.
-        " CASE WHEN verb != 'bootstrap' THEN details END"
-        f" FROM edits CROSS JOIN changes ON id = change WHERE entry IN {EACH} ORDER BY number, id",
-        (encode(list(ids)),),
-    )
-    steps: dict[str, list[Step]] = defaultdict(list)
-    for row in rows:
-        change = Change(*row[:7])
-        if row[10]:
-            change = change._replace(details=loaded(row[10]))
-        steps[row[9]].append(Step(change, row[7], loaded(row[8])))
-    return steps
-
 
 def refold(db: sqlite3.Connection, ids: Iterator[str]) -> None:
     parents: set[str] = set()
+    moved: set[str] = set()
+    has_old_homes = False
     while batch := list(islice(ids, _BATCH)):
-        parents |= _save(db, _folded_with_linked(db, batch))
+        if TREE in batch:
+            batch.remove(TREE)
+            moved.update(trees.refresh_places(db))
+        folded = _folded_with_linked(db, batch)
+        has_old_homes |= trees.note_old_homes(db, folded)
+        parents |= _save(db, _settled(db, folded))
+        moved -= folded.keys()
+    rest = iter(sorted(moved.union(trees.refresh_places(db) if has_old_homes else ())))
+    while batch := list(islice(rest, _BATCH)):
+        parents |= _save(db, _settled(db, _folded_with_linked(db, batch)))
     # A parent that has given way passes its evidence on, so its successor comes after it.
     for _ in range(_MOST_HANDOVERS):
         parents = {heir for parent in sorted(parents) for heir in _roll_up(db, parent)}
@@ -60,19 +52,24 @@ def _folded_with_linked(db: sqlite3.Connection, ids: list[str]) -> dict[str, Doc
         ids = sorted({other for (other,) in rows} - wanted.keys())
         wanted |= dict.fromkeys(ids)
     steps = read_steps(db, wanted)
-    folded = {entry_id: fold(steps[entry_id]) for entry_id in wanted}
+    return {entry_id: fold(steps[entry_id]) for entry_id in wanted}
+
+
+def _settled(
+    db: sqlite3.Connection, folded: dict[str, Document | None]
+) -> dict[str, Document | None]:
+    """With their places in the files, and with what follows from supersession."""
     entries = {entry_id: entry for entry_id, entry in folded.items() if entry}
-    for entry in entries.values():
-        is_unplaced = "hand_edit" in entry and not (entry.get("_headings") or entry["supersedes"])
-        if is_unplaced and (headings := headings_around(db, entry)):
-            entry["_headings"] = headings
+    trees.give_places(db, entries)
     settle_successions(entries)
+    for entry in entries.values():
+        trees.add_place_to_version(entry)
     return folded
 
 
 def _roll_up(db: sqlite3.Connection, parent_id: str) -> set[str]:
     """Give a parent the fields that come from its children; return its heirs, old and new."""
-    parent = _folded_with_linked(db, [parent_id])[parent_id]
+    parent = _settled(db, _folded_with_linked(db, [parent_id]))[parent_id]
     if parent is None or parent["lane"] not in ROLLUPS or parent.get("purged"):
         return set()
     query = "SELECT superseded_by FROM entries WHERE id = ?"

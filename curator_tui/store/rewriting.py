@@ -9,6 +9,7 @@ from typing import NamedTuple
 from curator_tui import git
 from curator_tui.errors import CuratorError, explain
 from curator_tui.files import decode
+from curator_tui.model.tree import without_words
 from curator_tui.store.change import Change, Edit
 from curator_tui.store.fold import without_text
 from curator_tui.store.log import (
@@ -60,9 +61,8 @@ def _scrubbed(change: Change, ids: Collection[str]) -> Change:
             kept["set"] = without_text(edit["set"])
         return kept
 
-    return change._replace(
-        edits=tuple(scrubbed(e) if e["entry"] in ids else e for e in change.edits)
-    )
+    edits = tuple(scrubbed(edit) if edit["entry"] in ids else edit for edit in change.edits)
+    return change._replace(edits=edits, tree=change.tree and without_words(change.tree, ids))
 
 
 class LogConflict(NamedTuple):

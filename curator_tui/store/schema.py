@@ -14,8 +14,11 @@ from curator_tui.text import terms
 
 LOCK_WAIT_SECONDS = 120
 
-REVISION = 3
+REVISION = 4
 """Raise this when the fold changes, so that caches are rebuilt."""
+
+TREE = "tree"
+"""Among the ids of entries to fold again, this stands for the tree of sections."""
 
 EACH = "(SELECT value FROM json_each(?))"
 """After `IN`, any number of values, given as one JSON list."""
@@ -39,6 +42,10 @@ _TABLES = (
     "CREATE TABLE edits (change, position, entry, body)",
     "CREATE INDEX edits_by_change ON edits (change, position)",
     "CREATE INDEX edits_by_entry ON edits (entry)",
+    "CREATE TABLE tree_edits (change PRIMARY KEY, body)",
+    "CREATE TABLE rendered (change, file, body, PRIMARY KEY (change, file))",
+    "CREATE TABLE old_homes (entry PRIMARY KEY, rank, homes)",
+    "CREATE TABLE places (entry PRIMARY KEY, place)",
     "CREATE TABLE unfolded (entry UNIQUE)",
     "CREATE TABLE successions (entry, other, PRIMARY KEY (entry, other)) WITHOUT ROWID",
     "CREATE TABLE entries (row INTEGER PRIMARY KEY, "
@@ -69,6 +76,9 @@ class DamagedRowError(sqlite3.DatabaseError):
     """SQLite checks its pages, but not what a row holds."""
 
     sqlite_errorcode = sqlite3.SQLITE_CORRUPT
+
+
+encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def loaded(text: str) -> Any:

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from curator_tui.errors import CuratorError
 from curator_tui.files import write_atomically
@@ -14,18 +14,22 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.names import Scope, Verb
 from curator_tui.model.settings import Settings
 from curator_tui.store.cache import Cache
-from curator_tui.store.change import Change, new_id
+from curator_tui.store.change import Change, marks_record, new_id
 from curator_tui.store.columns import TALLIED
 from curator_tui.store.config import TEMPLATE, Config
 from curator_tui.store.derived import as_entry
-from curator_tui.store.draft import Draft
 from curator_tui.store.history import History
 from curator_tui.store.log import Log
 from curator_tui.store.schema import EACH, DamagedRowError, loaded
 from curator_tui.store.slices import Slice
 
+if TYPE_CHECKING:
+    from curator_tui.store.draft import Draft
+
 
 class Author(NamedTuple):
+    """Who makes a change, and where."""
+
     actor: str
     branch: str | None = None
     clock: Callable[[], datetime] = times.now
@@ -47,6 +51,8 @@ class Store:
         self.config = Config(folder / "config.toml")
         self.cache = Cache(folder / "cache", self.log, lambda: self.exists)
         self.history = History(self.cache)
+        self.notices: list[str] = []
+        """What a write did to the store that its author has yet to be told."""
         self.on_append: Callable[[Path], None] = lambda _: None
 
     @property
@@ -86,13 +92,16 @@ class Store:
         return repo_tools.protect(self.folder) if self.scope == "project" else []
 
     @contextlib.contextmanager
-    def change(self, author: Author, verb: Verb) -> Iterator[Draft]:
+    def change(self, author: Author, verb: Verb) -> Iterator["Draft"]:
         """Lock the store and write the draft as one change, unless the block raises."""
+        from curator_tui.store.draft import Draft  # A command that only reads does without it.
+
         self.create()
         with self.cache.locked() as follower:
             draft = Draft(self.get, self.scope, author.actor, times.stamp(author.clock()))
             yield draft
-            if draft.edits or draft.details or draft.undoes:
+            if draft.edits or draft.details or draft.undoes or draft.tree or draft.rendered:
+                draft.screen()
                 via = {"via": author.via} if author.via else {}
                 change = Change(
                     id=new_id(),
@@ -104,12 +113,25 @@ class Store:
                     undoes=draft.undoes,
                     details=(draft.details | via) or None,
                     edits=tuple(draft.edits.values()),
+                    tree=draft.tree or None,
+                    rendered={f: marks_record(c) for f, c in draft.rendered.items()} or None,
                 )
                 self.protect()
+                self._raise_format(change.format)
                 path = self.log.append(change)
                 draft.change = change
                 self.on_append(path)
                 follower.take(path, change)
+
+    def _raise_format(self, needed: int) -> None:
+        """Older versions then refuse the store, instead of misreading it."""
+        self.config = Config(self.config.path) if self.settings.format < needed else self.config
+        if self.settings.format < needed:
+            self.config.set(Settings.format, needed)
+            self.notices.append(
+                f"{self.folder} now has format {needed}, which older versions of Curator refuse."
+                " Teammates and CI need to upgrade too."
+            )
 
     def get(self, entry_id: str | None) -> Entry | None:
         found = self._entries("id = ?", [entry_id])

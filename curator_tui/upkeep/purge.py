@@ -52,10 +52,10 @@ def purge(workspace: Workspace, entry: Entry) -> Purge:
 
 
 def _quoting(store: Store, entry: Entry) -> list[Entry]:
-    """The entries that copy its words: pins of it, proposals to remove it, and its answer."""
+    """The entries that copy its words: pins of it, hand edits that quote it, and its answer."""
     found = store.entries(EVERYTHING._replace(having={"entry": [entry.id]}))
-    same_lane = store.entries(EVERYTHING._replace(lanes=[entry.lane]))
-    found += [other for other in same_lane if other.removes == entry.id]
+    edits = store.entries(EVERYTHING._replace(having={"by_hand": [True]}))
+    found += [e for e in edits if e.is_placeholder and entry.id in (e.removes, *e.evidence)]
     if entry.lane == "note":
         pins = store.entries(EVERYTHING._replace(lanes=["pin"]))
         found += [pin for pin in pins if entry.id in pin.evidence]
@@ -75,12 +75,10 @@ def _render_without(workspace: Workspace, entry: Entry) -> tuple[list[str], list
 
     def held_it(name: str) -> bool:
         text = decode(plan.disk.read(name) or b"", name)[0]
-        return words in bare(text) or any(
-            m.owner == entry.id for m in plan.merges[name].history.recent_marks
-        )
+        return words in bare(text) or name in plan.store.history.rendered_files(entry.id)
 
     plan.files = [file for file in plan.changes if held_it(file.name)]
-    plan.proposals, plan.hand_edits = {}, {}
+    plan.proposals = {}
     publish(workspace, plan)
     return [file.name for file in plan.files], list(plan.held.values())
 

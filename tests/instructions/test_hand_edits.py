@@ -52,13 +52,15 @@ def test_a_hand_edit_is_a_proposal_and_stays_in_its_file(rendered, edit, verdict
     assert repo.json("inbox") == []
 
 
-def test_an_old_block_is_not_an_edit(rendered):
+def test_an_old_version_that_git_cannot_explain_is_asked_about(rendered):
     old = rendered.read("AGENTS.md")
     rendered.ok("supersede", rendered.id_of("tabs"), "Indent with spaces.")
     rendered.ok("learn", "Newer", "--approve")
     rendered.ok("render")
     new = rendered.read("AGENTS.md")
     rendered.write("AGENTS.md", old)
+    assert (rendered.run("render").code, rendered.read("AGENTS.md")) == (1, old)
+    rendered.ok("reject", *(item["id"] for item in rendered.json("inbox")))
     rendered.ok("render")
     assert (rendered.read("AGENTS.md"), rendered.json("inbox")) == (new, [])
 

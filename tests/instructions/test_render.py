@@ -95,7 +95,7 @@ def test_a_link_to_the_wrong_place_is_reported_and_left_alone(repo, target):
 @pytest.mark.parametrize("path", ["../CLAUDE.md", ".git/CLAUDE.md", "setup.py", "/CLAUDE.md"])
 def test_a_path_in_a_strangers_store_is_not_written(repo, path):
     home = {"path": path, "block": 1, "order": 1, "source": "Planted"}
-    repo.load(
+    repo.plant(
         {"lane": "rule", "text": "Planted", "status": "active", "shared": False, "homes": [home]}
     )
     assert repo.run("render").code == 1
@@ -353,5 +353,5 @@ def test_text_that_would_break_the_markers_is_never_written(repo):
     repo.ok("bootstrap", "--yes")
     text = "```\nAn unclosed fence"
     home = {"path": "AGENTS.md", "block": 1, "order": 2, "source": text}
-    repo.load({"lane": "rule", "status": "active", "text": text, "shared": False, "homes": [home]})
+    repo.plant({"lane": "rule", "status": "active", "text": text, "shared": False, "homes": [home]})
     assert "would break the markers" in repo.refused("render")

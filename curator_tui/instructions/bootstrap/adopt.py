@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from curator_tui.instructions.agents.declaration import Agent
 from curator_tui.instructions.agents.registry import AGENTS, kind_of, targets
-from curator_tui.instructions.bootstrap.marking import mark
+from curator_tui.instructions.bootstrap.marking import pieces_for, with_markers
 from curator_tui.instructions.bootstrap.surroundings import line_times, uses_a_formatter
 from curator_tui.instructions.bootstrap.survey import FoundFile, Survey, Unit, skip_key
 from curator_tui.instructions.plan import Plan
@@ -16,9 +16,9 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Values
 from curator_tui.model.lanes import lane_named
 from curator_tui.model.names import Scope
-from curator_tui.model.positions import Position
 from curator_tui.model.settings import Settings
 from curator_tui.model.strings import digest
+from curator_tui.model.tree import TreeEdit
 from curator_tui.model.visibility import is_rendered
 from curator_tui.store.change import Change
 from curator_tui.store.derived import previewed, with_values
@@ -35,6 +35,7 @@ class Adoption:
     plan: Plan
     created: dict[str, Values]
     updated: dict[str, Values]
+    tree: TreeEdit
     skipped: list[str]
     adopted: int
     files: list[str]
@@ -53,24 +54,25 @@ def prepare(
     pending = _Pending(renderable(store, proposals=True), share, survey.scope)
     padded = uses_a_formatter(survey.disk)
     segments: dict[str, Sequence[Segment]] = {}
+    tree = store.history.tree()
+    # A file that has lost its markers is adopted afresh.
+    bare = {file.name for file in survey.files if not file.document.has_block}
+    tree_edit = tree.without_files(bare.__contains__)
+    pending.forget(bare)
     for file in survey.files:
-        if not file.document.has_block:
-            pending.forget(file.name)
-        marked, positions = mark(file, pending.next_block(file.name), padded=padded)
-        if positions:
-            segments[file.document.name] = marked
-        written = line_times(survey.disk, file.document) if positions else {}
-        for unit, position in positions.items():
-            lines = range(unit.line, unit.line + unit.source.count("\n") + 1)
-            pending.take(
-                file, unit, position, max(filter(None, map(written.get, lines)), default=None)
-            )
+        if accepted := [unit for unit in file.units if unit.accepted]:
+            segments[file.document.name] = with_markers(file, padded=padded)
+            written = line_times(survey.disk, file.document)
+            owners = {unit: pending.take(file, unit, written) for unit in accepted}
+            pieces = pieces_for(file, owners, tree)
+            tree_edit.setdefault("create", {}).update((p.id, p.fields()) for p in pieces)
     pending.merge(merges or {})
     names = [file.name for file in survey.files if file.document.name in segments]
-    plan = Planner(store, survey.disk, _agents(store, names), pending.entries(), segments).plan()
+    agents = _agents(store, names)
+    plan = Planner(store, survey.disk, agents, pending.entries(), tree_edit, segments).plan()
     skipped = [skip_key(file, unit) for file, unit in survey.offered() if not unit.accepted]
     adopted = len(set(pending.ids.values()))
-    return Adoption(plan, pending.created, pending.updated, skipped, adopted, names)
+    return Adoption(plan, pending.created, pending.updated, tree_edit, skipped, adopted, names)
 
 
 def adopt(workspace: Workspace, adoption: Adoption) -> Change | None:
@@ -84,7 +86,8 @@ def adopt(workspace: Workspace, adoption: Adoption) -> Change | None:
             draft.create(lane_named(str(values["lane"])), values, entry_id, reviewed=True)
         for entry_id, values in adoption.updated.items():
             draft.update(entry_id, values, reviewed=True)
-        if draft.edits:
+        draft.edit_tree(adoption.tree)
+        if is_news := bool(draft.edits or draft.tree):
             publish.note_files(draft, plan)
         if adoption.skipped:
             draft.details["skipped"] = " ".join(adoption.skipped)
@@ -92,7 +95,7 @@ def adopt(workspace: Workspace, adoption: Adoption) -> Change | None:
         store.config.set(Settings.targets, [agent.name for agent in plan.agents])
     if taken_up := set(store.settings.ejected) & {plan.disk.real_name(n) for n in adoption.files}:
         store.config.set(Settings.ejected, [n for n in store.settings.ejected if n not in taken_up])
-    if draft.edits:
+    if is_news:
         publish.propose_hand_edits(workspace, plan)
         publish.replace_files(plan.disk, plan.changes)
     else:
@@ -116,6 +119,8 @@ class _Pending:
         self.ids: dict[str, str] = {}
         """By unit key."""
         self._ranks: dict[str, str] = {}
+        self._files = {e.id: {p.path for p in e.positions} for e in existing.values()}
+        """By entry, the files in which it has a place."""
         self._existing = existing
         self._share = share
         self._scope: Scope = scope
@@ -134,30 +139,14 @@ class _Pending:
     def _set(self, entry_id: str, **values: object) -> None:
         (self.created.get(entry_id) or self.updated.setdefault(entry_id, {})).update(values)
 
-    def next_block(self, name: str) -> int:
-        positions = (position for entry in self._existing.values() for position in entry.positions)
-        return (
-            int(
-                max(
-                    (position.piece.block for position in positions if position.path == name),
-                    default=0,
-                )
-            )
-            + 1
-        )
+    def forget(self, names: set[str]) -> None:
+        for files in self._files.values():
+            files -= names
 
-    def forget(self, name: str) -> None:
-        """A file that has lost its markers is adopted afresh."""
-        for entry_id in self._existing:
-            positions = list(self._current(entry_id).all_positions)
-            if any(position.path == name for position in positions):
-                self._set(
-                    entry_id,
-                    homes=[position.record() for position in positions if position.path != name],
-                )
-
-    def take(self, file: FoundFile, unit: Unit, position: Position, written: str | None) -> None:
-        """`written` is when git says that the text was last changed."""
+    def take(self, file: FoundFile, unit: Unit, times: Mapping[int, str]) -> str:
+        """Make the unit an entry, and return its id. `times` says when each line was written."""
+        lines = range(unit.line, unit.line + unit.source.count("\n") + 1)
+        written = max(filter(None, map(times.get, lines)), default=None)
         kind = kind_of(file.name)
         share = (
             self._share and (kind is not None or self._scope == "global") and not file.is_on_request
@@ -175,7 +164,7 @@ class _Pending:
             "text": unit.text,
             "paths": file.paths,
         }
-        fresh |= {"shared": share, "homes": [], "origin": {"source": "bootstrap"}}
+        fresh |= {"shared": share, "origin": {"source": "bootstrap"}}
         fresh |= {"providers": only_for} | ({"created": written} if written else {})
         if entry_id not in self._existing:
             self.created.setdefault(entry_id, fresh)
@@ -183,21 +172,21 @@ class _Pending:
         elif self._current(entry_id).status == "withdrawn":
             self._set(entry_id, **fresh)
         entry = self._current(entry_id)
-        self._set(entry_id, homes=[held.record() for held in (*entry.all_positions, position)])
-        if entry.positions and entry.paths:
+        others = self._files.setdefault(entry_id, set())
+        if others and entry.paths:
             wider = list(dict.fromkeys([*entry.paths, *file.paths])) if file.paths else []
             self._set(entry_id, paths=wider)
-        if entry.positions and entry.providers and not only_for:
+        if others and entry.providers and not only_for:
             self._set(entry_id, providers=[])
         if share:
             self._set(entry_id, shared=True)
+        others.add(file.name)
+        return entry_id
 
     def _id_for(self, file: FoundFile, unit: Unit) -> str:
         """An entry with these words that is not in this file yet, else an id derived from them."""
         for known in (self.ids.get(unit.key), self._by_text.get(unit.text)):
-            if known and all(
-                position.path != file.name for position in self._current(known).positions
-            ):
+            if known and file.name not in self._files[known]:
                 return known
         entry_id = unit.key
         while entry_id in self.created or (

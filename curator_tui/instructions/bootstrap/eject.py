@@ -8,10 +8,8 @@ from curator_tui.instructions.file_access import FileAccess, OffLimitsError, Rep
 from curator_tui.instructions.plan import FileChange, Plan
 from curator_tui.instructions.render import publish
 from curator_tui.instructions.render.planner import file_access
-from curator_tui.instructions.render.records import Records
 from curator_tui.model.names import Scope
 from curator_tui.model.settings import Settings
-from curator_tui.store.slices import EVERYTHING
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.markdown.blocks import is_blank
 from curator_tui.text.markdown.document import MANAGED, PLAIN, Segment
@@ -22,7 +20,7 @@ def plan_eject(workspace: Workspace, scope: Scope = "project", file: str | None 
     disk = plan.disk
     names = [name for agent in AGENTS.values() if (name := disk.main_file(agent))]
     if isinstance(disk, RepoFiles):
-        names += [*instruction_files(disk.root), *Records(plan.store).names]
+        names += [*instruction_files(disk.root), *plan.store.history.rendered_files()]
     else:
         names += personal_files()
     if file is not None:
@@ -70,11 +68,6 @@ def eject(workspace: Workspace, plan: Plan, *, everything: bool) -> None:
         else:
             store.config.set(Settings.ejected, sorted({*store.settings.ejected, *names}))
         with workspace.change(store.scope, "eject") as draft:
-            for entry in store.entries(EVERYTHING._replace(having={"adopted": [True]})):
-                others = (
-                    p
-                    for p in entry.all_positions
-                    if not everything and plan.disk.real_name(p.path) not in names
-                )
-                draft.update(entry.id, {"homes": [position.record() for position in others]})
+            tree, real_name = store.history.tree(), plan.disk.real_name
+            draft.edit_tree(tree.without_files(lambda name: everything or real_name(name) in names))
     publish.replace_files(plan.disk, plan.changes)

@@ -16,7 +16,6 @@ from curator_tui.instructions.discover import (
     repo_files,
 )
 from curator_tui.instructions.file_access import FileAccess, OffLimitsError, RepoFiles
-from curator_tui.instructions.render.wording import WARNING_HEADING
 from curator_tui.model.names import LaneName, Scope
 from curator_tui.model.strings import MAX_TEXT_BYTES, digest
 from curator_tui.store.store import Store
@@ -30,13 +29,15 @@ from curator_tui.text.markdown.blocks import (
     units,
 )
 from curator_tui.text.markdown.document import MANAGED, OPAQUE, PLAIN, Document
+from curator_tui.text.prose import is_negative_heading
 from curator_tui.text.secrets import find_secrets
 
-_LANE_HINTS: dict[LaneName, tuple[str, str]] = {
-    "anti-pattern": (r"\W*(never|don'?t|do not|avoid)\b", WARNING_HEADING),
-    "preference": (r"\W*((i|we) )?(prefer|favou?r)\b", r"preference"),
-    "decision": (r"\W*we (chose|decided|picked|settled on)\b", r"decision|\badrs?\b"),
+_OPENINGS: dict[LaneName, str] = {
+    "anti-pattern": r"\W*(never|don'?t|do not|avoid)\b",
+    "preference": r"\W*((i|we) )?(prefer|favou?r)\b",
+    "decision": r"\W*we (chose|decided|picked|settled on)\b",
 }
+_TOPICS: dict[LaneName, str] = {"preference": r"preference", "decision": r"decision|\badrs?\b"}
 
 
 @dataclass(eq=False)
@@ -47,6 +48,8 @@ class Unit:
     block: Block
     source: str
     headings: tuple[str, ...] = ()
+    above: tuple[str, ...] = ()
+    """The titles over it, also if it is no entry."""
     lane: LaneName | None = None
     accepted: bool = False
     key: str = ""
@@ -60,7 +63,9 @@ class Unit:
 
 
 @dataclass(eq=False)
-class Section:
+class FoundSection:
+    """The units under one heading."""
+
     file: "FoundFile"
     headings: tuple[str, ...]
     units: list[Unit]
@@ -80,11 +85,11 @@ class FoundFile:
     is_on_request: bool = False
     units: list[Unit] = field(default_factory=list)
 
-    def sections(self) -> list[Section]:
-        sections: list[Section] = []
+    def sections(self) -> list[FoundSection]:
+        sections: list[FoundSection] = []
         for unit in self.units:
             if unit.lane and not (sections and sections[-1].headings == unit.headings):
-                sections.append(Section(self, unit.headings, []))
+                sections.append(FoundSection(self, unit.headings, []))
             if unit.lane:
                 sections[-1].units.append(unit)
         return sections
@@ -97,7 +102,7 @@ class Survey:
     files: list[FoundFile] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 
-    def sections(self) -> list[Section]:
+    def sections(self) -> list[FoundSection]:
         return [section for file in self.files for section in file.sections()]
 
     def offered(self) -> Iterator[tuple[FoundFile, Unit]]:
@@ -207,8 +212,9 @@ def _units(file: FoundFile, notices: list[str]) -> Iterator[Unit]:
                 at, block, "\n".join(own), line=number + block.start if kind == PLAIN else 0
             )
             obstacle = _obstacle(unit, unclosed.map[0] if unclosed and unclosed.map else len(lines))
+            trail = [above for above in trail if above[0] < (block.level or 7)]
+            unit.above = tuple(title for _, title in trail)
             if block.level:
-                trail = [(level, title) for level, title in trail if level < block.level]
                 trail.append((block.level, "" if obstacle else heading_title(own)))
             if kind == PLAIN and obstacle:
                 line = unit.line + unit.source.count("\n", 0, obstacle[1])
@@ -220,7 +226,7 @@ def _units(file: FoundFile, notices: list[str]) -> Iterator[Unit]:
                 hollow = block.kind == "fixed" and unit.source.lstrip().startswith("<")
                 unit.block = block._replace(kind="edge" if hollow and not obstacle else "kept")
             elif block.kind == "entry":
-                unit.headings = tuple(title for _, title in trail)
+                unit.headings = unit.above
                 unit.lane = suggest_lane(unit.text, unit.headings)
                 # The same words twice in one file are two entries, as each has its own context.
                 copies[unit.text] += 1
@@ -242,10 +248,11 @@ def _obstacle(unit: Unit, unclosed_from: int) -> tuple[str, int] | None:
 
 def suggest_lane(text: str, headings: Sequence[str]) -> LaneName:
     """Always a standing lane: what a file said stays in the file unless a person moves it."""
-    for lane, (opening, _) in _LANE_HINTS.items():
+    for lane, opening in _OPENINGS.items():
         if re.match(opening, text, re.IGNORECASE):
             return lane
-    for lane, (_, topic) in _LANE_HINTS.items():
-        if headings and re.search(topic, headings[-1], re.IGNORECASE):
-            return lane
-    return "rule"
+    if is_negative_heading(heading := "".join(headings[-1:])):
+        return "anti-pattern"
+    return next(
+        (lane for lane, topic in _TOPICS.items() if re.search(f"(?i){topic}", heading)), "rule"
+    )

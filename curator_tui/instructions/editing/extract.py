@@ -3,34 +3,46 @@
 import json
 import posixpath
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from itertools import count
 from typing import Literal, NamedTuple
 
 from curator_tui.errors import CuratorError
 from curator_tui.instructions.agents.registry import kind_of
-from curator_tui.instructions.editing.editor import Editor, Item
+from curator_tui.instructions.editing.editor import Editor
 from curator_tui.instructions.editing.placement import folder_files, folder_of
-from curator_tui.instructions.editing.sections import append, owners
+from curator_tui.instructions.editing.sections import move_out, owners
 from curator_tui.instructions.outline import Section
 from curator_tui.instructions.plan import Plan
 from curator_tui.model.fields import parse_words
 from curator_tui.model.lane import Values
-from curator_tui.model.positions import Piece
 from curator_tui.model.strings import digest, one_line
-from curator_tui.text.markdown.links import link_to
+from curator_tui.model.tree import Piece
+from curator_tui.text.markdown.links import link_to, relinked
 
 Form = Literal["document", "skill", "paths"]
 _LONGEST_NAME, _LONGEST_DESCRIPTION = 64, 1024
 
 
 class Extraction(NamedTuple):
+    """Which section is to go where."""
+
     section: Section
     form: Form
     target: str
     """A path, a skill's name, or globs."""
     when: str = ""
     """When to read it, such as "before a release"."""
+
+
+class _Destination(NamedTuple):
+    """Where an extraction puts its text."""
+
+    files: dict[str, Sequence[str]]
+    """Each with the front matter that it needs."""
+    needs_link: bool
+    """Whether some agent would not find the text without being told of it."""
+    forwarded: bool = False
 
 
 def slug(section: Section) -> str:
@@ -56,29 +68,29 @@ def extract(editor: Editor, extraction: Extraction) -> None:
     section = extraction.section
     if not section.level:
         raise CuratorError("Only a section with a heading can be extracted.")
-    items = editor.items(section)
-    if not (ids := owners(items)):
+    if not (ids := owners(editor.items(section))):
         raise CuratorError(f"“{section.title}” has no adopted text to extract.")
-    files, needs_link = _FORMS[extraction.form](editor, extraction)
+    files, needs_link, forwarded = _FORMS[extraction.form](editor, extraction)
     if section.file in files:
         raise CuratorError(f"“{section.title}” is in {section.file} already.")
-    link = (
-        _link(editor, extraction, files[0], ids)
-        if needs_link or (extraction.when and extraction.form == "paths")
-        else None
-    )
-    if link is None:
+    needs_link = needs_link or bool(extraction.when and extraction.form == "paths")
+    link = _link(editor, extraction, next(iter(files)), ids) if needs_link else None
+    for heading, *copied in list(_copies(editor, section, ids)):
+        for piece in copied:
+            editor.change_piece(piece, gone=True)
+        if link:
+            name = editor.files_of(heading)[0]
+            source = relinked(link.source, section.file, name, lambda target: target)
+            own = link._replace(id=digest(link.id, heading.id), source=source)
+            editor.put_after(editor.end_of(heading), own)
+    leaving: list[Piece] = []
+    if link:
+        # A heading stays over the link, so that the link does not fall under another.
+        heading = editor.heading(section)
+        leaving = [heading._replace(id=digest(link.id), kind="heading", owner=""), link]
+    else:
         section = _with_emptied_headings(editor, section)
-        items = editor.items(section)
-    for name, own in ((section.file, items), *_copies(editor, section, ids)):
-        # The heading stays over the link, so that the link does not fall under another.
-        pair = next(pair for pair in editor.edit(name) if own[0] in pair)
-        left = [Item(own[0].piece._replace(owner=""), name), link.copy()] if link else []
-        pair[pair.index(own[0]) : pair.index(own[0])] = left
-        editor.remove(name, own)
-    for name in files:
-        append(editor, name, items)
-    for entry_id in ids:
+    for entry_id in move_out(editor, section, files, leaving, forwarded=forwarded):
         editor.set(entry_id, shared=False)
         if extraction.form == "paths":
             editor.set(entry_id, paths=_globs(editor, extraction))
@@ -94,22 +106,19 @@ def _with_emptied_headings(editor: Editor, section: Section) -> Section:
     return next((s for s in around if s.level and outline.entries(s.line, s.end) == own), section)
 
 
-def _copies(editor: Editor, section: Section, ids: list[str]) -> Iterator[tuple[str, list[Item]]]:
+def _copies(editor: Editor, section: Section, ids: list[str]) -> Iterator[list[Piece]]:
     """The same section in other files, as where CLAUDE.md is a copy of AGENTS.md."""
-    wanted = set(ids)
-    for name, merge in editor.plan.merges.items():
-        held = {slot.piece.owner for slot in merge.content.slots}
-        for other in (
-            editor.outline(name).sections if name != section.file and wanted <= held else ()
-        ):
-            inside = {
-                one.piece.owner for one in editor.outline(name).entries(other.line, other.end)
-            }
-            if other.title == section.title and inside == wanted:
-                yield name, editor.items(other)
+    own = editor.heading(section)
+    placed = (piece for piece in editor.pieces_of(ids[0]) if piece.id in editor.plan.tree.pieces)
+    for name in {editor.files_of(piece)[0] for piece in placed} & editor.plan.merges.keys():
+        for other in editor.outline(name).sections:
+            inside = (one.piece for one in editor.outline(name).entries(other.line, other.end))
+            is_copy = other.title == section.title and set(owners(inside)) == set(ids)
+            if is_copy and editor.heading(other).id != own.id:
+                yield editor.items(other)
 
 
-def _link(editor: Editor, extraction: Extraction, target: str, ids: list[str]) -> Item:
+def _link(editor: Editor, extraction: Extraction, target: str, ids: list[str]) -> Piece:
     section, when = extraction.section, one_line(extraction.when, 500).rstrip(".")
     if not when and extraction.form == "paths":
         when = "before you work on " + ", ".join(f"`{glob}`" for glob in _globs(editor, extraction))
@@ -118,7 +127,8 @@ def _link(editor: Editor, extraction: Extraction, target: str, ids: list[str]) -
     entries = [editor.plan.entries[entry_id] for entry_id in ids]
     values: Values = {"text": text, "shared": any(entry.shared for entry in entries)}
     values["paths"] = list(entries[0].paths) if not values["shared"] else []
-    return Item(Piece(text, owner=editor.create(values)), section.file)
+    owner = editor.create(values, "link", editor.heading(section).id, text)
+    return Piece(digest(owner, section.file), source=text, owner=owner)
 
 
 def _as_clause(when: str) -> str:
@@ -132,20 +142,20 @@ def _globs(editor: Editor, extraction: Extraction) -> list[str]:
     return [f"{folder}**"] if (folder := folder_of(editor.plan, globs)) else globs
 
 
-def _to_document(editor: Editor, extraction: Extraction) -> tuple[list[str], bool]:
+def _to_document(editor: Editor, extraction: Extraction) -> _Destination:
     name = posixpath.normpath(extraction.target.strip())
     if not name.endswith(".md"):
         raise CuratorError(f"{one_line(name, 80)} is not a Markdown file. End its name in .md.")
     real = editor.writable(name)
-    if kind_of(real) or real in editor.plan.disk.loaded_with(extraction.section.file, 4):
+    if kind_of(real) or real in editor.plan.disk.loaded_with(extraction.section.file):
         raise CuratorError(
             f"Agents load {real} by themselves, so the section would stay in their prompts."
             " Name another file, or extract it by paths."
         )
-    return [real], True
+    return _Destination({real: ()}, needs_link=True)
 
 
-def _to_skill(editor: Editor, extraction: Extraction) -> tuple[list[str], bool]:
+def _to_skill(editor: Editor, extraction: Extraction) -> _Destination:
     name, agents = extraction.target.strip(), editor.plan.agents
     if not (re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name) and len(name) <= _LONGEST_NAME):
         raise CuratorError("A skill's name has up to 64 lower-case letters, digits and hyphens.")
@@ -162,8 +172,8 @@ def _to_skill(editor: Editor, extraction: Extraction) -> tuple[list[str], bool]:
     for file in files:
         if file in editor.plan.merges or editor.plan.disk.path(file).exists():
             raise CuratorError(f"{file} exists already. Give the skill another name.")
-        editor.headers[file] = ["---", f"name: {name}", f"description: {_yaml(description)}", "---"]
-    return files, not all(agent.skill_folders for agent in agents)
+    header = ["---", f"name: {name}", f"description: {_yaml(description)}", "---"]
+    return _Destination(dict.fromkeys(files, header), not all(a.skill_folders for a in agents))
 
 
 def _yaml(text: str) -> str:
@@ -171,22 +181,23 @@ def _yaml(text: str) -> str:
     return text if is_plain else json.dumps(text, ensure_ascii=False)
 
 
-def _to_paths(editor: Editor, extraction: Extraction) -> tuple[list[str], bool]:
+def _to_paths(editor: Editor, extraction: Extraction) -> _Destination:
     plan, globs = editor.plan, _globs(editor, extraction)
     if not (globs and plan.disk.is_project):
         raise CuratorError("Give a glob of this repo's files, such as tests/** or **/*.sql.")
     if folder := folder_of(plan, globs):
-        return folder_files(editor, folder), False
-    files = []
+        names, forwarded = folder_files(editor, folder)
+        return _Destination(dict.fromkeys(names, ()), needs_link=False, forwarded=forwarded)
+    files: dict[str, Sequence[str]] = {}
     for rules in (agent.rules for agent in plan.agents if agent.rules):
         name = f"{rules.folder}/{slug(extraction.section)}{rules.suffix}"
         if name in plan.merges or plan.disk.path(name).exists():
             name = name.removesuffix(rules.suffix) + f"-{digest(*globs)[:6]}{rules.suffix}"
-        files.append(editor.writable(name))
-        editor.headers[files[-1]] = ["---", *rules.header(globs), "---"]
+        files[editor.writable(name)] = ["---", *rules.header(globs), "---"]
     # An agent with no rules for paths is told to read the file.
     needs_link = not all(agent.rules for agent in plan.agents)
-    return files or [editor.writable(usual_document(plan, extraction.section))], needs_link
+    files = files or {editor.writable(usual_document(plan, extraction.section)): ()}
+    return _Destination(files, needs_link)
 
 
 _FORMS = {"document": _to_document, "skill": _to_skill, "paths": _to_paths}

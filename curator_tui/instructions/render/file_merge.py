@@ -1,119 +1,299 @@
-"""One file's three-way merge, from its bytes on disk to the bytes that a render would write."""
+"""One file's three-way merge, from its bytes on disk to the lines that a render would write."""
 
-from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 
-from curator_tui.instructions.file_access import FileAccess
-from curator_tui.instructions.render import compose
-from curator_tui.instructions.render.alignment import Alignment, Match
-from curator_tui.instructions.render.base import FileHistory
-from curator_tui.instructions.render.layout import Content
-from curator_tui.instructions.render.merge import HandEdit, hand_edits, merged
-from curator_tui.instructions.render.recognise import Found, Known, read_pairs
-from curator_tui.instructions.render.records import Records, marks_of
-from curator_tui.instructions.render.spelling import padded_like, spelled
-from curator_tui.instructions.render.splice import Splicer
-from curator_tui.model.positions import Piece
-from curator_tui.text.markdown.document import MANAGED, Segment
+from curator_tui.errors import CuratorError
+from curator_tui.instructions.render.hand_edits import Comparison, HandEdit
+from curator_tui.instructions.render.last_render import marks
+from curator_tui.instructions.render.layout import SHARED_ORDER, shown
+from curator_tui.instructions.render.reading import Known, Seen, joined, spots_in
+from curator_tui.instructions.render.versions import Tracer, Versions, merge_sides
+from curator_tui.model.strings import digest
+from curator_tui.model.tree import Piece, Tree
+from curator_tui.text.markdown.blocks import is_blank, swallows_rest
+from curator_tui.text.markdown.document import MANAGED, PLAIN, Document, Segment
 from curator_tui.text.markdown.hashes import Hashes, hashed_blocks, hashes_of
+from curator_tui.text.markdown.links import is_definition
+
+PADDED = [""]
+"""A new, empty pair. Formatters put a blank line inside each marker, so we do it first."""
 
 
 class FileMerge:
-    """`recorded_as` is the name under which the file was last rendered."""
+    """A file, with its hand edits. `is_released` tells the entries whose adoption was undone."""
 
     def __init__(
         self,
         name: str,
-        disk: FileAccess,
         segments: Sequence[Segment],
-        content: Content,
-        records: Records,
-        recorded_as: str,
-        heir: Callable[[str], str],
+        known: Known,
         is_released: Callable[[str], bool],
     ) -> None:
-        self.name, self.content, self._heir = name, content, heir
-        blocks = content.blocks()
-        pieces = [*content.originals, *(piece for block in blocks.values() for piece in block)]
-        texts = [*(piece.source for piece in pieces), *("\n".join(s.lines) for s in segments)]
-        self.history = FileHistory(records, recorded_as, lambda: texts)
-        self._known = Known([*marks_of(pieces), *self.history.recent_marks])
-        splicer = Splicer(segments, blocks, content.originals, self._known)
-        splicer.release(is_released)
-        splicer.anchor(was_rendered=bool(self.history.heads))
-        self.before = splicer.segments
-        self.segments, self.wanted = splicer.filled()
-        self.pair_of = splicer.pair_of
-        self.marks = marks_of(piece for pair in self.wanted for piece in pair)
-        self._pairs = [segment.lines for segment in self.segments if segment.kind == MANAGED]
-        self._has_conflicts = any(map(self._known.conflicts, self._pairs))
-        has_markers = disk.read(name) is not None and any(s.kind == MANAGED for s in self.before)
-        self.alignment = self._aligned(disk, has_markers)
-        self.edits = hand_edits(self.alignment, with_moves=not self._has_conflicts)
+        self.name, self.known = name, known
+        self.before = _with_markers_restored(_released(segments, known, is_released), known)
+        self.segments = self.before
+        if not _pairs(self.before):
+            known.last.forget()
+            self.segments = _with_new_pair(self.before) if known.wanted else self.before
+        self.pairs = _pairs(self.segments)
+        sides = [known.sides(lines) for lines in self.pairs]
+        self.has_conflict = any(len(own) > 1 for own in sides)
+        self._readings = [
+            Comparison(name, [own[side] for own in sides], known)
+            for side in ((0, -1) if self.has_conflict else (0,))
+        ]
+        self.seen = [one for reading in self._readings for one in reading.seen]
+        self.pair_of = known.pairs_of_blocks(self.seen, len(self.pairs))
+        self.wanted = joined(known.blocks, self.pair_of, len(self.pairs))
+        self.spots = spots_in(self.wanted, known.tree)
+        self.differences = [edit for reading in self._readings for edit in reading.edits]
+        self.edits = [edit for edit in self.differences if not self._is_import(edit)]
+        """What a person has to decide on. `trace` takes out what git has caused."""
 
-    def _aligned(self, disk: FileAccess, has_markers: bool) -> Alignment:
-        found = self._read(self._pairs)
-        hashes = [one.hashes for one in found]
-        if hashes == [mark.hashes for mark in self.marks]:
-            base = self.marks
-        else:
-            base = self.history.base_for(hashes, disk, self.name) if has_markers else []
-        is_unsure = self._has_conflicts or len(self.history.heads) != 1
-        return Alignment(
-            base, found, self.wanted, self._heir, self._known.owners if is_unsure else ()
+    def _is_import(self, edit: HandEdit) -> bool:
+        """The line that imports AGENTS.md stays wherever it is typed."""
+        return edit.kind == "move" and edit.piece.source == self.known.content.import_line
+
+    def trace(self, versions: Versions | None, data: bytes | None) -> None:
+        """Ask git where the differences came from."""
+        if self.has_conflict:
+            self.edits, stages = merge_sides(self._readings, versions, self._compare)
+            self.edits = [edit for edit in self.edits if not self._is_import(edit)]
+            self._readings = [*stages, *self._readings]
+        if versions and self.edits:
+            tracer = Tracer(versions, self.known.last, self._compare, self.edits)
+            self.edits = tracer.typed(None if self.has_conflict else data)
+        first: dict[str, HandEdit] = {}
+        for edit in (edit for edit in self.edits if edit.kind == "reword"):
+            if (other := first.setdefault(edit.piece.key, edit)) is not edit:
+                edit.conflicts_with, other.conflicts_with = (
+                    other.fields["source"],
+                    edit.fields["source"],
+                )
+
+    def _compare(self, data: bytes | None, may_miss: Container[str] | None) -> Comparison | None:
+        try:
+            pairs = Document(self.name, data or b"").pairs
+        except CuratorError:
+            return None
+        resolved = [self.known.sides(lines)[0] for lines in pairs]
+        return Comparison(self.name, resolved, self.known, may_miss) if pairs else None
+
+    def marks(self) -> Iterator[str]:
+        """What to log of a render. It is the store's version, also while hand edits wait."""
+        for piece in (piece for pair in self.wanted for piece in pair):
+            yield from marks(piece.key, hashes_of(piece.source), self.spots[piece.key])
+
+    def once_rendered(self) -> Known:
+        """What will be known of the file after a render, to compare a typed version with."""
+        return Known(
+            self.known.content, self.known.last.after(self.marks()), self.known.elsewhere, {}
         )
 
-    def _read(self, pairs: Sequence[Sequence[str]]) -> list[Found]:
-        if exact := _exactly(pairs, self.wanted):
-            return exact
-        expected = Counter(m.hashes for m in self.marks) | Counter(
-            m.hashes for m in self.history.latest
-        )
-        return read_pairs(pairs, self._known, expected)
+    def leaving(self) -> Iterator[Seen]:
+        """What an earlier render wrote, and the store no longer has in this file."""
+        for reading in self._readings:
+            yield from filter(reading.is_left_over, reading.seen)
 
-    def retyped(self, pairs: Sequence[Sequence[str]]) -> tuple[Alignment, list[HandEdit]]:
-        """The edits that turn the store's version into these lines."""
-        alignment = Alignment(self.marks, self._read(pairs), self.wanted, self._heir)
-        return alignment, hand_edits(alignment)
+    def with_edits(self, edits: Iterable[HandEdit]) -> tuple[Tree, list[list[Piece]]]:
+        """The store's version with these hand edits in it, and the pieces of each pair."""
+        edits = [*edits, *filter(self._is_import, self.differences)]
+        if not edits:
+            return self.known.tree, self.wanted
+        tree, pair_of = Tree(self.known.tree.pieces.values()), dict(self.pair_of)
+        reworded: set[str] = set()
+        for edit in edits:
+            for piece in (*edit.new_pieces, edit.piece):
+                if piece.id not in tree.pieces:
+                    tree.put(piece)
+                if piece.kind == "block" and edit.seen:
+                    pair_of[piece.id] = edit.seen.pair
+            piece = tree.pieces[edit.piece.id]._replace(**edit.fields)
+            if edit.kind == "reword" and piece.id in reworded:
+                # Both sides of a conflict stay in the file until one is chosen.
+                other, order = digest(piece.id, piece.source), f"{piece.order}00000001"
+                piece = piece._replace(id=other, order=order, owner="", gap=None)
+            elif edit.kind == "reword":
+                reworded.add(piece.id)
+            if edit.kind != "move" or all(p.id != piece.id for p in tree.line(piece.parent)):
+                tree.put(piece)
+        # A heading stays as the file has it, even if all of its text was deleted.
+        staying = {one.key for one in self.seen if one.key in self.known.wanted}
+        blocks = {block: shown(tree, block, staying) for block in pair_of}
+        return tree, joined(blocks, pair_of, len(self.pairs))
 
-    def pieces(
-        self, kept: Collection[HandEdit], elsewhere: Mapping[Hashes, str]
-    ) -> list[list[tuple[Match, Piece]]]:
-        placed = merged(self.alignment, self.edits, kept)
-        return spelled(self.alignment, placed, len(self._pairs), elsewhere)
+    def spelled(
+        self, kept: Sequence[HandEdit], arriving: Mapping[Hashes, str]
+    ) -> list[list[Piece]]:
+        """The pieces to write, with the file's own bytes wherever they say the same.
 
-    def filled(self, pieces: Sequence[Sequence[tuple[Match, Piece]]]) -> list[Segment]:
+        `arriving` has the text that comes from other files, as a formatter left it there.
+        """
+        seen: dict[tuple[str, Hashes], Seen] = {}
+        keys: dict[Seen | None, str] = {}
+        for reading in reversed(self._readings):
+            for one in reading.seen:
+                keys[one] = reading.pieces[one].key if one in reading.pieces else one.key
+                seen[keys[one], one.hashes] = seen[keys[one], ()] = one
+        absent = self._readings[0].absent
+        speller = _Speller(seen, keys, arriving)
+        return [
+            # A formatter has moved a link definition that is absent.
+            speller.spell([p for p in pair if not (p.key in absent and is_definition(p.source))])
+            for pair in self.with_edits(kept)[1]
+        ]
+
+    def filled(self, pairs: Sequence[Sequence[Piece]]) -> list[Segment]:
         """The file's segments with these pieces between the markers."""
-        blocks = []
-        for old, new in zip(self._pairs, pieces, strict=True):
-            lines = compose.lines_of([piece for _, piece in new])
-            blocks.append(
-                list(old)
-                if _written(old) == _written(lines) and _same_blocks(old, lines)
-                else padded_like(old, lines)
-            )
-        filling = iter(blocks)
+        filling = (_lines(old, pieces) for old, pieces in zip(self.pairs, pairs, strict=True))
         return [Segment(MANAGED, next(filling)) if s.kind == MANAGED else s for s in self.segments]
 
 
+class _Speller:
+    """Gives pieces the bullets and blank lines that the file uses around them."""
+
+    def __init__(
+        self,
+        seen: Mapping[tuple[str, Hashes], Seen],
+        keys: Mapping[Seen | None, str],
+        arriving: Mapping[Hashes, str],
+    ) -> None:
+        self._seen, self._keys, self._arriving = seen, keys, arriving
+        self._gaps: dict[tuple[str, bool], str | None] = {}
+        """By key, the gap between it and a bullet that follows (True) or precedes it."""
+        for one in seen.values():
+            if (above := one.previous) and one.piece.is_bullet:
+                self._gaps[keys[above], True] = one.piece.gap
+                if above.piece.is_bullet:
+                    self._gaps[keys[one], False] = one.piece.gap
+
+    def spell(self, pieces: Sequence[Piece]) -> list[Piece]:
+        result: list[Piece] = []
+        marker = ""
+        """The bullet that a formatter has given the list, if it is not the store's."""
+        for piece in pieces:
+            hashes, source = hashes_of(piece.source), piece.source
+            if same := self._seen.get((piece.key, hashes)):
+                source = same.piece.source
+                marker = source[0] if piece.is_bullet and source[0] != piece.source[0] else ""
+            elif marker and piece.is_bullet and source[1] == " ":
+                source = marker + source[1:]  # Another bullet would start a new list.
+            else:
+                source = self._arriving.get(hashes, source)
+            piece = piece._replace(source=source)
+            result.append(piece._replace(gap=self._gap(result[-1], piece)) if result else piece)
+        return result
+
+    def _gap(self, above: Piece, piece: Piece) -> str | None:
+        one, before = self._seen.get((piece.key, ())), self._seen.get((above.key, ()))
+        gap = piece.gap
+        if one and before and self._keys.get(one.previous) == above.key:
+            if (one.piece.source, before.piece.source) == (piece.source, above.source):
+                return one.piece.gap
+            if (one.piece.is_bullet, before.piece.is_bullet) == (piece.is_bullet, above.is_bullet):
+                gap = one.piece.gap
+        elif piece.is_bullet and (above.is_bullet or above.level) and not (gap and not one):
+            sides = ((above.key, True), (above.key, False), (piece.key, False))
+            gap = next(
+                (self._gaps[s] for s in sides[: 1 if above.level else 3] if s in self._gaps), gap
+            )
+        if gap or (above.is_bullet and piece.is_bullet):
+            return gap
+        is_apart = hashes_of(f"{above.source}\n{piece.source}") == (
+            *hashes_of(above.source),
+            *hashes_of(piece.source),
+        )
+        return "" if is_apart else "\n"
+
+
+def _lines(old: Sequence[str], pieces: Sequence[Piece]) -> list[str]:
+    """A pair's new lines, with a blank line inside each marker that had one."""
+    lead, trail = ([""] if old and is_blank(old[at]) else [] for at in (0, -1))
+    if not pieces:
+        return lead
+    text = "\n".join(((p.gap or "") if at else "") + p.source for at, p in enumerate(pieces))
+    new = [*lead, *text.split("\n"), *trail]
+    if new != old and _written(old) == _written(new):
+        # Blank lines matter only where they divide a paragraph.
+        is_same = [b.hash for b in hashed_blocks(old)] == [b.hash for b in hashed_blocks(new)]
+        return list(old) if is_same else new
+    return list(old) if new == old else new
+
+
 def _written(lines: Sequence[str]) -> list[str]:
-    return [line for line in lines if line.strip(" \t")]
+    return [line for line in lines if not is_blank(line)]
 
 
-def _same_blocks(old: Sequence[str], new: Sequence[str]) -> bool:
-    """Blank lines matter where they divide a paragraph."""
-    if list(old) == padded_like(old, new):
-        return True
-    return [b.hash for b in hashed_blocks(old)] == [b.hash for b in hashed_blocks(new)]
+def _pairs(segments: Sequence[Segment]) -> list[Sequence[str]]:
+    return [segment.lines for segment in segments if segment.kind == MANAGED]
 
 
-def _exactly(pairs: Sequence[Sequence[str]], wanted: Sequence[Sequence[Piece]]) -> list[Found]:
-    """A file that is just as the store has it needs no parser, and cannot be misread by one."""
-    for lines, pieces in zip(pairs, wanted, strict=True):
-        if list(lines) != padded_like(lines, compose.lines_of(pieces)):
-            return []
-    return [
-        Found(piece, hashes_of(piece.source), pair)
-        for pair, pieces in enumerate(wanted)
-        for piece in pieces
-    ]
+def _released(
+    segments: Sequence[Segment], known: Known, is_released: Callable[[str], bool]
+) -> list[Segment]:
+    """Hand text back to the user when its adoption was undone, rather than delete it."""
+    words = known.last.words
+    released = {hashes for key in words if is_released(key) for hashes in words[key]}
+    released -= {hashes_of(piece.source) for piece in known.wanted.values()}
+    result = []
+    for kind, lines in segments:
+        spans = known.spans(lines) if kind == MANAGED and released else ()
+        if not (end := max((end for _, end, hashes in spans if hashes in released), default=0)):
+            result.append(Segment(kind, lines))
+            continue
+        rest = next((at for at in range(end, len(lines)) if not is_blank(lines[at])), None)
+        result.append(Segment(PLAIN, lines[0 if lines[0].strip() else 1 : rest or end]))
+        result += [Segment(MANAGED, lines[rest:])] if rest else []
+    return result
+
+
+def _with_markers_restored(segments: Sequence[Segment], known: Known) -> list[Segment]:
+    """Put markers back around a block whose text is there without them."""
+    keys = [*known.wanted, *known.last.words]
+    shared = {block.id for block in known.tree.blocks if block.order == SHARED_ORDER}
+    # Entries that were never rendered here are not what the same words outside the markers are.
+    keys = [k for k in keys if k in known.last.words or known.block_of[k] not in shared]
+    missing = {known.block_of[key] for key in keys if key in known.block_of}
+    if not any(kind == PLAIN and _written(lines) for kind, lines in segments):
+        return list(segments)
+    inside = {hashes for lines in _pairs(segments) for _, _, hashes in known.spans(lines)}
+    missing -= {known.block_of.get(key) for h in inside for key in known.current.get(h, ())}
+    result = []
+    for kind, lines in segments:
+        done = 0
+        for block, start, end in _stretches(lines, known, missing) if kind == PLAIN else ():
+            missing.remove(block)
+            result += [Segment(PLAIN, lines[done:start]), Segment(MANAGED, lines[start:end])]
+            done = end
+        result.append(Segment(kind, lines[done:]))
+    return result
+
+
+def _stretches(lines: Sequence[str], known: Known, blocks: set[str]) -> list[tuple[str, int, int]]:
+    """Where each of these blocks stands, up to its last entry, without overlaps."""
+    spans: dict[str, list[tuple[int, int, bool]]] = defaultdict(list)
+    owners = {piece.owner for piece in known.tree.pieces.values()}
+    for start, end, hashes in known.spans(lines) if blocks else ():
+        for key in known.current.get(hashes, ()):
+            if (block := known.block_of.get(key, "")) in blocks:
+                spans[block].append((start, end, key in owners))
+    found: list[tuple[str, int, int]] = []
+    for block, held in spans.items():
+        held = [span for span in held if not found or span[0] >= found[-1][2]]
+        if ends := [end for _, end, is_entry in held if is_entry]:
+            found.append((block, held[0][0], ends[-1]))
+    return found
+
+
+def _with_new_pair(segments: Sequence[Segment]) -> list[Segment]:
+    """A pair at the end of the file, or before an unclosed fence that would swallow it."""
+    segments, after = list(segments), list[Segment]()
+    if segments and (unclosed := swallows_rest(segments[-1].lines)) and unclosed.map:
+        kind, lines = segments.pop()
+        at = unclosed.map[0] if kind == PLAIN else 0
+        segments.append(Segment(kind, lines[:at]))
+        after = [Segment(kind, lines[at:])]
+    before = [line for segment in segments for line in segment.lines]
+    gap = [Segment(PLAIN, [""])] if before and not is_blank(before[-1]) else []
+    return [*segments, *gap, Segment(MANAGED, PADDED), *after]

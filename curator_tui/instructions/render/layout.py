@@ -1,94 +1,123 @@
-"""Which entries go into which file."""
+"""The store's version of each file: which entries go there, and in what words and order."""
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from curator_tui.errors import CuratorError
 from curator_tui.instructions.agents.declaration import COMMON_FILE, Agent
 from curator_tui.instructions.agents.registry import AGENTS, kind_of
 from curator_tui.instructions.file_access import FileAccess, OffLimitsError, RepoFiles
-from curator_tui.instructions.render import compose
-from curator_tui.instructions.render.wording import is_verbatim, says, spells_scope, wording
+from curator_tui.instructions.render.wording import heading_line, lane_heading, source_at, wording
 from curator_tui.model.entry import Entry
+from curator_tui.model.lanes import STANDING
 from curator_tui.model.links import latest
-from curator_tui.model.names import Status
-from curator_tui.model.positions import SHARED_BLOCK, Piece, Position
+from curator_tui.model.strings import digest
+from curator_tui.model.tree import Piece, Tree, usual_gap
 from curator_tui.model.visibility import is_rendered
-from curator_tui.text.markdown.blocks import split_bullet
-from curator_tui.text.markdown.document import MANAGED
+from curator_tui.text.prose import fenced_lines, is_negative_heading
 
-_ONCE_APPROVED: tuple[Status, ...] = ("active", "superseded", "deprecated")
-
-
-class Slot(NamedTuple):
-    """A piece as a position stores it, whether or not it is rendered."""
-
-    piece: Piece
-    holder: str = ""
-    """The entry that has the position. Its successor may be the piece's owner."""
+SHARED_ORDER = "9"
+"""What has no place of its own gets an order that starts so, and comes after the rest."""
 
 
 @dataclass
 class Content:
-    """What one file's blocks are to hold."""
+    """What is to stand between one file's markers."""
 
-    adopted: dict[tuple[float, float], Piece] = field(default_factory=dict)
-    """By block and order. The piece of an entry that is no longer rendered has no source."""
-    originals: list[Piece] = field(default_factory=list)
-    """The pieces as they were adopted."""
-    slots: list[Slot] = field(default_factory=list)
-    forwarded: bool = False
+    pieces: dict[str, Piece] = field(default_factory=dict)
+    """An entry's piece has today's owner and words, and is `gone` unless it is rendered."""
     shared: list[Entry] = field(default_factory=list)
-    headings: dict[str, str] = field(default_factory=dict)
-    """By shared entry, the heading that it was adopted under, if any."""
+    """The entries that come here without a place. They get pieces that the store does not have."""
     import_line: str = ""
-    header: list[str] = field(default_factory=list)
-    """Front matter, for a rule file that we make."""
+    header: Sequence[str] = ()
+    """Front matter, in case we create the file."""
     is_rule_file: bool = False
     is_wanted: bool = False
     """It is to be created even if nothing goes into it."""
 
-    def blocks(self) -> dict[float, list[Piece]]:
-        grouped: dict[float, list[Piece]] = defaultdict(list)
-        for key in sorted(self.adopted):
-            grouped[key[0]].append(self.adopted[key])
-        imported = [Piece(self.import_line, "fixed")] if self.import_line else []
-        shared = compose.shared_pieces(self.shared, self.headings, scoped=not self.is_rule_file)
-        blocks = {
-            key: compose.surviving(compose.collect(held, shared)) for key, held in grouped.items()
-        }
-        return blocks | {SHARED_BLOCK: imported + shared}
+    def has_line(self, line: str) -> bool:
+        return any(line in p.source.split() for p in self.pieces.values() if not p.gone)
+
+
+def shown(tree: Tree, block: str, staying: Container[str] = ()) -> list[Piece]:
+    """What is rendered of a block. A heading goes with the last of its text, unless `staying`."""
+    pieces, alive = list(tree.under(block)), set[str]()
+    for piece in reversed(pieces):
+        stands_alone = piece.kind in ("entry", "fixed") or piece.keep or piece.id in staying
+        if piece.id in alive or (stands_alone and not piece.gone):
+            alive |= {piece.id, piece.parent}
+    result: list[Piece] = []
+    dropped: list[Piece] = []
+    levels: dict[str, int] = {}
+    sibling_levels: dict[str, int] = {}
+    for piece in pieces:
+        is_spare = dropped and (not result or result[-1].kind == "divider")
+        is_shown = not (piece.gone or is_spare) if piece.kind == "divider" else piece.id in alive
+        if not (is_shown and piece.source) or (piece.owner and piece.gone):
+            dropped.append(piece)
+            continue
+        if piece.level:
+            # Whatever was moved, a heading must read as its parent's child, and not its sibling's.
+            level = max(piece.level, levels.get(piece.parent, 0) + 1)
+            piece = piece.at_level(min(level, sibling_levels.get(piece.parent, 6)))
+            levels[piece.id] = sibling_levels[piece.parent] = piece.level
+        gap = piece.gap
+        if dropped and dropped[0].is_bullet and piece.is_bullet and gap is None:
+            gap = dropped[0].gap
+        usual = usual_gap(result[-1] if result else None, piece)
+        result.append(piece._replace(gap=usual if gap is None else gap))
+        dropped = []
+    return result
 
 
 class Layout:
-    """`entries` holds the standing lanes and whatever was adopted, in any status."""
+    """The content of every file. `entries` holds all that has a place, in any status."""
 
     def __init__(
         self,
         disk: FileAccess,
         agents: Sequence[Agent],
         entries: Mapping[str, Entry],
+        tree: Tree,
         ejected: Collection[str] = (),
     ) -> None:
         self.files: dict[str, Content] = defaultdict(Content)
         self.left_alone: dict[str, str] = {}
         """Why a file that has something coming is not written."""
         self.warnings: list[str] = []
-        self._disk = disk
-        self._agents = agents
-        self._entries = entries
-        self._ejected = ejected
+        self.rendered: dict[str, Piece] = {}
+        """By entry, one of the pieces in which it is rendered."""
+        self._disk, self._agents, self._ejected = disk, agents, ejected
+        self._entries, self._tree = entries, tree
         self._checked: dict[str, str | OffLimitsError] = {}
-        self._places: dict[str, dict[str, str]] = defaultdict(dict)
-        """By entry and file, the adopted entry whose place it has there."""
+        self._places: dict[str, dict[str, Piece]] = defaultdict(dict)
+        """By entry and file, its piece."""
         self._headings: dict[str, str] = {}
-        self._seniority = {entry.id: entry.rank for entry in entries.values()}
-        self._place_adopted()
+        self._seniority: dict[str, str] = {}
+        for entry in entries.values():
+            heir = self.heir(entry.id)
+            self._seniority[heir] = min(self._seniority.get(heir, entry.rank), entry.rank)
+        self._place_blocks()
         self._place_shared()
         self._forward()
+        for name, content in self.files.items():
+            content.pieces |= {piece.id: piece for piece in self._shared_pieces(name, content)}
+            self.rendered |= {p.owner: p for p in content.pieces.values() if p.owner and not p.gone}
+
+    def include(self, name: str) -> None:
+        """Add a file that has nothing coming, as it may still hold an earlier render."""
+        if name not in self.files:
+            pieces = self._shared_pieces(name, self.files[name])
+            self.files[name].pieces = {piece.id: piece for piece in pieces}
+
+    def heir(self, key: str) -> str:
+        """The id of an entry's last successor. Any other key stays as it is."""
+        entry = self._entries.get(key)
+        if entry is None or not entry.superseded_by:
+            return key
+        return latest(entry, lambda other: self._entries.get(other or "")).id
 
     def real(self, name: str, *, needed: bool = True) -> str | None:
         """The file to write for a name, or None if it is off limits."""
@@ -104,61 +133,58 @@ class Layout:
             self.left_alone[name] = str(result)
         return None
 
-    def _place_adopted(self) -> None:
-        # Newest first: a successor's own position wins over those that it inherits.
-        for entry in sorted(self._entries.values(), key=lambda entry: entry.rank, reverse=True):
-            heir = latest(entry, self._lookup)
-            if heir.id in self._seniority:
-                self._seniority[heir.id] = min(self._seniority[heir.id], entry.rank)
-            # The first release gave a hand edit its position before it was approved.
-            settled = entry.status in _ONCE_APPROVED or not entry.edited_file or entry.edit_kind
-            if entry.status != "withdrawn" and settled:
-                for name, position in self._positions(entry):
-                    self._take_position(name, position, heir)
+    def _place_blocks(self) -> None:
+        pieces = self._tree.pieces.values()
+        replaced = {(piece.replaces, self.heir(piece.owner)) for piece in pieces if piece.replaces}
+        for block in self._tree.blocks:
+            held = [
+                (piece._replace(gone=True), trail)
+                if replaced and (piece.id, self.heir(piece.owner)) in replaced
+                else (piece, trail)
+                for piece, trail in self._tree.with_headings(block)
+            ]
+            is_used = any(not piece.gone for piece, _ in held)
+            for path, header in block.files.items() if is_used else ():
+                kind = kind_of(path)
+                is_target = kind is None or kind.agent in (None, *self._agents)
+                name = self.real(path) if is_target else None
+                if name and block.id not in (content := self.files[name]).pieces:
+                    content.header = content.header or header
+                    content.pieces[block.id] = block
+                    for piece, trail in held:
+                        content.pieces[piece.id] = self._as_it_is_now(name, piece, trail)
 
-    def _lookup(self, entry_id: str | None) -> Entry | None:
-        return self._entries.get(entry_id or "")
-
-    def _positions(self, entry: Entry) -> Iterator[tuple[str, Position]]:
-        for position in entry.all_positions:
-            kind = kind_of(position.path)
-            if (kind is None or kind.agent in (None, *self._agents)) and (
-                name := self.real(position.path)
-            ):
-                yield name, position
-
-    def _take_position(self, name: str, position: Position, heir: Entry) -> None:
-        content, piece = self.files[name], position.piece
-        content.originals += [*position.frame, piece]
-        content.header = content.header or list(position.header)
-        content.forwarded |= position.forwarded and is_rendered(heir)
-        for part in position.frame:
-            if content.adopted.setdefault((part.block, part.order), part) is part:
-                content.slots.append(Slot(part))
-        if piece.kind == "vacated":
-            return
-        content.slots.append(Slot(piece._replace(owner=heir.id), piece.owner))
+    def _as_it_is_now(self, name: str, piece: Piece, headings: Sequence[str]) -> Piece:
+        if not piece.owner or piece.gone:
+            return piece
+        if (heir := self._entries.get(self.heir(piece.owner))) is None:
+            return piece._replace(gone=True)
         # A heading that only repeats the file's name would say nothing in another.
-        if position.headings and position.headings[-1] and not kind_of(position.headings[-1]):
-            self._headings.setdefault(heir.id, position.headings[-1])
-        key = (piece.block, piece.order)
-        if key in content.adopted:
-            return
-        # Two entries that were merged into one leave it a single place in a file.
-        first = self._places[heir.id].setdefault(name, piece.owner) == piece.owner
-        source = source_at(heir, position) if first and is_rendered(heir) else ""
-        content.adopted[key] = piece._replace(source=source, owner=heir.id)
+        if headings and headings[-1] and not kind_of(headings[-1]):
+            self._headings.setdefault(heir.id, headings[-1])
+        # Two entries that were merged into one leave it a single place in a file: the newer one's.
+        rival = self._places[heir.id].get(name)
+        wins = rival is None or self._entries[piece.owner].rank > self._entries[rival.owner].rank
+        if wins:
+            self._places[heir.id][name] = piece
+            if rival:
+                self._hide(name, rival.id)
+        source = source_at(heir, piece, " ".join(headings))
+        return piece._replace(owner=heir.id, source=source, gone=not (wins and is_rendered(heir)))
+
+    def _hide(self, name: str, piece_id: str) -> None:
+        pieces = self.files[name].pieces
+        pieces[piece_id] = pieces[piece_id]._replace(gone=True)
 
     def _place_shared(self) -> None:
-        rendered = [entry for entry in self._entries.values() if is_rendered(entry)]
-        shared = [entry for entry in rendered if entry.shared]
-        shared.sort(key=lambda entry: self._seniority[entry.id])
+        shared = [e for e in self._entries.values() if is_rendered(e) and e.shared]
+        shared.sort(key=lambda entry: self._seniority.get(entry.id, entry.rank))
         mains = {a: name for a in self._agents if (name := self._disk.main_file(a))}
         reach = {a: self._reach(a, name, creating=bool(shared)) for a, name in mains.items()}
         # A file that is imported is filled before those that import it.
-        order = sorted(mains, key=lambda agent: len(reach[agent]))
+        mains = {agent: mains[agent] for agent in sorted(mains, key=lambda a: len(reach[a]))}
         for entry in shared:
-            self._share(entry, {agent: mains[agent] for agent in order}, reach)
+            self._share(entry, mains, reach)
 
     def _reach(self, agent: Agent, name: str, *, creating: bool) -> set[str]:
         """The files that an agent loads at the start, once missing targets are created."""
@@ -166,49 +192,53 @@ class Layout:
         if real is None:
             return {name} if name in self._ejected else set()
         content = self.files[real]
-        reached = disk.loaded_with(real, agent.import_depth)
+        reached = disk.loaded_with(real, agent)
         if not isinstance(disk, RepoFiles):
             return reached
         content.is_wanted |= creating
         common = self.real(COMMON_FILE, needed=False)
-        if agent.import_depth and common not in (None, real):
-            line = disk.import_line(real)
+        if agent.import_depth and common and common != real:
             is_used = any(COMMON_FILE in other.main_files for other in self._agents)
-            is_new = creating and disk.read(real) is None and not content.adopted
-            in_block = self._has_line(real, line)
-            is_adopted = any(line in piece.source.split() for piece in content.originals)
-            if (in_block and not is_adopted) or (is_new and (is_used or disk.read(common or ""))):
-                content.import_line = line
-                reached |= disk.loaded_with(common or "", agent.import_depth - 1)
+            may_create = creating and not content.pieces and bool(is_used or disk.read(common))
+            if self._give_import(real, disk.import_line(real), may_create):
+                reached |= disk.loaded_with(common, agent)
         return reached
+
+    def _give_import(self, name: str, line: str, may_create: bool) -> bool:
+        """A file gets the import when we create it, and keeps one that is between its markers."""
+        typed = (text.strip() for pair in self._disk.document(name).pairs for text in pair)
+        is_new = may_create and self._disk.read(name) is None
+        if is_new or (line in typed and not self.files[name].has_line(line)):
+            self.files[name].import_line = line
+        return bool(self.files[name].import_line)
 
     def _share(
         self, entry: Entry, mains: Mapping[Agent, str], reach: Mapping[Agent, set[str]]
     ) -> None:
         providers, globs = entry.providers or list(AGENTS), entry.paths
-        adopted_in = set(self._places[entry.id])
-        holders = adopted_in | {name for name in self._ejected if self._is_left_in(name, entry)}
+        placed_in = self._places[entry.id]
+        holders = {*placed_in, *(name for name in self._ejected if self._is_left_in(name, entry))}
         for agent, main in mains.items():
-            if agent.name not in providers or any(
-                _reads(agent, name, globs) for name in adopted_in
-            ):
+            if agent.name not in providers or any(_reads(agent, n, globs) for n in placed_in):
                 continue
             # AGENTS.md is read by others too, so it cannot hold what is only for some.
-            limited = "codex" not in providers and main == COMMON_FILE
+            is_for_all = any(p in AGENTS and AGENTS[p].needs_common_file for p in providers)
+            limited = main == COMMON_FILE and not is_for_all
             in_rule_file = agent.rules if self._disk.is_project and (globs or limited) else None
             if not in_rule_file and holders & reach[agent]:
                 continue
-            if name := self.real(in_rule_file.name_for(globs) if in_rule_file else main):
+            name = self.real(in_rule_file.name_for(globs) if in_rule_file else main)
+            if name and name not in holders:
                 self.files[name].shared.append(entry)
-                self.files[name].headings[entry.id] = self._headings.get(entry.id, "")
                 holders.add(name)
                 if in_rule_file:
                     self.files[name].header = ["---", *in_rule_file.header(globs), "---"]
                     self.files[name].is_rule_file = True
         for agent, main in mains.items():
             name = self.real(main, needed=False)
-            if name in adopted_in and (holders - {name}) & reach[agent]:
-                self._leave_position(name or "", entry)
+            if name and name in placed_in and (holders - {name}) & reach[agent]:
+                # The file imports the shared copy, so its own would arrive twice.
+                self._hide(name, placed_in[name].id)
             if agent.name not in providers and (seen := sorted(holders & reach[agent])):
                 self.warnings.append(
                     f"{entry.short_id} is meant for {', '.join(providers)}, but {agent.title}"
@@ -231,40 +261,69 @@ class Layout:
     def _forward(self) -> None:
         """Give a folder's AGENTS.md to the agents that read a file of their own there."""
         for name, content in list(self.files.items()):
-            for agent in self._agents if content.forwarded else ():
+            blocks = (block for block in content.pieces.values() if block.forwarded)
+            held = (content.pieces[p.id] for block in blocks for p in self._tree.under(block.id))
+            is_forwarded = name.endswith(COMMON_FILE) and any(p.owner and not p.gone for p in held)
+            for agent in self._agents if is_forwarded else ():
                 own = posixpath.join(posixpath.dirname(name), agent.main_files[0])
                 real = self.real(own, needed=False) if agent.import_depth else None
-                if real is None or real == name:
-                    continue
-                line = f"@{COMMON_FILE}"
-                is_adopted = any(
-                    line in piece.source.split() for piece in self.files[real].originals
-                )
-                if self._disk.read(real) is None or (self._has_line(real, line) and not is_adopted):
-                    self.files[real].import_line = line
+                if real and real != name:
+                    self._give_import(real, f"@{COMMON_FILE}", may_create=True)
 
-    def _has_line(self, name: str, line: str) -> bool:
-        segments = self._disk.document(name).segments
-        return any(s.kind == MANAGED and line in map(str.strip, s.lines) for s in segments)
+    def _shared_pieces(self, name: str, content: Content) -> Iterator[Piece]:
+        """A last block, with the import line and a section for each lane or inherited heading."""
+        block = Piece(digest("shared", name), "block", order=SHARED_ORDER, files={name: ()})
+        yield content.pieces.get(block.id, block)
+        if content.import_line:
+            line_id = self._tree.unused_id("import", name)
+            yield Piece(line_id, "fixed", block.id, "0", content.import_line)
+        sections: dict[str, list[Piece]] = defaultdict(list)
+        for entry in content.shared:
+            title = self._own_heading(entry)
+            group = 0 if title else 1 + STANDING.index(entry.lane)
+            title = title or lane_heading(entry)
+            source = wording(entry, scoped=not content.is_rule_file, heading=title)
+            order = f"{SHARED_ORDER}{group}{_digits(self._seniority.get(entry.id, entry.rank))}"
+            piece_id = self._tree.unused_id("shared", name, entry.id)
+            sections[title].append(Piece(piece_id, "entry", "", order, source, owner=entry.id))
+        headings = [piece for piece in content.pieces.values() if piece.level and not piece.gone]
+        # After an eject, the heading over the shared entries may have been adopted.
+        collecting = {p.title: p for p in headings[-1:]} | {p.collects: p for p in headings}
+        for title, pieces in sections.items():
+            order = min(piece.order for piece in pieces)
+            new = Piece(self._tree.unused_id("shared", name, title), "heading", block.id, order)
+            new = new._replace(source=heading_line(title), level=2, collects=title)
+            yield (heading := collecting.get(title, new))
+            # Formatters put blank lines between all of a list's items if one has a blank line.
+            is_loose = any("\n\n" in p.source and "\n\n" in _prose(p.source) for p in pieces)
+            yield from (
+                p._replace(parent=heading.id, gap="\n" if is_loose else None) for p in pieces
+            )
 
-    def _leave_position(self, name: str, entry: Entry) -> None:
-        """The file imports the shared copy, so its own would arrive twice."""
-        adopted = self.files[name].adopted
-        for key, piece in adopted.items():
-            if piece.owner == entry.id:
-                adopted[key] = piece._replace(source="")
+    def _own_heading(self, entry: Entry) -> str:
+        """The heading that goes along with a shared entry, as it may give the words their sense."""
+        last = "".join(entry.headings[-1:])
+        goes_along = (entry.field("under") and not kind_of(last)) or is_negative_heading(last)
+        return self._headings.get(entry.id) or (last if goes_along else "")
+
+
+def _prose(source: str) -> str:
+    """With a fenced block as one line of text."""
+    lines, code = source.split("\n"), fenced_lines(source.split("\n"))
+    return "\n".join("code" if at in code else line for at, line in enumerate(lines))
+
+
+def _digits(rank: str) -> str:
+    """An entry's rank, which sorts by age, as the digits of an order."""
+    if rank.startswith("~"):  # It is not in the log yet.
+        return "9" + "".join(filter(str.isdigit, rank)) + "1"
+    return f"{rank[:12]}{int(rank[12:20], 16):010}{rank[20:]}1"
 
 
 def _reads(agent: Agent, name: str, globs: Sequence[str]) -> bool:
     """Whether an adopted file already brings its entries to an agent, within their scope."""
     kind = kind_of(name)
     is_its_own = kind is not None and kind.agent is agent
-    return is_its_own or (name.endswith(COMMON_FILE) and bool(globs) and agent.name == "cursor")
-
-
-def source_at(entry: Entry, position: Position) -> str:
-    piece, heading = position.piece, " ".join(position.headings)
-    if is_verbatim(entry, piece.source) or (piece.says and piece.says == says(entry)):
-        return piece.source
-    bullet, text = split_bullet(piece.source)
-    return wording(entry, bullet, scoped=spells_scope(text), source=piece.source, heading=heading)
+    return is_its_own or (
+        name.endswith(COMMON_FILE) and bool(globs) and agent.reads_nested_common_files
+    )

@@ -1,10 +1,10 @@
 """Working out what a render would write. Nothing here writes."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
+from functools import cache, partial
 from pathlib import Path
-
-from tinydb import where
 
 from curator_tui.errors import CuratorError
 from curator_tui.instructions.agents.declaration import Agent
@@ -12,31 +12,35 @@ from curator_tui.instructions.agents.registry import AGENTS, kind_of, targets
 from curator_tui.instructions.discover import paths_of
 from curator_tui.instructions.file_access import FileAccess, RepoFiles
 from curator_tui.instructions.plan import FileChange, Plan
-from curator_tui.instructions.render.file_merge import FileMerge
+from curator_tui.instructions.render import last_check
+from curator_tui.instructions.render.file_merge import PADDED, FileMerge
+from curator_tui.instructions.render.last_render import MADE, MENDED, LastRender
 from curator_tui.instructions.render.layout import Content, Layout
-from curator_tui.instructions.render.merge import HandEdit
-from curator_tui.instructions.render.proposals import Proposal, Proposer
-from curator_tui.instructions.render.records import Records, record_of
-from curator_tui.instructions.render.renames import find_renames, renamed_values
-from curator_tui.instructions.render.splice import PADDED
+from curator_tui.instructions.render.proposals import EditProposal, Proposer, by_commit, find_stored
+from curator_tui.instructions.render.reading import Known
+from curator_tui.instructions.render.renames import find_renames, renamed_blocks, renamed_paths
+from curator_tui.instructions.render.versions import Versions, is_on_default_branch
 from curator_tui.model import times
 from curator_tui.model.entry import Entry, short
 from curator_tui.model.lane import BODY
-from curator_tui.model.lanes import LANES, RULE, STANDING
-from curator_tui.model.links import latest
-from curator_tui.model.names import Scope
+from curator_tui.model.lanes import RULE, STANDING
+from curator_tui.model.names import STATUSES, Scope
 from curator_tui.model.strings import plural
+from curator_tui.model.tree import TreeEdit
 from curator_tui.model.visibility import is_rendered
 from curator_tui.store.derived import previewed, with_values
-from curator_tui.store.slices import Slice
+from curator_tui.store.slices import EVERYTHING, Slice
 from curator_tui.store.store import Store
-from curator_tui.store.tables import ADOPTED, select
+from curator_tui.store.trees import places_in, with_place
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.injection import injection_in
 from curator_tui.text.markdown.blocks import is_blank
-from curator_tui.text.markdown.document import MANAGED, OPAQUE, PLAIN, Document, Segment
-from curator_tui.text.markdown.hashes import Hashes
+from curator_tui.text.markdown.document import MANAGED, OPAQUE, PLAIN, Segment
+from curator_tui.text.markdown.hashes import Hashes, hashes_of
 from curator_tui.text.secrets import refuse_secrets
+
+_DECIDED = Slice(STANDING, [status for status in STATUSES if status != "proposed"])
+_PLACED = EVERYTHING._replace(having={"adopted": [True]})
 
 
 def file_access(workspace: Workspace, scope: Scope) -> FileAccess:
@@ -44,17 +48,16 @@ def file_access(workspace: Workspace, scope: Scope) -> FileAccess:
 
 
 def renderable(store: Store, *, proposals: bool = False) -> dict[str, Entry]:
-    """Everything that a layout needs: retired entries pass their places on."""
-    status = where("status")
-    standing = select(store, STANDING, status.exists() if proposals else status != "proposed")
-    others = select(store, [lane for lane in LANES if lane not in STANDING], ADOPTED)
-    waiting = select(store, STANDING, (status == "proposed") & ADOPTED)
-    return {entry.id: entry for entry in (*standing, *others, *waiting)}
+    """Everything that a layout needs. Retired entries are in it, as they pass their places on."""
+    found = {e.id: e for e in store.entries(Slice(STANDING, STATUSES) if proposals else _DECIDED)}
+    placed = [key for key, _ in store.column("id", _PLACED) if key not in found]
+    return found | {entry.id: entry for entry in store.get_all(placed)}
 
 
-def basis(entries: Mapping[str, Entry]) -> frozenset[str]:
-    placed = (entry for entry in entries.values() if is_rendered(entry) or entry.all_positions)
-    return frozenset(entry.id + entry.version for entry in placed)
+def basis(store: Store) -> object:
+    """Differs after any change to the store that could change a file."""
+    versions = (store.column("version", part) for part in (Slice(STANDING, ["active"]), _PLACED))
+    return store.history.tree_version(), *versions
 
 
 def plan_render(workspace: Workspace, scope: Scope = "project", *, thorough: bool = True) -> Plan:
@@ -68,181 +71,287 @@ def plan_render(workspace: Workspace, scope: Scope = "project", *, thorough: boo
 
 
 class Planner:
-    """A preview gives the entries, and the markers, that it is about to add."""
+    """Makes a `Plan` for one store.
+
+    To preview a change that is not in the store yet, give the entries that it makes or alters as
+    `pending`, its edit to the tree, and the `segments` of each file that it adds markers to.
+    """
 
     def __init__(
         self,
         store: Store,
         disk: FileAccess,
         agents: Sequence[Agent],
-        pending: Mapping[str, Entry] | None = None,
-        segments: Mapping[str, Sequence[Segment]] | None = None,
+        pending: Mapping[str, Entry] = {},
+        tree_edit: TreeEdit | None = None,
+        segments: Mapping[str, Sequence[Segment]] = {},
     ) -> None:
-        stored = renderable(store)
-        self._plan = plan = Plan(store, disk, agents=agents, basis=basis(stored))
-        self._segments = segments or {}
-        self._records = Records(store)
-        entries = stored | dict(pending or {})
-        self._renames: dict[str, str] = {}
+        self._plan = plan = Plan(store, disk, agents=agents, basis=basis(store))
+        self._segments, self._renames = segments, dict[str, str]()
+        entries, plan.tree = renderable(store) | dict(pending), store.history.tree()
+        self._adopted = (tree_edit or {}).get("create", {}).keys()
+        if tree_edit:
+            plan.tree = plan.tree.edited(tree_edit)
+            places = places_in(plan.tree)
+            entries |= {k: with_place(e, places[k]) for k, e in entries.items() if k in places}
         if isinstance(disk, RepoFiles):
-            self._renames = find_renames(disk, entries.values(), self._records)
-        plan.updates = renamed_values(entries.values(), self._renames)
-        plan.entries = {
-            key: with_values(e, plan.updates.get(key, {})) for key, e in entries.items()
+            self._renames = find_renames(disk, plan.tree, store)
+            plan.updates = renamed_paths(entries.values(), self._renames)
+            plan.updates |= dict(self._confined(entries))
+            if tree_edit := renamed_blocks(plan.tree, self._renames):
+                plan.tree_updates, plan.tree = tree_edit, plan.tree.edited(tree_edit)
+        plan.entries = entries | {k: with_values(entries[k], v) for k, v in plan.updates.items()}
+        ejected = [name for name in store.settings.ejected if name not in segments]
+        self._layout = Layout(disk, agents, plan.entries, plan.tree, ejected)
+        self._is_reviewed = cache(is_on_default_branch)
+        self._rendered_files = store.history.rendered_files()
+        by_hand = Slice(STANDING, ["proposed", "rejected"], {"by_hand": [True]})
+        self._rewordings = {
+            (entry.edited_file, tuple(map(str, hashes))): entry
+            for entry in store.entries(by_hand)
+            if isinstance(hashes := entry.hand_edit.get("hashes"), list)
         }
 
-    def plan(self, only: Collection[str] | None = None) -> Plan:
-        """`only` names the files to plan, if not all."""
-        plan = self._plan
+    def _confined(self, entries: Mapping[str, Entry]) -> Iterator[tuple[str, dict[str, object]]]:
+        """An entry that one branch put in a section, which another extracted, goes only there."""
+        disk = self._plan.disk
+        mains = {disk.real_name(name) for agent in AGENTS.values() for name in agent.main_files}
+        for entry in entries.values():
+            files = [self._renames.get(name, name) for name in entry.files]
+            if not files or entry.field("shared") is not None or not is_rendered(entry):
+                continue
+            if not any(n in mains or _is_our_rule_file(n) or "\0" in n for n in files):
+                paths = paths_of(files[0], disk.document(files[0])) if kind_of(files[0]) else []
+                yield entry.id, {"shared": False, "paths": paths or list(entry.paths)}
+
+    def plan(self) -> Plan:
+        plan, layout = self._plan, self._layout
         if not plan.agents:
             plan.warnings.append(
                 "Rendering is off, as after an eject. `curator bootstrap` turns it on."
             )
             return plan
-        ejected = [name for name in plan.store.settings.ejected if name not in self._segments]
-        layout = Layout(plan.disk, plan.agents, plan.entries, ejected)
         for name in self._earlier_files():
             if real := layout.real(name, needed=False):
-                layout.files.setdefault(real, Content())
+                layout.include(real)
         for name in sorted(layout.files):
-            if (only is None or name in only) and (merge := self._merge(name, layout.files[name])):
+            if merge := self._merge(name, layout.files[name]):
                 plan.merges[name] = merge
+            elif name in self._rendered_files:
+                # An earlier render deleted it, and staging has yet to.
+                plan.files.append(FileChange(name, None, None))
+        self._propose()
         # Text that changes files keeps the form that a formatter gave it.
-        leaving = {
-            match.found.hashes: match.found.piece.source
-            for merge in plan.merges.values()
-            for match in merge.alignment.file
-            if match.found and match.base and not match.wanted
-        }
+        arriving = {o.hashes: o.piece.source for m in plan.merges.values() for o in m.leaving()}
         for merge in plan.merges.values():
-            self._plan_file(merge, leaving)
+            plan.files.append(self._file_change(merge, arriving))
         plan.held |= layout.left_alone
-        plan.warnings += layout.warnings
-        plan.warnings += [
-            f"{old} is now {new}. Its entries follow." for old, new in self._renames.items()
-        ]
-        if waiting := plan.store.count(Slice(STANDING, ["proposed"], {"by_hand": [None]})):
-            verb = "is" if waiting == 1 else "are"
-            plan.warnings.append(f"{plural(waiting, 'proposal')} {verb} still waiting, unrendered.")
+        plan.warnings += [*layout.warnings, *self._warnings()]
         self._refuse_loss_by_damage()
         return plan
 
     def _earlier_files(self) -> list[str]:
-        """Files that may hold a block although nothing is to go there any more."""
+        """Files that may have markers although nothing is to go there any more."""
         disk, agents = self._plan.disk, (None, *self._plan.agents)
-        names = {
-            *self._records.names,
-            *(disk.own_rule_files() if isinstance(disk, RepoFiles) else ()),
-        }
+        ours = disk.own_rule_files() if isinstance(disk, RepoFiles) else []
+        names = {*self._rendered_files, *ours}
         return [name for name in names if (kind := kind_of(name)) is None or kind.agent in agents]
 
     def _merge(self, name: str, content: Content) -> FileMerge | None:
-        plan, disk = self._plan, self._plan.disk
-        plan.warnings += [
-            f"{name}, line {number}: a merge conflict outside our markers. Resolve it by hand."
-            for number in disk.document(name).conflict_lines
-        ]
-        segments = self._segments.get(name, disk.document(name).segments)
-        if disk.read(name) is None:
-            if not (any(content.blocks().values()) or content.is_wanted):
-                return None
+        plan, disk, layout = self._plan, self._plan.disk, self._layout
+        document, is_missing = disk.document(name), disk.read(name) is None
+        segments = self._segments.get(name, document.segments)
+
+        def texts() -> list[str]:
+            stored = (piece.source for piece in plan.tree.pieces.values())
+            in_file = ("\n".join(segment.lines) for segment in segments)
+            return [*stored, *(piece.source for piece in content.pieces.values()), *in_file]
+
+        last = LastRender(plan.store, self._recorded_as(name), layout.heir, texts)
+        rewordings = {
+            hashes: layout.heir(entry.supersedes or "")
+            for (file, hashes), entry in self._rewordings.items()
+            if file == name and not last.is_carried_out(entry.id)
+        }
+        if is_missing or (name in self._segments and not document.has_block):
+            last.forget()
+        # What is being adopted is in the file as if it had been rendered.
+        for piece in (plan.tree.pieces[key] for key in self._adopted & content.pieces.keys()):
+            if piece.source and name in self._segments:
+                last.words[layout.heir(piece.key)].add(hashes_of(piece.source))
+        known = Known(content, last, layout.rendered, rewordings)
+        if is_missing:
             kind = kind_of(name) if disk.is_project else None
+            if not (known.wanted or content.is_wanted):
+                return None
             if kind and not disk.path(kind.folder).is_dir():
                 plan.warnings.append(f"{kind.folder} is gone, so {name} is not written.")
                 return None
-            header = (
-                [Segment(OPAQUE, content.header), Segment(PLAIN, [""])] if content.header else []
-            )
-            segments = [*header, Segment(MANAGED, PADDED)]
-        recorded_as = self._recorded_as(name)
-        return FileMerge(
-            name, disk, segments, content, self._records, recorded_as, self._heir, self._is_released
-        )
+            header = [Segment(OPAQUE, content.header), Segment(PLAIN, [""])]
+            segments = [*(header if content.header else ()), Segment(MANAGED, PADDED)]
+        merge = FileMerge(name, segments, known, self._is_released)
+        checkout = disk.checkout if isinstance(disk, RepoFiles) else None
+        merge.trace(Versions(checkout, name) if checkout else None, disk.read(name))
+        return merge
 
     def _recorded_as(self, name: str) -> str:
-        names = self._records.names
+        """The name under which the file was last rendered."""
         renamed = next((old for old, new in self._renames.items() if new == name), None)
-        if renamed or name in names:
+        if renamed or name in self._rendered_files:
             return renamed or name
+        real_name = self._plan.disk.real_name
         return next(
-            (old for old in names if "\0" not in old and self._plan.disk.real_name(old) == name),
-            name,
+            (n for n in self._rendered_files if "\0" not in n and real_name(n) == name), name
         )
 
-    def _heir(self, owner: str) -> str:
-        entries = self._plan.entries
-        return (
-            latest(entries[owner], lambda key: entries.get(key or "")).id
-            if owner in entries
-            else owner
-        )
-
-    def _is_released(self, owner: str) -> bool:
+    def _is_released(self, key: str) -> bool:
         """Whether adopted text is the user's own again, as after an undone bootstrap."""
-        entry = self._plan.entries.get(owner)
+        entry = self._plan.entries.get(key)
         if entry is None or entry.origin.get("source") != "bootstrap":
             return False
         return entry.status == "withdrawn" or not (entry.files or entry.shared)
 
-    def _plan_file(self, merge: FileMerge, leaving: Mapping[Hashes, str]) -> None:
-        plan, name = self._plan, merge.name
-        old, document = plan.disk.read(name), plan.disk.document(name)
-        plan.hand_edits[name] = self._proposals(merge)
-        kept = [edit for edit, proposal in plan.hand_edits[name].items() if proposal.is_waiting]
-        plan.pieces[name] = merge.pieces(kept, leaving)
-        filled = merge.filled(plan.pieces[name])
-        new = old
-        if not _same(filled, document.segments):
-            new = document.encode(filled, merge.before)
-            _verify(name, new, [segment.lines for segment in filled if segment.kind == MANAGED])
-        is_renamed = self._recorded_as(name) != name
-        heads = self._records.heads(name)
-        is_ours = old is None or any(head.made for head in merge.history.heads)
-        if name in self._renames.values():
-            plan.renamed_records[name] = record_of(merge.history.latest, heads, made=is_ours)
-        if not any(plan.pieces[name]) and _may_go(
-            name, filled, is_ours and not merge.content.is_wanted
-        ):
-            new = None
-        is_recorded = len(heads) == 1 and merge.history.latest == merge.marks and not is_renamed
-        is_news = new != old or not (is_recorded or not merge.wanted)
-        record = record_of(merge.marks, heads, made=is_ours) if is_news else None
-        plan.files.append(FileChange(name, old, new, record))
+    def _propose(self) -> None:
+        """Turn hand edits into inbox items, and hold the files that have some waiting."""
+        plan, found = self._plan, list[EditProposal]()
+        for name, merge in plan.merges.items():
+            paths = paths_of(name, plan.disk.document(name)) if plan.disk.is_project else []
+            for proposal in Proposer(merge, paths, plan.entries).proposals(merge.edits):
+                find_stored(proposal, plan.store, merge.known.last)
+                seen = proposal.edits[0].seen
+                # The side of a conflict that was not chosen now reads as an addition.
+                earlier = self._rewordings.get((name, seen.hashes)) if seen else None
+                if earlier and not (earlier.is_live or merge.known.last.is_carried_out(earlier.id)):
+                    proposal.id, proposal.stored = earlier.id, earlier
+                found.append(proposal)
+        for proposal in by_commit(found, _needs_its_own_verdict):
+            if proposal.parts:
+                find_stored(proposal, plan.store, plan.merges[proposal.file].known.last)
+            plan.edit_proposals.append(proposal)
+            if proposal.is_waiting:
+                self._list(proposal)
+            elif proposal.stored and proposal.stored.status == "rejected":
+                plan.warnings.append(
+                    f"{proposal.file}: the rejected hand edit {short(proposal.id)} is undone."
+                )
+        for name in plan.merges:
+            if waiting := [p for p in plan.proposals_in(name) if p.is_waiting and self._holds(p)]:
+                plan.held.setdefault(name, _waiting_message(name, waiting))
 
-    def _proposals(self, merge: FileMerge) -> dict[HandEdit, Proposal]:
-        plan, name = self._plan, merge.name
-        if not merge.edits:
-            return {}
-        paths = paths_of(name, plan.disk.document(name)) if plan.disk.is_project else []
-        proposer = Proposer(name, paths, merge.alignment, plan.entries)
-        found = {
-            e: proposer.proposal(e, plan.store, merge.history.last_written) for e in merge.edits
-        }
-        waiting = [proposal for proposal in found.values() if proposal.is_waiting]
-        plan.warnings += [
-            f"{name}: the rejected hand edit {short(proposal.id)} is undone."
-            for proposal in found.values()
-            if proposal.stored and proposal.stored.status == "rejected"
-        ]
-        if waiting:
-            plan.held[name] = (
-                f"{name} has {plural(len(waiting), 'hand edit')} waiting, which render keeps."
-                " Decide in the inbox, or run `curator render --accept-edits`."
+    def _holds(self, proposal: EditProposal) -> bool:
+        """With `committed_edits = "accept"`, a committed edit does not hold its file."""
+        is_trusted = proposal.commit and self._plan.store.settings.committed_edits == "accept"
+        return not is_trusted or any(map(_needs_its_own_verdict, proposal.leaves))
+
+    def _list(self, proposal: EditProposal) -> None:
+        plan, commit = self._plan, proposal.commit
+        if refusal := _refusal(proposal):
+            plan.held[proposal.file] = f"{proposal.file} was edited between our markers. {refusal}"
+            return
+        entry = proposal.stored
+        if entry is None or entry.status == "withdrawn":
+            typed = datetime.fromtimestamp(plan.disk.path(proposal.file).stat().st_mtime, UTC)
+            values = proposal.values | dict.fromkeys(("created", "updated"), times.stamp(typed))
+            values["flagged"] = None if proposal.parts else injection_in(RULE.prose(values))
+            entry = previewed(proposal.id, values, f"~{len(plan.proposals):07}", plan.store.scope)
+        checkout = plan.disk.checkout if isinstance(plan.disk, RepoFiles) else None
+        is_trusted = checkout and commit and commit.is_certain and not self._holds(proposal)
+        if is_trusted and checkout and commit and self._is_reviewed(checkout, commit.id):
+            plan.accepted.append(entry)
+        elif entry.is_unrecorded:
+            plan.proposals[entry.id] = entry
+
+    def _file_change(self, merge: FileMerge, arriving: Mapping[Hashes, str]) -> FileChange:
+        plan, name, last = self._plan, merge.name, merge.known.last
+        old, document = plan.disk.read(name), plan.disk.document(name)
+        proposals = plan.proposals_in(name)
+        waiting = (
+            part for p in proposals if p.is_waiting for part in p.leaves if part.file == name
+        )
+        edits = {edit for part in waiting for edit in part.edits}
+        kept = [edit for edit in merge.edits if edit in edits]
+        plan.pieces[name] = written = merge.spelled(kept, arriving)
+        new, filled = old, merge.filled(written)
+        if _shape(filled) != _shape(document.segments):
+            last_check.require_markers(name, new := document.encode(filled, merge.before), filled)
+            objection = partial(self._why_not_removed, merge)
+            if fault := next(
+                last_check.unexplained_losses(merge, written, kept, objection), None
+            ) or next(last_check.misplaced_entries(merge, written, filled, kept), None):
+                plan.held[name] = f"{name} is not written, because {fault}."
+                del plan.pieces[name]
+                return FileChange(name, old, old)
+        is_ours = old is None or last.counts[MADE] > 0
+        if not any(written):
+            new = self._emptied(merge, filled, is_ours, new)
+        settled = [f"!{proposal.id}" for proposal in proposals if not proposal.is_waiting]
+        wanted = [*merge.marks(), *settled, *[MADE] * (is_ours and new is not None)]
+        if (source := self._recorded_as(name)) != name:
+            last = LastRender(plan.store, name)
+            plan.moved_marks[name] = last.change_to(+merge.known.last.counts)
+            plan.warnings += [f"{source} is now {name}. Its entries follow."] * (
+                source in self._renames
             )
-        for proposal in waiting:
-            try:
-                refuse_secrets({"text": proposal.values})
-                BODY.parse(proposal.values["text"])
-            except CuratorError as error:
-                plan.held[name] = f"{name} was edited between our markers. {error}"
-                continue
-            if proposal.stored is None or proposal.stored.status == "withdrawn":
-                typed = datetime.fromtimestamp(plan.disk.path(name).stat().st_mtime, UTC)
-                values = proposal.values | dict.fromkeys(("created", "updated"), times.stamp(typed))
-                values["flagged"] = injection_in(RULE.prose(values))
-                rank = f"~{len(plan.proposals):07}"
-                plan.proposals[proposal.id] = previewed(proposal.id, values, rank, plan.store.scope)
-        return found
+        marks = last.change_to(wanted)
+        if new == old and last.is_format_1 and not any("=" in mark for mark in marks):
+            marks = Counter()  # Nothing has happened that needs the store to be raised.
+        return FileChange(name, old, new, marks or Counter([MENDED] * (new != old)))
+
+    def _why_not_removed(self, merge: FileMerge, key: str) -> str | None:
+        """None if a verdict, or a move, explains why this piece's rendered words could go."""
+        plan, layout = self._plan, self._layout
+        entry = plan.entries.get(layout.heir(key))
+        if entry is None:
+            seen = (one for one in merge.seen if one.key == key)
+            if key in plan.tree.pieces or next(seen).piece.kind != "entry" or plan.store.get(key):
+                return None
+            return (
+                f"the log has lost its entry, {short(key)}. Restore the change file from git,"
+                " or delete that line"
+            )
+        is_narrowed = entry.providers or layout.left_alone or plan.store.settings.ejected
+        if is_rendered(entry) and entry.id not in layout.rendered and not is_narrowed:
+            return f"its entry is approved and has no file. Run `curator share {entry.short_id}`"
+        return None
+
+    def _emptied(
+        self, merge: FileMerge, filled: Sequence[Segment], is_ours: bool, new: bytes | None
+    ) -> bytes | None:
+        """A file with nothing between its markers goes if we made it, and may lose the markers."""
+        name, content = merge.name, merge.known.content
+        is_main = any(name in agent.main_files for agent in AGENTS.values())
+        if content.is_wanted or is_main or Path(name).is_absolute():
+            return new
+        has_header = bool(filled) and filled[0].kind == OPAQUE and filled[0].lines[:1] == ["---"]
+        body = (line for segment in filled[has_header:] for line in segment.lines)
+        if all(map(is_blank, body)) and (is_ours or _is_our_rule_file(name)):
+            return None
+        if not merge.pairs or any(piece.kind != "block" for piece in content.pieces.values()):
+            return new
+        lines = [line for kind, own in filled if kind != MANAGED for line in own]
+        # The blank line that set the pair off has nothing to set off any more.
+        lines = (
+            lines[:-1] if filled[-1].kind == MANAGED and lines and is_blank(lines[-1]) else lines
+        )
+        return self._plan.disk.document(name).encode([Segment(PLAIN, lines)])
+
+    def _warnings(self) -> Iterator[str]:
+        plan = self._plan
+        for name in plan.merges:
+            for number in plan.disk.document(name).conflict_lines:
+                where = f"{name}, line {number}"
+                yield f"{where}: a merge conflict outside our markers. Resolve it by hand."
+        losers = Slice(STANDING, ["proposed"], {"rival": [True]})
+        rivals = {entry.rival for entry in plan.store.entries(losers)}
+        for key in self._layout.rendered:
+            if key in rivals or "text" in plan.entries[key].disagreements:
+                yield (
+                    f"Conflict: two branches reworded {short(key)}. The later wording is rendered."
+                    " Choose one in the inbox."
+                )
+        if waiting := plan.store.count(Slice(STANDING, ["proposed"], {"by_hand": [None]})):
+            verb = "is" if waiting == 1 else "are"
+            yield f"{plural(waiting, 'proposal')} {verb} still waiting, unrendered."
 
     def _refuse_loss_by_damage(self) -> None:
         damaged = self._plan.store.damaged_files()
@@ -255,38 +364,40 @@ class Planner:
                 )
 
 
-def _same(one: Sequence[Segment], other: Sequence[Segment]) -> bool:
-    def shape(segments: Sequence[Segment]) -> list[object]:
-        return [
-            item
-            for kind, lines in segments
-            for item in ([list(lines)] if kind == MANAGED else lines)
-        ]
-
-    return shape(one) == shape(other)
-
-
-def _verify(name: str, data: bytes, wanted: Sequence[Sequence[str]]) -> None:
-    """The last guard: the new file must read back with exactly the blocks that were meant."""
+def _refusal(proposal: EditProposal) -> CuratorError | None:
+    """Why its words cannot be stored."""
     try:
-        found = [list(s.lines) for s in Document(name, data).segments if s.kind == MANAGED]
-    except CuratorError:
-        found = []
-    if found != wanted:
-        raise CuratorError(
-            f"An entry would break the markers in {name}, so nothing was written."
-            " Look for a marker or an unclosed fence in the entries last approved."
+        refuse_secrets({"text": proposal.values})
+        BODY.parse(proposal.values["text"])
+    except CuratorError as error:
+        return error
+    return None
+
+
+def _needs_its_own_verdict(proposal: EditProposal) -> bool:
+    """Whether it must not pass as a part of its commit."""
+    first = proposal.edits[0]
+    is_suspect = first.seen and injection_in({"text": first.seen.piece.source})
+    return bool(first.conflicts_with or (is_suspect and first.kind != "move") or _refusal(proposal))
+
+
+def _waiting_message(name: str, waiting: Sequence[EditProposal]) -> str:
+    conflicts = {p.edits[0].piece.key for p in waiting if p.is_conflict}
+    if conflicts:
+        return (
+            f"{name} has a conflict: both sides changed {plural(len(conflicts), 'line')}."
+            " The inbox shows both wordings. Choose one there."
         )
-
-
-def _may_go(name: str, segments: Sequence[Segment], was_made_by_us: bool) -> bool:
-    """Whether a file of our own making has nothing left but its front matter and markers."""
-    is_rule_file = any(agent.rules and agent.rules.is_ours(name) for agent in AGENTS.values())
-    body = (
-        segments[1:]
-        if segments and segments[0].kind == OPAQUE and segments[0].lines[:1] == ["---"]
-        else segments
+    return (
+        f"{name} has {plural(len(waiting), 'hand edit')} waiting, which render keeps."
+        " Decide in the inbox, or run `curator render --accept-edits`."
     )
-    is_main = any(name in agent.main_files for agent in AGENTS.values()) or Path(name).is_absolute()
-    is_empty = all(is_blank(line) for segment in body for line in segment.lines)
-    return is_empty and (is_rule_file or (was_made_by_us and not is_main))
+
+
+def _shape(segments: Sequence[Segment]) -> list[object]:
+    """The same for two lists of segments that give the same lines."""
+    return [x for kind, lines in segments for x in ([list(lines)] if kind == MANAGED else lines)]
+
+
+def _is_our_rule_file(name: str) -> bool:
+    return any(agent.rules and agent.rules.is_ours(name) for agent in AGENTS.values())

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from curator_tui import git
-from curator_tui.instructions.agents import codex
 from curator_tui.instructions.agents.declaration import Agent
 from curator_tui.instructions.agents.loader import loads
 from curator_tui.instructions.discover import repo_files
@@ -38,19 +37,19 @@ def _news(agent: Agent, root: Path, plan: Plan) -> str | None:
     )
 
 
-def unseen_by_codex(plan: Plan) -> list[str]:
-    """What its byte limit or an override file will keep from Codex, in any folder."""
-    disk = plan.disk
-    if not isinstance(disk, RepoFiles) or codex.AGENT not in plan.agents:
+def unseen(plan: Plan) -> list[str]:
+    """What an agent's byte limit or an override file will keep from it, in any folder."""
+    disk, limited = plan.disk, [agent for agent in plan.agents if agent.byte_limit]
+    if not (isinstance(disk, RepoFiles) and limited):
         return []
     names = repo_files(disk.root, "AGENTS.md", "AGENTS.override.md")
     folders = sorted({disk.root, *(disk.path(name).parent for name in names)})
+    planned = planned_files(plan)
     found = (
         hidden.detail
+        for agent in limited
         for folder in folders
-        for hidden in loads(
-            codex.AGENT, disk.root, folder, planned=planned_files(plan), host=False
-        ).hidden
+        for hidden in loads(agent, disk.root, folder, planned=planned, host=False).hidden
         if hidden.cause in ("over-limit", "replaced")
     )
     return list(dict.fromkeys(found))
@@ -60,4 +59,4 @@ def warnings(plan: Plan) -> list[str]:
     names = [file.name for file in plan.changes]
     unshared = git.ignored(plan.disk.root, names) if isinstance(plan.disk, RepoFiles) else []
     ignored = [f"git ignores {name}, so your team will not get it." for name in unshared]
-    return [*plan.warnings, *ignored, *unseen_by_codex(plan)]
+    return [*plan.warnings, *ignored, *unseen(plan)]

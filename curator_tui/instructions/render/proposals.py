@@ -1,154 +1,231 @@
-"""Hand edits as proposals, on which a person gives verdicts like on any other."""
+"""Hand edits as inbox items, on which a person gives verdicts like on any other proposal."""
 
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
-from curator_tui.instructions.render.alignment import Alignment, Match
-from curator_tui.instructions.render.merge import HandEdit
+from curator_tui.instructions.render.file_merge import FileMerge
+from curator_tui.instructions.render.hand_edits import Commit, HandEdit
+from curator_tui.instructions.render.last_render import LastRender
+from curator_tui.instructions.render.layout import SHARED_ORDER
+from curator_tui.instructions.render.reading import Seen
 from curator_tui.instructions.render.wording import read_back
 from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Values
 from curator_tui.model.links import inherited
-from curator_tui.model.positions import SHARED_BLOCK
-from curator_tui.model.strings import digest, one_line
+from curator_tui.model.strings import digest, one_line, plural
+from curator_tui.model.tree import Piece
 from curator_tui.store.store import Store
-from curator_tui.text.markdown.blocks import heading_title, split_bullet
-from curator_tui.text.markdown.hashes import first_release_hashes, hashes_of
+from curator_tui.text.markdown.blocks import split_bullet
+from curator_tui.text.markdown.hashes import hashes_of
+
+_LONGEST_DIFF = 15_000
+"""In characters, which keeps it under an entry's limit in any script."""
 
 
-class Proposal(NamedTuple):
+@dataclass(eq=False)
+class EditProposal:
+    """One inbox item: a hand edit with those that belong to it, or all the edits of a commit."""
+
     id: str
     """Derived from the edit, so that seeing it again proposes nothing more."""
     values: Values
+    file: str
+    edits: Sequence[HandEdit] = ()
     stored: Entry | None = None
+    parts: "list[EditProposal]" = field(default_factory=list)
+    """For a commit, the items that its edits would be by themselves."""
+    commit: Commit | None = None
 
     @property
     def is_waiting(self) -> bool:
         return self.stored is None or self.stored.status in ("proposed", "withdrawn")
 
+    @property
+    def is_conflict(self) -> bool:
+        """A recorded one stays so, though git's stages go when the merge is committed."""
+        was = self.stored and self.stored.hand_edit.get("conflict")
+        return bool(was) or any(edit.conflicts_with for edit in self.edits)
+
+    @property
+    def leaves(self) -> "list[EditProposal]":
+        return self.parts or [self]
+
 
 class Proposer:
-    """`paths` are the globs that the file speaks for."""
+    """Makes the inbox items of one file. `paths` are the globs that it speaks for."""
 
-    def __init__(
-        self, name: str, paths: list[str], alignment: Alignment, entries: Mapping[str, Entry]
-    ) -> None:
-        self._name, self._paths, self._entries = name, paths, entries
-        self._in_file = dict(_headings_over(alignment.file))
-        self._in_store = dict(_headings_over(alignment.store))
-        self._before = dict(zip(alignment.file[1:], alignment.file, strict=False))
+    def __init__(self, merge: FileMerge, paths: list[str], entries: Mapping[str, Entry]) -> None:
+        self._merge, self._name, self._paths, self._entries = merge, merge.name, paths, entries
 
-    def proposal(self, edit: HandEdit, store: Store, last_written: int) -> Proposal:
-        first = edit.matches[0]
-        identity, values = self._described(edit)
-        marks = {"path": self._name, "kind": edit.kind, "section": self._section(first)}
-        values |= {"status": "proposed", "actor": "hand edit", "hand_edit": marks}
-        earlier = store.get(self._first_release_id(first))
-        edit_id = earlier.id if earlier else digest("hand edit", edit.kind, *identity)
-        # An edit that is made again, after a render has carried out its verdict, is a new one.
-        while (stored := store.get(edit_id)) and _decided_before(store, stored, last_written):
-            edit_id = digest(edit_id)
-        return Proposal(edit_id, values, stored)
+    def proposals(self, edits: Sequence[HandEdit]) -> Iterator[EditProposal]:
+        """Each with the id that it has if no earlier edit was the same."""
+        for own in self._grouped(edits):
+            first = own[0]
+            kind, identity, values = self._described(own)
+            note: Values = {"path": self._name, "kind": kind, "section": self._section(first)}
+            if kind == "reword" and first.seen:
+                note["hashes"] = list(first.seen.hashes)
+            if first.conflicts_with:
+                note["conflict"] = split_bullet(first.conflicts_with)[1]
+            values |= {"status": "proposed", "actor": "hand edit", "hand_edit": note}
+            if commit := first.commit:
+                values |= {"actor": commit.author, "hand_edit": note | {"commit": commit.id}}
+            edit_id = digest("hand edit", kind, *identity)
+            yield EditProposal(edit_id, values, self._name, own, commit=commit)
 
-    def values(self, edit: HandEdit) -> Values:
-        return self._described(edit)[1]
+    def _grouped(self, edits: Sequence[HandEdit]) -> Iterable[list[HandEdit]]:
+        """Text moves with a heading that was added, deleted or changed, and with its neighbours."""
+        groups = {edit: [edit] for edit in edits}
+        headings = {e.piece.id: e for e in edits if e.piece.level and e.kind != "move"}
+        moved: dict[Seen | None, HandEdit] = {}
+        for edit in (edit for edit in edits if edit.kind == "move" and edit.seen):
+            causes = (edit.fields["parent"], edit.piece.id, edit.piece.parent)
+            cause = next((headings[key] for key in causes if key in headings), None)
+            if cause and cause.kind == "reword" and cause.fields["level"] == cause.piece.level:
+                cause = None
+            previous = edit.seen.previous if edit.seen else None
+            if cause is None and previous and edit.seen and previous.parent is edit.seen.parent:
+                cause = moved.get(previous)
+            moved[edit.seen] = cause or edit
+            if cause:
+                groups[cause] += groups.pop(edit)
+        return groups.values()
 
-    def _described(self, edit: HandEdit) -> tuple[list[str], Values]:
-        """What tells the edit from others, and the fields of its proposal."""
-        make = {"add": self._add, "reword": self._reword, "delete": self._delete}.get(edit.kind)
-        return make(edit.matches[0]) if make else self._rearrange(edit)
+    def _section(self, edit: HandEdit) -> str:
+        if edit.seen:
+            return _name(edit.seen.parent.piece) if edit.seen.parent else ""
+        return self._section_in_store(edit.piece)
 
-    def _first_release_id(self, match: Match) -> str:
-        lines = _typed(match).split("\n")
-        return digest("hand edit", self._name, *(old for old, _ in first_release_hashes(lines)))
+    def _section_in_store(self, piece: Piece) -> str:
+        heading = self._merge.known.wanted.get(self._merge.spots[piece.key].parent)
+        return _name(heading) if heading else ""
 
-    def _section(self, match: Match) -> str:
-        heading = (self._in_file if match.found else self._in_store).get(match)
-        return _title(heading) if heading else ""
-
-    def _add(self, match: Match) -> tuple[list[str], Values]:
-        values: Values = {"lane": "rule", "text": split_bullet(_typed(match))[1]}
-        # Text typed among the shared entries is shared too.
-        neighbour: Match | None = match
-        while neighbour and neighbour.wanted is None:
-            neighbour = self._before.get(neighbour)
-        heading = self._in_file.get(match)
-        is_collected = heading is not None and bool(heading.piece.collects)
-        if not (is_collected or (neighbour and neighbour.piece.block == SHARED_BLOCK)):
-            values |= {"shared": False}
-        identity = [self._name, self._section(match), *hashes_of(_typed(match))]
-        return identity, values | {"paths": self._paths}
-
-    def _reword(self, match: Match) -> tuple[list[str], Values]:
-        old = self._entries[match.piece.owner]
-        values = inherited(old) | {"why": old.why, "shared": old.field("shared")}
-        values |= read_back(old, split_bullet(_typed(match))[1])
-        return [old.id, *hashes_of(_typed(match))], values | {
-            "lane": old.lane,
-            "supersedes": old.id,
-        }
-
-    def _delete(self, match: Match) -> tuple[list[str], Values]:
-        old = self._entries[match.piece.owner]
-        title = f"Remove: {old.headline}"
-        return [old.id], {"lane": old.lane, "text": old.text, "title": title, "removes": old.id}
-
-    def _rearrange(self, edit: HandEdit) -> tuple[list[str], Values]:
-        first = edit.matches[0]
-        sources = (_typed(match) or match.piece.source for match in edit.matches)
+    def _described(self, edits: Sequence[HandEdit]) -> tuple[str, list[str], Values]:
+        """The item's kind, what tells it from others, and its fields."""
+        first = edits[0]
+        typed = first.seen.piece.source if first.seen else first.piece.source
+        text, hashes = split_bullet(typed)[1], hashes_of(typed)
+        if first.rewords:
+            old = self._entries[first.rewords]
+            values = inherited(old) | {"why": old.why, "shared": old.field("shared")}
+            values |= read_back(old, text) | {"lane": old.lane, "supersedes": old.id}
+            return "reword", [old.id, *hashes], values
+        if first.is_entry and first.kind == "add":
+            # Text typed among the shared entries is shared too.
+            line = self._merge.known.tree.line((first.new_pieces or [first.piece])[0].parent)
+            is_shared = any(piece.collects or piece.order == SHARED_ORDER for piece in line)
+            values = {"lane": "rule", "text": text, "paths": self._paths}
+            values |= {} if is_shared else {"shared": False}
+            return "add", [self._name, self._section(first), *hashes], values
+        if first.piece.owner and first.kind == "delete":
+            old = self._entries[first.piece.owner]
+            values = {"lane": old.lane, "text": old.text, "title": f"Remove: {old.headline}"}
+            return "delete", [old.id], values | {"removes": old.id}
+        is_move = first.kind == "move"
+        sources = [edit.seen.piece.source for edit in edits if edit.seen] if is_move else [typed]
         identity = [self._name, self._section(first), *(h for s in sources for h in hashes_of(s))]
-        text = self._move(edit) if edit.kind == "move" else _frame_change(first)
-        return identity, {"lane": "rule", "text": text}
+        quoted = [edit.piece.owner for edit in edits[:1] if edit.piece.owner]
+        text = self._move(edits) if is_move else _line_change(first)
+        values = {"lane": "rule", "text": text, "evidence": quoted}
+        return "move" if is_move else "heading", identity, values
 
-    def _move(self, edit: HandEdit) -> str:
-        first, more = edit.matches[0], len(edit.matches) - 1
-        before = self._before.get(first)
-        if first.level:
-            above = before if before and before.level else before and self._in_file.get(before)
-            where = f"below “{_title(above)}”" if above else "to the top"
-            return f"Move the section “{_title(first)}” {where}"
-        what = f"“{_title(first)}”" + (f" and {more} more" if more else "")
-        old, new = self._in_store.get(first), self._in_file.get(first)
-        if old is new:
-            return f"Move {what} " + (f"below “{_title(before)}”" if before else "to the top")
-        places = (f"“{_title(heading)}”" if heading else "the top" for heading in (old, new))
-        return f"Move {what} from " + " to ".join(places)
-
-
-def _frame_change(match: Match) -> str:
-    noun = "heading" if match.level else "line"
-    if match.found is None:
-        return f"Remove the {noun} “{_title(match)}”"
-    if match.wanted is None:
-        return f"Add the {noun} “{_title(match)}”"
-    old, new = one_line(match.wanted.source, 80), one_line(_typed(match), 80)
-    return f"Change the {noun} “{old}” to “{new}”"
+    def _move(self, edits: Sequence[HandEdit]) -> str:
+        first, more = edits[0], len(edits) - 1
+        before = first.seen.previous if first.seen else None
+        if first.piece.level:
+            above = before if before is None or before.piece.level else before.parent
+            where = f"below “{_name(above.piece)}”" if above else "to the top"
+            return f"Move the section “{_name(first.piece)}” {where}"
+        what = f"“{_name(first.piece)}”" + (f" and {more} more" if more else "")
+        if first.fields["parent"] == first.piece.parent:
+            return f"Move {what} " + (f"below “{_name(before.piece)}”" if before else "to the top")
+        titles = (self._section_in_store(first.piece), self._section(first))
+        return f"Move {what} from " + " to ".join(f"“{t}”" if t else "the top" for t in titles)
 
 
-def _typed(match: Match) -> str:
-    return match.found.piece.source if match.found else ""
+def _line_change(edit: HandEdit) -> str:
+    noun = "heading" if edit.piece.level else "line"
+    if edit.seen and edit.kind == "reword":
+        old, new = one_line(edit.piece.source, 80), one_line(edit.seen.piece.source, 80)
+        return f"Change the {noun} “{old}” to “{new}”"
+    return f"{'Add' if edit.seen else 'Remove'} the {noun} “{_name(edit.piece)}”"
 
 
-def _title(match: Match) -> str:
-    source = _typed(match) or match.piece.source
-    return one_line(
-        heading_title([source.partition("\n")[0]]) if match.level else split_bullet(source)[1], 80
-    )
+def _name(piece: Piece) -> str:
+    return one_line(piece.title if piece.level else split_bullet(piece.source)[1], 80)
 
 
-def _headings_over(side: list[Match]) -> Iterator[tuple[Match, Match | None]]:
-    heading = None
-    for match in side:
-        yield match, heading
-        heading = match if match.level else heading
+def find_stored(proposal: EditProposal, store: Store, last: LastRender) -> None:
+    """An edit that is made again, after its verdict was carried out, is a new one with a new id."""
+    seen = proposal.edits[0].seen if proposal.edits else None
+    if last.old_number >= 0 and seen:
+        from curator_tui.store.format1 import first_hand_edit_id
+
+        if earlier := store.get(first_hand_edit_id(proposal.file, seen.piece.source)):
+            proposal.id = earlier.id
+    proposal.stored = store.get(proposal.id)
+    while not proposal.is_waiting and (
+        last.is_carried_out(proposal.id) or _decided_before(store, proposal.id, last.old_number)
+    ):
+        proposal.id = digest(proposal.id)
+        proposal.stored = store.get(proposal.id)
 
 
-def _decided_before(store: Store, proposal: Entry, number: int) -> bool:
-    if proposal.status in ("proposed", "withdrawn"):
-        return False
-    verdicts = (
-        step.change.number
-        for step in store.history.steps(proposal.id)
-        if step.edit.get("set", {}).get("status") not in (None, "proposed", "withdrawn")
-    )
+def _decided_before(store: Store, edit_id: str, number: int) -> bool:
+    steps = store.history.steps(edit_id) if number >= 0 else []
+    verdicts = (s.change.number for s in steps if "status" in s.edit.get("set", {}))
     return max(verdicts, default=number) < number
+
+
+def by_commit(
+    proposals: Sequence[EditProposal], needs_its_own: Callable[[EditProposal], bool]
+) -> Iterator[EditProposal]:
+    """The items, with one in place of all those that the same commit made."""
+    commits: dict[Commit, list[EditProposal]] = defaultdict(list)
+    for proposal in proposals:
+        is_recorded = proposal.stored and proposal.stored.status != "withdrawn"
+        if proposal.commit and not (is_recorded or needs_its_own(proposal)):
+            commits[proposal.commit].append(proposal)
+        else:
+            yield proposal
+    for commit, parts in commits.items():
+        yield parts[0] if len(parts) == 1 else _of_commit(commit, parts)
+
+
+def _of_commit(commit: Commit, parts: list[EditProposal]) -> EditProposal:
+    lines, last_place = [], ""
+    for part in parts:
+        note = part.values["hand_edit"]
+        section = note["section"] if isinstance(note, dict) else ""
+        if (place := " > ".join(filter(None, (part.file, section)))) != last_place:
+            lines.append(f"@@ {(last_place := place)}")
+        lines += _diff(part)
+    diff = "\n".join(lines)
+    diff = diff if len(diff) <= _LONGEST_DIFF else f"{diff[:_LONGEST_DIFF]}\n…"
+    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`+", diff + "`")))
+    files = ", ".join(dict.fromkeys(part.file for part in parts))
+    quoted = (key for p in parts for key in (p.edits[0].rewords or p.edits[0].piece.owner, p.id))
+    values: Values = {
+        "lane": "rule",
+        "status": "proposed",
+        "actor": commit.author,
+        "title": f"{plural(len(parts), 'edit')} to {files}: {one_line(commit.subject, 100)}",
+        "text": f"{fence}diff\n{diff}\n{fence}",
+        "evidence": list(dict.fromkeys(filter(None, quoted))),
+        "hand_edit": {"path": parts[0].file, "kind": "commit", "commit": commit.id},
+    }
+    # Not from the commit's id, which a rebase changes.
+    edit_id = digest("hand edit", "commit", *sorted(part.id for part in parts))
+    return EditProposal(edit_id, values, parts[0].file, parts=parts, commit=commit)
+
+
+def _diff(part: EditProposal) -> Iterator[str]:
+    edit = part.edits[0]
+    if edit.kind == "move":
+        yield f"! {part.values['text']}"
+        return
+    old = edit.piece.source.split("\n") if edit.kind != "add" else []
+    yield from (f"-{line}" for line in old)
+    yield from (f"+{line}" for line in (edit.seen.piece.source.split("\n") if edit.seen else []))

@@ -6,17 +6,19 @@ from collections.abc import Sequence
 
 from curator_tui import git
 from curator_tui.errors import ChangedMeanwhileError, CuratorError
-from curator_tui.files import replace, staged
+from curator_tui.files import Rewrite, check_rewrites, rewrite_files
 from curator_tui.instructions.connect.subfolder import keep_link_in_step, with_link
-from curator_tui.instructions.file_access import FileAccess
+from curator_tui.instructions.file_access import FileAccess, RepoFiles
 from curator_tui.instructions.plan import FileChange, Plan
-from curator_tui.instructions.render.planner import basis, renderable
+from curator_tui.instructions.render.planner import basis
+from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import STANDING
 from curator_tui.model.strings import plural
 from curator_tui.store.draft import Draft
 from curator_tui.store.packing import pack_uncommitted
 from curator_tui.store.places import STORE_FOLDER
 from curator_tui.store.repo_tools import why_ignored
+from curator_tui.store.rewriting import resolve_conflicts
 from curator_tui.store.slices import Slice
 from curator_tui.store.workspace import Workspace
 
@@ -28,85 +30,83 @@ def publish(workspace: Workspace, *plans: Plan) -> None:
     for plan in plans:
         check_writable(plan.disk, plan.changes)
     for plan in plans:
-        # The log comes first: a file that lags behind it is merely old.
-        if any(file.record is not None for file in plan.files):
+        if plan.changes or plan.updates or any(file.marks for file in plan.files):
             with workspace.change(plan.store.scope, "render") as draft:
                 refuse_if_stale(plan)
                 note_files(draft, plan)
+                # The files come first. One that lagged behind the log would read as edited by hand.
+                replace_files(plan.disk, plan.changes)
         propose_hand_edits(workspace, plan)
-        replace_files(plan.disk, plan.changes)
 
 
 def propose_hand_edits(workspace: Workspace, plan: Plan) -> None:
     """Record the new hand edits, and withdraw the untouched ones that the files no longer have."""
-    waiting = {edit_id for name in plan.hand_edits for edit_id in plan.waiting(name)}
+    waiting = {proposal.id for proposal in plan.edit_proposals if proposal.is_waiting}
+    # What is typed into a file that git ignores is not for the project's log.
+    names = sorted({entry.edited_file or "" for entry in plan.proposals.values()})
+    private = git.ignored(workspace.root, names) if plan.disk.is_project else []
+    new = [entry for entry in plan.proposals.values() if entry.edited_file not in private]
     gone = [
         entry
         for entry in plan.store.entries(Slice(STANDING, ["proposed"], {"by_hand": [True]}))
-        if entry.id not in waiting and _was_looked_at(plan, entry.edited_file or "")
+        if entry.id not in waiting and _was_looked_at(plan, entry)
         if all(step.change.verb == "propose" for step in plan.store.history.steps(entry.id))
     ]
-    if plan.proposals or gone:
+    if new or gone:
         with workspace.change(plan.store.scope, "propose") as draft:
-            for proposal in plan.proposals.values():
+            for proposal in new:
                 if (stored := draft.get(proposal.id)) is None or stored.status == "withdrawn":
                     draft.propose(proposal)
             for entry in gone:
                 draft.set(entry.id, status="withdrawn")
 
 
-def _was_looked_at(plan: Plan, name: str) -> bool:
+def _was_looked_at(plan: Plan, edit: Entry) -> bool:
     """The edits of a renamed file are proposed again under its new name."""
-    return name in plan.hand_edits or ("\0" not in name and not plan.disk.path(name).exists())
+    name = edit.edited_file or ""
+    if merge := plan.merges.get(name):
+        # A deletion still counts when the store has moved that entry to another file.
+        return edit.removes not in merge.known.elsewhere.keys() - merge.known.wanted.keys()
+    return "\0" not in name and not plan.disk.path(name).exists()
 
 
 def refuse_if_stale(plan: Plan) -> None:
     """Agents may write notes during a preview; only what would alter the files matters."""
-    if plan.basis != basis(renderable(plan.store)):
+    if plan.basis != basis(plan.store):
         raise ChangedMeanwhileError("The entries changed after the preview. Look at it again.")
 
 
 def note_files(draft: Draft, plan: Plan) -> None:
-    if files := {file.name: file.record for file in plan.files if file.record is not None}:
-        draft.details["files"] = files
+    """Log what the plan's files hold once they are written."""
+    note_renames(draft, plan, with_marks=False)
+    for file in plan.files:
+        draft.note_rendered(file.name, file.marks)
+
+
+def note_renames(draft: Draft, plan: Plan, *, with_marks: bool = True) -> None:
+    """Log what the plan has taken as given: renamed files, and what follows for their entries."""
     for entry_id, values in plan.updates.items():
         draft.update(entry_id, values, reviewed=True)
+    draft.edit_tree(plan.tree_updates)
+    for name, marks in plan.moved_marks.items() if with_marks else ():
+        draft.note_rendered(name, marks)
+
+
+def _rewrites(disk: FileAccess, changes: Sequence[FileChange]) -> list[Rewrite]:
+    return [Rewrite(disk.path(c.name), c.old, c.new, c.name) for c in changes]
 
 
 def check_writable(disk: FileAccess, changes: Sequence[FileChange]) -> None:
-    for change in changes:
-        path = disk.path(change.name)
-        if (path.read_bytes() if path.exists() else None) != change.old:
-            raise ChangedMeanwhileError(
-                f"{change.name} changed after the preview, so nothing was written. Look again."
-            )
-        folder = next(parent for parent in path.parents if parent.exists())
-        for place in (folder, path) if path.exists() else (folder,):
-            # Root may write anywhere, but a file marked read-only is still meant to stay.
-            if not (os.access(place, os.W_OK) and place.stat().st_mode & 0o222):
-                raise CuratorError(f"{place} is read-only, so nothing was written. Allow writing.")
+    check_rewrites(_rewrites(disk, changes))
 
 
 def replace_files(disk: FileAccess, changes: Sequence[FileChange]) -> None:
-    """Get all the new content onto the disk before the first file is swapped."""
-    check_writable(disk, changes)
-    with contextlib.ExitStack() as stack:
-        ready = {}
-        for change in changes:
-            if change.new is not None:
-                path = disk.path(change.name)
-                path.parent.mkdir(parents=True, exist_ok=True)
-                ready[path] = stack.enter_context(staged(path, change.new))
-        check_writable(disk, changes)
-        for path, temp in ready.items():
-            replace(temp, path)
+    rewrite_files(_rewrites(disk, changes))
     for change in changes:
-        if change.new is None:
-            (path := disk.path(change.name)).unlink()
-            # Git keeps no empty folder either. The repo's root is never empty.
-            if disk.is_project:
-                with contextlib.suppress(OSError):
-                    os.removedirs(path.parent)
+        # Git keeps no empty folder either. The repo's root is never empty.
+        if change.new is None and disk.is_project:
+            with contextlib.suppress(OSError):
+                os.removedirs(disk.path(change.name).parent)
     keep_link_in_step(disk, changes)
 
 
@@ -125,13 +125,17 @@ def left_behind(sources: Sequence[str]) -> str:
 def stage(workspace: Workspace, names: Sequence[str]) -> None:
     """Stage the store together with rendered files, as they belong in one commit."""
     workspace.project.protect()
+    resolve_conflicts(workspace.project)
     # Staging first shows that git can, before files that its index holds are packed.
     _add(workspace, [])
     pack_uncommitted(workspace.project, staged_too=True)
-    names = with_link(workspace.root, names)
-    ignored = git.ignored(workspace.root, list(names))
-    present = [name for name in names if name not in ignored and (workspace.root / name).exists()]
-    _add(workspace, present)
+    root, disk = workspace.root, RepoFiles(workspace.root)
+    names = with_link(root, names)
+    tracked = git.paths(root, "--literal-pathspecs", "ls-files", "-z", "--", *names) or []
+    ignored = git.ignored(root, names)
+    # A deletion is staged too. Adding a file that is still in conflict would mark it as resolved.
+    wanted = (n for n in names if n in tracked or (n not in ignored and (root / n).exists()))
+    _add(workspace, [name for name in wanted if not disk.document(name).conflict_lines])
 
 
 def _add(workspace: Workspace, names: Sequence[str]) -> None:

@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Container
+from functools import partial
 
 from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Values
 from curator_tui.model.lanes import AntiPattern
 from curator_tui.model.strings import digest, one_line, printable
-from curator_tui.text.markdown.blocks import code_lines, split_bullet, swallows_rest
+from curator_tui.model.tree import Piece
+from curator_tui.text.markdown.blocks import blocks, code_lines, split_bullet, swallows_rest
 from curator_tui.text.markdown.imports import IMPORT, replace_in_prose
+from curator_tui.text.prose import is_negative_heading
 
 AVOID = "Avoid"
-WARNING_HEADING = r"(?i)avoid|anti-?pattern|pitfall|don'?ts"
 _DONT = "DON'T:"
 _SCOPE = "In files matching "
 # Comments would hide text from Claude, or pass for our markers or another tool's.
@@ -30,7 +32,7 @@ def wording(
     """`scoped` spells out the entry's paths. Imports that `source` already had are kept."""
     text = entry.text
     is_a_mistake = isinstance(entry, AntiPattern) and entry.names_the_mistake
-    if is_a_mistake and not re.search(WARNING_HEADING, heading):
+    if is_a_mistake and not is_negative_heading(heading):
         text = _prefixed(_DONT, text)
     if entry.title and not text.startswith(entry.title.rstrip(".…")):
         text = _prefixed(f"**{entry.title}**:", text)
@@ -45,17 +47,32 @@ def wording(
     return "\n".join([bullet + lines[0], *(line and indent + line for line in lines[1:])])
 
 
+def source_at(entry: Entry, piece: Piece, heading: str) -> str:
+    """An entry's Markdown in a place: as it was put there, or in that form with its new words."""
+    if is_verbatim(entry, piece.source) or (piece.says and piece.says == says(entry)):
+        return piece.source
+    bullet, text = split_bullet(piece.source)
+    form = partial(
+        wording, entry, scoped=text.startswith(_SCOPE), source=piece.source, heading=heading
+    )
+    source = form(bullet)
+    # A heading in the new words would take over the entries below it, unless it is in a bullet.
+    if not (bullet or piece.level) and any(block.level for block in blocks(source.split("\n"))):
+        return form("- ")
+    return source
+
+
 def says(entry: Entry) -> str:
     """Differs after any change to the entry that would change how it is rendered."""
     return digest(wording(entry, scoped=True, heading=""))[:12]
 
 
-def spells_scope(text: str) -> bool:
-    return text.startswith(_SCOPE)
+def lane_heading(entry: Entry) -> str:
+    return AVOID if isinstance(entry, AntiPattern) else entry.lane_info.heading
 
 
-def heading_line(title: str) -> str:
-    return _defused(f"## {printable(one_line(title))}", ())[0]
+def heading_line(title: str, level: int = 2) -> str:
+    return _defused(f"{'#' * level} {printable(one_line(title))}", ())[0]
 
 
 def reasons(entry: Entry) -> dict[str, str]:

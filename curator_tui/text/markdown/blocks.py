@@ -1,16 +1,18 @@
 """Top-level Markdown blocks, and the units in which they become entries."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
+from curator_tui.model.tree import BULLET as BULLET
+from curator_tui.model.tree import title_of
 
-from curator_tui.model.positions import Piece
-
-BULLET = re.compile(r" {0,3}[-*+][ \t]{1,4}(?=\S)")
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
 _MAY_BE_CODE = re.compile(r"```|~~~| {4}|\t")
 _KINDS = {
@@ -42,6 +44,8 @@ class Block(NamedTuple):
 
 @cache
 def _parser() -> MarkdownIt:
+    from markdown_it import MarkdownIt  # The import takes longer than starting Python.
+
     # Only the block structure is needed, and it is many times cheaper.
     return MarkdownIt("commonmark").enable("table").disable("inline")
 
@@ -154,12 +158,8 @@ def _introduces(lines: Sequence[str], lead: Block, following: Block) -> bool:
     return lead.kind == "paragraph" or following.kind != "item"
 
 
-def is_bullet(piece: Piece) -> bool:
-    return piece.kind == "entry" and bool(BULLET.match(piece.source))
-
-
 def heading_title(lines: Sequence[str]) -> str:
-    return lines[0].strip().strip("#").strip()
+    return title_of(lines[0])
 
 
 def split_bullet(source: str) -> tuple[str, str]:

@@ -60,6 +60,11 @@ class Document:
         return any(segment.kind == MANAGED for segment in self.segments)
 
     @property
+    def pairs(self) -> list[Sequence[str]]:
+        """The lines between each pair of our markers."""
+        return [segment.lines for segment in self.segments if segment.kind == MANAGED]
+
+    @property
     def generator(self) -> str | None:
         """The tool that writes this whole file. A stamp that is only quoted does not count."""
         head = self.lines[:20]
@@ -156,30 +161,28 @@ def _foreign_lines(lines: Sequence[str], code: set[int], markers: Sequence[int])
 def _with_markers_outside_conflicts(
     numbered: Sequence[tuple[int, str]],
 ) -> Sequence[tuple[int, str]]:
-    """When both sides of a merge added the block, make the conflict one inside a single block."""
+    """Where a conflict holds our markers, and only our text, make it one inside a single pair."""
     lines = [line for _, line in numbered]
     result = list(numbered)
     for conflict in reversed(regions.conflicts(lines)):
-        sides = [
-            [lines[at].strip() for at in side if not is_blank(lines[at])]
-            for side in (conflict.ours, conflict.theirs)
-        ]
-        shapes = {tuple(filter(None, map(_marker, side))) for side in sides}
-        shape = shapes.pop()
-        at_edges = all(
-            (BEGIN not in shape or side[0] == BEGIN) and (END not in shape or side[-1] == END)
-            for side in sides
-            if side
-        )
-        if not shapes and shape in ((BEGIN,), (END,), (BEGIN, END)) and at_edges:
-            inner = [
-                pair for pair in numbered[conflict.start : conflict.end] if not _marker(pair[1])
-            ]
-            first, last = numbered[conflict.start][0], numbered[conflict.end - 1][0]
-            hoisted = (
-                ([(first, BEGIN)] if BEGIN in shape else [])
-                + inner
-                + ([(last, END)] if END in shape else [])
-            )
-            result[conflict.start : conflict.end] = hoisted
+        before = [marker for line in lines[: conflict.start] if (marker := _marker(line))]
+        starts_inside = before[-1:] == [BEGIN]
+        sides = ([lines[at] for at in side] for side in (conflict.ours, conflict.theirs))
+        ends = {_ends_inside(side, starts_inside) for side in sides}
+        held = numbered[conflict.start : conflict.end]
+        inner = [pair for pair in held if not _marker(pair[1])]
+        if len(inner) < len(held) and ends in ({True}, {False}):
+            opening = [] if starts_inside else [(held[0][0], BEGIN)]
+            closing = [] if ends.pop() else [(held[-1][0], END)]
+            result[conflict.start : conflict.end] = opening + inner + closing
     return result
+
+
+def _ends_inside(lines: Sequence[str], is_inside: bool) -> bool | None:
+    """Whether these lines end between our markers. None if any of their text is outside them."""
+    for line in lines:
+        if marker := _marker(line):
+            is_inside = marker == BEGIN
+        elif not (is_inside or is_blank(line)):
+            return None
+    return is_inside

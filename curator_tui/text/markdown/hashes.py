@@ -2,15 +2,16 @@
 
 import html
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
-from markdown_it.token import Token
-
 from curator_tui.model.strings import digest
-from curator_tui.text.markdown.blocks import blocks, is_blank, tokens
+from curator_tui.text.markdown.blocks import is_blank, tokens
+
+if TYPE_CHECKING:
+    from markdown_it.token import Token
 
 Hashes = tuple[str, ...]
 """One for each of a text's top-level blocks and list items."""
@@ -22,6 +23,7 @@ _CODE_SPAN = re.compile(r"(?<![`\\])(`{1,4})(?!`)(.{1,2000}?)(?<!`)\1(?!`)", re.
 _REFORMATTED = re.compile(
     r"[cm]?[jt]sx?|javascript|typescript|json[c5]?|ya?ml|s?css|less|html|vue|graphql|gql|mdx?|markdown"
 )
+_HTML = ("html", "vue")
 
 
 class Hashed(NamedTuple):
@@ -75,13 +77,15 @@ def _parsed(lines: Sequence[str]) -> list[tuple[int, int, list[str]]]:
     return found
 
 
-def _said(token: Token) -> str:
+def _said(token: "Token") -> str:
     if token.type == "inline":
         return _inline(token.content)
     if token.type in ("fence", "code_block"):
         language = " ".join(token.info.lower().split())
-        if _REFORMATTED.fullmatch(re.split(r"[\s{]", language)[0]):
-            return language + re.sub(r"""[\s"'`;,()\\|*_-]""", "", token.content).lower()
+        if _REFORMATTED.fullmatch(name := re.split(r"[\s{]", language)[0]):
+            code = re.sub(r"""[\s"'`;,()\\|*_-]""", "", token.content).lower()
+            # It also closes the tags that HTML allows to stay open.
+            return language + (re.sub(r"/(?=>)|</\w+>", "", code) if name in _HTML else code)
         return "\n".join([language, *map(str.rstrip, token.content.strip("\n").split("\n"))])
     if token.type == "html_block":
         return " ".join(token.content.split())
@@ -110,11 +114,3 @@ def _prose(text: str) -> str:
 
 def _hash(words: Sequence[str]) -> str:
     return digest(*words)[:8]
-
-
-def first_release_hashes(lines: Sequence[str]) -> Iterator[tuple[str, Hashes]]:
-    """For each block, the hash that the first release recorded, and what it is now."""
-    for block in blocks(lines):
-        text = "\n".join(line.rstrip() for line in lines[block.start : block.end])
-        old = digest(re.sub(r"^ {0,3}[*+-] +", "- ", text))[:8]
-        yield old, hashes_of("\n".join(lines[block.start : block.end]))

@@ -27,16 +27,3 @@ def _stretches(lines: Sequence[str]) -> Iterator[tuple[bool, Sequence[str]]]:
         if at == len(lines) or (at in code) != (start in code):
             yield start in code, lines[start:at]
             start = at
-
-
-def imports(lines: Sequence[str]) -> list[str]:
-    """The paths that these lines import, in order."""
-    found: list[str] = []
-
-    def note(token: str) -> str:
-        found.append(token[1:])
-        return token
-
-    if any("@" in line for line in lines):
-        replace_in_prose(lines, IMPORT, note)
-    return found

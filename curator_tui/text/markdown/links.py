@@ -3,10 +3,11 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from urllib.parse import quote, unquote
 
 from curator_tui.text.markdown.imports import IMPORT, replace_in_prose
+from curator_tui.text.prose import fenced_lines
 
 Target = tuple[str, str]
 """A path from the repo's root, and an anchor without its `#`."""
@@ -14,6 +15,18 @@ Target = tuple[str, str]
 _BEFORE = r"""\]\(\s*|(?m:^) {0,3}\[(?!\^)[^\]\n]{1,200}\]:[ \t]*|\b(?:href|src)=["']"""
 _ADDRESS = r"""<[^<>\n]{1,500}>|(?:[^\s()<>"']|\([^\s()]{0,100}\)){1,500}"""
 _LINK = f"(?:{_BEFORE})(?:{_ADDRESS})"
+
+
+def is_definition(source: str) -> bool:
+    """Whether this text starts with a link definition, such as `[docs]: https://example.com`."""
+    return bool(re.match(r" {0,3}\[[^\]]+\]:", source))
+
+
+def definitions(lines: Sequence[str]) -> dict[str, str]:
+    """By each line that defines a link, its label in lower case."""
+    code = fenced_lines(lines)
+    found = (line for at, line in enumerate(lines) if at not in code and is_definition(line))
+    return {str(line): line.strip()[1:].partition("]")[0].casefold() for line in found}
 
 
 def anchors(titles: Iterable[str]) -> list[str]:

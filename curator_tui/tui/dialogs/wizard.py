@@ -14,7 +14,7 @@ from curator_tui.api import Curator
 from curator_tui.errors import CuratorError, explain
 from curator_tui.instructions.bootstrap.adopt import Adoption
 from curator_tui.instructions.bootstrap.near_duplicates import Side, near_duplicates
-from curator_tui.instructions.bootstrap.survey import FoundFile, Section, Survey, Unit
+from curator_tui.instructions.bootstrap.survey import FoundFile, FoundSection, Survey, Unit
 from curator_tui.instructions.render import preview
 from curator_tui.model.lanes import FACT, LANES, STANDING
 from curator_tui.model.names import LaneName
@@ -44,7 +44,7 @@ class _WizardRow(NamedTuple):
     """A row: one section, or a whole file."""
 
     file: FoundFile
-    section: Section | None
+    section: FoundSection | None
     units: list[Unit]
 
 

@@ -1,0 +1,291 @@
+"""Hand edits: where a version of a file differs both from the last render and from the store.
+
+Each is an edit to the tree. Render applies it to its own copy while it waits, which keeps the words
+in the file. Approving it writes that same edit to the store.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+from curator_tui.instructions.render.reading import (
+    Known,
+    Pairs,
+    Seen,
+    joined,
+    match_rewordings,
+    read,
+    spots_in,
+)
+from curator_tui.model.strings import digest
+from curator_tui.model.tree import Fields, Piece, with_gap
+from curator_tui.text.markdown.hashes import hashes_of
+from curator_tui.text.markdown.links import is_definition
+from curator_tui.text.sequences import in_order
+
+Fact = tuple[object, ...]
+"""What an edit says about a file, in a form that is the same in any version that has it."""
+
+
+class Commit(NamedTuple):
+    """The commit that made a hand edit."""
+
+    id: str
+    author: str
+    subject: str
+    is_certain: bool
+    """False for the oldest commit of a shallow clone, which only has the edit already."""
+
+
+@dataclass(eq=False)
+class HandEdit:
+    """One difference, about one piece."""
+
+    kind: Literal["add", "reword", "delete", "move"]
+    fact: Fact
+    piece: Piece
+    """The piece as the store has it, or the new one."""
+    fields: Fields = field(default_factory=dict)
+    """What the edit sets on it."""
+    seen: Seen | None = None
+    needs: Sequence[Seen] = ()
+    """The new headings over it, the outermost first."""
+    new_pieces: Sequence[Piece] = ()
+    """The pieces of those headings, after their block if that is new too."""
+    rewords: str = ""
+    """The entry for which it has new words."""
+    is_new_text: bool = False
+    """Whether it has words that Curator has never written into this file."""
+    is_copy: bool = False
+    """Whether it repeats a piece that the file has elsewhere."""
+    conflicts_with: str = ""
+    """The other wording, if the store or another edit has changed the same words."""
+    commit: Commit | None = None
+
+    @property
+    def is_entry(self) -> bool:
+        return self.piece.kind == "entry"
+
+
+class Comparison:
+    """One version of a file, lined up with the store and the last render.
+
+    Only the keys in `may_miss` are taken to be deleted or reworded, if it is given.
+    """
+
+    def __init__(
+        self, name: str, pairs: Pairs, known: Known, may_miss: Container[str] | None = None
+    ) -> None:
+        self._name, self._known, self._last = name, known, known.last
+        self.seen = read(pairs, known)
+        self.pair_of = known.pairs_of_blocks(self.seen, len(pairs))
+        wanted = joined(known.blocks, self.pair_of, len(pairs))
+        self.spots = spots_in(wanted, known.tree)
+        """Where the store puts each piece."""
+        self.rendered = self._last.words.keys()
+        self.absent = self.rendered - {one.key for one in self.seen}
+        """The pieces that were rendered, and of which it has no known wording."""
+        self._missing = {
+            key: piece
+            for key in self.rendered
+            if key in self.absent and (may_miss is None or key in may_miss)
+            if (piece := known.wanted.get(key) or known.elsewhere.get(key))
+        }
+        match_rewordings(self.seen, [p for pair in wanted for p in pair], self._missing, known)
+        self.pieces: dict[Seen, Piece] = {}
+        """For all that stays in the file, its piece in the tree."""
+        self._new_ids: set[str] = set()
+        self._floating: set[Seen] = set()
+        """What gets its place from the file, and not from the store."""
+        self._find_pieces()
+        self.edits = [*self._typed(), *self._deleted()]
+
+    @property
+    def facts(self) -> set[Fact]:
+        return {edit.fact for edit in self.edits} | {("absent", key) for key in self.absent}
+
+    def is_left_over(self, one: Seen) -> bool:
+        """Whether it is there only because an earlier render put it there."""
+        return bool(one.key) and not self._is_typed(one) and one.key not in self._known.wanted
+
+    def _is_typed(self, one: Seen) -> bool:
+        rendered, piece = self._last.words.get(one.key), self._known.wanted.get(one.key)
+        if one.key and not (rendered or piece or self._known.is_new(one.hashes)):
+            return False  # One branch retired it, and another moved it.
+        return one.hashes not in (rendered or ()) and not (
+            piece and hashes_of(piece.source) == one.hashes
+        )
+
+    def _find_pieces(self) -> None:
+        """Give each piece of the file its piece in the tree, with the place that the file has."""
+        known, taken = self._known, set[str]()
+        for one in self.seen:
+            if (piece := known.wanted.get(one.key)) and one.key not in taken:
+                self.pieces[one] = piece
+                taken.add(one.key)
+        # A heading that is hidden, or that another has replaced with the same words, is not new.
+        spare = defaultdict(list)
+        for piece in known.tree.pieces.values():
+            if piece.kind == "heading" and piece.id not in taken:
+                spare[hashes_of(piece.source)].append(piece)
+        for one in self.seen:
+            parent = self.pieces.get(one.parent) if one.parent else None
+            for piece in spare.get(one.hashes, ()) if one not in self.pieces else ():
+                is_at_top = known.tree.pieces[piece.parent].kind == "block"
+                if piece.id not in taken and (is_at_top or (parent and piece.parent == parent.id)):
+                    self.pieces[one] = piece
+                    taken.add(piece.id)
+                    break
+        self._floating = {one for one in self.seen if self._needs_a_place(one)}
+        for one in reversed(self.seen):
+            if one in self._floating and one.parent and one.parent not in self.pieces:
+                self._floating.add(one.parent)
+        siblings: dict[object, list[Seen]] = defaultdict(list)
+        for one in self.seen:
+            if one in self._floating or self._stays_under(one):
+                siblings[one.parent or one.pair, bool(one.piece.level)].append(one)
+        for group in siblings.values():
+            self._floating.update(self._reordered([o for o in group if o not in self._floating]))
+            self._place(group)
+
+    def _needs_a_place(self, one: Seen) -> bool:
+        """Whether it is new, or was moved by hand to another heading or pair of markers."""
+        if one not in self.pieces:
+            return not self.is_left_over(one) and not self._is_rival(one)
+        if one.key not in self._known.wanted:
+            return False
+        if one.piece.source.strip() == self._known.content.import_line:
+            return True
+        rendered, wanted = self._last.parents(one.key), self.spots[one.key].parent
+        if one.parent is None and not wanted:
+            in_other_pair = self.pair_of[self._known.block_of[one.key]] != one.pair
+            return in_other_pair and self._last.spots.get(one.key) == {self.spots[one.key]}
+        return one.parent_key not in rendered and not self._stays_under(one)
+
+    def _is_rival(self, one: Seen) -> bool:
+        """Whether it is a second rewording of an entry, from the other side of a conflict."""
+        return one.key in self._known.wanted and one not in self.pieces
+
+    def _stays_under(self, one: Seen) -> bool:
+        """Whether the store has it under the same heading as the file."""
+        spot = self.spots.get(self.pieces[one].key) if one in self.pieces else None
+        if spot is None or (one.parent and one.parent not in self.pieces):
+            return False
+        return spot.parent == (self.pieces[one.parent].key if one.parent else "")
+
+    def _reordered(self, siblings: Sequence[Seen]) -> list[Seen]:
+        """Those that were moved by hand among the others under one heading."""
+        wanted = [self.spots[self.pieces[one].key].order for one in siblings]
+        if wanted == sorted(wanted):
+            return []
+        rendered = {
+            one: spot.order
+            for one in siblings
+            if len(spots := self._last.spots.get(one.key, ())) == 1
+            for spot in spots
+            if spot.parent == one.parent_key
+        }
+        steady = in_order(list(rendered.values()))
+        return [one for at, one in enumerate(rendered) if at not in steady]
+
+    def _place(self, siblings: Sequence[Seen]) -> None:
+        """Give the floating ones a parent and an order, directly after what they follow."""
+        tree, first = self._known.tree, siblings[0]
+        if not any(one in self._floating for one in siblings):
+            return
+        steady = next((self.pieces[one] for one in siblings if one not in self._floating), None)
+        parent = self.pieces[first.parent].id if first.parent else self._block(first, steady)
+        above = () if first.parent else steady.above if steady else self._above(parent)
+        place = Piece(parent=parent, level=first.piece.level, above=above)
+        for is_floating, group in groupby(siblings, self._floating.__contains__):
+            run = list(group)
+            if not is_floating:
+                place = self.pieces[run[-1]]
+                continue
+            pieces = [self.pieces.get(one) or self._new_piece(one, place.parent) for one in run]
+            orders = tree.orders_after(place, [piece.id for piece in pieces])
+            for one, piece, order in zip(run, pieces, orders, strict=True):
+                piece = piece._replace(parent=place.parent, order=order, above=place.above)
+                previous = one.previous.piece if one.previous else None
+                self.pieces[one] = with_gap(piece, one.piece.gap or "", previous)
+
+    def _block(self, one: Seen, sibling: Piece | None) -> str:
+        """The block for text that is under no heading."""
+        in_pair = (block for block, pair in self.pair_of.items() if pair == one.pair)
+        return sibling.parent if sibling else next(in_pair, digest("typed", *one.hashes))
+
+    def _above(self, block: str) -> Sequence[str]:
+        return next((piece.above for piece in self._known.tree.children(block)), ())
+
+    def _new_piece(self, one: Seen, parent: str) -> Piece:
+        piece_id = self._known.tree.unused_id(parent, *one.hashes)
+        while piece_id in self._new_ids:
+            piece_id = self._known.tree.unused_id(piece_id)
+        self._new_ids.add(piece_id)
+        return one.piece._replace(id=piece_id)
+
+    def _typed(self) -> Iterator[HandEdit]:
+        known, copies = self._known, Counter[object]()
+        has_text = {one.parent for one in self.seen if one in self._floating}
+        has_old_text = {one.parent for one in self._floating if one.key in known.wanted}
+        for one in self.seen:
+            piece = self.pieces.get(one) or known.wanted.get(one.key)
+            if piece is None:
+                continue
+            is_new = piece.id in self._new_ids
+            if one in self._floating and not is_new:
+                place = {name: getattr(piece, name) for name in ("parent", "order", "above", "gap")}
+                fact: Fact = ("moved", one.key, one.parent.hashes if one.parent else ())
+                yield self._edit("move", fact, one, known.tree.pieces[piece.id], place)
+            # A new heading over new text is a part of that text's edits.
+            is_implied = piece.level and piece.key != one.key and one in has_text
+            is_implied = is_implied and not (is_new and one in has_old_text)
+            if is_implied or self.is_left_over(one) or not (is_new or self._is_typed(one)):
+                continue
+            copies[one.hashes] += 1
+            fact = ("typed", one.hashes, copies[one.hashes])
+            if one.key in known.wanted:
+                words = {"source": one.piece.source, "level": one.piece.level}
+                edit = self._edit("reword", fact, one, known.wanted[one.key], words)
+                if hashes_of(piece.source) not in self._last.words.get(one.key, ()):
+                    edit.conflicts_with = piece.source
+            else:
+                kept = {"keep": True, "gone": False} if piece.level and one not in has_text else {}
+                edit = self._edit("add", fact, one, piece, kept)
+                edit.is_copy = one.hashes in known.current
+            edit.rewords = one.key if one.key in known.elsewhere else ""
+            edit.is_new_text = known.is_new(one.hashes)
+            yield edit
+
+    def _edit(
+        self,
+        kind: Literal["add", "reword", "move"],
+        fact: Fact,
+        one: Seen,
+        piece: Piece,
+        fields: Fields,
+    ) -> HandEdit:
+        needs: list[Seen] = []
+        above = one.parent if kind != "reword" else None
+        while above and self.pieces[above].id in self._new_ids:
+            needs.insert(0, above)
+            above = above.parent
+        new = [self.pieces[heading] for heading in needs]
+        top = fields.get("parent", piece.parent) if not new else new[0].parent
+        if top not in self._known.tree.pieces:
+            new.insert(0, Piece(top, "block", order="8", files={self._name: ()}))
+        return HandEdit(kind, fact, piece, fields, one, needs, new)
+
+    def _deleted(self) -> Iterator[HandEdit]:
+        known = self._known
+        staying = {self.pieces[one].id for one in self.seen if one in self.pieces}
+        emptied = {piece.parent for key, piece in known.wanted.items() if key in self._missing}
+        left = {known.tree.pieces[key].parent for key in staying - self._new_ids}
+        for key, piece in self._missing.items():
+            # A heading goes with the last of its text, and formatters move link definitions.
+            is_implied = piece.id in emptied - left and not piece.keep
+            is_ours = is_definition(piece.source) or piece.source == known.content.import_line
+            if key in known.wanted and piece.id not in staying and not (is_implied or is_ours):
+                yield HandEdit("delete", ("absent", key), piece, {"gone": True})

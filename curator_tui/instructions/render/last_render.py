@@ -1,0 +1,162 @@
+"""What Curator last wrote into a file: the base of the three-way merge.
+
+A render logs the marks that it added to a file and those that it took out. Adding up the log gives
+the last render. After a merge, a revert or a cherry-pick, that sum has changed just as git has
+changed the file, so there is nothing to choose or to guess.
+
+| Mark | Meaning |
+|-|-|
+| `KEY=HASH,...` | This entry, or this heading or line, was rendered with these words |
+| `KEY@PARENT/ORDER` | It stood under this heading, in this order |
+| `!ID` | The verdict on this hand edit has been carried out |
+| `made` | Curator created the file |
+| `mended` | A render changed the file's bytes, and none of its other marks |
+"""
+
+import copy
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from curator_tui.model.tree import nest
+from curator_tui.store.store import Store
+from curator_tui.text.markdown.blocks import blocks
+from curator_tui.text.markdown.hashes import Hashes, hashes_of
+
+MADE, MENDED = "made", "mended"
+
+
+class Spot(NamedTuple):
+    """Where a piece stands, as the file reads."""
+
+    parent: str
+    """The key of the heading over it, or "" if there is none between its markers."""
+    order: str
+
+
+def marks(key: str, hashes: Hashes, spot: Spot) -> tuple[str, str]:
+    return f"{key}={','.join(hashes)}", f"{key}@{spot.parent}/{spot.order}"
+
+
+class LastRender:
+    """The sum of one file's marks, by key.
+
+    `heir` gives an entry's last successor. `texts` gives every wording that is known for the file,
+    which only renders in format 1 need.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        file: str,
+        heir: Callable[[str], str] = str,
+        texts: Callable[[], Iterable[str]] = tuple,
+    ) -> None:
+        self.counts = Counter[str]()
+        self.last_change = ""
+        """The id of the newest render."""
+        self.old_number = -1
+        """The number of the newest render in format 1."""
+        self._written_in: dict[str, str] = {}
+        old_keys = self._read_format_1(store, file, texts)
+        changes = store.history.marks_of(file)
+        self.is_format_1 = bool(old_keys) and not changes
+        for change, verb, counts in changes:
+            self.counts.update(counts)
+            self.last_change = change if verb in ("render", "bootstrap") else self.last_change
+            self._written_in |= {_start(mark): change for mark in counts}
+        self._sort_out(heir)
+        for key, spot in old_keys.items():
+            if (key := self._alias(key)) in self.words and key not in self.spots:
+                self.spots[key].add(spot._replace(parent=self._alias(spot.parent)))
+
+    def _read_format_1(
+        self, store: Store, file: str, texts: Callable[[], Iterable[str]]
+    ) -> dict[str, Spot]:
+        if not (changes := store.history.old_renders(file)):
+            return {}
+        from curator_tui.store.format1 import OldRenders
+
+        old = OldRenders(file, changes, store.history.is_undone, texts)
+        self.old_number, self.last_change = old.last_written, changes[0].id
+        latest = old.latest()
+        self.counts.update({marks(*pair, Spot("", ""))[0] for pair in latest})
+        self.counts[MADE] += old.made
+        levels = {hashes: level for text in texts() for hashes, level in _headings(text)}
+        parents = nest(levels.get(hashes, 0) for _, hashes in latest)
+        return {
+            key: Spot("" if parent is None else latest[parent][0], f"{at:07}")
+            for at, ((key, _), parent) in enumerate(zip(latest, parents, strict=True))
+        }
+
+    def _sort_out(self, heir: Callable[[str], str]) -> None:
+        self.words: dict[str, set[Hashes]] = defaultdict(set)
+        self.spots: dict[str, set[Spot]] = defaultdict(set)
+        """A key has several wordings, or spots, only after branches have disagreed."""
+        self.ever: dict[Hashes, list[str]] = defaultdict(list)
+        """Each wording that was ever rendered, with whose it was."""
+        self._marks: dict[str, list[str]] = defaultdict(list)
+        present = [mark for mark, count in self.counts.items() if count > 0]
+        keys = dict.fromkeys(mark.partition("=")[0] for mark in present if "=" in mark)
+        # A successor takes over the marks of one predecessor, unless it has its own.
+        taking = {heir(key): key for key in reversed(keys) if heir(key) not in keys}
+        self._aliases = {key: successor for successor, key in taking.items()}
+        for mark, count in self.counts.items():
+            key, sign, rest = mark.partition("=" if "=" in mark else "@")
+            if sign == "=":
+                self.ever[tuple(rest.split(","))].append(heir(key))
+            if sign and count > 0:
+                self._marks[key := self._alias(key)].append(mark)
+                if sign == "=":
+                    self.words[key].add(tuple(rest.split(",")))
+                else:
+                    parent, _, order = rest.partition("/")
+                    self.spots[key].add(Spot(self._alias(parent), order))
+
+    def after(self, marks: Iterable[str]) -> "LastRender":
+        """As if a render had just written these marks."""
+        new = copy.copy(self)
+        new.counts = Counter(marks)
+        new._sort_out(str)
+        return new
+
+    def forget(self) -> None:
+        """For new markers, which hold no render, whatever a file of this name once had."""
+        self.words.clear()
+        self.spots.clear()
+
+    def _alias(self, key: str) -> str:
+        return self._aliases.get(key, key)
+
+    def parents(self, key: str) -> set[str]:
+        return {spot.parent for spot in self.spots.get(key, ())}
+
+    def written_in(self, key: str, *, spot: bool) -> str:
+        """The id of the change that last said what this piece reads, or where it stands."""
+        sign = "@" if spot else "="
+        starts = (key + sign, *map(_start, self._marks.get(key, ())))
+        found = (self._written_in.get(start) for start in starts if start.endswith(sign))
+        return next(filter(None, found), self.last_change)
+
+    def is_carried_out(self, edit_id: str) -> bool:
+        return self.counts[f"!{edit_id}"] > 0
+
+    def change_to(self, wanted: Iterable[str], only: Iterable[str] | None = None) -> Counter[str]:
+        """What to log so that the file has these marks. `only` limits that to some keys."""
+        keys = self._marks if only is None else only
+        new = dict.fromkeys(wanted)
+        old = (mark for key in keys for mark in self._marks.get(key, ()) if mark not in new)
+        counts: Mapping[str, int] = {mark: -self.counts[mark] for mark in old}
+        return Counter({**counts, **{m: 1 - self.counts[m] for m in new if self.counts[m] <= 0}})
+
+
+def _start(mark: str) -> str:
+    """A mark's key, with the sign that follows it."""
+    return mark[: max(mark.find("="), mark.find("@")) + 1]
+
+
+def _headings(text: str) -> Iterator[tuple[Hashes, int]]:
+    lines = text.split("\n")
+    for block in blocks(lines):
+        if block.level:
+            yield hashes_of("\n".join(lines[block.start : block.end])), block.level
