@@ -155,7 +155,9 @@ def test_a_command_takes_the_id_that_the_inbox_printed_for_a_hand_edit(adopted, 
     repo.ok(command[0], printed.upper(), *command[1:])
     if command[0] == "supersede":
         assert repo.status(printed) == "superseded"
-        assert "Sign each tag" in repo.texts("list")
+        repo.ok("render")
+        assert "- Indent with tabs\n- Sign each tag\n" in repo.read("AGENTS.md")
+        assert "Sign tags" not in repo.read("AGENTS.md")
 
 
 def test_a_hand_edit_that_no_store_holds_is_not_purged(adopted, repo):

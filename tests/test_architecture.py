@@ -110,7 +110,6 @@ def test_the_front_ends_write_only_through_curator():
     } == {}
 
 
-@pytest.mark.xfail(reason="Some classes are still to be renamed")
 def test_no_two_classes_share_a_name():
     trees = (ast.parse(path.read_text(encoding="utf-8")) for path in PACKAGE.rglob("*.py"))
     nodes = (node for tree in trees for node in ast.walk(tree))

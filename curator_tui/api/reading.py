@@ -79,6 +79,13 @@ class CuratorReader:
     def root(self) -> Path:
         return self.workspace.root
 
+    def notices(self) -> list[str]:
+        """What writes have done to a store since the last call, such as raising its format."""
+        found = [notice for store in self.workspace.all_stores for notice in store.notices]
+        for store in self.workspace.all_stores:
+            store.notices.clear()
+        return found
+
     def warnings(self) -> list[str]:
         """What is wrong with the stores, but need not stop a command."""
         workspace = self.current()

@@ -54,6 +54,8 @@ class Session:
 
     def close(self) -> None:
         if "curator" in vars(self):
+            for notice in self.curator.notices():
+                warn(notice)
             self.curator.close()
 
 

@@ -34,6 +34,7 @@ from curator_tui.model.names import LIVE, WRITTEN, LaneName
 from curator_tui.model.signatures import signature_of
 from curator_tui.model.strings import estimate_tokens
 from curator_tui.model.visibility import Visible
+from curator_tui.recall.rendered import HandEdited
 from curator_tui.recall.search.engine import relevant
 from curator_tui.recall.wording import as_json, bullet, prompt_block, with_square_fence
 from curator_tui.store.slices import Slice
@@ -136,7 +137,7 @@ def recall(workspace: Workspace, request: RecallRequest) -> Recall:
     pinned = pins(workspace, request)
     candidates = [*_for_task(workspace, request), *_in_scope(workspace, request)]
     ranked = _ranked(workspace, request, candidates, pinned)
-    return fitted([*pinned, *ranked[: request.top_k]], request)
+    return fitted([*pinned, *islice(_unopposed(workspace, ranked), request.top_k)], request)
 
 
 def for_prompt(
@@ -150,12 +151,19 @@ def for_prompt(
     picks += _ranked(workspace, request, _in_scope(workspace, request), picks)[: request.top_k]
     matches = _ranked(workspace, request, _for_task(workspace, request, strict=True), picks)
     tokens = 0
-    for pick in islice((pick for pick in matches if wanted(pick.entry)), _MOST_UNASKED):
+    new = (pick for pick in matches if wanted(pick.entry))
+    for pick in islice(_unopposed(workspace, new), _MOST_UNASKED):
         size = estimate_tokens(bullet(pick.visible))
         if not tokens or tokens + size <= _TOKENS_UNASKED:
             picks.append(pick)
             tokens += size
     return picks
+
+
+def _unopposed(workspace: Workspace, picks: Iterable[Pick]) -> Iterator[Pick]:
+    """Without the entries that their file, edited by hand, now says otherwise."""
+    edited = HandEdited(workspace)
+    return (pick for pick in picks if pick.entry not in edited)
 
 
 def always_told(workspace: Workspace, request: RecallRequest) -> list[Pick]:

@@ -1,4 +1,4 @@
-"""Telling whether an agent has an entry already, so that the hook does not repeat it.
+"""Looking for an entry in the instruction files, so that recall neither repeats nor opposes them.
 
 `instructions/agents/loader.py` says which text the agent loads. This module looks for an entry's
 words in that text. It reads files and not the store, so an entry that is approved but not yet
@@ -7,18 +7,21 @@ rendered, or that was reworded since, still counts as new.
 
 import os
 import re
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from curator_tui.errors import CuratorError
 from curator_tui.files import text_or_nothing
-from curator_tui.instructions.agents.declaration import Agent
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import AntiPattern
 from curator_tui.model.links import as_imported
+from curator_tui.model.names import Scope
+from curator_tui.model.visibility import is_rendered
 from curator_tui.store.workspace import Workspace
 
 if TYPE_CHECKING:
+    from curator_tui.instructions.agents.declaration import Agent
     from curator_tui.instructions.agents.loads import Loads
 
 _BLOCK_EDGE = r"(?m)^[ \t\r]*$|^[ \t]*(?:[-*+] |(?=Why:|Instead:)|<!--.*|#+ .*|---\s*$)"
@@ -28,7 +31,7 @@ _LINK_TARGET = r"\]\(<?([^)>#]+)"
 class AlreadyLoaded:
     """The text that one agent loads by itself. No file is read until an entry could be in it."""
 
-    def __init__(self, agent: Agent, workspace: Workspace, subagent: str | None = None) -> None:
+    def __init__(self, agent: "Agent", workspace: Workspace, subagent: str | None = None) -> None:
         self._agent, self._workspace, self._subagent = agent, workspace, subagent
 
     def in_instructions(self, entry: Entry) -> bool:
@@ -38,13 +41,7 @@ class AlreadyLoaded:
         """
         if not (entry.lane_info.standing or entry.files):
             return False
-        words = _blocks(entry.text)
-        if isinstance(entry, AntiPattern) and entry.instead:
-            words += _blocks(f"Why: {entry.why}\nInstead: {entry.instead}")[1:]
-        # Rendering may put a title, a scope or a DON'T before the text.
-        may_be_prefixed = bool(entry.title or entry.paths) or isinstance(entry, AntiPattern)
-        loaded = self._loaded_blocks
-        return words in loaded or (may_be_prefixed and f": {words[1:]}" in loaded)
+        return _has(self._loaded_blocks, entry)
 
     def in_memory(self, entry: Entry) -> bool:
         """Whether the entry was imported from a memory file that the agent still reads."""
@@ -83,6 +80,60 @@ class AlreadyLoaded:
         from curator_tui.sources.local_paths import localiser
 
         return bare(localiser(self._workspace.root)(text))
+
+
+class HandEdited:
+    """The entries that a waiting hand edit has reworded, deleted or moved.
+
+    Agents read the file, so they are not told the old words against it.
+    """
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._sections = cache(self._read_sections)
+        self._edited = cache(self._plan)
+
+    def __contains__(self, entry: Entry) -> bool:
+        if not is_rendered(entry):
+            return False
+        files = entry.files or self._workspace.store(entry.scope).history.rendered_files(entry.id)
+        title = "".join(entry.headings[-1:]) if entry.files else None
+        # Planning a render is slow, so it is done only if the words are not where they were put.
+        is_there = (_has(self._sections(name).get(title, ""), entry) for name in files)
+        return not all(is_there) and entry.id in self._edited(entry.scope)
+
+    def _read_sections(self, name: str) -> dict[str | None, str]:
+        """A file's blocks by the title over them, and under None all of them."""
+        from curator_tui.model.tree import title_of
+        from curator_tui.text.prose import fenced_lines
+
+        lines = text_or_nothing(self._workspace.root / name.replace("\0", "")).splitlines()
+        code, title, parts = fenced_lines(lines), "", dict[str, list[str]]()
+        for at, line in enumerate(lines):
+            title = title_of(line) if line.startswith("#") and at not in code else title
+            parts.setdefault(title, []).append(line)
+        found = {title: _blocks("\n".join(own)) for title, own in parts.items()}
+        return {None: "".join(found.values())} | found
+
+    def _plan(self, scope: Scope) -> set[str]:
+        from curator_tui.instructions.render.planner import plan_render
+
+        try:
+            proposals = plan_render(self._workspace, scope, thorough=False).edit_proposals
+        except (CuratorError, OSError):
+            return set()
+        edits = (e for p in proposals if p.is_waiting for part in p.leaves for e in part.edits)
+        return {edit.rewords or edit.piece.owner for edit in edits}
+
+
+def _has(blocks: str, entry: Entry) -> bool:
+    """Whether the entry's words are whole paragraphs or list items of this text."""
+    words = _blocks(entry.text)
+    if isinstance(entry, AntiPattern) and entry.instead:
+        words += _blocks(f"Why: {entry.why}\nInstead: {entry.instead}")[1:]
+    # Rendering may put a title, a scope or a DON'T before the text.
+    may_be_prefixed = bool(entry.title or entry.paths) or isinstance(entry, AntiPattern)
+    return words in blocks or (may_be_prefixed and f": {words[1:]}" in blocks)
 
 
 def _holds(words: str, entry: Entry) -> bool:

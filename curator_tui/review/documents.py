@@ -94,13 +94,13 @@ def rewrite_section(workspace: Workspace, plan: Plan, section: Section, text: st
         made = []
         for proposal in proposer.proposals(edits):
             first, values = proposal.edits[0], proposal.values
-            owner, text = first.rewords, BODY.parse(values["text"])
+            owner, words = first.rewords, {"text": BODY.parse(values["text"])}
             if first.rewords:
-                words = {k: values[k] for k in ("title", "why", "instead") if k in values}
-                draft.update(owner, words | {"text": text})
+                more = {k: values[k] for k in ("title", "why", "instead") if k in values}
+                draft.update(owner, words | more)
             elif first.is_entry and first.kind == "add":
                 fields = {k: values[k] for k in ("paths", "shared") if k in values}
-                owner = draft.create(RULE, fields | {"text": text}, status="active")
+                owner = draft.create(RULE, words | fields, status="active")
             elif first.piece.owner and first.kind == "delete":
                 why = "Deleted from its section."
                 draft.set(first.piece.owner, status="deprecated", status_why=why)

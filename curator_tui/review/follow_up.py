@@ -20,12 +20,11 @@ from curator_tui.instructions.render.publish import note_renames
 from curator_tui.instructions.render.reading import spots_in
 from curator_tui.instructions.render.wording import source_at
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import RULE, Standing
+from curator_tui.model.lanes import RULE, Standing, lane_named
 from curator_tui.model.names import Scope
 from curator_tui.review.applicability import refuse_injection
 from curator_tui.review.succession import retire_for
 from curator_tui.review.verdicts import approve_in
-from curator_tui.store.derived import previewed
 from curator_tui.store.draft import Draft
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.markdown.hashes import hashes_of
@@ -85,9 +84,9 @@ def _take_up(draft: Draft, part: EditProposal) -> bool:
     old = draft.get(part.edits[0].rewords or None)
     if old and old.superseded_by not in (None, part.id):
         return False
-    if (entry := draft.get(part.id)) is None or entry.status == "withdrawn":
-        entry = draft.propose(previewed(part.id, part.values, "~", draft.scope))
-    if entry.is_proposed:
+    if draft.get(part.id) is None:
+        draft.create(lane_named(str(part.values["lane"])), part.values, part.id)
+    if (entry := draft[part.id]).status in ("proposed", "withdrawn"):
         approve_in(draft, entry)
     elif old and old.is_live:
         retire_for(draft, old, part.id)  # The edit was superseded, and so never approved itself.

@@ -24,8 +24,15 @@ def update_places(workspace: Workspace, draft: Draft, beside: Mapping[str, str] 
         from curator_tui.review.follow_up import place_hand_edits
 
         place_hand_edits(workspace, draft, approved)
+    typed = {key for entry in approved for key in (entry.id, entry.superseded_by)}
     rendered = (draft[entry.id] for entry in edited if is_rendered(entry))
-    if moving := [entry for entry in rendered if _needs_a_place(workspace, draft, entry)]:
+    moving = [
+        entry
+        for entry in rendered
+        if Standing.place.of(entry)
+        or (entry.id not in typed and _has_new_paths(workspace, draft, entry))
+    ]
+    if moving:
         from curator_tui.review.follow_up import place_entries
 
         place_entries(workspace, draft, moving, beside)
@@ -44,9 +51,8 @@ def _is_accepted_edit(draft: Draft, entry: Entry) -> bool:
     return before is None or before.status != entry.status
 
 
-def _needs_a_place(workspace: Workspace, draft: Draft, entry: Entry) -> bool:
-    if Standing.place.of(entry):
-        return True
+def _has_new_paths(workspace: Workspace, draft: Draft, entry: Entry) -> bool:
+    """Whether it has been given paths that put it in other files."""
     before, old = draft.before(entry.id), draft.before(entry.supersedes)
     was = before if before and is_rendered(before) else old or before
     if was and was.files:

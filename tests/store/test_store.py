@@ -105,7 +105,7 @@ def test_an_edit_waits_for_its_missing_entry(repo):
 @pytest.mark.parametrize("command", [["list"], ["learn", "More"], ["render"]])
 def test_a_newer_format_is_refused(repo, command):
     repo.ok("learn", "A rule")
-    repo.replace(".curator/config.toml", "format = 1", "format = 2")
+    repo.replace(".curator/config.toml", "format = 2", "format = 3")
     assert "Upgrade Curator" in repo.refused(*command)
 
 
@@ -147,7 +147,12 @@ def test_an_export_imports_whole_into_another_store(repo, tmp_path):
     for _ in range(2):
         repo.ok("import", tmp_path / "all.jsonl")
     assert repo.ok("export", "jsonl").out.count("\n") > 40
-    assert repo.json("list", "--all") == sample.json("list", "--all", "--scope", "project")
+    theirs, ours = sample.json("list", "--all", "--scope", "project"), repo.json("list", "--all")
+    for original, copy in zip(theirs, ours, strict=True):
+        assert "homes" not in copy
+        if homes := original.pop("homes", None):
+            assert copy["under"] == homes[0]["headings"]
+        assert copy | {"under": None, "shared": None} == original | {"under": None, "shared": None}
     repo.ok("undo")
     assert repo.json("list") == []
 

@@ -29,7 +29,6 @@ from curator_tui.text.markdown.blocks import (
     units,
 )
 from curator_tui.text.markdown.document import MANAGED, OPAQUE, PLAIN, Document
-from curator_tui.text.prose import is_negative_heading
 from curator_tui.text.secrets import find_secrets
 
 _OPENINGS: dict[LaneName, str] = {
@@ -37,7 +36,12 @@ _OPENINGS: dict[LaneName, str] = {
     "preference": r"\W*((i|we) )?(prefer|favou?r)\b",
     "decision": r"\W*we (chose|decided|picked|settled on)\b",
 }
-_TOPICS: dict[LaneName, str] = {"preference": r"preference", "decision": r"decision|\badrs?\b"}
+_TOPICS: dict[LaneName, str] = {
+    "anti-pattern": r"avoid|anti-?pattern|pitfall|don'?ts",
+    "preference": r"preference",
+    "decision": r"decision|\badrs?\b",
+}
+"""Headings that name a lane."""
 
 
 @dataclass(eq=False)
@@ -251,8 +255,5 @@ def suggest_lane(text: str, headings: Sequence[str]) -> LaneName:
     for lane, opening in _OPENINGS.items():
         if re.match(opening, text, re.IGNORECASE):
             return lane
-    if is_negative_heading(heading := "".join(headings[-1:])):
-        return "anti-pattern"
-    return next(
-        (lane for lane, topic in _TOPICS.items() if re.search(f"(?i){topic}", heading)), "rule"
-    )
+    heading = "".join(headings[-1:]).casefold()
+    return next((lane for lane, topic in _TOPICS.items() if re.search(topic, heading)), "rule")

@@ -59,7 +59,7 @@ class HandEdit:
     is_new_text: bool = False
     """Whether it has words that Curator has never written into this file."""
     is_copy: bool = False
-    """Whether it repeats a piece that the file has elsewhere."""
+    """Whether the file has the same words in another piece."""
     conflicts_with: str = ""
     """The other wording, if the store or another edit has changed the same words."""
     commit: Commit | None = None
@@ -105,6 +105,17 @@ class Comparison:
     @property
     def facts(self) -> set[Fact]:
         return {edit.fact for edit in self.edits} | {("absent", key) for key in self.absent}
+
+    def deletions_of_what_left(self, *others: "Comparison") -> Iterator[HandEdit]:
+        """Entries that this version has and the others lack, though only one rendered them away."""
+        known, lacking = self._known, {one.hashes for one in self.seen}
+        lacking -= {one.hashes for other in others for one in other.seen}
+        for key, hashes in (
+            (key, h) for h in sorted(lacking) for key in self._last.ever.get(h, ())
+        ):
+            has_left = key in known.elsewhere and key not in known.wanted
+            if has_left and self._last.is_dropped_once(hashes):
+                yield HandEdit("delete", ("absent", key), known.elsewhere[key], {"gone": True})
 
     def is_left_over(self, one: Seen) -> bool:
         """Whether it is there only because an earlier render put it there."""
@@ -237,7 +248,11 @@ class Comparison:
             is_new = piece.id in self._new_ids
             if one in self._floating and not is_new:
                 place = {name: getattr(piece, name) for name in ("parent", "order", "above", "gap")}
-                fact: Fact = ("moved", one.key, one.parent.hashes if one.parent else ())
+                fact: Fact = (
+                    "moved",
+                    one.key,
+                    one.parent and (one.parent.key or one.parent.hashes),
+                )
                 yield self._edit("move", fact, one, known.tree.pieces[piece.id], place)
             # A new heading over new text is a part of that text's edits.
             is_implied = piece.level and piece.key != one.key and one in has_text
@@ -245,7 +260,9 @@ class Comparison:
             if is_implied or self.is_left_over(one) or not (is_new or self._is_typed(one)):
                 continue
             copies[one.hashes] += 1
-            fact = ("typed", one.hashes, copies[one.hashes])
+            # Old words that stand under another heading were put there by hand.
+            under = None if known.is_new(one.hashes) or one.key else one.parent_key
+            fact = ("typed", one.hashes, copies[one.hashes], under)
             if one.key in known.wanted:
                 words = {"source": one.piece.source, "level": one.piece.level}
                 edit = self._edit("reword", fact, one, known.wanted[one.key], words)
@@ -281,6 +298,7 @@ class Comparison:
     def _deleted(self) -> Iterator[HandEdit]:
         known = self._known
         staying = {self.pieces[one].id for one in self.seen if one in self.pieces}
+        present = {one.hashes for one in self.seen}
         emptied = {piece.parent for key, piece in known.wanted.items() if key in self._missing}
         left = {known.tree.pieces[key].parent for key in staying - self._new_ids}
         for key, piece in self._missing.items():
@@ -288,4 +306,5 @@ class Comparison:
             is_implied = piece.id in emptied - left and not piece.keep
             is_ours = is_definition(piece.source) or piece.source == known.content.import_line
             if key in known.wanted and piece.id not in staying and not (is_implied or is_ours):
-                yield HandEdit("delete", ("absent", key), piece, {"gone": True})
+                is_copy = hashes_of(piece.source) in present
+                yield HandEdit("delete", ("absent", key), piece, {"gone": True}, is_copy=is_copy)

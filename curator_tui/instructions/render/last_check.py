@@ -45,8 +45,7 @@ def unexplained_losses(
     objections: dict[str, str] = {}
     for one in merge.seen:
         is_ours = one.hashes in merge.known.last.words.get(one.key, merge.known.last.ever)
-        objection = why_not_removed(one.key) if is_ours else None
-        if objection:
+        if objection := why_not_removed(one.key) if is_ours and one.key else None:
             objections |= dict.fromkeys(one.hashes, objection)
         elif is_ours or one in undone:
             allowed.update(one.hashes)

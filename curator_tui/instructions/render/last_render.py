@@ -138,6 +138,11 @@ class LastRender:
         found = (self._written_in.get(start) for start in starts if start.endswith(sign))
         return next(filter(None, found), self.last_change)
 
+    def is_dropped_once(self, hashes: Hashes) -> bool:
+        """Whether exactly one render took these words out, of all the branches that had them."""
+        ending = f"={','.join(hashes)}"
+        return sum(count for mark, count in self.counts.items() if mark.endswith(ending)) == 0
+
     def is_carried_out(self, edit_id: str) -> bool:
         return self.counts[f"!{edit_id}"] > 0
 

@@ -103,6 +103,7 @@ class Planner:
         plan.entries = entries | {k: with_values(entries[k], v) for k, v in plan.updates.items()}
         ejected = [name for name in store.settings.ejected if name not in segments]
         self._layout = Layout(disk, agents, plan.entries, plan.tree, ejected)
+        self._damaged = list(store.damaged_files())
         self._is_reviewed = cache(is_on_default_branch)
         self._rendered_files = store.history.rendered_files()
         by_hand = Slice(STANDING, ["proposed", "rejected"], {"by_hand": [True]})
@@ -147,7 +148,6 @@ class Planner:
             plan.files.append(self._file_change(merge, arriving))
         plan.held |= layout.left_alone
         plan.warnings += [*layout.warnings, *self._warnings()]
-        self._refuse_loss_by_damage()
         return plan
 
     def _earlier_files(self) -> list[str]:
@@ -300,8 +300,9 @@ class Planner:
     def _why_not_removed(self, merge: FileMerge, key: str) -> str | None:
         """None if a verdict, or a move, explains why this piece's rendered words could go."""
         plan, layout = self._plan, self._layout
-        entry = plan.entries.get(layout.heir(key))
-        if entry is None:
+        if self._damaged:
+            return f"{self._damaged[0]} is damaged. Restore that change file from git, or delete it"
+        if (entry := plan.entries.get(layout.heir(key))) is None:
             seen = (one for one in merge.seen if one.key == key)
             if key in plan.tree.pieces or next(seen).piece.kind != "entry" or plan.store.get(key):
                 return None
@@ -352,16 +353,6 @@ class Planner:
         if waiting := plan.store.count(Slice(STANDING, ["proposed"], {"by_hand": [None]})):
             verb = "is" if waiting == 1 else "are"
             yield f"{plural(waiting, 'proposal')} {verb} still waiting, unrendered."
-
-    def _refuse_loss_by_damage(self) -> None:
-        damaged = self._plan.store.damaged_files()
-        for file in self._plan.changes if damaged else ():
-            removed = (line[1:] for line in file.diff().split("\n")[2:] if line.startswith("-"))
-            if not all(map(is_blank, removed)):
-                raise CuratorError(
-                    f"{next(iter(damaged))} is damaged, and a render would now drop text from"
-                    f" {file.name}. Restore that change file from git, or delete it."
-                )
 
 
 def _refusal(proposal: EditProposal) -> CuratorError | None:

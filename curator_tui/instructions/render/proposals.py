@@ -99,7 +99,8 @@ class Proposer:
         return self._section_in_store(edit.piece)
 
     def _section_in_store(self, piece: Piece) -> str:
-        heading = self._merge.known.wanted.get(self._merge.spots[piece.key].parent)
+        spot = self._merge.spots.get(piece.key)
+        heading = self._merge.known.wanted.get(spot.parent) if spot else None
         return _name(heading) if heading else ""
 
     def _described(self, edits: Sequence[HandEdit]) -> tuple[str, list[str], Values]:

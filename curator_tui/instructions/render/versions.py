@@ -104,6 +104,8 @@ def merge_sides(
         is_fresh = edit.kind == "reword" and edit.fact not in before
         if is_fresh and earlier.get(edit.piece.key) not in (None, hashes_of(edit.piece.source)):
             edit.conflicts_with = edit.piece.source
+    # One side may have deleted by hand what the other has moved to another file.
+    edits += first[2].deletions_of_what_left(*stages) if first[2] else ()
     # What was typed or deleted after git stopped is in neither stage.
     staged = on_ours | on_theirs
     later = (edit for side in sides for edit in side.edits if edit.fact not in staged)
@@ -151,7 +153,10 @@ class Tracer:
         for edit in edits:
             having = [parent for parent in earlier if edit.fact in facts[parent]]
             source = having if len(parents) == 1 else [p for p in having if self._is_at(p, edit)]
-            if source:
+            if is_fresh and edit.kind == "delete" and edit.is_copy:
+                # Both sides added the same line, for two entries, and git kept it once.
+                self._kept[edit.fact] = None
+            elif source:
                 if is_fresh and edit.kind == "add":
                     edit = self._as_typed(edit, earlier[source[0]])
                 inherited[source[0]].append(edit)
