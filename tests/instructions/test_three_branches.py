@@ -272,7 +272,8 @@ STEPS = (
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_each_rule_stands_once_under_its_heading_and_hand_edits_are_exact(repo, seed):
+def test_each_rule_stands_once_under_its_heading_and_hand_edits_are_exact(repo, seed, monkeypatch):
+    monkeypatch.setattr(os, "urandom", random.Random(seed).randbytes)
     world = World(repo, seed)
     for step in world.random.choices(STEPS, k=18):
         clone = world.random.choice(world.clones)

@@ -29,7 +29,7 @@ Fact = tuple[object, ...]
 """What an edit says about a file, in a form that is the same in any version that has it."""
 
 
-class Commit(NamedTuple):
+class EditCommit(NamedTuple):
     """The commit that made a hand edit."""
 
     id: str
@@ -62,7 +62,7 @@ class HandEdit:
     """Whether the file has the same words in another piece."""
     conflicts_with: str = ""
     """The other wording, if the store or another edit has changed the same words."""
-    commit: Commit | None = None
+    commit: EditCommit | None = None
 
     @property
     def is_entry(self) -> bool:

@@ -63,8 +63,9 @@ class LastRender:
         self.is_format_1 = bool(old_keys) and not changes
         for change, verb, counts in changes:
             self.counts.update(counts)
-            self.last_change = change if verb in ("render", "bootstrap") else self.last_change
-            self._written_in |= {_start(mark): change for mark in counts}
+            if verb in ("render", "bootstrap"):
+                self.last_change = change
+                self._written_in |= {_start(mark): change for mark in counts}
         self._sort_out(heir)
         for key, spot in old_keys.items():
             if (key := self._alias(key)) in self.words and key not in self.spots:
@@ -132,7 +133,7 @@ class LastRender:
         return {spot.parent for spot in self.spots.get(key, ())}
 
     def written_in(self, key: str, *, spot: bool) -> str:
-        """The id of the change that last said what this piece reads, or where it stands."""
+        """The id of the render that last said what this piece reads, or where it stands."""
         sign = "@" if spot else "="
         starts = (key + sign, *map(_start, self._marks.get(key, ())))
         found = (self._written_in.get(start) for start in starts if start.endswith(sign))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from curator_tui.instructions.render.file_merge import FileMerge
-from curator_tui.instructions.render.hand_edits import Commit, HandEdit
+from curator_tui.instructions.render.hand_edits import EditCommit, HandEdit
 from curator_tui.instructions.render.last_render import LastRender
 from curator_tui.instructions.render.layout import SHARED_ORDER
 from curator_tui.instructions.render.reading import Seen
@@ -36,7 +36,7 @@ class EditProposal:
     stored: Entry | None = None
     parts: "list[EditProposal]" = field(default_factory=list)
     """For a commit, the items that its edits would be by themselves."""
-    commit: Commit | None = None
+    commit: EditCommit | None = None
 
     @property
     def is_waiting(self) -> bool:
@@ -184,7 +184,7 @@ def by_commit(
     proposals: Sequence[EditProposal], needs_its_own: Callable[[EditProposal], bool]
 ) -> Iterator[EditProposal]:
     """The items, with one in place of all those that the same commit made."""
-    commits: dict[Commit, list[EditProposal]] = defaultdict(list)
+    commits: dict[EditCommit, list[EditProposal]] = defaultdict(list)
     for proposal in proposals:
         is_recorded = proposal.stored and proposal.stored.status != "withdrawn"
         if proposal.commit and not (is_recorded or needs_its_own(proposal)):
@@ -195,7 +195,7 @@ def by_commit(
         yield parts[0] if len(parts) == 1 else _of_commit(commit, parts)
 
 
-def _of_commit(commit: Commit, parts: list[EditProposal]) -> EditProposal:
+def _of_commit(commit: EditCommit, parts: list[EditProposal]) -> EditProposal:
     lines, last_place = [], ""
     for part in parts:
         note = part.values["hand_edit"]

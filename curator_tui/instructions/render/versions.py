@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from curator_tui import git
-from curator_tui.instructions.render.hand_edits import Commit, Comparison, Fact, HandEdit
+from curator_tui.instructions.render.hand_edits import Comparison, EditCommit, Fact, HandEdit
 from curator_tui.instructions.render.last_render import LastRender
 from curator_tui.store.places import STORE_FOLDER
 from curator_tui.text.markdown.hashes import hashes_of
@@ -59,10 +59,10 @@ class Versions:
         where = ["--cached"] if where in ([], [INDEX]) else where
         return bool(self._git("grep", "-lF", "-e", change, *where, "--", f"{STORE_FOLDER}/log"))
 
-    def commit(self, version: str) -> Commit:
+    def commit(self, version: str) -> EditCommit:
         shape = ("log", "-1", "--no-show-signature", "--format=%an%n%s", version)
         author, _, subject = self._git(*shape).partition("\n")
-        return Commit(version, author, subject, is_certain=bool(self.parents(version)))
+        return EditCommit(version, author, subject, is_certain=bool(self.parents(version)))
 
 
 def is_on_default_branch(root: Path, commit: str) -> bool:
