@@ -49,7 +49,8 @@ def adopted_repo(root, count):
 def files_view(root):
     terminal = Terminal(CURATOR, root)
     terminal.seconds_until("to review")
-    terminal.press("]")
+    # An empty inbox may have given way to the files already, so start from the inbox.
+    terminal.press("i]")
     terminal.seconds_until("Part 20")
     terminal.settle(5)
     # The keys, how to tell that one is answered, and how long its after-effects may take.

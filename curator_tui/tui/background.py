@@ -47,6 +47,13 @@ class Job(NamedTuple, Generic[_Result]):
     """Runs in the thread, with that thread's `Curator`."""
     done: Callable[[_Result], object]
     """Runs in a message handler, and so may touch widgets."""
+    refresh: bool = True
+    """Whether to look for others' changes first. A verdict does that itself, under the lock."""
+
+    def run(self, curator: Curator) -> _Result:
+        if self.refresh:
+            curator.workspace.refresh()
+        return self.work(curator)
 
 
 class JobEnded(Message):
@@ -98,14 +105,16 @@ class BackgroundWriter:
     def __init__(self, screens_curator: Curator, post: Post) -> None:
         self._screens_curator, self._post = screens_curator, post
         self._thread = ThreadPoolExecutor(1, "writer")
+        self.generations: tuple[int, ...] = ()
+        """The state of the stores after the last job that succeeded."""
 
     @cached_property
     def _curator(self) -> Curator:
         progress = as_lines(lambda line: self._post(Progressed(line)))
         return self._screens_curator.reopen(via=VIA, progress=progress)
 
-    def start(self) -> None:
-        """Open the stores ahead of the first verdict, which will report it if that fails."""
+    def refresh(self) -> None:
+        """Catch up with the stores ahead of the next verdict, which will report any failure."""
         self._thread.submit(lambda: self._curator.workspace.refresh())
 
     def submit(
@@ -117,8 +126,9 @@ class BackgroundWriter:
         """`ended` is handed the call of `job.done` or of `refused`."""
 
         def work() -> object:
-            self._curator.workspace.refresh()
-            return job.work(self._curator)
+            result = job.run(self._curator)
+            self.generations = self._curator.workspace.generations
+            return result
 
         def run() -> None:
             self._post(JobEnded(partial(ended, _outcome(work, job.done, refused))))
@@ -170,13 +180,10 @@ class BackgroundReader:
     ) -> None:
         """As for the writer. A job that is no longer wanted when its turn comes is skipped."""
 
-        def work() -> object:
-            self._curator.workspace.refresh()
-            return job.work(self._curator)
-
         def run() -> None:
             if is_wanted():
-                self._post(JobEnded(partial(ended, _outcome(work, job.done, refused))))
+                then = _outcome(lambda: job.run(self._curator), job.done, refused)
+                self._post(JobEnded(partial(ended, then)))
 
         self._jobs.put(run)
 

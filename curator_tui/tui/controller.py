@@ -124,7 +124,7 @@ class Controller:
             notice.stop()
             self._writes.popleft()
             self.reader.waits_for_write = self.holds_keys
-            self.attempt(self._catch_up)
+            self.attempt(self._see_own_write)
             if hold_keys:
                 if isinstance(screen, Dialog):
                     screen.say("")
@@ -202,9 +202,15 @@ class Controller:
     def _show_snapshot(self, snapshot: Snapshot) -> None:
         if snapshot.generations != self.browser.generations:
             self._catch_up()
+            self.writer.refresh()
         if departed := self.browser.show_snapshot(snapshot):
             left = f"{departed.short_id} left this list through someone else's change."
             self.say(left, text.WARN)
+
+    def _see_own_write(self) -> None:
+        """The threads share a cache file with the screen, except where a write has just made it."""
+        if self.workspace.generations != self.writer.generations:
+            self._catch_up()
 
     def _catch_up(self) -> None:
         """Let the screen see new stores and settings, unless it could have to wait for a write."""
@@ -243,7 +249,7 @@ class Controller:
             if then:
                 then(receipt)
 
-        return Job(give, decided)
+        return Job(give, decided, refresh=False)
 
     def decide(self, did: str, give: Callable[[Curator], Receipt], *, stay: bool = False) -> None:
         """Give a verdict now."""

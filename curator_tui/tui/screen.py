@@ -72,7 +72,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
 
             Onboarding(controller, self._bootstrap, asked=self._bootstrap is not None).start()
         controller.reader.start()
-        controller.writer.start()
+        controller.writer.refresh()
 
     def on_screen_resume(self) -> None:
         # On the app's queue, this comes after the answer of the dialog that has just closed.

@@ -135,3 +135,10 @@ async def test_a_bug_in_a_thread_ends_the_app_rather_than_hang_it(repo, monkeypa
     with pytest.raises(ZeroDivisionError):
         async with opened(repo) as ui:
             await ui.press("a")
+
+
+async def test_the_first_entry_of_a_new_store_is_shown_at_once(repo):
+    repo.ok("learn", "A rule")
+    async with opened(repo) as ui:
+        await ui.press("M", "enter")
+        assert "(private) A rule" in ui.cursor_row

@@ -267,7 +267,7 @@ class Form(Dialog[None], ModalScreen[None]):
             self.dismiss()
             job.done(result)
 
-        self._controller.write(Job(work, done), self.refuse)
+        self._controller.write(Job(work, done, job.refresh), self.refuse)
 
     def _check_branch(self, scope: str) -> None:
         """A pin on a misspelt branch would never be served, but the branch may be yet to come."""
