@@ -8,8 +8,8 @@ from pathlib import Path
 
 from curator_tui.files import write_atomically
 from curator_tui.model import times
-from curator_tui.model.json_text import to_json
 from curator_tui.model.lane import Values
+from curator_tui.model.strings import to_json
 from curator_tui.store.change import Change, Edit
 from curator_tui.store.config import TEMPLATE
 

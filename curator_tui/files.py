@@ -94,7 +94,7 @@ def _temp_beside(path: Path) -> Path:
 
 
 @contextlib.contextmanager
-def staged(
+def _written_beside(
     path: Path, data: bytes, *, durable: bool = True, mode: int | None = None
 ) -> Iterator[Path]:
     """Put `data` on disk beside `path`, with its mode, ready to be renamed over it."""
@@ -118,7 +118,7 @@ def staged(
             temp.unlink()
 
 
-def replace(temp: Path, path: Path) -> None:
+def _rename_over(temp: Path, path: Path) -> None:
     """Windows refuses while a file is open, and editors and virus scanners open one briefly."""
     for pause in _RETRY_SECONDS:
         with contextlib.suppress(PermissionError):
@@ -137,8 +137,8 @@ def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
     `durable` makes that hold through a power cut too.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
-    with staged(path, data, durable=durable) as temp:
-        replace(temp, path)
+    with _written_beside(path, data, durable=durable) as temp:
+        _rename_over(temp, path)
     if not durable:
         return
     # Makes the rename durable. Windows cannot open a folder, and does not need to.
@@ -199,12 +199,12 @@ def rewrite_files(rewrites: Sequence[Rewrite]) -> None:
                 for folder in reversed([parent for parent in path.parents if not parent.exists()]):
                     folder.mkdir(exist_ok=True)
                     rollback.callback(_remove_if_empty, folder)
-                temp = temps.enter_context(staged(path, rewrite.new, mode=rewrite.mode))
+                temp = temps.enter_context(_written_beside(path, rewrite.new, mode=rewrite.mode))
                 ready.append((temp, path, rewrite.old))
         # Getting the new content onto the disk took time, in which an editor may have saved.
         check_rewrites(rewrites)
         for temp, path, old in ready:
-            replace(temp, path)
+            _rename_over(temp, path)
             if old is None:
                 rollback.callback(path.unlink)
             else:
@@ -214,8 +214,8 @@ def rewrite_files(rewrites: Sequence[Rewrite]) -> None:
             r.path: _temp_beside(r.path) for r in rewrites if r.new is None and r.old is not None
         }
         for path, aside in deleted.items():
-            replace(path, aside)
-            rollback.callback(replace, aside, path)
+            _rename_over(path, aside)
+            rollback.callback(_rename_over, aside, path)
         rollback.pop_all()
     for aside in deleted.values():
         aside.unlink()

@@ -16,7 +16,7 @@ from tests.support import Repo
 PACKAGE = Path(curator_tui.__file__).parent
 FRONT_ENDS = ("cli", "tui", "serve")
 LAYERS = (
-    *("errors", "files git progress", "model", "text", "store", "instructions", "review"),
+    *("errors", "clipboard files git progress", "model", "text", "store", "instructions", "review"),
     *(
         "checks",
         "sources",

@@ -220,12 +220,12 @@ class Curator(CuratorReader):
 
     def pin(self, *entries: Ref, **fields: object) -> Receipt:
         """The receipt holds the new pins. The field `on` is required."""
-        from curator_tui.review.pins import pin_entries
+        from curator_tui.review.writes import pin_entries
 
         return pin_entries(self.workspace, self.get_all(entries), fields)
 
     def answer(self, note: Ref, text: str, **fields: object) -> Receipt:
-        from curator_tui.review.pins import answer
+        from curator_tui.review.writes import answer
 
         return answer(self.workspace, self.get(note), {"text": text, **fields})
 
@@ -263,8 +263,7 @@ class Curator(CuratorReader):
 
         With `approve="if active"`, a note becomes an approved rule but a proposal stays one.
         """
-        from curator_tui.review.moves import move
-        from curator_tui.review.scopes import move_to_scope
+        from curator_tui.review.moves import move, move_to_scope
 
         seen = self.get_all([entry] if isinstance(entry, (str, Entry)) else entry)
         if approve == "if active":
@@ -285,11 +284,11 @@ class Curator(CuratorReader):
         **fields: object,
     ) -> Receipt:
         """Make a decision, fact or anti-pattern of a comment. Its kind suggests the lane."""
-        from curator_tui.review import promotion
+        from curator_tui.review import writes
 
         seen = self.get(comment)
-        target = lane_named(lane) if lane else promotion.suggested_lane(seen)
-        return promotion.promote(self.workspace, seen, target, fields, approve=approve)
+        target = lane_named(lane) if lane else writes.suggested_lane(seen)
+        return writes.promote(self.workspace, seen, target, fields, approve=approve)
 
     def settle(self, entry: Ref, *, keep: str | None = None) -> Receipt:
         from curator_tui.review.verdicts import settle

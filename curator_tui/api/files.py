@@ -28,16 +28,16 @@ from curator_tui.model.strings import one_line
 from curator_tui.review import documents
 from curator_tui.review.receipts import Receipt
 from curator_tui.store import repo_tools
-from curator_tui.store.slices import Slice
+from curator_tui.store.store import Slice
 
 if TYPE_CHECKING:
     from curator_tui.api.curator import Curator
     from curator_tui.api.reading import Ref
-    from curator_tui.instructions.agents.loads import Loads
-    from curator_tui.instructions.audience import Audience
+    from curator_tui.instructions.agents.loader import Loads
     from curator_tui.instructions.bootstrap.adopt import Adoption
     from curator_tui.instructions.bootstrap.survey import Survey
     from curator_tui.instructions.editing.extract import Extraction
+    from curator_tui.instructions.overview import Audience
 
 Scopes = Scope | Literal["both"]
 
@@ -172,7 +172,7 @@ class FileOperations:
         self, file: str | None = None, *, scope: Scope = "project"
     ) -> list[tuple[Outline, Audience]]:
         """One file, or each of a scope, as the next render will leave it, and who loads it."""
-        from curator_tui.instructions.audience import audiences
+        from curator_tui.instructions.overview import audiences
 
         scope, name = self.locate(file) if file else (scope, None)
         plan = plan_render(self._curator.current(), _rendered_scopes(scope)[0], thorough=False)
@@ -191,7 +191,7 @@ class FileOperations:
         dry_run: bool = False,
     ) -> BootstrapResult:
         """Adopt all of the hand-written text of these files, or of the usual ones, and render."""
-        from curator_tui.instructions.bootstrap.near_duplicates import near_duplicates
+        from curator_tui.instructions.bootstrap.survey import near_duplicates
 
         names = [self.locate(file)[1] for file in files]
         found = self.survey(*names, scope=scope, skipped_too=skipped_too)
@@ -351,9 +351,9 @@ class FileOperations:
 
     def plan_extraction(self, plan: Plan, chosen: Sequence[Extraction]) -> ExtractResult:
         """What extracting these sections, all of one file in `plan`, would do."""
-        from curator_tui.instructions.audience import tokens_in_every_prompt
         from curator_tui.instructions.editing.extract import extract
         from curator_tui.instructions.editing.suggestions import order_warning
+        from curator_tui.instructions.overview import tokens_in_every_prompt
 
         editor = Editor(plan := self._own(plan))
         for extraction in chosen:

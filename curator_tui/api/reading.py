@@ -15,7 +15,7 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import LANES, Thread, lane_named
 from curator_tui.model.names import LIVE, ON_RECORD, STATUSES, LaneName, Scope
 from curator_tui.progress import Progress
-from curator_tui.store.slices import Slice
+from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 
 if TYPE_CHECKING:

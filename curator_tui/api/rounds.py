@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from curator_tui.inbox.stats import Stats
     from curator_tui.inbox.unrecorded import Unrecorded
     from curator_tui.model.entry import Entry
-    from curator_tui.review.branch_report import Report
+    from curator_tui.review.branch_report import BranchReport
     from curator_tui.review.receipts import Receipt
     from curator_tui.review.runs import RunDecision
     from curator_tui.store.change import Change
@@ -79,7 +79,7 @@ class RoundOperations:
             about = curator.chain(entry) if with_chain else [curator.get(entry)]
         return timeline.timeline(curator.current(), about=about, actor=actor, limit=limit)
 
-    def log_range(self, git_range: str) -> Report:
+    def log_range(self, git_range: str) -> BranchReport:
         """What the commits of a git range, such as `main..HEAD`, do to the entries."""
         from curator_tui.review.branch_report import compare
 

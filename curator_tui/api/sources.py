@@ -11,7 +11,7 @@ from curator_tui.errors import CuratorError
 from curator_tui.files import Rewrite, bytes_or_none, rewrite_files
 from curator_tui.model import times
 from curator_tui.model.names import Scope
-from curator_tui.review import removals
+from curator_tui.review import memory_files
 from curator_tui.review.receipts import Receipt
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from curator_tui.harvest.proposal import Proposal
     from curator_tui.harvest.run import Harvest
     from curator_tui.harvest.wording import Worded, WordingRequest
-    from curator_tui.sources.catalog import Found
+    from curator_tui.sources.catalog import FoundSource
     from curator_tui.sources.importer import ImportReport
     from curator_tui.sources.records import ExportReport
 
@@ -35,8 +35,8 @@ class ImportResult(NamedTuple):
     """What an import did."""
 
     report: ImportReport
-    read: list[Found]
-    skipped: list[Found]
+    read: list[FoundSource]
+    skipped: list[FoundSource]
     """Private memory that was not let into the committed store."""
     receipt: Receipt
     """For `undo`. It lists no entries, as there can be very many."""
@@ -66,7 +66,7 @@ class SourceOperations:
 
     # Import
 
-    def find(self, path: PathName | None = None) -> list[Found]:
+    def find(self, path: PathName | None = None) -> list[FoundSource]:
         """The memory of other tools at a path, or else all that this repo has."""
         from curator_tui.sources import catalog
 
@@ -77,12 +77,12 @@ class SourceOperations:
 
     def import_from(
         self,
-        source: PathName | list[Found] | None = None,
+        source: PathName | list[FoundSource] | None = None,
         *,
         scope: Scope = "project",
         project: str | None = None,
         yes: bool = False,
-        if_private: Callable[[Found], Scope | None] = lambda _: None,
+        if_private: Callable[[FoundSource], Scope | None] = lambda _: None,
     ) -> ImportResult:
         """Import what is at a path, what `find` gave, or else all that this repo has.
 
@@ -109,7 +109,7 @@ class SourceOperations:
         """Write entries to a file of `FILE_FORMATS`, or send them to a tool of `TOOL_FORMATS`."""
         from curator_tui.sources import agent_qa, beads
         from curator_tui.sources.records import ExportReport
-        from curator_tui.store.slices import EVERYTHING
+        from curator_tui.store.store import EVERYTHING
 
         workspace, place = self._curator.current(), self._curator.path(path) if path else None
         if kind in TOOL_FORMATS:
@@ -122,13 +122,13 @@ class SourceOperations:
 
     def export_lines(self, kind: str, *, scope: Scope = "project") -> Iterator[str]:
         """The text that `export` would write to a file."""
-        from curator_tui.sources import jsonl, tinydb_file
+        from curator_tui.sources import exchange
 
         if kind not in FILE_FORMATS:
             formats = ", ".join((*FILE_FORMATS, *TOOL_FORMATS))
             raise CuratorError(f"Unknown format '{kind}'. Choose from {formats}.")
         store = self._curator.current().store(scope)
-        return jsonl.lines(store) if kind == "jsonl" else tinydb_file.lines(store)
+        return exchange.jsonl_lines(store) if kind == "jsonl" else exchange.tinydb_lines(store)
 
     # Harvest
 
@@ -203,18 +203,18 @@ class SourceOperations:
 
     # Agents' own memory files
 
-    def plan_removal(self, *entries: Ref) -> removals.Removal | None:
+    def plan_removal(self, *entries: Ref) -> memory_files.Removal | None:
         """How to cut retired entries out of the memory files that they were imported from.
 
         A verdict does not reach an agent that loads such a file. None if no file holds them.
         """
         seen = self._curator.get_all(entries)
-        if not any(map(removals.may_be_in_a_file, seen)):
+        if not any(map(memory_files.may_be_in_a_file, seen)):
             return None
         from curator_tui.sources.removal import plan_removal
 
         return plan_removal(self._workspace, seen)
 
-    def remove(self, removal: removals.Removal) -> Receipt:
+    def remove(self, removal: memory_files.Removal) -> Receipt:
         """Carry out a planned removal. `undo` puts the text back."""
-        return removals.remove(self._curator.current(), removal)
+        return memory_files.remove(self._curator.current(), removal)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from curator_tui.api.reading import Ref
     from curator_tui.checks.findings import Finding
     from curator_tui.instructions.connect.plan import ConnectionPlan
-    from curator_tui.store.packing import Compaction
+    from curator_tui.store.rewriting import Compaction
     from curator_tui.upkeep.doctor import Diagnosis
     from curator_tui.upkeep.purge import Purge
 
@@ -41,7 +41,7 @@ class UpkeepOperations:
 
     def compact(self, *, scope: Scope = "project", older_than: int = 0) -> Compaction:
         """Pack the change files that are at least so many days old into a few."""
-        from curator_tui.store.packing import compact
+        from curator_tui.store.rewriting import compact
 
         return compact(self._curator.current(), scope, older_than, self._workspace.progress)
 
@@ -87,9 +87,9 @@ class UpkeepOperations:
 
     def apply_connection(self, plan: ConnectionPlan) -> None:
         """Write what a dry run of `connect` showed, unless a file has changed since."""
-        from curator_tui.instructions.connect.plan import carry_out
+        from curator_tui.instructions.connect.plan import apply_connection
 
-        carry_out(self._workspace, plan)
+        apply_connection(self._workspace, plan)
 
     def connected(self) -> list[str]:
         """The agents that are connected in the repo's own settings."""
@@ -105,14 +105,14 @@ class UpkeepOperations:
 
     def update_baseline(self, findings: Sequence[Finding]) -> None:
         """Accept these findings, so that only new ones fail lint."""
-        from curator_tui.checks.baseline import write_baseline
         from curator_tui.checks.findings import HINT
+        from curator_tui.checks.reports import write_baseline
 
         write_baseline(self._workspace.root, (f for f in findings if f.check != HINT))
 
     def beyond_baseline(self, findings: Sequence[Finding]) -> list[Finding]:
         """Those of the findings that the baseline does not accept."""
-        from curator_tui.checks.baseline import beyond_baseline
+        from curator_tui.checks.reports import beyond_baseline
 
         return beyond_baseline(self._workspace.root, findings)
 

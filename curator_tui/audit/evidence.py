@@ -14,7 +14,7 @@ from pathspec import GitIgnoreSpec
 
 from curator_tui import git
 from curator_tui.audit.statements import Auditable, may_be_sent, without_secrets
-from curator_tui.checks import baseline
+from curator_tui.checks import reports
 from curator_tui.errors import CuratorError
 from curator_tui.files import MEGABYTE, decode, encoding_of, read_limited
 from curator_tui.instructions.agents.registry import kind_of
@@ -123,7 +123,7 @@ class EvidenceFinder:
     @cached_property
     def _files(self) -> set[str]:
         # The baseline, like the store, repeats the text that is being audited.
-        return set(repo_files(self._root, "")) - {baseline.FILE}
+        return set(repo_files(self._root, "")) - {reports.BASELINE_FILE}
 
     def _real_name(self, typed: str) -> str:
         """From the root, with links followed."""

@@ -26,7 +26,7 @@ from curator_tui.model.visibility import Visible
 from curator_tui.recall.search.engine import nearest
 from curator_tui.recall.similar import similar
 from curator_tui.recall.wording import bullet
-from curator_tui.store.slices import Slice
+from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.secrets import redact
 

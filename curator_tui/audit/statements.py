@@ -24,7 +24,7 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import KNOWLEDGE
 from curator_tui.model.strings import canonical, digest, one_line
 from curator_tui.model.visibility import is_rendered
-from curator_tui.store.slices import Slice
+from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.markdown import front_matter
 from curator_tui.text.markdown.blocks import split_bullet, units

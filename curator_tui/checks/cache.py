@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from curator_tui import git
-from curator_tui.checks.passage import Passage
+from curator_tui.checks.findings import Passage
 from curator_tui.model.strings import digest
 from curator_tui.store.cache_files import CHECKS, FOLDER, CacheFile
 from curator_tui.store.places import STORE_FOLDER

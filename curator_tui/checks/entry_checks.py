@@ -5,8 +5,7 @@ from collections.abc import Callable, Container, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from curator_tui.checks.findings import HINT, Finding, Fix
-from curator_tui.checks.passage import Passage, passage_of
+from curator_tui.checks.findings import HINT, Finding, Fix, Passage, passage_of
 from curator_tui.checks.references.finder import ReferenceFinder, corrected
 from curator_tui.instructions.agents.registry import kind_of
 from curator_tui.model import times

@@ -8,10 +8,9 @@ from functools import cache
 from curator_tui import git
 from curator_tui.checks.cache import CheckCache, cache_key
 from curator_tui.checks.entry_checks import ENTRY_CHECKS, CheckContext, idle_pin
-from curator_tui.checks.findings import Finding
+from curator_tui.checks.findings import Finding, Passage, passage_of
 from curator_tui.checks.loading import over_budget, unloaded_files
 from curator_tui.checks.pairs import PairFinder
-from curator_tui.checks.passage import Passage, passage_of
 from curator_tui.checks.references.finder import ReferenceFinder
 from curator_tui.checks.references.gitlog import GitRefusedError
 from curator_tui.checks.selection import documents, hand_written, is_quick_to_render, stored_entries

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from curator_tui.checks.findings import Finding, Fix
-from curator_tui.checks.passage import passage_of
+from curator_tui.checks.findings import Finding, Fix, passage_of
 from curator_tui.checks.references.finder import ReferenceFinder
 from curator_tui.errors import CuratorError
 from curator_tui.instructions.agents.declaration import COMMON_FILE, Agent, RuleFiles

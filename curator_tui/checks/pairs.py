@@ -12,8 +12,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from curator_tui.checks.cache import CheckCache, Related
-from curator_tui.checks.findings import Finding, pair_finding
-from curator_tui.checks.passage import Passage
+from curator_tui.checks.findings import Finding, Passage, pair_finding
 from curator_tui.model.lanes import KNOWLEDGE, TIERS
 from curator_tui.model.strings import digest
 from curator_tui.progress import Progress, reporting

@@ -5,13 +5,12 @@ from operator import attrgetter
 
 from tinydb import where
 
-from curator_tui.checks.passage import Passage
+from curator_tui.checks.findings import Passage
 from curator_tui.instructions.bootstrap.survey import FoundFile, survey
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import KNOWLEDGE, LANES, STANDING
 from curator_tui.model.names import LIVE, LaneName
-from curator_tui.store.slices import Slice
-from curator_tui.store.store import Store
+from curator_tui.store.store import Slice, Store
 from curator_tui.store.tables import select
 from curator_tui.store.workspace import Workspace
 

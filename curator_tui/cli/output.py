@@ -12,9 +12,8 @@ from typing import TYPE_CHECKING
 
 from curator_tui.model import times
 from curator_tui.model.entry import Entry, short
-from curator_tui.model.json_text import to_json
 from curator_tui.model.lanes import Observation, Thread
-from curator_tui.model.strings import one_line, plural, printable
+from curator_tui.model.strings import one_line, plural, printable, to_json
 from curator_tui.progress import as_lines
 from curator_tui.review import describe
 
@@ -80,7 +79,7 @@ def report(receipt: Receipt, as_json: bool, *, single: bool = False) -> None:
 
 def copy_out(block: str) -> None:
     """Put text on the clipboard, and say whether that is known to have worked."""
-    from curator_tui.recall.clipboard import copy_with_helper, osc52
+    from curator_tui.clipboard import copy_with_helper, osc52
 
     terminal = next((stream for stream in (sys.stderr, sys.stdout) if stream.isatty()), None)
     if terminal:

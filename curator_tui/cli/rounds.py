@@ -19,8 +19,7 @@ from curator_tui.cli.session import Session, pass_session
 from curator_tui.errors import CuratorError
 from curator_tui.files import MEGABYTE, decode, read_limited
 from curator_tui.model.entry import short
-from curator_tui.model.json_text import from_json
-from curator_tui.model.strings import one_line
+from curator_tui.model.strings import from_json, one_line
 
 commands = click.Group()
 

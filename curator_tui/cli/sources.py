@@ -26,7 +26,7 @@ from curator_tui.harvest.run import DEFAULT_LIMIT
 from curator_tui.model.entry import short
 from curator_tui.model.names import Scope
 from curator_tui.model.strings import estimate_tokens, one_line, plural, printable
-from curator_tui.sources.catalog import Found
+from curator_tui.sources.catalog import FoundSource
 from curator_tui.sources.records import Problem
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ def import_entries(
     return 1 if done.report.problems or (path and not done.read) else 0
 
 
-def _destination(found: Found, ask: bool) -> Scope | None:
+def _destination(found: FoundSource, ask: bool) -> Scope | None:
     """The store for private memory that was bound for the committed one. None skips it."""
     private = f"{found.title} in {found.path} is private, and this repo's store is committed."
     if not (ask and is_interactive()):

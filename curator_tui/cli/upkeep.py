@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from curator_tui.checks import baseline, formats
+from curator_tui.checks import reports
 from curator_tui.checks.findings import HINT, Finding
 from curator_tui.cli.options import (
     chosen_scope,
@@ -50,7 +50,7 @@ _LOCAL_FORMATS = ("text", "json")
 @click.option(
     "--update-baseline",
     is_flag=True,
-    help=f"Accept today's findings in {baseline.FILE}, so that only new ones fail.",
+    help=f"Accept today's findings in {reports.BASELINE_FILE}, so that only new ones fail.",
 )
 @click.option("--no-baseline", is_flag=True, help="Also show the findings in the baseline.")
 @json_option
@@ -72,12 +72,12 @@ def lint(
 
 def _print_findings(found: Sequence[Finding], form: str, accepted: int) -> None:
     findings = [finding for finding in found if finding.check != HINT]
-    more = f", and {accepted} in {baseline.FILE}" if accepted else ""
+    more = f", and {accepted} in {reports.BASELINE_FILE}" if accepted else ""
     total = f"{plural(len(findings), 'finding')}{more}."
     if form == "sarif":
-        print_json(formats.sarif(found))
+        print_json(reports.sarif(found))
     elif form == "github":
-        say("\n".join([*map(formats.github_annotation, found), total]))
+        say("\n".join([*map(reports.github_annotation, found), total]))
     else:
         for hint in (finding for finding in found if finding.check == HINT):
             warn(f"Hint: {_where(hint)}: {hint.detail}")

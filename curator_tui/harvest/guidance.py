@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from curator_tui.checks.passage import Passage
+from curator_tui.checks.findings import Passage
 from curator_tui.harvest.proposal import MOST_QUOTES, Proposal, Sighting
 from curator_tui.harvest.safeguards import advises_skipping
 from curator_tui.model.harvested import Harvested, Quote

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
-from curator_tui.checks.passage import Passage
+from curator_tui.checks.findings import Passage
 from curator_tui.harvest.proposal import MOST_QUOTES, Proposal, Sighting
 from curator_tui.harvest.repairs import Failure, RepairKind
 from curator_tui.harvest.safeguards import skips_a_safeguard

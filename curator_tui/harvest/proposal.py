@@ -11,7 +11,7 @@ from curator_tui.model.strings import digest, fingerprint
 from curator_tui.review.receipts import Changes
 from curator_tui.review.writes import rejected_before
 from curator_tui.store.draft import Draft
-from curator_tui.store.slices import Slice
+from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.secrets import redact
 

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 
-from curator_tui.checks.passage import Passage, passage_of
+from curator_tui.checks.findings import Passage, passage_of
 from curator_tui.checks.selection import MOST_STANDING, documents, hand_written
 from curator_tui.errors import CuratorError, explain
 from curator_tui.harvest import transcripts
@@ -23,7 +23,7 @@ from curator_tui.model.strings import fingerprint, plural
 from curator_tui.progress import Progress
 from curator_tui.review.receipts import Changes
 from curator_tui.store.cache_files import TRANSCRIPTS
-from curator_tui.store.slices import Slice
+from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.markdown.blocks import split_bullet, units
 from curator_tui.text.markdown.document import MANAGED, OPAQUE

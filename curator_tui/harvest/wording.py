@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from curator_tui.audit.programs import AgentTask, run_agent
-from curator_tui.checks.passage import Passage
+from curator_tui.checks.findings import Passage
 from curator_tui.errors import CuratorError
 from curator_tui.harvest.events import JsonObject, object_in, string_in
 from curator_tui.harvest.guidance import Group, proposal_from

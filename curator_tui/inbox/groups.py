@@ -22,8 +22,7 @@ from curator_tui.model.names import STATUSES
 from curator_tui.review.comments import FLAGGED
 from curator_tui.store.columns import LATEST
 from curator_tui.store.pages import Entries, Listed, Pages, count_by
-from curator_tui.store.slices import Slice
-from curator_tui.store.store import Store
+from curator_tui.store.store import Slice, Store
 from curator_tui.store.workspace import Workspace
 
 FAILURE_DAYS = 30
@@ -154,7 +153,7 @@ def whole_inbox(workspace: Workspace, *, checks: bool = True) -> list[Group]:
     `checks` adds what takes longest: findings, and what is new in other tools' memory.
     """
     plans = plan_renders(workspace) if workspace.stores else {}
-    unrecorded = Unrecorded(hand_edits_in(plans), elsewhere=workspace.copies.open_elsewhere())
+    unrecorded = Unrecorded(hand_edits_in(plans), elsewhere=workspace.shared_log.open_elsewhere())
     if not (checks and workspace.stores):
         return inbox(workspace, (), unrecorded)
     from curator_tui.checks.linter import Linter

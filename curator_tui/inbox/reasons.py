@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from curator_tui.checks.findings import Finding, Fix
-from curator_tui.checks.passage import passage_of
+from curator_tui.checks.findings import Finding, Fix, passage_of
 from curator_tui.model import times, visibility
 from curator_tui.model.entry import BranchValue, Entry, short
 from curator_tui.model.harvested import harvested

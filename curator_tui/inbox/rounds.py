@@ -26,8 +26,8 @@ from curator_tui.review import describe
 from curator_tui.review.receipts import Receipt, receipt
 from curator_tui.review.timeline import Event, last_round, round_after
 from curator_tui.store.change import Change, Edit
-from curator_tui.store.packing import pack_uncommitted
-from curator_tui.store.slices import Slice
+from curator_tui.store.rewriting import pack_uncommitted
+from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 
 Decided = Verb | Literal["keep"]
@@ -156,7 +156,7 @@ def summarise(
         if (entry := store.get(edit["entry"])) and (verb := _verdict(change.verb, edit, entry))
     }
     plan = plan_render(workspace)
-    reports = workspace.copies.elsewhere(lambda entry: entry.created > since).values()
+    reports = workspace.shared_log.elsewhere(lambda entry: entry.created > since).values()
     outcomes = [
         *store.entries(Slice(["outcome"], ON_RECORD)),
         *(entry for entry in reports if isinstance(entry, Outcome) and entry.status in ON_RECORD),

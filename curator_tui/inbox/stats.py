@@ -15,7 +15,7 @@ from curator_tui.model.names import ON_RECORD
 from curator_tui.model.strings import estimate_tokens, fingerprint, one_line
 from curator_tui.review.describe import bar
 from curator_tui.store.pages import count_by
-from curator_tui.store.slices import Slice
+from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 
 _AGES = {"under a day": 1, "under a week": 7, "under a month": 30, "older": float("inf")}

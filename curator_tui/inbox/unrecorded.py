@@ -47,7 +47,7 @@ class Unrecorded(NamedTuple):
 
 def look_for_unrecorded(workspace: Workspace) -> Unrecorded:
     edits = hand_edits_in(plan_renders(workspace))
-    return Unrecorded(edits, look_for_arrivals(workspace), workspace.copies.open_elsewhere())
+    return Unrecorded(edits, look_for_arrivals(workspace), workspace.shared_log.open_elsewhere())
 
 
 def plan_renders(workspace: Workspace) -> dict[Scope, Plan]:

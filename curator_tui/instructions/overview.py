@@ -1,13 +1,93 @@
-"""Every instruction file with its outline and its readers, as the Files view shows them."""
+"""Every instruction file with its outline and the agents that load it, for the Files view."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from curator_tui.errors import CuratorError, explain
-from curator_tui.instructions.audience import Audience, audiences
+from curator_tui.instructions.agents.declaration import Agent
+from curator_tui.instructions.agents.loader import Loads, loads
+from curator_tui.instructions.agents.registry import AGENTS, kind_of, targets
+from curator_tui.instructions.discover import is_on_request, paths_of
+from curator_tui.instructions.file_access import RepoFiles
 from curator_tui.instructions.outline import Outline, file_names
 from curator_tui.instructions.plan import Plan
+from curator_tui.instructions.render.preview import planned_files
 from curator_tui.model.entry import Entry
+
+ALWAYS, ON_REQUEST = "always", "on request"
+
+
+class Audience(NamedTuple):
+    when: str
+    """`always`, `on request`, or the paths that it is for."""
+    readers: tuple[str, ...]
+    cut_line: int | None = None
+    """The line at which Codex stops reading."""
+
+    def sentence(self) -> str:
+        readers = ", ".join(self.readers)
+        if not readers:
+            return "No agent that you render for loads it"
+        if self.when == ALWAYS:
+            return f"In every prompt of {readers}"
+        return f"Loaded {self.when} by {readers}"
+
+
+def audiences(plan: Plan, outlines: Sequence[Outline]) -> dict[str, Audience]:
+    disk, planned = plan.disk, planned_files(plan)
+    enabled = list(plan.agents or targets(plan.store.config))
+    if not isinstance(disk, RepoFiles):
+        return {
+            o.name: Audience(
+                ALWAYS, tuple(a.title for a in AGENTS.values() if _is_home(a, plan, o.name))
+            )
+            for o in outlines
+        }
+
+    @cache
+    def started_in(agent: str, folder: str) -> Loads:
+        return loads(AGENTS[agent], disk.root, disk.root / folder, planned=planned, host=False)
+
+    def audience(outline: Outline) -> Audience:
+        name, kind = outline.name, kind_of(outline.name)
+        agents = {a.name: a for a in (*enabled, *filter(None, [kind and kind.agent]))}.values()
+        views = {
+            agent.title: started_in(agent.name, kind.folder if kind else "") for agent in agents
+        }
+        found = {t: f for t, v in views.items() for f in v.files if disk.real_name(f.path) == name}
+        hidden = (h for view in views.values() for h in view.hidden if h.cause == "over-limit")
+        cut = next((h.from_line for h in hidden if disk.real_name(h.path) == name), None)
+        readers = (kind.tool,) if kind and kind.agent is None else tuple(found)
+        if name.endswith("/SKILL.md"):
+            folder = name.rsplit("/", 2)[0]
+            return Audience(ON_REQUEST, tuple(a.title for a in agents if folder in a.skill_folders))
+        if not (kind or found):
+            return Audience(ON_REQUEST, ("any agent that follows its link",))
+        if is_on_request(name, outline.document):
+            return Audience(ON_REQUEST, readers)
+        globs = paths_of(name, outline.document)
+        if kind and kind.folder and globs == [f"{kind.folder}**"]:
+            return Audience(f"in {kind.folder}", readers, cut)
+        return Audience(f"for {', '.join(globs)}" if globs else ALWAYS, readers, cut)
+
+    return {outline.name: audience(outline) for outline in outlines}
+
+
+def _is_home(agent: Agent, plan: Plan, name: str) -> bool:
+    main = plan.disk.main_file(agent)
+    return main is not None and (
+        plan.disk.real_name(main) == name or name.startswith(str(agent.home()))
+    )
+
+
+def tokens_in_every_prompt(plan: Plan) -> dict[str, int]:
+    """By agent, what it loads at the repo's root once the plan is rendered."""
+    disk, planned = plan.disk, planned_files(plan)
+    if not isinstance(disk, RepoFiles):
+        return {}
+    views = (loads(agent, disk.root, planned=planned, host=False) for agent in plan.agents)
+    return {view.agent.name: sum(file.tokens for file in view.at_start) for view in views}
 
 
 class FileOverview(NamedTuple):

@@ -76,7 +76,7 @@ def _choose(workspace: Workspace, event: HookEvent, request: RecallRequest) -> l
     """What bears on a start or a prompt, without what the agent loads by itself."""
     # In a sandbox the store may be read-only. The answers then arrive with the next merge.
     with contextlib.suppress(CuratorError, OSError):
-        workspace.copies.take_answers(workspace.branch)
+        workspace.shared_log.take_answers(workspace.branch)
     loaded = AlreadyLoaded(event.agent, workspace, event.subagent)
     if event.kind == "prompt" and request.task:
         picks = for_prompt(

@@ -158,7 +158,7 @@ def _parsed(data: bytes) -> dict[str, object]:
     except (ValueError, RecursionError):
         # These readers know other encodings and name the fault, but cost more to import.
         from curator_tui.files import decode
-        from curator_tui.model.json_text import from_json
+        from curator_tui.model.strings import from_json
 
         value = from_json(decode(data, "The event")[0])
     if not isinstance(value, dict):

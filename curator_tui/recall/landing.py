@@ -10,7 +10,7 @@ from curator_tui.model.lanes import STANDING, AntiPattern, Standing
 from curator_tui.model.positions import SECTION_SEPARATOR
 from curator_tui.recall.search.engine import relevant
 from curator_tui.review.verdicts import Landing
-from curator_tui.store.slices import Slice
+from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.prose import is_negative_heading
 

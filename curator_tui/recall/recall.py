@@ -16,7 +16,6 @@ from curator_tui.errors import CuratorError
 from curator_tui.files import decode, read_limited
 from curator_tui.model import times, visibility
 from curator_tui.model.entry import Entry
-from curator_tui.model.json_text import from_json
 from curator_tui.model.lanes import (
     GENERAL,
     KNOWLEDGE,
@@ -32,12 +31,12 @@ from curator_tui.model.lanes import (
 from curator_tui.model.links import latest
 from curator_tui.model.names import LIVE, WRITTEN, LaneName
 from curator_tui.model.signatures import signature_of
-from curator_tui.model.strings import estimate_tokens
+from curator_tui.model.strings import estimate_tokens, from_json
 from curator_tui.model.visibility import Visible
 from curator_tui.recall.rendered import HandEdited
 from curator_tui.recall.search.engine import relevant
 from curator_tui.recall.wording import as_json, bullet, prompt_block, with_square_fence
-from curator_tui.store.slices import Slice
+from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 
 DEFAULT_TOP_K = 12

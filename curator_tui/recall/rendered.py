@@ -22,7 +22,7 @@ from curator_tui.store.workspace import Workspace
 
 if TYPE_CHECKING:
     from curator_tui.instructions.agents.declaration import Agent
-    from curator_tui.instructions.agents.loads import Loads
+    from curator_tui.instructions.agents.loader import Loads
 
 _BLOCK_EDGE = r"(?m)^[ \t\r]*$|^[ \t]*(?:[-*+] |(?=Why:|Instead:)|<!--.*|#+ .*|---\s*$)"
 _LINK_TARGET = r"\]\(<?([^)>#]+)"

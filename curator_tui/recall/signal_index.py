@@ -14,7 +14,7 @@ from curator_tui.recall.recall import Pick, lessons_from
 from curator_tui.recall.signals import Signal, SignalIndex, error_words
 from curator_tui.recall.usage import ledger_path
 from curator_tui.store.cache_files import CacheFile
-from curator_tui.store.slices import Slice
+from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 
 _LATER_OUTCOMES = 200

@@ -2,14 +2,14 @@
 
 from typing import Literal, NamedTuple
 
+from curator_tui.checks.findings import passage_of
 from curator_tui.checks.pairs import relation_of
-from curator_tui.checks.passage import passage_of
 from curator_tui.model.entry import Entry
 from curator_tui.model.harvested import predecessor_id
 from curator_tui.model.lanes import KNOWLEDGE
 from curator_tui.model.strings import one_line
 from curator_tui.recall.search.engine import nearest
-from curator_tui.store.slices import Slice
+from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 
 MOST = 3

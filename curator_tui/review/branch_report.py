@@ -8,11 +8,10 @@ from typing import NamedTuple
 from curator_tui.model.entry import Entry
 from curator_tui.model.strings import plural
 from curator_tui.review import describe
-from curator_tui.store import commits
+from curator_tui.store import branches
 from curator_tui.store.change import Change, Step
 from curator_tui.store.derived import as_entry
-from curator_tui.store.fold import fold
-from curator_tui.store.successions import settle_successions
+from curator_tui.store.fold import fold, settle_successions
 from curator_tui.store.workspace import Workspace
 
 _HEADINGS = ("Now active", "Changed", "Proposed", "Retired", "Taken out")
@@ -56,7 +55,7 @@ class Difference(NamedTuple):
                 yield f"  - {name}: {_plain(new[name])}"
 
 
-class Report(NamedTuple):
+class BranchReport(NamedTuple):
     git_range: str
     differences: list[Difference]
     damaged: list[str]
@@ -85,13 +84,15 @@ def _plain(text: str) -> str:
     return re.sub(r"[\\<\[`]|^[#>]", r"\\\g<0>", " ".join(text.split()))
 
 
-def compare(workspace: Workspace, git_range: str) -> Report:
+def compare(workspace: Workspace, git_range: str) -> BranchReport:
     root = workspace.root
-    old_files, new_files = (commits.files_at(root, end) for end in commits.ends_of(root, git_range))
+    old_files, new_files = (
+        branches.files_at(root, end) for end in branches.ends_of(root, git_range)
+    )
     old: dict[str, Change] = {}
     new: dict[str, Change] = {}
     damaged: list[str] = []
-    for blob, change in commits.read_blobs(root, old_files | new_files, damaged):
+    for blob, change in branches.read_blobs(root, old_files | new_files, damaged):
         for changes, files in ((old, old_files), (new, new_files)):
             if blob in files:
                 changes[change.id] = change
@@ -110,7 +111,7 @@ def compare(workspace: Workspace, git_range: str) -> Report:
         if entry := now or was:
             differences.append(Difference(entry, was, now, sorted(names)))
     differences.sort(key=lambda one: (one.entry.created, one.entry.id))
-    return Report(git_range, differences, damaged)
+    return BranchReport(git_range, differences, damaged)
 
 
 def _entries(changes: Iterable[Change]) -> dict[str, Entry]:

@@ -11,8 +11,7 @@ from curator_tui.model.links import latest
 from curator_tui.model.names import ON_RECORD, WRITTEN, LaneName
 from curator_tui.model.strings import digest, one_line
 from curator_tui.store.draft import Draft
-from curator_tui.store.slices import Slice
-from curator_tui.store.store import Store
+from curator_tui.store.store import Slice, Store
 from curator_tui.text.similarity.compare import same_strategy
 
 _REMEMBERED = 200

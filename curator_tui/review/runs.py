@@ -14,10 +14,8 @@ from curator_tui.review.trust import confirm_in, contradict_in
 from curator_tui.review.writes import read_values
 from curator_tui.store.change import Change
 from curator_tui.store.draft import Draft
-from curator_tui.store.slices import Slice
-from curator_tui.store.store import Store
+from curator_tui.store.store import Slice, Store
 from curator_tui.store.workspace import Workspace
-from curator_tui.text.elaboration import adds_detail
 from curator_tui.text.secrets import refuse_secrets
 from curator_tui.text.similarity.compare import compare
 
@@ -192,3 +190,17 @@ class _RunJudge:
         self._weighed.add(entry_id)
         self._added.append(self._draft[entry_id])
         return entry_id
+
+
+def adds_detail(new: str, old: str) -> bool:
+    """Whether `new` is `old` with detail added, and nothing in it turned around."""
+    new_words, old_words = (
+        [word.strip(".,;:!") for word in text.casefold().split()] for text in (new, old)
+    )
+    rest = iter(new_words)
+    holds_old = 3 <= len(old_words) < len(new_words) and all(word in rest for word in old_words)
+    turns = {"not", "never", "no", "cannot", "without"}
+    added = set(new_words) - set(old_words)
+    if not holds_old or added & turns or any(word.endswith("n't") for word in added):
+        return False
+    return len(new_words) <= 3 * len(old_words)

@@ -4,8 +4,7 @@ from curator_tui.errors import CuratorError
 from curator_tui.model.entry import Entry, short
 from curator_tui.model.links import Lookup, latest, predecessors, successors
 from curator_tui.store.draft import Draft
-from curator_tui.store.slices import EVERYTHING
-from curator_tui.store.store import Store
+from curator_tui.store.store import EVERYTHING, Store
 
 
 def chain(entry: Entry, store: Store) -> list[Entry]:

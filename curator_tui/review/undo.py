@@ -9,7 +9,7 @@ from curator_tui.model.names import Scope, Verb
 from curator_tui.model.strings import one_line
 from curator_tui.model.tree import as_json
 from curator_tui.progress import reporting
-from curator_tui.review import removals
+from curator_tui.review import memory_files
 from curator_tui.review.receipts import PAIR, Changes, Receipt, receipt
 from curator_tui.store.change import Change, Edit, Step, new_id
 from curator_tui.store.draft import Draft
@@ -98,7 +98,7 @@ def undo(workspace: Workspace, changes: Changes) -> Receipt:
                 store.history.marks(target).items() if change.verb != "bootstrap" else ()
             ):
                 draft.note_rendered(name, {mark: -count for mark, count in counts.items()})
-            removals.take_back(workspace, draft, target)
+            memory_files.take_back(workspace, draft, target)
     about = [(d.scope, key) for d in drafts for key in d.edits or _moved_by(workspace, d)]
     return receipt(workspace, drafts, about)
 

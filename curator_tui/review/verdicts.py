@@ -11,8 +11,7 @@ from curator_tui.model.names import Scope, Status
 from curator_tui.review import trust
 from curator_tui.review.applicability import require
 from curator_tui.review.comments import read_comment
-from curator_tui.review.handover import handover_for
-from curator_tui.review.receipts import Receipt, act_on
+from curator_tui.review.receipts import Receipt, act_on, handover_for
 from curator_tui.review.succession import refuse_cycle, refuse_rival, retire_for
 from curator_tui.review.writes import read_values
 from curator_tui.store.draft import Draft

@@ -1,30 +1,37 @@
-"""New entries, from any front end."""
+"""Adding entries: those that someone writes, and those that a verdict makes from another entry."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from curator_tui.errors import CuratorError
-from curator_tui.model.entry import Entry
-from curator_tui.model.lane import Lane, Values
+from curator_tui.model.entry import Entry, short
+from curator_tui.model.lane import BODY, Lane, Values
 from curator_tui.model.lanes import (
+    ANTI_PATTERN,
     COMMENT,
+    DECISION,
+    FACT,
     NOTE,
     OUTCOME,
     PIN,
     THREAD_UPDATE,
+    Comment,
+    Note,
+    Outcome,
     Pin,
     lane_named,
 )
 from curator_tui.model.links import inherited
 from curator_tui.model.names import Scope, Status, Verb
+from curator_tui.model.signatures import signature_of
 from curator_tui.model.strings import fingerprint, one_line
 from curator_tui.review.applicability import require
-from curator_tui.review.comments import read_comment
+from curator_tui.review.comments import read_comment, without_prefix
 from curator_tui.review.places import update_places
-from curator_tui.review.receipts import Receipt, receipt
+from curator_tui.review.receipts import Receipt, act_on, receipt
 from curator_tui.review.succession import refuse_replaced, retire_for
-from curator_tui.store.slices import Slice
-from curator_tui.store.store import Store
+from curator_tui.store.draft import Draft
+from curator_tui.store.store import Slice, Store
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.secrets import refuse_secrets
 
@@ -154,3 +161,95 @@ def _refuse_rejected(store: Store, text: str) -> None:
             f"This text was rejected before ({earlier.short_id}), {reason.rstrip('.')}."
             " It is not proposed again; a person can still approve that entry."
         )
+
+
+# Pins: pinning an entry, and answering a note
+
+
+def pin_entries(
+    workspace: Workspace, seen: Sequence[Entry], given: Mapping[str, object]
+) -> Receipt:
+    """Bring existing entries into a scope. This is a verdict, so the pins are approved."""
+    values = read_values(workspace, PIN, given)
+
+    def act(draft: Draft, entry: Entry) -> str:
+        pin = {**values, "text": entry.text, "entry": entry.id}
+        PIN.require(pin)
+        # The entry's own words were screened as they came in. Those typed for the pin are now.
+        pin_id = draft.create(PIN, {"text": entry.text, "approved": True}, reviewed=True)
+        draft.update(pin_id, pin)
+        return pin_id
+
+    return act_on(workspace, "pin", seen, act)
+
+
+def answer_scope(workspace: Workspace, note: Entry) -> str:
+    """Where its writer will next be: on the branch that it wrote from, else in its thread."""
+    thread = Note.thread.of(note)
+    # A project's note without a branch was written on a detached HEAD, not on this branch.
+    signature = signature_of(note.actor) if note.scope == "project" else None
+    if branch := note.branch or (not (thread or signature) and workspace.branch):
+        return f"branch:{branch}"
+    return f"thread:{thread}" if thread else f"agent:{note.actor}"
+
+
+def answer(workspace: Workspace, seen: Entry, given: Mapping[str, object]) -> Receipt:
+    """Resolve a note, and pin the answer, as no agent reads the inbox unasked."""
+    require("answer", seen)
+    pin = read_values(workspace, PIN, {"on": answer_scope(workspace, seen), **given})
+    PIN.require(pin)
+    exchange = BODY.parse(f"An agent wrote: {one_line(seen.text, 400)}\nThe answer: {pin['text']}")
+    pin |= {"text": exchange, "evidence": [seen.id], "approved": True}
+
+    def act(draft: Draft, note: Entry) -> str:
+        pin_id = draft.create(PIN, pin)
+        draft.set(note.id, status="resolved", status_why=f"Answered in pin {short(pin_id)}.")
+        return pin_id
+
+    return act_on(workspace, "answer", [seen], act)
+
+
+# Promoting a comment to a decision, a fact or an anti-pattern
+
+_PROMOTED_TO = (DECISION, FACT, ANTI_PATTERN)
+
+
+def suggested_lane(comment: Entry) -> Lane:
+    kind = Comment.kind.of(comment)
+    if kind in ("error", "blocker") or Outcome.success.of(comment) is False:
+        return ANTI_PATTERN
+    return DECISION if kind == "decision" else FACT
+
+
+def drafted(comment: Entry, lane: Lane) -> Values:
+    """As much of the new entry as the comment gives."""
+    issue = Comment.issue.of(comment)
+    text = Outcome.strategy.of(comment) or without_prefix(comment.text)
+    where = f"in {issue}" if issue else "in an earlier task"
+    if lane is FACT:
+        return {"text": text, "source": issue}
+    if split := re.fullmatch(r"(?s)(.{8,}?),? (?:because|since|due to) (.+)", text):
+        return {"text": split[1], "why": split[2]}
+    happened = "Decided" if lane is DECISION else "It went wrong"
+    return {"text": text, "why": Outcome.error.of(comment) or f"{happened} {where}."}
+
+
+def promote(
+    workspace: Workspace, comment: Entry, lane: Lane, given: Mapping[str, object], *, approve: bool
+) -> Receipt:
+    """The comment stays as it is; the new entry names it as its evidence."""
+    require("promote", comment)
+    if lane not in _PROMOTED_TO:
+        raise CuratorError("A comment is promoted to a decision, a fact or an anti-pattern.")
+    values = drafted(comment, lane) | dict(given)
+    link: Values = {"evidence": [comment.id]}
+    return write(
+        workspace,
+        lane,
+        values,
+        scope=comment.scope,
+        approve=approve,
+        screened=True,
+        verb="promote",
+        kept=link,
+    )

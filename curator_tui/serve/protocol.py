@@ -11,7 +11,7 @@ from typing import IO, Any, NamedTuple, Protocol
 
 from curator_tui import __version__
 from curator_tui.errors import CuratorError
-from curator_tui.model.json_text import from_json
+from curator_tui.model.strings import from_json
 
 Json = dict[str, Any]
 """A message, or a part of one, as a client sent it."""

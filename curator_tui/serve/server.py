@@ -11,8 +11,8 @@ from curator_tui import git
 from curator_tui.api import Curator
 from curator_tui.errors import CuratorError, explain
 from curator_tui.instructions.agents.declaration import ONLY_WHERE_USED
-from curator_tui.instructions.connect.local import is_connected_locally
-from curator_tui.model.json_text import from_json, to_json
+from curator_tui.instructions.agents.registry import is_connected_locally
+from curator_tui.model.strings import from_json, to_json
 from curator_tui.serve.protocol import Client, ClientConnection, Json
 from curator_tui.serve.tools import TOOLS
 from curator_tui.store.places import STORE_FOLDER, global_store, private_store, root_of

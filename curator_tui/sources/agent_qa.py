@@ -17,10 +17,9 @@ from typing import Any
 from curator_tui.errors import CuratorError
 from curator_tui.files import Rewrite, bytes_or_none, rewrite_files
 from curator_tui.model import times
-from curator_tui.model.json_text import to_json
 from curator_tui.model.lanes import FIELDS, TIERS, Observation
 from curator_tui.model.names import WRITTEN, Scope
-from curator_tui.model.strings import digest, one_line
+from curator_tui.model.strings import digest, one_line, to_json
 from curator_tui.sources.importer import clean_record
 from curator_tui.sources.local_paths import place_of
 from curator_tui.sources.reading import as_row, files_in, list_at, load_yaml, read_text, text_at
@@ -34,7 +33,7 @@ from curator_tui.sources.reconcile import (
 )
 from curator_tui.sources.records import ExportReport, Item, Problem, Record, Row, Target, or_problem
 from curator_tui.store.draft import Draft
-from curator_tui.store.slices import Slice
+from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.markdown import front_matter
 

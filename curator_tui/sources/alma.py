@@ -10,9 +10,8 @@ from pathlib import Path
 
 from curator_tui.errors import CuratorError
 from curator_tui.git import main_checkout
-from curator_tui.model.json_text import from_json
 from curator_tui.model.lanes import PREFERENCE
-from curator_tui.model.strings import digest, fingerprint, one_line, plural
+from curator_tui.model.strings import digest, fingerprint, from_json, one_line, plural
 from curator_tui.sources.reading import (
     LocatedRow,
     as_row,

@@ -12,7 +12,7 @@ from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.names import Scope
 from curator_tui.sources import catalog
-from curator_tui.sources.catalog import Found
+from curator_tui.sources.catalog import FoundSource
 from curator_tui.sources.importer import ImportReport, clean_batch
 from curator_tui.sources.reconcile import Batch, reconcile
 from curator_tui.sources.records import Target
@@ -24,7 +24,7 @@ _SOURCE_SUFFIXES = (".md", ".json", ".jsonl", ".db", ".db-wal", ".gz", ".yaml")
 _SKIPPED_FOLDERS = (".git", "dolt", "embeddeddolt", "rollout_summaries", "local")
 
 
-def _file_stamps(found: Found) -> list[tuple[str, int, int]]:
+def _file_stamps(found: FoundSource) -> list[tuple[str, int, int]]:
     """Each file's path, time and size, to tell when a source has to be read again."""
     files = [str(found.path)] if found.path.is_file() else []
     for folder, below, names in os.walk(found.path):
@@ -45,7 +45,7 @@ class Arrivals:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._generations: object = None
-        self._sources: list[tuple[Found, Scope]] = []
+        self._sources: list[tuple[FoundSource, Scope]] = []
         self._read: dict[tuple[Path, Scope], tuple[object, Batch]] = {}
         self._found: dict[str, Entry] = {}
 

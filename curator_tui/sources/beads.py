@@ -53,7 +53,7 @@ from curator_tui.sources.records import (
     or_problem,
 )
 from curator_tui.store.draft import Draft
-from curator_tui.store.slices import Slice
+from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 
 NAME = "beads"

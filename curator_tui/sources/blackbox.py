@@ -14,9 +14,8 @@ from pathlib import Path
 from curator_tui.errors import CuratorError
 from curator_tui.git import main_checkout
 from curator_tui.model import times
-from curator_tui.model.json_text import to_json
 from curator_tui.model.lanes import AGENTS, THREAD_UPDATE
-from curator_tui.model.strings import canonical, digest, fingerprint, one_line, plural
+from curator_tui.model.strings import canonical, digest, fingerprint, one_line, plural, to_json
 from curator_tui.sources.reading import (
     as_row,
     each,

@@ -17,14 +17,14 @@ from curator_tui.files import write_atomically
 from curator_tui.instructions.agents.registry import kind_of
 from curator_tui.model.names import SCOPES, WRITTEN, Scope
 from curator_tui.progress import Progress
-from curator_tui.sources import jsonl, tinydb_file
+from curator_tui.sources import exchange
 from curator_tui.sources.importer import ImportReport, import_records
 from curator_tui.sources.local_paths import ignored, place_of, shown_path
 from curator_tui.sources.memory.layouts import ANY_FILE, LAYOUTS
 from curator_tui.sources.reading import head, json_document
 from curator_tui.sources.records import FullyRead, Item, Problem, Record, Source, Target, or_problem
 from curator_tui.store.places import STORE_FOLDER
-from curator_tui.store.slices import Slice
+from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 
 
@@ -41,8 +41,8 @@ def _tool(name: str, title: str, record_files: str = "") -> Source:
 
 # The first to recognise a path reads it. Our own formats lead, as they can hold any tool's keys.
 SOURCES = (
-    tinydb_file.SOURCE,
-    jsonl.SOURCE,
+    exchange.TINYDB,
+    exchange.JSONL,
     _tool("beads", "beads"),
     _tool("alma", "ALMA"),
     _tool("agent-qa", "agent-qa", record_files="obs_.*"),
@@ -58,7 +58,7 @@ _SEARCH_DEPTH = 3
 _NOT_SEARCHED = (".git", ".venv", "node_modules", STORE_FOLDER)
 
 
-class Found(NamedTuple):
+class FoundSource(NamedTuple):
     """A source, and the file or folder at which it was found."""
 
     source: Source
@@ -79,20 +79,20 @@ class Found(NamedTuple):
         return self.source.private or self.is_ignored
 
 
-def find_sources(workspace: Workspace, only: Container[str] | None = None) -> list[Found]:
+def find_sources(workspace: Workspace, only: Container[str] | None = None) -> list[FoundSource]:
     """What other tools remember about this repo. Only the starts of a few files are read."""
     found = []
     for source in (source for source in SOURCES if only is None or source.name in only):
         # A place that cannot be read must not hide the others.
         with contextlib.suppress(OSError, ValueError):
             places = dict.fromkeys(source.find(workspace.root))
-            found += [Found(source, path) for path in places if source.recognise(path)]
+            found += [FoundSource(source, path) for path in places if source.recognise(path)]
     # An agent's own folder may be a link to one in the repo.
     unique = {one.path.resolve(): one for one in reversed(found)}
     return with_privacy(workspace.root, list(unique.values())[::-1])
 
 
-def with_privacy(root: Path, found: list[Found]) -> list[Found]:
+def with_privacy(root: Path, found: list[FoundSource]) -> list[FoundSource]:
     """The same sources, with `is_ignored` set on the Markdown ones that git ignores entirely."""
 
     def is_ignored(path: Path) -> bool:
@@ -105,7 +105,7 @@ def with_privacy(root: Path, found: list[Found]) -> list[Found]:
     ]
 
 
-def recognise(path: Path) -> list[Found]:
+def recognise(path: Path) -> list[FoundSource]:
     """The source at a path, or the sources in the folders below it."""
     path.stat()
     if found := list(_search(path, _SEARCH_DEPTH)):
@@ -113,11 +113,11 @@ def recognise(path: Path) -> list[Found]:
     if kind_of(path.name) or kind_of("/".join(path.parts[-3:])):
         raise CuratorError(f"{path} is an instruction file. Adopt it with `curator bootstrap`.")
     if MARKDOWN.recognise(path):
-        return [Found(MARKDOWN, path)]
+        return [FoundSource(MARKDOWN, path)]
     # The JSONL reader explains broken JSON best. It also gets a pipe, which can be read only once.
     is_json = head(path)[:1] in "{[" or path.suffix.lower() == ".jsonl"
     if is_json and not path.is_dir():
-        return [Found(jsonl.SOURCE, path)]
+        return [FoundSource(exchange.JSONL, path)]
     titles = ", ".join(source.title for source in SOURCES if not source.is_markdown)
     raise CuratorError(
         f"{path} holds none of the formats that Curator imports: {titles},"
@@ -126,9 +126,9 @@ def recognise(path: Path) -> list[Found]:
     )
 
 
-def _search(path: Path, depth: int) -> Iterator[Found]:
+def _search(path: Path, depth: int) -> Iterator[FoundSource]:
     if source := next((source for source in SOURCES if source.recognise(path)), None):
-        yield Found(source, path)
+        yield FoundSource(source, path)
     elif depth and path.is_dir():
         for child in sorted(path.iterdir()):
             if child.name not in _NOT_SEARCHED and not child.is_symlink():
@@ -138,7 +138,7 @@ def _search(path: Path, depth: int) -> Iterator[Found]:
 
 def import_found(
     workspace: Workspace,
-    found: Sequence[Found],
+    found: Sequence[FoundSource],
     progress: Progress | None = None,
     *,
     scope: Scope = "project",
@@ -155,7 +155,7 @@ def import_found(
 
 def import_each(
     workspace: Workspace,
-    bound: Sequence[tuple[Found, Scope | None]],
+    bound: Sequence[tuple[FoundSource, Scope | None]],
     progress: Progress | None = None,
     *,
     project: str | None = None,
@@ -172,12 +172,12 @@ def import_each(
     return total, changes
 
 
-def read(found: Found, target: Target) -> Iterator[Item]:
+def read(found: FoundSource, target: Target) -> Iterator[Item]:
     """Everything that a source yields. A failure becomes a problem."""
     return or_problem(found.path, _read(found, target))
 
 
-def _read(found: Found, target: Target) -> Iterator[Item]:
+def _read(found: FoundSource, target: Target) -> Iterator[Item]:
     items = found.source.read(found.path, target)
     if not (found.source.record_files and found.path.is_dir()):
         yield from items
@@ -199,7 +199,7 @@ def _read(found: Found, target: Target) -> Iterator[Item]:
 # The sources that were imported before
 
 
-def imported_sources(workspace: Workspace) -> list[tuple[Found, Scope]]:
+def imported_sources(workspace: Workspace) -> list[tuple[FoundSource, Scope]]:
     """The sources that were imported before, each with the store that its new records go to."""
     names = {
         store.scope: set(store.count_by("imported", Slice(statuses=WRITTEN))) - {None}
@@ -208,10 +208,10 @@ def imported_sources(workspace: Workspace) -> list[tuple[Found, Scope]]:
     if not any(names.values()):
         return []
     in_repo = find_sources(workspace, set().union(*names.values()))
-    by_path: dict[Path, tuple[Found, Scope]] = {}
+    by_path: dict[Path, tuple[FoundSource, Scope]] = {}
     for scope, imported in names.items():
         remembered = [
-            Found(BY_NAME[name], workspace.root / path)
+            FoundSource(BY_NAME[name], workspace.root / path)
             for store, name, path in _remembered_paths(workspace)
             if store == scope and name in BY_NAME and (workspace.root / path).exists()
         ]
@@ -233,7 +233,7 @@ def _remembered_paths(workspace: Workspace) -> list[tuple[str, str, str]]:
     return []
 
 
-def _remember_paths(workspace: Workspace, scope: Scope, found: Sequence[Found]) -> None:
+def _remember_paths(workspace: Workspace, scope: Scope, found: Sequence[FoundSource]) -> None:
     root, known = workspace.root, _remembered_paths(workspace)
     rows = [(scope, one.source.name, shown_path(one.path.resolve(), root)) for one in found]
     # Outside git the file would be in the project's store, which a global import must not create.

@@ -5,11 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from curator_tui.errors import CuratorError
-from curator_tui.model.json_text import to_json
 from curator_tui.model.lane import BODY
 from curator_tui.model.lanes import FIELDS, KEPT_FIELDS, LANES, PIN, THREAD, lane_named
 from curator_tui.model.names import Scope
-from curator_tui.model.strings import canonical, clean_text, digest, plural
+from curator_tui.model.strings import canonical, clean_text, digest, plural, to_json
 from curator_tui.progress import Progress, reporting
 from curator_tui.review.lessons import learn_from
 from curator_tui.sources.local_paths import localiser

@@ -14,8 +14,7 @@ from typing import Any
 from curator_tui.errors import CuratorError
 from curator_tui.files import MEGABYTE, decode, read_limited
 from curator_tui.model import times
-from curator_tui.model.json_text import from_json
-from curator_tui.model.strings import MAX_TEXT_BYTES, one_line
+from curator_tui.model.strings import MAX_TEXT_BYTES, from_json, one_line
 from curator_tui.sources.records import Item, Problem, Row, or_problem
 
 MAX_IMPORT_MEGABYTES = 256

@@ -23,8 +23,7 @@ from curator_tui.progress import Progress, reporting
 from curator_tui.review.writes import rejected_before
 from curator_tui.sources.records import FullyRead, Record, Row
 from curator_tui.store.draft import Draft
-from curator_tui.store.slices import Slice
-from curator_tui.store.store import Store
+from curator_tui.store.store import Slice, Store
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.injection import find_injection
 

@@ -1,6 +1,6 @@
 """Planning to cut retired memories out of the files from which agents still load them.
 
-`review/removals.py` carries the plan out.
+`review/memory_files.py` carries the plan out.
 """
 
 import contextlib
@@ -14,7 +14,7 @@ from curator_tui.instructions.plan import FileChange
 from curator_tui.model.entry import Entry
 from curator_tui.model.links import as_imported
 from curator_tui.model.strings import canonical
-from curator_tui.review.removals import Removal
+from curator_tui.review.memory_files import Removal
 from curator_tui.sources import catalog
 from curator_tui.sources.importer import clean_record
 from curator_tui.sources.local_paths import shown_path

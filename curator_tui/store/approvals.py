@@ -1,16 +1,27 @@
-"""An approval is of one wording. A merge, or an undo, may bring words that nobody approved.
+"""What counts as approved by a person.
 
-An edit that approves an entry, or rewords an approved one, records digests of the words as
-`approves`. An edit that rewords it without approving records null.
+An approval is of one wording, as a merge or an undo may bring words that nobody approved. An edit
+that approves an entry, or rewords an approved one, records digests of the words as `approves`. An
+edit that rewords it without approving records null.
+
+An agent's verdict takes effect, and then waits for a person to confirm or undo it. It is marked in
+the change's details and not on the entry, so it cannot conflict in a merge or block an undo.
 """
 
 import json
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple, get_args
 
+from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import LANES
+from curator_tui.model.names import Verb, Verdict
 from curator_tui.model.strings import digest
-from curator_tui.store.change import Change, Document, Step
+from curator_tui.store.change import Change, Document, Edit, Step
+
+if TYPE_CHECKING:
+    from curator_tui.store.draft import Draft
+
+# Approvals of a wording
 
 WORDING = (
     *dict.fromkeys(name for lane in LANES.values() for name in lane.prose_fields),
@@ -101,3 +112,57 @@ def _writes(steps: Sequence[Step], name: str) -> Iterator[tuple[Change, object]]
         for values in (edit.get("create", {}), edit.get("set", {})):
             if name in values:
                 yield change, values[name]
+
+
+# Verdicts by agents
+
+AGENT, VERDICT = "agent", "agent_verdict"
+"""The keys in a change's details."""
+
+_BY_PERSON = frozenset(get_args(Verdict))
+_ALWAYS = _BY_PERSON - {"confirm", "contradict", "pin"} | {"purge"}
+_ALSO_ON_ITS_OWN = ("edit", "move", "resolve", "snooze")
+
+
+def is_verdict(verb: Verb, draft: "Draft", before: Callable[[str], Entry | None]) -> bool:
+    """An agent is free to write, and to tidy up what it wrote and nobody has approved."""
+    if verb in ("bootstrap", "eject", "render"):
+        return False
+    if any(_approves(edit) for edit in draft.edits.values()):
+        return True
+    if verb == "undo" or verb in _ALSO_ON_ITS_OWN:
+        touched = (before(key) or draft[key] for key in draft.edits)
+        approves = any(_is_approved(draft[key]) for key in draft.edits)
+        return approves or any(e.actor != draft.actor or _is_approved(e) for e in touched)
+    return verb in _ALWAYS and bool(draft.edits)
+
+
+def _is_approved(entry: Entry) -> bool:
+    needs_approval = entry.lane_info.starts == "proposed" or entry.lane == "pin"
+    return needs_approval and entry.is_active and entry.is_verified
+
+
+def _approves(edit: Edit) -> bool:
+    """As `learn --approve` does, whose verb is that of an ordinary write."""
+    created = edit.get("create", {})
+    is_active = created.get("status") == "active" and LANES[created["lane"]].starts == "proposed"
+    return bool(is_active or created.get("approved") or edit.get("set", {}).get("approved"))
+
+
+def waiting_verdict(steps: Sequence[Step]) -> Change | None:
+    """The last verdict of an agent on an entry that no person has followed up."""
+    waiting: list[Change] = []
+    for change, _, _ in steps:
+        if any(change.undoes == verdict.id for verdict in waiting):
+            waiting = [verdict for verdict in waiting if verdict.id != change.undoes]
+        elif change.detail(VERDICT):
+            waiting.append(change)
+        elif waiting and change.verb in _BY_PERSON and not change.detail(AGENT):
+            waiting = []
+    return waiting[-1] if waiting else None
+
+
+def confirm(draft: "Draft", entry: Entry) -> None:
+    """Put a person's verdict in the entry's history, even if it changes nothing else."""
+    if entry.agent_verdict:
+        draft.edits.setdefault(entry.id, {"entry": entry.id})

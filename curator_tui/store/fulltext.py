@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from curator_tui.model.entry import Entry
 from curator_tui.model.names import Scope
 from curator_tui.store.schema import EACH
-from curator_tui.store.slices import Slice
-from curator_tui.store.store import Store
+from curator_tui.store.store import Slice, Store
 
 if TYPE_CHECKING:
     from curator_tui.text.filters import Condition
@@ -74,7 +73,7 @@ def _quoted(phrase: Phrase) -> str:
     return f'"{" ".join(phrase)}"'
 
 
-class Index:
+class SearchIndex:
     """One store's search index. Entries are named by their row numbers in the cache."""
 
     def __init__(self, store: Store) -> None:

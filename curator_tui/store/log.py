@@ -8,8 +8,7 @@ from pathlib import Path
 
 from curator_tui.errors import CuratorError
 from curator_tui.files import decode, read_limited, write_atomically
-from curator_tui.model.json_text import from_json, to_json
-from curator_tui.model.strings import digest
+from curator_tui.model.strings import digest, from_json, to_json
 from curator_tui.store.change import Change, NewerFormatError, salvage_change
 
 MAX_FILE_MEGABYTES = 1024

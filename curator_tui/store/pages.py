@@ -10,8 +10,7 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.names import Scope
 from curator_tui.store.columns import COLUMNS, LATEST
 from curator_tui.store.derived import document_of
-from curator_tui.store.slices import Slice
-from curator_tui.store.store import Store
+from curator_tui.store.store import Slice, Store
 
 PAGE_SIZE = 50
 

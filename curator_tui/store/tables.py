@@ -11,8 +11,7 @@ from tinydb.table import Document, Table
 from curator_tui.errors import CuratorError
 from curator_tui.model.entry import Entry
 from curator_tui.model.names import SCOPES, STATUSES, LaneName
-from curator_tui.store.slices import Slice
-from curator_tui.store.store import Store
+from curator_tui.store.store import Slice, Store
 
 _Tables = dict[str, dict[str, Any]]
 

@@ -20,12 +20,11 @@ from curator_tui.model.names import SCOPES, Scope, Verb
 from curator_tui.model.signatures import running_agent
 from curator_tui.model.strings import one_line, printable
 from curator_tui.progress import Progress
+from curator_tui.store.branches import SharedLog
 from curator_tui.store.cache_files import USER_NAME, CacheFile
 from curator_tui.store.places import STORE_FOLDER as STORE_FOLDER
 from curator_tui.store.places import global_store, private_store, root_of
-from curator_tui.store.slices import Slice
-from curator_tui.store.store import Author, Store
-from curator_tui.store.worktrees import SharedLog
+from curator_tui.store.store import Author, Slice, Store
 
 if TYPE_CHECKING:
     from curator_tui.store.change import Change
@@ -65,8 +64,8 @@ class Workspace:
         self.private = Store(Path(private or self.root / ".git" / "curator" / "private"), "private")
         self.all_stores = (self.project, self.private, self.personal)
         """All three, whether or not they exist yet."""
-        self.copies = SharedLog(self.root, self.project)
-        self.project.on_append = self.copies.keep
+        self.shared_log = SharedLog(self.root, self.project)
+        self.project.on_append = self.shared_log.keep
         self.clock = clock or times.now
         self.via = via
         self.allows_secrets = False
@@ -159,7 +158,7 @@ class Workspace:
     @contextlib.contextmanager
     def change(self, scope: Scope, verb: Verb) -> Iterator[Draft]:
         """Lock a store and give a draft to fill, which is saved as one change by this actor."""
-        from curator_tui.store import agent_verdicts
+        from curator_tui.store import approvals
 
         if scope == "private":
             self.require_private()
@@ -168,10 +167,10 @@ class Workspace:
             draft.allows_secrets = self.allows_secrets
             yield draft
             if self.agent and draft.edits:
-                draft.details[agent_verdicts.AGENT] = self.agent
-                if agent_verdicts.is_verdict(verb, draft, store.get):
+                draft.details[approvals.AGENT] = self.agent
+                if approvals.is_verdict(verb, draft, store.get):
                     self._require_agents_may_decide()
-                    draft.details[agent_verdicts.VERDICT] = True
+                    draft.details[approvals.VERDICT] = True
 
     @contextlib.contextmanager
     def allowing_secrets(self) -> Iterator[None]:

@@ -7,7 +7,7 @@ overlapping pairs of characters.
 import re
 from functools import lru_cache
 
-from curator_tui.text.stemmer import stem
+from curator_tui.text.english import stem
 
 TOKENIZER = "ascii"
 """Terms are made here, so FTS5 has only to split them at spaces."""

@@ -274,8 +274,8 @@ class BackgroundReader:
         workspace, last = self._curator.workspace, self._snapshot
         workspace.refresh()
         generations, elsewhere = workspace.generations, last.elsewhere
-        if (checkouts := workspace.copies.state()) != self._checkouts:
-            self._checkouts, elsewhere = checkouts, workspace.copies.open_elsewhere()
+        if (checkouts := workspace.shared_log.state()) != self._checkouts:
+            self._checkouts, elsewhere = checkouts, workspace.shared_log.open_elsewhere()
         if (generations, elsewhere) != (last.generations, last.elsewhere):
             self._publish(last._replace(generations=generations, elsewhere=elsewhere))
 

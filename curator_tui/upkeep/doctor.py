@@ -10,8 +10,7 @@ from curator_tui.errors import CuratorError, explain
 from curator_tui.files import TEMP_SUFFIX
 from curator_tui.inbox.groups import inbox
 from curator_tui.instructions.agents.declaration import Agent
-from curator_tui.instructions.agents.registry import AGENTS
-from curator_tui.instructions.connect.local import is_connected_locally
+from curator_tui.instructions.agents.registry import AGENTS, is_connected_locally
 from curator_tui.instructions.connect.plan import NOT_ON_PATH, connected, plan_connection
 from curator_tui.instructions.connect.subfolder import missing_link
 from curator_tui.instructions.render.planner import plan_render

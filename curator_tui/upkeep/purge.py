@@ -10,11 +10,10 @@ from curator_tui.instructions.render.planner import plan_render
 from curator_tui.instructions.render.publish import publish
 from curator_tui.model.entry import Entry
 from curator_tui.recall.rendered import bare
-from curator_tui.review.removals import forget_copies
+from curator_tui.review.memory_files import forget_copies
 from curator_tui.store import rewriting
 from curator_tui.store.places import STORE_FOLDER
-from curator_tui.store.slices import EVERYTHING
-from curator_tui.store.store import Store
+from curator_tui.store.store import EVERYTHING, Store
 from curator_tui.store.workspace import Workspace
 from curator_tui.upkeep import caches
 
@@ -85,7 +84,10 @@ def _render_without(workspace: Workspace, entry: Entry) -> tuple[list[str], list
 
 def scrub(workspace: Workspace, store: Store, ids: Collection[str]) -> int:
     """Rewrite the log files that hold text of these entries, and return how many did."""
-    logs = [store.log, *filter(None, [workspace.copies.log if store.scope == "project" else None])]
+    logs = [
+        store.log,
+        *filter(None, [workspace.shared_log.log if store.scope == "project" else None]),
+    ]
     with store.cache.locked():
         return sum(rewriting.scrub(log, ids) for log in logs)
 

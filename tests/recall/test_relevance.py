@@ -5,9 +5,9 @@ from contextlib import closing
 
 import pytest
 
-from curator_tui.recall.search import model
+from curator_tui.recall.search import semantic
 from curator_tui.recall.search.engine import relevant, search
-from curator_tui.store.slices import Slice
+from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 
 REFUNDS = "Refund webhooks arrive twice"
@@ -70,7 +70,7 @@ class TopicModel:
 @pytest.fixture
 def topics(workspace, monkeypatch):
     fake = TopicModel(pytest.importorskip("numpy"))
-    monkeypatch.setattr(model, "load", lambda *_, **__: fake)
+    monkeypatch.setattr(semantic, "load_model", lambda *_, **__: fake)
     switch_on(workspace)
     return fake
 

@@ -174,7 +174,7 @@ def test_a_change_that_arrives_within_one_tick_of_the_clock_is_seen(repo, monkey
         repo.ok("remember", text)
     (second,) = repo.root.glob(f".curator/log/*/*/*-{repo.json('log')[0]['id']}.json")
     data, tick = second.read_bytes(), 1_700_000_000 * 10**9
-    monkeypatch.setattr("curator_tui.store.follow.time.time_ns", lambda: tick + 1)
+    monkeypatch.setattr("curator_tui.store.cache.time.time_ns", lambda: tick + 1)
     second.unlink()
     os.utime(second.parent, ns=(tick, tick))
     assert repo.texts("list") == ["First"]

@@ -23,7 +23,7 @@ from curator_tui.instructions.agents.declaration import (
     listed,
 )
 from curator_tui.instructions.agents.project_folders import claude_memory
-from curator_tui.model.json_text import from_json
+from curator_tui.model.strings import from_json
 
 if TYPE_CHECKING:
     from curator_tui.instructions.agents.loader import Loader

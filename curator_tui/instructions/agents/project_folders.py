@@ -8,7 +8,7 @@ from pathlib import Path
 from curator_tui.errors import CuratorError
 from curator_tui.files import text_or_nothing
 from curator_tui.git import main_checkout
-from curator_tui.model.json_text import from_json
+from curator_tui.model.strings import from_json
 
 _LONGEST_SLUG = 200
 

@@ -1,11 +1,13 @@
-"""The agents that Curator knows, and which of them a file or a config names."""
+"""The agents that Curator knows: which a file or a config names, and which are connected here."""
 
 import re
 from collections.abc import Iterable
 from functools import lru_cache
 from importlib import import_module
+from pathlib import Path
 from typing import NamedTuple
 
+from curator_tui import git
 from curator_tui.errors import CuratorError
 from curator_tui.instructions.agents.declaration import COMMON_FILE, Agent
 from curator_tui.model import lanes
@@ -70,3 +72,17 @@ def targets(config: Config) -> list[Agent]:
             f"In {config.path}, render.targets names '{name}'. Choose from {', '.join(AGENTS)}."
         )
     return [agent for agent in AGENTS.values() if agent.name in names]
+
+
+# `connect --local` starts the server in every repo, so it leaves a marker in the one where it was
+# run. The server offers its tools only where there is a store or a marker.
+
+
+def connection_markers(root: Path) -> Path | None:
+    """The folder, inside git's own, with a file for each agent that was connected here."""
+    common = git.common_folder(root)
+    return common.resolve() / "curator" / "connected" if common else None
+
+
+def is_connected_locally(root: Path) -> bool:
+    return (folder := connection_markers(root)) is not None and any(folder.glob("*"))

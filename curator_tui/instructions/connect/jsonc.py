@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from curator_tui.errors import CuratorError
-from curator_tui.model.json_text import from_json
+from curator_tui.model.strings import from_json
 
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
 _COMMENT = r"//[^\r\n]*|/\*[\s\S]*?\*/"

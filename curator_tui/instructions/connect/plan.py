@@ -9,11 +9,15 @@ from pathlib import Path
 
 from curator_tui.errors import CuratorError
 from curator_tui.instructions.agents.declaration import Agent, AgentSetting, OwnFile, ServerSetting
-from curator_tui.instructions.agents.registry import AGENTS
+from curator_tui.instructions.agents.registry import AGENTS, connection_markers
 from curator_tui.instructions.connect import subfolder
-from curator_tui.instructions.connect.edits import EditedFiles, with_setting, without_setting
-from curator_tui.instructions.connect.guide import add_guide, remove_guides
-from curator_tui.instructions.connect.local import markers
+from curator_tui.instructions.connect.edits import (
+    EditedFiles,
+    add_guide,
+    remove_guides,
+    with_setting,
+    without_setting,
+)
 from curator_tui.instructions.file_access import FileAccess, RepoFiles
 from curator_tui.instructions.plan import Plan
 from curator_tui.instructions.render.publish import replace_files
@@ -80,7 +84,7 @@ def _refuse_verdicts(texts: EditedFiles, disk: FileAccess, store: Store) -> None
     texts.set(name, tomlkit.dumps(document))
 
 
-def carry_out(workspace: Workspace, plan: ConnectionPlan) -> None:
+def apply_connection(workspace: Workspace, plan: ConnectionPlan) -> None:
     """Write what `plan_connection` worked out."""
     replace_files(plan.disk, plan.changes)
     for deleted in (file for file in plan.changes if file.new is None):
@@ -116,7 +120,7 @@ def _settings(disk: RepoFiles, agent: Agent, local: bool) -> Sequence[AgentSetti
     if not local:
         return agent.connection.shared()
     settings = list(agent.connection.local(disk.root))
-    if folder := markers(disk.root):
+    if folder := connection_markers(disk.root):
         settings.append(OwnFile(folder / agent.name, f"{agent.title} uses Curator in this repo.\n"))
     return settings
 

@@ -29,8 +29,7 @@ from curator_tui.model.strings import plural
 from curator_tui.model.tree import TreeEdit
 from curator_tui.model.visibility import is_rendered
 from curator_tui.store.derived import previewed, with_values
-from curator_tui.store.slices import EVERYTHING, Slice
-from curator_tui.store.store import Store
+from curator_tui.store.store import EVERYTHING, Slice, Store
 from curator_tui.store.trees import places_in, with_place
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.injection import injection_in

@@ -15,11 +15,10 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import STANDING
 from curator_tui.model.strings import plural
 from curator_tui.store.draft import Draft
-from curator_tui.store.packing import pack_uncommitted
 from curator_tui.store.places import STORE_FOLDER
 from curator_tui.store.repo_tools import why_ignored
-from curator_tui.store.rewriting import resolve_conflicts
-from curator_tui.store.slices import Slice
+from curator_tui.store.rewriting import pack_uncommitted, resolve_conflicts
+from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 
 _NAMED_FILES = 8

@@ -13,8 +13,8 @@ from typing import cast
 from curator_tui.instructions.render.last_render import LastRender, Spot
 from curator_tui.instructions.render.layout import SHARED_ORDER, Content, shown
 from curator_tui.model.tree import Piece, PieceKind, Tree, nest
-from curator_tui.text.markdown import regions
 from curator_tui.text.markdown.blocks import is_blank, units
+from curator_tui.text.markdown.document import find_conflicts
 from curator_tui.text.markdown.hashes import Hashes, hashed_blocks, hashes_of
 from curator_tui.text.similarity.measure import closest
 
@@ -94,11 +94,11 @@ class Known:
 
     def sides(self, lines: Sequence[str]) -> list[Sequence[str]]:
         """The lines, or each side's if they hold a git conflict."""
-        if not regions.conflicts(lines):
+        if not find_conflicts(lines):
             return [lines]
         # An adopted entry may show conflict markers as an example.
         quoted = {at for start, end, _ in self.spans(lines) for at in range(start, end)}
-        conflicts = regions.conflicts(lines, quoted)
+        conflicts = find_conflicts(lines, quoted)
         marked = {at for conflict in conflicts for at in range(conflict.start, conflict.end)}
         taken = [
             {at for c in conflicts for at in c.ours},

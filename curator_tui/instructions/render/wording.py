@@ -10,7 +10,7 @@ from curator_tui.model.lanes import AntiPattern
 from curator_tui.model.strings import digest, one_line, printable
 from curator_tui.model.tree import Piece
 from curator_tui.text.markdown.blocks import blocks, code_lines, split_bullet, swallows_rest
-from curator_tui.text.markdown.imports import IMPORT, replace_in_prose
+from curator_tui.text.markdown.links import IMPORT, replace_in_prose
 from curator_tui.text.prose import is_negative_heading
 
 AVOID = "Avoid"

@@ -19,8 +19,8 @@ from curator_tui.recall.search.ranking import (
     prompt_scorer,
     query_scorer,
 )
-from curator_tui.store.fulltext import Allowed, Index
-from curator_tui.store.slices import Slice
+from curator_tui.store.fulltext import Allowed, SearchIndex
+from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.english import FILLER
 
@@ -135,7 +135,7 @@ def nearest(workspace: Workspace, text: str, within: Sequence[Slice], limit: int
 
 
 def _look_up(workspace: Workspace, keywords: Sequence[Keyword], shortest_typo: int) -> Vocabulary:
-    vocabulary = Vocabulary([Index(store) for store in workspace.stores])
+    vocabulary = Vocabulary([SearchIndex(store) for store in workspace.stores])
     vocabulary.look_up(keywords, shortest_typo)
     return vocabulary
 
@@ -155,6 +155,6 @@ def _load(found: Sequence[RankedRow]) -> list[tuple[RankedRow, Entry]]:
 
 
 def _newest(workspace: Workspace, allowed: Allowed, limit: int) -> list[Entry]:
-    indexes = map(Index, workspace.stores)
+    indexes = map(SearchIndex, workspace.stores)
     found = [e for index in indexes for e in index.entries(index.newest(allowed, limit)).values()]
     return sorted(found, key=lambda entry: (entry.created, entry.rank), reverse=True)

@@ -8,9 +8,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from curator_tui.store.fulltext import Index, Phrase
+from curator_tui.store.fulltext import Phrase, SearchIndex
 from curator_tui.text import english, terms
-from curator_tui.text.stemmer import stem
+from curator_tui.text.english import stem
 
 _MOST_KEYWORDS = 96
 _HEAD, _TAIL = 4000, 2000
@@ -121,7 +121,7 @@ def _from_cjk(run: str) -> Iterator[Keyword]:
 class Vocabulary:
     """The terms that the stores hold, counted over all of them so that their scores compare."""
 
-    def __init__(self, indexes: Sequence[Index]) -> None:
+    def __init__(self, indexes: Sequence[SearchIndex]) -> None:
         self.indexes = indexes
         self.size = sum(index.size() for index in indexes)
         self._by_prefix: dict[str, Counter[str]] = {}

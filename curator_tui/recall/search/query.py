@@ -6,7 +6,7 @@ from curator_tui.model.lanes import LANES
 from curator_tui.model.names import LIVE, STATUSES, LaneName, Status
 from curator_tui.model.visibility import served_statuses
 from curator_tui.store.fulltext import Allowed, Phrase
-from curator_tui.store.slices import Slice
+from curator_tui.store.store import Slice
 from curator_tui.text.filters import Condition, parse_filter
 from curator_tui.text.terms import terms
 

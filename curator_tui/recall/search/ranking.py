@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from curator_tui.recall.search.keywords import Keyword, Vocabulary
-from curator_tui.store.fulltext import Allowed, Index, any_of
+from curator_tui.store.fulltext import Allowed, SearchIndex, any_of
 from curator_tui.text import english
 from curator_tui.text.terms import terms as terms_of
 
@@ -64,7 +64,7 @@ class RankedRow(NamedTuple):
     score: float
     rank: str
     """Sorts in the order in which entries were created."""
-    source: Index
+    source: SearchIndex
     row: int
     hits: dict[Keyword, float]
     """The keywords that it holds, each with the strength of its best form."""
@@ -91,7 +91,7 @@ def matches(
 
 
 def _pool(
-    index: Index, keywords: Sequence[Keyword], allowed: Allowed, limit: int, size: int
+    index: SearchIndex, keywords: Sequence[Keyword], allowed: Allowed, limit: int, size: int
 ) -> set[int]:
     wanted = _POOL + limit
     budget = max(_ROWS_SCORED + size // 20, wanted)

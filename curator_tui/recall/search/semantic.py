@@ -5,20 +5,121 @@ It is imported only when `search.semantic` is on, and needs the `semantic` extra
 
 import contextlib
 import math
+import os
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from curator_tui.errors import CuratorError
+from curator_tui.model.strings import digest, one_line
 from curator_tui.progress import reporting
-from curator_tui.recall.search import model as models
 from curator_tui.recall.search.keywords import Keyword, Vocabulary
 from curator_tui.recall.search.ranking import RankedRow
 from curator_tui.store.cache_files import FOLDER, VECTORS, stamp
-from curator_tui.store.fulltext import Allowed, Index
+from curator_tui.store.fulltext import Allowed, SearchIndex
 from curator_tui.store.workspace import Workspace
+
+# The sentence model: finding it, and running it
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+_MOST_TOKENS = 256
+
+
+class Model:
+    """An ONNX sentence model with its tokenizer."""
+
+    def __init__(self, network: Path, tokenizer: Path) -> None:
+        import onnxruntime
+        import tokenizers
+
+        status = network.stat()
+        self.key = digest(str(network.resolve()), str(status.st_size), str(status.st_mtime_ns))
+        """Differs between models, whose vectors do not compare."""
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 4
+        try:
+            self._tokenizer = _unpadded(tokenizers.Tokenizer.from_file(str(tokenizer)))
+            self._session = onnxruntime.InferenceSession(
+                str(network), options, providers=["CPUExecutionProvider"]
+            )
+        except Exception as error:  # Neither library has an error class of its own.
+            raise CuratorError(
+                f"Cannot load the model in {tokenizer.parent}: {one_line(str(error))}. Replace it."
+            ) from None
+
+    def token_ids(self, word: str) -> list[int]:
+        return list(self._tokenizer.encode(word, add_special_tokens=False).ids)
+
+    def tokens(self, text: str) -> tuple[Any, list[int]]:
+        """A vector for each token of the text's start, and the tokens' ids."""
+        import numpy
+
+        encoded = list(self._tokenizer.encode(text[: _MOST_TOKENS * 16]).ids)
+        del encoded[_MOST_TOKENS - 1 : -1]
+        ids = numpy.array([encoded], dtype="int64")
+        inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        wanted = {item.name: inputs.get(item.name) for item in self._session.get_inputs()}
+        return self._session.run(None, wanted)[0][0], encoded
+
+
+def _unpadded(tokenizer: Any) -> Any:
+    # tokenizers 1.0 changed how this is said, and added a step before encoding.
+    if hasattr(tokenizer, "compile"):
+        tokenizer.padding = tokenizer.truncation = None
+        return tokenizer.compile()
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer
+
+
+def load_model(workspace: Workspace, may_download: bool) -> Model:
+    """The model that the user's own settings name, else the default one."""
+    # A cloned repo's config is not trusted to name a file that will be run.
+    named = workspace.personal.settings.model
+    try:
+        if named:
+            return _cached_model(*_in_folder(workspace.personal.folder / os.path.expanduser(named)))
+        return _cached_model(
+            *(_fetched(n, may_download) for n in ("onnx/model.onnx", "tokenizer.json"))
+        )
+    except ImportError:
+        raise CuratorError(
+            "Search by meaning needs an extra. Install Curator with [semantic],"
+            " or set semantic = false under [search]."
+        ) from None
+
+
+_cached_model = cache(Model)
+
+
+def _in_folder(folder: Path) -> tuple[Path, Path]:
+    for network in (folder / "model.onnx", folder / "onnx" / "model.onnx"):
+        if network.is_file() and (folder / "tokenizer.json").is_file():
+            return network, folder / "tokenizer.json"
+    raise CuratorError(f"{folder} has no model.onnx and tokenizer.json. Fix model under [search].")
+
+
+def _fetched(name: str, may_download: bool) -> Path:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    if isinstance(held := try_to_load_from_cache(DEFAULT_MODEL, name), str):
+        return Path(held)
+    if not may_download:
+        raise CuratorError(f"{DEFAULT_MODEL} is not downloaded. Run `curator search` once.")
+    try:
+        return Path(hf_hub_download(DEFAULT_MODEL, name))
+    except Exception as error:  # Which errors it raises depends on its HTTP library.
+        raise CuratorError(
+            f"Cannot download {DEFAULT_MODEL} ({type(error).__name__}). Go online,"
+            " or name a folder as model under [search] in your global config."
+        ) from None
+
+
+# Closeness in meaning
 
 _MEANING = 1.5
 """What a closeness of 1 is worth, where the best match by words is worth 1."""
@@ -42,7 +143,7 @@ class Closeness(NamedTuple):
 
 def blend(
     pool: Sequence[RankedRow],
-    close: Mapping[tuple[Index, int], Closeness],
+    close: Mapping[tuple[SearchIndex, int], Closeness],
     *,
     as_relevance: bool = False,
 ) -> list[RankedRow]:
@@ -71,14 +172,14 @@ def closeness(
     allowed: Allowed,
     *,
     may_wait: bool = False,
-) -> dict[tuple[Index, int], Closeness]:
+) -> dict[tuple[SearchIndex, int], Closeness]:
     """How close each allowed entry is to a text, by index and row.
 
     Without `may_wait`, nothing is downloaded, few new entries are read, and a missing model gives
     an empty result, so that words alone decide.
     """
     try:
-        model = models.load(workspace, may_download=may_wait)
+        model = load_model(workspace, may_download=may_wait)
     except CuratorError:
         if may_wait:
             raise
@@ -89,7 +190,7 @@ def closeness(
     tokens, ids = model.tokens(text)
     emphasis = _emphasis(model, keywords, vocabulary.size)
     query = numpy.average(tokens, axis=0, weights=[emphasis.get(i, _OTHER_TOKEN) for i in ids])
-    held: dict[tuple[Index, int], Any] = {}
+    held: dict[tuple[SearchIndex, int], Any] = {}
     for index in vocabulary.indexes:
         by_row = _vectors(index, model, len(query), None if may_wait else _MOST_NEW_AT_ONCE)
         held |= {(index, row): by_row[row] for row in index.newest(allowed, -1) if row in by_row}
@@ -105,7 +206,7 @@ def closeness(
     return dict(zip(held, map(Closeness, plain, distinctive), strict=True))
 
 
-def _emphasis(model: models.Model, keywords: Sequence[Keyword], size: int) -> dict[int, float]:
+def _emphasis(model: Model, keywords: Sequence[Keyword], size: int) -> dict[int, float]:
     """Weights by token id, so that a word which is all over the store does not lead."""
     return {
         token: math.log((size + 2) / (min(keyword.frequency, size) + 1)) / math.log(size + 2)
@@ -114,7 +215,7 @@ def _emphasis(model: models.Model, keywords: Sequence[Keyword], size: int) -> di
     }
 
 
-def _vectors(index: Index, model: models.Model, width: int, most_new: int | None) -> dict[int, Any]:
+def _vectors(index: SearchIndex, model: Model, width: int, most_new: int | None) -> dict[int, Any]:
     """A vector for each entry, by row. They are kept in a cache file that is safe to delete.
 
     With `most_new`, only that many are computed now, and older entries wait for a later call.

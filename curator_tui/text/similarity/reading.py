@@ -9,10 +9,9 @@ import unicodedata
 from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
-from curator_tui.text.english import STOP_WORDS
+from curator_tui.text.english import STOP_WORDS, stem
 from curator_tui.text.prose import fences, without_code
 from curator_tui.text.similarity import lexicon
-from curator_tui.text.stemmer import stem
 
 Terms = frozenset[str]
 Stance = Literal["must", "may", "optional", "never", "unclear"]

@@ -24,7 +24,7 @@ from curator_tui.files import decode
 from curator_tui.model.fields import FLAG, TEXT, WORDS, Field
 from curator_tui.model.lanes import PIN_KINDS, Comment
 from curator_tui.model.strings import one_line, printable
-from curator_tui.store.slices import Slice
+from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui.actions import dialog_bindings
 from curator_tui.tui.background import Job

@@ -13,8 +13,14 @@ from textual.widgets import Static
 from curator_tui.api import Curator
 from curator_tui.errors import CuratorError, explain
 from curator_tui.instructions.bootstrap.adopt import Adoption
-from curator_tui.instructions.bootstrap.near_duplicates import Side, near_duplicates
-from curator_tui.instructions.bootstrap.survey import FoundFile, FoundSection, Survey, Unit
+from curator_tui.instructions.bootstrap.survey import (
+    FoundFile,
+    FoundSection,
+    Side,
+    Survey,
+    Unit,
+    near_duplicates,
+)
 from curator_tui.instructions.render import preview
 from curator_tui.model.lanes import FACT, LANES, STANDING
 from curator_tui.model.names import LaneName

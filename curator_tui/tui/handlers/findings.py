@@ -7,7 +7,7 @@ from curator_tui.errors import MissingFieldError
 from curator_tui.model.entry import Entry
 from curator_tui.model.links import inherited
 from curator_tui.model.strings import one_line
-from curator_tui.review import describe, promotion
+from curator_tui.review import describe, writes
 from curator_tui.review.receipts import Receipt
 from curator_tui.tui import text
 from curator_tui.tui.actions import SUPERSEDE_SIMILAR
@@ -119,7 +119,7 @@ def _merge(controller: Controller, first: Entry, second: Entry) -> None:
 def promote(controller: Controller) -> None:
     """At once if the comment says all that its lane needs, else through a form."""
     comment = controller.browser.selection[0]
-    lane = promotion.suggested_lane(comment)
+    lane = writes.suggested_lane(comment)
 
     def save(values: FormValues) -> Job[Receipt]:
         return controller.verdict(
@@ -129,7 +129,7 @@ def promote(controller: Controller) -> None:
 
     def refused(error: Refusal) -> None:
         if isinstance(error, MissingFieldError):
-            values = promotion.drafted(comment, lane)
+            values = writes.drafted(comment, lane)
             open_form(controller, f"Promote to {lane.name}", lane.asked_fields, save, values=values)
         else:
             controller.refuse(error)

@@ -12,7 +12,7 @@ from curator_tui.model.lanes import PIN, Decision, Note
 from curator_tui.model.links import inherited
 from curator_tui.model.names import Scope
 from curator_tui.model.strings import one_line
-from curator_tui.review import describe, pins
+from curator_tui.review import describe, writes
 from curator_tui.review.receipts import Receipt, receipt_of_write
 from curator_tui.tui import text
 from curator_tui.tui.background import Job, Refusal
@@ -139,7 +139,7 @@ def answer(controller: Controller) -> None:
         did = f"Answered, in a pin on {values['on']}:"
         return controller.verdict(did, lambda curator: curator.answer(note, **values))
 
-    scope = pins.answer_scope(controller.workspace, note)
+    scope = writes.answer_scope(controller.workspace, note)
     open_form(
         controller,
         f"Answer {note.actor}",

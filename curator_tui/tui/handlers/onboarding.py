@@ -10,7 +10,7 @@ from curator_tui.errors import explain
 from curator_tui.inbox.reasons import for_harvest
 from curator_tui.instructions.bootstrap.survey import BootstrapOptions, Survey
 from curator_tui.instructions.connect.plan import CONNECTABLE, ConnectionPlan
-from curator_tui.sources.catalog import Found
+from curator_tui.sources.catalog import FoundSource
 from curator_tui.tui import text
 from curator_tui.tui.background import Job, Refusal
 from curator_tui.tui.controller import Controller, handles
@@ -103,7 +103,7 @@ class Onboarding:
         else:
             self._finish()
 
-    def _offer_memory(self, sources: list[Found]) -> None:
+    def _offer_memory(self, sources: list[FoundSource]) -> None:
         if not sources:
             self._look_for_transcripts()
             return

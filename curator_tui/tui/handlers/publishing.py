@@ -5,6 +5,7 @@ import tempfile
 from rich.cells import set_cell_size
 from textual.content import Content
 
+from curator_tui.clipboard import copy_with_helper
 from curator_tui.errors import CuratorError
 from curator_tui.inbox.groups import Group
 from curator_tui.inbox.rounds import Round
@@ -13,7 +14,6 @@ from curator_tui.model import visibility
 from curator_tui.model.entry import short
 from curator_tui.model.lanes import Comment, Note, Thread
 from curator_tui.model.strings import estimate_tokens, one_line, plural
-from curator_tui.recall.clipboard import copy_with_helper
 from curator_tui.recall.wording import prompt_block
 from curator_tui.review.receipts import Receipt
 from curator_tui.tui import text

@@ -12,10 +12,9 @@ from curator_tui.model.fields import DAY, Field
 from curator_tui.model.lane import BODY, WHY, Lane
 from curator_tui.model.lanes import Preference
 from curator_tui.model.names import Scope
-from curator_tui.review.moves import carried_over
+from curator_tui.review.memory_files import Removal, may_be_in_a_file
+from curator_tui.review.moves import carried_over, is_someones_own
 from curator_tui.review.receipts import Changes, Receipt
-from curator_tui.review.removals import Removal, may_be_in_a_file
-from curator_tui.review.scopes import is_someones_own
 from curator_tui.review.undo import last_of_actor, looked_up
 from curator_tui.review.verdicts import DEFAULT_SNOOZE, RETIRING, Retiring
 from curator_tui.store.change import Change

@@ -22,7 +22,7 @@ from curator_tui.model.strings import estimate_tokens, one_line, plural
 from curator_tui.recall.usage import usage_of
 from curator_tui.review import describe
 from curator_tui.review.succession import chain
-from curator_tui.store.slices import Slice
+from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
 from curator_tui.tui.actions import SUPERSEDE_SIMILAR, Keys

@@ -16,8 +16,7 @@ from curator_tui.model.strings import one_line
 from curator_tui.review import describe
 from curator_tui.review.describe import bar
 from curator_tui.store.pages import Entries, Pages, Parts, count_by
-from curator_tui.store.slices import Slice
-from curator_tui.store.store import Store
+from curator_tui.store.store import Slice, Store
 from curator_tui.tui.widgets import Row
 
 INBOX, FILES = "inbox", "files"
