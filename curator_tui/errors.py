@@ -11,7 +11,7 @@ class CuratorError(Exception):
 
 
 class MissingFieldError(CuratorError):
-    """A lane needs a field that was not given."""
+    """A refusal because a lane needs a field that was not given."""
 
     def __init__(self, message: str, field: str, *, without_flags: str = "") -> None:
         super().__init__(message, without_flags=without_flags)
@@ -19,11 +19,11 @@ class MissingFieldError(CuratorError):
 
 
 class SecretError(CuratorError):
-    """The text looks as if it holds a credential. A person may know better."""
+    """A refusal of text that looks as if it holds a credential. A person may overrule it."""
 
 
 class ChangedMeanwhileError(CuratorError):
-    """The entry or file is no longer what the person was looking at."""
+    """A refusal because the entry or file is no longer what the person was looking at."""
 
 
 def explain(error: CuratorError | OSError) -> str:

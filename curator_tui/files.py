@@ -83,7 +83,7 @@ def read_instructions(path: Path) -> bytes:
 
 
 def text_or_nothing(path: Path) -> str:
-    """Empty for a file that cannot be read."""
+    """A file's text, or an empty string if it cannot be read."""
     with contextlib.suppress(CuratorError, OSError):
         return decode(read_instructions(path), str(path))[0] if path.is_file() else ""
     return ""
@@ -119,7 +119,10 @@ def _written_beside(
 
 
 def _rename_over(temp: Path, path: Path) -> None:
-    """Windows refuses while a file is open, and editors and virus scanners open one briefly."""
+    """Rename a file over another, trying again for a second.
+
+    Windows refuses while a file is open, and editors and virus scanners open one briefly.
+    """
     for pause in _RETRY_SECONDS:
         with contextlib.suppress(PermissionError):
             temp.replace(path)

@@ -1,8 +1,16 @@
-"""Running git, and reading the few facts that are quicker to take from its folder."""
+"""Running git, and reading the few facts that are quicker to take from its folder.
+
+The hook imports this after every tool call, so it imports neither `pathlib` nor `subprocess`.
+"""
+
+from __future__ import annotations
 
 import os
 from collections.abc import Collection
-from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 
 def run(root: Path, *arguments: str, stdin: bytes | None = None) -> bytes | None:
@@ -47,20 +55,32 @@ def stage(root: Path, files: Collection[Path]) -> bool:
 
 
 def git_folder(root: Path) -> Path | None:
-    """This checkout's own git folder; in a linked worktree `.git` is a file that names it."""
-    dot_git = root / ".git"
-    if dot_git.is_dir():
-        return dot_git
-    pointer = _first_line(dot_git)
-    return root / pointer.removeprefix("gitdir: ") if pointer.startswith("gitdir: ") else None
+    """This checkout's own git folder."""
+    folder = _own_folder(str(root))
+    return root / folder if folder else None
 
 
 def common_folder(root: Path) -> Path | None:
     """The git folder that all worktrees of a repo share."""
-    folder = git_folder(root)
-    if folder is None or not (folder / "HEAD").is_file():
+    folder = common_folder_name(str(root))
+    return root / folder if folder else None
+
+
+def common_folder_name(root: str) -> str | None:
+    """`common_folder` as a string, for code that runs without `pathlib`."""
+    folder = _own_folder(root)
+    if folder is None or not os.path.isfile(os.path.join(folder, "HEAD")):
         return None
-    return folder / _first_line(folder / "commondir")
+    return os.path.join(folder, _first_line(os.path.join(folder, "commondir")))
+
+
+def _own_folder(root: str) -> str | None:
+    """In a linked worktree, `.git` is a file that names the folder."""
+    dot_git = os.path.join(os.path.abspath(root), ".git")
+    if os.path.isdir(dot_git):
+        return dot_git
+    kind, _, named = _first_line(dot_git).partition(": ")
+    return os.path.join(os.path.dirname(dot_git), named) if kind == "gitdir" else None
 
 
 def branch(root: Path) -> str | None:
@@ -80,9 +100,10 @@ def _text(output: bytes | None) -> str | None:
     return (output or b"").decode(errors="replace").strip() or None
 
 
-def _first_line(path: Path) -> str:
+def _first_line(path: Path | str) -> str:
     try:
-        return path.read_text(encoding="utf-8", errors="replace").partition("\n")[0].strip()
+        with open(path, encoding="utf-8", errors="replace") as file:
+            return file.readline().strip()
     except OSError:
         return ""
 

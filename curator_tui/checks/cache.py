@@ -20,12 +20,12 @@ Related = dict[tuple[str, str], Relation]
 
 
 def cache_key(passage: Passage) -> str:
-    """Differs for each version of a passage."""
+    """A key that differs for each version of a passage."""
     return f"{passage.key} {passage.entry.version if passage.entry else digest(passage.text)}"
 
 
 def _tree_state(root: Path) -> str:
-    """Differs after a commit, and after any change to a file that git does not ignore."""
+    """A digest that changes with each commit, and with any file that git does not ignore."""
     asked = ("status", "--porcelain", "--no-renames", "--untracked-files=all", "-z")
     rows = git.paths(root, *asked, "--", ".", f":!{STORE_FOLDER}")
     times = []
@@ -59,7 +59,7 @@ class CheckCache:
             self._tree, self.clean = tree, set()
 
     def save(self, keys: Iterable[str]) -> None:
-        """`keys` are those of the passages that are still there."""
+        """Save the results for these keys, which are those of the passages still there."""
         rows = [[*pair, *relation] for pair, relation in self.related.items()]
         self.clean.intersection_update(keys)
         if (values := [self._tree, sorted(self.clean), self.compared, rows]) != self._saved:

@@ -98,7 +98,7 @@ class Finding(NamedTuple):
 
     @property
     def entry(self) -> Entry | None:
-        """None for text that is not in the store."""
+        """The entry that it is about, or None for text that is not in the store."""
         return self.passage.entry if self.passage else None
 
     @property

@@ -74,7 +74,7 @@ class Linter:
         return [finding for finding in placed if not locations.is_ignored(finding)]
 
     def _new_references(self) -> ReferenceFinder | None:
-        """In a repo that git refuses, lint fails, and the inbox goes on without stale claims."""
+        """A finder of stale claims. If git refuses the repo, lint fails but the inbox goes on."""
         try:
             return ReferenceFinder(self._workspace.root)
         except GitRefusedError:

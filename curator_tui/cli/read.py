@@ -217,8 +217,8 @@ def recall(
     found = curator.recall(task, session=session_id, run=run, step=step or 0, count=True, **scope)
     if as_json:
         print_json(found.to_dict(explain=explain))
-    elif found.text:
-        print(found.text, end="")
+    elif text := found.text:
+        print(text, end="")
     else:
         warn("Nothing relevant is remembered.")
     if explain and not as_json:

@@ -112,7 +112,7 @@ def ask_for_wording(
 
 
 def _items(name: str, reply: str) -> list[object]:
-    """Without a schema to hold it, a model may put its JSON in a fence."""
+    """The items in the agent's reply, whose JSON may be in a code fence."""
     start = min((at for at in map(reply.find, "{[") if at >= 0), default=0)
     try:
         value = json.JSONDecoder().raw_decode(reply, start)[0]

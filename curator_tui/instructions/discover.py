@@ -28,14 +28,14 @@ def repo_files(root: Path, *endings: str) -> list[str]:
 
 
 def instruction_files(root: Path) -> list[str]:
-    """Nearest to the root first."""
+    """The repo's instruction files, nearest to the root first."""
     listed = repo_files(root, ".md", ".mdc", "rules")
     names = filter(kind_of, (_as_agents_spell_it(root, name) for name in listed))
     return sorted(names, key=lambda name: (name.count("/"), name.startswith("."), name))
 
 
 def _as_agents_spell_it(root: Path, name: str) -> str:
-    """Where the disk ignores letter case, an agent that opens AGENTS.md gets `agents.md`."""
+    """The name as agents spell it: on a disk that ignores letter case, `agents.md` is AGENTS.md."""
     folder, slash, file = name.rpartition("/")
     usual = f"{folder}{slash}{file[:-3].upper()}.md"
     is_same_file = usual != name and kind_of(usual) and os.path.exists(root / usual)
@@ -89,7 +89,7 @@ def is_on_request(name: str, document: Document) -> bool:
 
 
 def _walk(root: Path) -> Iterator[str]:
-    """Without git to ask, read the ignore files ourselves."""
+    """The files that the ignore files let through, for a folder where git cannot be asked."""
     from pathspec import GitIgnoreSpec
 
     specs: dict[Path, GitIgnoreSpec] = {}

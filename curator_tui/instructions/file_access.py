@@ -1,4 +1,4 @@
-"""Where rendered files live, and which of them are safe to write."""
+"""Reading instruction files by name, and telling which of them are safe to write."""
 
 import os
 import re
@@ -17,11 +17,11 @@ _PROSE = (".md", ".markdown", ".mdc", ".mdx", ".txt")
 
 
 class OffLimitsError(CuratorError):
-    """A file that is left alone, without stopping the work on the others."""
+    """A file may not be written. It is left alone, and work on the others goes on."""
 
 
 class FileAccess:
-    """Files by name, each read once. A name stands for the file behind any links."""
+    """The user's own instruction files, each read once. `RepoFiles` is the same for a repo."""
 
     is_project = False
 
@@ -39,6 +39,7 @@ class FileAccess:
         return str(agent.home() / agent.home_file) if agent.home_file else None
 
     def real_name(self, name: str) -> str:
+        """The name of the file behind any links."""
         return self.name(Path(os.path.realpath(self.path(name))))
 
     def read(self, name: str) -> bytes | None:
@@ -65,7 +66,7 @@ class FileAccess:
         return self._documents[name]
 
     def check(self, name: str) -> str:
-        """The real name of a file that may be written."""
+        """Refuse a file that may not be written, and else return its real name."""
         path = self.path(name)
         if path.is_symlink() and not path.exists():
             raise OffLimitsError(f"{name} is a link to nothing. Fix or remove the link.")
@@ -81,7 +82,7 @@ class FileAccess:
         return real
 
     def _check_place(self, name: str, real: str) -> None:
-        """The user's own folders may link anywhere, as dotfiles often do."""
+        """Refuse a file outside the agents' folders. Those may link anywhere, as dotfiles do."""
         homes = (agent.home() for agent in AGENTS.values() if agent.home_file)
         own = (str(path) for agent in AGENTS.values() for path in agent.personal_files())
         known = (*map(str, homes), *map(self.real_name, own))
@@ -103,7 +104,7 @@ class FileAccess:
 
 
 class RepoFiles(FileAccess):
-    """A checkout. Its store may come from a stranger, so every name is checked."""
+    """The files of a checkout. Its store may come from a stranger, so every name is checked."""
 
     is_project = True
 
@@ -126,7 +127,11 @@ class RepoFiles(FileAccess):
         return next(present, agent.main_files[0])
 
     def real_name(self, name: str) -> str:
-        """Without `core.symlinks`, as is usual on Windows, git checks a link out as its text."""
+        """The name of the file behind any links.
+
+        Without `core.symlinks`, as is usual on Windows, git checks a link out as a text file. That
+        counts as a link too.
+        """
         real = super().real_name(name)
         if real not in self._links:
             self._links[real] = real
@@ -168,7 +173,9 @@ class RepoFiles(FileAccess):
             )
 
     def _silent_generator(self, name: str) -> str | None:
-        """rulesync leaves no stamp in what it writes, which is every agent's file at the root."""
+        """The tool that writes a file without saying so in it. rulesync does that to the root's
+        files.
+        """
         kind = kind_of(name)
         at_root = kind is not None and not kind.folder
         if at_root and self.path(".rulesync").is_dir() and not self.document(name).has_block:

@@ -23,6 +23,8 @@ from curator_tui.text.similarity.measure import closest
 
 
 class Section(NamedTuple):
+    """A heading of a file with all that is under it, by line numbers and size."""
+
     file: str
     headings: tuple[str, ...]
     """Empty for the text above the first heading."""
@@ -50,12 +52,14 @@ class Section(NamedTuple):
 
 
 class Located(NamedTuple):
+    """A piece of the tree, with the line at which it starts in the file."""
+
     line: int
     piece: Piece
 
 
 class Outline:
-    """One file. Lines count from 1."""
+    """The sections and entries of one file. Lines count from 1."""
 
     def __init__(self, plan: Plan, name: str) -> None:
         self.name, self.scope = name, plan.store.scope
@@ -122,15 +126,13 @@ class Outline:
             number += len(lines) + (2 if kind == MANAGED else 0)
 
     def entries(self, start: int, end: int) -> list[Located]:
+        """The entries that start in these lines, the end excluded."""
         first, last = (bisect_left(self._entries, at, key=itemgetter(0)) for at in (start, end))
         return self._entries[first:last]
 
     def text(self, section: Section) -> str:
         lines = self.lines[section.line - 1 : section.end - 1]
         return "\n".join(line for line in lines if line.strip() not in (BEGIN, END)).strip("\n")
-
-    def section_at(self, line: int) -> Section | None:
-        return next((s for s in reversed(self.sections) if s.line <= line), None)
 
     def children(self, parent: Section | None) -> list[Section]:
         """The sections directly below one, or at the top of the file."""
@@ -141,7 +143,9 @@ class Outline:
         return [section for section in inside if max(len(section.headings), 1) == depth]
 
     def find(self, typed: str) -> Section:
-        """By a heading, the end of a path of headings, an anchor or a line number."""
+        """The section that a heading, the end of a path of headings, an anchor or a line number
+        names.
+        """
         wanted = [_plain(part) for part in typed.lstrip("# ").split(">")]
         titled = [section for section in self.sections if section.headings]
         found = (
@@ -171,7 +175,7 @@ class Outline:
 
 
 def _quarter_tokens(line: str) -> int:
-    """So that sums over lines agree with `estimate_tokens` of the whole."""
+    """A line's size in quarters of a token, so that sums agree with `estimate_tokens`."""
     return len(line) + 1 if line.isascii() else estimate_tokens(f"{line}\n" * 4)
 
 

@@ -19,11 +19,13 @@ ALWAYS, ON_REQUEST = "always", "on request"
 
 
 class Audience(NamedTuple):
+    """Which agents load a file, and when."""
+
     when: str
     """`always`, `on request`, or the paths that it is for."""
     readers: tuple[str, ...]
     cut_line: int | None = None
-    """The line at which Codex stops reading."""
+    """The line at which an agent with a size limit stops reading."""
 
     def sentence(self) -> str:
         readers = ", ".join(self.readers)
@@ -35,6 +37,7 @@ class Audience(NamedTuple):
 
 
 def audiences(plan: Plan, outlines: Sequence[Outline]) -> dict[str, Audience]:
+    """By file, who loads it once the plan is rendered."""
     disk, planned = plan.disk, planned_files(plan)
     enabled = list(plan.agents or targets(plan.store.config))
     if not isinstance(disk, RepoFiles):
@@ -75,6 +78,7 @@ def audiences(plan: Plan, outlines: Sequence[Outline]) -> dict[str, Audience]:
 
 
 def _is_home(agent: Agent, plan: Plan, name: str) -> bool:
+    """Whether a file is one of this agent's personal ones."""
     main = plan.disk.main_file(agent)
     return main is not None and (
         plan.disk.real_name(main) == name or name.startswith(str(agent.home()))
@@ -91,6 +95,8 @@ def tokens_in_every_prompt(plan: Plan) -> dict[str, int]:
 
 
 class FileOverview(NamedTuple):
+    """One file, as the Files view shows it."""
+
     outline: Outline
     audience: Audience
     entries: Mapping[str, Entry]
@@ -99,6 +105,8 @@ class FileOverview(NamedTuple):
 
 
 class Overview(NamedTuple):
+    """All the files that the Files view shows."""
+
     files: tuple[FileOverview, ...] = ()
     problems: tuple[str, ...] = ()
     """Why a file is missing here."""

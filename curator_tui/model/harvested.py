@@ -8,6 +8,8 @@ from curator_tui.model.names import HARVEST
 
 
 class Quote(NamedTuple):
+    """A passage of a transcript that a proposal rests on."""
+
     quote: str
     transcript: str
     time: str | None
@@ -18,6 +20,8 @@ class Quote(NamedTuple):
 
 
 class Harvested(NamedTuple):
+    """What a harvest found out for one proposal."""
+
     kind: Literal["command", "guidance"]
     conversations: int
     summary: str
@@ -38,6 +42,7 @@ class Harvested(NamedTuple):
 
 
 def harvested(entry: Entry) -> Harvested | None:
+    """The harvest's findings for an entry, or None if it was not harvested."""
     if not entry.is_harvested:
         return None
     origin = cast("Mapping[str, Any]", entry.origin)
@@ -47,6 +52,9 @@ def harvested(entry: Entry) -> Harvested | None:
 
 
 def predecessor_id(entry: Entry) -> str | None:
-    """What a proposal would replace. No stored link can join two stores, so a harvest notes it."""
+    """The id of the entry that a proposal would replace.
+
+    A harvested one keeps that in its origin, as the entry may be in another store.
+    """
     found = harvested(entry)
     return found.replaces if found else entry.supersedes

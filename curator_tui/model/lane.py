@@ -15,12 +15,14 @@ BODY, WHY, TITLE, TAGS = Entry.text, Entry.why, Entry.title, Entry.tags
 
 
 def declared_on(*classes: type) -> tuple[Field[object], ...]:
+    """The fields that these entry classes declare."""
     return tuple(v for cls in classes for v in vars(cls).values() if isinstance(v, Field))
 
 
 class Lane:
-    """Not a dataclass: that import alone would add a tenth to the hook's time."""
+    """A kind of entry, such as rule or fact: its command, its fields and how it starts."""
 
+    # Not a dataclass: that import alone would add a tenth to the hook's time.
     def __init__(
         self,
         name: LaneName,

@@ -1,4 +1,4 @@
-"""Following supersession from one entry to the next."""
+"""Following the links between entries: supersession, and a move from another store."""
 
 from collections.abc import Callable
 from typing import Literal
@@ -42,6 +42,10 @@ def _follow(
 
 
 def inherited(old: Entry) -> Values:
-    """A title and a reason belong to the old wording. An anti-pattern's why is part of it."""
+    """The fields that a successor takes over.
+
+    A title and a reason belong to the old wording, so they are left out. An anti-pattern's reason
+    is part of what it says, so it is kept.
+    """
     left = ("text", "title", "in", *(() if isinstance(old, AntiPattern) else ("why",)))
     return old.fields(field for field in old.lane_info.asked_fields if field.name not in left)

@@ -17,7 +17,10 @@ _EXPECTED = {
 
 
 class Setting(Generic[_Value]):
-    """A value is checked when it is read, so a bad one stops only the commands that need it."""
+    """One key of `config.toml`, with its default.
+
+    A value is checked when it is read, so a bad one stops only the commands that need it.
+    """
 
     def __init__(self, key: str, default: _Value, choices: tuple[str, ...] = ()) -> None:
         self.key, self.default, self.choices = key, default, choices
@@ -46,6 +49,8 @@ class Setting(Generic[_Value]):
 
 
 class Settings:
+    """The values in one `config.toml`, each as a typed attribute."""
+
     format = Setting("format", 1)
     idle_days = Setting("inbox.idle_days", 7.0)
     pin_idle_days = Setting("inbox.pin_idle_days", 30.0)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from typing import Any
 
 from curator_tui.errors import CuratorError
@@ -13,7 +14,7 @@ UNPRINTABLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udf
 
 
 def clean_text(text: str, name: str = "text") -> str:
-    """Give the same result however the text was saved, and enforce the size limit."""
+    """The text with plain line ends and no byte order mark. Too long a text is refused."""
     try:
         size = len(text.encode())
     except UnicodeEncodeError:
@@ -25,9 +26,13 @@ def clean_text(text: str, name: str = "text") -> str:
 
 def printable(text: str) -> str:
     """Replace what a terminal would act on with a visible stand-in."""
+    return _replace_unprintable(text, _stand_in)
+
+
+def _replace_unprintable(text: str, replacement: Callable[[re.Match[str]], str]) -> str:
     if text.replace("\n", "").replace("\t", "").isprintable():
         return text  # Compiling the pattern would take a millisecond of every command.
-    return re.sub(UNPRINTABLE, _stand_in, text)
+    return re.sub(UNPRINTABLE, replacement, text)
 
 
 def _stand_in(match: re.Match[str]) -> str:
@@ -48,12 +53,12 @@ def digest(*parts: str) -> str:
 
 
 def fingerprint(text: str) -> str:
-    """The same for texts that differ only in case, spacing or a final full stop."""
+    """An id that is the same for texts that differ only in case, spacing or a final full stop."""
     return digest(canonical(text.casefold()).rstrip(".!"))
 
 
 def canonical(text: str) -> str:
-    """With single spaces, and accents composed however the keyboard or the disk left them."""
+    """The text with single spaces, and with accents in their composed form."""
     if not text.isascii():
         import unicodedata
 
@@ -82,7 +87,7 @@ def to_json(value: object, indent: int | None = None, *, gap: str | None = None)
     """Readable JSON in which nothing can act on a terminal. `gap` follows each comma and colon."""
     separators = None if gap is None else (f",{gap}", f":{gap}")
     text = json.dumps(value, ensure_ascii=False, indent=indent, separators=separators)
-    return re.sub(UNPRINTABLE, lambda match: f"\\u{ord(match[0]):04x}", text)
+    return _replace_unprintable(text, lambda match: f"\\u{ord(match[0]):04x}")
 
 
 def from_json(text: str) -> Any:

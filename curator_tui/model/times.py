@@ -1,4 +1,4 @@
-"""Times are stored as UTC text that sorts; days are the person's own."""
+"""Reading and wording times, days and durations. Times are stored in UTC; days are local."""
 
 import re
 from datetime import UTC, date, datetime, timedelta

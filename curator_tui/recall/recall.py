@@ -160,7 +160,7 @@ def for_prompt(
 
 
 def _unopposed(workspace: Workspace, picks: Iterable[Pick]) -> Iterator[Pick]:
-    """Without the entries that their file, edited by hand, now says otherwise."""
+    """The picks, without the entries that a hand edit has since changed in their file."""
     edited = HandEdited(workspace)
     return (pick for pick in picks if pick.entry not in edited)
 

@@ -127,7 +127,7 @@ def _in_full(visible: Visible) -> str:
 
 
 def _escaped(visible: Visible, text: str) -> str:
-    """So that no entry can open or close the evidence fence."""
+    """The text, escaped so that it cannot open or close the evidence fence."""
     if is_evidence(visible):
         return printable(text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"))
     opening, closing = "memory-context", "/memory-context"

@@ -19,6 +19,8 @@ _LISTED = 100
 
 
 class Difference(NamedTuple):
+    """One entry that the range changes, before and after."""
+
     entry: Entry
     """As it was last, in the range."""
     before: Entry | None
@@ -56,6 +58,8 @@ class Difference(NamedTuple):
 
 
 class BranchReport(NamedTuple):
+    """All the entries that a range changes, and the files of the log that could not be read."""
+
     git_range: str
     differences: list[Difference]
     damaged: list[str]
@@ -80,11 +84,12 @@ def _facts(entry: Entry) -> dict[str, str]:
 
 
 def _plain(text: str) -> str:
-    """On one line, and with no markup that could hide words from a reviewer."""
+    """The text on one line, with no markup that could hide words from a reviewer."""
     return re.sub(r"[\\<\[`]|^[#>]", r"\\\g<0>", " ".join(text.split()))
 
 
 def compare(workspace: Workspace, git_range: str) -> BranchReport:
+    """Fold the log at both ends of a range, and list the entries that differ."""
     root = workspace.root
     old_files, new_files = (
         branches.files_at(root, end) for end in branches.ends_of(root, git_range)

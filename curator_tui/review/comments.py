@@ -36,6 +36,7 @@ def read_comment(text: str) -> Values:
 
 
 def _meant(tag: str) -> str | None:
+    """The tag that this one is a misspelling of, if any."""
     # `[content]` and `[contact]` are words in their own right.
     if tag in ("", *_TAGS, "content", "contact", "income"):
         return None

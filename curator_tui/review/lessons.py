@@ -39,12 +39,12 @@ def _counted(entries: Iterable[Entry]) -> list[Outcome]:
 
 
 def _strategy(entry: Entry) -> str:
-    """A lesson keeps the strategy that it was formed from, also once it is reworded."""
+    """The strategy of an outcome, or the one that a lesson was first formed from."""
     return Outcome.strategy.of(entry) or entry.text
 
 
 class _TaskType:
-    """The outcomes of one kind of task."""
+    """Draws lessons from the outcomes of one kind of task."""
 
     def __init__(
         self,
@@ -112,13 +112,14 @@ class _TaskType:
         return list({lesson.id: lesson for lesson in found}.values())
 
     def _weigh(self, alike: Sequence[Outcome]) -> None:
+        """Count these outcomes towards their heuristic, and propose one once there are enough."""
         successes = [outcome for outcome in alike if outcome.success]
         if known := self._known("heuristic", alike):
-            keeper, *twins = sorted(known, key=lambda heuristic: heuristic.is_proposed)
+            keeper, *duplicates = sorted(known, key=lambda heuristic: heuristic.is_proposed)
             heuristic_id = keeper.id
-            for twin in twins:
-                if twin.is_proposed and Outcome.task_type.of(twin):
-                    self._draft.set(twin.id, status="superseded", superseded_by=heuristic_id)
+            for duplicate in duplicates:
+                if duplicate.is_proposed and Outcome.task_type.of(duplicate):
+                    self._draft.set(duplicate.id, status="superseded", superseded_by=heuristic_id)
         elif len(successes) >= self._needed(alike[-1]) and len(successes) * 2 > len(alike):
             condition: Values = (
                 {} if self._kind == GENERAL else {"condition": f"A {self._kind} task"}
@@ -140,6 +141,7 @@ class _TaskType:
         return needed
 
     def _warn(self, failures: Sequence[Outcome]) -> None:
+        """Propose an anti-pattern for these failures, unless there is one."""
         if self._new.isdisjoint(f.id for f in failures) or self._known("anti-pattern", failures):
             return
         errors = [outcome.error for outcome in failures if outcome.error]
@@ -163,6 +165,7 @@ class _TaskType:
                 return
 
     def _answers(self, success: Outcome, failures: Sequence[Outcome]) -> bool:
+        """Whether a success shows another way to do what failed."""
         if not success.strategy or same_strategy(success.strategy, _strategy(failures[-1])):
             return False
         # Tasks of no stated kind have to be the same task, or belong to the same issue.
@@ -174,7 +177,9 @@ class _TaskType:
         )
 
     def _propose(self, lane: Lane, evidence: Sequence[Outcome], text: str, values: Values) -> str:
-        """The id comes from the oldest outcome, so two branches propose the same entry."""
+        """Propose a lesson. Its id comes from the oldest outcome, so two branches propose the same
+        one.
+        """
         entry_id = digest(lane.name, evidence[0].id)
         values = {"text": text, "strategy": text, **values}
         values |= {"task_type": self._kind, "evidence": [outcome.id for outcome in evidence]}

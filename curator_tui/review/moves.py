@@ -40,7 +40,7 @@ def move(
     *,
     approve: bool = False,
 ) -> Receipt:
-    """`given` fills in what the new lane needs."""
+    """File entries under another lane. `given` fills in what that lane needs."""
     values = read_values(workspace, lane, given or {})
 
     def act(draft: Draft, entry: Entry) -> None:
@@ -76,7 +76,7 @@ def carried_over(entry: Entry, lane: Lane) -> Values:
 
 
 def _standalone_text(entry: Entry, lane: Lane) -> str:
-    """The text with what its lane said for it, as no other lane has those fields."""
+    """The text with its lane's own fields written into it, as no other lane has those."""
     if isinstance(entry, AntiPattern) and (entry.instead or entry.names_the_mistake):
         text = f"Avoid: {entry.text}" if entry.names_the_mistake else entry.text
         return f"{text}\nInstead: {entry.instead}" if entry.instead else text
@@ -105,7 +105,10 @@ def is_someones_own(entry: Entry) -> bool:
 def move_to_scope(
     workspace: Workspace, seen: Sequence[Entry], scope: Scope, *, approve: bool = False
 ) -> Receipt:
-    """The receipt holds the copies, which have new ids. One undo takes back both halves."""
+    """Move entries to another store.
+
+    The receipt holds the copies, which have new ids. One undo takes back both halves.
+    """
     target = workspace.store(scope)
     if harvested := [entry for entry in seen if entry.is_harvested]:
         if approve and len(harvested) == len(seen):
@@ -149,7 +152,7 @@ def move_to_scope(
 
 
 def _followers(store: Store, entry: Entry) -> list[Entry]:
-    """Its pins, and a thread's notes, which mean nothing without it."""
+    """The entries that move with this one: its pins, and a thread's notes."""
     slices = [Slice(["pin"], having={"entry": [entry.id]})]
     if isinstance(entry, Thread):
         slices += [

@@ -1,4 +1,4 @@
-"""What every action on entries has in common: the lock, the check, and the receipt."""
+"""`act_on`, which every verdict goes through, and the `Receipt` that it gives."""
 
 import contextlib
 from collections.abc import Callable, Mapping, Sequence
@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from curator_tui.errors import CuratorError
 from curator_tui.model.entry import Entry, short
-from curator_tui.model.harvested import harvested, predecessor_id
 from curator_tui.model.names import Scope, Verdict
 from curator_tui.progress import reporting
 from curator_tui.review.applicability import require
@@ -20,6 +19,8 @@ from curator_tui.store.workspace import Workspace
 
 
 class Handover(NamedTuple):
+    """Where the approved copy of a harvested proposal goes, and what it replaces there."""
+
     scope: Scope
     copy_id: str
     replaces: Entry | None
@@ -28,7 +29,14 @@ class Handover(NamedTuple):
 def handover_for(
     workspace: Workspace, entry: Entry, into: Scope | None, instead_of: Entry | None
 ) -> Handover | None:
-    """None for any other entry, and for a report that a rule had to be repeated."""
+    """Plan the approval of a harvested proposal.
+
+    None for any other entry, and for a note that only reports that a rule had to be repeated.
+    """
+    if not entry.is_harvested:
+        return None
+    from curator_tui.model.harvested import harvested, predecessor_id
+
     found = harvested(entry)
     if found is None or (found.repeats and entry.lane == "note"):
         return None
@@ -46,7 +54,7 @@ def handover_for(
 
 
 def hand_over(drafts: Mapping[Scope, Draft], entry: Entry, handover: Handover) -> Entry:
-    """The copy, which is still to be approved."""
+    """Copy a harvested proposal to its store. The copy is returned, still to be approved."""
     values = entry.fields(entry.lane_info.asked_fields)
     target = drafts[handover.scope]
     if handover.replaces:
@@ -67,6 +75,8 @@ PAIR = "pair"
 
 
 class Receipt(NamedTuple):
+    """What an action did. `undo` takes it."""
+
     entries: list[Entry]
     """The entries that the action was about, as they are now."""
     changes: Changes

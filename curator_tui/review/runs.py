@@ -27,6 +27,8 @@ _PLACE = (*TIERS, "position")
 
 
 class RunDecision(NamedTuple):
+    """What was done about one observation when a run finished, and why."""
+
     action: Literal["add", "update", "deprecate", "nothing"]
     id: str | None
     reason: str
@@ -35,6 +37,8 @@ class RunDecision(NamedTuple):
 
 
 class Run(NamedTuple):
+    """A test run's result, with the observations that it reports."""
+
     passed: bool
     failed_step: int | None
     candidates: list[Values]
@@ -68,7 +72,7 @@ def _run_name(typed: str) -> str:
 
 
 def record_served(workspace: Workspace, run: str, step: int, entries: Sequence[Entry]) -> None:
-    """Note which observations a step was given, for the day that it fails."""
+    """Record which observations a step was given, so that they lose trust if it fails."""
     ids = [e.id for e in entries if isinstance(e, Observation) and e.scope == "project"]
     if ids:
         with workspace.change("project", "serve") as draft:
@@ -103,6 +107,7 @@ def _recorded(change: Change) -> list[RunDecision]:
 
 
 def _relied_on(store: Store, name: str, run: Run) -> list[str]:
+    """The ids of the observations that the run's failed step was given."""
     records = (change.details or {} for change in store.history.changes(verb="serve", run=name))
     served = (
         r.get("served") for r in records if not run.passed and r.get("step") == run.failed_step
@@ -111,12 +116,15 @@ def _relied_on(store: Store, name: str, run: Run) -> list[str]:
 
 
 class _RunJudge:
+    """Makes the decisions for one run, counting each observation once at most."""
+
     def __init__(self, workspace: Workspace, draft: Draft, run: str, passed: bool) -> None:
         self._workspace, self._draft, self._run, self._passed = workspace, draft, run, passed
         self._added: list[Entry] = []
         self._weighed: set[str] = set()
 
     def blame(self, served: Sequence[str]) -> list[RunDecision]:
+        """Lower the trust in the observations that the failed step was given."""
         entries = filter(None, map(self._draft.get, served))
         live = (entry for entry in entries if entry.is_live and isinstance(entry, Observation))
         return [self._lower(entry, "The failed step relied on it") for entry in live]
@@ -136,8 +144,8 @@ class _RunJudge:
         except CuratorError as error:
             return [RunDecision("nothing", None, error.without_flags)]
         related = self._related(values)
-        if twin := next((entry for entry, check in related if check == "duplicate"), None):
-            return [self._repeat(twin, values)]
+        if known := next((entry for entry, check in related if check == "duplicate"), None):
+            return [self._repeat(known, values)]
         opposed = [e for e, _ in related if e.is_live and e.id not in self._weighed]
         lowered = [self._lower(entry, "This run saw otherwise") for entry in opposed]
         reason = "It is new." if not lowered else "It takes the place of what it contradicts."
@@ -152,33 +160,33 @@ class _RunJudge:
         for entry in (*self._workspace.project.entries(place), *added):
             if Observation.position.of(entry) not in (None, values.get("position")):
                 continue
-            if fingerprint(entry.text) == fingerprint(text) or adds_detail(text, entry.text):
+            if fingerprint(entry.text) == fingerprint(text) or _adds_detail(text, entry.text):
                 found.append((entry, "duplicate"))
             elif relation := compare(entry.text, text):
                 found.append((entry, relation.check))
         return sorted(found, key=lambda pair: not pair[0].is_live)
 
-    def _repeat(self, twin: Entry, values: Values) -> RunDecision:
-        if twin.id in self._weighed:
-            return RunDecision("nothing", twin.id, "This run has counted it already.")
-        if not twin.is_live:
-            return RunDecision("nothing", twin.id, f"It is known, and {twin.status}.")
+    def _repeat(self, known: Entry, values: Values) -> RunDecision:
+        if known.id in self._weighed:
+            return RunDecision("nothing", known.id, "This run has counted it already.")
+        if not known.is_live:
+            return RunDecision("nothing", known.id, f"It is known, and {known.status}.")
         if not self._passed:
             return RunDecision(
-                "nothing", twin.id, "It is known, and a failed run confirms nothing."
+                "nothing", known.id, "It is known, and a failed run confirms nothing."
             )
-        self._weighed.add(twin.id)
-        confirm_in(self._draft, twin.id)
-        confirmed = f"Confirmed; trust is now {self._trust(twin)}."
-        if not adds_detail(str(values["text"]), twin.text):
-            return RunDecision("update", twin.id, confirmed)
-        if twin.is_proposed:
-            self._draft.update(twin.id, {"text": values["text"]})
-            return RunDecision("update", twin.id, f"Refined with more detail. {confirmed}")
+        self._weighed.add(known.id)
+        confirm_in(self._draft, known.id)
+        confirmed = f"Confirmed; trust is now {self._trust(known)}."
+        if not _adds_detail(str(values["text"]), known.text):
+            return RunDecision("update", known.id, confirmed)
+        if known.is_proposed:
+            self._draft.update(known.id, {"text": values["text"]})
+            return RunDecision("update", known.id, f"Refined with more detail. {confirmed}")
         # What a person approved is reworded only by another approval.
-        inherited = {"supersedes": twin.id, "trust": Observation.trust.of(self._draft[twin.id])}
+        inherited = {"supersedes": known.id, "trust": Observation.trust.of(self._draft[known.id])}
         self._add(values | inherited)
-        return RunDecision("update", twin.id, f"A refined successor is proposed. {confirmed}")
+        return RunDecision("update", known.id, f"A refined successor is proposed. {confirmed}")
 
     def _add(self, values: Values) -> str:
         entry_id = digest("run", self._run, *(str(values.get(key)) for key in ("text", *_PLACE)))
@@ -192,7 +200,7 @@ class _RunJudge:
         return entry_id
 
 
-def adds_detail(new: str, old: str) -> bool:
+def _adds_detail(new: str, old: str) -> bool:
     """Whether `new` is `old` with detail added, and nothing in it turned around."""
     new_words, old_words = (
         [word.strip(".,;:!") for word in text.casefold().split()] for text in (new, old)

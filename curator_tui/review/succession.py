@@ -20,6 +20,7 @@ def chain(entry: Entry, store: Store) -> list[Entry]:
 
 
 def refuse_replaced(draft: Draft, old: Entry, new_id: str | None = None) -> None:
+    """Refuse to supersede an entry that something else has replaced already."""
     if old.status != "superseded" or (new_id and old.superseded_by == new_id):
         return
     newest = latest(old, draft.get).short_id
@@ -30,7 +31,7 @@ def refuse_replaced(draft: Draft, old: Entry, new_id: str | None = None) -> None
 
 
 def refuse_rival(draft: Draft, entry: Entry) -> None:
-    """Only one successor can hold the place of an entry."""
+    """Refuse a successor if another one has taken its predecessor's place."""
     rival = draft.get(entry.rival)
     if rival and (newest := latest(rival, draft.get)).id != entry.id:
         raise CuratorError(

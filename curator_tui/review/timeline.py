@@ -14,6 +14,8 @@ from curator_tui.store.workspace import Workspace
 
 
 class Event(NamedTuple):
+    """A change, with the store that holds it."""
+
     store: Store
     change: Change
 
@@ -71,7 +73,7 @@ def timeline(
     actor: str | None = None,
     limit: int | None = None,
 ) -> list[Event]:
-    """Changes of both stores, newest first."""
+    """The changes of all stores, newest first."""
     ids = [entry.id for entry in about]
     lines = [
         [
@@ -99,6 +101,6 @@ def round_after(previous: Change | None) -> int:
 
 
 def newness(workspace: Workspace) -> Callable[[Entry], bool]:
-    """Tells whether an entry came after the last round was closed."""
+    """A test of whether an entry came after the last round was closed."""
     previous = last_round(workspace)
     return lambda entry: previous is not None and entry.created > previous.time

@@ -98,7 +98,10 @@ def write(
 
 
 def _holds_until_a_verdict(old: Entry, lane: Lane) -> bool:
-    """A note or a pin needs no approval, but must not retire what a person has approved."""
+    """Whether the old entry stays in force until a person approves its successor.
+
+    A note or a pin needs no approval, but must not retire what a person has approved.
+    """
     return old.lane_info is not lane or (isinstance(old, Pin) and old.approved)
 
 
@@ -184,7 +187,7 @@ def pin_entries(
 
 
 def answer_scope(workspace: Workspace, note: Entry) -> str:
-    """Where its writer will next be: on the branch that it wrote from, else in its thread."""
+    """The scope for an answer's pin: the note's branch, else its thread or its agent."""
     thread = Note.thread.of(note)
     # A project's note without a branch was written on a detached HEAD, not on this branch.
     signature = signature_of(note.actor) if note.scope == "project" else None
@@ -222,7 +225,7 @@ def suggested_lane(comment: Entry) -> Lane:
 
 
 def drafted(comment: Entry, lane: Lane) -> Values:
-    """As much of the new entry as the comment gives."""
+    """The fields of a promoted entry, as far as the comment gives them."""
     issue = Comment.issue.of(comment)
     text = Outcome.strategy.of(comment) or without_prefix(comment.text)
     where = f"in {issue}" if issue else "in an earlier task"
@@ -237,7 +240,7 @@ def drafted(comment: Entry, lane: Lane) -> Values:
 def promote(
     workspace: Workspace, comment: Entry, lane: Lane, given: Mapping[str, object], *, approve: bool
 ) -> Receipt:
-    """The comment stays as it is; the new entry names it as its evidence."""
+    """Write a new entry that names the comment as its evidence. The comment stays as it is."""
     require("promote", comment)
     if lane not in _PROMOTED_TO:
         raise CuratorError("A comment is promoted to a decision, a fact or an anti-pattern.")

@@ -38,7 +38,7 @@ def _record(where: str, row: Row) -> Iterator[Record]:
 
 
 def _our_id(given: object) -> str:
-    """Ids are hex digits; any other is mapped to some, the same way wherever it is named."""
+    """An id in hex digits. Any other is mapped to one, the same way wherever it is named."""
     text = str(given).strip().lower()
     return text if ID_PATTERN.fullmatch(text) else digest("jsonl", text)
 

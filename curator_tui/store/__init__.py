@@ -1,1 +1,1 @@
-"""The change log, its fold and the cache that follows it."""
+"""The stores: the log of changes, the entries that it adds up to, and the cache of those."""

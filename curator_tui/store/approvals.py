@@ -23,17 +23,17 @@ if TYPE_CHECKING:
 
 # Approvals of a wording
 
-WORDING = (
+_WRITERS_FIELDS = (
     *dict.fromkeys(name for lane in LANES.values() for name in lane.prose_fields),
     *("lane", "providers", "flagged"),
 )
+_WORDING = frozenset(_WRITERS_FIELDS) - {"tags", "category"}
 """The fields that decide what an agent is told."""
-_WORDING = frozenset(WORDING) - {"tags", "category"}
-_AUTOMATIC = ("outcome", "comment", "run", "import")
-"""These verbs reword proposals only, and never with a person looking."""
 
 
 class Mismatch(NamedTuple):
+    """A field whose words differ from the approved ones, with the change behind each."""
+
     approval: Change
     approved: object
     rewording: Change
@@ -46,12 +46,13 @@ def is_approved(values: Document) -> bool:
 
 
 def concerns_approval(written: Document) -> bool:
+    """Whether writing these fields approves an entry or rewords it."""
     approves = written.get("status") == "active" or written.get("approved")
     return bool(approves) or not _WORDING.isdisjoint(written)
 
 
 def digests(values: Document) -> dict[str, str]:
-    """A lane's defaults are left out, as the log leaves them out."""
+    """By field, a digest of the wording. A lane's defaults are left out, as they are in the log."""
     blanks = LANES[values["lane"]].blanks
     return {
         name: _digest(value)
@@ -74,7 +75,7 @@ def unapproved(steps: Sequence[Step], first: Step, now: Document) -> dict[str, M
     in_lane = [words for _, words in approvals if words.get("lane") == current["lane"]]
     change, last = approvals[-1] if approvals else (first.change, digests(first.edit["create"]))
     found = {}
-    for name in WORDING:
+    for name in _WRITERS_FIELDS:
         covered = [words.get(name) for words in in_lane or [last]]
         if current.get(name) not in covered:
             writes = list(_writes(steps, name))
@@ -85,26 +86,24 @@ def unapproved(steps: Sequence[Step], first: Step, now: Document) -> dict[str, M
 
 
 def _may_differ(steps: Sequence[Step]) -> bool:
-    """Spares the digests for an entry that was only ever approved by the first release."""
+    """A quick test: False if no edit has reworded the entry or recorded an approved wording."""
     edits = (step.edit for step in steps)
     return any(e.get("approves") or not _WORDING.isdisjoint(e.get("set", ())) for e in edits)
 
 
 def _approvals(steps: Sequence[Step], first: Step) -> Iterator[tuple[Change, dict[str, str]]]:
-    for change, _, edit in steps:
-        written = edit.get("set", {})
+    for step in steps:
+        change, _, edit = step
         if "create" in edit and is_approved(edit["create"]):
             yield change, digests(edit["create"])
         if "approves" in edit:
             if edit["approves"]:
                 yield change, edit["approves"]
-        elif concerns_approval(written) and ("status" in written or change.verb not in _AUTOMATIC):
-            # The first release recorded no digests. Its writer saw lower numbers at most.
-            seen = dict(edit.get("create") or first.edit["create"])
-            for earlier in (step for step in steps if step.change.number < change.number):
-                seen |= earlier.edit.get("set", {})
-            if is_approved(seen | written):
-                yield change, digests(seen | written)
+        elif concerns_approval(edit.get("set", {})):
+            from curator_tui.store.format1 import seen_by_reviewer
+
+            if (seen := seen_by_reviewer(step, steps, first)) and is_approved(seen):
+                yield change, digests(seen)
 
 
 def _writes(steps: Sequence[Step], name: str) -> Iterator[tuple[Change, object]]:
@@ -119,31 +118,34 @@ def _writes(steps: Sequence[Step], name: str) -> Iterator[tuple[Change, object]]
 AGENT, VERDICT = "agent", "agent_verdict"
 """The keys in a change's details."""
 
-_BY_PERSON = frozenset(get_args(Verdict))
-_ALWAYS = _BY_PERSON - {"confirm", "contradict", "pin"} | {"purge"}
-_ALSO_ON_ITS_OWN = ("edit", "move", "resolve", "snooze")
+_VERDICTS = frozenset(get_args(Verdict))
+_ALWAYS_A_VERDICT = _VERDICTS - {"confirm", "contradict", "pin"} | {"purge"}
+_FREE_ON_OWN_ENTRIES = ("edit", "move", "resolve", "snooze")
 
 
 def is_verdict(verb: Verb, draft: "Draft", before: Callable[[str], Entry | None]) -> bool:
-    """An agent is free to write, and to tidy up what it wrote and nobody has approved."""
+    """Whether an agent's change is a verdict, which a person has to confirm.
+
+    An agent is free to write, and to tidy up what it wrote and nobody has approved.
+    """
     if verb in ("bootstrap", "eject", "render"):
         return False
     if any(_approves(edit) for edit in draft.edits.values()):
         return True
-    if verb == "undo" or verb in _ALSO_ON_ITS_OWN:
+    if verb == "undo" or verb in _FREE_ON_OWN_ENTRIES:
         touched = (before(key) or draft[key] for key in draft.edits)
-        approves = any(_is_approved(draft[key]) for key in draft.edits)
-        return approves or any(e.actor != draft.actor or _is_approved(e) for e in touched)
-    return verb in _ALWAYS and bool(draft.edits)
+        approves = any(_was_reviewed(draft[key]) for key in draft.edits)
+        return approves or any(e.actor != draft.actor or _was_reviewed(e) for e in touched)
+    return verb in _ALWAYS_A_VERDICT and bool(draft.edits)
 
 
-def _is_approved(entry: Entry) -> bool:
+def _was_reviewed(entry: Entry) -> bool:
     needs_approval = entry.lane_info.starts == "proposed" or entry.lane == "pin"
     return needs_approval and entry.is_active and entry.is_verified
 
 
 def _approves(edit: Edit) -> bool:
-    """As `learn --approve` does, whose verb is that of an ordinary write."""
+    """Whether an edit approves an entry as it writes it, as `learn --approve` does."""
     created = edit.get("create", {})
     is_active = created.get("status") == "active" and LANES[created["lane"]].starts == "proposed"
     return bool(is_active or created.get("approved") or edit.get("set", {}).get("approved"))
@@ -157,7 +159,7 @@ def waiting_verdict(steps: Sequence[Step]) -> Change | None:
             waiting = [verdict for verdict in waiting if verdict.id != change.undoes]
         elif change.detail(VERDICT):
             waiting.append(change)
-        elif waiting and change.verb in _BY_PERSON and not change.detail(AGENT):
+        elif waiting and change.verb in _VERDICTS and not change.detail(AGENT):
             waiting = []
     return waiting[-1] if waiting else None
 

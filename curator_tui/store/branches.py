@@ -28,7 +28,7 @@ _MAY_BE_ANSWERED = [kind for kind in NOTE_KINDS if kind != "done"]
 
 
 class SharedLog:
-    """Shows a checkout the notes and proposals that other worktrees and branches have written."""
+    """The copies of every checkout's changes, which show this one what the others have written."""
 
     def __init__(self, root: Path, store: Store) -> None:
         self._root, self._store = root, store

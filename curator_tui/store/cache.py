@@ -235,15 +235,16 @@ def _is_busy(error: BaseException) -> bool:
 # Following the log
 
 _SECOND = 10**9
+_SMALL_FOLDER = 300
 _FIRST_STEP = 600
-"""In files or entries. It is all that a hook does; later steps are longer, as a commit costs."""
+"""How many files or entries go into the first commit, which is all that a hook waits for."""
 _LONGEST_STEP = 10_000
 _BYTES_OF_A_FILE = 2000
-"""A larger file counts as several."""
+"""In the size of a step, a larger file counts as several."""
 
 
 class Follower:
-    """One pass over the log. `catch_up` and `take` need the write lock."""
+    """Reads the log's new changes into the cache. `catch_up` and `take` need the write lock."""
 
     def __init__(self, db: sqlite3.Connection, log: Log, progress: Progress | None = None) -> None:
         self._db = db
@@ -256,7 +257,19 @@ class Follower:
         if self._db.execute("SELECT 1 FROM unfolded").fetchone():
             return True
         known = dict(self._db.execute("SELECT path, mtime FROM folders"))
-        return known != self._log.folder_times() or bool(self._rewritten(every_file=False))
+        present = self._log.folder_times()
+        # A write leaves its folder without a trusted time. Comparing that one folder's names
+        # spares the next reader the lock and a write of its own.
+        untrusted = [folder for folder, mtime in known.items() if mtime is None]
+        if len(untrusted) == 1 and untrusted[0] in present and self._holds_all_of(untrusted[0]):
+            known[untrusted[0]] = present[untrusted[0]]
+        return known != present or bool(self._rewritten(every_file=False))
+
+    def _holds_all_of(self, folder: str) -> bool:
+        """Whether a folder is small, and has just the files that the cache has read from it."""
+        query = "SELECT name FROM files WHERE folder = ? LIMIT ?"
+        held = {name for (name,) in self._db.execute(query, (folder, _SMALL_FOLDER))}
+        return len(held) < _SMALL_FOLDER and held == self._log.names(folder)
 
     def catch_up(self, every_file: bool = False) -> Iterator[None]:
         """Look at folders whose time moved; `every_file` also finds edits made in place.
@@ -318,7 +331,7 @@ class Follower:
                 yield from self._end_step()
 
     def _refold(self, ids: Iterator[str]) -> None:
-        from curator_tui.store.refold import refold  # A command that only reads does without it.
+        from curator_tui.store.refold import refold  # Imported late, as most reads need no fold.
 
         refold(self._db, ids)
 
@@ -350,6 +363,7 @@ class Follower:
         self._db.execute("INSERT OR REPLACE INTO folders VALUES (?, ?)", (folder, trusted))
 
     def _rewritten(self, every_file: bool) -> list[tuple[int, str]]:
+        """The files that were edited in place: of the damaged ones, or of all."""
         query = "SELECT id, folder, name, signature FROM files"
         rows = self._db.execute(query if every_file else f"{query} WHERE problem IS NOT NULL")
         return [
@@ -378,6 +392,7 @@ class Follower:
             self._next_generation()
 
     def _hold(self, file_id: int, change: Change) -> None:
+        """Record a change, and which file holds it. A change that is in two files counts once."""
         db = self._db
         db.execute("INSERT OR IGNORE INTO holdings VALUES (?, ?)", (file_id, change.id))
         details = change.details and encode(change.details)
@@ -405,6 +420,7 @@ class Follower:
                     )
 
     def _forget(self, file_id: int) -> None:
+        """Drop a file, and the changes that no other file holds."""
         db = self._db
         held = db.execute("SELECT change FROM holdings WHERE file = ?", (file_id,)).fetchall()
         db.execute("DELETE FROM holdings WHERE file = ?", (file_id,))

@@ -11,8 +11,7 @@ from curator_tui.store.change import FORMAT, Document, NewerFormatError
 
 _Value = TypeVar("_Value")
 
-TEMPLATE = f"""\
-format = {FORMAT}
+_DEFAULTS = """\
 
 [inbox]
 # A thread with no activity for this many days comes to the inbox.
@@ -27,16 +26,21 @@ failures = 2
 # The agents to render for. Also known: "cursor", "copilot".
 targets = ["claude", "codex", "gemini"]
 """
+TEMPLATE = f"format = {FORMAT}\n{_DEFAULTS}"
+_UNEDITED = {f"format = {number}\n{_DEFAULTS}": number for number in range(1, FORMAT + 1)}
+"""The text of a config that nobody has edited, and its format."""
 
 
 class Config:
+    """The file's text and its settings. A store that has no file gets the defaults."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._text = TEMPLATE
         if path.is_file():
             self._text, _ = decode(read_limited(path, 1, "a config file"), str(path))
         # The template states only defaults, so most commands need not import a TOML parser.
-        table = {"format": FORMAT} if self._text == TEMPLATE else self._parsed()
+        table = {"format": _UNEDITED[self._text]} if self._text in _UNEDITED else self._parsed()
         self.settings = Settings(table, str(path))
         if self.settings.format > FORMAT:
             raise NewerFormatError(f"The store in {path.parent}", self.settings.format)
@@ -50,7 +54,7 @@ class Config:
             raise CuratorError(f"{self.path} is not valid TOML: {error}. Fix it.") from None
 
     def warnings(self) -> Iterator[str]:
-        """A key may be a newer Curator's, so an unknown one stops nothing."""
+        """A warning for each unknown key. It may be a newer Curator's, so it stops nothing."""
         for key in self.settings.unknown_keys():
             from curator_tui.text.similarity.measure import closest
 

@@ -38,7 +38,7 @@ def as_entry(document: Document, scope: Scope) -> Entry:
 
 
 def document_of(entry: Entry) -> Document:
-    """A copy that the store may change."""
+    """A copy of an entry's stored values, which the caller may change."""
     return dict(entry._stored)
 
 

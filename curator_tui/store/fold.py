@@ -1,11 +1,13 @@
-"""State as the fold of changes. Pure, so every clone reaches the same result."""
+"""The fold: working an entry out from the changes that edit it.
+
+It depends on nothing but those changes, so every clone reaches the same result.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, cast
 
 from curator_tui.model.lanes import FIELDS
 from curator_tui.model.names import LIVE
-from curator_tui.model.positions import read_positions
 from curator_tui.store.approvals import unapproved, waiting_verdict
 from curator_tui.store.change import Change, Document, Step
 from curator_tui.store.derived import completed, derive
@@ -26,6 +28,8 @@ _QUIET_FIELDS = frozenset(
 
 
 class _Write(NamedTuple):
+    """One change's value for a field."""
+
     change: Change
     value: Any
     roots: frozenset[str]
@@ -33,7 +37,7 @@ class _Write(NamedTuple):
 
 
 def fold(steps: Sequence[Step]) -> Document | None:
-    """Fold one entry's steps, given in log order. Without a creation, edits wait."""
+    """The entry that its steps, in log order, add up to. None until its creation arrives."""
     first = next((step for step in steps if "create" in step.edit), None)
     if first is None:
         return None
@@ -54,9 +58,9 @@ def fold(steps: Sequence[Step]) -> Document | None:
             ]
             heads[name] = [*rivals, write]
             if name == "homes":
-                # Format 1 forgot an entry's headings when it left its file.
-                trails = (position.headings for position in read_positions(values.get(name)))
-                values["_headings"] = next(filter(any, trails), values.get("_headings"))
+                from curator_tui.store.format1 import last_headings
+
+                values["_headings"] = last_headings(values)
             values[name] = value
         # Two branches can undo the same change; its amounts are taken back once.
         if (counts_as := f"{change.undoes}~" if change.undoes else change.id) not in counted:
@@ -95,6 +99,7 @@ def without_text(values: Document) -> Document:
 def _finished(
     values: Document, heads: Mapping[str, list[_Write]], steps: Sequence[Step], first: Step
 ) -> Document:
+    """The entry's document: its values, the bookkeeping, and what branches disagree on."""
     mismatches = unapproved(steps, first, values)
     if mismatches:
         is_plain_pin = values["lane"] == "pin" and not values.get("flagged")
@@ -133,6 +138,7 @@ Documents = Mapping[str, Document]
 
 
 def settle_successions(entries: Documents) -> None:
+    """Mark the successors that lost to a rival, and pass headings and files on to the others."""
     linked = {key: e for key, e in entries.items() if e["supersedes"] or e["superseded_by"]}
     _break_rings(linked)
     for entry in linked.values():
@@ -167,7 +173,7 @@ def _rival(entry: Document, entries: Documents) -> str | None:
 
 
 def _break_rings(entries: Documents) -> None:
-    """A ring, which only a merge can cause, would retire all of its members."""
+    """Reopen one entry of each ring of successors, which a merge can make, or all are retired."""
     walked: set[str] = set()
     for start in sorted(entries):
         path: list[str] = []
@@ -183,7 +189,7 @@ def _break_rings(entries: Documents) -> None:
 
 
 def _pass_on(key: str, linked: Documents, entries: Documents) -> None:
-    """A successor is rendered in its predecessor's place, so it stands under the same headings."""
+    """Give successors their predecessor's headings or files, as they are rendered in its place."""
     for entry in sorted(linked.values(), key=lambda entry: entry["_rank"]):
         old = entries.get(entry["supersedes"])
         if old and key in old:

@@ -14,9 +14,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from curator_tui.model.positions import read_positions
 from curator_tui.model.strings import digest
 from curator_tui.model.tree import Piece, nest, purged_source, with_gap
-from curator_tui.store.change import Change, Document
+from curator_tui.store.change import Change, Document, Step
 from curator_tui.text.markdown.blocks import blocks
 from curator_tui.text.markdown.hashes import Hashes, hashes_of
 
@@ -41,6 +42,12 @@ def homes_in_force(entry: Document) -> list[object]:
     edit = entry.get("hand_edit")
     waits = edit and "kind" not in edit and entry["status"] in ("proposed", "rejected", "resolved")
     return [] if waits or entry["status"] == "withdrawn" else entry.get("homes") or []
+
+
+def last_headings(entry: Document) -> object:
+    """The headings to keep when `homes` is overwritten, as it lost them once it left its file."""
+    trails = (position.headings for position in read_positions(entry.get("homes")))
+    return next(filter(any, trails), entry.get("_headings"))
 
 
 def pieces(homes: Iterable[tuple[str, Sequence[Any]]]) -> Iterator[Piece]:
@@ -154,6 +161,27 @@ def without_words(homes: Sequence[object]) -> list[object]:
         for home in homes
         if isinstance(home, dict)
     ]
+
+
+# Approvals
+
+_AUTOMATIC = ("outcome", "comment", "run", "import")
+"""These verbs reword proposals only, and never with a person looking."""
+
+
+def seen_by_reviewer(step: Step, steps: Sequence[Step], first: Step) -> Document | None:
+    """The entry as the person who made this edit left it, or None if no person looked.
+
+    The first release recorded no digests of the approved words, so they are worked out from the
+    changes with lower numbers, which are the most that its writer can have seen.
+    """
+    written = step.edit.get("set", {})
+    if "status" not in written and step.change.verb in _AUTOMATIC:
+        return None
+    seen = dict(step.edit.get("create") or first.edit["create"])
+    for earlier in (other for other in steps if other.change.number < step.change.number):
+        seen |= earlier.edit.get("set", {})
+    return seen | written
 
 
 # Renders

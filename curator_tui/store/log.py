@@ -32,7 +32,10 @@ def place_of(change: Change) -> tuple[str, str]:
 
 
 def place_of_pack(text: str) -> tuple[str, str]:
-    """A pack is named by its content, so two branches that pack the same changes add one file."""
+    """The folder and the file name of a pack.
+
+    It is named by its content, so two branches that pack the same changes add one file.
+    """
     return PACKS, f"{digest(text)}.jsonl"
 
 

@@ -2,6 +2,8 @@
 
 import os
 
+from curator_tui.git import common_folder_name
+
 STORE_FOLDER = ".curator"
 
 
@@ -33,26 +35,10 @@ def root_of(start: str, home: str | None) -> str:
 def private_store(root: str) -> str | None:
     """The private store's folder, inside git's own, where no commit or `git clean` reaches."""
     top = root
-    while not (common := _common_git_folder(top)):
+    while not (common := common_folder_name(top)):
         if top == (top := os.path.dirname(top)):
             return None
     # A monorepo may have a store in each of several folders.
     below = os.path.relpath(root, top).replace(os.sep, "%")
-    return os.path.join(common, "curator", "private" if top == root else f"private-{below}")
-
-
-def _common_git_folder(top: str) -> str | None:
-    folder = os.path.join(top, ".git")
-    if (pointer := _first_line(folder)).startswith("gitdir: "):
-        folder = os.path.join(top, pointer.removeprefix("gitdir: "))
-    if not os.path.isfile(os.path.join(folder, "HEAD")):
-        return None
-    return os.path.normpath(os.path.join(folder, _first_line(os.path.join(folder, "commondir"))))
-
-
-def _first_line(path: str) -> str:
-    try:
-        with open(path, encoding="utf-8", errors="replace") as file:
-            return file.readline().strip()
-    except OSError:
-        return ""
+    name = "private" if top == root else f"private-{below}"
+    return os.path.normpath(os.path.join(common, "curator", name))

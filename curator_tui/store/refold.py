@@ -26,6 +26,7 @@ _TALLY = (
 
 
 def refold(db: sqlite3.Connection, ids: Iterator[str]) -> None:
+    """Fold these entries again, with all that depend on them, and save the results."""
     parents: set[str] = set()
     moved: set[str] = set()
     has_old_homes = False
@@ -40,7 +41,7 @@ def refold(db: sqlite3.Connection, ids: Iterator[str]) -> None:
     rest = iter(sorted(moved.union(trees.refresh_places(db) if has_old_homes else ())))
     while batch := list(islice(rest, _BATCH)):
         parents |= _save(db, _settled(db, _folded_with_linked(db, batch)))
-    # A parent that has given way passes its evidence on, so its successor comes after it.
+    # A superseded heuristic passes its evidence on, so its successor is rolled up after it.
     for _ in range(_MOST_HANDOVERS):
         parents = {heir for parent in sorted(parents) for heir in _roll_up(db, parent)}
 
@@ -59,7 +60,7 @@ def _folded_with_linked(db: sqlite3.Connection, ids: list[str]) -> dict[str, Doc
 def _settled(
     db: sqlite3.Connection, folded: dict[str, Document | None]
 ) -> dict[str, Document | None]:
-    """With their places in the files, and with what follows from supersession."""
+    """The entries with their places in the files, and with what follows from supersession."""
     entries = {entry_id: entry for entry_id, entry in folded.items() if entry}
     trees.give_places(db, entries)
     settle_successions(entries)
@@ -126,6 +127,7 @@ _PRIOR_WEIGHT = 2
 
 
 def _thread(db: sqlite3.Connection, thread: Document) -> None:
+    """Give a thread its notes, and the time of the last one."""
     query = "SELECT document FROM entries WHERE thread = ? AND +status != 'withdrawn' ORDER BY rank"
     found = (loaded(document) for (document,) in db.execute(query, (thread["id"],)))
     notes = [{key: note.get(key) for key in _NOTE_KEYS} for note in found]
@@ -134,7 +136,8 @@ def _thread(db: sqlite3.Connection, thread: Document) -> None:
 
 
 def _heuristic(db: sqlite3.Connection, heuristic: Document) -> None:
-    # Two branches formed one each from the same outcomes, which now all name just one of them.
+    """Give a heuristic its evidence, and the confidence that follows from it."""
+    # If two branches each formed a heuristic from these outcomes, the one that they name wins.
     rival = db.execute(
         f"SELECT min(supports) FROM entries WHERE id IN {EACH} AND +supports != ?",
         (json.dumps(heuristic["evidence"]), heuristic["id"]),

@@ -73,7 +73,7 @@ _NO_SHARED_MEMORY = (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLI
 
 
 class DamagedRowError(sqlite3.DatabaseError):
-    """SQLite checks its pages, but not what a row holds."""
+    """A row of the cache cannot be parsed, which SQLite's own checks do not notice."""
 
     sqlite_errorcode = sqlite3.SQLITE_CORRUPT
 

@@ -97,7 +97,7 @@ class Author(NamedTuple):
 
 
 class Store:
-    """Reading makes nothing on disk until the store exists; the first change makes it."""
+    """A folder with a log of changes. The first change makes it; reading makes nothing."""
 
     def __init__(self, folder: Path, scope: Scope) -> None:
         self.folder = folder
@@ -129,7 +129,7 @@ class Store:
 
     @property
     def generation(self) -> int:
-        """Differs whenever the content does."""
+        """A number that changes whenever the store's content does."""
         return int(self.rows("SELECT value FROM meta WHERE key = 'generation'")[0][0])
 
     def create(self) -> None:
@@ -183,7 +183,7 @@ class Store:
                 follower.take(path, change)
 
     def _raise_format(self, needed: int) -> None:
-        """Older versions then refuse the store, instead of misreading it."""
+        """Raise the store's format if a change needs it, so that older versions refuse it."""
         self.config = Config(self.config.path) if self.settings.format < needed else self.config
         if self.settings.format < needed:
             self.config.set(Settings.format, needed)

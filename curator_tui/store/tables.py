@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from tinydb import Query
 from tinydb.queries import QueryLike
 from tinydb.storages import Storage
 from tinydb.table import Document, Table
@@ -17,7 +16,7 @@ _Tables = dict[str, dict[str, Any]]
 
 
 class _CacheStorage(Storage):
-    """Reads the cache anew for each query, so a table that is kept never goes stale."""
+    """TinyDB's storage. It reads the cache for each query, so a table never goes stale."""
 
     def __init__(self, stores: Sequence[Store], within: Slice, refresh: bool = False) -> None:
         self._stores, self._within, self._refresh = stores, within, refresh
@@ -44,7 +43,7 @@ class _CacheStorage(Storage):
 
 
 class LaneTable(Table):
-    """A search lets the cache's indexes rule entries out before TinyDB looks at the rest."""
+    """One lane as a TinyDB table. The cache's indexes rule entries out before TinyDB looks."""
 
     def __init__(self, stores: Sequence[Store], lane: LaneName, *, refresh: bool = False) -> None:
         self._lane = _CacheStorage(stores, Slice([lane], STATUSES), refresh)
@@ -67,7 +66,7 @@ def select(store: Store, lanes: Iterable[LaneName], query: QueryLike) -> list[En
 
 
 def _narrowed(within: Slice, shape: object) -> Slice:
-    """TinyDB describes a query as nested tuples. A shape that is not known here narrows nothing."""
+    """The slice, narrowed by the statuses that a query asks for. `shape` is TinyDB's hash of it."""
     match shape:
         case ("and", frozenset() as parts):
             for part in parts:
@@ -78,9 +77,4 @@ def _narrowed(within: Slice, shape: object) -> Slice:
             return within._replace(statuses=[s for s in within.statuses if s != unwanted])
         case ("one_of", ("status",), tuple() as wanted):
             return within._replace(statuses=[s for s in within.statuses if s in wanted])
-        case ("!=", ("homes",), ()):
-            return within._replace(having={**within.having, "adopted": [True]})
     return within
-
-
-ADOPTED = Query().homes != []

@@ -5,17 +5,22 @@ import sqlite3
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
 
 from curator_tui.model.entry import Entry
 from curator_tui.model.positions import read_positions
-from curator_tui.model.tree import Tree
 from curator_tui.store.change import Change, Document
 from curator_tui.store.derived import as_entry, document_of
 from curator_tui.store.schema import EACH, loaded
 
+if TYPE_CHECKING:
+    from curator_tui.model.tree import Tree
 
-def read_tree(db: sqlite3.Connection, before: Change | None = None) -> Tree:
+
+def read_tree(db: sqlite3.Connection, before: Change | None = None) -> "Tree":
     """The fold of every change's edit to the tree, or of those that come before one."""
+    from curator_tui.model.tree import Tree  # Most writes leave the tree alone.
+
     tree = Tree()
     if homes := db.execute("SELECT entry, homes FROM old_homes ORDER BY rank DESC").fetchall():
         from curator_tui.store import format1
@@ -29,7 +34,7 @@ def read_tree(db: sqlite3.Connection, before: Change | None = None) -> Tree:
     return tree.edited(*(loaded(body) for (body,) in rows))
 
 
-def places_in(tree: Tree) -> dict[str, Document]:
+def places_in(tree: "Tree") -> dict[str, Document]:
     """By entry, its `homes`, and the files and headings that follow from them."""
     homes: dict[str, list[Document]] = defaultdict(list)
     left: dict[str, tuple[str, ...]] = {}

@@ -174,6 +174,7 @@ class Workspace:
 
     @contextlib.contextmanager
     def allowing_secrets(self) -> Iterator[None]:
+        """Within this block, a person may store text that only looks like a secret."""
         if self.agent:
             raise CuratorError(
                 f"Only a person can overrule the secret screen, and this is {self.agent}."

@@ -102,6 +102,6 @@ def _folders(workspace: Workspace, store: Store, kind: CacheKind) -> set[Path]:
 
 
 def _delete(path: Path) -> None:
-    """With the files that SQLite keeps beside a database."""
+    """Delete a cache, with the files that SQLite keeps beside a database."""
     for suffix in ("", "-wal", "-shm", "-journal"):
         Path(f"{path}{suffix}").unlink(missing_ok=True)

@@ -69,7 +69,7 @@ def _wordings(store: Store, entry: Entry) -> set[str]:
 
 
 def _render_without(workspace: Workspace, entry: Entry) -> tuple[list[str], list[str]]:
-    """Only the files that hold the text are written."""
+    """Render the files that hold an entry's text. Returns them, and why any was held back."""
     plan, words = plan_render(workspace, entry.scope), bare(entry.text)
 
     def held_it(name: str) -> bool:

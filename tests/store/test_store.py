@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 import shutil
@@ -6,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from curator_tui.store.store import Slice
+from curator_tui.store.workspace import Workspace
 from tests.support import Repo
 
 FROZEN = Path(__file__).parent / "frozen"
@@ -181,3 +184,12 @@ def test_a_change_that_arrives_within_one_tick_of_the_clock_is_seen(repo, monkey
     second.write_bytes(data)
     os.utime(second.parent, ns=(tick, tick))
     assert repo.texts("list") == ["First", "Second"]
+
+
+def test_a_read_after_a_write_needs_no_lock(repo):
+    repo.ok("remember", "First")
+    with contextlib.closing(sqlite3.connect(repo.root / ".curator/cache/index.sqlite")) as other:
+        other.execute("BEGIN IMMEDIATE")
+        with contextlib.closing(Workspace(repo.root, wait_for_cache=False)) as workspace:
+            assert [entry.text for entry in workspace.entries(Slice())] == ["First"]
+            assert not workspace.is_behind

@@ -206,7 +206,7 @@ class HistoryCache:
         return bool(self._cut_off_at)
 
     def records(self, topic: str, read: Callable[[str], Iterable[tuple[Commit, Rows]]]) -> Records:
-        """`read` gets the revisions that the cache lacks: all of them, or those since last time."""
+        """What history says on a topic. `read` is given the revisions that the cache lacks."""
         folder = git.git_folder(self._root)
         if self._head is None or folder is None:
             return []

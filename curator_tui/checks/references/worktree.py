@@ -122,7 +122,7 @@ class WorkTree:
         return False
 
     def read(self, name: str) -> bytes:
-        """Nothing, for a file that cannot be read, and for a link that leads out of the repo."""
+        """A file's bytes. Empty if it cannot be read, or is a link that leads out of the repo."""
         path = os.path.join(self.root, name)
         try:
             if os.path.islink(path) and not Path(path).resolve().is_relative_to(
@@ -141,7 +141,7 @@ class WorkTree:
 
 
 def text_of(data: bytes) -> str:
-    """With plain line ends; nothing for bytes that are not text."""
+    """The bytes as text with plain line ends, or an empty string if they are not text."""
     try:
         return decode(data, "")[0].replace("\r\n", "\n")
     except CuratorError:

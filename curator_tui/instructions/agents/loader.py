@@ -200,7 +200,7 @@ def _decoded(data: bytes) -> str:
 
 
 def _is_in_indented_code(text: str, line: int) -> bool:
-    """Only the Markdown parser tells that from a nested list. It is slow to import, so ask last."""
+    """Whether a line is in an indented code block. It needs the slow parser, so ask it last."""
     lines = text.replace("\r", "").split("\n", line + 1)[: line + 1]
     if not lines[line].startswith(("    ", "\t")):
         return False
@@ -274,7 +274,7 @@ class Loader:
     # Recording what the agent does not get
 
     def hide(self, path: Path, cause: Cause, why: str, from_line: int | None = None) -> None:
-        """`why` finishes a sentence that starts with the file's name."""
+        """Record that a file is passed over. `why` ends a sentence that starts with its name."""
         name = self.name(path)
         self.result.hidden.append(Hidden(name, f"{name} {why}.", cause, from_line))
 

@@ -1,4 +1,4 @@
-"""Turning a survey's accepted units into entries and marker lines."""
+"""Adopting a survey's accepted units: they become entries, and get markers around them."""
 
 import re
 from collections import Counter, defaultdict
@@ -64,7 +64,10 @@ def prepare(
     share: bool = False,
     merges: Mapping[str, str] | None = None,
 ) -> Adoption:
-    """`merges` gives, by a unit's key, the key of the near-duplicate that replaces it."""
+    """Work out an adoption, without writing anything.
+
+    `merges` gives, by a unit's key, the key of the near-duplicate that replaces it.
+    """
     store = workspace.store(survey.scope)
     store.refresh(every_file=True)
     pending = _Pending(renderable(store, proposals=True), share, survey.scope)
@@ -92,7 +95,7 @@ def prepare(
 
 
 def adopt(workspace: Workspace, adoption: Adoption) -> Change | None:
-    """One change for all of the entries, then the files."""
+    """Carry out an adoption: one change for all of the entries, and then the files."""
     plan, store = adoption.plan, adoption.plan.store
     publish.check_writable(plan.disk, plan.changes)
     with workspace.change(store.scope, "bootstrap") as draft:
@@ -120,7 +123,7 @@ def adopt(workspace: Workspace, adoption: Adoption) -> Change | None:
 
 
 def _agents(store: Store, adopted: Sequence[str]) -> list[Agent]:
-    """An agent whose file is adopted becomes a target."""
+    """The agents to render for: the present ones, and each whose file is adopted."""
     names = {agent.name for agent in targets(store.config)} or set(Settings.targets.default)
     names |= {kind.agent.name for name in adopted if (kind := kind_of(name)) and kind.agent}
     return [agent for agent in AGENTS.values() if agent.name in names]
@@ -156,6 +159,7 @@ class _Pending:
         (self.created.get(entry_id) or self.updated.setdefault(entry_id, {})).update(values)
 
     def forget(self, names: set[str]) -> None:
+        """Take the entries out of these files."""
         for files in self._files.values():
             files -= names
 
@@ -212,6 +216,7 @@ class _Pending:
         return entry_id
 
     def merge(self, merges: Mapping[str, str]) -> None:
+        """Let each kept near-duplicate supersede the dropped one."""
         for dropped, kept in merges.items():
             old, new = self.ids.get(dropped), self.ids.get(kept)
             if old and new and old != new and self._current(new).is_active:
@@ -261,7 +266,7 @@ def pieces_for(file: FoundFile, owners: Mapping[Unit, str], tree: Tree) -> Itera
 
 
 def with_markers(file: FoundFile, *, padded: bool) -> list[Segment]:
-    """The file with each run of accepted units in a pair. Whatever else is in it stays put."""
+    """The file with a pair of markers around each run of accepted units."""
     runs: dict[int, list[Sequence[Unit]]] = defaultdict(list)
     for run in _runs(file.units):
         runs[run[0].segment].append(run)
@@ -280,18 +285,19 @@ def with_markers(file: FoundFile, *, padded: bool) -> list[Segment]:
 
 
 def _is_frame(unit: Unit) -> bool:
+    """Whether it is a heading, a divider or another line that is never an entry."""
     return unit.block.kind in ("heading", "divider", "fixed")
 
 
 def _goes_with_text(unit: Unit) -> bool:
-    """A closing tag or a link definition has to move with its section."""
+    """Whether it is a closing tag or a link definition, which has to move with its section."""
     return unit.block.kind == "fixed" and (
         unit.source.startswith("</") or is_definition(unit.source)
     )
 
 
 def _runs(units: Sequence[Unit]) -> Iterator[Sequence[Unit]]:
-    """From a heading or an entry to the last entry before something that is not adopted."""
+    """The stretches that each get a pair of markers. Text that is not adopted ends one."""
     run: list[Unit] = []
     for unit in (*units, None):
         goes_on = unit is not None and (unit.accepted or _is_frame(unit))
@@ -348,7 +354,7 @@ def line_times(disk: FileAccess, document: Document) -> dict[int, str]:
 
 
 def uses_a_formatter(disk: FileAccess) -> bool:
-    """Prettier and mdformat want a blank line inside each marker, and may run before a commit."""
+    """Whether the repo uses Prettier or mdformat, which want a blank line inside each marker."""
     if not isinstance(disk, RepoFiles):
         return False
     if any(

@@ -1,4 +1,4 @@
-"""Taking the markers out and leaving the text."""
+"""Ejecting: taking Curator's markers out of the files, and leaving the text."""
 
 from curator_tui.errors import CuratorError
 from curator_tui.instructions.agents.declaration import COMMON_FILE
@@ -38,7 +38,7 @@ def plan_eject(workspace: Workspace, scope: Scope = "project", file: str | None 
 
 
 def _unpadded(segment: Segment) -> Segment:
-    """Blank lines just inside the markers came with the markers."""
+    """The segment without the blank lines that were added just inside its markers."""
     written = [at for at, line in enumerate(segment.lines) if not is_blank(line)]
     if segment.kind != MANAGED:
         return segment
@@ -59,7 +59,7 @@ def _ejected(disk: FileAccess, name: str) -> FileChange:
 
 
 def eject(workspace: Workspace, plan: Plan, *, everything: bool) -> None:
-    """The store keeps its entries, but they no longer belong to these files."""
+    """Carry out an eject. The store keeps its entries, but they no longer belong to these files."""
     store, names = plan.store, [file.name for file in plan.files]
     publish.check_writable(plan.disk, plan.changes)
     if store.exists:

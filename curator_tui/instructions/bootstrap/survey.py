@@ -1,4 +1,4 @@
-"""Reading a repo's hand-written files into sections of entries to be. Nothing here writes."""
+"""The survey: a repo's hand-written files, cut into units that can be adopted. It only reads."""
 
 import re
 from collections import Counter, defaultdict
@@ -82,6 +82,8 @@ class FoundSection:
 
 @dataclass(eq=False)
 class FoundFile:
+    """A hand-written instruction file, cut into units."""
+
     name: str
     """The name under which agents find it."""
     document: Document
@@ -102,6 +104,8 @@ class FoundFile:
 
 @dataclass
 class Survey:
+    """The files that a bootstrap could adopt, and what the person should be told of them."""
+
     disk: FileAccess
     scope: Scope
     files: list[FoundFile] = field(default_factory=list)
@@ -115,6 +119,8 @@ class Survey:
 
 
 class BootstrapOptions(NamedTuple):
+    """The flags of `curator bootstrap`, which the wizard takes too."""
+
     scope: Scope = "project"
     files: tuple[str, ...] = ()
     share: bool = False
@@ -122,6 +128,7 @@ class BootstrapOptions(NamedTuple):
 
 
 def skip_key(file: FoundFile, unit: Unit) -> str:
+    """How the log remembers that a unit was skipped, so that it is not offered again."""
     return digest(file.name, unit.key)[:12]
 
 
@@ -133,9 +140,10 @@ def survey(
     skipped_too: bool = False,
     everything: bool = False,
 ) -> Survey:
-    """All that is new starts accepted. What was skipped before is offered only on request.
+    """Read the files. All new text starts accepted, and text that was skipped before is left out.
 
-    `files` names the only ones to read. `everything` adds skills and imported documents.
+    `skipped_too` offers that text again. `files` names the only ones to read. `everything` adds
+    skills and imported documents.
     """
     store = workspace.store(scope)
     result = Survey(RepoFiles(workspace.root) if scope == "project" else FileAccess(), scope)
@@ -252,7 +260,7 @@ def _obstacle(unit: Unit, unclosed_from: int) -> tuple[str, int] | None:
 
 
 def suggest_lane(text: str, headings: Sequence[str]) -> LaneName:
-    """Always a standing lane: what a file said stays in the file unless a person moves it."""
+    """The lane that a unit's words or heading suggest. It is always one that is rendered."""
     for lane, opening in _OPENINGS.items():
         if re.match(opening, text, re.IGNORECASE):
             return lane
@@ -267,12 +275,14 @@ _RARE_WORDS = 4
 
 
 class Side(NamedTuple):
+    """One of two near-duplicate units, with its file."""
+
     file: FoundFile
     unit: Unit
 
 
 def near_duplicates(survey: Survey) -> list[tuple[Side, Side]]:
-    """Each unit is in at most one pair. Only units that share a rare word are compared."""
+    """Pairs of near-duplicates that share a rare word. A unit is in one pair at most."""
     accepted = [Side(file, unit) for file, unit in survey.offered() if unit.accepted]
     sides = list({side.unit.key: side for side in reversed(accepted)}.values())[::-1]
     texts = [" ".join(re.findall(r"\w+", side.unit.text.casefold())) for side in sides]

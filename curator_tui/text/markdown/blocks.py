@@ -31,7 +31,7 @@ _LEAD_IN = re.compile(r"[:：][*_`]{0,3}$|^(\*\*|__)[^*_]{1,60}(?<![.!?。])\1$"
 
 
 class Block(NamedTuple):
-    """Lines `start` to `end`, the end excluded."""
+    """A heading, paragraph, list item or the like: lines `start` to `end`, the end excluded."""
 
     kind: str
     start: int
@@ -39,7 +39,7 @@ class Block(NamedTuple):
     level: int = 0
     """A heading's depth."""
     siblings: int = -1
-    """The same for the items of one bullet list."""
+    """For a bullet, the line at which its list starts."""
 
 
 @cache
@@ -79,7 +79,9 @@ def swallows_rest(lines: Sequence[str]) -> Token | None:
 
 
 def blocks(lines: Sequence[str]) -> list[Block]:
-    """Every line that is not blank is in exactly one block. A bullet is a block of its own."""
+    """The top-level blocks, with each bullet as one. Every line that is not blank is in exactly
+    one.
+    """
     return list(_blocks(tuple(lines)))
 
 

@@ -27,6 +27,8 @@ _HTML = ("html", "vue")
 
 
 class Hashed(NamedTuple):
+    """The lines of one block, and the hash of what it says."""
+
     start: int
     end: int
     hash: str
@@ -42,7 +44,7 @@ def hashes_of(source: str) -> Hashes:
 
 
 def hashed_blocks(lines: Sequence[str]) -> tuple[Hashed, ...]:
-    """Every line that is not blank is in exactly one."""
+    """A text's blocks with their hashes. Every line that is not blank is in exactly one."""
     return _hashed_blocks("\n".join(lines))
 
 
@@ -73,11 +75,12 @@ def _parsed(lines: Sequence[str]) -> list[tuple[int, int, list[str]]]:
                 continue
         if token.level == top and token.map:
             found.append((token.map[0], token.map[1], []))
-        found[-1][2].append(_said(token))
+        found[-1][2].append(_meaning(token))
     return found
 
 
-def _said(token: "Token") -> str:
+def _meaning(token: "Token") -> str:
+    """What a token says, without how it is written."""
     if token.type == "inline":
         return _inline(token.content)
     if token.type in ("fence", "code_block"):
@@ -102,7 +105,7 @@ def _inline(text: str) -> str:
 
 
 def _prose(text: str) -> str:
-    """Formatters differ on escapes, on `_` or `*` for emphasis, and on how links are written."""
+    """The text without what formatters differ on: escapes, emphasis marks and the form of links."""
     if "\\" in text:
         text = re.sub(r"\\+(?=[\W_]|$)", "", text)
     if "&" in text:

@@ -30,7 +30,10 @@ class _IndexedText:
 
 
 class SimilarityIndex:
-    """Texts by key. Its tables keep their order, so the same calls give the same results."""
+    """An index of texts by key, which finds those that repeat or contradict one.
+
+    Its tables keep their order, so the same calls give the same results.
+    """
 
     def __init__(self) -> None:
         self._by_key: dict[str, _IndexedText] = {}
