@@ -45,6 +45,15 @@ def one_line(text: str, limit: int = 200) -> str:
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
+def title_of(heading: str) -> str:
+    """A heading's words. Closing marks follow a blank, so `## C#` is "C#"."""
+    line = heading.partition("\n")[0].strip()
+    if not re.match(r"#{1,6}(\s|$)", line):
+        return line
+    bare = line.rstrip("#")
+    return (bare if bare[-1:].isspace() else line).lstrip("#").strip()
+
+
 def digest(*parts: str) -> str:
     """A stable 16-digit id for some content."""
     import hashlib  # It loads OpenSSL, which a command that only reads can do without.

@@ -16,7 +16,7 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Se
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypedDict, cast
 
-from curator_tui.model.strings import digest
+from curator_tui.model.strings import digest, title_of
 
 PieceKind = Literal["block", "heading", "entry", "divider", "fixed"]
 """A `fixed` piece is text that is no entry: an import, a comment, a tag or a link definition."""
@@ -274,15 +274,6 @@ def without_words(edit: TreeEdit, owners: Container[str]) -> TreeEdit:
 def purged_source(source: str) -> str:
     """What a purge leaves of an entry's piece: the bullet, which a successor inherits."""
     return f"{bullet[0]}[purged]" if (bullet := BULLET.match(source)) else ""
-
-
-def title_of(heading: str) -> str:
-    """A heading's words. Closing marks follow a blank, so `## C#` is "C#"."""
-    line = heading.partition("\n")[0].strip()
-    if not re.match(r"#{1,6}(\s|$)", line):
-        return line
-    bare = line.rstrip("#")
-    return (bare if bare[-1:].isspace() else line).lstrip("#").strip()
 
 
 def nest(levels: Iterable[int]) -> Iterator[int | None]:

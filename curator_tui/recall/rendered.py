@@ -17,6 +17,7 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import AntiPattern
 from curator_tui.model.links import as_imported
 from curator_tui.model.names import Scope
+from curator_tui.model.strings import title_of
 from curator_tui.model.visibility import is_rendered
 from curator_tui.store.workspace import Workspace
 
@@ -104,7 +105,6 @@ class HandEdited:
 
     def _read_sections(self, name: str) -> dict[str | None, str]:
         """A file's blocks by the title over them, and under None all of them."""
-        from curator_tui.model.tree import title_of
         from curator_tui.text.prose import fenced_lines
 
         lines = text_or_nothing(self._workspace.root / name.replace("\0", "")).splitlines()

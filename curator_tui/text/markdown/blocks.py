@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from curator_tui.model.strings import title_of
 from curator_tui.model.tree import BULLET as BULLET
-from curator_tui.model.tree import title_of
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
