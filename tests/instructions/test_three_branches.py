@@ -8,6 +8,7 @@ import itertools
 import os
 import random
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 import pytest
@@ -39,6 +40,8 @@ class Clone:
     overruled: set = field(default_factory=set)
     """The numbers of placements that a later one replaced, and of edits that have a verdict."""
     typed: set = field(default_factory=set)
+    acts: set = field(default_factory=set)
+    """All that was done to a rule: (number, rule, the acts known at that time)."""
     last: object = None
     """How to undo its last action, in the store and in the model."""
 
@@ -46,11 +49,18 @@ class Clone:
     def waiting(self):
         return sorted((e for e in self.typed if e.number not in self.overruled), key=str)
 
+    def is_contested(self, rule):
+        """Whether branches acted on a hand-edited rule without knowing of each other."""
+        acts = [(number, known) for number, about, known in self.acts if about == rule]
+        pairs = itertools.combinations(sorted(acts), 2)
+        return any(earlier not in known for (earlier, _), (_, known) in pairs)
+
     def lines(self):
         """Each rule in the files: (file, title, tag, line)."""
-        for name, data in sorted(self.repo.files().items()):
+        documents = sorted(self.repo.root.glob("docs/agents/*.md"))
+        for name in ("AGENTS.md", *(f"docs/agents/{path.name}" for path in documents)):
             title = None
-            for line in data.decode().split("\n"):
+            for line in self.repo.read(name).split("\n"):
                 assert not line.startswith(("<<<<<<<", "=======")), f"{name} is in conflict"
                 title = line.lstrip("# ") if line.startswith("#") else title
                 if tag := re.match(r"- (t\d+x)", line):
@@ -95,6 +105,11 @@ class World:
         own = (p for p in clone.placed if p[1] == self.rule_of[tag])
         return {title for number, _, title in own if number not in clone.overruled}
 
+    def act_on(self, clone, tag):
+        known = frozenset(number for number, _, _ in clone.acts)
+        clone.acts.add((next(self.numbers), self.rule_of[tag], known))
+        return tag
+
     def put(self, clone, tag, *titles):
         clone.overruled |= {number for number, rule, _ in clone.placed if rule == self.rule_of[tag]}
         clone.placed |= {(next(self.numbers), self.rule_of[tag], title) for title in titles}
@@ -126,24 +141,28 @@ class World:
         return entry.created_in, None
 
     def place(self, clone):
-        (file, title, _, _), tag = self.pick(clone), self.pick(clone)[2]
+        (file, title, _, _), tag = self.pick(clone), self.act_on(clone, self.pick(clone)[2])
         before = self.titles(clone, tag)
         receipt = clone.curator.files.place(clone.entries("active")[tag], where=f"{file}#{title}")
         self.put(clone, tag, title)
         return receipt, lambda: self.put(clone, tag, *before)
 
     def supersede(self, clone):
-        tag = self.pick(clone)[2]
+        tag = self.act_on(clone, self.pick(clone)[2])
         return clone.curator.supersede(clone.entries("active")[tag], self.words(tag)[1]), None
 
     def deprecate(self, clone):
-        return clone.curator.deprecate(clone.entries("active")[self.pick(clone)[2]]), None
+        tag = self.act_on(clone, self.pick(clone)[2])
+        return clone.curator.deprecate(clone.entries("active")[tag]), None
 
     def restore(self, clone):
         retired = clone.entries("deprecated")
         busy = {self.rule_of[e.tag] for e in clone.waiting if e.tag}
         tags = sorted(tag for tag in retired if self.rule_of[tag] not in busy)
-        return tags and (clone.curator.approve(retired[self.random.choice(tags)]), None)
+        return tags and (
+            clone.curator.approve(retired[self.act_on(clone, self.random.choice(tags))]),
+            None,
+        )
 
     def move(self, clone):
         section = clone.curator.files.section("AGENTS.md", self.pick(clone, "AGENTS.md")[1])
@@ -182,7 +201,9 @@ class World:
             if kind == "move":
                 clone.repo.replace(file, f"{below}\n", f"{below}\n{line}\n")
                 title = other
-        clone.typed.add(Typed(next(self.numbers), kind, tag, new, title))
+        clone.typed.add(edit := Typed(next(self.numbers), kind, tag, new, title))
+        self.act_on(clone, tag or new)
+        print("   ", edit)
 
     def add_by_hand(self, clone):
         self.type(clone, "add")
@@ -207,12 +228,17 @@ class World:
         # What is left are conflicts, in which the first wording is chosen.
         while items := clone.items():
             clone.curator.approve(items[0])
-        clone.overruled |= {edit.number for edit in clone.typed}
+        self.decide(clone)
 
     def reject(self, clone):
         self.render(clone)
         clone.curator.reject(*clone.items())
-        clone.overruled |= {edit.number for edit in clone.typed}
+        self.decide(clone)
+
+    def decide(self, clone):
+        for edit in clone.waiting:
+            self.act_on(clone, edit.tag or edit.new)
+            clone.overruled.add(edit.number)
 
     def merge(self, clone):
         other = self.random.choice([one for one in self.clones if one is not clone])
@@ -223,6 +249,8 @@ class World:
         clone.placed |= other.placed
         clone.overruled |= other.overruled
         clone.typed |= other.typed
+        clone.acts |= other.acts
+        print("    from", other.repo.root.name)
         self.render(clone)
         clone.repo.commit()
 
@@ -230,38 +258,40 @@ class World:
         held = clone.curator.render().held
         assert all("hand edit" in why or "conflict" in why for why in held.values()), held
         lines, live, items = list(clone.lines()), clone.entries("active"), clone.items()
-        asked = " ".join(f"{item.text} {item.supersedes}" for item in items)
-        standing = {}
+        asked = {tag for item in items for tag in re.findall(r"t\d+x", item.text)}
+        standing, edits, unsure = defaultdict(list), defaultdict(list), defaultdict(set)
         for _, title, tag, _ in lines:
-            standing.setdefault(tag, []).append(title)
-        edits = {}
-        for edit in clone.waiting:
-            edits.setdefault(self.rule_of[edit.tag or edit.new], []).append(edit)
-
-        for tag in live:
-            own = edits.get(self.rule_of[tag], [])
-            titles = standing.get(tag, [])
-            assert len(titles) == 1 or own, f"{tag} stands under {titles}"
-            allowed = self.titles(clone, tag) | {edit.title for edit in own}
-            assert set(titles) <= allowed, f"{tag} is under {titles}, not {allowed}"
-        for tag in standing.keys() - live.keys():
-            assert edits.get(self.rule_of[tag]), f"{tag} is rendered, but not live"
-
-        for edit in clone.waiting:
-            lost = f"{edit} is lost"
+            standing[tag].append(title)
+        for edit in sorted(clone.typed, key=str):
             rule = self.rule_of[edit.tag or edit.new]
+            edits[rule] += [edit] if edit in clone.waiting else []
+            # Such a rule may be asked about again, and stand where either branch had it.
+            if clone.is_contested(rule):
+                unsure[rule] |= {edit.title, *(t for _, r, t in clone.placed if r == rule)}
+        in_question = {self.rule_of[tag] for tag in asked}
+
+        for tag in live.keys() | standing.keys():
+            rule, titles = self.rule_of[tag], standing[tag]
+            is_open = edits[rule] or (unsure[rule] and rule in in_question)
+            assert len(titles) == (tag in live) or is_open, f"{tag} stands under {titles}"
+            allowed = self.titles(clone, tag) | {edit.title for edit in edits[rule]} | unsure[rule]
+            assert set(titles) <= allowed, f"{tag} is under {titles}, not {allowed}"
+        for edit in clone.waiting:
+            rule, lost = self.rule_of[edit.tag or edit.new], f"{edit} is lost"
             now = [tag for tag in live if self.rule_of[tag] == rule]
             if edit.new:
-                assert len(standing.get(edit.new, [])) == 1, lost
-                assert edit.new in asked, lost
+                assert (len(standing[edit.new]), edit.new in asked) == (1, True), lost
                 assert edit.kind != "add" or standing[edit.new] == [edit.title], lost
-            elif now and len(edits[rule]) == 1:
-                is_done = edit.kind == "move" and standing.get(now[0]) == [edit.title]
-                is_asked = any(self.rule_of[tag] == rule for tag in re.findall(r"t\d+x", asked))
-                assert is_done or is_asked or " more " in asked, lost
+            elif now and not unsure[rule]:
+                # Lines that were moved together are one item, which names only the first.
+                is_asked = rule in in_question or any(" more " in item.text for item in items)
+                assert is_asked and (edit.title in standing[now[0]]) == (edit.kind == "move"), lost
         for item in items:
-            about = {self.rule_of[tag] for tag in re.findall(r"t\d+x", item.text)}
-            assert about and about <= edits.keys(), f"“{item.text}” is invented"
+            about = [self.rule_of[tag] for tag in re.findall(r"t\d+x", item.text)]
+            about = about[:1] if item.edit_kind == "move" else about
+            is_typed = item.edit_kind == "commit" and any(edits[r] or unsure[r] for r in about)
+            is_typed = is_typed or (about and all(edits[r] or unsure[r] for r in about))
+            assert is_typed, f"“{item.text}” is invented"
 
 
 STEPS = (

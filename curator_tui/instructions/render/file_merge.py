@@ -58,7 +58,9 @@ class FileMerge:
     def trace(self, versions: Versions | None, data: bytes | None) -> None:
         """Ask git where the differences came from."""
         if self.has_conflict:
-            self.edits, stages = merge_sides(self._readings, versions, self._compare)
+            self.edits, stages = merge_sides(
+                self._readings, versions, self.known.last, self._compare
+            )
             self.edits = [edit for edit in self.edits if not self._is_import(edit)]
             self._readings = [*stages, *self._readings]
         if versions and self.edits:
@@ -87,9 +89,7 @@ class FileMerge:
 
     def once_rendered(self) -> Known:
         """What will be known of the file after a render, to compare a typed version with."""
-        return Known(
-            self.known.content, self.known.last.after(self.marks()), self.known.elsewhere, {}
-        )
+        return Known(self.known.content, self.known.last.after(self.marks()), self.known.elsewhere)
 
     def leaving(self) -> Iterator[Seen]:
         """What an earlier render wrote, and the store no longer has in this file."""

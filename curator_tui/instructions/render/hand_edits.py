@@ -84,12 +84,12 @@ class Comparison:
         wanted = joined(known.blocks, self.pair_of, len(pairs))
         self.spots = spots_in(wanted, known.tree)
         """Where the store puts each piece."""
-        self.rendered = self._last.words.keys()
-        self.absent = self.rendered - {one.key for one in self.seen}
+        self._exact = {one for one in self.seen if one.key}
+        self.absent = self._last.words.keys() - {one.key for one in self.seen}
         """The pieces that were rendered, and of which it has no known wording."""
         self._missing = {
             key: piece
-            for key in self.rendered
+            for key in self._last.words
             if key in self.absent and (may_miss is None or key in may_miss)
             if (piece := known.wanted.get(key) or known.elsewhere.get(key))
         }
@@ -106,6 +106,11 @@ class Comparison:
     def facts(self) -> set[Fact]:
         return {edit.fact for edit in self.edits} | {("absent", key) for key in self.absent}
 
+    def rendered_away_twice(self, keys: Container[str]) -> set[str]:
+        """Those of these pieces whose words in this version both sides of a merge have replaced."""
+        held = (one for one in self.seen if one.key in keys)
+        return {one.key for one in held if self._last.count_of(one.hashes) < 0}
+
     def deletions_of_what_left(self, *others: "Comparison") -> Iterator[HandEdit]:
         """Entries that this version has and the others lack, though only one rendered them away."""
         known, lacking = self._known, {one.hashes for one in self.seen}
@@ -114,7 +119,7 @@ class Comparison:
             (key, h) for h in sorted(lacking) for key in self._last.ever.get(h, ())
         ):
             has_left = key in known.elsewhere and key not in known.wanted
-            if has_left and self._last.is_dropped_once(hashes):
+            if has_left and self._last.count_of(hashes) == 0:
                 yield HandEdit("delete", ("absent", key), known.elsewhere[key], {"gone": True})
 
     def is_left_over(self, one: Seen) -> bool:
@@ -248,11 +253,7 @@ class Comparison:
             is_new = piece.id in self._new_ids
             if one in self._floating and not is_new:
                 place = {name: getattr(piece, name) for name in ("parent", "order", "above", "gap")}
-                fact: Fact = (
-                    "moved",
-                    one.key,
-                    one.parent and (one.parent.key or one.parent.hashes),
-                )
+                fact: Fact = ("moved", one.key, self._heading_over(one))
                 yield self._edit("move", fact, one, known.tree.pieces[piece.id], place)
             # A new heading over new text is a part of that text's edits.
             is_implied = piece.level and piece.key != one.key and one in has_text
@@ -261,8 +262,17 @@ class Comparison:
                 continue
             copies[one.hashes] += 1
             # Old words that stand under another heading were put there by hand.
-            under = None if known.is_new(one.hashes) or one.key else one.parent_key
-            fact = ("typed", one.hashes, copies[one.hashes], under)
+            is_returning = not (known.is_new(one.hashes) or one in self._exact)
+            fact = (
+                "typed",
+                one.hashes,
+                copies[one.hashes],
+                is_returning and self._heading_over(one),
+            )
+            if is_returning and (away := known.in_another_file(one.hashes)):
+                place = {name: getattr(piece, name) for name in ("parent", "order", "above", "gap")}
+                yield self._edit("move", fact, one, away, place)
+                continue
             if one.key in known.wanted:
                 words = {"source": one.piece.source, "level": one.piece.level}
                 edit = self._edit("reword", fact, one, known.wanted[one.key], words)
@@ -271,10 +281,14 @@ class Comparison:
             else:
                 kept = {"keep": True, "gone": False} if piece.level and one not in has_text else {}
                 edit = self._edit("add", fact, one, piece, kept)
-                edit.is_copy = one.hashes in known.current
+                edit.is_copy = one.hashes in known.current or copies[one.hashes] > 1
             edit.rewords = one.key if one.key in known.elsewhere else ""
             edit.is_new_text = known.is_new(one.hashes)
             yield edit
+
+    def _heading_over(self, one: Seen) -> object:
+        """Named in a way that does not depend on what is taken for a rewording."""
+        return one.parent and (one.parent.key if one.parent in self._exact else one.parent.hashes)
 
     def _edit(
         self,

@@ -57,15 +57,15 @@ class LastRender:
         """The id of the newest render."""
         self.old_number = -1
         """The number of the newest render in format 1."""
-        self._written_in: dict[str, str] = {}
+        self._added_in: dict[str, str] = {}
         old_keys = self._read_format_1(store, file, texts)
         changes = store.history.marks_of(file)
         self.is_format_1 = bool(old_keys) and not changes
         for change, verb, counts in changes:
             self.counts.update(counts)
-            if verb in ("render", "bootstrap"):
-                self.last_change = change
-                self._written_in |= {_start(mark): change for mark in counts}
+            self.last_change = change if verb in ("render", "bootstrap") else self.last_change
+            if verb != "undo":
+                self._added_in |= dict.fromkeys(+counts, change)
         self._sort_out(heir)
         for key, spot in old_keys.items():
             if (key := self._alias(key)) in self.words and key not in self.spots:
@@ -133,16 +133,14 @@ class LastRender:
         return {spot.parent for spot in self.spots.get(key, ())}
 
     def written_in(self, key: str, *, spot: bool) -> str:
-        """The id of the render that last said what this piece reads, or where it stands."""
-        sign = "@" if spot else "="
-        starts = (key + sign, *map(_start, self._marks.get(key, ())))
-        found = (self._written_in.get(start) for start in starts if start.endswith(sign))
-        return next(filter(None, found), self.last_change)
+        """The change that gave this piece its words, or its spot, or else the last render."""
+        own = (mark for mark in self._marks.get(key, ()) if ("@" in mark) == spot)
+        return next(filter(None, map(self._added_in.get, own)), self.last_change)
 
-    def is_dropped_once(self, hashes: Hashes) -> bool:
-        """Whether exactly one render took these words out, of all the branches that had them."""
+    def count_of(self, hashes: Hashes) -> int:
+        """For words that were rendered once: 0 if one branch has taken them out, -1 if two have."""
         ending = f"={','.join(hashes)}"
-        return sum(count for mark, count in self.counts.items() if mark.endswith(ending)) == 0
+        return sum(count for mark, count in self.counts.items() if mark.endswith(ending))
 
     def is_carried_out(self, edit_id: str) -> bool:
         return self.counts[f"!{edit_id}"] > 0
@@ -154,11 +152,6 @@ class LastRender:
         old = (mark for key in keys for mark in self._marks.get(key, ()) if mark not in new)
         counts: Mapping[str, int] = {mark: -self.counts[mark] for mark in old}
         return Counter({**counts, **{m: 1 - self.counts[m] for m in new if self.counts[m] <= 0}})
-
-
-def _start(mark: str) -> str:
-    """A mark's key, with the sign that follows it."""
-    return mark[: max(mark.find("="), mark.find("@")) + 1]
 
 
 def _headings(text: str) -> Iterator[tuple[Hashes, int]]:

@@ -16,7 +16,13 @@ from curator_tui.instructions.render import last_check
 from curator_tui.instructions.render.file_merge import PADDED, FileMerge
 from curator_tui.instructions.render.last_render import MADE, MENDED, LastRender
 from curator_tui.instructions.render.layout import Content, Layout
-from curator_tui.instructions.render.proposals import EditProposal, Proposer, by_commit, find_stored
+from curator_tui.instructions.render.proposals import (
+    EditProposal,
+    Proposer,
+    by_commit,
+    find_stored,
+    readings_in,
+)
 from curator_tui.instructions.render.reading import Known
 from curator_tui.instructions.render.renames import find_renames, renamed_blocks, renamed_paths
 from curator_tui.instructions.render.versions import Versions, is_on_default_branch
@@ -106,11 +112,7 @@ class Planner:
         self._is_reviewed = cache(is_on_default_branch)
         self._rendered_files = store.history.rendered_files()
         by_hand = Slice(STANDING, ["proposed", "rejected"], {"by_hand": [True]})
-        self._rewordings = {
-            (entry.edited_file, tuple(map(str, hashes))): entry
-            for entry in store.entries(by_hand)
-            if isinstance(hashes := entry.hand_edit.get("hashes"), list)
-        }
+        self._recorded = store.entries(by_hand)
 
     def _confined(self, entries: Mapping[str, Entry]) -> Iterator[tuple[str, dict[str, object]]]:
         """An entry that one branch put in a section, which another extracted, goes only there."""
@@ -167,18 +169,18 @@ class Planner:
             return [*stored, *(piece.source for piece in content.pieces.values()), *in_file]
 
         last = LastRender(plan.store, self._recorded_as(name), layout.heir, texts)
-        rewordings = {
-            hashes: layout.heir(entry.supersedes or "")
-            for (file, hashes), entry in self._rewordings.items()
-            if file == name and not last.is_carried_out(entry.id)
-        }
+        recorded = (
+            (hashes, layout.heir(key))
+            for entry in self._unfinished(name, last)
+            for hashes, key in readings_in(entry)
+        )
         if is_missing or (name in self._segments and not document.has_block):
             last.forget()
         # What is being adopted is in the file as if it had been rendered.
         for piece in (plan.tree.pieces[key] for key in self._adopted & content.pieces.keys()):
             if piece.source and name in self._segments:
                 last.words[layout.heir(piece.key)].add(hashes_of(piece.source))
-        known = Known(content, last, layout.rendered, rewordings)
+        known = Known(content, last, layout.rendered, recorded)
         if is_missing:
             kind = kind_of(name) if disk.is_project else None
             if not (known.wanted or content.is_wanted):
@@ -192,6 +194,11 @@ class Planner:
         checkout = disk.checkout if isinstance(disk, RepoFiles) else None
         merge.trace(Versions(checkout, name) if checkout else None, disk.read(name))
         return merge
+
+    def _unfinished(self, name: str, last: LastRender) -> list[Entry]:
+        """The file's recorded hand edits that wait for a verdict, or for a render to undo them."""
+        own = (entry for entry in self._recorded if entry.edited_file == name)
+        return [entry for entry in own if not last.is_carried_out(entry.id)]
 
     def _recorded_as(self, name: str) -> str:
         """The name under which the file was last rendered."""
@@ -215,12 +222,18 @@ class Planner:
         plan, found = self._plan, list[EditProposal]()
         for name, merge in plan.merges.items():
             paths = paths_of(name, plan.disk.document(name)) if plan.disk.is_project else []
+            unfinished = self._unfinished(name, merge.known.last)
+            rejected = {
+                hashes: entry
+                for entry in unfinished
+                if entry.supersedes and not entry.is_live
+                for hashes, _ in readings_in(entry)
+            }
             for proposal in Proposer(merge, paths, plan.entries).proposals(merge.edits):
                 find_stored(proposal, plan.store, merge.known.last)
-                seen = proposal.edits[0].seen
                 # The side of a conflict that was not chosen now reads as an addition.
-                earlier = self._rewordings.get((name, seen.hashes)) if seen else None
-                if earlier and not (earlier.is_live or merge.known.last.is_carried_out(earlier.id)):
+                seen = proposal.edits[0].seen
+                if earlier := seen and rejected.get(seen.hashes):
                     proposal.id, proposal.stored = earlier.id, earlier
                 found.append(proposal)
         for proposal in by_commit(found, _needs_its_own_verdict):

@@ -18,7 +18,7 @@ from curator_tui.model.strings import digest, one_line, plural
 from curator_tui.model.tree import Piece
 from curator_tui.store.store import Store
 from curator_tui.text.markdown.blocks import split_bullet
-from curator_tui.text.markdown.hashes import hashes_of
+from curator_tui.text.markdown.hashes import Hashes, hashes_of
 
 _LONGEST_DIFF = 15_000
 """In characters, which keeps it under an entry's limit in any script."""
@@ -65,8 +65,8 @@ class Proposer:
             first = own[0]
             kind, identity, values = self._described(own)
             note: Values = {"path": self._name, "kind": kind, "section": self._section(first)}
-            if kind == "reword" and first.seen:
-                note["hashes"] = list(first.seen.hashes)
+            if first.is_entry and kind != "move":
+                note["reads"] = [_reading_of(first)]
             if first.conflicts_with:
                 note["conflict"] = split_bullet(first.conflicts_with)[1]
             values |= {"status": "proposed", "actor": "hand edit", "hand_edit": note}
@@ -146,6 +146,20 @@ class Proposer:
         return f"Move {what} from " + " to ".join(f"“{t}”" if t else "the top" for t in titles)
 
 
+def _reading_of(edit: HandEdit) -> str:
+    """`HASHES>ENTRY`: the words typed, and the entry that they replace. Either may be empty."""
+    return f"{','.join(edit.seen.hashes)}>{edit.rewords}" if edit.seen else f">{edit.piece.owner}"
+
+
+def readings_in(proposal: Entry) -> Iterator[tuple[Hashes, str]]:
+    """How a recorded proposal's edits were read."""
+    reads = proposal.hand_edit.get("reads")
+    for hashes, _, key in (
+        (str(one).partition(">") for one in reads) if isinstance(reads, list) else ()
+    ):
+        yield tuple(filter(None, hashes.split(","))), key
+
+
 def _line_change(edit: HandEdit) -> str:
     noun = "heading" if edit.piece.level else "line"
     if edit.seen and edit.kind == "reword":
@@ -208,6 +222,9 @@ def _of_commit(commit: EditCommit, parts: list[EditProposal]) -> EditProposal:
     fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`+", diff + "`")))
     files = ", ".join(dict.fromkeys(part.file for part in parts))
     quoted = (key for p in parts for key in (p.edits[0].rewords or p.edits[0].piece.owner, p.id))
+    reads = [
+        _reading_of(p.edits[0]) for p in parts if p.edits[0].is_entry and p.edits[0].kind != "move"
+    ]
     values: Values = {
         "lane": "rule",
         "status": "proposed",
@@ -215,7 +232,7 @@ def _of_commit(commit: EditCommit, parts: list[EditProposal]) -> EditProposal:
         "title": f"{plural(len(parts), 'edit')} to {files}: {one_line(commit.subject, 100)}",
         "text": f"{fence}diff\n{diff}\n{fence}",
         "evidence": list(dict.fromkeys(filter(None, quoted))),
-        "hand_edit": {"path": parts[0].file, "kind": "commit", "commit": commit.id},
+        "hand_edit": {"path": parts[0].file, "kind": "commit", "commit": commit.id, "reads": reads},
     }
     # Not from the commit's id, which a rebase changes.
     edit_id = digest("hand edit", "commit", *sorted(part.id for part in parts))

@@ -5,7 +5,7 @@ block by the pieces in it.
 """
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import cast
@@ -48,8 +48,8 @@ class Seen:
 class Known:
     """All that Curator knows of one file: the store's version, and the last render.
 
-    `elsewhere` has the entries that are rendered in any file. `rewordings` gives, by their hashes,
-    the hand edits that were recorded as new words for an entry.
+    `elsewhere` has the entries that are rendered in any file. `recorded` has the hand edits that are
+    in the inbox already, so that they go on being read in the same way.
     """
 
     def __init__(
@@ -57,10 +57,12 @@ class Known:
         content: Content,
         last: LastRender,
         elsewhere: Mapping[str, Piece],
-        rewordings: Mapping[Hashes, str],
+        recorded: Iterable[tuple[Hashes, str]] = (),
     ) -> None:
         self.content, self.last = content, last
-        self.elsewhere, self.rewordings = elsewhere, rewordings
+        self.elsewhere = elsewhere
+        self.recorded = list(recorded)
+        """For each, the words typed and the entry that they replace. Either may be empty."""
         self.tree = Tree(content.pieces.values())
         self.blocks = {block.id: shown(self.tree, block.id) for block in self.tree.blocks}
         self.wanted = {piece.key: piece for pieces in self.blocks.values() for piece in pieces}
@@ -80,6 +82,12 @@ class Known:
 
     def is_new(self, hashes: Hashes) -> bool:
         return hashes not in self.current and hashes not in self.last.ever
+
+    def in_another_file(self, hashes: Hashes) -> Piece | None:
+        """The entry that was once rendered here with these words, and has them elsewhere now."""
+        keys = (key for key in self.last.ever.get(hashes, ()) if key not in self.wanted)
+        pieces = (self.elsewhere[key] for key in keys if key in self.elsewhere)
+        return next((piece for piece in pieces if hashes_of(piece.source) == hashes), None)
 
     def spans(self, lines: Sequence[str]) -> Iterator[tuple[int, int, Hashes]]:
         """The stretches of these lines that are exactly a known wording."""
@@ -261,21 +269,22 @@ def match_rewordings(
             one.key = key
             missing.pop(key, None)
 
-    def new(is_kind: Callable[[Piece], object]) -> list[Seen]:
-        return [one for one in seen if not one.key and is_kind(one.piece)]
-
-    if not (typed := new(lambda piece: piece.kind == "entry")) and not missing:
-        return
-    present = {one.key for one in seen}
+    recorded, present = dict(known.recorded), {one.key for one in seen}
+    typed = [o for o in seen if not o.key and o.piece.kind == "entry" and known.is_new(o.hashes)]
     for one in typed:
-        key = known.rewordings.get(one.hashes, "")
+        key = recorded.get(one.hashes, "")
         match(one, key if key not in present and key in known.elsewhere else None)
     texts = {key: piece.source for key, piece in missing.items() if piece.owner}
     for one in typed if len(typed) * len(texts) <= _MOST_COMPARISONS else ():
         if not one.key:
             match(one, key := closest(one.piece.source, texts, _ALIKE_ELSEWHERE) or "")
             texts.pop(key, None)
-    for one, nearby in _gaps(seen, wanted, missing):
+    # From here on the place decides, which must not undo what a person was shown before.
+    deleted = {key for hashes, key in known.recorded if not hashes}
+    seen = [
+        one for one in seen if one.key or (known.is_new(one.hashes) and one.hashes not in recorded)
+    ]
+    for one, nearby in _gaps(seen, wanted, missing.keys() - deleted):
         texts = {old.key: old.source for old in nearby if old.kind == one.piece.kind}
         match(one, closest(one.piece.source, texts, _ALIKE_IN_PLACE))
     for one in reversed(seen):
@@ -284,7 +293,7 @@ def match_rewordings(
     for step in (1, -1):
         # A heading is not taken for another that was deleted together with its text.
         emptied = {piece.parent for piece in missing.values()}
-        for one, nearby in _gaps(seen[::step], wanted[::step], missing):
+        for one, nearby in _gaps(seen[::step], wanted[::step], missing.keys() - deleted):
             fitting = (
                 old.key
                 for old in nearby

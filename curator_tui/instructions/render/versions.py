@@ -4,9 +4,11 @@ They answer two questions: which commit made an edit, and whether it was typed a
 two renders can leave text that nobody typed.
 """
 
+import contextlib
+import re
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from curator_tui import git
@@ -22,6 +24,16 @@ Compare = Callable[[bytes | None, Container[str] | None], Comparison | None]
 """Lines up a version's bytes, given which keys it may miss. None if it has no markers."""
 
 
+def _ask(root: Path, *arguments: str) -> bytes:
+    if (output := git.run(root, "--literal-pathspecs", *arguments)) is None:
+        raise LookupError(arguments)
+    return output
+
+
+_about_a_commit = lru_cache(maxsize=256)(_ask)
+"""A commit never changes, and the app asks again after every verdict. A failure is not kept."""
+
+
 class Versions:
     """One file's versions, each named as git names it: a commit, or a stage of the index."""
 
@@ -31,11 +43,16 @@ class Versions:
         self.holds = cache(self._holds)
 
     def _git(self, *arguments: str) -> str:
-        output = git.run(self._root, "--literal-pathspecs", *arguments)
-        return (output or b"").decode(errors="replace").strip()
+        return (self._output(*arguments) or b"").decode(errors="replace").strip()
+
+    def _output(self, *arguments: str) -> bytes | None:
+        is_lasting = any(re.match(r"[0-9a-f]{40}", argument) for argument in arguments)
+        with contextlib.suppress(LookupError):
+            return (_about_a_commit if is_lasting else _ask)(self._root, *arguments)
+        return None
 
     def _data(self, version: str) -> bytes | None:
-        return git.run(self._root, "cat-file", "blob", f"{version}:./{self._name}")
+        return self._output("cat-file", "blob", f"{version}:./{self._name}")
 
     def _commit(self, *names: str) -> list[str]:
         found = (self._git("rev-parse", "--quiet", "--verify", name) for name in names)
@@ -59,6 +76,13 @@ class Versions:
         where = ["--cached"] if where in ([], [INDEX]) else where
         return bool(self._git("grep", "-lF", "-e", change, *where, "--", f"{STORE_FOLDER}/log"))
 
+    def was_edit_at(self, version: str, edit: HandEdit, last: LastRender) -> bool:
+        """Whether a difference was an edit already. Before the render, the file was only older."""
+        key = edit.seen.key if edit.seen else edit.piece.key
+        return edit.is_new_text or self.holds(
+            version, last.written_in(key, spot=edit.kind == "move")
+        )
+
     def commit(self, version: str) -> EditCommit:
         shape = ("log", "-1", "--no-show-signature", "--format=%an%n%s", version)
         author, _, subject = self._git(*shape).partition("\n")
@@ -79,7 +103,7 @@ def is_on_default_branch(root: Path, commit: str) -> bool:
 
 
 def merge_sides(
-    sides: Sequence[Comparison], versions: Versions | None, compare: Compare
+    sides: Sequence[Comparison], versions: Versions | None, last: LastRender, compare: Compare
 ) -> tuple[list[HandEdit], list[Comparison]]:
     """The hand edits of a file that is in conflict, and the versions that were read for them.
 
@@ -93,24 +117,34 @@ def merge_sides(
         return _once(edit for edit in found if edit.is_new_text or edit.fact in both), []
     first = [compare(versions.data(stage), None) for stage in (OURS, THEIRS, ANCESTOR)]
     # A version without markers lacks all that was ever rendered.
-    everything = {("absent", key) for key in ours.rendered}
+    everything = {("absent", key) for key in last.words}
     on_ours, on_theirs, before = (one.facts if one else everything for one in first)
     typed = (on_ours & on_theirs) | (on_ours | on_theirs) - before
     may_miss = {str(fact[1]) for fact in typed if fact[0] == "absent"}
-    stages = list(filter(None, (compare(versions.data(s), may_miss) for s in (OURS, THEIRS))))
-    edits = [edit for stage in stages for edit in stage.edits if edit.fact in typed]
+    # A side may lack an entry only because it rendered another successor than the other side.
+    on_one_side = {key for key in may_miss if ("absent", key) not in on_ours & on_theirs}
+    may_miss -= first[2].rendered_away_twice(on_one_side) if first[2] else set()
+    stages = {s: found for s in (OURS, THEIRS) if (found := compare(versions.data(s), may_miss))}
+    edits = [
+        edit
+        for stage, found in stages.items()
+        for edit in found.edits
+        if edit.fact in typed
+        # A heading may only look moved, if the other side has replaced it with the same words.
+        if edit.kind != "move" or edit.is_entry or versions.was_edit_at(stage, edit, last)
+    ]
     earlier = {one.key: one.hashes for one in first[2].seen} if first[2] else {}
     for edit in edits:
         is_fresh = edit.kind == "reword" and edit.fact not in before
         if is_fresh and earlier.get(edit.piece.key) not in (None, hashes_of(edit.piece.source)):
             edit.conflicts_with = edit.piece.source
     # One side may have deleted by hand what the other has moved to another file.
-    edits += first[2].deletions_of_what_left(*stages) if first[2] else ()
+    edits += first[2].deletions_of_what_left(*stages.values()) if first[2] else ()
     # What was typed or deleted after git stopped is in neither stage.
-    staged = on_ours | on_theirs
-    later = (edit for side in sides for edit in side.edits if edit.fact not in staged)
+    staged = {fact[:2] for fact in on_ours | on_theirs}
+    later = (edit for side in sides for edit in side.edits if edit.fact[:2] not in staged)
     edits += (e for e in later if e.is_new_text or (e.kind == "delete" and e.fact in both))
-    return _once(edits), stages
+    return _once(edits), list(stages.values())
 
 
 def _once(edits: Iterable[HandEdit]) -> list[HandEdit]:
@@ -152,7 +186,11 @@ class Tracer:
         inherited: dict[str, list[HandEdit]] = defaultdict(list)
         for edit in edits:
             having = [parent for parent in earlier if edit.fact in facts[parent]]
-            source = having if len(parents) == 1 else [p for p in having if self._is_at(p, edit)]
+            source = (
+                having
+                if len(parents) == 1
+                else [p for p in having if versions.was_edit_at(p, edit, self._last)]
+            )
             if is_fresh and edit.kind == "delete" and edit.is_copy:
                 # Both sides added the same line, for two entries, and git kept it once.
                 self._kept[edit.fact] = None
@@ -163,22 +201,17 @@ class Tracer:
             elif is_fresh and self._is_from_git(edit, having, data):
                 self._kept[edit.fact] = None
             elif version[:1] not in ("", ":") and (earlier or not parents):
-                edit.commit = self._commit(version) if self._is_at(version, edit) else None
+                is_known = versions.was_edit_at(version, edit, self._last)
+                edit.commit = self._commit(version) if is_known else None
         for parent, own in inherited.items() if self._steps < _MOST_COMMITS else ():
             self._follow(parent, versions.data(parent), own)
-
-    def _is_at(self, version: str, edit: HandEdit) -> bool:
-        """Whether it was an edit at that version already. Before the render, it was only old."""
-        key = edit.seen.key if edit.seen else edit.piece.key
-        change = self._last.written_in(key, spot=edit.kind == "move")
-        return edit.is_new_text or self._versions.holds(version, change)
 
     def _is_from_git(self, edit: HandEdit, having: Sequence[str], data: bytes | None) -> bool:
         """For an edit that neither side of a merge had typed."""
         if edit.kind == "delete":
             # Only taking one side whole is no decision about this line.
             return any(self._versions.data(parent) == data for parent in having)
-        return not edit.is_new_text and bool(having or edit.is_copy or edit.kind == "move")
+        return edit.is_copy or (not edit.is_new_text and bool(having or edit.kind == "move"))
 
     def _as_typed(self, edit: HandEdit, side: Comparison) -> HandEdit:
         """Git can put a line under another heading, where the other side has moved sections."""
