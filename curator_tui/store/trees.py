@@ -4,7 +4,7 @@ import json
 import sqlite3
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from curator_tui.model.entry import Entry
@@ -103,7 +103,7 @@ def with_place(entry: Entry, place: Document) -> Entry:
 def _put_in_place(entry: Document, place: Document) -> None:
     """Give an entry's document what `places_in` found for it."""
     # Positions from format 1 are shown as they were written, for as long as they hold.
-    if list(_trails(entry.get("homes"))) != list(_trails(place["homes"])):
+    if not _still_hold(entry.get("homes"), place["homes"]):
         # A merge can bring purged words back into the log, until doctor scrubs them again.
         entry["homes"] = [
             home | {"source": ""} if "purged" in entry else home for home in place["homes"]
@@ -113,8 +113,17 @@ def _put_in_place(entry: Document, place: Document) -> None:
         entry |= {name: place[name]} if place[name] else {}
 
 
-def _trails(homes: object) -> Iterator[tuple[str, tuple[str, ...]]]:
-    yield from sorted((p.path, p.headings) for p in read_positions(homes))
+def _still_hold(old_homes: object, homes: object) -> bool:
+    """The first release noted no headings for some entries, and one too many for others."""
+    old, new = (sorted(read_positions(records)) for records in (old_homes, homes))
+    return len(old) == len(new) and all(
+        was.path == now.path
+        and (
+            not was.headings
+            or was.headings[len(was.headings) - len(now.headings) :] == now.headings
+        )
+        for was, now in zip(old, new, strict=True)
+    )
 
 
 def add_place_to_version(entry: Document) -> None:

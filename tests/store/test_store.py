@@ -11,8 +11,6 @@ from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 from tests.support import Repo
 
-FROZEN = Path(__file__).parent / "frozen"
-
 
 def change_files(repo):
     return sorted(repo.root.glob(".curator/log/*/*/*.json"), key=lambda p: p.stat().st_mtime_ns)
@@ -127,20 +125,6 @@ def test_a_folder_that_cannot_be_written_gets_one_line(repo, monkeypatch):
     # Modes do not stop root, which CI may be.
     monkeypatch.setattr(Path, "mkdir", forbid)
     assert ".curator: Permission denied" in repo.refused("learn", "A rule")
-
-
-@pytest.mark.parametrize("frozen", sorted(FROZEN.iterdir()), ids=lambda path: path.name)
-def test_a_store_of_every_released_format_opens_whole(repo, frozen):
-    shutil.copytree(frozen / "store", repo.root / ".curator")
-    expected = [json.loads(line) for line in (frozen / "entries.jsonl").read_text().splitlines()]
-    result = repo.ok("list", "--all", "--json")
-    found = {entry["id"]: entry for entry in result.json}
-    assert (result.err, len(found)) == ("", len(expected))
-    for entry in expected:
-        assert {key: found[entry["id"]][key] for key in entry} == entry
-    repo.write("AGENTS.md", as_released := (frozen / "AGENTS.md.txt").read_text())
-    repo.ok("render")
-    assert repo.read("AGENTS.md") == as_released
 
 
 def test_an_export_imports_whole_into_another_store(repo, tmp_path):

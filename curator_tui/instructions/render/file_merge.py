@@ -1,6 +1,6 @@
 """One file's three-way merge, from its bytes on disk to the lines that a render would write."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 
 from curator_tui.errors import CuratorError
@@ -86,6 +86,11 @@ class FileMerge:
         """What to log of a render. It is the store's version, also while hand edits wait."""
         for piece in (piece for pair in self.wanted for piece in pair):
             yield from marks(piece.key, hashes_of(piece.source), self.spots[piece.key])
+
+    def reads_as_rendered(self) -> bool:
+        """Whether the store's version has just the words of the last render."""
+        rendered = Counter(hashes for words in self.known.last.words.values() for hashes in words)
+        return rendered == Counter(hashes_of(piece.source) for piece in self.known.wanted.values())
 
     def once_rendered(self) -> Known:
         """What will be known of the file after a render, to compare a typed version with."""

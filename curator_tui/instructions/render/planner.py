@@ -305,7 +305,7 @@ class Planner:
                 source in self._renames
             )
         marks = last.change_to(wanted)
-        if new == old and last.is_format_1 and not any("=" in mark for mark in marks):
+        if new == old and last.is_format_1 and not settled and merge.reads_as_rendered():
             marks = Counter()  # Nothing has happened that needs the store to be raised.
         return FileChange(name, old, new, marks or Counter([MENDED] * (new != old)))
 
