@@ -57,11 +57,14 @@ def fold(steps: Sequence[Step]) -> Document | None:
                 if head.change.id not in replaced and head.roots & write.roots
             ]
             heads[name] = [*rivals, write]
+            if name == "status" and rivals:
+                # A render proposes and withdraws hand edits by itself, which overrules no verdict.
+                heads[name] = [w for w in heads[name] if w.change.verb != "propose"] or [write]
             if name == "homes":
                 from curator_tui.store.format1 import last_headings
 
                 values["_headings"] = last_headings(values)
-            values[name] = value
+            values[name] = heads[name][-1].value
         # Two branches can undo the same change; its amounts are taken back once.
         if (counts_as := f"{change.undoes}~" if change.undoes else change.id) not in counted:
             counted.add(counts_as)
@@ -142,6 +145,10 @@ def settle_successions(entries: Documents) -> None:
     linked = {key: e for key, e in entries.items() if e["supersedes"] or e["superseded_by"]}
     _break_rings(linked)
     for entry in linked.values():
+        if entry["status"] in LIVE and entry["superseded_by"] in entries:
+            # One branch restored it, and another replaced it. Both cannot stand in one place.
+            entry["status"] = "superseded"
+            derive(entry)
         if entry["status"] in LIVE and (rival := _rival(entry, entries)):
             entry.update(status="proposed", _rival=rival)
             derive(entry)

@@ -29,6 +29,7 @@ class Typed:
     tag: str | None
     new: str | None
     title: str
+    file: str
 
 
 @dataclass
@@ -201,7 +202,7 @@ class World:
             if kind == "move":
                 clone.repo.replace(file, f"{below}\n", f"{below}\n{line}\n")
                 title = other
-        clone.typed.add(edit := Typed(next(self.numbers), kind, tag, new, title))
+        clone.typed.add(edit := Typed(next(self.numbers), kind, tag, new, title, file))
         self.act_on(clone, tag or new)
         print("   ", edit)
 
@@ -285,7 +286,9 @@ class World:
             elif now and not unsure[rule]:
                 # Lines that were moved together are one item, which names only the first.
                 is_asked = rule in in_question or any(" more " in item.text for item in items)
-                assert is_asked and (edit.title in standing[now[0]]) == (edit.kind == "move"), lost
+                # Another branch may have extracted the rule, to a file that nobody has edited.
+                there = [one[1] for one in lines if (one[0], one[2]) == (edit.file, now[0])]
+                assert is_asked and (edit.title in there) == (edit.kind == "move"), lost
         for item in items:
             about = [self.rule_of[tag] for tag in re.findall(r"t\d+x", item.text)]
             about = about[:1] if item.edit_kind == "move" else about

@@ -1,18 +1,18 @@
 """One file's three-way merge, from its bytes on disk to the lines that a render would write."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-from curator_tui.errors import CuratorError
 from curator_tui.instructions.render.hand_edits import Comparison, HandEdit
 from curator_tui.instructions.render.last_render import marks
 from curator_tui.instructions.render.layout import SHARED_ORDER, shown
 from curator_tui.instructions.render.reading import Known, Seen, joined, spots_in
-from curator_tui.instructions.render.versions import Tracer, Versions, merge_sides
+from curator_tui.instructions.render.tracing import FileHistory, Tracer, merge_sides
+from curator_tui.instructions.versions import Versions
 from curator_tui.model.strings import digest
 from curator_tui.model.tree import Piece, Tree
 from curator_tui.text.markdown.blocks import is_blank, swallows_rest
-from curator_tui.text.markdown.document import MANAGED, PLAIN, Document, Segment
+from curator_tui.text.markdown.document import MANAGED, PLAIN, Segment
 from curator_tui.text.markdown.hashes import Hashes, hashed_blocks, hashes_of
 from curator_tui.text.markdown.links import is_definition
 
@@ -57,15 +57,13 @@ class FileMerge:
 
     def trace(self, versions: Versions | None, data: bytes | None) -> None:
         """Ask git where the differences came from."""
+        history = FileHistory(versions, self.known) if versions else None
         if self.has_conflict:
-            self.edits, stages = merge_sides(
-                self._readings, versions, self.known.last, self._compare
-            )
-            self.edits = [edit for edit in self.edits if not self._is_import(edit)]
+            edits, stages = merge_sides(self._readings, history)
+            self.edits = [edit for edit in edits if not self._is_import(edit)]
             self._readings = [*stages, *self._readings]
-        if versions and self.edits:
-            tracer = Tracer(versions, self.known.last, self._compare, self.edits)
-            self.edits = tracer.typed(None if self.has_conflict else data)
+        if history and self.edits:
+            self.edits = Tracer(history, self.edits).typed(None if self.has_conflict else data)
         first: dict[str, HandEdit] = {}
         for edit in (edit for edit in self.edits if edit.kind == "reword"):
             if (other := first.setdefault(edit.piece.key, edit)) is not edit:
@@ -73,14 +71,6 @@ class FileMerge:
                     other.fields["source"],
                     edit.fields["source"],
                 )
-
-    def _compare(self, data: bytes | None, may_miss: Container[str] | None) -> Comparison | None:
-        try:
-            pairs = Document(self.name, data or b"").pairs
-        except CuratorError:
-            return None
-        resolved = [self.known.sides(lines)[0] for lines in pairs]
-        return Comparison(self.name, resolved, self.known, may_miss) if pairs else None
 
     def marks(self) -> Iterator[str]:
         """What to log of a render. It is the store's version, also while hand edits wait."""

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from curator_tui.instructions.render.reading import (
     Known,
@@ -19,6 +19,7 @@ from curator_tui.instructions.render.reading import (
     read,
     spots_in,
 )
+from curator_tui.instructions.versions import FileCommit
 from curator_tui.model.strings import digest
 from curator_tui.model.tree import Fields, Piece, with_gap
 from curator_tui.text.markdown.hashes import hashes_of
@@ -27,16 +28,6 @@ from curator_tui.text.sequences import in_order
 
 Fact = tuple[object, ...]
 """What an edit says about a file, in a form that is the same in any version that has it."""
-
-
-class EditCommit(NamedTuple):
-    """The commit that made a hand edit."""
-
-    id: str
-    author: str
-    subject: str
-    is_certain: bool
-    """False for the oldest commit of a shallow clone, which only has the edit already."""
 
 
 @dataclass(eq=False)
@@ -62,7 +53,7 @@ class HandEdit:
     """Whether the file has the same words in another piece."""
     conflicts_with: str = ""
     """The other wording, if the store or another edit has changed the same words."""
-    commit: EditCommit | None = None
+    commit: FileCommit | None = None
 
     @property
     def is_entry(self) -> bool:
@@ -106,25 +97,16 @@ class Comparison:
     def facts(self) -> set[Fact]:
         return {edit.fact for edit in self.edits} | {("absent", key) for key in self.absent}
 
-    def rendered_away_twice(self, keys: Container[str]) -> set[str]:
-        """Those of these pieces whose words in this version both sides of a merge have replaced."""
-        held = (one for one in self.seen if one.key in keys)
-        return {one.key for one in held if self._last.count_of(one.hashes) < 0}
-
-    def deletions_of_what_left(self, *others: "Comparison") -> Iterator[HandEdit]:
-        """Entries that this version has and the others lack, though only one rendered them away."""
-        known, lacking = self._known, {one.hashes for one in self.seen}
-        lacking -= {one.hashes for other in others for one in other.seen}
-        for key, hashes in (
-            (key, h) for h in sorted(lacking) for key in self._last.ever.get(h, ())
-        ):
-            has_left = key in known.elsewhere and key not in known.wanted
-            if has_left and self._last.count_of(hashes) == 0:
-                yield HandEdit("delete", ("absent", key), known.elsewhere[key], {"gone": True})
-
     def is_left_over(self, one: Seen) -> bool:
         """Whether it is there only because an earlier render put it there."""
-        return bool(one.key) and not self._is_typed(one) and one.key not in self._known.wanted
+        is_unwanted = bool(one.key) and one.key not in self._known.wanted
+        return is_unwanted and not (self._is_typed(one) or self._was_moved_twice(one))
+
+    def _was_moved_twice(self, one: Seen) -> bool:
+        """By hand to another heading, and in the store to another file."""
+        rendered = self._last.parents(one.key)
+        is_away = one.key not in self._known.wanted and self._known.in_another_file(one.hashes)
+        return bool(is_away and rendered) and one.parent_key not in rendered
 
     def _is_typed(self, one: Seen) -> bool:
         rendered, piece = self._last.words.get(one.key), self._known.wanted.get(one.key)
@@ -263,6 +245,7 @@ class Comparison:
             copies[one.hashes] += 1
             # Old words that stand under another heading were put there by hand.
             is_returning = not (known.is_new(one.hashes) or one in self._exact)
+            is_returning = is_returning or self._was_moved_twice(one)
             fact = (
                 "typed",
                 one.hashes,
@@ -319,6 +302,6 @@ class Comparison:
             # A heading goes with the last of its text, and formatters move link definitions.
             is_implied = piece.id in emptied - left and not piece.keep
             is_ours = is_definition(piece.source) or piece.source == known.content.import_line
-            if key in known.wanted and piece.id not in staying and not (is_implied or is_ours):
+            if piece.id not in staying and not (is_implied or is_ours):
                 is_copy = hashes_of(piece.source) in present
                 yield HandEdit("delete", ("absent", key), piece, {"gone": True}, is_copy=is_copy)

@@ -15,7 +15,7 @@ changed the file, so there is nothing to choose or to guess.
 
 import copy
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from curator_tui.model.tree import nest
@@ -57,17 +57,26 @@ class LastRender:
         """The id of the newest render."""
         self.old_number = -1
         """The number of the newest render in format 1."""
-        self._added_in: dict[str, str] = {}
         old_keys = self._read_format_1(store, file, texts)
-        changes = store.history.marks_of(file)
-        self.is_format_1 = bool(old_keys) and not changes
-        for change, verb, counts in changes:
-            self.counts.update(counts)
-            self.last_change = change if verb in ("render", "bootstrap") else self.last_change
-            if verb != "undo":
-                self._added_in |= dict.fromkeys(+counts, change)
-        self._sort_out(heir)
-        for key, spot in old_keys.items():
+        self._heir, self._old_spots, self._old_counts = heir, old_keys, self.counts
+        self._changes = store.history.marks_of(file)
+        self.is_format_1 = bool(old_keys) and not self._changes
+        renders = (change for change, verb, _ in self._changes if verb in ("render", "bootstrap"))
+        self.last_change = [self.last_change, *renders][-1]
+        self._add_up(lambda change: True)
+
+    def as_of(self, changes: Container[str]) -> "LastRender":
+        """The last render of a commit whose log had only these changes."""
+        earlier = copy.copy(self)
+        earlier._add_up(changes.__contains__)
+        return earlier
+
+    def _add_up(self, counts_in: Callable[[str], bool]) -> None:
+        self.counts = Counter(self._old_counts)
+        for change, _, counts in self._changes:
+            self.counts.update(counts if counts_in(change) else dict.fromkeys(counts, 0))
+        self._sort_out(self._heir)
+        for key, spot in self._old_spots.items():
             if (key := self._alias(key)) in self.words and key not in self.spots:
                 self.spots[key].add(spot._replace(parent=self._alias(spot.parent)))
 
@@ -131,16 +140,6 @@ class LastRender:
 
     def parents(self, key: str) -> set[str]:
         return {spot.parent for spot in self.spots.get(key, ())}
-
-    def written_in(self, key: str, *, spot: bool) -> str:
-        """The change that gave this piece its words, or its spot, or else the last render."""
-        own = (mark for mark in self._marks.get(key, ()) if ("@" in mark) == spot)
-        return next(filter(None, map(self._added_in.get, own)), self.last_change)
-
-    def count_of(self, hashes: Hashes) -> int:
-        """For words that were rendered once: 0 if one branch has taken them out, -1 if two have."""
-        ending = f"={','.join(hashes)}"
-        return sum(count for mark, count in self.counts.items() if mark.endswith(ending))
 
     def is_carried_out(self, edit_id: str) -> bool:
         return self.counts[f"!{edit_id}"] > 0

@@ -25,7 +25,7 @@ from curator_tui.instructions.render.proposals import (
 )
 from curator_tui.instructions.render.reading import Known
 from curator_tui.instructions.render.renames import find_renames, renamed_blocks, renamed_paths
-from curator_tui.instructions.render.versions import Versions, is_on_default_branch
+from curator_tui.instructions.versions import Versions, is_on_default_branch
 from curator_tui.model import times
 from curator_tui.model.entry import Entry, short
 from curator_tui.model.lane import BODY

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from curator_tui.instructions.render.file_merge import FileMerge
-from curator_tui.instructions.render.hand_edits import EditCommit, HandEdit
+from curator_tui.instructions.render.hand_edits import HandEdit
 from curator_tui.instructions.render.last_render import LastRender
 from curator_tui.instructions.render.layout import SHARED_ORDER
 from curator_tui.instructions.render.reading import Seen
 from curator_tui.instructions.render.wording import read_back
+from curator_tui.instructions.versions import FileCommit
 from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Values
 from curator_tui.model.links import inherited
@@ -36,7 +37,7 @@ class EditProposal:
     stored: Entry | None = None
     parts: "list[EditProposal]" = field(default_factory=list)
     """For a commit, the items that its edits would be by themselves."""
-    commit: EditCommit | None = None
+    commit: FileCommit | None = None
 
     @property
     def is_waiting(self) -> bool:
@@ -198,7 +199,7 @@ def by_commit(
     proposals: Sequence[EditProposal], needs_its_own: Callable[[EditProposal], bool]
 ) -> Iterator[EditProposal]:
     """The items, with one in place of all those that the same commit made."""
-    commits: dict[EditCommit, list[EditProposal]] = defaultdict(list)
+    commits: dict[FileCommit, list[EditProposal]] = defaultdict(list)
     for proposal in proposals:
         is_recorded = proposal.stored and proposal.stored.status != "withdrawn"
         if proposal.commit and not (is_recorded or needs_its_own(proposal)):
@@ -209,7 +210,7 @@ def by_commit(
         yield parts[0] if len(parts) == 1 else _of_commit(commit, parts)
 
 
-def _of_commit(commit: EditCommit, parts: list[EditProposal]) -> EditProposal:
+def _of_commit(commit: FileCommit, parts: list[EditProposal]) -> EditProposal:
     lines, last_place = [], ""
     for part in parts:
         note = part.values["hand_edit"]

@@ -48,8 +48,8 @@ class Seen:
 class Known:
     """All that Curator knows of one file: the store's version, and the last render.
 
-    `elsewhere` has the entries that are rendered in any file. `recorded` has the hand edits that are
-    in the inbox already, so that they go on being read in the same way.
+    `elsewhere` has the entries that are rendered in any file. `recorded` has the hand edits that
+    are in the inbox already, so that they go on being read in the same way.
     """
 
     def __init__(
@@ -79,6 +79,9 @@ class Known:
         self._by_first: dict[str, list[Hashes]] = defaultdict(list)
         for hashes in sorted({*self.current, *last.ever} - {()}, key=len, reverse=True):
             self._by_first[hashes[0]].append(hashes)
+
+    def with_last(self, last: LastRender) -> "Known":
+        return Known(self.content, last, self.elsewhere, self.recorded)
 
     def is_new(self, hashes: Hashes) -> bool:
         return hashes not in self.current and hashes not in self.last.ever
@@ -271,7 +274,7 @@ def match_rewordings(
 
     recorded, present = dict(known.recorded), {one.key for one in seen}
     typed = [o for o in seen if not o.key and o.piece.kind == "entry" and known.is_new(o.hashes)]
-    for one in typed:
+    for one in (one for one in seen if not one.key):
         key = recorded.get(one.hashes, "")
         match(one, key if key not in present and key in known.elsewhere else None)
     texts = {key: piece.source for key, piece in missing.items() if piece.owner}
