@@ -15,12 +15,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from curator_tui.errors import CuratorError
+from curator_tui.instructions import staging
 from curator_tui.instructions.agents.loader import loads
 from curator_tui.instructions.agents.registry import AGENTS
 from curator_tui.instructions.editing.editor import Editor, Rearrangement
 from curator_tui.instructions.outline import Outline, Section, file_names, outline_of
 from curator_tui.instructions.plan import Plan
-from curator_tui.instructions.render import preview, publish, run
+from curator_tui.instructions.render import preview
 from curator_tui.instructions.render.planner import plan_render
 from curator_tui.model.lanes import LANES
 from curator_tui.model.names import Scope
@@ -122,13 +123,13 @@ class FileOperations:
 
     def plan_render(
         self, *, scope: Scopes = "project", staged: bool = False
-    ) -> list[run.Rendering]:
+    ) -> list[preview.Rendering]:
         """What a render would write in each scope. `staged` looks at git's index instead."""
         workspace, scopes = self._curator.current(), _rendered_scopes(scope)
         if staged:
-            return [run.plan_staged(workspace)]
+            return [staging.plan_staged(workspace)]
         self._require_checked_out(scopes)
-        return [run.with_news(plan_render(workspace, one)) for one in scopes]
+        return [preview.with_news(plan_render(workspace, one)) for one in scopes]
 
     def publish(self, *plans: Plan) -> None:
         """Write the files of planned renders, and put their hand edits in the inbox."""
@@ -136,11 +137,11 @@ class FileOperations:
 
     def untracked(self) -> list[str]:
         """The store's files that `git commit -a` would leave out."""
-        return publish.untracked_sources(self._workspace)
+        return staging.untracked_sources(self._workspace)
 
     def stage(self, plan: Plan) -> None:
         """Stage the project's store in git, together with the files of a published render."""
-        publish.stage(self._workspace, [file.name for file in plan.files])
+        staging.stage(self._workspace, [file.name for file in plan.files])
 
     def accept_edits(self, *files: str, scope: Scopes = "project") -> Receipt:
         """Approve the hand edits of these files, or of all. Flagged text is left waiting."""

@@ -25,7 +25,7 @@ from curator_tui.instructions.agents.registry import AGENTS
 from curator_tui.instructions.outline import Outline
 from curator_tui.instructions.overview import Audience
 from curator_tui.instructions.plan import Plan
-from curator_tui.instructions.render.publish import left_behind
+from curator_tui.instructions.staging import left_behind
 from curator_tui.model.names import Scope
 from curator_tui.model.strings import plural
 from curator_tui.review.describe import size_bar

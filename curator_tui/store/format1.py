@@ -10,6 +10,7 @@ they are, into the same things that format 2 records:
 """
 
 import contextlib
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -191,6 +192,8 @@ _Mark = tuple[str, Hashes]
 
 
 class _Record(NamedTuple):
+    """What one change says was rendered."""
+
     marks: list[_Mark]
     after: tuple[str, ...]
     """The records that it follows."""
@@ -242,6 +245,13 @@ class OldRenders:
                     follows = at and theirs[at - 1] in merged
                     merged.insert(merged.index(theirs[at - 1]) + 1 if follows else 0, mark)
         return merged
+
+    def spots(self, marks: Sequence[_Mark]) -> Iterator[tuple[str, tuple[str, str]]]:
+        """By key, the heading over each of these pieces, and its order. Neither was recorded."""
+        levels = dict(pair for text in self._texts() for pair in _heading_levels(text))
+        parents = nest(levels.get(hashes, 0) for _, hashes in marks)
+        for at, ((key, _), parent) in enumerate(zip(marks, parents, strict=True)):
+            yield key, ("" if parent is None else marks[parent][0], f"{at:07}")
 
     def _marks(self, change: str) -> list[_Mark]:
         record, names = self._record(change), _Names(self._file)
@@ -295,6 +305,13 @@ class OldRenders:
         return _Record(marks, after, made)
 
 
+def _heading_levels(text: str) -> Iterator[tuple[Hashes, int]]:
+    lines = text.split("\n")
+    for block in blocks(lines) if re.search(r"(?m)^ *(#|[=-]+\s*$)", text) else ():
+        if block.level:
+            yield hashes_of("\n".join(lines[block.start : block.end])), block.level
+
+
 def _parse_marks(text: object) -> list[_Mark]:
     parts = (word.partition(":") for word in str(text).split())
     return [(owner, tuple(hashes.split(","))) for owner, _, hashes in parts]
@@ -309,6 +326,12 @@ def _first_hashes(text: str) -> Iterator[tuple[str, Hashes]]:
         if plain.lstrip(" ")[:2] in ("* ", "+ ", "- ") and not plain.startswith("    "):
             plain = "- " + plain.lstrip(" ")[1:].lstrip(" ")
         yield digest(plain)[:8], hashes_of("\n".join(own))
+
+
+def was_decided_before(steps: Sequence[Step], render_number: int) -> bool:
+    """Whether a format-1 render, which did not record it, has carried out a hand edit's verdict."""
+    verdicts = (step.change.number for step in steps if "status" in step.edit.get("set", {}))
+    return max(verdicts, default=render_number) < render_number
 
 
 def first_hand_edit_id(file: str, typed: str) -> str:

@@ -5,6 +5,7 @@ import sqlite3
 import zlib
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from curator_tui.model.entry import Entry
@@ -21,17 +22,22 @@ def read_tree(db: sqlite3.Connection, before: Change | None = None) -> "Tree":
     """The fold of every change's edit to the tree, or of those that come before one."""
     from curator_tui.model.tree import Tree  # Most writes leave the tree alone.
 
-    tree = Tree()
-    if homes := db.execute("SELECT entry, homes FROM old_homes ORDER BY rank DESC").fetchall():
-        from curator_tui.store import format1
-
-        tree = Tree(format1.pieces((entry, loaded(records)) for entry, records in homes))
+    homes = tuple(db.execute("SELECT entry, homes FROM old_homes ORDER BY rank DESC"))
+    tree = _tree_of_format_1(homes) if homes else Tree()
     rows = db.execute(
         "SELECT body FROM tree_edits JOIN changes ON id = change"
         " WHERE ?1 IS NULL OR (number, id) < (?1, ?2) ORDER BY number, id",
         (before.number, before.id) if before else (None, None),
     )
     return tree.edited(*(loaded(body) for (body,) in rows))
+
+
+@lru_cache(maxsize=2)
+def _tree_of_format_1(homes: tuple[tuple[str, str], ...]) -> "Tree":
+    from curator_tui.model.tree import Tree
+    from curator_tui.store import format1
+
+    return Tree(format1.pieces((entry, loaded(records)) for entry, records in homes))
 
 
 def places_in(tree: "Tree") -> dict[str, Document]:

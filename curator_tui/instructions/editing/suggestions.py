@@ -26,6 +26,8 @@ _MOST_ORDERS = 0.15
 
 
 class Suggestion(NamedTuple):
+    """An extraction that is worth making."""
+
     extraction: Extraction
     why: str
     orders: int

@@ -15,13 +15,12 @@ changed the file, so there is nothing to choose or to guess.
 
 import copy
 from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from typing import NamedTuple
 
-from curator_tui.model.tree import nest
+from curator_tui.store.format1 import OldRenders
 from curator_tui.store.store import Store
-from curator_tui.text.markdown.blocks import blocks
-from curator_tui.text.markdown.hashes import Hashes, hashes_of
+from curator_tui.text.markdown.hashes import Hashes
 
 MADE, MENDED = "made", "mended"
 
@@ -85,19 +84,12 @@ class LastRender:
     ) -> dict[str, Spot]:
         if not (changes := store.history.old_renders(file)):
             return {}
-        from curator_tui.store.format1 import OldRenders
-
         old = OldRenders(file, changes, store.history.is_undone, texts)
         self.old_number, self.last_change = old.last_written, changes[0].id
         latest = old.latest()
         self.counts.update({marks(*pair, Spot("", ""))[0] for pair in latest})
         self.counts[MADE] += old.made
-        levels = {hashes: level for text in texts() for hashes, level in _headings(text)}
-        parents = nest(levels.get(hashes, 0) for _, hashes in latest)
-        return {
-            key: Spot("" if parent is None else latest[parent][0], f"{at:07}")
-            for at, ((key, _), parent) in enumerate(zip(latest, parents, strict=True))
-        }
+        return {key: Spot(*spot) for key, spot in old.spots(latest)}
 
     def _sort_out(self, heir: Callable[[str], str]) -> None:
         self.words: dict[str, set[Hashes]] = defaultdict(set)
@@ -151,10 +143,3 @@ class LastRender:
         old = (mark for key in keys for mark in self._marks.get(key, ()) if mark not in new)
         counts: Mapping[str, int] = {mark: -self.counts[mark] for mark in old}
         return Counter({**counts, **{m: 1 - self.counts[m] for m in new if self.counts[m] <= 0}})
-
-
-def _headings(text: str) -> Iterator[tuple[Hashes, int]]:
-    lines = text.split("\n")
-    for block in blocks(lines):
-        if block.level:
-            yield hashes_of("\n".join(lines[block.start : block.end])), block.level

@@ -1,6 +1,7 @@
 """What a plan means for each agent."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from curator_tui import git
 from curator_tui.instructions.agents.declaration import Agent
@@ -9,6 +10,19 @@ from curator_tui.instructions.discover import repo_files
 from curator_tui.instructions.file_access import RepoFiles
 from curator_tui.instructions.plan import Plan
 from curator_tui.model.strings import fingerprint, plural
+
+
+class Rendering(NamedTuple):
+    """A planned render, and what it means for the agents."""
+
+    plan: Plan
+    news: list[str]
+    """A sentence for each agent that loads something new."""
+
+
+def with_news(plan: Plan) -> Rendering:
+    plan.warnings = warnings(plan)
+    return Rendering(plan, newly_seen(plan))
 
 
 def planned_files(plan: Plan) -> dict[Path, bytes | None]:

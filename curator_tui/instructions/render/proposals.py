@@ -17,6 +17,7 @@ from curator_tui.model.lane import Values
 from curator_tui.model.links import inherited
 from curator_tui.model.strings import digest, one_line, plural
 from curator_tui.model.tree import Piece
+from curator_tui.store.format1 import first_hand_edit_id, was_decided_before
 from curator_tui.store.store import Store
 from curator_tui.text.markdown.blocks import split_bullet
 from curator_tui.text.markdown.hashes import Hashes, hashes_of
@@ -176,23 +177,20 @@ def _name(piece: Piece) -> str:
 def find_stored(proposal: EditProposal, store: Store, last: LastRender) -> None:
     """An edit that is made again, after its verdict was carried out, is a new one with a new id."""
     seen = proposal.edits[0].seen if proposal.edits else None
-    if last.old_number >= 0 and seen:
-        from curator_tui.store.format1 import first_hand_edit_id
-
-        if earlier := store.get(first_hand_edit_id(proposal.file, seen.piece.source)):
-            proposal.id = earlier.id
+    is_old = last.old_number >= 0
+    if (
+        is_old
+        and seen
+        and (earlier := store.get(first_hand_edit_id(proposal.file, seen.piece.source)))
+    ):
+        proposal.id = earlier.id
     proposal.stored = store.get(proposal.id)
     while not proposal.is_waiting and (
-        last.is_carried_out(proposal.id) or _decided_before(store, proposal.id, last.old_number)
+        last.is_carried_out(proposal.id)
+        or (is_old and was_decided_before(store.history.steps(proposal.id), last.old_number))
     ):
         proposal.id = digest(proposal.id)
         proposal.stored = store.get(proposal.id)
-
-
-def _decided_before(store: Store, edit_id: str, number: int) -> bool:
-    steps = store.history.steps(edit_id) if number >= 0 else []
-    verdicts = (s.change.number for s in steps if "status" in s.edit.get("set", {}))
-    return max(verdicts, default=number) < number
 
 
 def by_commit(

@@ -5,23 +5,17 @@ import os
 from collections.abc import Sequence
 
 from curator_tui import git
-from curator_tui.errors import ChangedMeanwhileError, CuratorError
+from curator_tui.errors import ChangedMeanwhileError
 from curator_tui.files import Rewrite, check_rewrites, rewrite_files
-from curator_tui.instructions.connect.subfolder import keep_link_in_step, with_link
-from curator_tui.instructions.file_access import FileAccess, RepoFiles
+from curator_tui.instructions.connect.subfolder import keep_link_in_step
+from curator_tui.instructions.file_access import FileAccess
 from curator_tui.instructions.plan import FileChange, Plan
 from curator_tui.instructions.render.planner import basis
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import STANDING
-from curator_tui.model.strings import plural
 from curator_tui.store.draft import Draft
-from curator_tui.store.places import STORE_FOLDER
-from curator_tui.store.repo_tools import why_ignored
-from curator_tui.store.rewriting import pack_uncommitted, resolve_conflicts
 from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
-
-_NAMED_FILES = 8
 
 
 def publish(workspace: Workspace, *plans: Plan) -> None:
@@ -107,37 +101,3 @@ def replace_files(disk: FileAccess, changes: Sequence[FileChange]) -> None:
             with contextlib.suppress(OSError):
                 os.removedirs(disk.path(change.name).parent)
     keep_link_in_step(disk, changes)
-
-
-def untracked_sources(workspace: Workspace) -> list[str]:
-    """The store's files that `git commit -a` would leave behind."""
-    listing = ("ls-files", "-z", "--others", "--exclude-standard", "--", STORE_FOLDER)
-    return git.paths(workspace.root, *listing) or []
-
-
-def left_behind(sources: Sequence[str]) -> str:
-    heading = f"Not in git yet, so `git commit -a` would leave out {plural(len(sources), 'file')}:"
-    more = [f"and {len(sources) - _NAMED_FILES:,} more"] if len(sources) > _NAMED_FILES else []
-    return "\n  ".join([heading, *sources[:_NAMED_FILES], *more])
-
-
-def stage(workspace: Workspace, names: Sequence[str]) -> None:
-    """Stage the store together with rendered files, as they belong in one commit."""
-    workspace.project.protect()
-    resolve_conflicts(workspace.project)
-    # Staging first shows that git can, before files that its index holds are packed.
-    _add(workspace, [])
-    pack_uncommitted(workspace.project, staged_too=True)
-    root, disk = workspace.root, RepoFiles(workspace.root)
-    names = with_link(root, names)
-    tracked = git.paths(root, "--literal-pathspecs", "ls-files", "-z", "--", *names) or []
-    ignored = git.ignored(root, names)
-    # A deletion is staged too. Adding a file that is still in conflict would mark it as resolved.
-    wanted = (n for n in names if n in tracked or (n not in ignored and (root / n).exists()))
-    _add(workspace, [name for name in wanted if not disk.document(name).conflict_lines])
-
-
-def _add(workspace: Workspace, names: Sequence[str]) -> None:
-    if git.run(workspace.root, "--literal-pathspecs", "add", "--", STORE_FOLDER, *names) is None:
-        cause = why_ignored(workspace.project.folder) or f"Run `git add {STORE_FOLDER}` to see why."
-        raise CuratorError(f"git could not stage the files. {cause}")

@@ -14,7 +14,7 @@ from curator_tui.instructions.agents.loader import loads
 from curator_tui.instructions.agents.registry import AGENTS
 from curator_tui.instructions.plan import FileChange, Plan
 from curator_tui.instructions.render import preview
-from curator_tui.instructions.render.publish import left_behind
+from curator_tui.instructions.staging import left_behind
 from curator_tui.model.names import Scope
 from curator_tui.model.strings import plural
 from curator_tui.tui import text
