@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from curator_tui.errors import CuratorError
 from curator_tui.model.names import Scope
@@ -117,6 +117,15 @@ class UpkeepOperations:
         return beyond_baseline(self._workspace.root, findings)
 
     # Settings
+
+    def set_committed_edits(self, policy: Literal["review", "accept"]) -> None:
+        """Choose whether hand edits that the team commits wait in the inbox, or are accepted."""
+        project = self._workspace.project
+        if policy not in Settings.committed_edits.choices:
+            raise CuratorError(f"The policy is 'review' or 'accept', not {policy!r}.")
+        if policy != project.settings.committed_edits:
+            project.create()
+            project.config.set(Settings.committed_edits, policy)
 
     def set_theme(self, name: str) -> None:
         """Remember the app's colour scheme in the person's own settings."""

@@ -164,6 +164,7 @@ DIALOGS: dict[str, tuple[Action, ...]] = {
         _as_on_main("reject", "Skip it and move on"),
         _as_on_main("move", "File it under another lane"),
         Action("share_all", "s", "share", "Send the entries to every agent, or keep them in place"),
+        Action("trust_team", "t", "team", "Accept the edits that the team commits, or review them"),
         _HELP,
         _CANCEL,
     ),

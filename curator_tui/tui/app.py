@@ -16,7 +16,7 @@ from curator_tui.api import Curator
 from curator_tui.model.settings import Settings
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui.actions import CURSOR, MAIN, Keys
-from curator_tui.tui.background import Job, JobEnded, Progressed, SnapshotTaken
+from curator_tui.tui.background import Job, JobEnded, Noticed, Progressed, SnapshotTaken
 from curator_tui.tui.controller import Controller
 from curator_tui.tui.dialogs.pages import Dialog
 from curator_tui.tui.panes.browser import View
@@ -133,6 +133,9 @@ class CuratorApp(App[None]):
     def on_snapshot_taken(self, message: SnapshotTaken) -> None:
         self.controller.take_snapshot(message.snapshot)
         self.controller.show_what_waits()
+
+    def on_noticed(self, message: Noticed) -> None:
+        self.notify(message.notice, severity="warning", timeout=20, markup=False)
 
     def on_progressed(self, message: Progressed) -> None:
         if self.is_running:

@@ -80,6 +80,14 @@ class Progressed(Message):
         self.line = line
 
 
+class Noticed(Message):
+    """A write has done something to a store that the person should know, as raising its format."""
+
+    def __init__(self, notice: str) -> None:
+        super().__init__()
+        self.notice = notice
+
+
 def _outcome(
     work: Callable[[], _Result],
     done: Callable[[_Result], object],
@@ -128,6 +136,8 @@ class BackgroundWriter:
         def work() -> object:
             result = job.run(self._curator)
             self.generations = self._curator.workspace.generations
+            for notice in self._curator.notices():
+                self._post(Noticed(notice))
             return result
 
         def run() -> None:

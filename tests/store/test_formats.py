@@ -50,7 +50,7 @@ def test_a_store_opens_whole_and_renders_the_same_bytes(repo, name):
 
 
 @pytest.mark.parametrize("verdict", ["approve", "reject"])
-@pytest.mark.parametrize("name", WITH_HAND_EDITS)
+@pytest.mark.parametrize("name", [*WITH_HAND_EDITS, "format-2"])
 def test_a_waiting_hand_edit_takes_its_verdict(repo, name, verdict):
     thaw(repo, name)
     expected = repo.read("AGENTS.md")

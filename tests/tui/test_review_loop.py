@@ -1,6 +1,7 @@
 import pytest
 
 from curator_tui.store.log import Log
+from tests.store.test_formats import thaw
 from tests.support import BEGIN, END
 from tests.tui.driver import SIZES, Gate, opened
 
@@ -93,6 +94,32 @@ async def test_the_wizard_skips_and_relanes_by_section(repo):
     assert repo.read("AGENTS.md").endswith(f"{END}\n\n## Team\n\n- Lunch at 12.\n")
     assert repo.json("bootstrap", "--dry-run")["adopted"] == 0
     assert repo.json("bootstrap", "--dry-run", "--all")["adopted"] == 1
+
+
+async def test_the_wizard_offers_to_accept_what_the_team_commits(repo):
+    repo.write("AGENTS.md", GUIDE)
+    async with opened(repo) as ui:
+        await ui.see("will wait in your inbox")
+        await ui.press("t")
+        await ui.see("will count as approved")
+        await ui.press("enter")
+        await ui.see("What bootstrap will change")
+        await ui.press("enter")
+        await ui.see("Connect agents")
+    repo.commit()
+    repo.replace("AGENTS.md", "Lunch at 12", "Lunch at 1")
+    assert repo.run("render", "--check").code == 1
+    repo.commit()
+    repo.ok("render", "--check")
+
+
+async def test_the_app_says_when_it_raises_the_format(repo):
+    thaw(repo, "format-1-second-release")
+    async with opened(repo) as ui:
+        await ui.see("Sign your tags")
+        await ui.press("a")
+        await ui.until(lambda: ui.app._notifications)
+        assert "now has format 2" in next(iter(ui.app._notifications)).message
 
 
 async def test_the_lists_answer_while_the_wizard_imports(repo, monkeypatch):

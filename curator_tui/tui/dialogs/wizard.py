@@ -37,6 +37,10 @@ from curator_tui.tui.widgets import KeyBar, MessageLine, Row, RowList, TextPane
 
 _LANES = (*(LANES[name] for name in STANDING), FACT)
 _PREVIEWED_UNITS = 40
+_TEAM = {
+    False: "Edits that your team commits to these files will wait in your inbox.",
+    True: "Edits that your team commits will count as approved on the default branch.",
+}
 
 
 class Adopted(NamedTuple):
@@ -63,6 +67,7 @@ class Wizard(Dialog[Adopted]):
     def __init__(self, controller: Controller, survey: Survey, *, share: bool = False) -> None:
         super().__init__()
         self._controller, self._survey, self._share = controller, survey, share
+        self._trusts_team = controller.workspace.project.settings.committed_edits == "accept"
         self._choices: list[_WizardRow] = []
         for file in survey.files:
             if sections := file.sections():
@@ -91,6 +96,7 @@ class Wizard(Dialog[Adopted]):
         self._intro.update(
             text.literal("Bootstrap  ", "bold")
             + text.literal(f"Adopt {counts}? {audience} Nothing is written yet.")
+            + text.literal(f"\n{_TEAM[self._trusts_team]}" if self._is_project else "", text.MUTED)
         )
         self._list.show(len(self._choices), self._row)
         sharing = "keep in place" if self._share else "share all"
@@ -100,6 +106,7 @@ class Wizard(Dialog[Adopted]):
                 ("mark", "tick"),
                 ("move", "lane"),
                 ("share_all", sharing),
+                *[("trust_team", "team's edits")] * self._is_project,
             ],
             [("cancel", "cancel"), ("help", "help")],
         )
@@ -170,6 +177,14 @@ class Wizard(Dialog[Adopted]):
         self._share = not self._share
         self._draw()
 
+    def action_trust_team(self) -> None:
+        self._trusts_team = not self._trusts_team
+        self._draw()
+
+    @property
+    def _is_project(self) -> bool:
+        return self._survey.disk.is_project
+
     def refuse(self, error: CuratorError | OSError) -> None:
         keys = keys_of(self)
         again = f"{keys['cancel']}, then {keys['bootstrap']}, starts afresh."
@@ -219,6 +234,8 @@ class Wizard(Dialog[Adopted]):
     def _adopt(self, adoption: Adoption) -> None:
         def work(curator: Curator) -> Adopted:
             changes = curator.files.adopt(adoption).changes
+            if self._is_project:
+                curator.upkeep.set_committed_edits("accept" if self._trusts_team else "review")
             return Adopted(f"Adopted {plural(adoption.adopted, 'entry')}.", changes)
 
         self._controller.write(Job(work, self.dismiss), self.refuse)
