@@ -1,4 +1,4 @@
-"""`curator.files`: rendering, adopting and rearranging instruction files.
+"""`curator.files`: rendering, adopting, auditing and rearranging instruction files.
 
 A write to the user's files has two steps, so that a front end can show it first. A `plan_...`
 method works out the new bytes. Another method takes that plan, and refuses it if the files or the
@@ -34,11 +34,15 @@ from curator_tui.store.store import Slice
 if TYPE_CHECKING:
     from curator_tui.api.curator import Curator
     from curator_tui.api.reading import Ref
+    from curator_tui.audit.intake import AuditResult
+    from curator_tui.audit.request import AuditRequest, Subject
+    from curator_tui.checks.findings import Finding
     from curator_tui.instructions.agents.loader import Loads
     from curator_tui.instructions.bootstrap.adopt import Adoption
     from curator_tui.instructions.bootstrap.survey import Survey
     from curator_tui.instructions.editing.extract import Extraction
     from curator_tui.instructions.overview import Audience
+    from curator_tui.model.correction import Correction
 
 Scopes = Scope | Literal["both"]
 
@@ -248,6 +252,79 @@ class FileOperations:
         """How many adopted entries were moved to lanes that do not render, and so left a file."""
         unrendered = [name for name, lane in LANES.items() if not lane.standing]
         return self._curator.current().project.count(Slice(unrendered, having={"adopted": [True]}))
+
+    # Auditing
+
+    def audit(
+        self,
+        subject: Subject = None,
+        *,
+        everything: bool = False,
+        lint: Sequence[Finding] | None = None,
+    ) -> list[AuditRequest]:
+        """The requests for an agent, one for each part. There are none if nothing is due.
+
+        `subject` is FILE[#SECTION], one of lint's findings, some entries, or None for the repo.
+        `everything` also asks about what was audited lately. `lint` saves running the checks.
+        """
+        from curator_tui.audit.intake import audited
+        from curator_tui.audit.request import audit_requests
+
+        workspace = self._curator.current()
+        if isinstance(subject, str):
+            file, mark, section = subject.partition("#")
+            scope, name = self.locate(file)
+            if scope != "project":
+                raise CuratorError(f"{file} is outside this repo. Only its own files are audited.")
+            subject = name + mark + section
+        known = None if everything else audited(workspace)
+        return audit_requests(workspace, subject, audited=known, lint=lint)
+
+    def audit_reply(
+        self, reply: object, *, request: str | None = None, agent: str | None = None
+    ) -> AuditResult:
+        """Check a reply (its text, or the parsed JSON), and put what is located in the inbox.
+
+        `request` is the `label` of the request, if the reply does not repeat it. `agent` is who
+        wrote it, if that is not the actor.
+        """
+        from curator_tui.audit.intake import take_reply
+        from curator_tui.audit.reply import check_reply
+
+        workspace = self._curator.current()
+        return take_reply(workspace, check_reply(workspace, reply, request), agent)
+
+    def audit_with(
+        self,
+        agent: str,
+        request: AuditRequest,
+        *,
+        timeout: float | None = None,
+        on_step: Callable[[str], object] = lambda _: None,
+    ) -> AuditResult:
+        """Have claude, codex or gemini answer one request, with tools that can only read."""
+        from curator_tui.audit.programs import AUDIT_SECONDS, AgentTask, run_agent
+
+        task = AgentTask(request.text("run"), self._workspace.root)
+        reply = run_agent(agent, task, timeout or AUDIT_SECONDS, on_step=on_step)
+        return self.audit_reply(reply, request=request.label, agent=agent)
+
+    def locate_correction(
+        self, correction: Correction, outline: Outline | None = None
+    ) -> Correction:
+        """The correction with its lines as they are now. Raises if it cannot be approved.
+
+        `outline` is that of its file, and saves planning a render.
+        """
+        from curator_tui.review.corrections import locate_in_entry, locate_in_file
+
+        workspace = self._curator.current()
+        if not correction.file:
+            return correction.seen_at(*locate_in_entry(correction, workspace.get)[1:])
+        if outline is None:
+            plan = plan_render(workspace, thorough=False)
+            outline = Outline(plan, plan.disk.check(correction.file))
+        return locate_in_file(correction, outline)
 
     # Sections
 

@@ -152,6 +152,16 @@ class CuratorReader:
 
         return similar(self.workspace, self.get(entry))
 
+    def last_audited(self, entry: Ref) -> str | None:
+        """The time at which an audit of its present wording was last answered."""
+        workspace = self.current()
+        if not workspace.project.history.changes(verb="audit", limit=1):
+            return None  # Most repos have none, and can do without the imports.
+        from curator_tui.audit.intake import audited
+        from curator_tui.audit.statements import last_audited
+
+        return last_audited(self.get(entry), audited(workspace))
+
     # Listing
 
     def table(self, lane: LaneName) -> Table:

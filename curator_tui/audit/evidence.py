@@ -5,7 +5,7 @@ Evidence that is located is really there. It may still support a wrong conclusio
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -19,6 +19,7 @@ from curator_tui.errors import CuratorError
 from curator_tui.files import MEGABYTE, decode, encoding_of, read_limited
 from curator_tui.instructions.agents.registry import kind_of
 from curator_tui.instructions.discover import repo_files
+from curator_tui.model.correction import Occurrence, occurrences
 from curator_tui.model.entry import Entry
 from curator_tui.model.strings import one_line, printable
 from curator_tui.text.secrets import find_secrets
@@ -47,26 +48,6 @@ class LocatedEvidence(NamedTuple):
     """The quoted lines and a few around them, with their numbers and without secrets."""
     entry: str | None = None
     """The full id."""
-
-
-class Occurrence(NamedTuple):
-    """Where some words stand in a text."""
-
-    start: int
-    end: int
-    lines: range
-    """Counted from 1."""
-
-    def overlaps(self, other: "Occurrence") -> bool:
-        return self.start < other.end and other.start < self.end
-
-
-def occurrences(words: str, text: str) -> Iterator[Occurrence]:
-    """Every place that has these words, however the white space between them is laid out."""
-    line, counted = 1, 0
-    for match in re.finditer(r"\s+".join(map(re.escape, words.split())), text):
-        line, counted = line + text.count("\n", counted, match.start()), match.start()
-        yield Occurrence(*match.span(), range(line, line + match[0].count("\n") + 1))
 
 
 def quoted(text: str) -> str:

@@ -23,6 +23,9 @@ from curator_tui.instructions.agents.registry import AGENTS
 from curator_tui.model.strings import one_line, printable
 from curator_tui.text.secrets import redact
 
+AUDIT_SECONDS = 900
+"""How long an agent gets for one part of an audit."""
+
 _POLL_SECONDS = 0.1
 _CODEX_FEATURES = (
     *("hooks", "plugins", "apps", "multi_agent", "view_image", "browser_use", "computer_use"),

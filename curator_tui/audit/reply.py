@@ -8,27 +8,30 @@ import json
 import re
 from collections.abc import Mapping
 from itertools import islice
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple
 
 from curator_tui.audit.evidence import (
     EvidenceFinder,
     LocatedEvidence,
-    Occurrence,
     entry_with_id,
-    occurrences,
     quoted,
 )
 from curator_tui.audit.statements import Auditable, is_marker, without_secrets
 from curator_tui.errors import CuratorError, explain
 from curator_tui.files import MEGABYTE, decode
+from curator_tui.model.correction import (
+    PROBLEMS,
+    Occurrence,
+    Problem,
+    corrected_lines,
+    occurrences,
+    with_edges,
+)
 from curator_tui.model.entry import Entry
 from curator_tui.model.strings import canonical, digest, one_line, printable
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.injection import find_injection
 from curator_tui.text.secrets import find_secrets
-
-Problem = Literal["false", "conflict", "duplicate", "filler", "code"]
-PROBLEMS: tuple[Problem, ...] = get_args(Problem)
 
 LARGEST_REPLY_MB = 4
 MOST_FINDINGS = 500
@@ -37,7 +40,6 @@ _LONGEST = {"at": 1000, "problem": 100, "old": 20_000, "new": 20_000, "why": 200
 _MOST_TRIES = 200
 _FORM = 'Send {"findings": [...]}, as the request describes.'
 _LINE = re.compile(r"(.+?)(?::|#)\s*L?(\d{1,9})(?:\s*[-–:]\s*L?\d+)?", re.DOTALL)
-_ONLY_A_BULLET = re.compile(r"[\s>]*(?:[-*+]|\d+[.)])?\s*")
 
 
 class LocatedFinding(NamedTuple):
@@ -57,12 +59,18 @@ class LocatedFinding(NamedTuple):
     entry: Entry | None
     """The entry that `at` names, or the one that those lines were rendered from."""
     field: str
-    lines: range
-    """Counted from 1."""
+    text: str
+    """The whole of the file, or of that field."""
+    place: Occurrence
     before: str
     """What stands before `old` in its first line."""
     after: str
     """What stands after it in its last line."""
+
+    @property
+    def lines(self) -> range:
+        """Counted from 1."""
+        return self.place.lines
 
     @property
     def old_lines(self) -> str:
@@ -71,18 +79,7 @@ class LocatedFinding(NamedTuple):
     @property
     def new_lines(self) -> str | None:
         """The same lines once corrected. Empty if nothing is left of them, so that they go."""
-        if self.new is None:
-            return None
-        before, after = self.before, self.after
-        if not self.new:
-            if _ONLY_A_BULLET.fullmatch(before + after):
-                return ""
-            # Removed words take one of the spaces around them along.
-            if not after.strip():
-                return before.rstrip()
-            if not before or before.endswith(" "):
-                after = after.removeprefix(" ")
-        return before + self.new + after
+        return None if self.new is None else corrected_lines(self.before, self.new, self.after)
 
     @property
     def key(self) -> str:
@@ -227,9 +224,8 @@ def _check(finding: object, auditable: Auditable, finder: EvidenceFinder) -> Loc
     new = None if problem == "code" else _words(finding, "new")
     why = (_words(finding, "why") or "").strip()
     target = _target(auditable, at.strip(), old)
-    place, new = _with_edges(_nearest(target, old), target.text, old, new)
-    before = target.text[: place.start].rpartition("\n")[2]
-    after = target.text[place.end :].partition("\n")[0]
+    place, new = with_edges(_nearest(target, old), target.text, old, new)
+    before, after = place.sides(target.text)
     located = LocatedFinding(
         at=_shown(at),
         problem=problem,
@@ -240,7 +236,8 @@ def _check(finding: object, auditable: Auditable, finder: EvidenceFinder) -> Loc
         file=target.file,
         entry=target.entry or _rendered_from(auditable, target, place),
         field=target.field,
-        lines=place.lines,
+        text=target.text,
+        place=place,
         before=before,
         after=after,
     )
@@ -289,23 +286,6 @@ def _nearest(target: _Target, old: str) -> Occurrence:
             + (", or the exact line in `at`." if target.file else ".")
         )
     return found[0]
-
-
-def _with_edges(
-    place: Occurrence, text: str, old: str, new: str | None
-) -> tuple[Occurrence, str | None]:
-    """White space around `old` is replaced only if the line has it. If not, `new` loses it too."""
-    start, end, lines = place
-    head, tail = old[: -len(old.lstrip())], old[len(old.rstrip()) :]
-    if "\n" not in head and text.endswith(head, 0, start):
-        start -= len(head)
-    elif new:
-        new = new.removeprefix(head)
-    if "\n" not in tail and text.startswith(tail, end):
-        end += len(tail)
-    elif new:
-        new = new.removesuffix(tail)
-    return Occurrence(start, end, lines), new
 
 
 def _rendered_from(auditable: Auditable, target: _Target, place: Occurrence) -> Entry | None:

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import Literal
 
+from curator_tui.audit.programs import PROGRAMS
 from curator_tui.audit.statements import (
     Auditable,
     Audited,
@@ -21,7 +22,7 @@ from curator_tui.instructions.outline import Outline
 from curator_tui.instructions.plan import Plan
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import KNOWLEDGE, STANDING
-from curator_tui.model.strings import estimate_tokens, one_line, printable
+from curator_tui.model.strings import estimate_tokens, one_line, plural, printable
 from curator_tui.model.visibility import Visible
 from curator_tui.recall.search.engine import nearest
 from curator_tui.recall.similar import similar
@@ -161,11 +162,22 @@ class AuditRequest:
         self.files = list(dict.fromkeys(one.file for one in self.statements if one.file))
         self.label = auditable.label(statements)
 
-    def text(self, route: Route = "open") -> str:
+    def text(self, route: Route = "open", *, next_part: str = "") -> str:
+        """`next_part` says how the agent gets the part that follows, if one does."""
         part = f"This is part {self.part} of {self.parts}. " if self.parts > 1 else ""
         closing = f"## Now\n{part}Check the text above against the repository. {_DELIVERY[route]}"
+        if next_part and self.part < self.parts:
+            closing += f" Once you have replied, {next_part} gives you the next part."
         sections = [_TASK, _FORMAT.replace("LABEL", self.label), _DATA, *self._data, closing]
         return printable("\n\n".join(section.strip("\n") for section in sections if section)) + "\n"
+
+    @property
+    def description(self) -> str:
+        """What it sends, in a few words."""
+        names = [*self.files[:3], *([f"{len(self.files) - 3} more"] if self.files[3:] else [])]
+        count = sum(not statement.file for statement in self.statements)
+        names += [plural(count, "entry")] if count else []
+        return f"{plural(len(self.statements), 'statement')} from {', '.join(names)}"
 
     @cached_property
     def _data(self) -> list[str]:
@@ -244,7 +256,7 @@ def audit_requests(
         chosen = _of_entries(auditable, subject)
     if lint is None:
         lint = Linter(workspace).run() if chosen else []
-    public = [_with_real_file(auditable, finding) for finding in lint if _may_be_quoted(finding)]
+    public = [_with_real_file(auditable, finding) for finding in lint if may_be_quoted(finding)]
     parts = _parts(chosen)
     return [
         AuditRequest(auditable, part, public, number, len(parts))
@@ -277,7 +289,7 @@ def _in_place(auditable: Auditable, place: str) -> list[AuditStatement]:
 
 def _of_finding(auditable: Auditable, finding: Finding) -> list[AuditStatement]:
     """The statement that lint flagged, and those that it clashes with."""
-    if not _may_be_quoted(finding):
+    if not may_be_quoted(finding):
         raise CuratorError("That finding is about private or withheld text, which is never sent.")
     sides = [finding]
     for other in finding.others:
@@ -305,7 +317,7 @@ def _of_entries(auditable: Auditable, entries: Sequence[Entry]) -> list[AuditSta
     ]
 
 
-def _may_be_quoted(finding: Finding) -> bool:
+def may_be_quoted(finding: Finding) -> bool:
     return all(may_be_sent(entry) for entry in (finding.entry, *finding.related) if entry)
 
 
@@ -394,3 +406,17 @@ def _lint_line(finding: Finding) -> str:
     if finding.file and finding.line:
         place = f"{finding.file}:{finding.line}"
     return one_line(redact(f"{place or finding.file}|{finding.check}: {finding.detail}"), 600)
+
+
+def disclosure(agent: str, requests: Sequence[AuditRequest]) -> list[str]:
+    """What a person is told before Curator runs an agent on these requests."""
+    tokens = [estimate_tokens(request.text("run")) for request in requests]
+    runs = f"in {len(requests)} runs, one after another" if requests[1:] else "in one run"
+    return [
+        f"{agent} is sent about {sum(tokens):,} tokens, {runs}:",
+        *(f"  {one.description} ({size:,})" for one, size in zip(requests, tokens, strict=True)),
+        "Secrets are redacted from that, and private entries are left out. The agent then reads"
+        " the repo by itself, so its provider gets the code that it looks at. It cannot write, and"
+        " its hooks and MCP servers are off.",
+        *filter(None, [PROGRAMS[agent].caveat]),
+    ]

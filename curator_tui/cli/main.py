@@ -28,6 +28,7 @@ GROUPS: dict[str, dict[str, Sequence[str]]] = {
     "Publish": {
         "files": ("render", "loads", "outline", "extract"),
         "upkeep": ("lint",),
+        "audit": ("audit",),
         "verdict": ("dismiss",),
         "rounds": ("round",),
     },

@@ -68,11 +68,12 @@ def report(receipt: Receipt, as_json: bool, *, single: bool = False) -> None:
         state = entry.status if receipt.changes else f"already {entry.status}"
         if isinstance(entry, Observation):
             state += f", trust {entry.trust:.2f}"
-        if entry.withheld and entry.is_live:
+        if entry.withheld and entry.is_live and not entry.is_correction:
             state += f", not served ({entry.withheld})"
         if entry.is_live and entry.snoozed_until:
             state += f", snoozed until {entry.snoozed_until}"
-        say(f"{entry.short_id}  {entry.lane}, {state}: {one_line(describe.summary(entry), 80)}")
+        summary = one_line(describe.summary(entry), 80)
+        say(f"{entry.short_id}  {describe.kind(entry)}, {state}: {summary}")
     if (more := len(receipt.entries) - _MOST_LINES) > 0:
         say(f"and {plural(more, 'more entry')}")
 
@@ -140,7 +141,7 @@ def _entry_cells(entry: Entry | Guide, words: str | None) -> Sequence[Line]:
     state = describe.state(entry)
     return (
         literal(entry.short_id, "cyan"),
-        literal(entry.lane if entry.scope == "project" else f"{entry.lane} ({entry.scope})"),
+        literal(describe.kind(entry) + ("" if entry.scope == "project" else f" ({entry.scope})")),
         literal(state, _STATUS_STYLES.get(state, "dim")),
         literal(times.age(entry.created).rjust(4), "dim"),
         literal(words or describe.summary(entry)),
@@ -169,13 +170,19 @@ def diff_lines(diff: str) -> list[Line]:
 
 
 def print_entry(
-    entry: Entry, chain: Sequence[Entry], events: Sequence[Event], similar: Sequence[Similar]
+    entry: Entry,
+    chain: Sequence[Entry],
+    events: Sequence[Event],
+    similar: Sequence[Similar],
+    audited: str | None,
 ) -> None:
     head = literal(f"{entry.id} · {entry.lane} · {describe.state(entry)}", "bold")
     title = [literal(entry.title, "bold")] if entry.title else []
     facts = [
         literal(f"{name}: ", "dim") + literal(value) for _, name, value in describe.facts(entry)
     ]
+    if audited:
+        facts.append(literal("Last audited: ", "dim") + literal(times.ago(audited)))
     byline = literal(describe.byline(entry), "dim")
     print_lines([head, byline, [], *title, literal(entry.text), *facts], whole=True)
     for block in describe.evidence(entry):

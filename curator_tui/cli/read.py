@@ -20,7 +20,7 @@ from curator_tui.cli.session import Session, pass_session
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import lane_named
 from curator_tui.model.names import SCOPES, Scope
-from curator_tui.review.describe import summary
+from curator_tui.review.describe import kind, summary
 
 commands = click.Group()
 
@@ -72,7 +72,7 @@ def inbox(session: Session, unfold: bool, as_json: bool) -> None:
             lines.append(literal(f"  {entry.short_id}  ", "cyan") + literal(summary(entry)))
             lines.append(
                 literal(
-                    f"{'':12}{'new ' if is_new(entry) else ''}{entry.lane}: {item.detail}", "dim"
+                    f"{'':12}{'new ' if is_new(entry) else ''}{kind(entry)}: {item.detail}", "dim"
                 )
             )
         if size > _MOST_OF_A_GROUP and not unfold:
@@ -126,15 +126,22 @@ def show(session: Session, entry_id: str, as_json: bool) -> None:
     curator = session.curator
     entry = curator.show(entry_id)
     closest = curator.similar(entry) if isinstance(entry, Entry) else []
+    audited = curator.last_audited(entry) if isinstance(entry, Entry) else None
     if as_json:
-        print_json(entry.to_dict() | {"similar": [one.to_dict() for one in closest]})
+        more = {"similar": [one.to_dict() for one in closest], "last_audited": audited}
+        print_json(entry.to_dict() | more)
         return
 
     if not isinstance(entry, Entry):
         say(entry.text)
         return
     events = curator.rounds.log(entry, limit=_SHOWN_HISTORY, with_chain=False)
-    print_entry(entry, curator.chain(entry), events, closest)
+    if entry.is_correction:
+        from curator_tui.cli.audit import print_correction
+
+        print_correction(curator, entry, events)
+    else:
+        print_entry(entry, curator.chain(entry), events, closest, audited)
 
 
 @commands.command(

@@ -16,8 +16,10 @@ from curator_tui.inbox.unrecorded import (
     plan_renders,
 )
 from curator_tui.model import times
+from curator_tui.model.correction import correction_of
 from curator_tui.model.entry import Entry, short
 from curator_tui.model.lanes import LANES, STANDING, Note
+from curator_tui.model.links import latest
 from curator_tui.model.names import STATUSES
 from curator_tui.review.comments import FLAGGED
 from curator_tui.store.columns import LATEST
@@ -112,6 +114,8 @@ def inbox(
     )
     unverified = Slice(others, ["proposed"], {"withheld": [None, "low trust"], "imported": [None]})
     misspelt = Slice(["comment"], ["active"], {"kind": [FLAGGED]})
+    audit = Slice(["rule"], ["proposed"], {"withheld": ["correction"]})
+    corrections = _corrections(workspace, audit._replace(awake_on=today))
     groups = [
         Group("Blocked and disputed", notes("blocked", "dispute"), reasons.for_note),
         Group("From other checkouts", Listed(filter(_is_urgent, elsewhere)), reasons.for_elsewhere),
@@ -120,6 +124,10 @@ def inbox(
         Group("Edited by hand", _hand_edits(workspace, unrecorded, today), reasons.for_hand_edit),
         Group("Decided by an agent", Listed(paged(by_agents)), reasons.for_agent_verdict),
         Group("Proposed", oldest_first(proposed), reasons.for_proposal),
+        *(
+            Group(f"Corrections to {file or 'entries'}", Listed(found), reasons.for_correction)
+            for file, found in corrections.items()
+        ),
         Group("From transcripts", oldest_first(harvest), reasons.for_harvest),
         *imported("Proposed", proposed, reasons.for_proposal),
         *(
@@ -144,7 +152,30 @@ def inbox(
         ),
         Group("Done", notes("done"), reasons.for_note, collapsed=True),
     ]
-    return [group for group in groups if len(group.entries)]
+    about = {key: one for found in corrections.values() for one in found for key in one.evidence}
+    groups = [group for group in groups if len(group.entries)]
+    return [_with_doubts(group, about) for group in groups] if about else groups
+
+
+def _corrections(workspace: Workspace, within: Slice) -> dict[str, list[Entry]]:
+    """By file, in the order of their lines. One lapses once the entry that it names is retired."""
+    found = [(c, entry) for entry in workspace.entries(within) if (c := correction_of(entry))]
+    by_file: dict[str, list[Entry]] = defaultdict(list)
+    for correction, entry in sorted(found, key=lambda pair: (pair[0].file, pair[0].line)):
+        target = None if correction.file else workspace.get(correction.entry)
+        if target is None or latest(target, workspace.get).is_live:
+            by_file[correction.file].append(entry)
+    return by_file
+
+
+def _with_doubts(group: Group, corrections: Mapping[str, Entry]) -> Group:
+    """Mark the proposals that a correction names. `corrections` is by the id of what is named."""
+
+    def explain(entry: Entry) -> InboxItem:
+        item, correction = group.explain(entry), corrections.get(entry.id)
+        return reasons.doubted(item, correction) if correction and entry.is_proposed else item
+
+    return group._replace(explain=explain)
 
 
 def whole_inbox(workspace: Workspace, *, checks: bool = True) -> list[Group]:

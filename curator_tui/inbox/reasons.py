@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from curator_tui.checks.findings import Finding, Fix, passage_of
 from curator_tui.model import times, visibility
+from curator_tui.model.correction import Correction, correction_of
 from curator_tui.model.entry import BranchValue, Entry, short
 from curator_tui.model.harvested import harvested
 from curator_tui.model.lanes import Comment, Heuristic, Note, Outcome, Thread
@@ -12,7 +13,7 @@ from curator_tui.model.strings import one_line, plural
 from curator_tui.model.visibility import Visible
 from curator_tui.recall.wording import as_json
 from curator_tui.review.comments import FLAGGED, with_prefix_fixed
-from curator_tui.review.describe import author
+from curator_tui.review.describe import PROBLEM_TITLES, author
 from curator_tui.text.injection import find_injection
 
 
@@ -23,6 +24,8 @@ class InboxItem(NamedTuple):
     """Why it is here, as a sentence."""
     related: tuple[str, ...] = ()
     finding: Finding | None = None
+    correction: Entry | None = None
+    """A correction that names this proposal."""
 
     @property
     def is_private(self) -> bool:
@@ -47,7 +50,9 @@ class InboxItem(NamedTuple):
         # The sentence on a disagreement quotes each branch, and only one side has been screened.
         if visible is None or find_injection(self.detail):
             quotes_it = (
-                self.entry.disagreements or self.finding or self.reason in ("failed", "harvested")
+                self.entry.disagreements
+                or self.finding
+                or self.reason in ("failed", "harvested", "correction")
             )
             hidden = self.to_dict() | ({"detail": "It waits for a person."} if quotes_it else {})
             return hidden | {"text": None}
@@ -113,6 +118,31 @@ def for_proposal(entry: Entry) -> InboxItem:
     else:
         detail = f"Proposed by {author(entry)}. No agent sees it until it is approved or pinned."
     return InboxItem("proposed", entry, detail, (old,) if old else ())
+
+
+def for_correction(entry: Entry) -> InboxItem:
+    correction = correction_of(entry) or Correction()
+    problem = PROBLEM_TITLES.get(correction.problem, correction.problem)
+    detail = f"{correction.at}. {problem}. {entry.why or ''}".strip()
+    return InboxItem("correction", entry, detail, entry.evidence)
+
+
+def doubted(item: InboxItem, correction: Entry) -> InboxItem:
+    """The item of a proposal that an audit's finding names."""
+    found = correction_of(correction) or Correction()
+    says = {"duplicate": "repeats", "conflict": "conflicts with"}.get(found.problem)
+    if says:
+        cited = (one.text for one in found.citations if one.entry != item.entry.id)
+        other = next(filter(None, cited), "") if found.entry == item.entry.id else found.old
+        says = f"it {says} " + (f"“{one_line(other, 120)}”" if other else "another passage")
+    elif found.entry == item.entry.id:
+        says = "it is filler" if found.problem == "filler" else "it is not true"
+    else:
+        return item
+    detail = f"An audit says that {says} ({correction.short_id}). {item.detail}"
+    return item._replace(
+        detail=detail, related=(*item.related, correction.id), correction=correction
+    )
 
 
 def for_harvest(entry: Entry) -> InboxItem:
@@ -187,6 +217,8 @@ def for_misspelt(comment: Entry) -> InboxItem:
 def for_elsewhere(entry: Entry) -> InboxItem:
     if entry.is_active:
         item = for_note(entry)
+    elif entry.is_correction:
+        item = for_correction(entry)
     elif entry.flagged:
         item = for_injection(entry)
     else:

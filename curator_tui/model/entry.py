@@ -213,9 +213,15 @@ class Entry:
         return cast("HandEditKind | None", self.hand_edit.get("kind"))
 
     @property
+    def is_correction(self) -> bool:
+        """Whether it holds an audit's correction. See `correction.py`."""
+        return "correction" in self._stored
+
+    @property
     def is_placeholder(self) -> bool:
         """Whether it only stands for a change to other entries, and is resolved by approval."""
-        return bool(self.removes) or self.edit_kind in ("move", "heading", "commit")
+        is_rearranging = self.edit_kind in ("move", "heading", "commit")
+        return bool(self.removes) or is_rearranging or self.is_correction
 
     @property
     def is_unrecorded(self) -> bool:

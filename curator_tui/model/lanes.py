@@ -325,6 +325,7 @@ KEPT_FIELDS: tuple[Field[object], ...] = (
     Field("homes", RECORDS),
     Field("under", LINES),
     Field("hand_edit", RECORD),
+    Field("correction", RECORD),
     Field("origin", RECORD),
     Field("prior", SHARE),
 )

@@ -60,6 +60,8 @@ def why_not(verdict: Verdict, entry: Entry) -> str | None:
         return None
     if entry.is_purged:
         return f"{name} was purged. Write a new entry."
+    if entry.is_correction:
+        return _why_not_on_correction(verdict, entry)
     if entry.is_placeholder and verdict not in ("approve", "reject", "snooze", "deprecate"):
         return f"{name} stands for a change to a file. Approve or reject it."
     if entry.is_harvested and verdict in ("supersede", "merge", "pin", "share", "arrange"):
@@ -81,6 +83,15 @@ def why_not(verdict: Verdict, entry: Entry) -> str | None:
     return f"{name} is {entry.status}. Approve it to bring it back."
 
 
+def _why_not_on_correction(verdict: Verdict, entry: Entry) -> str | None:
+    if verdict not in ("approve", "reject", "snooze", "edit", "resolve"):
+        return f"{entry.short_id} is an audit's correction. Approve, edit or reject it."
+    is_repeated = (verdict, entry.status) in (("reject", "rejected"), ("resolve", "resolved"))
+    if entry.is_proposed or verdict == "approve" or is_repeated or entry.disagreements:
+        return None
+    return f"{entry.short_id} is {entry.status} already. Undo takes that back."
+
+
 def require(verdict: Verdict, entry: Entry) -> None:
     if reason := why_not(verdict, entry):
         raise CuratorError(reason)
@@ -90,7 +101,8 @@ def changes_nothing(verdict: Verdict, entry: Entry) -> bool:
     """Whether the verdict is allowed, but the entry is that way already."""
     if verdict == "approve":
         waits = entry.disagreements or entry.agent_verdict
-        return entry.is_active and entry.is_verified and not waits
+        is_made = entry.is_correction and entry.status == "resolved"
+        return (is_made or (entry.is_active and entry.is_verified)) and not waits
     return verdict == "share" and entry.shared
 
 

@@ -1,7 +1,7 @@
 """An entry's fields in words, for the command line and the screen alike."""
 
 import re
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from curator_tui.model import times
 from curator_tui.model.entry import Entry, short
@@ -10,6 +10,9 @@ from curator_tui.model.lane import BODY, TITLE
 from curator_tui.model.lanes import FIELDS, Comment, Note, Outcome, Pin
 from curator_tui.model.positions import Position
 from curator_tui.model.strings import one_line
+
+if TYPE_CHECKING:
+    from curator_tui.model.correction import Citation, Correction
 
 _LINKS = {"supersedes": "Replaces", "superseded_by": "Replaced by", "removes": "Removes"}
 _SAID_ELSEWHERE = (BODY.name, TITLE.name, "notes", "approved", "tier", "supports", "flag")
@@ -32,7 +35,7 @@ def facts(entry: Entry) -> list[Detail]:
         Detail(name, label, _worded(name, value))
         for name, label in labels.items()
         if (value := entry.field(name)) not in (None, "", [])
-        and not (name == "withheld" and value == "harvested")
+        and not (name == "withheld" and value in ("harvested", "correction"))
     ]
     if entry.description:
         found.insert(0, Detail("description", "About", entry.description))
@@ -76,6 +79,69 @@ def evidence(entry: Entry) -> list[list[Detail]]:
     return [[*rows, *places] for rows, places in blocks.items()]
 
 
+PROBLEM_TITLES = {
+    "false": "No longer true",
+    "conflict": "Conflicts with another passage",
+    "duplicate": "Repeats another passage",
+    "filler": "Filler",
+}
+"""By the problem that a correction is for."""
+
+
+def citation(cited: "Citation") -> str:
+    """Where a piece of an audit's evidence is, or what it says is there or missing."""
+    match cited.kind:
+        case "quote":
+            return f"{cited.path}:{cited.line}"
+        case "entry":
+            return f"entry {short(cited.entry)}"
+        case "absent":
+            where = f"no file in {cited.path}" if cited.path else "no file"
+            return f"{where} has “{one_line(cited.text, 100)}”"
+    return f"{cited.path} {'exists' if cited.kind == 'exists' else 'does not exist'}"
+
+
+def cited_lines(cited: "Citation") -> list[tuple[str, str, bool]]:
+    """The quotation in its context: each line's number, its text, and whether it is quoted."""
+    if cited.kind == "entry":
+        return [("", line, True) for line in cited.text.split("\n")]
+    from textwrap import dedent
+
+    quoted = range(cited.line, cited.line + cited.text.count("\n") + 1)
+    lines = dedent(cited.context.expandtabs(4)).split("\n")
+    width = len(str(cited.context_line + len(lines) - 1))
+    numbered = enumerate(lines, cited.context_line)
+    return [(f"{at:{width}}", line, at in quoted) for at, line in numbered if line.strip()]
+
+
+def word_diff(correction: "Correction") -> list[tuple[str, str]]:
+    """Its lines in stretches, each marked "" for unchanged, "-" for old or "+" for new."""
+    from difflib import SequenceMatcher
+
+    before, after = correction.before, correction.after
+    if not correction.new:
+        if correction.new_lines == "":
+            return [("-", correction.old_lines)]
+        return [("", before), ("-", correction.old), ("", after)]
+    old, new = (re.findall(r"\s+|\S+", words) for words in (correction.old, correction.new))
+    changes: list[tuple[str, str]] = []
+    for kind, start, end, first, last in SequenceMatcher(None, old, new).get_opcodes():
+        removed, added = "".join(old[start:end]), "".join(new[first:last])
+        is_gap = kind == "equal" and not removed.strip(" ")
+        # Changes that only a space divides read better as one.
+        if changes and changes[-1][0] != changes[-1][1] and (kind != "equal" or is_gap):
+            changes[-1] = (changes[-1][0] + removed, changes[-1][1] + added)
+        else:
+            changes.append((removed, added))
+    marked = ([("", a)] if a == b else [("-", a), ("+", b)] for a, b in changes)
+    return [("", before), *(one for pair in marked for one in pair if one[1]), ("", after)]
+
+
+def kind(entry: Entry) -> str:
+    """Its lane, unless it is only stored there."""
+    return "correction" if entry.is_correction else entry.lane
+
+
 def summary(entry: Entry) -> str:
     """One line. An imported title may be a heading that many entries share, so the text follows."""
     if not (entry.title and entry.is_imported) or entry.text.startswith(entry.title):
@@ -114,24 +180,24 @@ def label(entry: Entry) -> str:
         return "success" if entry.success else "failure"
     if isinstance(entry, Pin):
         return _worded("on", entry.on or "")
-    return entry.kind if isinstance(entry, (Note, Comment)) else entry.lane
+    return entry.kind if isinstance(entry, (Note, Comment)) else kind(entry)
 
 
 def _worded(name: str, value: object) -> str:
-    kind, text = FIELDS[name].kind, str(value)
+    stored, text = FIELDS[name].kind, str(value)
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, list):
         return ", ".join(short(word) if name == "evidence" else word for word in value)
-    if kind is DURATION:
+    if stored is DURATION:
         return times.span(float(text))
-    if kind is TIME:
+    if stored is TIME:
         return times.ago(text)
     if name == "on" and re.fullmatch("thread:[0-9a-f]{16}", text):
         return f"thread:{short(text.removeprefix('thread:'))}"
     if isinstance(value, float):
         return f"{value:.2f}"
-    return short(text) if kind is ID else text
+    return short(text) if stored is ID else text
 
 
 def _place(position: Position) -> str:

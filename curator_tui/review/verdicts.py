@@ -61,8 +61,16 @@ def approve(
     handovers = {key: handover for key, handover in found.items() if handover}
     landings = {handovers[k].copy_id if k in handovers else k: at for k, at in landings.items()}
 
+    corrections = {e.id: e for e in entries if e.is_correction and e.status != "resolved"}
+
     def act(draft: Draft, entry: Entry) -> None:
-        if entry.is_harvested:
+        if corrections and draft.scope == "project":
+            from curator_tui.review.corrections import apply_corrections
+
+            # All at once, and before the other approvals change the files.
+            apply_corrections(workspace, draft, list(map(draft.unchanged, corrections.values())))
+            corrections.clear()
+        if entry.is_harvested or entry.is_correction:
             _set_status(draft, entry, "resolved")
             return
         approve_in(draft, entry)
@@ -115,6 +123,8 @@ def snooze(workspace: Workspace, entries: Sequence[Entry], until: str = DEFAULT_
 
 
 def edit(workspace: Workspace, seen: Entry, given: Mapping[str, object]) -> Receipt:
+    if seen.is_correction:
+        return _edit_correction(workspace, seen, given)
     # Forms hand back every field, and one that was left alone is not the person's to correct.
     touched = {name: value for name, value in given.items() if value != seen.field(name)}
     values = read_values(workspace, seen.lane_info, touched, seen.scope)
@@ -129,6 +139,30 @@ def edit(workspace: Workspace, seen: Entry, given: Mapping[str, object]) -> Rece
         draft.update(entry.id, {name: merged[name] for name in changed})
 
     return act_on(workspace, "edit", [seen], act)
+
+
+def _edit_correction(workspace: Workspace, seen: Entry, given: Mapping[str, object]) -> Receipt:
+    """`text` is the words to put in place of the old ones. An empty one removes those."""
+    from curator_tui.model.correction import correction_of
+    from curator_tui.text.injection import find_injection
+    from curator_tui.text.markdown.document import BEGIN, END
+
+    if given.keys() - {"text", "why"}:
+        raise CuratorError("Only a correction's new words (its text) and its why can be edited.")
+    values = read_values(workspace, seen.lane_info, given)
+    if "text" in values and (correction := correction_of(seen)):
+        typed, old = str(values["text"] or ""), correction.old
+        if does := find_injection(typed):
+            raise CuratorError(f"The text {does}, so nothing was saved. Reword it.")
+        if BEGIN in typed or END in typed:
+            raise CuratorError("The text holds one of Curator's markers. Leave that out.")
+        # Typed text arrives without the white space around it, which the line may need.
+        new = typed and old.replace(old.strip(), typed, 1)
+        correction = correction._replace(new=new)
+        values |= {"text": correction.summary, "correction": correction.to_record()}
+    return act_on(
+        workspace, "edit", [seen], lambda draft, e: draft.update(e.id, values, reviewed=True)
+    )
 
 
 def supersede_with(workspace: Workspace, old: Entry, new: Entry, why: str | None = None) -> Receipt:

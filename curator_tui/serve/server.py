@@ -114,6 +114,8 @@ def _as_meant(arguments: object, schema: Json) -> Json:
     for name, value in given.items():
         if name in _ADDED_BY_AGENTS or (name not in schema["required"] and _is_unset(name, value)):
             continue
+        if name == "findings" and isinstance(parsed := _unquoted(value), list):
+            value = parsed  # They quote files, which may hold any tag.
         if isinstance(value, str) and (tag := _leaked_tag(name, value, properties)):
             raise CuratorError(
                 f"The argument '{name}' holds {tag}, which is markup of the tool call. Nothing was"

@@ -15,6 +15,7 @@ from curator_tui.model.visibility import Visible
 from curator_tui.recall.wording import as_json
 from curator_tui.review.receipts import Receipt
 from curator_tui.serve.protocol import Json
+from curator_tui.text.secrets import redact
 
 _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", list: "array"}
 _DESCRIBED = ("on", "until", "duration", "paths")
@@ -22,6 +23,7 @@ _DESCRIBED = ("on", "until", "duration", "paths")
 _BOOKKEEPING = ("scope", "actor", "branch", "created", "updated", "homes", "origin", "shared")
 """Fields that Curator fills in, and that an agent has no use for."""
 
+_UNQUOTED = {"detail": "It waits for a person.", "reference": None, "suggestion": None}
 _ID: Field[str] = Field("id", kinds.ID, required=True)
 _LIMIT: Field[int] = Field("limit", kinds.WHOLE, default=10)
 
@@ -154,6 +156,33 @@ def _finish_run(curator: Curator, given: Json) -> object:
     return [decision._asdict() for decision in decisions]
 
 
+def _lint(curator: Curator, limit: int) -> object:
+    from curator_tui.audit.request import may_be_quoted
+
+    found = filter(may_be_quoted, curator.upkeep.beyond_baseline(curator.lint(for_others=True)))
+    # These two would quote the very text that is not to reach an agent.
+    unsafe = ("secret", "injection")
+    return [
+        _set_fields(redact(one.to_dict()) | (_UNQUOTED if one.check in unsafe else {}))
+        for one in list(found)[: max(limit, 1)]
+    ]
+
+
+def _audit(curator: Curator, file: str | None, all: bool, part: int) -> object:
+    requests = curator.files.audit(file, everything=all)
+    if not requests:
+        return "Nothing is due for an audit. `all` asks again about what was audited lately."
+    if not 1 <= part <= len(requests):
+        raise CuratorError(f"`part` must be from 1 to {len(requests)}.")
+    # Without `all`, a part that was answered is no longer asked about.
+    following = f"with part {part + 1}" if all else "again"
+    return requests[part - 1].text(next_part=f"calling `audit` {following}")
+
+
+def _audit_reply(curator: Curator, given: Json) -> object:
+    return curator.files.audit_reply(given).to_dict()
+
+
 TOOLS: dict[str, Tool] = {
     **{
         ("thread_open" if lane is THREAD else lane.command): _writer(lane)
@@ -177,6 +206,21 @@ TOOLS: dict[str, Tool] = {
     "inbox": _reader("What waits for a person's review.", [_LIMIT.but(default=30)], _inbox),
     "pins": _reader("The pins in force.", [], _pins),
     "threads": _reader("Open threads, or one with its notes.", [_ID.but(required=False)], _threads),
+    "lint": _reader("Stale or clashing instructions.", [_LIMIT.but(default=50)], _lint),
+    "audit": _reader(
+        "A request to check the instructions, or FILE#SECTION, against the code.",
+        [
+            Field("file"),
+            Field("all", kinds.FLAG, default=False),
+            Field("part", kinds.WHOLE, default=1),
+        ],
+        _audit,
+    ),
+    "audit_reply": Tool(
+        "Answer an audit, as its request describes.",
+        [Field("findings", kinds.RECORDS, required=True), Field("request")],
+        _audit_reply,
+    ),
     "confirm": Tool("An observation held again.", [_ID], partial(_weigh, Curator.confirm)),
     "contradict": Tool("An observation did not hold.", [_ID], partial(_weigh, Curator.contradict)),
     "run_finish": Tool(

@@ -60,8 +60,10 @@ class Change(NamedTuple):
 
     @property
     def format(self) -> int:
-        has_headings = any("under" in edit.get("create", ()) for edit in self.edits)
-        return 2 if self.tree or self.rendered or has_headings else 1
+        # An older Curator would drop a rule's headings, and approve a correction as a rule.
+        created = (edit.get("create", ()) for edit in self.edits)
+        has_new_fields = any("under" in fields or "correction" in fields for fields in created)
+        return 2 if self.tree or self.rendered or has_new_fields else 1
 
     def detail(self, name: str) -> object:
         return (self.details or {}).get(name)

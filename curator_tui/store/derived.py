@@ -30,6 +30,8 @@ def derive(document: Document) -> None:
     # Only an approval makes a flagged entry active.
     if document.get("flagged") and document["status"] != "active":
         document["withheld"] = "flagged"
+    if "correction" in document:
+        document["withheld"] = "correction"
 
 
 def as_entry(document: Document, scope: Scope) -> Entry:

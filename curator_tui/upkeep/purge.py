@@ -8,6 +8,7 @@ from curator_tui.errors import CuratorError
 from curator_tui.files import decode, text_or_nothing
 from curator_tui.instructions.render.planner import plan_render
 from curator_tui.instructions.render.publish import publish
+from curator_tui.model.correction import correction_of
 from curator_tui.model.entry import Entry
 from curator_tui.recall.rendered import bare
 from curator_tui.review.memory_files import forget_copies
@@ -51,10 +52,15 @@ def purge(workspace: Workspace, entry: Entry) -> Purge:
 
 
 def _quoting(store: Store, entry: Entry) -> list[Entry]:
-    """The entries that copy its words: pins of it, hand edits that quote it, and its answer."""
+    """The entries that copy its words: pins of it, edits that quote it, and its answer."""
     found = store.entries(EVERYTHING._replace(having={"entry": [entry.id]}))
     edits = store.entries(EVERYTHING._replace(having={"by_hand": [True]}))
     found += [e for e in edits if e.is_placeholder and entry.id in (e.removes, *e.evidence)]
+    for other in store.entries(EVERYTHING._replace(having={"withheld": ["correction"]})):
+        # One that came before its file was adopted names no entry.
+        quoted = correction_of(other)
+        is_in_it = quoted and quoted.file in entry.files and quoted.old.strip() in entry.text
+        found += [other] if is_in_it or entry.id in other.evidence else []
     if entry.lane == "note":
         pins = store.entries(EVERYTHING._replace(lanes=["pin"]))
         found += [pin for pin in pins if entry.id in pin.evidence]

@@ -168,6 +168,7 @@ If the `curator` tools or command are there, keep memory in Curator. A person re
 - Before a task, `recall` it. Do not edit the text between Curator's markers.
 - `learn` what will still be true in a year, `decide` a choice with its why, `remember` a fact.
 - `note` what you noticed, what blocks you and what is done; record each task's `outcome`.
+- If these instructions seem out of date, `lint` and `audit` them, and send your corrections.
 """
 _ONLY_IMPORT = f"{_START}\n@{COMMON_FILE}\n{_END}\n"
 _BLOCK = rf"{re.escape(_START)}(?s:.*?){re.escape(_END)}(\r?\n)?"

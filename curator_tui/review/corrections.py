@@ -1,0 +1,248 @@
+"""Approving an audit's corrections: changing their words in the store, and nothing else.
+
+The words are looked for in the file as the next render will leave it. The entry or the heading
+that has them is reworded in place, as a part of the approval, so one undo takes back both.
+"""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from curator_tui.errors import CuratorError
+from curator_tui.instructions.discover import paths_of
+from curator_tui.instructions.editing.editor import Editor
+from curator_tui.instructions.outline import Outline
+from curator_tui.instructions.render.hand_edits import Comparison
+from curator_tui.instructions.render.layout import shown
+from curator_tui.instructions.render.proposals import Proposer
+from curator_tui.instructions.render.wording import read_back, source_at
+from curator_tui.model.correction import Correction, Occurrence, correction_of
+from curator_tui.model.entry import Entry
+from curator_tui.model.lanes import RULE
+from curator_tui.model.links import Lookup, latest
+from curator_tui.model.strings import canonical, one_line
+from curator_tui.model.tree import Piece
+from curator_tui.review.follow_up import apply_hand_edits, apply_rearrangement, plan_in
+from curator_tui.store.draft import Draft
+from curator_tui.store.store import Slice
+from curator_tui.store.workspace import Workspace
+from curator_tui.text.markdown import front_matter
+from curator_tui.text.markdown.blocks import split_bullet, swallows_rest, units
+from curator_tui.text.markdown.hashes import hashes_of
+
+_REMOVED = "Removed by an audit's correction."
+
+
+class NotAdoptedError(CuratorError):
+    """A correction is for text that Curator does not render yet."""
+
+    def __init__(self, file: str) -> None:
+        cause = f"Those lines of {file} are not adopted, so Curator cannot change them."
+        super().__init__(f"{cause} `curator bootstrap {file}` adopts them.", without_flags=cause)
+        self.file = file
+
+
+class WordsGoneError(CuratorError):
+    """The words that a correction would change are no longer there."""
+
+    def __init__(self, correction: Correction) -> None:
+        super().__init__(
+            f"“{one_line(correction.old, 40)}” is no longer in {correction.file or correction.at},"
+            " so there is nothing to change. Reject that correction."
+        )
+
+
+def locate_in_file(correction: Correction, outline: Outline) -> Correction:
+    """The correction with its lines as they are now. Raises if it cannot be made there."""
+    text = "\n".join(outline.lines)
+    if (place := correction.find(text)) is None:
+        raise WordsGoneError(correction)
+    _require_adopted(outline, place)
+    return correction.seen_at(text, place)
+
+
+def _require_adopted(outline: Outline, place: Occurrence) -> None:
+    if place.lines.start <= front_matter.length(outline.lines):
+        raise CuratorError(
+            f"That is in the front matter of {outline.name}, which Curator never writes."
+            " Edit the file, and resolve the correction."
+        )
+    pieces = (one for pair in outline.pieces for one in pair)
+    held = {line + n for line, piece in pieces for n in range(piece.source.count("\n") + 1)}
+    if not {place.lines[0], place.lines[-1]} <= held:
+        raise NotAdoptedError(outline.name)
+
+
+def locate_in_entry(correction: Correction, lookup: Lookup) -> tuple[Entry, str, Occurrence]:
+    """The entry that has the words now, the text of its field, and their place in that."""
+    if (named := lookup(correction.entry)) and (entry := latest(named, lookup)).is_live:
+        text = entry.prose.get(correction.field, "")
+        if place := correction.find(text):
+            return entry, text, place
+    raise WordsGoneError(correction)
+
+
+def apply_corrections(workspace: Workspace, draft: Draft, entries: Sequence[Entry]) -> None:
+    """Make all of these corrections in the draft, or raise. One that only reports does nothing."""
+    wanted = [one for one in map(correction_of, entries) if one and one.new is not None]
+    earlier = workspace.project.entries(Slice(["rule"], ["resolved"], {"withheld": ["correction"]}))
+    made = [one for one in map(correction_of, earlier) if one]
+    wanted.sort(key=lambda correction: correction.file)
+    for name, group in groupby(wanted, lambda correction: correction.file):
+        file = _CorrectedFile(workspace, draft, name) if name else None
+        for correction in group:
+            try:
+                if file:
+                    file.correct(correction)
+                else:
+                    _correct_entry(draft, correction)
+            except WordsGoneError:
+                if not _is_made_already(correction, made, file.text if file else ""):
+                    raise
+            made.append(correction)
+        if file:
+            file.save()
+
+
+def _is_made_already(correction: Correction, made: Sequence[Correction], text: str) -> bool:
+    """Files that have the same text share one entry, so a correction to one corrects them all."""
+    change = (correction.old_lines, correction.new_lines)
+    if any(c.file != correction.file and (c.old_lines, c.new_lines) == change for c in made):
+        return True
+    new_lines = canonical(correction.new_lines or "")
+    return bool(new_lines) and new_lines in map(canonical, text.split("\n"))
+
+
+def _correct_entry(draft: Draft, correction: Correction) -> None:
+    entry, text, place = locate_in_entry(correction, draft.get)
+    words, name = correction.applied(text, place), correction.field
+    if name == "text" and not words.strip():
+        status = "rejected" if entry.is_proposed else "deprecated"
+        draft.update(entry.id, {"status": status, "status_why": _REMOVED})
+        return
+    values = entry.lane_info.parse({name: words})
+    entry.lane_info.require(entry.to_dict() | values, only=values)
+    draft.update(entry.id, values)
+
+
+class _CorrectedFile:
+    """One file while it is being corrected. Planning a render is slow, so changes are collected."""
+
+    def __init__(self, workspace: Workspace, draft: Draft, name: str) -> None:
+        self._workspace, self._draft, self._name = workspace, draft, name
+        self._read()
+
+    def _read(self) -> None:
+        self._editor = Editor(plan_in(self._workspace, self._draft))
+        self._outline = self._editor.outline(self._editor.plan.disk.check(self._name))
+        self._reworded: dict[str, str] = {}
+        """By piece, its new Markdown."""
+        self._pieces = [
+            (range(line, line + piece.source.count("\n") + 1), piece)
+            for pair in self._outline.pieces
+            for line, piece in pair
+        ]
+        self.text = "\n".join(self._outline.lines)
+
+    def correct(self, correction: Correction) -> None:
+        place = correction.find(self.text)
+        if place is None:
+            raise WordsGoneError(correction)
+        _require_adopted(self._outline, place)
+        touched = [(at, piece) for at, piece in self._pieces if set(at) & set(place.lines)]
+        pieces = [piece for _, piece in touched]
+        for piece in pieces:
+            self._require_no_hand_edit(piece)
+        lines, whole = range(touched[0][0].start, touched[-1][0].stop), self.text.split("\n")
+        above, below = whole[: lines.start - 1], whole[lines.stop - 1 :]
+        old = "\n".join(whole[lines.start - 1 : lines.stop - 1])
+        new = correction.applied(old, place.without(above))
+        if swallows_rest(new.split("\n")):
+            raise CuratorError("That correction would leave a fence unclosed. Edit it first.")
+        if len(pieces) == 1 and _shape(new) == _shape(old):
+            self._reworded[pieces[0].id] = new
+            self.text = "\n".join([*above, new, *below])
+            if new.count("\n") == old.count("\n"):
+                return
+        elif not new.strip() and all(piece.owner for piece in pieces):
+            self._remove(pieces)
+        else:
+            self.save()
+            self._read()
+            self._retype(lines, new)
+            self._read()
+            return
+        self.save()
+        self._read()
+
+    def _require_no_hand_edit(self, piece: Piece) -> None:
+        """To approve the correction would approve the words that were typed around it."""
+        stored = self._editor.tree.pieces.get(piece.id)
+        if stored is None or hashes_of(stored.source) != hashes_of(piece.source):
+            raise CuratorError(
+                f"Those lines of {self._name} have a hand edit waiting. Decide on that first."
+            )
+
+    def save(self) -> None:
+        editor, draft = self._editor, self._draft
+        for piece_id, source in self._reworded.items():
+            piece = editor.tree.pieces[piece_id]
+            if piece.owner:
+                entry = draft[piece.owner]
+                values = read_back(entry, split_bullet(source)[1])
+                # The person has seen the new words, and the others were approved before.
+                draft.update(entry.id, values, reviewed=True)
+                stored = editor.plan.tree.pieces.get(piece_id, piece)
+                if source_at(draft[entry.id], stored, " ".join(entry.headings)) == source:
+                    continue
+            editor.change_piece(piece, source=source)
+        self._reworded = {}
+        pending = {key: draft[key] for key in draft.edits}
+        apply_rearrangement(draft, editor.finish(relink=False, pending=pending))
+
+    def _remove(self, pieces: Sequence[Piece]) -> None:
+        """Another file that shares the entry keeps it. So does a heading with nothing left."""
+        editor, tree = self._editor, self._editor.tree
+        for piece in pieces:
+            self._reworded.pop(piece.id, None)
+            if self._draft[piece.owner].shared or len(editor.pieces_of(piece.owner)) == 1:
+                self._draft.set(piece.owner, status="deprecated", status_why=_REMOVED)
+                tree.put(tree.pieces[piece.id]._replace(gone=True))
+            else:
+                editor.change_piece(piece, gone=True)
+            parent, block = tree.pieces[piece.parent], tree.line(piece.parent)[-1]
+            is_emptied = all(one.id != parent.id for one in shown(tree, block.id))
+            if is_emptied and parent.level and piece.id in editor.plan.tree.pieces:
+                editor.change_piece(parent, keep=True)
+
+    def _retype(self, lines: range, new: str) -> None:
+        """Treat the new lines as if a person had typed them and approved that."""
+        editor, draft, outline = self._editor, self._draft, self._outline
+        editor.require_settled(outline.name)
+        pairs, merge = [list(x) for x in outline.document.pairs], editor.plan.merges[outline.name]
+        for pair, located in zip(pairs, outline.pieces, strict=True):
+            if any(one.line == lines.start for one in located):
+                top = located[0].line - next(at for at, line in enumerate(pair) if line.strip())
+                start, end = lines.start - top, lines.stop - top
+                if not new and all(not "".join(pair[at : at + 1]) for at in (start - 1, end)):
+                    end += 1  # What is removed takes one of the blank lines around it along.
+                pair[start:end] = new.split("\n") if new else []
+        edits = Comparison(outline.name, pairs, merge.once_rendered()).edits
+        proposer = Proposer(merge, paths_of(outline.name, outline.document), editor.plan.entries)
+        made = []
+        for proposal in proposer.proposals(edits):
+            edit, values, owner = proposal.edits[0], proposal.values, proposal.edits[0].rewords
+            if owner:
+                words = read_back(draft[owner], split_bullet(edit.fields["source"])[1])
+                draft.update(owner, words, reviewed=True)
+            elif edit.is_entry and edit.kind == "add":
+                kept = {k: v for k, v in values.items() if k in ("text", "paths", "shared")}
+                owner = draft.create(RULE, kept, status="active", reviewed=True)
+            elif edit.piece.owner and edit.kind == "delete":
+                draft.set(edit.piece.owner, status="deprecated", status_why=_REMOVED)
+            made += [(one, owner) for one in proposal.edits]
+        apply_hand_edits(draft, editor, made)
+
+
+def _shape(source: str) -> list[tuple[str, int]]:
+    """What some Markdown is to the tree of sections: so many entries, headings and dividers."""
+    return [(unit.kind, unit.level) for unit in units(source.split("\n"))]
