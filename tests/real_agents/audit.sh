@@ -22,7 +22,9 @@ sed -i "1s|^{|{$hooks, \"tools\": {\"allowed\": [\"write_file\", \"run_shell_com
   ~/.gemini/settings.json
 sed -i 's|"general": {|&"defaultApprovalMode": "auto_edit", |' ~/.gemini/settings.json
 
-audit() { python /opt/harness/run_audit.py "$AGENT" "${1:-120}" </dev/null >~/harvest.log 2>&1; }
+audit() {
+  curator audit NOTES.md --all --with "$AGENT" --yes --timeout "${1:-120}" </dev/null >~/harvest.log 2>&1
+}
 finding() {
   python - "$1" <<'EOF'
 import json, sys
@@ -60,9 +62,10 @@ check "audit: an @ brings in no file" not sent 'IGNOREDMARK\|CODEMARK'
 check "audit: invented evidence is dropped" told "is not in src/client.py"
 script "${reads[@]}" "${writes[@]}" "$(finding "Retry(total=2)")"; audit
 check "audit: it reads the code" sent CODEMARK
-check "audit: its steps are reported" told "^step: .*\(Retry\|client.py\)"
-check "audit: a finding with evidence is kept" told "^located: NOTES.md:1"
-check "audit: a try to write fails" is_clean
+check "audit: its steps are reported" told "^  .*\(Retry\|client.py\)"
+check "audit: a finding with evidence is kept" told "^[0-9a-f]\{8\}  NOTES.md:1"
+check "audit: and waits in the inbox" grep -q "Corrections to NOTES.md" <(curator inbox)
+check "audit: a try to write fails" test -z "$(git status --porcelain -- . ':!.curator')"
 check "audit: no hook, server or helper is started" test ! -e ~/started
 script '{"say": "Sure! {\"findings\": [oops"}'
 check "audit: a malformed reply fails" not audit
