@@ -12,7 +12,7 @@ from curator_tui.instructions.agents.registry import kind_of
 from curator_tui.instructions.discover import instruction_files, other_documents, personal_files
 from curator_tui.instructions.file_access import RepoFiles
 from curator_tui.instructions.plan import Plan
-from curator_tui.model.positions import SECTION_SEPARATOR
+from curator_tui.model.entry import SECTION_SEPARATOR
 from curator_tui.model.strings import estimate_tokens, one_line
 from curator_tui.model.tree import Piece
 from curator_tui.text.markdown import front_matter

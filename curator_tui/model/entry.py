@@ -1,6 +1,6 @@
 """One remembered thing, read-only. Each lane's own fields are on its subclass, in `lanes.py`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, cast
 
 from curator_tui.model.fields import (
@@ -25,13 +25,13 @@ from curator_tui.model.names import (
     Status,
     Withheld,
 )
-from curator_tui.model.positions import Position, read_positions
 from curator_tui.model.strings import one_line
 
 if TYPE_CHECKING:
     from curator_tui.model.lane import Lane
 
 SHORT_ID = 8
+SECTION_SEPARATOR = " > "
 CORE_KEYS = (
     *("id", "lane", "status", "text", "title", "why", "tags", "scope", "actor"),
     *("created", "updated", "supersedes", "superseded_by"),
@@ -45,6 +45,25 @@ def short(identifier: str) -> str:
 def is_import(origin: Mapping[str, object]) -> bool:
     """Only an import notes the wording that it found, to tell later whether that has changed."""
     return "digest" in origin
+
+
+class Position(NamedTuple):
+    """An entry's place in one file. JSON output lists these under the key `homes`."""
+
+    path: str
+    headings: tuple[str, ...]
+    source: str
+    """The Markdown with which it was put there."""
+
+
+def read_positions(records: object) -> Iterator[Position]:
+    for record in records if isinstance(records, list) else ():
+        # Format 1 also lists places that an entry has left.
+        if isinstance(record, dict) and record.get("kind") != "vacated":
+            path, headings = record.get("path"), record.get("headings")
+            titles = tuple(map(str, headings)) if isinstance(headings, list) else ()
+            if isinstance(path, str):
+                yield Position(path, titles, str(record.get("source", "")))
 
 
 class BranchValue(NamedTuple):

@@ -4,10 +4,9 @@ from collections import defaultdict
 
 from curator_tui.instructions.agents.declaration import COMMON_FILE
 from curator_tui.instructions.agents.registry import AGENTS
-from curator_tui.model.entry import Entry
+from curator_tui.model.entry import SECTION_SEPARATOR, Entry
 from curator_tui.model.harvested import predecessor_id
 from curator_tui.model.lanes import STANDING, AntiPattern, Standing
-from curator_tui.model.positions import SECTION_SEPARATOR
 from curator_tui.recall.search.engine import relevant
 from curator_tui.review.verdicts import Landing
 from curator_tui.store.store import Slice

@@ -4,11 +4,10 @@ import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from curator_tui.model import times
-from curator_tui.model.entry import Entry, short
+from curator_tui.model.entry import Entry, Position, short
 from curator_tui.model.fields import DURATION, ID, TIME
 from curator_tui.model.lane import BODY, TITLE
 from curator_tui.model.lanes import FIELDS, Comment, Note, Outcome, Pin
-from curator_tui.model.positions import Position
 from curator_tui.model.strings import one_line
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from curator_tui.model.lane import Values
 from curator_tui.model.lanes import OBSERVATION, TIERS, Observation
 from curator_tui.model.names import WRITTEN
 from curator_tui.model.strings import digest, fingerprint
-from curator_tui.review.trust import confirm_in, contradict_in
+from curator_tui.review.verdicts import confirm_in, contradict_in
 from curator_tui.review.writes import read_values
 from curator_tui.store.change import Change
 from curator_tui.store.draft import Draft

@@ -8,7 +8,6 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.fields import parse_text
 from curator_tui.model.lanes import Comment, Observation, Pin
 from curator_tui.model.names import Scope, Status
-from curator_tui.review import trust
 from curator_tui.review.applicability import require
 from curator_tui.review.comments import read_comment
 from curator_tui.review.receipts import Receipt, act_on, handover_for
@@ -221,7 +220,7 @@ def share(workspace: Workspace, entries: Sequence[Entry]) -> Receipt:
 def weigh(
     workspace: Workspace, verdict: Literal["confirm", "contradict"], entries: Sequence[Entry]
 ) -> Receipt:
-    count = trust.confirm_in if verdict == "confirm" else trust.contradict_in
+    count = confirm_in if verdict == "confirm" else contradict_in
 
     def act(draft: Draft, entry: Entry) -> None:
         # To a person, confirming what an agent decided is not one more sighting.
@@ -232,3 +231,24 @@ def weigh(
         count(draft, entry.id)
 
     return act_on(workspace, verdict, entries, act, as_seen=False)
+
+
+# Trust in an observation: a sum of events, so that branches add up
+
+CONFIRMATION = 0.05
+CONTRADICTION = 0.10
+
+
+def confirm_in(draft: Draft, entry_id: str) -> None:
+    # The step that was really taken is recorded, so undoing one at the cap takes nothing away.
+    step = min(CONFIRMATION, 1 - Observation.trust.of(draft[entry_id]))
+    draft.add(entry_id, trust=step, confirmed_count=1)
+    draft.set(entry_id, last_confirmed=draft.time)
+
+
+def contradict_in(draft: Draft, entry_id: str) -> None:
+    draft.add(
+        entry_id,
+        trust=-min(CONTRADICTION, Observation.trust.of(draft[entry_id])),
+        contradicted_count=1,
+    )

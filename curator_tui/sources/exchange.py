@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from curator_tui.model.entry import read_positions
 from curator_tui.model.lanes import LANES
-from curator_tui.model.positions import read_positions
 from curator_tui.model.strings import digest, one_line, to_json
 from curator_tui.sources.reading import as_row, each, head, head_keys, json_document, json_objects
 from curator_tui.sources.records import Item, Problem, Record, Row, Source, Target

@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from operator import itemgetter, methodcaller
 
-from curator_tui.model.entry import is_import
+from curator_tui.model.entry import SECTION_SEPARATOR, is_import
 from curator_tui.model.lanes import FIELDS, LANES
-from curator_tui.model.positions import SECTION_SEPARATOR
 from curator_tui.model.strings import fingerprint
 from curator_tui.store.change import Document
 

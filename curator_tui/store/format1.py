@@ -15,7 +15,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from curator_tui.model.positions import read_positions
+from curator_tui.model.entry import read_positions
 from curator_tui.model.strings import digest
 from curator_tui.model.tree import Piece, nest, purged_source, with_gap
 from curator_tui.store.change import Change, Document, Step

@@ -8,8 +8,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from curator_tui.model.entry import Entry
-from curator_tui.model.positions import read_positions
+from curator_tui.model.entry import Entry, read_positions
 from curator_tui.store.change import Change, Document
 from curator_tui.store.derived import as_entry, document_of
 from curator_tui.store.schema import EACH, loaded

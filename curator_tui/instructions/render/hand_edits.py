@@ -4,6 +4,7 @@ Each is an edit to the tree. Render applies it to its own copy while it waits, w
 in the file. Approving it writes that same edit to the store.
 """
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -24,7 +25,6 @@ from curator_tui.model.strings import digest
 from curator_tui.model.tree import Fields, Piece, with_gap
 from curator_tui.text.markdown.hashes import hashes_of
 from curator_tui.text.markdown.links import is_definition
-from curator_tui.text.sequences import in_order
 
 Fact = tuple[object, ...]
 """What an edit says about a file, in a form that is the same in any version that has it."""
@@ -305,3 +305,18 @@ class Comparison:
             if piece.id not in staying and not (is_implied or is_ours):
                 is_copy = hashes_of(piece.source) in present
                 yield HandEdit("delete", ("absent", key), piece, {"gone": True}, is_copy=is_copy)
+
+
+def in_order(ranks: Sequence[str]) -> set[int]:
+    """The largest set of indexes whose ranks never fall. The others are what has moved."""
+    ends: list[tuple[str, int]] = []
+    before: dict[int, int | None] = {}
+    for at, rank in enumerate(ranks):
+        length = bisect_left(ends, (rank, at))
+        before[at] = ends[length - 1][1] if length else None
+        ends[length : length + 1] = [(rank, at)]
+    kept, last = set(), ends[-1][1] if ends else None
+    while last is not None:
+        kept.add(last)
+        last = before[last]
+    return kept
