@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from curator_tui import git
+from curator_tui.audit.intake import take_reply
+from curator_tui.audit.reply import check_reply
 from curator_tui.errors import CuratorError
 from curator_tui.harvest.run import Harvest
 from curator_tui.inbox import rounds
@@ -52,6 +54,8 @@ def build_demo(root: Path) -> Workspace:
 
 
 class _Player:
+    """Carries out the steps of `story.toml`, each at its own time and by its own actor."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._ids: dict[str, str] = {}
@@ -64,6 +68,7 @@ class _Player:
         verb = step.pop("do")
         plays: dict[str, Callable[[], object]] = {
             "bootstrap": lambda: adopt(workspace, prepare(workspace, survey(workspace))),
+            "audit": lambda: take_reply(workspace, check_reply(workspace, step["findings"])),
             "commit": lambda: self._commit(step),
             "harvest": lambda: Harvest(workspace, sample_folder() / "transcripts").finish(),
             "render": lambda: publish(workspace, plan_render(workspace)),

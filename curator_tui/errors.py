@@ -26,6 +26,15 @@ class ChangedMeanwhileError(CuratorError):
     """A refusal because the entry or file is no longer what the person was looking at."""
 
 
+class NotAdoptedError(CuratorError):
+    """A correction is for text that Curator does not render yet."""
+
+    def __init__(self, file: str) -> None:
+        cause = f"Those lines of {file} are not adopted, so Curator cannot change them."
+        super().__init__(f"{cause} `curator bootstrap {file}` adopts them.", without_flags=cause)
+        self.file = file
+
+
 def explain(error: CuratorError | OSError) -> str:
     """Word a refusal or a file system failure for a person."""
     if isinstance(error, CuratorError):

@@ -19,6 +19,7 @@ SIZE = (120, 32)
 TOUR = (
     ([], None),
     (["j"] * 7, "inbox"),
+    (["a"], "audit"),
     (["a"], "harvest"),
     (["a"], None),
     (["a"], None),

@@ -179,7 +179,8 @@ class Curator(CuratorReader):
             from curator_tui.recall.landing import suggested_landing
 
             for entry in reporting(workspace.progress, "Placing", seen):
-                if entry.is_proposed and (landing := suggested_landing(workspace, entry)):
+                is_new = entry.is_proposed and not entry.is_correction
+                if is_new and (landing := suggested_landing(workspace, entry)):
                     landings[entry.id] = landing
         return approve(workspace, seen, landings)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from curator_tui.audit.evidence import LocatedEvidence
 from curator_tui.audit.reply import CheckedReply, DroppedFinding, LocatedFinding
-from curator_tui.errors import CuratorError
+from curator_tui.errors import CuratorError, NotAdoptedError
 from curator_tui.instructions.outline import Outline
 from curator_tui.instructions.render.planner import plan_render
 from curator_tui.model.correction import Citation, Correction, correction_of
@@ -17,7 +17,7 @@ from curator_tui.model.lanes import NOTE, RULE
 from curator_tui.model.names import WRITTEN
 from curator_tui.model.strings import canonical, digest, one_line
 from curator_tui.review import describe
-from curator_tui.review.corrections import NotAdoptedError, locate_in_file
+from curator_tui.review.corrections import locate_in_file
 from curator_tui.review.receipts import Receipt, receipt
 from curator_tui.store.draft import Draft
 from curator_tui.store.store import Slice

@@ -128,8 +128,8 @@ def show(session: Session, entry_id: str, as_json: bool) -> None:
     closest = curator.similar(entry) if isinstance(entry, Entry) else []
     audited = curator.last_audited(entry) if isinstance(entry, Entry) else None
     if as_json:
-        more = {"similar": [one.to_dict() for one in closest], "last_audited": audited}
-        print_json(entry.to_dict() | more)
+        shown = entry.to_dict() | {"similar": [one.to_dict() for one in closest]}
+        print_json(shown | ({"last_audited": audited} if audited else {}))
         return
 
     if not isinstance(entry, Entry):

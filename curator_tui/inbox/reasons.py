@@ -18,6 +18,8 @@ from curator_tui.text.injection import find_injection
 
 
 class InboxItem(NamedTuple):
+    """An entry that waits for a person, and why."""
+
     reason: str
     entry: Entry
     detail: str

@@ -76,6 +76,8 @@ class BranchValue(NamedTuple):
 
 
 class AgentVerdict(NamedTuple):
+    """A verdict that an agent gave, and the change that records it."""
+
     change: str
     verb: str
     actor: str

@@ -50,14 +50,20 @@ class Standing(Entry):
 
 
 class Rule(Standing):
+    """An instruction that will still hold in a year."""
+
     category: OptionalText = Field("category", LINE, "What it is about, such as testing.")
 
 
 class Decision(Standing):
+    """A choice that was made, with its reason."""
+
     why = WHY.but(required=True, help="Say why this was chosen.")
 
 
 class Preference(Standing):
+    """How a person likes things done."""
+
     category: Field[str] = Field(
         "category",
         LINE,
@@ -72,6 +78,8 @@ class Preference(Standing):
 
 
 class AntiPattern(Standing):
+    """What not to do, and what to do instead."""
+
     why = WHY.but(required=True, help="Say what goes wrong.")
     instead: OptionalText = Field("instead", TEXT, "Say what to do in its place.", required=True)
 
@@ -90,18 +98,24 @@ def is_prohibition(text: str) -> bool:
 
 
 class Fact(Entry):
+    """Something true that is served on request."""
+
     domain: OptionalText = Field("domain", LINE, "The area that it belongs to.")
     source: OptionalText = Field("source", LINE, "Where it comes from.")
     paths: Words = Field("paths", WORDS, "Serve it with files that match this glob.", flag="--path")
 
 
 class Heuristic(Entry):
+    """A strategy that tends to work."""
+
     condition: OptionalText = Field("condition", LINE, "When it applies.")
     confidence: Field[float | None] = Field("confidence", SHARE, "How often it works.")
     evidence: Words = Field("evidence", WORDS)
 
 
 class Observation(Entry):
+    """How the product behaved in a test run."""
+
     product: OptionalText = Field("product", LINE, "The product that it holds for.", indexed=True)
     suite: OptionalText = Field("suite", LINE, "The suite that it holds for.", indexed=True)
     position: Field[int | None] = Field("position", WHOLE, "The place in that suite, from 0.")
@@ -126,6 +140,8 @@ def _check_observation(values: Values) -> None:
 
 
 class Comment(Entry):
+    """Context that belongs to one issue."""
+
     issue: OptionalText = Field(
         "issue", LINE, "Name the issue.", required=True, positional=True, indexed=True
     )
@@ -135,6 +151,8 @@ class Comment(Entry):
 
 
 class Outcome(Entry):
+    """How a task went."""
+
     success: Field[bool | None] = Field(
         "success",
         FLAG,
@@ -161,6 +179,8 @@ class Outcome(Entry):
 
 
 class Pin(Entry):
+    """Guidance for the work at hand, which ends with that work."""
+
     on: OptionalText = Field(
         "on",
         LINE._replace(metavar="KIND:NAME"),
@@ -195,6 +215,8 @@ def _check_pin(values: Values) -> None:
 
 
 class Note(Entry):
+    """Something that an agent noticed, for a person to read."""
+
     kind: Field[str] = Field(
         "kind",
         LINE,
@@ -219,6 +241,8 @@ class ThreadNote(NamedTuple):
 
 
 class Thread(Entry):
+    """Work that goes on over several rounds."""
+
     _notes: Field[list[dict[str, object]] | None] = Field("notes", RECORDS)
     last_activity: Field[str] = Field("last_activity", TIME, indexed=True)
 

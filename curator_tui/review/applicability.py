@@ -9,6 +9,8 @@ from curator_tui.model.names import LIVE, STATUSES, LaneName, Status, Verdict
 
 
 class _Takes(NamedTuple):
+    """The entries that one verdict applies to."""
+
     statuses: tuple[Status, ...] = LIVE
     lanes: tuple[LaneName, ...] = tuple(LANES)
     wrong_lane: str = ""

@@ -7,7 +7,7 @@ that has them is reworded in place, as a part of the approval, so one undo takes
 from collections.abc import Sequence
 from itertools import groupby
 
-from curator_tui.errors import CuratorError
+from curator_tui.errors import CuratorError, NotAdoptedError
 from curator_tui.instructions.discover import paths_of
 from curator_tui.instructions.editing.editor import Editor
 from curator_tui.instructions.outline import Outline
@@ -30,15 +30,6 @@ from curator_tui.text.markdown.blocks import split_bullet, swallows_rest, units
 from curator_tui.text.markdown.hashes import hashes_of
 
 _REMOVED = "Removed by an audit's correction."
-
-
-class NotAdoptedError(CuratorError):
-    """A correction is for text that Curator does not render yet."""
-
-    def __init__(self, file: str) -> None:
-        cause = f"Those lines of {file} are not adopted, so Curator cannot change them."
-        super().__init__(f"{cause} `curator bootstrap {file}` adopts them.", without_flags=cause)
-        self.file = file
 
 
 class WordsGoneError(CuratorError):

@@ -18,6 +18,8 @@ _SAID_ELSEWHERE = (BODY.name, TITLE.name, "notes", "approved", "tier", "supports
 
 
 class Detail(NamedTuple):
+    """One labelled value of an entry."""
+
     field: str
     label: str
     value: str
@@ -124,7 +126,7 @@ def word_diff(correction: "Correction") -> list[tuple[str, str]]:
         return [("", before), ("-", correction.old), ("", after)]
     old, new = (re.findall(r"\s+|\S+", words) for words in (correction.old, correction.new))
     changes: list[tuple[str, str]] = []
-    for kind, start, end, first, last in SequenceMatcher(None, old, new).get_opcodes():
+    for kind, start, end, first, last in SequenceMatcher(str.isspace, old, new).get_opcodes():
         removed, added = "".join(old[start:end]), "".join(new[first:last])
         is_gap = kind == "equal" and not removed.strip(" ")
         # Changes that only a space divides read better as one.

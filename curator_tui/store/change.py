@@ -43,6 +43,8 @@ class Edit(TypedDict, total=False):
 
 
 class Change(NamedTuple):
+    """One action in the log: who did it, when, and its edits."""
+
     id: str
     number: int
     """A logical counter: one more than the highest that the writer had seen."""
@@ -74,6 +76,8 @@ class Change(NamedTuple):
 
 
 class NewerFormatError(CuratorError):
+    """A store or a change was written by a newer Curator."""
+
     def __init__(self, what: object, version: int) -> None:
         super().__init__(
             f"{what} has format {version}, and this Curator reads up to {FORMAT}. Upgrade Curator."

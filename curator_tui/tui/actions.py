@@ -60,6 +60,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("editor", "E", "editor", "Correct it, or a section, in $VISUAL or $EDITOR"),
     ),
     "Files": (
+        Action("audit", "C", "audit", "Have your agent check it, or the repo, against the code"),
         Action("extract", "c", "extract", "Take a section out of every prompt; on a file, several"),
         Action("section_up", "K", "move up", "Move a section above the one before it"),
         Action("section_down", "J", "move down", "Move a section below the next one"),
@@ -68,7 +69,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
     ),
     "Publish": (
         Action("render", "R", "render", "Preview and write the instruction files"),
-        Action("copy", "y", "copy", "Copy the selection as a prompt block"),
+        Action("copy", "y", "copy", "Copy it as a prompt block; a finding, as an audit request"),
         Action("builder", "Y", "build prompt", "Build a prompt block for a task"),
         Action("finish", "F", "finish round", "Sum the round up, and close it"),
         Action("save_copy", "w", "save", "Save what was last copied to a file"),

@@ -16,7 +16,14 @@ from curator_tui.api import Curator
 from curator_tui.model.settings import Settings
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui.actions import CURSOR, MAIN, Keys
-from curator_tui.tui.background import Job, JobEnded, Noticed, Progressed, SnapshotTaken
+from curator_tui.tui.background import (
+    AgentStepped,
+    Job,
+    JobEnded,
+    Noticed,
+    Progressed,
+    SnapshotTaken,
+)
 from curator_tui.tui.controller import Controller
 from curator_tui.tui.dialogs.pages import Dialog
 from curator_tui.tui.panes.browser import View
@@ -94,6 +101,8 @@ class CuratorApp(App[None]):
             self.theme_changed_signal.subscribe(self, self._remember)
 
     def on_unmount(self) -> None:
+        if self.controller.agent:
+            self.controller.agent.close()
         self.controller.reader.close()
         self.controller.writer.close()
 
@@ -136,6 +145,9 @@ class CuratorApp(App[None]):
 
     def on_noticed(self, message: Noticed) -> None:
         self.notify(message.notice, severity="warning", timeout=20, markup=False)
+
+    def on_agent_stepped(self, _: AgentStepped) -> None:
+        self.controller.browser.post_message(self.controller.browser.SelectionChanged())
 
     def on_progressed(self, message: Progressed) -> None:
         if self.is_running:

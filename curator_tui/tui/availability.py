@@ -5,7 +5,9 @@ app knows: where the cursor is, what is selected, and which other key was probab
 """
 
 from curator_tui.checks.findings import PAIRED
+from curator_tui.errors import NotAdoptedError
 from curator_tui.inbox.groups import Group
+from curator_tui.model.correction import Correction, correction_of
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import Comment, Note
 from curator_tui.model.names import Verdict
@@ -13,6 +15,7 @@ from curator_tui.model.strings import one_line
 from curator_tui.review import applicability
 from curator_tui.tui.actions import ACTIONS, SUPERSEDE_SIMILAR
 from curator_tui.tui.controller import Controller
+from curator_tui.tui.panes.correction import only_reports
 from curator_tui.tui.panes.files import Part
 
 _VERDICTS: dict[str, Verdict] = {
@@ -30,6 +33,7 @@ _VERDICTS: dict[str, Verdict] = {
 _QUESTIONS = ("blocked", "dispute", "assumption")
 _ON_ONE = ("supersede", "edit", "editor", "fix", "dismiss", "promote", "answer")
 _ON_ENTRIES = (*_VERDICTS, "copy")
+_ON_CORRECTIONS = ("approve", "reject", "reject_why", "resolve", "snooze", "snooze_until", "edit")
 _ON_SECTIONS = ("extract", "section_up", "section_down")
 _ON_SECTION_OR_ENTRY = ("edit", "editor", "move")
 _ON_ITS_ENTRIES = ("deprecate", "share", "pin")
@@ -68,6 +72,8 @@ def why_not(controller: Controller, name: str) -> str | None:
         return f"Nothing is selected. {keys['new']} writes an entry."
     if len(entries) > 1 and name in _ON_ONE:
         return f"That works on one entry at a time. {keys['back']} clears the selection."
+    if name == "copy" and all(entry.is_correction for entry in entries):
+        return "A correction is not given to agents. Approve, edit or reject it."
     if name == "copy" or any(_refusal(controller, name, entry) is None for entry in entries):
         return None
     return _refusal(controller, name, entries[0])
@@ -87,6 +93,10 @@ def _advice(controller: Controller, name: str, entry: Entry) -> str | None:
     """Where a verdict is allowed, but another key is surely the one that was meant."""
     keys = controller.keys
     is_so_already = applicability.changes_nothing(_VERDICTS[name], entry)
+    if entry.is_correction and name not in _ON_CORRECTIONS:
+        return "That is an audit's correction. Approve, edit or reject it."
+    if name == "approve" and entry.is_proposed and (correction := correction_of(entry)):
+        return _advice_on_correction(controller, entry, correction)
     if name == "approve" and is_so_already:
         if entry.lane_info.starts == "proposed":
             return "It is approved already."
@@ -118,6 +128,16 @@ def _advice(controller: Controller, name: str, entry: Entry) -> str | None:
     return None
 
 
+def _advice_on_correction(controller: Controller, entry: Entry, found: Correction) -> str | None:
+    if found.new is None:
+        return only_reports(controller.keys)
+    # Alone, it is tried, and the refusal says why. Among several, it must not hold up the rest.
+    obstacle = controller.browser.obstacle(entry) if controller.browser.marks else None
+    return (
+        obstacle.without_flags if obstacle and not isinstance(obstacle, NotAdoptedError) else None
+    )
+
+
 def _can_be_placed(entry: Entry) -> bool:
     # It brings the search engine with it, which the first paint does not need.
     from curator_tui.recall.landing import can_be_placed
@@ -131,14 +151,14 @@ def suggested(controller: Controller) -> list[tuple[str, str]]:
     entry, finding = next(iter(browser.selection), None), browser.finding
     renamed = {}
     if browser.part:
-        names = ["accept_edits", "open", "extract", "editor", "section_up", "section_down"]
+        names = ["accept_edits", "open", "extract", "audit", "editor", "section_up", "section_down"]
         names += ["move", "edit", "deprecate", "share"]
         names[:0] = [] if browser.part.file.outline.document.has_block else ["bootstrap"]
         names[:0] = ["render"] if browser.part.file.outline.is_pending else []
         renamed = {"open": "unfold", "move": "to file", "edit": "rename"}
         renamed |= {"section_up": "up", "section_down": "down"}
     elif entry is None:
-        names = ["open", "mark"] if browser.row else ["new", "finish"]
+        names = ["open", "mark"] if browser.row else ["new", "audit", "finish"]
         names[:0] = [] if controller.workspace.project.exists else ["bootstrap"]
     elif browser.marks:
         names = ["approve", "reject", "resolve", "snooze", "pin", "deprecate"]
@@ -146,12 +166,14 @@ def suggested(controller: Controller) -> list[tuple[str, str]]:
         names = ["fix", "edit"]
     elif not entry.is_live:
         names = ["approve", "open"]
+    elif entry.is_correction:
+        names = ["approve", "reject", "edit", "resolve", "mark"]
     elif entry.is_proposed:
         names = ["approve", "reject", "accept_edits", "fix", "confirm", "contradict", "edit"]
         names += ["place"] if browser.overview and browser.overview.files else []
         names += ["supersede", "pin"]
     elif finding:
-        names = ["fix", "dismiss", "edit", "deprecate"]
+        names = ["fix", "dismiss", "edit", "audit", "deprecate"]
     elif Note.kind.of(entry) in _QUESTIONS:
         names = ["answer", "resolve", "snooze", "move"]
     elif entry.lane_info.starts == "active":
@@ -167,6 +189,7 @@ def suggested(controller: Controller) -> list[tuple[str, str]]:
         "new",
         "builder",
         "finish",
+        "audit",
         "move",
         "scope",
         "mark",

@@ -1,7 +1,8 @@
 """The app's two threads: one reader and one writer.
 
 Each has a `Curator` of its own, so neither can make the screen wait for a lock. They never touch a
-widget. They post messages to the app, whose handlers pass them to the controller.
+widget. They post messages to the app, whose handlers pass them to the controller. While an agent
+runs, one more thread only waits for it.
 """
 
 import importlib
@@ -150,6 +151,48 @@ class BackgroundWriter:
         self._thread.shutdown()
         if "_curator" in vars(self):
             self._curator.close()
+
+
+class AgentStepped(Message):
+    """An agent has started, used a tool, or ended."""
+
+
+class BackgroundAgent:
+    """A thread that waits for an agent's program. It has no `Curator`, so it holds nothing up."""
+
+    def __init__(self, title: str, post: Post) -> None:
+        self.title, self._post = title, post
+        self.progress = "starting"
+        self.cancel = threading.Event()
+        self._steps = 0
+        self._thread: threading.Thread | None = None
+
+    def start(
+        self,
+        work: Callable[[Callable[[str], object], threading.Event], str],
+        done: Callable[[str], object],
+        refused: Callable[[Refusal], object],
+    ) -> None:
+        """`work` is given the function to call at each step, and the event that stops it."""
+
+        def run() -> None:
+            self._post(AgentStepped())
+            self._post(JobEnded(_outcome(lambda: work(self._step, self.cancel), done, refused)))
+            self._post(AgentStepped())
+
+        self._thread = threading.Thread(target=run, name="agent")
+        self._thread.start()
+
+    def _step(self, step: str) -> None:
+        self._steps += 1
+        self.progress = f"step {self._steps}, {step}"
+        self._post(AgentStepped())
+
+    def close(self) -> None:
+        """Stop the program, which would otherwise outlive the app."""
+        self.cancel.set()
+        if self._thread:
+            self._thread.join()
 
 
 class _ClosingError(BaseException):

@@ -17,7 +17,13 @@ from curator_tui.review.describe import summary
 from curator_tui.review.receipts import Changes, Receipt
 from curator_tui.tui import text
 from curator_tui.tui.actions import Keys
-from curator_tui.tui.background import BackgroundReader, BackgroundWriter, Job, Refusal
+from curator_tui.tui.background import (
+    BackgroundAgent,
+    BackgroundReader,
+    BackgroundWriter,
+    Job,
+    Refusal,
+)
 from curator_tui.tui.dialogs.pages import Dialog
 from curator_tui.tui.panes.browser import AnyRow, Browser
 from curator_tui.tui.panes.lists import plain_item
@@ -39,6 +45,8 @@ class Controller:
         self.message = MessageLine(folds_away=False)
         self.reader = BackgroundReader(curator, app.post_message)
         self.writer = BackgroundWriter(curator, app.post_message)
+        self.agent: BackgroundAgent | None = None
+        """The agent that is running an audit."""
         self.done: list[Changes] = []
         self.undone: list[Changes] = []
         self.tried: set[str] = set()
@@ -281,5 +289,6 @@ def handles(action: str) -> Callable[[_Handler], _Handler]:
 def subject(entries: Sequence[Entry]) -> str:
     """How a message names these entries."""
     if len(entries) == 1:
-        return f"{entries[0].short_id} “{one_line(summary(entries[0]), 32)}”"
+        words = one_line(summary(entries[0]), 32)
+        return f"{entries[0].short_id} " + (words if entries[0].is_correction else f"“{words}”")
     return plural(len(entries), "entry")

@@ -146,7 +146,12 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
             self._key_bar.show(availability.suggested(self.controller), [("help", "help")])
         if self._counted is not self.browser.inbox:
             self._counted, self._waiting = self.browser.inbox, _waiting(self.browser)
-        self._status_bar.show(*_status_lines(self.browser, self._waiting))
+        lines = _status_lines(self.browser, self._waiting)
+        if agent := self.controller.agent:
+            # In the status bar, so that the message line stays free for verdicts.
+            doing = [f"{agent.title}: {one_line(agent.progress, size)}" for size in (50, 20, 9)]
+            lines = [[*lines[-1], text.literal(words, text.ACCENT)] for words in doing]
+        self._status_bar.show(*lines)
 
 
 def _waiting(browser: Browser) -> str:

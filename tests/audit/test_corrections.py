@@ -332,7 +332,7 @@ def test_asking_writes_nothing_and_a_later_audit_asks_only_about_what_is_new(bar
     assert "Last audited: " in bare.ok("show", key).out
     bare.ok("edit", key, "--text", "Be bold")
     bare.ok("render")
-    assert bare.json("show", key)["last_audited"] is None
+    assert "last_audited" not in bare.json("show", key)
     asked = bare.ok("audit").out
     assert "Be bold" in asked
     assert "Install with" not in asked

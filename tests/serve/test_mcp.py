@@ -83,3 +83,30 @@ async def test_the_tools_work_and_cost_little(repo):
         await call("recall", task="the map", product="shop", run="r1", step=1)
         (decision,) = await call("run_finish", run="r1", result="failed", failed_step=1)
         assert (decision["action"], decision["id"]) == ("deprecate", seen["id"])
+
+
+async def test_an_agent_lints_and_audits_but_gets_nothing_private(repo):
+    repo.write("AGENTS.md", "- Set the timeout to 30 s\n- Run `src/gone.py`\n")
+    repo.write("src/gone.py", "")
+    repo.write("src/app.py", "TIMEOUT = 45\n")
+    repo.commit()
+    repo.git("rm", "src/gone.py")
+    repo.ok("bootstrap", "--yes")
+    repo.commit()
+    for scope in ("--private", "--global"):
+        repo.ok("learn", "Set the timeout to 60 s for zebras in `src/gone.py`", scope, "--approve")
+    async with connected(repo) as (_, call):
+        found, request = await call("lint"), await call("audit")
+        assert [one["reference"] for one in found] == ["src/gone.py"]
+        assert "Set the timeout to 30 s" in request
+        assert "zebras" not in request + json.dumps(found)
+        finding = {"at": "AGENTS.md:2", "problem": "false", "old": "30", "new": "45"}
+        cited = ([{"path": "src/app.py", "quote": f"TIMEOUT = {n}"}] for n in (45, 46))
+        label = request.partition('"request": "')[2].partition('"')[0]
+        findings = [finding | {"evidence": evidence} for evidence in cited]
+        result = await call("audit_reply", findings=findings, request=label)
+        assert "is not in src/app.py" in result["dropped"][0]["reason"]
+        (item,) = [item for item in await call("inbox") if item["reason"] == "correction"]
+        assert (item["id"], item["text"]) == (result["accepted"][0]["id"], None)
+        assert "Nothing is due" in await call("audit")
+        assert "timeout" in await call("audit", file="AGENTS.md", all=True)

@@ -5,6 +5,7 @@ the writer a `Job` that calls `Curator`.
 """
 
 from curator_tui.tui.handlers import (
+    audits,
     findings,
     forms,
     navigation,
@@ -14,4 +15,13 @@ from curator_tui.tui.handlers import (
     verdicts,
 )
 
-__all__ = ["findings", "forms", "navigation", "onboarding", "publishing", "sections", "verdicts"]
+__all__ = [
+    "audits",
+    "findings",
+    "forms",
+    "navigation",
+    "onboarding",
+    "publishing",
+    "sections",
+    "verdicts",
+]

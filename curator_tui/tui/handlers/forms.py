@@ -19,7 +19,7 @@ from curator_tui.tui.background import Job, Refusal
 from curator_tui.tui.controller import Controller, handles, subject
 from curator_tui.tui.dialogs.choices import ALL_LANES, lane_menu
 from curator_tui.tui.dialogs.form import FormValues, edit_outside, open_form
-from curator_tui.tui.handlers import sections
+from curator_tui.tui.handlers import audits, sections
 
 _PIN_SCOPE = [field for field in PIN.fields if field.help]
 _STORE: Field[Scope] = Field(
@@ -82,6 +82,8 @@ def _saving(
 def edit(controller: Controller) -> None:
     if part := controller.browser.part:
         sections.rename(controller, part)
+    elif controller.browser.selection[0].is_correction:
+        audits.edit_correction(controller, controller.browser.selection[0])
     else:
         _edit_in_form(controller, controller.browser.selection[0])
 

@@ -41,6 +41,11 @@ def copy(controller: Controller) -> None:
     if part := controller.browser.part:
         copy_text(controller, part.text + "\n", f"“{one_line(part.name, 40)}”")
         return
+    if finding := controller.browser.finding:
+        from curator_tui.tui.handlers.audits import copy_finding  # It imports this module.
+
+        copy_finding(controller, finding)
+        return
     entries = controller.browser.selection
     found = (visibility.on_request(entry, controller.browser.lookup) for entry in entries)
     if not (visible := list(filter(None, found))):

@@ -25,7 +25,7 @@ from curator_tui.tui.dialogs.choices import ALL_LANES, Menu, lane_menu
 from curator_tui.tui.dialogs.form import FormValues, open_form
 from curator_tui.tui.dialogs.pages import Page
 from curator_tui.tui.dialogs.render import file_diffs
-from curator_tui.tui.handlers import sections
+from curator_tui.tui.handlers import audits, sections
 from curator_tui.tui.handlers.findings import choose_successor
 from curator_tui.tui.panes.lists import plain_item
 
@@ -53,7 +53,7 @@ def approve(controller: Controller) -> None:
     if own := list(filter(is_someones_own, entries)):
         _offer_private(controller, own, approval)
     else:
-        controller.write(approval)
+        audits.approve_or_adopt(controller, approval)
 
 
 def _offer_private(controller: Controller, own: list[Entry], approval: Job[Receipt]) -> None:

@@ -9,15 +9,19 @@ from textual.containers import Container, Horizontal, Vertical
 from textual.message import Message
 from textual.widgets import Input, Static
 
+from curator_tui.api import Curator
 from curator_tui.checks.findings import Finding, Findings
+from curator_tui.errors import CuratorError
 from curator_tui.inbox.groups import Group, inbox
 from curator_tui.inbox.reasons import InboxItem
+from curator_tui.model.correction import Correction, correction_of
 from curator_tui.model.entry import Entry
 from curator_tui.review.timeline import newness
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
 from curator_tui.tui.actions import Keys
 from curator_tui.tui.panes import detail, files, lists
+from curator_tui.tui.panes.correction import correction_view
 from curator_tui.tui.panes.files import EntryRow, FileTree, FindingsByLine, Part
 from curator_tui.tui.panes.filtering import SORTS, RowFilter, asks_for_status
 from curator_tui.tui.panes.lists import (
@@ -151,7 +155,7 @@ class Browser(Horizontal):
     @property
     def _proposal(self) -> Entry | None:
         entry = self.row.entry if isinstance(self.row, InboxItem) else None
-        return entry if entry and entry.is_proposed else None
+        return entry if entry and entry.is_proposed and not entry.is_correction else None
 
     @property
     def similar(self) -> "Sequence[Similar]":
@@ -192,6 +196,8 @@ class Browser(Horizontal):
         else:
             self._findings_by_line = FindingsByLine(self.findings)
             self._choose_first_view()
+            if self.seen and self.seen.is_correction:
+                self.describe()
             self.explain_emptiness()
             self.post_message(self.SelectionChanged())
         return departed
@@ -314,10 +320,31 @@ class Browser(Horizontal):
         if row is None:
             return Row(())
         warned = row.finding is None and bool(self.findings.on(row.entry))
+        warned = warned or row.correction is not None
         is_new = self.place.name == INBOX and self.is_new(row.entry)
         return lists.entry_row(
             row.entry, self.place, marked=row.entry.id in self.marks, new=is_new, warned=warned
         )
+
+    def obstacle(self, entry: Entry) -> CuratorError | None:
+        """Why a correction cannot be approved, as far as the last look at the files shows."""
+        return self._located(entry)[1] if entry.is_correction else None
+
+    def _located(self, entry: Entry) -> tuple[Correction, CuratorError | None]:
+        """A correction with its lines as they are now, or else with what is in its way."""
+        correction, read = correction_of(entry) or Correction(), self.snapshot.files
+        if not entry.is_proposed:
+            return correction, None
+        # Right after a verdict the files are yet to be read again.
+        is_read = read and read.generations == self.generations
+        files = read.overview.files if read and is_read else ()
+        outline = next((f.outline for f in files if f.outline.name == correction.file), None)
+        try:
+            if outline or not correction.file:
+                correction = Curator(self.workspace).files.locate_correction(correction, outline)
+        except CuratorError as error:
+            return correction, error
+        return correction, None
 
     def look(self) -> None:
         """The person has seen the row under the cursor as it is now."""
@@ -327,7 +354,11 @@ class Browser(Horizontal):
     def describe(self) -> None:
         """Fill the right pane, and the title of the middle one."""
         row, view = self.row, self.view
-        if isinstance(row, InboxItem):
+        if isinstance(row, InboxItem) and row.entry.is_correction:
+            self.seen = self.seen or row.entry
+            body = correction_view(row.entry, *self._located(row.entry), self._keys)
+            self.detail.show(body, detail.title(row.entry))
+        elif isinstance(row, InboxItem):
             entry = row.entry
             is_known = entry.is_proposed and self._neighbours.are_of(entry)
             neighbours = self._neighbours if is_known else detail.Neighbours()
@@ -388,7 +419,8 @@ class Browser(Horizontal):
     def go_to(self, entry: Entry) -> None:
         """Show an entry in its lane, leaving a way back."""
         self.trail.append((self.view, self.row))
-        self.show(View(entry.lane, retired=not entry.is_live), plain_item(entry))
+        place = "all" if entry.is_correction else entry.lane
+        self.show(View(place, retired=not entry.is_live), plain_item(entry))
 
     def toggle_fold(self, name: object) -> None:
         self._unfolded ^= {name}

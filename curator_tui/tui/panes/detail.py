@@ -38,7 +38,7 @@ _SHOWN_AS_LINKS = ("supersedes", "superseded_by", "removes", "entry", "thread", 
 
 
 def title(entry: Entry) -> str:
-    return f"{entry.short_id} · {entry.lane} · {describe.state(entry)}"
+    return f"{entry.short_id} · {describe.kind(entry)} · {describe.state(entry)}"
 
 
 def links(workspace: Workspace, lookup: Lookup, item: InboxItem) -> list[tuple[str, Entry]]:
@@ -122,6 +122,8 @@ def _paragraphs(
     footnotes = [describe.byline(entry)]
     if entry.lane_info.standing and entry.is_live and not entry.removes:
         footnotes.append(_cost(entry))
+    if audited := Curator(workspace).last_audited(entry):
+        footnotes.append(f"Last audited {times.ago(audited)}")
     # Rendered entries reach agents through their files, which is not counted.
     is_counted = not (entry.lane_info.standing or entry.is_harvested)
     if (used := usage_of(workspace, entry)).times_served or is_counted:

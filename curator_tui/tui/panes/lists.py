@@ -10,7 +10,7 @@ from curator_tui.inbox.reasons import InboxItem
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Lane
-from curator_tui.model.lanes import COMMENT, LANES, OBSERVATION, TIERS, Thread, reliability
+from curator_tui.model.lanes import COMMENT, LANES, OBSERVATION, RULE, TIERS, Thread, reliability
 from curator_tui.model.names import LIVE, STATUSES, Status
 from curator_tui.model.strings import one_line
 from curator_tui.review import describe
@@ -43,6 +43,8 @@ def places(
     stores: Sequence[Store], inbox: Sequence[Group], unfolded: Container[object], files: int
 ) -> list[SidebarPlace]:
     counts = count_by(stores, "lane", Slice())
+    total = counts.total()
+    counts["rule"] -= count_by(stores, "withheld", Slice(["rule"]))["correction"]
     found = [SidebarPlace(INBOX, "Inbox", to_review(inbox)), SidebarPlace(FILES, "Files", files)]
     for name in sorted(LANES, key=lambda name: name in _BRANCHES):
         lane = LANES[name]
@@ -56,12 +58,15 @@ def places(
                 SidebarPlace(f"{name}:{branch}", branch, branches[branch], lane, branch)
                 for branch in (TIERS if lane is OBSERVATION else sorted(+branches))
             ]
-    return [*found, SidebarPlace("all", "Everything", counts.total())]
+    return [*found, SidebarPlace("all", "Everything", total)]
 
 
 def groups_of(place: SidebarPlace, stores: Sequence[Store], *, retired: bool) -> list[Group]:
     """A lane's entries, in the groups that suit it."""
     within = Slice([place.lane.name] if place.lane else list(LANES), STATUSES if retired else LIVE)
+    if place.lane is RULE:
+        # An audit's corrections are stored in this lane, but are no rules.
+        within = within._replace(having={"withheld": [None, "flagged", "harvested"]})
     if place.lane is COMMENT:
         return _comments(stores, within._replace(oldest_first=True), place.branch)
     if place.lane is OBSERVATION:
@@ -163,7 +168,7 @@ class Listing:
         return (e for group in self.groups if not self.is_folded(group) for e in group.entries)
 
 
-_OWN_INBOX_GROUP = ("followup", "failure", "thread", "done")
+_OWN_INBOX_GROUP = ("followup", "failure", "thread", "done", "correction")
 _ROLES = {
     **dict.fromkeys(("blocked", "dispute", "failure", "error", "blocker"), "bad"),
     **dict.fromkeys(("success", "done"), "good"),
