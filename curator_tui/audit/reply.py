@@ -4,6 +4,7 @@ A finding is kept only if its old words and all of its evidence are located. Oth
 dropped, with a reason from which the agent can mend it.
 """
 
+import contextlib
 import json
 import re
 from collections.abc import Mapping
@@ -122,9 +123,10 @@ def check_reply(workspace: Workspace, reply: object, request: str | None = None)
     auditable = Auditable(workspace)
     finder = EvidenceFinder(auditable)
     results: list[LocatedFinding | DroppedFinding] = []
+    shifts = _shifts(findings, auditable)
     for finding in findings:
         try:
-            results.append(_check(finding, auditable, finder))
+            results.append(_check(finding, auditable, finder, shifts))
         except (CuratorError, OSError) as error:
             at = finding.get("at") if isinstance(finding, Mapping) else None
             results.append(DroppedFinding(_shown(at), printable(without_secrets(explain(error)))))
@@ -214,7 +216,46 @@ class _Target(NamedTuple):
     field: str = "text"
 
 
-def _check(finding: object, auditable: Auditable, finder: EvidenceFinder) -> LocatedFinding:
+class _Shift(NamedTuple):
+    """How far some words that occur only once in their file are from the line that was given."""
+
+    file: str
+    line: int
+    distance: int
+    is_from_markers: bool
+
+
+def _shifts(findings: list[object], auditable: Auditable) -> list[_Shift]:
+    shifts = []
+    for finding in (finding for finding in findings if isinstance(finding, Mapping)):
+        with contextlib.suppress(CuratorError, OSError):
+            old = _required(finding, "old", "")
+            target = _target(auditable, _required(finding, "at", "").strip(), old)
+            found = list(islice(occurrences(old, target.text), 2))
+            if target.file and target.line and len(found) == 1:
+                distance = found[0].lines.start - target.line
+                markers = sum(map(is_marker, target.text[: found[0].start].split("\n")))
+                shifts.append(_Shift(target.file, target.line, distance, distance == markers))
+    return shifts
+
+
+def _shifted(target: _Target, shifts: list[_Shift]) -> _Target:
+    """Follow the lines if the file was adopted or rendered after the request was made.
+
+    Otherwise "CPU" in one row of a table would be taken for "CPU" in the row above it.
+    """
+    line, own = target.line or 0, (shift for shift in shifts if shift.file == target.file)
+    nearest = sorted(own, key=lambda shift: abs(shift.line - line))[:2]
+    # One finding alone may just have miscounted.
+    agree = len(nearest) == 2 and nearest[0].distance == nearest[1].distance
+    if line and nearest and (agree or nearest[0].is_from_markers):
+        return target._replace(line=line + nearest[0].distance)
+    return target
+
+
+def _check(
+    finding: object, auditable: Auditable, finder: EvidenceFinder, shifts: list[_Shift]
+) -> LocatedFinding:
     if not isinstance(finding, Mapping):
         raise CuratorError("A finding must be an object with at, problem, old, why and evidence.")
     at = _required(finding, "at", "a file and line, such as AGENTS.md:42, or an entry's id")
@@ -223,7 +264,7 @@ def _check(finding: object, auditable: Auditable, finder: EvidenceFinder) -> Loc
     # With `code` the text is right, so there is nothing to replace.
     new = None if problem == "code" else _words(finding, "new")
     why = (_words(finding, "why") or "").strip()
-    target = _target(auditable, at.strip(), old)
+    target = _shifted(_target(auditable, at.strip(), old), shifts)
     place, new = with_edges(_nearest(target, old), target.text, old, new)
     before, after = place.sides(target.text)
     located = LocatedFinding(

@@ -150,6 +150,15 @@ def test_words_that_are_gone_are_not_changed_somewhere_else(shop):
     assert rendered(shop) == TEXT.replace("Routes | npm", "Routes | pnpm")
 
 
+def test_a_reply_follows_lines_that_have_moved_since_its_request(bare):
+    findings = [finding(bare, "Pages", "Views"), finding(bare, "npm", "cargo", on="`api/`")]
+    bare.ok("bootstrap", "--yes")
+    bare.ok("approve", *accepted(bare, *findings))
+    assert rendered(bare) == TEXT.replace("Pages", "Views").replace(
+        "Routes | npm", "Routes | cargo"
+    )
+
+
 def test_identical_lines_each_have_their_own_correction(repo):
     text = "# A\n\n- Use npm\n- One\n\n# B\n\n- Use npm\n- Two\n"
     repo.write("AGENTS.md", text)

@@ -29,6 +29,7 @@ from curator_tui.tui.dialogs.pages import Page
 from curator_tui.tui.dialogs.render import file_diffs
 from curator_tui.tui.handlers.publishing import copy_text
 from curator_tui.tui.panes.correction import word_diff
+from curator_tui.tui.panes.lists import INBOX
 
 
 class _Scope(NamedTuple):
@@ -48,7 +49,7 @@ class _Prepared(NamedTuple):
 
 @handles("audit")
 def audit(controller: Controller) -> None:
-    """The first row copies the request for what is under the cursor."""
+    """Offer to copy a request, or to run an installed agent on it."""
     if running := controller.agent:
         stop = Menu("An audit is running", [("Stop it", running.progress)], lettered=False)
         controller.ask(stop, lambda _: running.cancel.set())
@@ -71,12 +72,12 @@ def _scopes(controller: Controller) -> list[_Scope]:
         place = part.section.file + (f"#{part.section.path}" if part.section.headings else "")
         name = one_line(part.name if part.section.headings else part.section.file, 36)
         return [_Scope(f"“{name}”", place), repo]
-    if finding := browser.finding:
-        return [_Scope("this finding", finding), repo]
     entries = [e for e in browser.selection if e.scope == "project" and not e.is_placeholder]
-    # In the inbox the cursor is always on something, though seldom on what is to be audited.
     chosen = [_Scope(subject(entries), entries)] if entries else []
-    return [*chosen, repo] if browser.marks or browser.place.lane else [repo, *chosen]
+    if finding := browser.finding:
+        chosen = [_Scope("this finding", finding)]
+    # In the inbox the cursor is always on something, though seldom on what is to be audited.
+    return [*chosen, repo] if browser.marks or browser.view.place != INBOX else [repo, *chosen]
 
 
 def copy_finding(controller: Controller, finding: Finding) -> None:

@@ -1,5 +1,6 @@
 """The right pane for an audit's correction: the word diff, the reason and the evidence."""
 
+import re
 from collections.abc import Iterator
 
 from textual.content import Content
@@ -62,7 +63,7 @@ def _paragraphs(
         where = text.literal(describe.citation(cited), text.ACCENT)
         lines = (
             text.literal(number and f"{number} ", text.MUTED)
-            + text.literal(line, "bold" if is_quoted else text.MUTED)
+            + text.literal(re.sub("^ {5,}", "    ", line), "bold" if is_quoted else text.MUTED)
             for number, line, is_quoted in describe.cited_lines(cited)
         )
         yield text.lines([text.literal("Evidence located: ", text.MUTED) + where, *lines])
