@@ -149,7 +149,8 @@ class SharedLog:
 def _is_open(entry: Entry) -> bool:
     if isinstance(entry, Note) and entry.is_active:
         return entry.kind != THREAD_UPDATE
-    return entry.is_proposed
+    # A hand edit is about one checkout's copy of a file.
+    return entry.is_proposed and not entry.edited_file
 
 
 # The log as git's commits hold it, whatever is checked out

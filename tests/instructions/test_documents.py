@@ -371,6 +371,15 @@ def test_two_edits_of_one_entry_are_a_conflict(adopted):
     assert all(words in item["detail"] for words in ("Conflict", "At 100", "At 120"))
 
 
+def test_a_hand_edit_stays_out_of_the_inbox_of_other_branches(adopted):
+    adopted.git("checkout", "-b", "typed")
+    adopted.replace("AGENTS.md", "Wrap at 80", "Wrap at 100")
+    assert adopted.run("render").code == 1
+    adopted.commit()
+    adopted.git("checkout", "main")
+    assert adopted.json("inbox") == []
+
+
 FOUR_EDITS = (
     ("Run the tests", "Run the unit tests"),
     ("- Force push\n", ""),

@@ -246,12 +246,8 @@ class Comparison:
             # Old words that stand under another heading were put there by hand.
             is_returning = not (known.is_new(one.hashes) or one in self._exact)
             is_returning = is_returning or self._was_moved_twice(one)
-            fact = (
-                "typed",
-                one.hashes,
-                copies[one.hashes],
-                is_returning and self._heading_over(one),
-            )
+            under = is_returning and one.parent and one.parent.hashes
+            fact = ("typed", one.hashes, copies[one.hashes], under)
             if is_returning and (away := known.in_another_file(one.hashes)):
                 place = {name: getattr(piece, name) for name in ("parent", "order", "above", "gap")}
                 yield self._edit("move", fact, one, away, place)
