@@ -25,6 +25,15 @@ def files(root: Path, kilobytes: int) -> dict[str, Cost]:
     return {step: cost([*CURATOR, *step.split()], root) for step in steps}
 
 
+def hand_edits(root: Path, count: int) -> dict[str, Cost]:
+    lines = [f"- Rule {number} of this repo is to be kept\n" for number in range(count)]
+    (root / "AGENTS.md").write_text("".join(lines), encoding="utf-8")
+    cost([*CURATOR, "bootstrap", "--yes"], root)
+    text = (root / "AGENTS.md").read_text(encoding="utf-8")
+    (root / "AGENTS.md").write_text(text.replace("kept", "followed"), encoding="utf-8")
+    return {"render --accept-edits": cost([*CURATOR, "render", "--accept-edits"], root)}
+
+
 def lint(root: Path, count: int) -> dict[str, Cost]:
     write_store(root, count, as_import=True)
     cost([*CURATOR, "list", "pin"], root)
@@ -35,7 +44,8 @@ def main() -> None:
     print("| Work | Input | Seconds | Ratio | Peak MB |\n|-|-|-:|-:|-:|")
     with tempfile.TemporaryDirectory() as folder:
         use_scratch_homes(Path(folder))
-        for work, size, unit in ((files, 50, "KB"), (lint, 1000, "entries")):
+        inputs = ((files, 50, "KB"), (hand_edits, 1000, "reworded rules"), (lint, 1000, "entries"))
+        for work, size, unit in inputs:
             small, large = (
                 work(new_repo(Path(folder, f"{n}{unit}")), n) for n in (size, size * 10)
             )

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 Hashes = tuple[str, ...]
 """One for each of a text's top-level blocks and list items."""
 
-_PLAIN_LINE = re.compile(r"([-*+] )?((?:[^\W\d_]|`[^`]|\*\*\w)[^\n]*)")
+_PLAIN_LINE = re.compile(r"([-*+] )?((?:[^\W\d_]|`[^`]|\*\*\w)[^\n\0]*)")
 _LISTS = ("bullet_list_open", "ordered_list_open")
 _CODE_SPAN = re.compile(r"(?<![`\\])(`{1,4})(?!`)(.{1,2000}?)(?<!`)\1(?!`)", re.DOTALL)
 # Prettier reformats the code in fences of these languages.
