@@ -88,6 +88,8 @@ def why_not(verdict: Verdict, entry: Entry) -> str | None:
 def _why_not_on_correction(verdict: Verdict, entry: Entry) -> str | None:
     if verdict not in ("approve", "reject", "snooze", "edit", "resolve"):
         return f"{entry.short_id} is an audit's correction. Approve, edit or reject it."
+    if verdict == "approve" and entry.scope != "project":
+        return f"{entry.short_id} corrects a project's text, but is in another store. Reject it."
     is_repeated = (verdict, entry.status) in (("reject", "rejected"), ("resolve", "resolved"))
     if entry.is_proposed or verdict == "approve" or is_repeated or entry.disagreements:
         return None

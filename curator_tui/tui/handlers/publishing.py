@@ -5,6 +5,7 @@ import tempfile
 from rich.cells import set_cell_size
 from textual.content import Content
 
+from curator_tui.audit.request import may_be_quoted
 from curator_tui.clipboard import copy_with_helper
 from curator_tui.errors import CuratorError
 from curator_tui.inbox.groups import Group
@@ -41,7 +42,7 @@ def copy(controller: Controller) -> None:
     if part := controller.browser.part:
         copy_text(controller, part.text + "\n", f"“{one_line(part.name, 40)}”")
         return
-    if finding := controller.browser.finding:
+    if (finding := controller.browser.finding) and may_be_quoted(finding):
         from curator_tui.tui.handlers.audits import copy_finding  # It imports this module.
 
         copy_finding(controller, finding)
