@@ -77,6 +77,13 @@ _NOTES = {
 }
 
 
+_CONFLICTS = {
+    "reword": "The other side has “{}”. Approve the wording to keep, or reject the one to drop.",
+    "delete": "The other side reworded it to “{}”. Approve to delete that, or reject to keep it.",
+    "add": "The other side retired “{}”. Approve to keep the new words, or reject to drop them.",
+}
+
+
 def for_note(note: Entry) -> InboxItem:
     kind, thread = Note.kind.of(note), Note.thread.of(note)
     detail = _NOTES.get(kind, "{} noted this.").format(author(note))
@@ -84,6 +91,8 @@ def for_note(note: Entry) -> InboxItem:
 
 
 def for_hand_edit(entry: Entry) -> InboxItem:
+    if entry.rival:
+        return for_proposal(entry)
     old, file = entry.removes or entry.supersedes, entry.edited_file
     done = "Deleted from" if entry.removes else "Edited in" if old else "Added to"
     done = "Changed in" if entry.is_placeholder and not old else done
@@ -92,10 +101,8 @@ def for_hand_edit(entry: Entry) -> InboxItem:
     if commit := entry.hand_edit.get("commit"):
         detail += f", by {entry.actor} in commit {str(commit)[:7]}"
     if other := entry.hand_edit.get("conflict"):
-        detail = (
-            f"Conflict. {detail}. The other side has “{one_line(str(other), 300)}”."
-            " Approve the wording to keep, or reject the one to drop."
-        )
+        sentence = _CONFLICTS.get(entry.edit_kind or "", _CONFLICTS["reword"])
+        detail = f"Conflict. {detail}. {sentence.format(one_line(str(other), 300))}"
     else:
         detail += ". Approve keeps it; reject undoes it."
     if entry.flagged:
@@ -105,13 +112,17 @@ def for_hand_edit(entry: Entry) -> InboxItem:
 
 def for_proposal(entry: Entry) -> InboxItem:
     old = entry.removes or entry.supersedes
-    if entry.edited_file:
+    if entry.edited_file and not entry.rival:
         return for_hand_edit(entry)
     if Outcome.task_type.of(entry) and entry.evidence:
         detail = f"Formed from {plural(len(entry.evidence), 'outcome')} of one kind of task."
         return InboxItem("proposed", entry, detail, tuple(entry.evidence))
     if entry.rival:
-        detail = f"Conflict. It and {short(entry.rival)} both replace one entry. Choose one."
+        detail = (
+            f"Conflict. Another branch reworded the same entry, and its {short(entry.rival)} is in"
+            f" force. Reject this one, or take it: `curator supersede {short(entry.rival)} --with"
+            f" {entry.short_id}`."
+        )
         return InboxItem("proposed", entry, detail, (old or entry.rival, entry.rival))
     if old:
         detail = (

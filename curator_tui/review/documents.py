@@ -1,6 +1,7 @@
 """Verdicts that change how a file reads: accepting hand edits, and rearranging sections."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from curator_tui.errors import CuratorError
 from curator_tui.instructions.discover import paths_of
@@ -56,7 +57,12 @@ def render(workspace: Workspace, plans: Sequence[Plan]) -> None:
         if plan.accepted and not workspace.agent:
             edits = {e.supersedes or e.removes or e.id: e for e in reversed(plan.accepted)}
             verdicts.approve(workspace, list(edits.values()))
-            publish.publish(workspace, plan_render(workspace, plan.store.scope))
+            publish.publish(workspace, later := plan_render(workspace, plan.store.scope))
+            # The caller reports from its own plan, and another file may have had a copy to update.
+            new = {file.name: file for file in later.changes}
+            old = {file.name: file for file in plan.files}
+            new |= {name: replace(new[name], old=old[name].old) for name in new.keys() & old}
+            plan.files[:] = (old | new).values()
 
 
 def section_source(editor: Editor, section: Section) -> str:

@@ -20,13 +20,15 @@ from curator_tui.instructions.render.publish import note_renames
 from curator_tui.instructions.render.reading import spots_in
 from curator_tui.instructions.render.wording import source_at
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import RULE, Standing, lane_named
+from curator_tui.model.lanes import RULE, STANDING, Standing, lane_named
 from curator_tui.model.names import Scope
 from curator_tui.review.applicability import refuse_injection
 from curator_tui.review.succession import retire_for
 from curator_tui.review.verdicts import approve_in
 from curator_tui.store.draft import Draft
+from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
+from curator_tui.text.markdown.blocks import split_bullet
 from curator_tui.text.markdown.hashes import hashes_of
 
 Made = Sequence[tuple[HandEdit, str]]
@@ -63,6 +65,7 @@ def place_hand_edits(workspace: Workspace, draft: Draft, approved: Sequence[Entr
                 made[part.file] += ((edit, part.id) for edit in part.edits)
                 draft.note_rendered(part.file, dict.fromkeys([f"!{part.id}", f"!{proposal.id}"], 1))
     _reject_rivals(draft, plan, found)
+    _reject_merged_rivals(draft, plan, [edit for pairs in made.values() for edit, _ in pairs])
     apply_hand_edits(draft, Editor(plan), [pair for pairs in made.values() for pair in pairs])
     for name, pairs in made.items():
         merge = plan.merges[name]
@@ -102,6 +105,17 @@ def _reject_rivals(draft: Draft, plan: Plan, chosen: Sequence[EditProposal]) -> 
             if other.id in plan.proposals:
                 draft.propose(plan.proposals[other.id])
             draft.set(other.id, status="rejected", status_why="The other wording was chosen.")
+
+
+def _reject_merged_rivals(draft: Draft, plan: Plan, edits: Sequence[HandEdit]) -> None:
+    """Two branches reworded different lines of one entry, and git has put both in the file."""
+    typed = {edit.rewords: edit.seen.piece.source for edit in edits if edit.seen and edit.rewords}
+    losers = Slice(STANDING, ["proposed"], {"rival": [True]})
+    for loser in plan.store.entries(losers) if typed else ():
+        if (old := draft.get(loser.supersedes)) and loser.rival in typed:
+            added = set(loser.text.split("\n")).difference(old.text.split("\n"))
+            if added and added.issubset(split_bullet(typed[loser.rival])[1].split("\n")):
+                draft.set(loser.id, status="rejected", status_why="Its lines were merged.")
 
 
 def apply_hand_edits(draft: Draft, editor: Editor, made: Made) -> None:

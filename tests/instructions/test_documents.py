@@ -371,6 +371,66 @@ def test_two_edits_of_one_entry_are_a_conflict(adopted):
     assert all(words in item["detail"] for words in ("Conflict", "At 100", "At 120"))
 
 
+@pytest.mark.parametrize("verdict", ["approve", "reject"])
+@pytest.mark.parametrize(
+    ("ours", "typed", "if_rejected"),
+    [
+        (["supersede", "Wrap at 120"], "", ["- Wrap at 120"]),
+        (["deprecate"], "- Wrap at 100\n", []),
+    ],
+)
+def test_a_committed_edit_does_not_overrule_a_verdict(adopted, ours, typed, if_rejected, verdict):
+    with Curator.open(adopted.root) as curator:
+        curator.upkeep.set_committed_edits("accept")
+    adopted.commit()
+    adopted.git("checkout", "-b", "decided")
+    (entry,) = (one["id"] for one in adopted.json("list") if one["text"] == "Wrap at 80")
+    adopted.ok(ours[0], entry, *ours[1:])
+    adopted.ok("render")
+    adopted.commit()
+    adopted.git("checkout", "main")
+    as_teammate(adopted, ("- Wrap at 80\n", typed))
+    adopted.git("merge", "decided", check=False)
+    for _ in range(2):
+        assert "conflict" in adopted.run("render").err
+        (item,) = adopted.json("inbox")
+        assert item["detail"].startswith("Conflict")
+        adopted.git("add", "--all")
+        adopted.git("commit", "--allow-empty", "--message", "Merge")
+    adopted.ok(verdict, item["id"])
+    adopted.ok("render")
+    expected = typed.splitlines() if verdict == "approve" else if_rejected
+    assert re.findall("- Wrap.*", adopted.read("AGENTS.md")) == expected
+
+
+def test_an_accepted_commit_updates_the_copy_in_another_file_and_says_so(repo):
+    for name in ("AGENTS.md", "CLAUDE.md"):
+        repo.write(name, f"# {name}\n\n- Wrap at 80\n")
+    with Curator.open(repo.root) as curator:
+        curator.files.bootstrap()
+        curator.upkeep.set_committed_edits("accept")
+    repo.commit()
+    as_teammate(repo, ("80", "100"))
+    result = repo.ok("render")
+    assert "Updated CLAUDE.md" in result.out and "count as approved" in result.err
+    assert "Wrap at 100" in repo.read("CLAUDE.md")
+
+
+def test_rows_of_one_table_that_git_has_merged_take_one_verdict(repo):
+    repo.write("AGENTS.md", "| Task | Run |\n|-|-|\n| A | a |\n| B | b |\n| C | c |\n")
+    repo.ok("bootstrap", "--yes")
+    repo.commit()
+    repo.git("branch", "other")
+    for branch, cell in (("other", "| a |"), ("main", "| c |")):
+        repo.git("checkout", branch)
+        repo.replace("AGENTS.md", cell, "| new |")
+        repo.ok("render", "--accept-edits")
+        repo.commit()
+    repo.git("merge", "--no-edit", "other")
+    repo.ok("render", "--accept-edits")
+    assert (repo.read("AGENTS.md").count("| new |"), repo.json("inbox")) == (2, [])
+
+
 def test_a_hand_edit_stays_out_of_the_inbox_of_other_branches(adopted):
     adopted.git("checkout", "-b", "typed")
     adopted.replace("AGENTS.md", "Wrap at 80", "Wrap at 100")

@@ -12,6 +12,7 @@ from itertools import groupby
 from typing import Literal
 
 from curator_tui.instructions.render.reading import (
+    ALIKE_IN_PLACE,
     Known,
     Pairs,
     Seen,
@@ -25,6 +26,7 @@ from curator_tui.model.strings import digest
 from curator_tui.model.tree import Fields, Piece, with_gap
 from curator_tui.text.markdown.hashes import hashes_of
 from curator_tui.text.markdown.links import is_definition
+from curator_tui.text.similarity.measure import closest
 
 Fact = tuple[object, ...]
 """What an edit says about a file, in a form that is the same in any version that has it."""
@@ -52,7 +54,10 @@ class HandEdit:
     is_copy: bool = False
     """Whether the file has the same words in another piece."""
     conflicts_with: str = ""
-    """The other wording, if the store or another edit has changed the same words."""
+    """The other wording, if the store or another edit has changed the same words.
+
+    For an addition, those of the entry that it rewords and that the store has retired.
+    """
     commit: FileCommit | None = None
 
     @property
@@ -255,15 +260,28 @@ class Comparison:
             if one.key in known.wanted:
                 words = {"source": one.piece.source, "level": one.piece.level}
                 edit = self._edit("reword", fact, one, known.wanted[one.key], words)
-                if hashes_of(piece.source) not in self._last.words.get(one.key, ()):
-                    edit.conflicts_with = piece.source
+                edit.conflicts_with = self._unrendered_words(piece)
             else:
                 kept = {"keep": True, "gone": False} if piece.level and one not in has_text else {}
                 edit = self._edit("add", fact, one, piece, kept)
                 edit.is_copy = one.hashes in known.current or copies[one.hashes] > 1
+                edit.conflicts_with = self._retired_words_like(one)
             edit.rewords = one.key if one.key in known.elsewhere else ""
             edit.is_new_text = known.is_new(one.hashes)
             yield edit
+
+    def _unrendered_words(self, piece: Piece) -> str:
+        """Its words, if the store has changed them since the last render."""
+        is_rendered = hashes_of(piece.source) in self._last.words.get(piece.key, ())
+        return "" if is_rendered else piece.source
+
+    def _retired_words_like(self, one: Seen) -> str:
+        """The words that it seems to replace, if they were retired since the last render."""
+        keys = self.absent - self._known.elsewhere.keys() if not one.key else ()
+        near = {key for key in keys if one.parent_key in self._last.parents(key)}
+        pieces = self._known.tree.pieces.values() if near else ()
+        texts = {piece.source: piece.source for piece in pieces if piece.owner in near}
+        return closest(one.piece.source, texts, ALIKE_IN_PLACE) or ""
 
     def _heading_over(self, one: Seen) -> object:
         """Named in a way that does not depend on what is taken for a rewording."""
@@ -299,8 +317,10 @@ class Comparison:
             is_implied = piece.id in emptied - left and not piece.keep
             is_ours = is_definition(piece.source) or piece.source == known.content.import_line
             if piece.id not in staying and not (is_implied or is_ours):
-                is_copy = hashes_of(piece.source) in present
-                yield HandEdit("delete", ("absent", key), piece, {"gone": True}, is_copy=is_copy)
+                edit = HandEdit("delete", ("absent", key), piece, {"gone": True})
+                edit.is_copy = hashes_of(piece.source) in present
+                edit.conflicts_with = self._unrendered_words(piece) if piece.owner else ""
+                yield edit
 
 
 def in_order(ranks: Sequence[str]) -> set[int]:

@@ -354,12 +354,14 @@ class Planner:
             for number in plan.disk.document(name).conflict_lines:
                 where = f"{name}, line {number}"
                 yield f"{where}: a merge conflict outside our markers. Resolve it by hand."
+        if accepted := len(plan.accepted):
+            yield f"Hand edits on the default branch count as approved: {plural(accepted, 'item')}."
         losers = Slice(STANDING, ["proposed"], {"rival": [True]})
         rivals = {entry.rival for entry in plan.store.entries(losers)}
         for key in self._layout.rendered:
             if key in rivals or "text" in plan.entries[key].disagreements:
                 yield (
-                    f"Conflict: two branches reworded {short(key)}. The later wording is rendered."
+                    f"Conflict: two branches reworded {short(key)}. One wording is rendered."
                     " Choose one in the inbox."
                 )
         if waiting := plan.store.count(Slice(STANDING, ["proposed"], {"by_hand": [None]})):
@@ -381,7 +383,7 @@ def _needs_its_own_verdict(proposal: EditProposal) -> bool:
     """Whether it must not pass as a part of its commit."""
     first = proposal.edits[0]
     is_suspect = first.seen and injection_in({"text": first.seen.piece.source})
-    return bool(first.conflicts_with or (is_suspect and first.kind != "move") or _refusal(proposal))
+    return bool(proposal.is_conflict or (is_suspect and first.kind != "move") or _refusal(proposal))
 
 
 def _waiting_message(name: str, waiting: Sequence[EditProposal]) -> str:
@@ -389,10 +391,11 @@ def _waiting_message(name: str, waiting: Sequence[EditProposal]) -> str:
     if conflicts:
         return (
             f"{name} has a conflict: both sides changed {plural(len(conflicts), 'line')}."
-            " The inbox shows both wordings. Choose one there."
+            " The inbox shows both sides. Choose one there."
         )
+    count = sum(part.file == name for proposal in waiting for part in proposal.leaves)
     return (
-        f"{name} has {plural(len(waiting), 'hand edit')} waiting, which render keeps."
+        f"{name} has {plural(count, 'hand edit')} waiting, which render keeps."
         " Decide in the inbox, or run `curator render --accept-edits`."
     )
 

@@ -215,7 +215,7 @@ def _of_commit(commit: FileCommit, parts: list[EditProposal]) -> EditProposal:
         section = note["section"] if isinstance(note, dict) else ""
         if (place := " > ".join(filter(None, (part.file, section)))) != last_place:
             lines.append(f"@@ {(last_place := place)}")
-        lines += _diff(part)
+        lines += (line for line in _diff(part) if line[:2] != "+#" or line not in lines)
     diff = "\n".join(lines)
     diff = diff if len(diff) <= _LONGEST_DIFF else f"{diff[:_LONGEST_DIFF]}\n…"
     fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`+", diff + "`")))
@@ -243,6 +243,7 @@ def _diff(part: EditProposal) -> Iterator[str]:
     if edit.kind == "move":
         yield f"! {part.values['text']}"
         return
+    yield from (f"+{heading.piece.source}" for heading in edit.needs)
     old = edit.piece.source.split("\n") if edit.kind != "add" else []
     yield from (f"-{line}" for line in old)
     yield from (f"+{line}" for line in (edit.seen.piece.source.split("\n") if edit.seen else []))

@@ -39,6 +39,9 @@ def propose_hand_edits(workspace: Workspace, plan: Plan) -> None:
     names = sorted({entry.edited_file or "" for entry in plan.proposals.values()})
     private = git.ignored(workspace.root, names) if plan.disk.is_project else []
     new = [entry for entry in plan.proposals.values() if entry.edited_file not in private]
+    if plan.store.settings.committed_edits == "accept":
+        # Recorded, a committed edit would still be in the inbox once it has been merged.
+        new = [e for e in new if not e.hand_edit.get("commit") or e.edited_file in plan.held]
     gone = [
         entry
         for entry in plan.store.entries(Slice(STANDING, ["proposed"], {"by_hand": [True]}))

@@ -21,7 +21,7 @@ from curator_tui.text.similarity.measure import closest
 Pairs = Sequence[Sequence[str]]
 """The lines between each of a file's pairs of markers."""
 
-_ALIKE_IN_PLACE, _ALIKE_ELSEWHERE = 0.55, 0.8
+ALIKE_IN_PLACE, _ALIKE_ELSEWHERE = 0.55, 0.8
 _MOST_COMPARISONS = 40_000
 _NEARBY = 8
 
@@ -289,7 +289,7 @@ def match_rewordings(
     ]
     for one, nearby in _gaps(seen, wanted, missing.keys() - deleted):
         texts = {old.key: old.source for old in nearby if old.kind == one.piece.kind}
-        match(one, closest(one.piece.source, texts, _ALIKE_IN_PLACE))
+        match(one, closest(one.piece.source, texts, ALIKE_IN_PLACE))
     for one in reversed(seen):
         if one.key and one.parent and not one.parent.key:
             match(one.parent, min(known.last.parents(one.key) & missing.keys(), default=None))

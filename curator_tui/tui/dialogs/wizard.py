@@ -223,6 +223,7 @@ class Wizard(Dialog[Adopted]):
             adoption = curator.files.plan_adoption(self._survey, share=self._share, merges=merges)
             plan = adoption.plan
             plan.warnings += self._survey.notices
+            plan.warnings += [_TEAM[True]] * (self._trusts_team and self._is_project)
             return adoption, plan_view(plan, preview.warnings(plan), preview.newly_seen(plan))
 
         def confirm(found: tuple[Adoption, Content]) -> None:

@@ -120,7 +120,7 @@ def _paragraphs(
     if related:
         yield text.lines(_link(relation, other) for relation, other in related[:_SHOWN_LINKS])
     footnotes = [describe.byline(entry)]
-    if entry.lane_info.standing and entry.is_live and not entry.removes:
+    if entry.lane_info.standing and entry.is_live and not entry.is_placeholder:
         footnotes.append(_cost(entry))
     if audited := Curator(workspace).last_audited(entry):
         footnotes.append(f"Last audited {times.ago(audited)}")

@@ -207,7 +207,7 @@ def entry_row(entry: Entry, place: SidebarPlace, *, marked: bool, new: bool, war
     is_memory = entry.title and "file" in entry.origin
     lead, rest = describe.lead_and_rest(entry) if is_memory else (entry.headline, entry.text)
     cells.append((lead, "plain" if entry.is_live else "muted"))
-    if entry.title and not entry.text.startswith(entry.title):
+    if entry.title and not (entry.text.startswith(entry.title) or entry.edit_kind == "commit"):
         cells.append((f": {one_line(rest)}", "muted"))
     age = times.age(Thread.last_activity.of(entry) or entry.created)
     return Row(cells, f"new {age}" if new and age != "now" else age, marked=marked)
