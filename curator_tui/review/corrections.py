@@ -8,20 +8,16 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from curator_tui.errors import CuratorError, NotAdoptedError
-from curator_tui.instructions.discover import paths_of
 from curator_tui.instructions.editing.editor import Editor
 from curator_tui.instructions.outline import Outline
-from curator_tui.instructions.render.hand_edits import Comparison
 from curator_tui.instructions.render.layout import shown
-from curator_tui.instructions.render.proposals import Proposer
 from curator_tui.instructions.render.wording import read_back, source_at
 from curator_tui.model.correction import Correction, Occurrence, correction_of
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import RULE
 from curator_tui.model.links import Lookup, latest
 from curator_tui.model.strings import canonical, one_line
 from curator_tui.model.tree import Piece
-from curator_tui.review.follow_up import apply_hand_edits, apply_rearrangement, plan_in
+from curator_tui.review.follow_up import apply_rearrangement, plan_in, retype
 from curator_tui.store.draft import Draft
 from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
@@ -159,7 +155,8 @@ class _CorrectedFile:
         else:
             self.save()
             self._read()
-            self._retype(lines, new)
+            typed, name = new.split("\n") if new else [], self._outline.name
+            retype(self._draft, self._editor, name, lines, typed, why=_REMOVED, reviewed=True)
             self._read()
             return
         self.save()
@@ -204,34 +201,6 @@ class _CorrectedFile:
             is_emptied = all(one.id != parent.id for one in shown(tree, block.id))
             if is_emptied and parent.level and piece.id in editor.plan.tree.pieces:
                 editor.change_piece(parent, keep=True)
-
-    def _retype(self, lines: range, new: str) -> None:
-        """Treat the new lines as if a person had typed them and approved that."""
-        editor, draft, outline = self._editor, self._draft, self._outline
-        editor.require_settled(outline.name)
-        pairs, merge = [list(x) for x in outline.document.pairs], editor.plan.merges[outline.name]
-        for pair, located in zip(pairs, outline.pieces, strict=True):
-            if any(one.line == lines.start for one in located):
-                top = located[0].line - next(at for at, line in enumerate(pair) if line.strip())
-                start, end = lines.start - top, lines.stop - top
-                if not new and all(not "".join(pair[at : at + 1]) for at in (start - 1, end)):
-                    end += 1  # What is removed takes one of the blank lines around it along.
-                pair[start:end] = new.split("\n") if new else []
-        edits = Comparison(outline.name, pairs, merge.once_rendered()).edits
-        proposer = Proposer(merge, paths_of(outline.name, outline.document), editor.plan.entries)
-        made = []
-        for proposal in proposer.proposals(edits):
-            edit, values, owner = proposal.edits[0], proposal.values, proposal.edits[0].rewords
-            if owner:
-                words = read_back(draft[owner], split_bullet(edit.fields["source"])[1])
-                draft.update(owner, words, reviewed=True)
-            elif edit.is_entry and edit.kind == "add":
-                kept = {k: v for k, v in values.items() if k in ("text", "paths", "shared")}
-                owner = draft.create(RULE, kept, status="active", reviewed=True)
-            elif edit.piece.owner and edit.kind == "delete":
-                draft.set(edit.piece.owner, status="deprecated", status_why=_REMOVED)
-            made += [(one, owner) for one in proposal.edits]
-        apply_hand_edits(draft, editor, made)
 
 
 def _shape(source: str) -> list[tuple[str, int]]:

@@ -4,21 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from curator_tui.errors import CuratorError
-from curator_tui.instructions.discover import paths_of
 from curator_tui.instructions.editing.editor import Editor, Rearrangement
 from curator_tui.instructions.outline import Section
 from curator_tui.instructions.plan import Plan
 from curator_tui.instructions.render import publish
-from curator_tui.instructions.render.hand_edits import Comparison
 from curator_tui.instructions.render.planner import plan_render
-from curator_tui.instructions.render.proposals import Proposer
 from curator_tui.model.entry import Entry
-from curator_tui.model.lane import BODY
-from curator_tui.model.lanes import RULE
 from curator_tui.model.names import Scope, Verdict
 from curator_tui.review import verdicts
 from curator_tui.review.applicability import refuse_injection
-from curator_tui.review.follow_up import apply_hand_edits, apply_rearrangement
+from curator_tui.review.follow_up import apply_rearrangement, retype
 from curator_tui.review.receipts import Receipt, act_on, receipt
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.markdown.blocks import swallows_rest
@@ -67,54 +62,33 @@ def render(workspace: Workspace, plans: Sequence[Plan]) -> None:
 
 def section_source(editor: Editor, section: Section) -> str:
     """What a person is given to edit."""
-    _, start, end = _lines_of(editor, section)
-    return "\n".join(editor.outline(section.file).lines[start - 1 : end - 1])
+    lines = _lines_of(editor, section)
+    return "\n".join(editor.outline(section.file).lines[lines.start - 1 : lines.stop - 1])
 
 
-def _lines_of(editor: Editor, section: Section) -> tuple[int, int, int]:
-    """The pair of markers that it starts in, and its lines there."""
+def _lines_of(editor: Editor, section: Section) -> range:
+    """Its lines within the first pair of markers that has any."""
     editor.require_settled(section.file)
-    for pair, pieces in enumerate(editor.outline(section.file).pieces):
+    for pieces in editor.outline(section.file).pieces:
         if inside := [one for one in pieces if section.holds(one.line)]:
-            return pair, inside[0].line, inside[-1].line + inside[-1].piece.source.count("\n") + 1
+            last = inside[-1]
+            return range(inside[0].line, last.line + last.piece.source.count("\n") + 1)
     raise CuratorError(f"That text is not adopted. `curator bootstrap {section.file}` adopts it.")
 
 
 def rewrite_section(workspace: Workspace, plan: Plan, section: Section, text: str) -> Receipt:
     """Make a section read as the person typed it, as one change."""
-    editor, name, scope = Editor(plan), section.file, plan.store.scope
-    pair, start, end = _lines_of(editor, section)
+    editor, scope = Editor(plan), plan.store.scope
+    lines = _lines_of(editor, section)
     typed = [str(line) for line in split_lines(text.strip("\r\n"))]
     if swallows_rest(typed) or {BEGIN, END} & set(typed):
         raise CuratorError("The text has an unclosed fence or one of Curator's markers.")
-    outline, merge = editor.outline(name), plan.merges[name]
-    pairs = [list(lines) for lines in outline.document.pairs]
-    top = outline.pieces[pair][0].line - next(
-        at for at, line in enumerate(pairs[pair]) if line.strip()
-    )
-    pairs[pair][start - top : end - top] = typed
-    edits = Comparison(name, pairs, merge.once_rendered()).edits
-    proposer = Proposer(merge, paths_of(name, outline.document), plan.entries)
     with workspace.change(scope, "edit") as draft:
         publish.refuse_if_stale(plan)
-        made = []
-        for proposal in proposer.proposals(edits):
-            first, values = proposal.edits[0], proposal.values
-            owner, words = first.rewords, {"text": BODY.parse(values["text"])}
-            if first.rewords:
-                more = {k: values[k] for k in ("title", "why", "instead") if k in values}
-                draft.update(owner, words | more)
-            elif first.is_entry and first.kind == "add":
-                fields = {k: values[k] for k in ("paths", "shared") if k in values}
-                owner = draft.create(RULE, words | fields, status="active")
-            elif first.piece.owner and first.kind == "delete":
-                why = "Deleted from its section."
-                draft.set(first.piece.owner, status="deprecated", status_why=why)
-            made += [(edit, owner) for edit in proposal.edits]
+        retype(draft, editor, section.file, lines, typed, why="Deleted from its section.")
         for key in draft.edits:
             if draft[key].is_proposed:
                 refuse_injection(draft[key])
-        apply_hand_edits(draft, editor, made)
     return receipt(workspace, [draft], [(scope, key) for key in draft.edits])
 
 

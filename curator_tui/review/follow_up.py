@@ -8,18 +8,20 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from curator_tui.errors import ChangedMeanwhileError, CuratorError
 from curator_tui.instructions.agents.registry import targets
+from curator_tui.instructions.discover import paths_of
 from curator_tui.instructions.editing import placement
 from curator_tui.instructions.editing.editor import Editor, Rearrangement
 from curator_tui.instructions.plan import Plan
 from curator_tui.instructions.render.file_merge import FileMerge
-from curator_tui.instructions.render.hand_edits import HandEdit
+from curator_tui.instructions.render.hand_edits import Comparison, HandEdit
 from curator_tui.instructions.render.last_render import Spot, marks
 from curator_tui.instructions.render.planner import Planner, file_access, plan_render
-from curator_tui.instructions.render.proposals import EditProposal
+from curator_tui.instructions.render.proposals import EditProposal, Proposer
 from curator_tui.instructions.render.publish import note_renames
 from curator_tui.instructions.render.reading import spots_in
 from curator_tui.instructions.render.wording import source_at
 from curator_tui.model.entry import Entry
+from curator_tui.model.lane import BODY
 from curator_tui.model.lanes import RULE, STANDING, Standing, lane_named
 from curator_tui.model.names import Scope
 from curator_tui.review.applicability import refuse_injection
@@ -139,6 +141,49 @@ def apply_hand_edits(draft: Draft, editor: Editor, made: Made) -> None:
                 editor.change_piece(piece, owner=owner, source=fields["source"])
     pending = {key: draft[key] for key in draft.edits}
     apply_rearrangement(draft, editor.finish(relink=False, pending=pending))
+
+
+def retype(
+    draft: Draft,
+    editor: Editor,
+    name: str,
+    lines: range,
+    new: Sequence[str],
+    *,
+    why: str,
+    reviewed: bool = False,
+) -> None:
+    """Put new lines in place of these, as if they were hand edits that a person has approved.
+
+    The lines are those of the file's outline. `why` is recorded on the entries that go.
+    New words are screened for injections, unless they are `reviewed`.
+    """
+    editor.require_settled(name)
+    outline, merge = editor.outline(name), editor.plan.merges[name]
+    pairs = [list(pair) for pair in outline.document.pairs]
+    for pair, located in zip(pairs, outline.pieces, strict=True):
+        if any(one.line == lines.start for one in located):
+            top = located[0].line - next(at for at, line in enumerate(pair) if line.strip())
+            start, end = lines.start - top, lines.stop - top
+            if not new and all(not "".join(pair[at : at + 1]) for at in (start - 1, end)):
+                end += 1  # What is removed takes one of the blank lines around it along.
+            pair[start:end] = new
+    edits = Comparison(name, pairs, merge.once_rendered()).edits
+    proposer = Proposer(merge, paths_of(name, outline.document), editor.plan.entries)
+    made: list[tuple[HandEdit, str]] = []
+    for proposal in proposer.proposals(edits):
+        edit, values, owner = proposal.edits[0], proposal.values, proposal.edits[0].rewords
+        words = {"text": BODY.parse(values["text"])}
+        if owner:
+            words |= {key: values[key] for key in ("title", "why", "instead") if key in values}
+            draft.update(owner, words, reviewed=reviewed)
+        elif edit.is_entry and edit.kind == "add":
+            words |= {key: values[key] for key in ("paths", "shared") if key in values}
+            owner = draft.create(RULE, words, status="active", reviewed=reviewed)
+        elif edit.piece.owner and edit.kind == "delete":
+            draft.set(edit.piece.owner, status="deprecated", status_why=why)
+        made += [(one, owner) for one in proposal.edits]
+    apply_hand_edits(draft, editor, made)
 
 
 def _marks(merge: FileMerge, made: Made) -> Iterator[str]:

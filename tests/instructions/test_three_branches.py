@@ -228,9 +228,9 @@ class World:
             )
             self.put(clone, edit.tag, *{*standing} or {edit.title, *self.titles(clone, edit.tag)})
         clone.curator.files.accept_edits()
-        # What is left are conflicts, in which the first wording is chosen.
+        # What is left are conflicts, in which the first wording, or the one in force, is chosen.
         while items := clone.items():
-            clone.curator.approve(items[0])
+            (clone.curator.reject if items[0].rival else clone.curator.approve)(items[0])
         self.decide(clone)
 
     def reject(self, clone):
