@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from curator_tui.api.files import BootstrapResult, ExtractResult, OpenSection, SectionResult
     from curator_tui.api.rounds import RunResult
     from curator_tui.api.sources import HarvestResult, ImportResult
+    from curator_tui.audit.intake import AuditResult
+    from curator_tui.audit.request import AuditRequest
     from curator_tui.checks.findings import Finding
     from curator_tui.errors import ChangedMeanwhileError, CuratorError, MissingFieldError
     from curator_tui.inbox.reasons import InboxItem
@@ -36,11 +38,44 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
-    "AntiPattern", "BootstrapResult", "ChangedMeanwhileError", "Comment", "Curator", "CuratorError",
-    "Decision", "Diagnosis", "Entry", "ExtractResult", "Fact", "Finding", "Guide", "HarvestResult",
-    "Heuristic", "ImportResult", "InboxItem", "LaneName", "MissingFieldError", "Note",
-    "Observation", "OpenSection", "Outcome", "Pin", "Plan", "Preference", "Recall", "Receipt",
-    "RenderResult", "Round", "Rule", "RunResult", "Scope", "SectionResult", "Status", "Thread",
+    "AntiPattern",
+    "AuditRequest",
+    "AuditResult",
+    "BootstrapResult",
+    "ChangedMeanwhileError",
+    "Comment",
+    "Curator",
+    "CuratorError",
+    "Decision",
+    "Diagnosis",
+    "Entry",
+    "ExtractResult",
+    "Fact",
+    "Finding",
+    "Guide",
+    "HarvestResult",
+    "Heuristic",
+    "ImportResult",
+    "InboxItem",
+    "LaneName",
+    "MissingFieldError",
+    "Note",
+    "Observation",
+    "OpenSection",
+    "Outcome",
+    "Pin",
+    "Plan",
+    "Preference",
+    "Recall",
+    "Receipt",
+    "RenderResult",
+    "Round",
+    "Rule",
+    "RunResult",
+    "Scope",
+    "SectionResult",
+    "Status",
+    "Thread",
 ]  # fmt: skip
 
 # The module of each name. The names that are not listed are the lanes' classes.
@@ -52,6 +87,8 @@ _MODULES = {
     **dict.fromkeys(("HarvestResult", "ImportResult"), "api.sources"),
     **dict.fromkeys(("CuratorError", "ChangedMeanwhileError", "MissingFieldError"), "errors"),
     **dict.fromkeys(("LaneName", "Scope", "Status"), "model.names"),
+    "AuditRequest": "audit.request",
+    "AuditResult": "audit.intake",
     "Diagnosis": "upkeep.doctor",
     "Entry": "model.entry",
     "Finding": "checks.findings",

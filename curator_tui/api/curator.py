@@ -118,8 +118,8 @@ class Curator(CuratorReader):
         from curator_tui.recall.recall import DEFAULT_TOP_K, RecallRequest, recall
 
         top_k = DEFAULT_TOP_K if top_k is None else top_k
-        scope = (thread, issue, agent, session, product, suite, position, test)
-        found = recall(self.current(), RecallRequest(task, *scope, top_k, budget))
+        context = (thread, issue, agent, session, product, suite, position, test)
+        found = recall(self.current(), RecallRequest(task, *context, top_k, budget))
         if count:
             from curator_tui.recall.usage import count_served
 
@@ -130,11 +130,11 @@ class Curator(CuratorReader):
             record_served(self.workspace, run, step, found.entries)
         return found
 
-    def answer_hook(self, event: HookEvent, scope: Mapping[str, str]) -> Recall:
+    def answer_hook(self, event: HookEvent, context: Mapping[str, str]) -> Recall:
         """What an agent is told at an event of its hook. It is recorded, so it is told once."""
         from curator_tui.recall.conversation import answer_event
 
-        return answer_event(self.current(), event, scope)
+        return answer_event(self.current(), event, context)
 
     def render(
         self,
@@ -253,8 +253,8 @@ class Curator(CuratorReader):
     def move(
         self,
         entry: Ref | Sequence[Ref],
-        lane: LaneName | None = None,
         /,
+        lane: LaneName | None = None,
         *,
         scope: Scope | None = None,
         approve: bool | Literal["if active"] = False,
@@ -278,8 +278,8 @@ class Curator(CuratorReader):
     def promote(
         self,
         comment: Ref,
-        lane: LaneName | None = None,
         /,
+        lane: LaneName | None = None,
         *,
         approve: bool = False,
         **fields: object,

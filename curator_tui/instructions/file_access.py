@@ -16,6 +16,11 @@ _LONGEST_LINK = 300
 _PROSE = (".md", ".markdown", ".mdc", ".mdx", ".txt")
 
 
+def can_be_path(name: str) -> bool:
+    """A name from the log may be a stranger's, and hold a NUL, which no path can."""
+    return "\0" not in name
+
+
 class OffLimitsError(CuratorError):
     """A file may not be written. It is left alone, and work on the others goes on."""
 
@@ -159,7 +164,11 @@ class RepoFiles(FileAccess):
         ]
 
     def check(self, name: str) -> str:
-        if "\0" in name or Path(name).is_absolute() or not (kind_of(name) or name.endswith(".md")):
+        if (
+            not can_be_path(name)
+            or Path(name).is_absolute()
+            or not (kind_of(name) or name.endswith(".md"))
+        ):
             raise OffLimitsError(f"{name} is not a Markdown file in this repo. It is skipped.")
         return super().check(name)
 

@@ -58,7 +58,7 @@ class Plan:
     """Why a file needs a person: it cannot be written, or has hand edits waiting."""
     warnings: list[str] = field(default_factory=list)
     agents: Sequence[Agent] = ()
-    basis: object = None
+    store_fingerprint: object = None
     """The state of the store that it was made from."""
     entries: dict[str, Entry] = field(default_factory=dict)
     tree: Tree = field(default_factory=Tree)

@@ -22,6 +22,10 @@ class FileCommit(NamedTuple):
     """False for the oldest commit of a shallow clone, which may only have the change already."""
 
 
+def is_commit(version: str) -> bool:
+    return version not in (WORK_TREE, INDEX, ANCESTOR, OURS, THEIRS)
+
+
 def _ask(root: Path, *arguments: str) -> bytes:
     if (output := git.run(root, "--literal-pathspecs", *arguments)) is None:
         raise LookupError(arguments)

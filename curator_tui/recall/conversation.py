@@ -31,20 +31,20 @@ _MOST_INDEXED = 2_000
 _SECONDS_BETWEEN_PROCESSES = 30
 
 
-def answer_event(workspace: Workspace, event: HookEvent, scope: Mapping[str, str]) -> Recall:
+def answer_event(workspace: Workspace, event: HookEvent, context: Mapping[str, str]) -> Recall:
     """Choose the entries for an event, and record that they were sent.
 
-    `scope` may name a thread, issue, product, suite or test.
+    `context` may name a thread, issue, product, suite or test.
     """
     request = RecallRequest(
         event.prompt,
-        thread=scope.get("thread"),
-        issue=scope.get("issue"),
+        thread=context.get("thread"),
+        issue=context.get("issue"),
         agent=event.agent.name,
         session=event.session,
-        product=scope.get("product"),
-        suite=scope.get("suite"),
-        test=scope.get("test"),
+        product=context.get("product"),
+        suite=context.get("suite"),
+        test=context.get("test"),
         budget=_MOST_TOKENS,
         characters=_MOST_CHARACTERS,
         escapes_tags=event.agent.hooks.escapes_tags and event.kind != "delegation",

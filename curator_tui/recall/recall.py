@@ -136,7 +136,9 @@ def recall(workspace: Workspace, request: RecallRequest) -> Recall:
     pinned = pins(workspace, request)
     candidates = [*_for_task(workspace, request), *_in_scope(workspace, request)]
     ranked = _ranked(workspace, request, candidates, pinned)
-    return fitted([*pinned, *islice(_unopposed(workspace, ranked), request.top_k)], request)
+    return fitted(
+        [*pinned, *islice(_without_hand_edited(workspace, ranked), request.top_k)], request
+    )
 
 
 def for_prompt(
@@ -151,7 +153,7 @@ def for_prompt(
     matches = _ranked(workspace, request, _for_task(workspace, request, strict=True), picks)
     tokens = 0
     new = (pick for pick in matches if wanted(pick.entry))
-    for pick in islice(_unopposed(workspace, new), _MOST_UNASKED):
+    for pick in islice(_without_hand_edited(workspace, new), _MOST_UNASKED):
         size = estimate_tokens(bullet(pick.visible))
         if not tokens or tokens + size <= _TOKENS_UNASKED:
             picks.append(pick)
@@ -159,7 +161,7 @@ def for_prompt(
     return picks
 
 
-def _unopposed(workspace: Workspace, picks: Iterable[Pick]) -> Iterator[Pick]:
+def _without_hand_edited(workspace: Workspace, picks: Iterable[Pick]) -> Iterator[Pick]:
     """The picks, without the entries that a hand edit has since changed in their file."""
     edited = HandEdited(workspace)
     return (pick for pick in picks if pick.entry not in edited)

@@ -55,14 +55,14 @@ class AlreadyLoaded:
         name = Path(str(entry.origin.get("file") or "")).name
         linked = (
             (self._workspace.root / os.path.expanduser(index.path)).parent / link
-            for index in self._report.memory
+            for index in self._loads.memory
             for link in re.findall(_LINK_TARGET, index.text)
             if link.endswith(name or ".md")
         )
         return any(_holds(self._as_imported(text_or_nothing(file)), entry) for file in linked)
 
     @cached_property
-    def _report(self) -> "Loads":
+    def _loads(self) -> "Loads":
         from curator_tui.instructions.agents.loader import loads
 
         workspace = self._workspace
@@ -70,11 +70,11 @@ class AlreadyLoaded:
 
     @cached_property
     def _loaded_blocks(self) -> str:
-        return _blocks("\n\n".join(file.text for file in self._report.files))
+        return _blocks("\n\n".join(file.text for file in self._loads.files))
 
     @cached_property
     def _loaded_words(self) -> str:
-        return self._as_imported("\n".join(file.text for file in self._report.files))
+        return self._as_imported("\n".join(file.text for file in self._loads.files))
 
     def _as_imported(self, text: str) -> str:
         """With this machine's paths shortened, as they are in an imported entry."""

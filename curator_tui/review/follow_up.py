@@ -5,6 +5,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 
 from curator_tui.errors import ChangedMeanwhileError, CuratorError
 from curator_tui.instructions.agents.registry import targets
@@ -33,8 +34,8 @@ from curator_tui.store.workspace import Workspace
 from curator_tui.text.markdown.blocks import split_bullet
 from curator_tui.text.markdown.hashes import hashes_of
 
-Made = Sequence[tuple[HandEdit, str]]
-"""Hand edits, each with the entry that its words have become, if they have."""
+ApprovedEdits = Sequence[tuple[HandEdit, str]]
+"""Hand edits, each with the id of the entry that has its words. Only typed text has one."""
 
 
 def plan_in(workspace: Workspace, draft: Draft, *, with_edits: bool = True) -> Plan:
@@ -47,7 +48,7 @@ def plan_in(workspace: Workspace, draft: Draft, *, with_edits: bool = True) -> P
 
 
 def apply_rearrangement(draft: Draft, change: Rearrangement) -> None:
-    """The words were approved where they stood. What a person has typed for it is screened."""
+    """Moved entries stay approved. Only new text is screened."""
     note_renames(draft, change.plan)
     for entry_id, values in change.created.items():
         refuse_injection(draft[draft.create(RULE, values, entry_id)])
@@ -63,7 +64,7 @@ def place_hand_edits(workspace: Workspace, draft: Draft, approved: Sequence[Entr
     made: dict[str, list[tuple[HandEdit, str]]] = defaultdict(list)
     for proposal in found:
         for part in proposal.leaves:
-            if _take_up(draft, part):
+            if _approve_part(draft, part):
                 made[part.file] += ((edit, part.id) for edit in part.edits)
                 draft.note_rendered(part.file, dict.fromkeys([f"!{part.id}", f"!{proposal.id}"], 1))
     _reject_rivals(draft, plan, found)
@@ -72,7 +73,9 @@ def place_hand_edits(workspace: Workspace, draft: Draft, approved: Sequence[Entr
     for name, pairs in made.items():
         merge = plan.merges[name]
         touched = [edit.seen.key if edit.seen else edit.piece.key for edit, _ in pairs]
-        draft.note_rendered(name, merge.known.last.change_to(_marks(merge, pairs), touched))
+        draft.note_rendered(
+            name, merge.inputs.last.change_to(_marks_of_edits(merge, pairs), touched)
+        )
     ids -= {proposal.id for proposal in found}
     for entry in (entry for entry in approved if entry.id in ids):
         if entry.edit_kind == "commit":
@@ -84,7 +87,7 @@ def place_hand_edits(workspace: Workspace, draft: Draft, approved: Sequence[Entr
             draft.update(entry.id, {"in": f"{entry.edited_file}#{entry.edited_section}"})
 
 
-def _take_up(draft: Draft, part: EditProposal) -> bool:
+def _approve_part(draft: Draft, part: EditProposal) -> bool:
     """Finish approving one edit, which may be a part of a commit's. False if another came first."""
     old = draft.get(part.edits[0].rewords or None)
     if old and old.superseded_by not in (None, part.id):
@@ -120,7 +123,7 @@ def _reject_merged_rivals(draft: Draft, plan: Plan, edits: Sequence[HandEdit]) -
                 draft.set(loser.id, status="rejected", status_why="Its lines were merged.")
 
 
-def apply_hand_edits(draft: Draft, editor: Editor, made: Made) -> None:
+def apply_hand_edits(draft: Draft, editor: Editor, made: ApprovedEdits) -> None:
     """Make the tree say what was typed."""
     for edit, owner in made:
         piece, fields = edit.piece, edit.fields
@@ -186,24 +189,29 @@ def retype(
     apply_hand_edits(draft, editor, made)
 
 
-def _marks(merge: FileMerge, made: Made) -> Iterator[str]:
-    """What the file holds of the pieces that these edits are about."""
-    last = merge.known.last
-    tree, pairs = merge.with_edits(edit for edit, _ in made)
+def _marks_of_edits(merge: FileMerge, made: ApprovedEdits) -> Iterator[str]:
+    """The marks that a render would have logged, had it written these edits into the file.
+
+    An edit changes a piece's words or its spot. For the other, the last render still holds.
+    """
+    last, edits = merge.inputs.last, [edit for edit, _ in made]
+    tree, pairs = merge.with_edits(edits)
     spots = spots_in(pairs, tree)
-    typed = {edit.seen: edit for edit, _ in made if edit.kind != "move"}
-    keys = {edit.seen: owner for edit, owner in made if edit.kind != "move" and edit.is_entry}
-    pieces = {edit.seen: edit.piece for edit, _ in made}
-    placed = {edit.seen for edit, _ in made if edit.kind != "reword"}
-    for edit, _ in made:
-        headings = [piece for piece in edit.new_pieces if piece.level]
-        pieces |= dict(zip(edit.needs, headings, strict=True))
-    for one, piece in ((one, piece) for one, piece in pieces.items() if one):
-        above = one.parent and (pieces[one.parent].key if one.parent in pieces else one.parent.key)
-        spot = Spot(above or spots[piece.key].parent, spots[piece.key].order)
-        words = [one.hashes] if one in typed else last.words.get(one.key, [one.hashes])
-        where = [spot] if one in placed else last.spots.get(one.key, [spot])
-        yield from (m for h in words for s in where for m in marks(keys.get(one, piece.key), h, s))
+    with_new_words = {edit.seen for edit in edits if edit.kind != "move"}
+    with_new_spot = {edit.seen for edit in edits if edit.kind != "reword"}
+    owners = {edit.seen: owner for edit, owner in made if edit.kind != "move" and edit.is_entry}
+    in_tree = {edit.seen: edit.piece for edit in edits if edit.seen}
+    for edit in edits:
+        new_headings = [piece for piece in edit.new_pieces if piece.level]
+        in_tree |= dict(zip(edit.needs, new_headings, strict=True))
+    for in_file, piece in in_tree.items():
+        heading = in_file.parent and in_tree.get(in_file.parent, in_file.parent)
+        spot = Spot((heading and heading.key) or spots[piece.key].parent, spots[piece.key].order)
+        old_words, old_spots = last.words.get(in_file.key), last.spots.get(in_file.key)
+        words = old_words if old_words and in_file not in with_new_words else {in_file.hashes}
+        where = old_spots if old_spots and in_file not in with_new_spot else {spot}
+        for hashes, one in product(words, where):
+            yield from marks(owners.get(in_file, piece.key), hashes, one)
 
 
 def place_entries(
@@ -213,9 +221,9 @@ def place_entries(
     editor = Editor(plan_in(workspace, draft))
     for entry in entries if editor.plan.agents else ():
         folder = None if entry.providers else placement.folder_of(editor.plan, entry.paths)
-        if typed := Standing.place.of(entry):
+        if where := Standing.place.of(entry):
             editor.set(entry.id, **{"in": None})
-            _put_in(editor, entry, typed, beside.get(entry.id))
+            _put_in(editor, entry, where, beside.get(entry.id))
         elif folder:
             placement.put_in_folder(editor, entry, folder)
         else:
@@ -223,9 +231,9 @@ def place_entries(
     apply_rearrangement(draft, editor.finish())
 
 
-def _put_in(editor: Editor, entry: Entry, typed: str, after: str | None) -> None:
+def _put_in(editor: Editor, entry: Entry, where: str, after: str | None) -> None:
     """A place that has gone since it was named is not worth refusing an approval for."""
-    for attempt in (typed, *([] if entry.shared else [typed.partition("#")[0]])):
+    for attempt in (where, *([] if entry.shared else [where.partition("#")[0]])):
         try:
             place = placement.find_place(editor, attempt)
         except CuratorError:
@@ -236,7 +244,7 @@ def _put_in(editor: Editor, entry: Entry, typed: str, after: str | None) -> None
         editor.set(entry.id, shared=True)
 
 
-def check_place(workspace: Workspace, scope: Scope, typed: str) -> None:
+def check_place(workspace: Workspace, scope: Scope, where: str) -> None:
     if scope == "private":
         raise CuratorError("A private entry is never rendered, so it has no place in a file.")
-    placement.find_place(Editor(plan_render(workspace, scope, thorough=False)), typed)
+    placement.find_place(Editor(plan_render(workspace, scope, thorough=False)), where)

@@ -24,13 +24,13 @@ def update_places(workspace: Workspace, draft: Draft, beside: Mapping[str, str] 
         from curator_tui.review.follow_up import place_hand_edits
 
         place_hand_edits(workspace, draft, approved)
-    typed = {key for entry in approved for key in (entry.id, entry.superseded_by)}
+    edited_by_hand = {key for entry in approved for key in (entry.id, entry.superseded_by)}
     rendered = (draft[entry.id] for entry in edited if is_rendered(entry))
     moving = [
         entry
         for entry in rendered
         if Standing.place.of(entry)
-        or (entry.id not in typed and _has_new_paths(workspace, draft, entry))
+        or (entry.id not in edited_by_hand and _has_new_paths(workspace, draft, entry))
     ]
     if moving:
         from curator_tui.review.follow_up import place_entries

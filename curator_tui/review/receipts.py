@@ -129,7 +129,7 @@ def act_on(
                 draft, current = drafts[handover.scope], hand_over(drafts, current, handover)
             about[draft.scope, act(draft, current) or current.id] = None
             if not workspace.agent:
-                approvals.confirm(draft, current)
+                approvals.record_persons_verdict(draft, current)
         pair = {PAIR: new_id()} if handovers and len(drafts) > 1 else {}
         for draft in drafts.values():
             draft.details |= pair

@@ -164,7 +164,7 @@ def waiting_verdict(steps: Sequence[Step]) -> Change | None:
     return waiting[-1] if waiting else None
 
 
-def confirm(draft: "Draft", entry: Entry) -> None:
+def record_persons_verdict(draft: "Draft", entry: Entry) -> None:
     """Put a person's verdict in the entry's history, even if it changes nothing else."""
     if entry.agent_verdict:
         draft.edits.setdefault(entry.id, {"entry": entry.id})

@@ -1,6 +1,6 @@
-"""The app's two threads: one reader and one writer.
+"""The app's threads: one reader, one writer, and one that waits while an agent runs an audit.
 
-Each has a `Curator` of its own, so neither can make the screen wait for a lock. They never touch a
+The first two have a `Curator` each, so neither can make the screen wait for a lock. None touches a
 widget. They post messages to the app, whose handlers pass them to the controller. While an agent
 runs, one more thread only waits for it.
 """

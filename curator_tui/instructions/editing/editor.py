@@ -14,7 +14,7 @@ from curator_tui.instructions.discover import repo_files
 from curator_tui.instructions.file_access import FileAccess, RepoFiles
 from curator_tui.instructions.outline import Outline, Section, outline_of
 from curator_tui.instructions.plan import Plan
-from curator_tui.instructions.render.layout import shown
+from curator_tui.instructions.render.layout import LAST_BLOCK_ORDER, shown
 from curator_tui.instructions.render.planner import Planner
 from curator_tui.instructions.render.wording import is_verbatim, says
 from curator_tui.model.entry import Entry
@@ -58,7 +58,7 @@ class Editor:
 
     def __init__(self, plan: Plan) -> None:
         self.plan, self.change = plan, Rearrangement(plan)
-        rendered = (p for merge in plan.merges.values() for p in merge.known.tree.pieces.values())
+        rendered = (p for merge in plan.merges.values() for p in merge.inputs.tree.pieces.values())
         self.tree = Tree([*plan.tree.pieces.values(), *rendered])
         self._outlines: dict[str, Outline] = {}
         self._edits: dict[str, Fields] = defaultdict(dict)
@@ -165,7 +165,8 @@ class Editor:
         """A block after the others of these files, but before their shared entries."""
         orders = (block.order for name in files for block in self.blocks_in(name))
         block_id = self.tree.unused_id("block", seed, *files)
-        (order,) = orders_between(max((o for o in orders if o < "8"), default=""), "8", [block_id])
+        last = max((order for order in orders if order < LAST_BLOCK_ORDER), default="")
+        (order,) = orders_between(last, LAST_BLOCK_ORDER, [block_id])
         return self.add(Piece(block_id, "block", order=order, files=dict(files), **fields))
 
     def set(self, entry_id: str, **values: object) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from curator_tui.instructions.render.hand_edits import Comparison, HandEdit
 from curator_tui.instructions.render.last_render import marks
 from curator_tui.instructions.render.layout import SHARED_ORDER, shown
-from curator_tui.instructions.render.reading import Known, Seen, joined, spots_in
+from curator_tui.instructions.render.reading import FilePiece, MergeInputs, joined, spots_in
 from curator_tui.instructions.render.tracing import FileHistory, Tracer, merge_sides
 from curator_tui.instructions.versions import Versions
 from curator_tui.model.strings import digest
@@ -27,37 +27,37 @@ class FileMerge:
         self,
         name: str,
         segments: Sequence[Segment],
-        known: Known,
+        inputs: MergeInputs,
         is_released: Callable[[str], bool],
     ) -> None:
-        self.name, self.known = name, known
-        self.before = _with_markers_restored(_released(segments, known, is_released), known)
+        self.name, self.inputs = name, inputs
+        self.before = _with_markers_restored(_released(segments, inputs, is_released), inputs)
         self.segments = self.before
         if not _pairs(self.before):
-            known.last.forget()
-            self.segments = _with_new_pair(self.before) if known.wanted else self.before
+            inputs.last.forget()
+            self.segments = _with_new_pair(self.before) if inputs.wanted else self.before
         self.pairs = _pairs(self.segments)
-        sides = [known.sides(lines) for lines in self.pairs]
+        sides = [inputs.sides(lines) for lines in self.pairs]
         self.has_conflict = any(len(own) > 1 for own in sides)
         self._readings = [
-            Comparison(name, [own[side] for own in sides], known)
+            Comparison(name, [own[side] for own in sides], inputs)
             for side in ((0, -1) if self.has_conflict else (0,))
         ]
         self.seen = [one for reading in self._readings for one in reading.seen]
-        self.pair_of = known.pairs_of_blocks(self.seen, len(self.pairs))
-        self.wanted = joined(known.blocks, self.pair_of, len(self.pairs))
-        self.spots = spots_in(self.wanted, known.tree)
+        self.pair_of = inputs.pairs_of_blocks(self.seen, len(self.pairs))
+        self.wanted_pairs = joined(inputs.blocks, self.pair_of, len(self.pairs))
+        self.spots = spots_in(self.wanted_pairs, inputs.tree)
         self.differences = [edit for reading in self._readings for edit in reading.edits]
         self.edits = [edit for edit in self.differences if not self._is_import(edit)]
         """What a person has to decide on. `trace` takes out what git has caused."""
 
     def _is_import(self, edit: HandEdit) -> bool:
         """The line that imports AGENTS.md stays wherever it is typed."""
-        return edit.kind == "move" and edit.piece.source == self.known.content.import_line
+        return edit.kind == "move" and edit.piece.source == self.inputs.content.import_line
 
     def trace(self, versions: Versions | None, data: bytes | None) -> None:
         """Ask git where the differences came from."""
-        history = FileHistory(versions, self.known) if versions else None
+        history = FileHistory(versions, self.inputs) if versions else None
         if self.has_conflict:
             edits, stages = merge_sides(self._readings, history)
             self.edits = [edit for edit in edits if not self._is_import(edit)]
@@ -74,19 +74,21 @@ class FileMerge:
 
     def marks(self) -> Iterator[str]:
         """What to log of a render. It is the store's version, also while hand edits wait."""
-        for piece in (piece for pair in self.wanted for piece in pair):
+        for piece in (piece for pair in self.wanted_pairs for piece in pair):
             yield from marks(piece.key, hashes_of(piece.source), self.spots[piece.key])
 
     def reads_as_rendered(self) -> bool:
         """Whether the store's version has just the words of the last render."""
-        rendered = Counter(hashes for words in self.known.last.words.values() for hashes in words)
-        return rendered == Counter(hashes_of(piece.source) for piece in self.known.wanted.values())
+        rendered = Counter(hashes for words in self.inputs.last.words.values() for hashes in words)
+        return rendered == Counter(hashes_of(piece.source) for piece in self.inputs.wanted.values())
 
-    def once_rendered(self) -> Known:
+    def once_rendered(self) -> MergeInputs:
         """What will be known of the file after a render, to compare a typed version with."""
-        return Known(self.known.content, self.known.last.after(self.marks()), self.known.elsewhere)
+        return MergeInputs(
+            self.inputs.content, self.inputs.last.after(self.marks()), self.inputs.elsewhere
+        )
 
-    def leaving(self) -> Iterator[Seen]:
+    def leaving(self) -> Iterator[FilePiece]:
         """What an earlier render wrote, and the store no longer has in this file."""
         for reading in self._readings:
             yield from filter(reading.is_left_over, reading.seen)
@@ -95,8 +97,8 @@ class FileMerge:
         """The store's version with these hand edits in it, and the pieces of each pair."""
         edits = [*edits, *filter(self._is_import, self.differences)]
         if not edits:
-            return self.known.tree, self.wanted
-        tree, pair_of = Tree(self.known.tree.pieces.values()), dict(self.pair_of)
+            return self.inputs.tree, self.wanted_pairs
+        tree, pair_of = Tree(self.inputs.tree.pieces.values()), dict(self.pair_of)
         reworded: set[str] = set()
         for edit in edits:
             for piece in (*edit.new_pieces, edit.piece):
@@ -114,19 +116,19 @@ class FileMerge:
             if edit.kind != "move" or all(p.id != piece.id for p in tree.line(piece.parent)):
                 tree.put(piece)
         # A heading stays as the file has it, even if all of its text was deleted.
-        staying = {one.key for one in self.seen if one.key in self.known.wanted}
+        staying = {one.key for one in self.seen if one.key in self.inputs.wanted}
         blocks = {block: shown(tree, block, staying) for block in pair_of}
         return tree, joined(blocks, pair_of, len(self.pairs))
 
-    def spelled(
+    def as_the_file_spells(
         self, kept: Sequence[HandEdit], arriving: Mapping[Hashes, str]
     ) -> list[list[Piece]]:
         """The pieces to write, with the file's own bytes wherever they say the same.
 
         `arriving` has the text that comes from other files, as a formatter left it there.
         """
-        seen: dict[tuple[str, Hashes], Seen] = {}
-        keys: dict[Seen | None, str] = {}
+        seen: dict[tuple[str, Hashes], FilePiece] = {}
+        keys: dict[FilePiece | None, str] = {}
         for reading in reversed(self._readings):
             for one in reading.seen:
                 keys[one] = reading.pieces[one].key if one in reading.pieces else one.key
@@ -150,8 +152,8 @@ class _Speller:
 
     def __init__(
         self,
-        seen: Mapping[tuple[str, Hashes], Seen],
-        keys: Mapping[Seen | None, str],
+        seen: Mapping[tuple[str, Hashes], FilePiece],
+        keys: Mapping[FilePiece | None, str],
         arriving: Mapping[Hashes, str],
     ) -> None:
         self._seen, self._keys, self._arriving = seen, keys, arriving
@@ -225,15 +227,15 @@ def _pairs(segments: Sequence[Segment]) -> list[Sequence[str]]:
 
 
 def _released(
-    segments: Sequence[Segment], known: Known, is_released: Callable[[str], bool]
+    segments: Sequence[Segment], inputs: MergeInputs, is_released: Callable[[str], bool]
 ) -> list[Segment]:
     """Hand text back to the user when its adoption was undone, rather than delete it."""
-    words = known.last.words
+    words = inputs.last.words
     released = {hashes for key in words if is_released(key) for hashes in words[key]}
-    released -= {hashes_of(piece.source) for piece in known.wanted.values()}
+    released -= {hashes_of(piece.source) for piece in inputs.wanted.values()}
     result = []
     for kind, lines in segments:
-        spans = known.spans(lines) if kind == MANAGED and released else ()
+        spans = inputs.spans(lines) if kind == MANAGED and released else ()
         if not (end := max((end for _, end, hashes in spans if hashes in released), default=0)):
             result.append(Segment(kind, lines))
             continue
@@ -243,21 +245,21 @@ def _released(
     return result
 
 
-def _with_markers_restored(segments: Sequence[Segment], known: Known) -> list[Segment]:
+def _with_markers_restored(segments: Sequence[Segment], inputs: MergeInputs) -> list[Segment]:
     """Put markers back around a block whose text is there without them."""
-    keys = [*known.wanted, *known.last.words]
-    shared = {block.id for block in known.tree.blocks if block.order == SHARED_ORDER}
+    keys = [*inputs.wanted, *inputs.last.words]
+    shared = {block.id for block in inputs.tree.blocks if block.order == SHARED_ORDER}
     # Entries that were never rendered here are not what the same words outside the markers are.
-    keys = [k for k in keys if k in known.last.words or known.block_of[k] not in shared]
-    missing = {known.block_of[key] for key in keys if key in known.block_of}
+    keys = [k for k in keys if k in inputs.last.words or inputs.block_of[k] not in shared]
+    missing = {inputs.block_of[key] for key in keys if key in inputs.block_of}
     if not any(kind == PLAIN and _written(lines) for kind, lines in segments):
         return list(segments)
-    inside = {hashes for lines in _pairs(segments) for _, _, hashes in known.spans(lines)}
-    missing -= {known.block_of.get(key) for h in inside for key in known.current.get(h, ())}
+    inside = {hashes for lines in _pairs(segments) for _, _, hashes in inputs.spans(lines)}
+    missing -= {inputs.block_of.get(key) for h in inside for key in inputs.current.get(h, ())}
     result = []
     for kind, lines in segments:
         done = 0
-        for block, start, end in _stretches(lines, known, missing) if kind == PLAIN else ():
+        for block, start, end in _stretches(lines, inputs, missing) if kind == PLAIN else ():
             missing.remove(block)
             result += [Segment(PLAIN, lines[done:start]), Segment(MANAGED, lines[start:end])]
             done = end
@@ -265,13 +267,15 @@ def _with_markers_restored(segments: Sequence[Segment], known: Known) -> list[Se
     return result
 
 
-def _stretches(lines: Sequence[str], known: Known, blocks: set[str]) -> list[tuple[str, int, int]]:
+def _stretches(
+    lines: Sequence[str], inputs: MergeInputs, blocks: set[str]
+) -> list[tuple[str, int, int]]:
     """Where each of these blocks stands, up to its last entry, without overlaps."""
     spans: dict[str, list[tuple[int, int, bool]]] = defaultdict(list)
-    owners = {piece.owner for piece in known.tree.pieces.values()}
-    for start, end, hashes in known.spans(lines) if blocks else ():
-        for key in known.current.get(hashes, ()):
-            if (block := known.block_of.get(key, "")) in blocks:
+    owners = {piece.owner for piece in inputs.tree.pieces.values()}
+    for start, end, hashes in inputs.spans(lines) if blocks else ():
+        for key in inputs.current.get(hashes, ()):
+            if (block := inputs.block_of.get(key, "")) in blocks:
                 spans[block].append((start, end, key in owners))
     found: list[tuple[str, int, int]] = []
     for block, held in spans.items():

@@ -11,11 +11,12 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Literal
 
+from curator_tui.instructions.render.layout import LAST_BLOCK_ORDER
 from curator_tui.instructions.render.reading import (
     ALIKE_IN_PLACE,
-    Known,
+    FilePiece,
+    MergeInputs,
     Pairs,
-    Seen,
     joined,
     match_rewordings,
     read,
@@ -28,8 +29,13 @@ from curator_tui.text.markdown.hashes import hashes_of
 from curator_tui.text.markdown.links import is_definition
 from curator_tui.text.similarity.measure import closest
 
-Fact = tuple[object, ...]
-"""What an edit says about a file, in a form that is the same in any version that has it."""
+EditSignature = tuple[object, ...]
+"""What tells that two versions of a file have the same edit. It is one of:
+
+    ("typed", the words' hashes, which copy of them, the heading if they are old words)
+    ("moved", the piece's key, its new heading)
+    ("absent", the piece's key)
+"""
 
 
 @dataclass(eq=False)
@@ -37,13 +43,13 @@ class HandEdit:
     """One difference, about one piece."""
 
     kind: Literal["add", "reword", "delete", "move"]
-    fact: Fact
+    signature: EditSignature
     piece: Piece
     """The piece as the store has it, or the new one."""
     fields: Fields = field(default_factory=dict)
     """What the edit sets on it."""
-    seen: Seen | None = None
-    needs: Sequence[Seen] = ()
+    seen: FilePiece | None = None
+    needs: Sequence[FilePiece] = ()
     """The new headings over it, the outermost first."""
     new_pieces: Sequence[Piece] = ()
     """The pieces of those headings, after their block if that is new too."""
@@ -72,13 +78,13 @@ class Comparison:
     """
 
     def __init__(
-        self, name: str, pairs: Pairs, known: Known, may_miss: Container[str] | None = None
+        self, name: str, pairs: Pairs, inputs: MergeInputs, may_miss: Container[str] | None = None
     ) -> None:
-        self._name, self._known, self._last = name, known, known.last
-        self.seen = read(pairs, known)
-        self.pair_of = known.pairs_of_blocks(self.seen, len(pairs))
-        wanted = joined(known.blocks, self.pair_of, len(pairs))
-        self.spots = spots_in(wanted, known.tree)
+        self._name, self._inputs, self._last = name, inputs, inputs.last
+        self.seen = read(pairs, inputs)
+        self.pair_of = inputs.pairs_of_blocks(self.seen, len(pairs))
+        wanted = joined(inputs.blocks, self.pair_of, len(pairs))
+        self.spots = spots_in(wanted, inputs.tree)
         """Where the store puts each piece."""
         self._exact = {one for one in self.seen if one.key}
         self.absent = self._last.words.keys() - {one.key for one in self.seen}
@@ -87,35 +93,35 @@ class Comparison:
             key: piece
             for key in self._last.words
             if key in self.absent and (may_miss is None or key in may_miss)
-            if (piece := known.wanted.get(key) or known.elsewhere.get(key))
+            if (piece := inputs.wanted.get(key) or inputs.elsewhere.get(key))
         }
-        match_rewordings(self.seen, [p for pair in wanted for p in pair], self._missing, known)
-        self.pieces: dict[Seen, Piece] = {}
+        match_rewordings(self.seen, [p for pair in wanted for p in pair], self._missing, inputs)
+        self.pieces: dict[FilePiece, Piece] = {}
         """For all that stays in the file, its piece in the tree."""
         self._new_ids: set[str] = set()
-        self._floating: set[Seen] = set()
+        self._floating: set[FilePiece] = set()
         """What gets its place from the file, and not from the store."""
         self._find_pieces()
         self.edits = [*self._typed(), *self._deleted()]
 
     @property
-    def facts(self) -> set[Fact]:
-        return {edit.fact for edit in self.edits} | {("absent", key) for key in self.absent}
+    def signatures(self) -> set[EditSignature]:
+        return {edit.signature for edit in self.edits} | {("absent", key) for key in self.absent}
 
-    def is_left_over(self, one: Seen) -> bool:
+    def is_left_over(self, one: FilePiece) -> bool:
         """Whether it is there only because an earlier render put it there."""
-        is_unwanted = bool(one.key) and one.key not in self._known.wanted
+        is_unwanted = bool(one.key) and one.key not in self._inputs.wanted
         return is_unwanted and not (self._is_typed(one) or self._was_moved_twice(one))
 
-    def _was_moved_twice(self, one: Seen) -> bool:
+    def _was_moved_twice(self, one: FilePiece) -> bool:
         """By hand to another heading, and in the store to another file."""
         rendered = self._last.parents(one.key)
-        is_away = one.key not in self._known.wanted and self._known.in_another_file(one.hashes)
+        is_away = one.key not in self._inputs.wanted and self._inputs.in_another_file(one.hashes)
         return bool(is_away and rendered) and one.parent_key not in rendered
 
-    def _is_typed(self, one: Seen) -> bool:
-        rendered, piece = self._last.words.get(one.key), self._known.wanted.get(one.key)
-        if one.key and not (rendered or piece or self._known.is_new(one.hashes)):
+    def _is_typed(self, one: FilePiece) -> bool:
+        rendered, piece = self._last.words.get(one.key), self._inputs.wanted.get(one.key)
+        if one.key and not (rendered or piece or self._inputs.is_new(one.hashes)):
             return False  # One branch retired it, and another moved it.
         return one.hashes not in (rendered or ()) and not (
             piece and hashes_of(piece.source) == one.hashes
@@ -123,20 +129,20 @@ class Comparison:
 
     def _find_pieces(self) -> None:
         """Give each piece of the file its piece in the tree, with the place that the file has."""
-        known, taken = self._known, set[str]()
+        inputs, taken = self._inputs, set[str]()
         for one in self.seen:
-            if (piece := known.wanted.get(one.key)) and one.key not in taken:
+            if (piece := inputs.wanted.get(one.key)) and one.key not in taken:
                 self.pieces[one] = piece
                 taken.add(one.key)
         # A heading that is hidden, or that another has replaced with the same words, is not new.
         spare = defaultdict(list)
-        for piece in known.tree.pieces.values():
+        for piece in inputs.tree.pieces.values():
             if piece.kind == "heading" and piece.id not in taken:
                 spare[hashes_of(piece.source)].append(piece)
         for one in self.seen:
             parent = self.pieces.get(one.parent) if one.parent else None
             for piece in spare.get(one.hashes, ()) if one not in self.pieces else ():
-                is_at_top = known.tree.pieces[piece.parent].kind == "block"
+                is_at_top = inputs.tree.pieces[piece.parent].kind == "block"
                 if piece.id not in taken and (is_at_top or (parent and piece.parent == parent.id)):
                     self.pieces[one] = piece
                     taken.add(piece.id)
@@ -145,7 +151,7 @@ class Comparison:
         for one in reversed(self.seen):
             if one in self._floating and one.parent and one.parent not in self.pieces:
                 self._floating.add(one.parent)
-        siblings: dict[object, list[Seen]] = defaultdict(list)
+        siblings: dict[object, list[FilePiece]] = defaultdict(list)
         for one in self.seen:
             if one in self._floating or self._stays_under(one):
                 siblings[one.parent or one.pair, bool(one.piece.level)].append(one)
@@ -153,32 +159,32 @@ class Comparison:
             self._floating.update(self._reordered([o for o in group if o not in self._floating]))
             self._place(group)
 
-    def _needs_a_place(self, one: Seen) -> bool:
+    def _needs_a_place(self, one: FilePiece) -> bool:
         """Whether it is new, or was moved by hand to another heading or pair of markers."""
         if one not in self.pieces:
             return not self.is_left_over(one) and not self._is_rival(one)
-        if one.key not in self._known.wanted:
+        if one.key not in self._inputs.wanted:
             return False
-        if one.piece.source.strip() == self._known.content.import_line:
+        if one.piece.source.strip() == self._inputs.content.import_line:
             return True
         rendered, wanted = self._last.parents(one.key), self.spots[one.key].parent
         if one.parent is None and not wanted:
-            in_other_pair = self.pair_of[self._known.block_of[one.key]] != one.pair
+            in_other_pair = self.pair_of[self._inputs.block_of[one.key]] != one.pair
             return in_other_pair and self._last.spots.get(one.key) == {self.spots[one.key]}
         return one.parent_key not in rendered and not self._stays_under(one)
 
-    def _is_rival(self, one: Seen) -> bool:
+    def _is_rival(self, one: FilePiece) -> bool:
         """Whether it is a second rewording of an entry, from the other side of a conflict."""
-        return one.key in self._known.wanted and one not in self.pieces
+        return one.key in self._inputs.wanted and one not in self.pieces
 
-    def _stays_under(self, one: Seen) -> bool:
+    def _stays_under(self, one: FilePiece) -> bool:
         """Whether the store has it under the same heading as the file."""
         spot = self.spots.get(self.pieces[one].key) if one in self.pieces else None
         if spot is None or (one.parent and one.parent not in self.pieces):
             return False
         return spot.parent == (self.pieces[one.parent].key if one.parent else "")
 
-    def _reordered(self, siblings: Sequence[Seen]) -> list[Seen]:
+    def _reordered(self, siblings: Sequence[FilePiece]) -> list[FilePiece]:
         """Those that were moved by hand among the others under one heading."""
         wanted = [self.spots[self.pieces[one].key].order for one in siblings]
         if wanted == sorted(wanted):
@@ -193,9 +199,9 @@ class Comparison:
         steady = in_order(list(rendered.values()))
         return [one for at, one in enumerate(rendered) if at not in steady]
 
-    def _place(self, siblings: Sequence[Seen]) -> None:
+    def _place(self, siblings: Sequence[FilePiece]) -> None:
         """Give the floating ones a parent and an order, directly after what they follow."""
-        tree, first = self._known.tree, siblings[0]
+        tree, first = self._inputs.tree, siblings[0]
         if not any(one in self._floating for one in siblings):
             return
         steady = next((self.pieces[one] for one in siblings if one not in self._floating), None)
@@ -214,34 +220,34 @@ class Comparison:
                 previous = one.previous.piece if one.previous else None
                 self.pieces[one] = with_gap(piece, one.piece.gap or "", previous)
 
-    def _block(self, one: Seen, sibling: Piece | None) -> str:
+    def _block(self, one: FilePiece, sibling: Piece | None) -> str:
         """The block for text that is under no heading."""
         in_pair = (block for block, pair in self.pair_of.items() if pair == one.pair)
         return sibling.parent if sibling else next(in_pair, digest("typed", *one.hashes))
 
     def _above(self, block: str) -> Sequence[str]:
-        return next((piece.above for piece in self._known.tree.children(block)), ())
+        return next((piece.above for piece in self._inputs.tree.children(block)), ())
 
-    def _new_piece(self, one: Seen, parent: str) -> Piece:
-        piece_id = self._known.tree.unused_id(parent, *one.hashes)
+    def _new_piece(self, one: FilePiece, parent: str) -> Piece:
+        piece_id = self._inputs.tree.unused_id(parent, *one.hashes)
         while piece_id in self._new_ids:
-            piece_id = self._known.tree.unused_id(piece_id)
+            piece_id = self._inputs.tree.unused_id(piece_id)
         self._new_ids.add(piece_id)
         return one.piece._replace(id=piece_id)
 
     def _typed(self) -> Iterator[HandEdit]:
-        known, copies = self._known, Counter[object]()
+        inputs, copies = self._inputs, Counter[object]()
         has_text = {one.parent for one in self.seen if one in self._floating}
-        has_old_text = {one.parent for one in self._floating if one.key in known.wanted}
+        has_old_text = {one.parent for one in self._floating if one.key in inputs.wanted}
         for one in self.seen:
-            piece = self.pieces.get(one) or known.wanted.get(one.key)
+            piece = self.pieces.get(one) or inputs.wanted.get(one.key)
             if piece is None:
                 continue
             is_new = piece.id in self._new_ids
             if one in self._floating and not is_new:
                 place = {name: getattr(piece, name) for name in ("parent", "order", "above", "gap")}
-                fact: Fact = ("moved", one.key, self._heading_over(one))
-                yield self._edit("move", fact, one, known.tree.pieces[piece.id], place)
+                signature: EditSignature = ("moved", one.key, self._heading_over(one))
+                yield self._edit("move", signature, one, inputs.tree.pieces[piece.id], place)
             # A new heading over new text is a part of that text's edits.
             is_implied = piece.level and piece.key != one.key and one in has_text
             is_implied = is_implied and not (is_new and one in has_old_text)
@@ -249,25 +255,25 @@ class Comparison:
                 continue
             copies[one.hashes] += 1
             # Old words that stand under another heading were put there by hand.
-            is_returning = not (known.is_new(one.hashes) or one in self._exact)
+            is_returning = not (inputs.is_new(one.hashes) or one in self._exact)
             is_returning = is_returning or self._was_moved_twice(one)
             under = is_returning and one.parent and one.parent.hashes
-            fact = ("typed", one.hashes, copies[one.hashes], under)
-            if is_returning and (away := known.in_another_file(one.hashes)):
+            signature = ("typed", one.hashes, copies[one.hashes], under)
+            if is_returning and (away := inputs.in_another_file(one.hashes)):
                 place = {name: getattr(piece, name) for name in ("parent", "order", "above", "gap")}
-                yield self._edit("move", fact, one, away, place)
+                yield self._edit("move", signature, one, away, place)
                 continue
-            if one.key in known.wanted:
+            if one.key in inputs.wanted:
                 words = {"source": one.piece.source, "level": one.piece.level}
-                edit = self._edit("reword", fact, one, known.wanted[one.key], words)
+                edit = self._edit("reword", signature, one, inputs.wanted[one.key], words)
                 edit.conflicts_with = self._unrendered_words(piece)
             else:
                 kept = {"keep": True, "gone": False} if piece.level and one not in has_text else {}
-                edit = self._edit("add", fact, one, piece, kept)
-                edit.is_copy = one.hashes in known.current or copies[one.hashes] > 1
+                edit = self._edit("add", signature, one, piece, kept)
+                edit.is_copy = one.hashes in inputs.current or copies[one.hashes] > 1
                 edit.conflicts_with = self._retired_words_like(one)
-            edit.rewords = one.key if one.key in known.elsewhere else ""
-            edit.is_new_text = known.is_new(one.hashes)
+            edit.rewords = one.key if one.key in inputs.elsewhere else ""
+            edit.is_new_text = inputs.is_new(one.hashes)
             yield edit
 
     def _unrendered_words(self, piece: Piece) -> str:
@@ -275,47 +281,47 @@ class Comparison:
         is_rendered = hashes_of(piece.source) in self._last.words.get(piece.key, ())
         return "" if is_rendered else piece.source
 
-    def _retired_words_like(self, one: Seen) -> str:
+    def _retired_words_like(self, one: FilePiece) -> str:
         """The words that it seems to replace, if they were retired since the last render."""
-        keys = self.absent - self._known.elsewhere.keys() if not one.key else ()
+        keys = self.absent - self._inputs.elsewhere.keys() if not one.key else ()
         near = {key for key in keys if one.parent_key in self._last.parents(key)}
-        pieces = self._known.tree.pieces.values() if near else ()
+        pieces = self._inputs.tree.pieces.values() if near else ()
         texts = {piece.source: piece.source for piece in pieces if piece.owner in near}
         return closest(one.piece.source, texts, ALIKE_IN_PLACE) or ""
 
-    def _heading_over(self, one: Seen) -> object:
+    def _heading_over(self, one: FilePiece) -> object:
         """Named in a way that does not depend on what is taken for a rewording."""
         return one.parent and (one.parent.key if one.parent in self._exact else one.parent.hashes)
 
     def _edit(
         self,
         kind: Literal["add", "reword", "move"],
-        fact: Fact,
-        one: Seen,
+        signature: EditSignature,
+        one: FilePiece,
         piece: Piece,
         fields: Fields,
     ) -> HandEdit:
-        needs: list[Seen] = []
+        needs: list[FilePiece] = []
         above = one.parent if kind != "reword" else None
         while above and self.pieces[above].id in self._new_ids:
             needs.insert(0, above)
             above = above.parent
         new = [self.pieces[heading] for heading in needs]
         top = fields.get("parent", piece.parent) if not new else new[0].parent
-        if top not in self._known.tree.pieces:
-            new.insert(0, Piece(top, "block", order="8", files={self._name: ()}))
-        return HandEdit(kind, fact, piece, fields, one, needs, new)
+        if top not in self._inputs.tree.pieces:
+            new.insert(0, Piece(top, "block", order=LAST_BLOCK_ORDER, files={self._name: ()}))
+        return HandEdit(kind, signature, piece, fields, one, needs, new)
 
     def _deleted(self) -> Iterator[HandEdit]:
-        known = self._known
+        inputs = self._inputs
         staying = {self.pieces[one].id for one in self.seen if one in self.pieces}
         present = {one.hashes for one in self.seen}
-        emptied = {piece.parent for key, piece in known.wanted.items() if key in self._missing}
-        left = {known.tree.pieces[key].parent for key in staying - self._new_ids}
+        emptied = {piece.parent for key, piece in inputs.wanted.items() if key in self._missing}
+        left = {inputs.tree.pieces[key].parent for key in staying - self._new_ids}
         for key, piece in self._missing.items():
             # A heading goes with the last of its text, and formatters move link definitions.
             is_implied = piece.id in emptied - left and not piece.keep
-            is_ours = is_definition(piece.source) or piece.source == known.content.import_line
+            is_ours = is_definition(piece.source) or piece.source == inputs.content.import_line
             if piece.id not in staying and not (is_implied or is_ours):
                 edit = HandEdit("delete", ("absent", key), piece, {"gone": True})
                 edit.is_copy = hashes_of(piece.source) in present

@@ -38,18 +38,18 @@ def unexplained_losses(
     `why_not_removed` objects if nothing has taken an entry's rendered words out of this file.
     """
     allowed = Counter(h for pair in written for piece in pair for h in hashes_of(piece.source))
-    waiting = {edit.fact for edit in kept}
+    waiting = {edit.signature for edit in kept}
     # An edit that is not kept was rejected, or git has shown that nobody typed it.
-    undone = {edit.seen for edit in merge.differences if edit.fact not in waiting}
+    undone = {edit.seen for edit in merge.differences if edit.signature not in waiting}
     undone |= {one for edit in merge.differences if edit.seen in undone for one in edit.needs}
     objections: dict[str, str] = {}
     for one in merge.seen:
-        is_ours = one.hashes in merge.known.last.words.get(one.key, merge.known.last.ever)
+        is_ours = one.hashes in merge.inputs.last.words.get(one.key, merge.inputs.last.ever)
         if objection := why_not_removed(one.key) if is_ours and one.key else None:
             objections |= dict.fromkeys(one.hashes, objection)
         elif is_ours or one in undone:
             allowed.update(one.hashes)
-    for lines in (side for pair in merge.pairs for side in merge.known.sides(pair)):
+    for lines in (side for pair in merge.pairs for side in merge.inputs.sides(pair)):
         for start, _, found in hashed_blocks(lines):
             if not allowed[found]:
                 cause = objections.get(found, "no verdict has removed it")

@@ -20,6 +20,8 @@ from curator_tui.text.prose import fenced_lines, is_negative_heading
 
 SHARED_ORDER = "9"
 """What has no place of its own gets an order that starts so, and comes after the rest."""
+LAST_BLOCK_ORDER = "8"
+"""The highest order of a block that is stored, and so comes before the shared entries."""
 
 
 @dataclass

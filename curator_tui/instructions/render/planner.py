@@ -10,7 +10,7 @@ from curator_tui.errors import CuratorError
 from curator_tui.instructions.agents.declaration import Agent
 from curator_tui.instructions.agents.registry import AGENTS, kind_of, targets
 from curator_tui.instructions.discover import paths_of
-from curator_tui.instructions.file_access import FileAccess, RepoFiles
+from curator_tui.instructions.file_access import FileAccess, RepoFiles, can_be_path
 from curator_tui.instructions.plan import FileChange, Plan
 from curator_tui.instructions.render import last_check
 from curator_tui.instructions.render.file_merge import PADDED, FileMerge
@@ -23,7 +23,7 @@ from curator_tui.instructions.render.proposals import (
     find_stored,
     readings_in,
 )
-from curator_tui.instructions.render.reading import Known
+from curator_tui.instructions.render.reading import MergeInputs
 from curator_tui.instructions.render.renames import find_renames, renamed_blocks, renamed_paths
 from curator_tui.instructions.versions import Versions, is_on_default_branch
 from curator_tui.model import times
@@ -59,7 +59,7 @@ def renderable(store: Store, *, proposals: bool = False) -> dict[str, Entry]:
     return found | {entry.id: entry for entry in store.get_all(placed)}
 
 
-def basis(store: Store) -> object:
+def store_fingerprint(store: Store) -> object:
     """Differs after any change to the store that could change a file."""
     versions = (store.column("version", part) for part in (Slice(STANDING, ["active"]), _PLACED))
     return store.history.tree_version(), *versions
@@ -91,7 +91,9 @@ class Planner:
         tree_edit: TreeEdit | None = None,
         segments: Mapping[str, Sequence[Segment]] = {},
     ) -> None:
-        self._plan = plan = Plan(store, disk, agents=agents, basis=basis(store))
+        self._plan = plan = Plan(
+            store, disk, agents=agents, store_fingerprint=store_fingerprint(store)
+        )
         self._segments, self._renames = segments, dict[str, str]()
         entries, plan.tree = renderable(store) | dict(pending), store.history.tree()
         self._adopted = (tree_edit or {}).get("create", {}).keys()
@@ -102,7 +104,7 @@ class Planner:
         if isinstance(disk, RepoFiles):
             self._renames = find_renames(disk, plan.tree, store)
             plan.updates = renamed_paths(entries.values(), self._renames)
-            plan.updates |= dict(self._confined(entries))
+            plan.updates |= dict(self._no_longer_shared(entries))
             if tree_edit := renamed_blocks(plan.tree, self._renames):
                 plan.tree_updates, plan.tree = tree_edit, plan.tree.edited(tree_edit)
         plan.entries = entries | {k: with_values(entries[k], v) for k, v in plan.updates.items()}
@@ -114,15 +116,17 @@ class Planner:
         by_hand = Slice(STANDING, ["proposed", "rejected"], {"by_hand": [True]})
         self._recorded = store.entries(by_hand)
 
-    def _confined(self, entries: Mapping[str, Entry]) -> Iterator[tuple[str, dict[str, object]]]:
-        """An entry that one branch put in a section, which another extracted, goes only there."""
+    def _no_longer_shared(
+        self, entries: Mapping[str, Entry]
+    ) -> Iterator[tuple[str, dict[str, object]]]:
+        """If a merge has left an entry only in an extracted file, it is not to be shared too."""
         disk = self._plan.disk
         mains = {disk.real_name(name) for agent in AGENTS.values() for name in agent.main_files}
         for entry in entries.values():
             files = [self._renames.get(name, name) for name in entry.files]
             if not files or entry.field("shared") is not None or not is_rendered(entry):
                 continue
-            if not any(n in mains or _is_our_rule_file(n) or "\0" in n for n in files):
+            if not any(n in mains or _is_our_rule_file(n) or not can_be_path(n) for n in files):
                 paths = paths_of(files[0], disk.document(files[0])) if kind_of(files[0]) else []
                 yield entry.id, {"shared": False, "paths": paths or list(entry.paths)}
 
@@ -180,17 +184,17 @@ class Planner:
         for piece in (plan.tree.pieces[key] for key in self._adopted & content.pieces.keys()):
             if piece.source and name in self._segments:
                 last.words[layout.heir(piece.key)].add(hashes_of(piece.source))
-        known = Known(content, last, layout.rendered, recorded)
+        inputs = MergeInputs(content, last, layout.rendered, recorded)
         if is_missing:
             kind = kind_of(name) if disk.is_project else None
-            if not (known.wanted or content.is_wanted):
+            if not (inputs.wanted or content.is_wanted):
                 return None
             if kind and not disk.path(kind.folder).is_dir():
                 plan.warnings.append(f"{kind.folder} is gone, so {name} is not written.")
                 return None
             header = [Segment(OPAQUE, content.header), Segment(PLAIN, [""])]
             segments = [*(header if content.header else ()), Segment(MANAGED, PADDED)]
-        merge = FileMerge(name, segments, known, self._is_released)
+        merge = FileMerge(name, segments, inputs, self._is_released)
         checkout = disk.checkout if isinstance(disk, RepoFiles) else None
         merge.trace(Versions(checkout, name) if checkout else None, disk.read(name))
         return merge
@@ -207,7 +211,7 @@ class Planner:
             return renamed or name
         real_name = self._plan.disk.real_name
         return next(
-            (n for n in self._rendered_files if "\0" not in n and real_name(n) == name), name
+            (n for n in self._rendered_files if can_be_path(n) and real_name(n) == name), name
         )
 
     def _is_released(self, key: str) -> bool:
@@ -222,7 +226,7 @@ class Planner:
         plan, found = self._plan, list[EditProposal]()
         for name, merge in plan.merges.items():
             paths = paths_of(name, plan.disk.document(name)) if plan.disk.is_project else []
-            unfinished = self._unfinished(name, merge.known.last)
+            unfinished = self._unfinished(name, merge.inputs.last)
             rejected = {
                 hashes: entry
                 for entry in unfinished
@@ -230,7 +234,7 @@ class Planner:
                 for hashes, _ in readings_in(entry)
             }
             for proposal in Proposer(merge, paths, plan.entries).proposals(merge.edits):
-                find_stored(proposal, plan.store, merge.known.last)
+                find_stored(proposal, plan.store, merge.inputs.last)
                 # The side of a conflict that was not chosen now reads as an addition.
                 seen = proposal.edits[0].seen
                 if earlier := seen and rejected.get(seen.hashes):
@@ -238,10 +242,10 @@ class Planner:
                 found.append(proposal)
         for proposal in by_commit(found, _needs_its_own_verdict):
             if proposal.parts:
-                find_stored(proposal, plan.store, plan.merges[proposal.file].known.last)
+                find_stored(proposal, plan.store, plan.merges[proposal.file].inputs.last)
             plan.edit_proposals.append(proposal)
             if proposal.is_waiting:
-                self._list(proposal)
+                self._add_to_inbox(proposal)
             elif proposal.stored and proposal.stored.status == "rejected":
                 plan.warnings.append(
                     f"{proposal.file}: the rejected hand edit {short(proposal.id)} is undone."
@@ -255,15 +259,15 @@ class Planner:
         is_trusted = proposal.commit and self._plan.store.settings.committed_edits == "accept"
         return not is_trusted or any(map(_needs_its_own_verdict, proposal.leaves))
 
-    def _list(self, proposal: EditProposal) -> None:
+    def _add_to_inbox(self, proposal: EditProposal) -> None:
         plan, commit = self._plan, proposal.commit
         if refusal := _refusal(proposal):
             plan.held[proposal.file] = f"{proposal.file} was edited between our markers. {refusal}"
             return
         entry = proposal.stored
         if entry is None or entry.status == "withdrawn":
-            typed = datetime.fromtimestamp(plan.disk.path(proposal.file).stat().st_mtime, UTC)
-            values = proposal.values | dict.fromkeys(("created", "updated"), times.stamp(typed))
+            saved = datetime.fromtimestamp(plan.disk.path(proposal.file).stat().st_mtime, UTC)
+            values = proposal.values | dict.fromkeys(("created", "updated"), times.stamp(saved))
             values["flagged"] = None if proposal.parts else injection_in(RULE.prose(values))
             entry = previewed(proposal.id, values, f"~{len(plan.proposals):07}", plan.store.scope)
         checkout = plan.disk.checkout if isinstance(plan.disk, RepoFiles) else None
@@ -274,7 +278,7 @@ class Planner:
             plan.proposals[entry.id] = entry
 
     def _file_change(self, merge: FileMerge, arriving: Mapping[Hashes, str]) -> FileChange:
-        plan, name, last = self._plan, merge.name, merge.known.last
+        plan, name, last = self._plan, merge.name, merge.inputs.last
         old, document = plan.disk.read(name), plan.disk.document(name)
         proposals = plan.proposals_in(name)
         waiting = (
@@ -282,7 +286,7 @@ class Planner:
         )
         edits = {edit for part in waiting for edit in part.edits}
         kept = [edit for edit in merge.edits if edit in edits]
-        plan.pieces[name] = written = merge.spelled(kept, arriving)
+        plan.pieces[name] = written = merge.as_the_file_spells(kept, arriving)
         new, filled = old, merge.filled(written)
         if _shape(filled) != _shape(document.segments):
             last_check.require_markers(name, new := document.encode(filled, merge.before), filled)
@@ -300,13 +304,13 @@ class Planner:
         wanted = [*merge.marks(), *settled, *[MADE] * (is_ours and new is not None)]
         if (source := self._recorded_as(name)) != name:
             last = LastRender(plan.store, name)
-            plan.moved_marks[name] = last.change_to(+merge.known.last.counts)
+            plan.moved_marks[name] = last.change_to(+merge.inputs.last.counts)
             plan.warnings += [f"{source} is now {name}. Its entries follow."] * (
                 source in self._renames
             )
         marks = last.change_to(wanted)
         if new == old and last.is_format_1 and not settled and merge.reads_as_rendered():
-            marks = Counter()  # Nothing has happened that needs the store to be raised.
+            marks = Counter()  # To log these would upgrade the store's format for nothing.
         return FileChange(name, old, new, marks or Counter([MENDED] * (new != old)))
 
     def _why_not_removed(self, merge: FileMerge, key: str) -> str | None:
@@ -331,7 +335,7 @@ class Planner:
         self, merge: FileMerge, filled: Sequence[Segment], is_ours: bool, new: bytes | None
     ) -> bytes | None:
         """A file with nothing between its markers goes if we made it, and may lose the markers."""
-        name, content = merge.name, merge.known.content
+        name, content = merge.name, merge.inputs.content
         is_main = any(name in agent.main_files for agent in AGENTS.values())
         if content.is_wanted or is_main or Path(name).is_absolute():
             return new

@@ -9,7 +9,7 @@ from curator_tui.instructions.render.file_merge import FileMerge
 from curator_tui.instructions.render.hand_edits import HandEdit
 from curator_tui.instructions.render.last_render import LastRender
 from curator_tui.instructions.render.layout import SHARED_ORDER
-from curator_tui.instructions.render.reading import Seen
+from curator_tui.instructions.render.reading import FilePiece
 from curator_tui.instructions.render.wording import read_back
 from curator_tui.instructions.versions import FileCommit
 from curator_tui.model.entry import Entry
@@ -81,7 +81,7 @@ class Proposer:
         """Text moves with a heading that was added, deleted or changed, and with its neighbours."""
         groups = {edit: [edit] for edit in edits}
         headings = {e.piece.id: e for e in edits if e.piece.level and e.kind != "move"}
-        moved: dict[Seen | None, HandEdit] = {}
+        moved: dict[FilePiece | None, HandEdit] = {}
         for edit in (edit for edit in edits if edit.kind == "move" and edit.seen):
             causes = (edit.fields["parent"], edit.piece.id, edit.piece.parent)
             cause = next((headings[key] for key in causes if key in headings), None)
@@ -102,7 +102,7 @@ class Proposer:
 
     def _section_in_store(self, piece: Piece) -> str:
         spot = self._merge.spots.get(piece.key)
-        heading = self._merge.known.wanted.get(spot.parent) if spot else None
+        heading = self._merge.inputs.wanted.get(spot.parent) if spot else None
         return _name(heading) if heading else ""
 
     def _described(self, edits: Sequence[HandEdit]) -> tuple[str, list[str], Values]:
@@ -117,7 +117,7 @@ class Proposer:
             return "reword", [old.id, *hashes], values
         if first.is_entry and first.kind == "add":
             # Text typed among the shared entries is shared too.
-            line = self._merge.known.tree.line((first.new_pieces or [first.piece])[0].parent)
+            line = self._merge.inputs.tree.line((first.new_pieces or [first.piece])[0].parent)
             is_shared = any(piece.collects or piece.order == SHARED_ORDER for piece in line)
             values = {"lane": "rule", "text": text, "paths": self._paths}
             values |= {} if is_shared else {"shared": False}

@@ -8,9 +8,9 @@ from curator_tui import git
 from curator_tui.errors import ChangedMeanwhileError
 from curator_tui.files import Rewrite, check_rewrites, rewrite_files
 from curator_tui.instructions.connect.subfolder import keep_link_in_step
-from curator_tui.instructions.file_access import FileAccess
+from curator_tui.instructions.file_access import FileAccess, can_be_path
 from curator_tui.instructions.plan import FileChange, Plan
-from curator_tui.instructions.render.planner import basis
+from curator_tui.instructions.render.planner import store_fingerprint
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import STANDING
 from curator_tui.store.draft import Draft
@@ -62,13 +62,13 @@ def _was_looked_at(plan: Plan, edit: Entry) -> bool:
     name = edit.edited_file or ""
     if merge := plan.merges.get(name):
         # A deletion still counts when the store has moved that entry to another file.
-        return edit.removes not in merge.known.elsewhere.keys() - merge.known.wanted.keys()
-    return "\0" not in name and not plan.disk.path(name).exists()
+        return edit.removes not in merge.inputs.elsewhere.keys() - merge.inputs.wanted.keys()
+    return can_be_path(name) and not plan.disk.path(name).exists()
 
 
 def refuse_if_stale(plan: Plan) -> None:
     """Agents may write notes during a preview; only what would alter the files matters."""
-    if plan.basis != basis(plan.store):
+    if plan.store_fingerprint != store_fingerprint(plan.store):
         raise ChangedMeanwhileError("The entries changed after the preview. Look at it again.")
 
 

@@ -27,7 +27,7 @@ _NEARBY = 8
 
 
 @dataclass(eq=False)
-class Seen:
+class FilePiece:
     """A piece as a file has it."""
 
     piece: Piece
@@ -36,8 +36,8 @@ class Seen:
     pair: int
     key: str = ""
     """Which piece it is. Empty for new text."""
-    parent: "Seen | None" = None
-    previous: "Seen | None" = None
+    parent: "FilePiece | None" = None
+    previous: "FilePiece | None" = None
 
     @property
     def parent_key(self) -> str | None:
@@ -45,7 +45,7 @@ class Seen:
         return (self.parent.key or None) if self.parent else ""
 
 
-class Known:
+class MergeInputs:
     """All that Curator knows of one file: the store's version, and the last render.
 
     `elsewhere` has the entries that are rendered in any file. `recorded` has the hand edits that
@@ -66,6 +66,7 @@ class Known:
         self.tree = Tree(content.pieces.values())
         self.blocks = {block.id: shown(self.tree, block.id) for block in self.tree.blocks}
         self.wanted = {piece.key: piece for pieces in self.blocks.values() for piece in pieces}
+        """By key, the pieces that the store wants in this file."""
         self.block_of = {p.key: block for block in self.blocks for p in self.tree.under(block)}
         self.block_of |= {p.key: block for block, pieces in self.blocks.items() for p in pieces}
         self.current: dict[Hashes, list[str]] = defaultdict(list)
@@ -80,8 +81,8 @@ class Known:
         for hashes in sorted({*self.current, *last.ever} - {()}, key=len, reverse=True):
             self._by_first[hashes[0]].append(hashes)
 
-    def with_last(self, last: LastRender) -> "Known":
-        return Known(self.content, last, self.elsewhere, self.recorded)
+    def with_last(self, last: LastRender) -> "MergeInputs":
+        return MergeInputs(self.content, last, self.elsewhere, self.recorded)
 
     def is_new(self, hashes: Hashes) -> bool:
         return hashes not in self.current and hashes not in self.last.ever
@@ -120,7 +121,7 @@ class Known:
         ]
         return [*sides] if conflicts else [lines]
 
-    def pairs_of_blocks(self, seen: Sequence[Seen], count: int) -> dict[str, int]:
+    def pairs_of_blocks(self, seen: Sequence[FilePiece], count: int) -> dict[str, int]:
         """Which of `count` pairs of markers each block is in. The blocks come in reading order."""
         votes: dict[str, Counter[int]] = defaultdict(Counter)
         for one in seen:
@@ -167,27 +168,27 @@ def spots_in(pairs: Sequence[Sequence[Piece]], tree: Tree) -> dict[str, Spot]:
     return spots
 
 
-def read(pairs: Pairs, known: Known) -> list[Seen]:
+def read(pairs: Pairs, inputs: MergeInputs) -> list[FilePiece]:
     """The pieces of these lines, with a key for each whose words are known."""
-    seen: list[Seen] = []
+    seen: list[FilePiece] = []
     for pair, lines in enumerate(pairs):
-        own = [Seen(piece, hashes, pair) for piece, hashes in _split(lines, known)]
+        own = [FilePiece(piece, hashes, pair) for piece, hashes in _split(lines, inputs)]
         for at, parent in enumerate(nest(one.piece.level for one in own)):
             own[at].parent = None if parent is None else own[parent]
             own[at].previous = own[at - 1] if at else None
         seen += own
-    _identify(seen, known)
+    _identify(seen, inputs)
     return seen
 
 
-def _split(lines: Sequence[str], known: Known) -> Iterator[tuple[Piece, Hashes]]:
-    spans = list(known.spans(lines))
+def _split(lines: Sequence[str], inputs: MergeInputs) -> Iterator[tuple[Piece, Hashes]]:
+    spans = list(inputs.spans(lines))
     # A bullet of a longer entry that was edited may happen to be a whole entry elsewhere.
     counts = Counter(hashes for _, _, hashes in spans)
-    if surplus := {h for h, count in counts.items() if count > len(known.current.get(h, ()))}:
+    if surplus := {h for h, count in counts.items() if count > len(inputs.current.get(h, ()))}:
         whole = {(unit.start, unit.end) for unit in units(lines)}
         in_doubt = {hashes for start, end, hashes in spans if (start, end) in whole} & surplus
-        in_doubt |= {hashes for hashes in surplus if len(hashes) == 1} - known.current.keys()
+        in_doubt |= {hashes for hashes in surplus if len(hashes) == 1} - inputs.current.keys()
         spans = [span for span in spans if span[2] not in in_doubt or span[:2] in whole]
     done = 0
 
@@ -203,7 +204,7 @@ def _split(lines: Sequence[str], known: Known) -> Iterator[tuple[Piece, Hashes]]
             new = piece(offset + unit.start, offset + unit.end)
             yield new, hashes_of(new.source)
         if hashes:
-            like = next((known.wanted.get(key) for key in known.current.get(hashes, ())), None)
+            like = next((inputs.wanted.get(key) for key in inputs.current.get(hashes, ())), None)
             is_alike = like and hashes_of(like.source) == hashes
             yield piece(start, end, like if is_alike else None), hashes
 
@@ -215,32 +216,32 @@ def _kind_of(lines: Sequence[str]) -> tuple[PieceKind, int]:
     return cast("PieceKind", first.kind), first.level
 
 
-def _identify(seen: Sequence[Seen], known: Known) -> None:
+def _identify(seen: Sequence[FilePiece], inputs: MergeInputs) -> None:
     """Several pieces can have the same words. Those are told apart by what is around them."""
-    last, taken = known.last, set[str]()
+    last, taken = inputs.last, set[str]()
 
-    def claim(one: Seen, keys: Iterable[str]) -> None:
+    def claim(one: FilePiece, keys: Iterable[str]) -> None:
         if not one.key and (key := next((key for key in keys if key not in taken), "")):
             one.key = key
             taken.add(key)
 
     def parents(key: str) -> Iterator[str]:
         yield from sorted(last.parents(key))
-        if piece := known.wanted.get(key):
-            parent = known.tree.pieces[piece.parent]
+        if piece := inputs.wanted.get(key):
+            parent = inputs.tree.pieces[piece.parent]
             yield "" if parent.kind == "block" else parent.key
 
     counts = Counter(one.hashes for one in seen)
     for one in seen:
-        if counts[one.hashes] == 1 == len(keys := known.current.get(one.hashes, ())):
+        if counts[one.hashes] == 1 == len(keys := inputs.current.get(one.hashes, ())):
             claim(one, keys)
-    wordings = {(key, hashes) for hashes, keys in known.current.items() for key in keys}
+    wordings = {(key, hashes) for hashes, keys in inputs.current.items() for key in keys}
     for one in reversed(seen):
         if one.key and (heading := one.parent):
             claim(heading, (key for key in parents(one.key) if (key, heading.hashes) in wordings))
     by_parent: dict[tuple[Hashes, str | None], deque[str]] = defaultdict(deque)
     for hashes in {one.hashes for one in seen if not one.key}:
-        for key in known.current.get(hashes, ()):
+        for key in inputs.current.get(hashes, ()):
             for parent in (*parents(key), None):
                 by_parent[hashes, parent].append(key)
     for is_by_parent in (True, False):
@@ -250,7 +251,7 @@ def _identify(seen: Sequence[Seen], known: Known) -> None:
     # Earlier words: typed back in, or put back by git when another branch moved them.
     for one in (one for one in seen if not one.key):
         was_moved = (k for k in last.ever.get(one.hashes, ()) if one.parent_key in last.parents(k))
-        claim(one, (key for key in last.ever.get(one.hashes, ()) if key in known.wanted))
+        claim(one, (key for key in last.ever.get(one.hashes, ()) if key in inputs.wanted))
         claim(one, was_moved)
 
 
@@ -260,39 +261,42 @@ def _drained(queue: deque[str]) -> Iterator[str]:
 
 
 def match_rewordings(
-    seen: Sequence[Seen], wanted: Sequence[Piece], missing: dict[str, Piece], known: Known
+    seen: Sequence[FilePiece],
+    wanted: Sequence[Piece],
+    missing: dict[str, Piece],
+    inputs: MergeInputs,
 ) -> None:
     """Take new text for the missing piece that it resembles or replaces, and give it that key.
 
     `wanted` is the store's version. What is matched is taken out of `missing`.
     """
 
-    def match(one: Seen, key: str | None) -> None:
+    def match(one: FilePiece, key: str | None) -> None:
         if key:
             one.key = key
             missing.pop(key, None)
 
-    recorded, present = dict(known.recorded), {one.key for one in seen}
-    typed = [o for o in seen if not o.key and o.piece.kind == "entry" and known.is_new(o.hashes)]
+    recorded, present = dict(inputs.recorded), {one.key for one in seen}
+    typed = [o for o in seen if not o.key and o.piece.kind == "entry" and inputs.is_new(o.hashes)]
     for one in (one for one in seen if not one.key):
         key = recorded.get(one.hashes, "")
-        match(one, key if key not in present and key in known.elsewhere else None)
+        match(one, key if key not in present and key in inputs.elsewhere else None)
     texts = {key: piece.source for key, piece in missing.items() if piece.owner}
     for one in typed if len(typed) * len(texts) <= _MOST_COMPARISONS else ():
         if not one.key:
             match(one, key := closest(one.piece.source, texts, _ALIKE_ELSEWHERE) or "")
             texts.pop(key, None)
     # From here on the place decides, which must not undo what a person was shown before.
-    deleted = {key for hashes, key in known.recorded if not hashes}
+    deleted = {key for hashes, key in inputs.recorded if not hashes}
     seen = [
-        one for one in seen if one.key or (known.is_new(one.hashes) and one.hashes not in recorded)
+        one for one in seen if one.key or (inputs.is_new(one.hashes) and one.hashes not in recorded)
     ]
     for one, nearby in _gaps(seen, wanted, missing.keys() - deleted):
         texts = {old.key: old.source for old in nearby if old.kind == one.piece.kind}
         match(one, closest(one.piece.source, texts, ALIKE_IN_PLACE))
     for one in reversed(seen):
         if one.key and one.parent and not one.parent.key:
-            match(one.parent, min(known.last.parents(one.key) & missing.keys(), default=None))
+            match(one.parent, min(inputs.last.parents(one.key) & missing.keys(), default=None))
     for step in (1, -1):
         # A heading is not taken for another that was deleted together with its text.
         emptied = {piece.parent for piece in missing.values()}
@@ -301,14 +305,14 @@ def match_rewordings(
                 old.key
                 for old in nearby
                 if old.kind == one.piece.kind and old.id not in emptied
-                if old.level or one.parent_key in known.last.parents(old.key)
+                if old.level or one.parent_key in inputs.last.parents(old.key)
             )
             match(one, next(fitting, None))
 
 
 def _gaps(
-    seen: Sequence[Seen], wanted: Sequence[Piece], missing: Container[str]
-) -> Iterator[tuple[Seen, list[Piece]]]:
+    seen: Sequence[FilePiece], wanted: Sequence[Piece], missing: Container[str]
+) -> Iterator[tuple[FilePiece, list[Piece]]]:
     """Each new piece, with the missing ones that came after the same neighbour."""
     present = {one.key for one in seen} & {piece.key for piece in wanted}
     gaps: dict[str, deque[Piece]] = defaultdict(deque)

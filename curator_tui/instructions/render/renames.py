@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from curator_tui.errors import CuratorError
 from curator_tui.instructions.agents.registry import kind_of
 from curator_tui.instructions.discover import instruction_files, repo_files
-from curator_tui.instructions.file_access import RepoFiles
+from curator_tui.instructions.file_access import RepoFiles, can_be_path
 from curator_tui.instructions.render.last_render import LastRender
 from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Values
@@ -61,7 +61,7 @@ def _has_markers(disk: RepoFiles, name: str) -> bool:
     try:
         return disk.document(disk.check(name)).has_block
     except (CuratorError, OSError):
-        return "\0" in name or disk.path(name).exists()
+        return not can_be_path(name) or disk.path(name).exists()
 
 
 def _blocks(disk: RepoFiles, name: str) -> set[str]:
