@@ -43,7 +43,10 @@ def test_the_docs_give_each_methods_real_parameters(curator):
     assert len(listed) > 50
     for owner, name, written in listed:
         real = inspect.signature(getattr(owner, name)).parameters
-        for parameter in filter(None, written.split(", ")):
+        by_position = re.split(r"(?:^|, )\*", written)[0].split(", ")
+        keywords = {key for key, one in real.items() if one.kind == one.KEYWORD_ONLY}
+        assert keywords.isdisjoint(one.partition("=")[0] for one in by_position), name
+        for parameter in (one for one in written.split(", ") if one.strip("*")):
             key, _, default = parameter.lstrip("*").partition("=")
             if key == "..." or default == "..." or (name, key) == ("pin", "until"):
                 continue

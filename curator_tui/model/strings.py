@@ -143,3 +143,22 @@ def _too_deep(value: object) -> bool:
             for child in (item.values() if isinstance(item, dict) else item)
         ]
     return True
+
+
+def merge_lines(base: str, sides: list[str]) -> str | None:
+    """The base with every side's changes. None if two of them change one line differently."""
+    from difflib import SequenceMatcher
+
+    old, changes = base.split("\n"), set[tuple[int, int, tuple[str, ...]]]()
+    for new in (side.split("\n") for side in sides):
+        for kind, start, end, first, last in SequenceMatcher(None, old, new, False).get_opcodes():
+            if kind != "equal" and end - start == last - first:
+                changes |= {(at, at + 1, (line,)) for at, line in enumerate(new[first:last], start)}
+            elif kind != "equal":
+                changes.add((start, end, tuple(new[first:last])))
+    merged, done = list[str](), 0
+    for start, end, lines in sorted(changes):
+        if start < done:
+            return None
+        merged, done = [*merged, *old[done:start], *lines], end
+    return "\n".join([*merged, *old[done:]])

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, cast
 
 from curator_tui.model.lanes import FIELDS
 from curator_tui.model.names import LIVE
+from curator_tui.model.strings import merge_lines
 from curator_tui.store.approvals import unapproved, waiting_verdict
 from curator_tui.store.change import Change, Document, Step
 from curator_tui.store.derived import completed, derive
@@ -108,7 +109,8 @@ def _finished(
         is_plain_pin = values["lane"] == "pin" and not values.get("flagged")
         values |= {"approved": False} if is_plain_pin else {"status": "proposed"}
         values["_lost_approval"] = True
-    document = completed(values)
+    merged = None if mismatches else _merged_corrections(heads.get("text", ()), steps, first)
+    document = completed(values | {"text": merged} if merged else values)
     document["id"], document["_created_in"] = first.edit["entry"], first.change.id
     document["_rank"] = f"{first.change.number:012}{first.change.id[:8]}{first.position:07}"
     document["_version"] = f"{len(steps)}:{steps[-1].change.id[:8]}"
@@ -122,6 +124,7 @@ def _finished(
         name: [_side(write.change, write.value) for write in writes]
         for name, writes in heads.items()
         if name not in _QUIET_FIELDS and any(w.value != writes[-1].value for w in writes)
+        if not (merged and name == "text")
     } | {
         name: [_side(found.approval, found.approved), _side(found.rewording, found.current)]
         for name, found in mismatches.items()
@@ -129,6 +132,28 @@ def _finished(
     if diverged:
         document["diverged"] = diverged
     return document
+
+
+def _merged_corrections(heads: Sequence[_Write], steps: Sequence[Step], first: Step) -> str | None:
+    """The text with all branches' corrections, if they changed different lines, as of a table."""
+    if len(heads) < 2:
+        return None
+    writes = {step.change.id: step for step in steps if "text" in step.edit.get("set", {})}
+
+    def with_earlier(change: str) -> set[str]:
+        line = [change]
+        for one in line:
+            replaced = writes[one].edit.get("replaces", {}).get("text", ())
+            line += [other for other in replaced if other in writes and other not in line]
+        return set(line)
+
+    branches = [with_earlier(head.change.id) for head in heads]
+    common = set.intersection(*branches)
+    # Only the approval of a correction rewords an entry under that verb.
+    if any(writes[one].change.verb != "approve" for one in set.union(*branches) - common):
+        return None
+    texts = [first.edit["create"], *(writes[one].edit["set"] for one in writes if one in common)]
+    return merge_lines(str(texts[-1].get("text")), [str(head.value) for head in heads])
 
 
 def _side(change: Change, value: object) -> Document:

@@ -14,7 +14,7 @@ from curator_tui.text import terms
 
 LOCK_WAIT_SECONDS = 120
 
-REVISION = 5
+REVISION = 6
 """Raise this when the fold changes, so that caches are rebuilt."""
 
 TREE = "tree"

@@ -381,3 +381,18 @@ def test_a_script_audits_through_the_api(shop):
         curator.approve(result.accepted[0].id)
         assert "+| `web/` | Views" in curator.render().diffs["AGENTS.md"]
         assert curator.last_audited(shop.id_of("Be careful"))
+
+
+@pytest.mark.parametrize("row", ["Pages", "Routes"])
+def test_two_branches_correct_one_table(shop, row):
+    for branch, old in (("left", "Pages"), ("right", row)):
+        shop.git("switch", "--create", branch, "main")
+        shop.ok("approve", *accepted(shop, finding(shop, old, f"{old} {branch}")))
+        shop.ok("render")
+        shop.commit()
+    shop.git("merge", "--no-edit", "left", check=False)
+    text = rendered(shop)
+    disagreements = [item for item in shop.json("inbox") if item["reason"] == "diverged"]
+    is_same_row = row == "Pages"
+    assert len(disagreements) == is_same_row
+    assert ("Pages left" in text and f"{row} right" in text) != is_same_row

@@ -117,7 +117,9 @@ class Comparison:
         """By hand to another heading, and in the store to another file."""
         rendered = self._last.parents(one.key)
         is_away = one.key not in self._inputs.wanted and self._inputs.in_another_file(one.hashes)
-        return bool(is_away and rendered) and one.parent_key not in rendered
+        # An extracted section leaves a heading behind, which is another piece with the same words.
+        alike = self._last.ever.get(one.parent.hashes, ()) if one.parent else ()
+        return bool(is_away and rendered) and rendered.isdisjoint([one.parent_key, *alike])
 
     def _is_typed(self, one: FilePiece) -> bool:
         rendered, piece = self._last.words.get(one.key), self._inputs.wanted.get(one.key)
