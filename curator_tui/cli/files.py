@@ -158,7 +158,7 @@ def outline(session: Session, file: str | None, personal: bool, as_json: bool) -
 def _rows(outline: Outline, audience: Audience, most: int) -> Iterator[Sequence[Line]]:
     for section in outline.sections:
         is_cut = audience.cut_line and section.line <= audience.cut_line < section.own_end
-        cut = f"  (Codex stops reading at line {audience.cut_line})" if is_cut else ""
+        cut = f"  ({audience.cut_by} stops reading at line {audience.cut_line})" if is_cut else ""
         yield (
             literal(f"{section.line:5}", "dim"),
             literal(f"{section.tokens:7,}"),

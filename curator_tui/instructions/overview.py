@@ -26,6 +26,8 @@ class Audience(NamedTuple):
     readers: tuple[str, ...]
     cut_line: int | None = None
     """The line at which an agent with a size limit stops reading."""
+    cut_by: str = ""
+    """That agent."""
 
     def sentence(self) -> str:
         readers = ", ".join(self.readers)
@@ -59,8 +61,13 @@ def audiences(plan: Plan, outlines: Sequence[Outline]) -> dict[str, Audience]:
             agent.title: started_in(agent.name, kind.folder if kind else "") for agent in agents
         }
         found = {t: f for t, v in views.items() for f in v.files if disk.real_name(f.path) == name}
-        hidden = (h for view in views.values() for h in view.hidden if h.cause == "over-limit")
-        cut = next((h.from_line for h in hidden if disk.real_name(h.path) == name), None)
+        cuts = (
+            (hidden.from_line, title)
+            for title, view in views.items()
+            for hidden in view.hidden
+            if hidden.cause == "over-limit" and disk.real_name(hidden.path) == name
+        )
+        cut = next(cuts, (None, ""))
         readers = (kind.tool,) if kind and kind.agent is None else tuple(found)
         if name.endswith("/SKILL.md"):
             folder = name.rsplit("/", 2)[0]
@@ -71,8 +78,8 @@ def audiences(plan: Plan, outlines: Sequence[Outline]) -> dict[str, Audience]:
             return Audience(ON_REQUEST, readers)
         globs = paths_of(name, outline.document)
         if kind and kind.folder and globs == [f"{kind.folder}**"]:
-            return Audience(f"in {kind.folder}", readers, cut)
-        return Audience(f"for {', '.join(globs)}" if globs else ALWAYS, readers, cut)
+            return Audience(f"in {kind.folder}", readers, *cut)
+        return Audience(f"for {', '.join(globs)}" if globs else ALWAYS, readers, *cut)
 
     return {outline.name: audience(outline) for outline in outlines}
 

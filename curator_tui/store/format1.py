@@ -1,4 +1,4 @@
-"""Reading format 1, which both earlier releases wrote. Nothing else in Curator knows of it.
+"""Reading format 1, which both earlier releases wrote. Other modules call this where they meet it.
 
 A log is never rewritten, and a merge can bring format-1 changes at any time. So they are read as
 they are, into the same things that format 2 records:

@@ -235,10 +235,11 @@ def _facts(part: Part, keys: Keys) -> Iterator[Content]:
     entries = plural(count, "entry") if count else "No entries"
     yield text.literal(f"{entries} · {plural(section.tokens, 'token')} · {section.size:,} bytes")
     yield text.literal(file.audience.sentence(), text.MUTED)
+    agent, last_line = file.audience.cut_by, file.audience.cut_line
     if cut := _cut_line(part):
-        yield text.literal(f"✂ Codex stops reading at line {cut}", text.BAD)
-    elif file.audience.cut_line and section.line > file.audience.cut_line:
-        yield text.literal(f"Codex stops before this, at line {file.audience.cut_line}", text.BAD)
+        yield text.literal(f"✂ {agent} stops reading at line {cut}", text.BAD)
+    elif last_line and section.line > last_line:
+        yield text.literal(f"{agent} stops before this, at line {last_line}", text.BAD)
     if file.hand_edits:
         waiting = f"The file has {plural(file.hand_edits, 'hand edit')} waiting."
         yield text.literal(f"{waiting} {keys['accept_edits']} accepts all.", text.WARN)
