@@ -118,6 +118,8 @@ class EvidenceFinder:
         name = self._real_name(typed)
         if name in self._files or any(file.startswith(f"{name}/") for file in self._files):
             return name
+        if line := re.search(r"[:#]L?\d[-:L\d]*$", name):
+            raise CuratorError(f"A path takes no line number. Leave out {quoted(line[0])}.")
         raise CuratorError(
             f"{quoted(typed)} does not exist, or git ignores it. Give a path from the root of the"
             " repository."

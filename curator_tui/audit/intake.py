@@ -3,6 +3,7 @@
 Each finding becomes a correction that waits for a verdict, or a note if the code is at fault.
 """
 
+import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -29,6 +30,9 @@ class AcceptedFinding(NamedTuple):
 
     id: str
     at: str
+    """As the reply gave it."""
+    located: str
+    """Where its words were found: a file and line, or an entry's id."""
 
 
 class AuditResult(NamedTuple):
@@ -39,6 +43,17 @@ class AuditResult(NamedTuple):
     unadopted: list[str]
     """The files that have to be adopted before their corrections can be approved."""
     receipt: Receipt
+    audited: int = 0
+    """How many statements were recorded as audited."""
+    warning: str = ""
+    """Set if the reply names a request that is not known."""
+
+    @property
+    def adoption_advice(self) -> str:
+        """Empty if every file is adopted."""
+        files, command = ", ".join(self.unadopted), ["curator", "bootstrap", *self.unadopted]
+        need = f"Curator can correct {files} only once that is adopted."
+        return f"{need} `{shlex.join(command)}` does that." if files else ""
 
     def to_dict(self) -> dict[str, object]:
         return {
@@ -62,7 +77,7 @@ def audited(workspace: Workspace) -> dict[str, str]:
 def take_reply(workspace: Workspace, reply: CheckedReply, agent: str | None = None) -> AuditResult:
     """One change for the whole reply. `agent` signs its entries, if Curator ran that agent."""
     if not (reply.located or reply.marks):
-        return AuditResult([], reply.dropped, [], Receipt([], {}))
+        return AuditResult([], reply.dropped, [], Receipt([], {}), warning=reply.warning)
     plan = plan_render(workspace, thorough=False)
     outlines = {name: Outline(plan, name) for name in {f.file for f in reply.located if f.file}}
     accepted, dropped = [], []
@@ -78,19 +93,25 @@ def take_reply(workspace: Workspace, reply: CheckedReply, agent: str | None = No
                 else:
                     _refuse_repeat(finding, known, outlines.get(finding.file or ""))
                     known.append(draft[entry_id := _add_correction(draft, finding, agent)])
-                accepted.append(AcceptedFinding(entry_id, finding.at))
+                accepted.append(AcceptedFinding(entry_id, finding.at, _correction(finding).at))
             except CuratorError as error:
                 dropped.append(DroppedFinding(finding.at, str(error)))
         if reply.marks:
             draft.details["audited"] = " ".join(reply.marks)
     done = receipt(workspace, [draft], [("project", one.id) for one in accepted])
-    return AuditResult(accepted, dropped, sorted(set(_unadopted(done, outlines))), done)
+    unadopted = sorted(set(_unadopted(known, reply.located, outlines)))
+    return AuditResult(accepted, dropped, unadopted, done, len(reply.audited), reply.warning)
 
 
-def _unadopted(done: Receipt, outlines: dict[str, Outline]) -> Iterator[str]:
-    for correction in map(correction_of, done.entries):
+def _unadopted(
+    known: list[Entry], findings: list[LocatedFinding], outlines: dict[str, Outline]
+) -> Iterator[str]:
+    """The files of the findings that wait, whether this reply or an earlier one brought them."""
+    for correction in (correction_of(entry) for entry in known if entry.is_proposed):
+        if not (correction and correction.file and correction.new is not None):
+            continue
         try:
-            if correction and correction.file and correction.new is not None:
+            if any(_is_same(correction, finding) for finding in findings):
                 locate_in_file(correction, outlines[correction.file])
         except NotAdoptedError as error:
             yield error.file
@@ -160,7 +181,7 @@ def _add_note(draft: Draft, finding: LocatedFinding, agent: str | None) -> str:
 
 
 def _signed(agent: str | None) -> dict[str, object]:
-    return {"actor": agent} if agent else {}
+    return {"origin": {"source": "audit"}, **({"actor": agent} if agent else {})}
 
 
 def _refuse_repeat(finding: LocatedFinding, known: list[Entry], outline: Outline | None) -> None:
@@ -175,7 +196,8 @@ def _refuse_repeat(finding: LocatedFinding, known: list[Entry], outline: Outline
             why = f": {one_line(entry.status_why).rstrip('.')}" if entry.status_why else ""
             raise CuratorError(f"A person rejected it before ({entry.short_id}){why}.")
         # Words that have come back since their correction are worth another.
-        if earlier.new is None or (outline and not earlier.find("\n".join(outline.lines))):
+        is_gone = outline and not earlier.find("\n".join(outline.lines), [earlier])
+        if earlier.new is None or is_gone:
             raise CuratorError(f"A person has dealt with it already ({entry.short_id}).")
 
 

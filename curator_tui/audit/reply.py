@@ -17,7 +17,8 @@ from curator_tui.audit.evidence import (
     entry_with_id,
     quoted,
 )
-from curator_tui.audit.statements import Auditable, is_marker, without_secrets
+from curator_tui.audit.request import EXAMPLE_FINDING
+from curator_tui.audit.statements import Auditable, AuditStatement, is_marker, without_secrets
 from curator_tui.errors import CuratorError, explain
 from curator_tui.files import MEGABYTE, decode
 from curator_tui.model.correction import (
@@ -40,6 +41,7 @@ _MOST_EVIDENCE = 10
 _LONGEST = {"at": 1000, "problem": 100, "old": 20_000, "new": 20_000, "why": 2000}
 _MOST_TRIES = 200
 _FORM = 'Send {"findings": [...]}, as the request describes.'
+_STARTS_A_REPLY = re.compile(r'"at"\s*:|"findings"(?!\s*:\s*\[\s*[.…])')
 _LINE = re.compile(r"(.+?)(?::|#)\s*L?(\d{1,9})(?:\s*[-–:]\s*L?\d+)?", re.DOTALL)
 
 
@@ -102,8 +104,14 @@ class CheckedReply(NamedTuple):
 
     results: list[LocatedFinding | DroppedFinding]
     """One for each finding, in the reply's order."""
-    marks: list[str]
-    """Those of the statements that now count as audited. Empty if the reply names no request."""
+    audited: list[AuditStatement]
+    """What its request asked about, but for the statements that a dropped finding names."""
+    warning: str = ""
+    """Set if it names a request that is not known."""
+
+    @property
+    def marks(self) -> list[str]:
+        return list(dict.fromkeys(mark for statement in self.audited for mark in statement.marks))
 
     @property
     def located(self) -> list[LocatedFinding]:
@@ -124,14 +132,20 @@ def check_reply(workspace: Workspace, reply: object, request: str | None = None)
     finder = EvidenceFinder(auditable)
     results: list[LocatedFinding | DroppedFinding] = []
     shifts = _shifts(findings, auditable)
+    still_due: set[str] = set()
     for finding in findings:
         try:
             results.append(_check(finding, auditable, finder, shifts))
         except (CuratorError, OSError) as error:
             at = finding.get("at") if isinstance(finding, Mapping) else None
             results.append(DroppedFinding(_shown(at), printable(without_secrets(explain(error)))))
+            still_due.update(one.mark for one in _named_by(finding, auditable, shifts))
     label = request or label
-    return CheckedReply(results, auditable.answered(label) if label else [])
+    asked = auditable.answered(label) if label else []
+    if label and not asked:
+        unknown = f"The request {quoted(label)} is not known, or its text has changed since"
+        return CheckedReply(results, [], f"{unknown}, so nothing is recorded as audited.")
+    return CheckedReply(results, [one for one in asked if one.mark not in still_due])
 
 
 def _shown(at: object) -> str:
@@ -142,48 +156,71 @@ def _shown(at: object) -> str:
 
 
 def _parse(reply: object) -> tuple[list[object], str]:
+    """The findings of all of its blocks of JSON, and their labels."""
+    blocks = [reply]
     if isinstance(reply, str | bytes):
         if len(reply) > LARGEST_REPLY_MB * MEGABYTE:
             raise CuratorError(f"The reply is over the limit of {LARGEST_REPLY_MB} MB. Split it.")
         text = reply if isinstance(reply, str) else decode(reply, "The reply")[0]
-        reply = _json_in(text.lstrip("\ufeff"))
-    findings = reply.get("findings") if isinstance(reply, Mapping) else reply
-    if not isinstance(findings, list):
-        raise CuratorError(f"The reply has no list of findings. {_FORM}")
+        blocks = _json_in(text.lstrip("\ufeff"))
+    findings: list[object] = []
+    for block in blocks:
+        listed = block.get("findings") if isinstance(block, Mapping) else block
+        if not isinstance(listed, list):
+            raise CuratorError(f"The reply has no list of findings. {_FORM}")
+        findings += listed
+    if EXAMPLE_FINDING in findings:
+        raise CuratorError(
+            "That is the request, or holds its example. Give the request to an agent, and send"
+            " only what the agent answers."
+        )
     if len(findings) > MOST_FINDINGS:
         raise CuratorError(f"The reply has over {MOST_FINDINGS} findings. Send it in parts.")
-    label = reply.get("request") if isinstance(reply, Mapping) else None
-    return findings, label if isinstance(label, str) else ""
+    labels = (block.get("request") for block in blocks if isinstance(block, Mapping))
+    return findings, " ".join(label for label in labels if label and isinstance(label, str))
 
 
-def _json_in(text: str) -> object:
-    """The last object with findings, as prose or a draft may go before it. Else the first value."""
+def _json_in(text: str) -> list[object]:
+    """Every value with findings, whatever prose is around them. Else the first value."""
     if not text.strip():
         raise CuratorError(f"The reply is empty. {_FORM}")
     # Models leave real line breaks in strings, which strict JSON forbids.
     decoder = json.JSONDecoder(strict=False)
-    replies: list[object] = []
-    others: list[object] = []
-    fault, end = "", 0
-    starts = re.finditer(r'\{\s*["}]|^[ \t]*(?=\[\s*[{\]])', text, re.MULTILINE)
-    for start in islice((match for match in starts if match.start() >= end), _MOST_TRIES):
+    values: list[object] = []
+    faults, end = [], 0
+    for start in re.finditer(r'\{\s*["}]|^[ \t]*(?=\[\s*[{\]])', text, re.MULTILINE):
+        if start.start() < end:
+            continue
         try:
             value, end = decoder.raw_decode(text, start.end() - len(start[0].lstrip()))
+            values.append(value)
         except json.JSONDecodeError as error:
-            fault = fault or f"line {error.lineno}, column {error.colno}: {error.msg}"
-            if '"findings"' in text[start.start() : error.pos]:
-                replies.clear()  # What came before was only a draft of this broken one.
+            cause = re.sub("( starting)? at$", "", error.msg)
+            faults.append(f"line {error.lineno}, column {error.colno}: {cause}")
+            # To take only the sound blocks would lose the findings of this one.
+            if _STARTS_A_REPLY.search(text, start.start(), error.pos + 1):
+                raise _not_json(faults[-1]) from None
         except (RecursionError, ValueError):
-            fault = fault or "it is nested too deeply, or has too long a number"
-        else:
-            (replies if isinstance(value, dict) and "findings" in value else others).append(value)
-    if replies:
-        return replies[-1]
-    if fault:
-        raise CuratorError(f"The reply is not valid JSON: {fault}. {_FORM}")
-    if not others:
+            raise _not_json("it is nested too deeply, or has too long a number") from None
+        if len(faults) > _MOST_TRIES:
+            raise _not_json(faults[0])
+    if replies := list(filter(_has_findings, values)):
+        return replies
+    if faults:
+        raise _not_json(faults[0])
+    if not values:
         raise CuratorError(f"The reply holds no JSON object. {_FORM}")
-    return others[0]
+    return values[:1]
+
+
+def _not_json(fault: str) -> CuratorError:
+    return CuratorError(f"The reply is not valid JSON: {fault}. {_FORM}")
+
+
+def _has_findings(value: object) -> bool:
+    if isinstance(value, list):
+        return any(isinstance(item, dict) and "at" in item for item in value)
+    return isinstance(value, dict) and "findings" in value
 
 
 def _words(finding: Mapping[str, object], name: str) -> str | None:
@@ -263,6 +300,12 @@ def _check(
     old = _required(finding, "old", "the words that are wrong, copied exactly")
     # With `code` the text is right, so there is nothing to replace.
     new = None if problem == "code" else _words(finding, "new")
+    unknown = [quoted(str(key)) for key in finding if key not in (*_LONGEST, "evidence")]
+    if unknown and problem != "code" and "new" not in finding:
+        raise CuratorError(
+            f"A finding has no key {unknown[0]}. Give the new words as `new`, or leave that key out"
+            " to only report."
+        )
     why = (_words(finding, "why") or "").strip()
     target = _shifted(_target(auditable, at.strip(), old), shifts)
     place, new = with_edges(_nearest(target, old), target.text, old, new)
@@ -284,6 +327,24 @@ def _check(
     )
     _screen(located)
     return located._replace(evidence=_evidence(finding.get("evidence"), located, place, finder))
+
+
+def _named_by(finding: object, auditable: Auditable, shifts: list[_Shift]) -> list[AuditStatement]:
+    """The statements that a dropped finding is about. Its whole file, if that is all one knows."""
+    if not isinstance(finding, Mapping):
+        return []
+    old = words if isinstance(words := finding.get("old"), str) else ""
+    try:
+        target = _shifted(_target(auditable, _required(finding, "at", "").strip(), old), shifts)
+    except (CuratorError, OSError):
+        return []
+    if not target.file:
+        return [one for one in auditable.statements if one.entry == target.entry]
+    lines = {target.line}
+    with contextlib.suppress(CuratorError):
+        lines = set(_nearest(target, _required(finding, "old", "")).lines)
+    in_file = auditable.in_file(target.file)
+    return [one for one in in_file if lines.intersection(one.lines)] or in_file
 
 
 def _problem(finding: Mapping[str, object]) -> Problem:

@@ -1,5 +1,6 @@
 """The request for an audit: what the agent is asked to check, and how it is to answer."""
 
+import json
 import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -130,6 +131,7 @@ Paths start at the repository's root. Files that git ignores are no evidence. Cu
 `old` and for each piece of evidence, and drops the finding if any of them is not there, so cite \
 only what you have seen.
 """
+EXAMPLE_FINDING = json.loads(_FORMAT.split("```")[1].removeprefix("json"))["findings"][0]
 
 _DELIVERY: dict[Route, str] = {
     "open": """\

@@ -5,7 +5,7 @@ digest of its file and its words, so it survives moved lines and adoption, and e
 What has been audited is a mapping from marks to times.
 
 Asking writes nothing, so a request carries a label from which its statements can be found again.
-The reply repeats the label, and `Auditable.answered` turns it back into marks.
+The reply repeats the label, and `Auditable.answered` turns it back into statements.
 """
 
 import re
@@ -178,8 +178,8 @@ class Auditable:
     def _next_in_file(self) -> dict[AuditStatement, AuditStatement]:
         return {one: after for one, after in pairwise(self.statements) if one.file == after.file}
 
-    def answered(self, label: str) -> list[str]:
-        """The marks that a request asked about. A run that was edited since is left out."""
+    def answered(self, label: str) -> list[AuditStatement]:
+        """What a request asked about. A run that was edited since is left out."""
         statements, found = self.statements, []
         sums = _sums(statements)
         for digits, total in dict.fromkeys(_RUN.findall(label[:_LONGEST_LABEL].lower())):
@@ -188,7 +188,7 @@ class Auditable:
                 if (sums[start + count] - sums[start]) % _SUMS == wanted:
                     found += statements[start : start + count]
                     break
-        return list(dict.fromkeys(mark for statement in found for mark in statement.marks))
+        return list(dict.fromkeys(found))
 
 
 def is_marker(line: str) -> bool:

@@ -175,30 +175,40 @@ def _report(
         [finding for result in results for finding in result.dropped],
         list(dict.fromkeys(name for result in results for name in result.unadopted)),
         Receipt([entry for result in results for entry in result.receipt.entries], {}),
+        sum(result.audited for result in results),
     )
     if as_json:
         print_json(whole.to_dict())
     else:
         for finding, entry in zip(whole.accepted, whole.receipt.entries, strict=True):
-            say(f"{entry.short_id}  {finding.at}  {one_line(entry.text, 100)}")
+            say(f"{entry.short_id}  {finding.located}  {one_line(entry.text, 100)}")
         for at, reason in whole.dropped:
             say(f"Dropped {at or 'a finding'}: {reason}")
         counts = f"Evidence located for {plural(len(whole.accepted), 'finding')}"
         counts += f", {len(whole.dropped)} dropped." if whole.dropped else "."
         say(counts + (" A person reviews them in `curator`." if whole.accepted else ""))
-    if not whole.unadopted:
+        if whole.audited:
+            say(f"Recorded {plural(whole.audited, 'statement')} as audited.")
+    for warning in filter(None, (result.warning for result in results)):
+        warn(warning)
+    if not (files := whole.unadopted):
         return
-    files = whole.unadopted
-    need = f"Curator can correct {', '.join(files)} only once that is adopted."
+    question = (
+        f"Curator can correct {', '.join(files)} only once that is adopted. Adopt it? This adds"
+        " markers, and renders any changes that are pending."
+    )
     may_ask = is_interactive() and not (as_json or curator.agent)
-    if adopt or (may_ask and click.confirm(printable(f"{need} Adopt it? This adds markers."))):
+    if adopt or (may_ask and click.confirm(printable(question))):
         adopted = curator.files.bootstrap(*(str(curator.root / name) for name in files))
         warn(f"Adopted {plural(adopted.adopted, 'entry')}. Commit .curator/ too.")
+        for change in adopted.plan.changes:
+            pending = "" if change.name in files else ", as adopting also renders"
+            warn(f"{change.action.capitalize()}d {change.name}{pending}.")
         print_trouble(adopted.plan)
         for diagnosis in curator.upkeep.prepare_for_commit():
             warn(diagnosis.detail)
     else:
-        warn(f"{need} `{shlex.join(['curator', 'bootstrap', *files])}` does that.")
+        warn(whole.adoption_advice)
 
 
 def print_correction(curator: Curator, entry: Entry, events: Sequence[Event]) -> None:

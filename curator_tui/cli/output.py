@@ -58,7 +58,9 @@ def show_progress(line: str) -> None:
         print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
 
 
-def report(receipt: Receipt, as_json: bool, *, single: bool = False) -> None:
+def report(
+    receipt: Receipt, as_json: bool, *, single: bool = False, approved: bool = False
+) -> None:
     """Say what became of the entries. With `single`, the JSON is one object and not an array."""
     if as_json:
         entries = [entry.to_dict() for entry in receipt.entries]
@@ -66,6 +68,8 @@ def report(receipt: Receipt, as_json: bool, *, single: bool = False) -> None:
         return
     for entry in receipt.entries[:_MOST_LINES]:
         state = entry.status if receipt.changes else f"already {entry.status}"
+        if approved and entry.is_correction and receipt.changes:
+            state = "approved"  # It is stored as resolved, like one that was only closed.
         if isinstance(entry, Observation):
             state += f", trust {entry.trust:.2f}"
         if entry.withheld and entry.is_live and not entry.is_correction:

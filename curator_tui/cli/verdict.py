@@ -36,7 +36,7 @@ def approve(session: Session, ids: Sequence[str], place: str | None, as_json: bo
     # The comparison doubles the command's time, and a script has `lint` for it.
     for entry in proposals[:_MOST_CHECKED] if is_interactive() else ():
         _warn_of_clashes(session, entry)
-    report(receipt, as_json)
+    report(receipt, as_json, approved=True)
 
 
 def _warn_of_clashes(session: Session, entry: Entry) -> None:

@@ -5,7 +5,7 @@ several corrections to one table can be approved in any order.
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
@@ -155,8 +155,11 @@ class Correction(NamedTuple):
             others=" ".join(sorted(digests - set(_digests(text, lines, place)))),
         )
 
-    def find(self, text: str) -> Occurrence | None:
-        """Where the words are now, though lines have moved and other corrections were made."""
+    def find(self, text: str, made: Sequence["Correction"] = ()) -> Occurrence | None:
+        """Where the words are now, though lines have moved and other corrections were made.
+
+        Words that one of the corrections in `made` has written since are not the same words.
+        """
         lines, others, neighbours = text.split("\n"), self.others.split(), self.neighbours.split()
         ranked = []
         for found in occurrences(self.old, text) if self.old.strip() else ():
@@ -172,7 +175,18 @@ class Correction(NamedTuple):
             same = sum(a == b for a, b in zip(neighbours, _neighbours(lines, place), strict=False))
             if same or likeness >= _LEAST_LIKENESS:
                 ranked.append(((likeness, same, -abs(place.lines.start - self.line)), place))
-        return max(ranked, key=lambda pair: pair[0])[1] if ranked else None
+        if not ranked:
+            return None
+        best = max(ranked, key=lambda pair: pair[0])[1]
+        return None if any(self._is_rewritten(text, best, by=one) for one in made) else best
+
+    def _is_rewritten(self, text: str, place: Occurrence, by: "Correction") -> bool:
+        """Whether the place is among new words that its lines did not have at the audit."""
+        new, now = by.new or "", self.seen_at(text, place).old_lines
+        if not any(part in now and part not in self.old_lines for part in new.split("\n")):
+            return False
+        written = by._replace(old=new).find(text)
+        return written is not None and written.overlaps(place)
 
     def seen_at(self, text: str, place: Occurrence) -> "Correction":
         """With the lines as the text has them now."""

@@ -38,10 +38,18 @@ class WordsGoneError(CuratorError):
         )
 
 
-def locate_in_file(correction: Correction, outline: Outline) -> Correction:
+def made_corrections(workspace: Workspace) -> list[Correction]:
+    """Those that a person has approved or resolved."""
+    closed = workspace.project.entries(Slice(["rule"], ["resolved"], {"withheld": ["correction"]}))
+    return [one for one in map(correction_of, closed) if one]
+
+
+def locate_in_file(
+    correction: Correction, outline: Outline, made: Sequence[Correction] = ()
+) -> Correction:
     """The correction with its lines as they are now. Raises if it cannot be made there."""
     text = "\n".join(outline.lines)
-    if (place := correction.find(text)) is None:
+    if (place := correction.find(text, made)) is None:
         raise WordsGoneError(correction)
     _require_adopted(outline, place)
     return correction.seen_at(text, place)
@@ -59,11 +67,13 @@ def _require_adopted(outline: Outline, place: Occurrence) -> None:
         raise NotAdoptedError(outline.name)
 
 
-def locate_in_entry(correction: Correction, lookup: Lookup) -> tuple[Entry, str, Occurrence]:
+def locate_in_entry(
+    correction: Correction, lookup: Lookup, made: Sequence[Correction]
+) -> tuple[Entry, str, Occurrence]:
     """The entry that has the words now, the text of its field, and their place in that."""
     if (named := lookup(correction.entry)) and (entry := latest(named, lookup)).is_live:
         text = entry.prose.get(correction.field, "")
-        if place := correction.find(text):
+        if place := correction.find(text, made):
             return entry, text, place
     raise WordsGoneError(correction)
 
@@ -71,17 +81,16 @@ def locate_in_entry(correction: Correction, lookup: Lookup) -> tuple[Entry, str,
 def apply_corrections(workspace: Workspace, draft: Draft, entries: Sequence[Entry]) -> None:
     """Make all of these corrections in the draft, or raise. One that only reports does nothing."""
     wanted = [one for one in map(correction_of, entries) if one and one.new is not None]
-    earlier = workspace.project.entries(Slice(["rule"], ["resolved"], {"withheld": ["correction"]}))
-    made = [one for one in map(correction_of, earlier) if one]
+    made = made_corrections(workspace)
     wanted.sort(key=lambda correction: correction.file)
     for name, group in groupby(wanted, lambda correction: correction.file):
         file = _CorrectedFile(workspace, draft, name) if name else None
         for correction in group:
             try:
                 if file:
-                    file.correct(correction)
+                    file.correct(correction, made)
                 else:
-                    _correct_entry(draft, correction)
+                    _correct_entry(draft, correction, made)
             except WordsGoneError:
                 if not _is_made_already(correction, made, file.text if file else ""):
                     raise
@@ -99,8 +108,8 @@ def _is_made_already(correction: Correction, made: Sequence[Correction], text: s
     return bool(new_lines) and new_lines in map(canonical, text.split("\n"))
 
 
-def _correct_entry(draft: Draft, correction: Correction) -> None:
-    entry, text, place = locate_in_entry(correction, draft.get)
+def _correct_entry(draft: Draft, correction: Correction, made: Sequence[Correction]) -> None:
+    entry, text, place = locate_in_entry(correction, draft.get, made)
     words, name = correction.applied(text, place), correction.field
     if name == "text" and not words.strip():
         status = "rejected" if entry.is_proposed else "deprecated"
@@ -130,8 +139,8 @@ class _CorrectedFile:
         ]
         self.text = "\n".join(self._outline.lines)
 
-    def correct(self, correction: Correction) -> None:
-        place = correction.find(self.text)
+    def correct(self, correction: Correction, made: Sequence[Correction]) -> None:
+        place = correction.find(self.text, made)
         if place is None:
             raise WordsGoneError(correction)
         _require_adopted(self._outline, place)

@@ -159,7 +159,8 @@ def lead_and_rest(entry: Entry) -> tuple[str, str]:
 
 
 def author(entry: Entry) -> str:
-    return f"{entry.actor} on {entry.branch}" if entry.branch else entry.actor
+    who = f"{entry.actor}'s audit" if entry.origin.get("source") == "audit" else entry.actor
+    return f"{who} on {entry.branch}" if entry.branch else who
 
 
 def byline(entry: Entry) -> str:

@@ -180,7 +180,9 @@ def _audit(curator: Curator, file: str | None, all: bool, part: int) -> object:
 
 
 def _audit_reply(curator: Curator, given: Json) -> object:
-    return curator.files.audit_reply(given).to_dict()
+    result = curator.files.audit_reply(given)
+    note = f"{result.warning} {result.adoption_advice}".strip()
+    return result.to_dict() | ({"tell_the_user": note} if note else {})
 
 
 TOOLS: dict[str, Tool] = {

@@ -79,10 +79,10 @@ def why_not(controller: Controller, name: str) -> str | None:
     return _refusal(controller, name, entries[0])
 
 
-def passed_over(controller: Controller, name: str) -> set[str]:
-    """The selected entries that an action does not apply to, and so leaves alone."""
+def passed_over(controller: Controller, name: str) -> dict[str, str]:
+    """The selected entries that an action leaves alone, and why it does not apply to each."""
     marks = controller.browser.marks if name in _ON_ENTRIES and name != "copy" else {}
-    return {key for key, entry in marks.items() if _refusal(controller, name, entry)}
+    return {key: why for key, entry in marks.items() if (why := _refusal(controller, name, entry))}
 
 
 def _refusal(controller: Controller, name: str, entry: Entry) -> str | None:

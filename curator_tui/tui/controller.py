@@ -242,8 +242,9 @@ class Controller:
         then: Callable[[Receipt], None] | None = None,
     ) -> Job[Receipt]:
         """A job that gives a verdict, says what it did, and moves on unless told to stay."""
-        following, skipped = self.browser.next_item(), len(self.browser.skipped)
-        aside = f", skipping {skipped:,}{remark}" if skipped else remark
+        following, skipped = self.browser.next_item(), list(self.browser.skipped.values())
+        aside = f", skipping {len(skipped):,}{remark}" if skipped else remark
+        why = f" · {'First skipped' if skipped[1:] else 'Skipped'}: {skipped[0]}" if skipped else ""
 
         def decided(receipt: Receipt) -> None:
             self.record(receipt.changes)
@@ -251,7 +252,8 @@ class Controller:
             self.reload(plain_item(receipt.entry) if stay and receipt.entries else following)
             if receipt.changes:
                 undo = self.keys["undo"]
-                self.say(f"{did} {subject(receipt.entries)}{aside} · {undo} undoes it", text.GOOD)
+                said = f"{did} {subject(receipt.entries)}{aside} · {undo} undoes it{why}"
+                self.say(said, text.GOOD)
             else:
                 self.say("Nothing changed.")
             if then:

@@ -83,7 +83,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
 
     def action_do(self, name: str) -> None:
         controller = self.controller
-        self.browser.is_untouched, self.browser.skipped = False, set()
+        self.browser.is_untouched, self.browser.skipped = False, {}
         if name in CURSOR:
             if isinstance(self.focused, (RowList, TextPane)):
                 self.focused.action_go(name)

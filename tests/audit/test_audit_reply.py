@@ -75,6 +75,7 @@ def test_a_finding_is_located_with_its_evidence_in_context(repo, saved):
         json.dumps([FINDING]),
         f"```json\n{json.dumps([FINDING])}\n```",
         f'I read [all] of {{it}}, also {{"a": 1}} and {{"b.\n```json\n{REPLY}\n```\nDone {{}}.',
+        f'The form is {{"findings": [...]}}, so: {REPLY}',
         f'A draft: {{"findings": []}}\nThe reply: {REPLY}',
         ("\ufeff" + REPLY.replace("\n", "\r\n")).encode(),
         REPLY.encode("utf-16"),
@@ -98,12 +99,27 @@ def test_the_json_is_found_however_it_is_wrapped(repo, reply):
         (" " * 5_000_000, "over the limit"),
         ([{}] * 501, "over 500"),
         (None, "no list of findings"),
+        (f"{REPLY[:-20]}\n```\nAnd: {REPLY}", "not valid JSON"),
+        ('{"findings": [{"at": "AGE', "column 22: Unterminated string. Send"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_a_malformed_reply_is_refused_with_its_cause(repo, reply, cause):
     with pytest.raises(CuratorError, match=cause):
         check_reply(Workspace(repo.root), reply)
+
+
+def test_the_findings_of_every_block_are_taken(repo):
+    second, third = (FINDING | {"at": f"AGENTS.md:{line}"} for line in (6, 8))
+    text = f"{REPLY}\nAlso {json.dumps({'findings': [second]})} and:\n{json.dumps([third])}"
+    assert [one.lines.start for one in check_reply(Workspace(repo.root), text).located] == [3, 6, 8]
+
+
+def test_an_unknown_key_is_not_taken_for_a_finding_that_only_reports(repo):
+    misnamed = {"replacement" if key == "new" else key: value for key, value in FINDING.items()}
+    (dropped,) = check_reply(Workspace(repo.root), [misnamed]).dropped
+    assert "no key 'replacement'" in dropped.reason
+    assert checked(repo, confidence="high") == checked(repo)
 
 
 def test_results_keep_the_order_and_one_bad_finding_spoils_no_other(repo):
@@ -208,6 +224,7 @@ def test_each_kind_of_evidence_is_located(repo, evidence):
     [
         ({"path": "src/client.py", "quote": "Retry(total=3)"}, "is not in src/client.py"),
         ({"path": "src/none.py", "quote": "x"}, "does not exist"),
+        ({"path": "./src/client.py:5", "quote": "Retry"}, "Leave out ':5'"),
         ({"path": "src", "quote": "x"}, "not a file"),
         ({"path": "src/client.py"}, "exactly one of"),
         ({"path": "src/client.py", "quote": " "}, "must be text"),

@@ -150,6 +150,78 @@ def test_words_that_are_gone_are_not_changed_somewhere_else(shop):
     assert rendered(shop) == TEXT.replace("Routes | npm", "Routes | pnpm")
 
 
+@pytest.mark.parametrize("new", ["Views (once Pages)", "Pages and views"])
+def test_a_correction_does_not_rewrite_the_new_words_of_another(shop, new):
+    first, second, beside = accepted(
+        shop,
+        finding(shop, "Pages", new),
+        finding(shop, "Pages", "Screens"),
+        finding(shop, "web/", "site/"),
+    )
+    assert "no longer in AGENTS.md" in shop.refused("approve", first, second)
+    assert "correction, approved" in shop.ok("approve", first).out
+    shop.ok("approve", beside)
+    assert "no longer in AGENTS.md" in shop.refused("approve", second)
+    assert "no longer in AGENTS.md" in shop.ok("show", second).out
+    corrected = TEXT.replace("Pages", new).replace("web/", "site/")
+    assert rendered(shop) == corrected
+    shop.ok("approve", *accepted(shop, finding(shop, "Pages", "HTML")))
+    assert rendered(shop) == corrected.replace("Pages", "HTML")
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [{"evidence": [{"exists": "no"}]}, {"old": "Be carefull"}, {"at": "AGENTS.md:90", "why": 1}],
+    ids=str,
+)
+def test_a_statement_stays_due_if_its_finding_fails_the_checks(bare, fault):
+    label = bare.json("audit")[0]["request"]
+    sound = finding(bare, "Pages", "Views")
+    reply(bare, sound, sound, finding(bare, "Be careful", "Be bold") | fault, request=label)
+    asked = bare.ok("audit")
+    assert "|* Be careful" in asked.out
+    assert "1 statement from" in asked.err
+
+
+def test_a_fact_stays_due_if_its_finding_fails_the_checks(shop):
+    fact = shop.new("remember", "The client never retries", "--approve")
+    unproven = {"at": fact, "problem": "false", "old": "never"}
+    reply(shop, unproven, request=shop.json("audit")[0]["request"])
+    assert "1 statement from 1 entry" in shop.ok("audit").err
+
+
+def test_a_reply_says_whether_it_recorded_an_audit(bare):
+    before, (request,) = bare.snapshot(), bare.json("audit")
+    echoed = bare.run("audit", "--reply", "-", stdin=request["text"])
+    assert "That is the request" in echoed.err
+    unknown, known = (
+        json.dumps({"request": label, "findings": []}) for label in ("1.x", request["request"])
+    )
+    assert "'1.x' is not known" in bare.ok("audit", "--reply", "-", stdin=unknown).err
+    assert bare.snapshot() == before
+    assert "statements as audited" in bare.ok("audit", "--reply", "-", stdin=known).out
+
+
+def test_a_reply_is_told_where_its_words_were_found(bare):
+    (found,) = reply(bare, finding(bare, "Pages", "Views", at="AGENTS.md:400"))["accepted"]
+    assert (found["at"], found["located"]) == ("AGENTS.md:400", "AGENTS.md:12")
+    assert "'s audit" in bare.ok("show", found["id"]).out
+    sent = json.dumps([finding(bare, "Routes", "Views", at="AGENTS.md:400")])
+    assert "  AGENTS.md:13  " in bare.ok("audit", "--reply", "-", stdin=sent).out
+
+
+def test_yes_adopts_for_findings_that_wait_and_names_each_file_it_writes(shop):
+    shop.ok("approve", *accepted(shop, finding(shop, "Pages", "Views")))
+    shop.write("web/AGENTS.md", "- Run it twice\n")
+    waiting = finding(shop, "twice", "once", file="web/AGENTS.md")
+    (key,) = accepted(shop, waiting)
+    told = shop.ok("audit", "--reply", "-", "--yes", stdin=json.dumps([waiting])).err
+    assert "Updated web/AGENTS.md." in told
+    assert "Updated AGENTS.md, as adopting also renders." in told
+    shop.ok("approve", key)
+    assert rendered(shop, "web/AGENTS.md") == "- Run it once\n"
+
+
 def test_a_reply_follows_lines_that_have_moved_since_its_request(bare):
     findings = [finding(bare, "Pages", "Views"), finding(bare, "npm", "cargo", on="`api/`")]
     bare.ok("bootstrap", "--yes")
@@ -270,6 +342,7 @@ def test_wrong_code_becomes_a_note_and_leaves_the_format_alone(bare):
     (key,) = accepted(bare, wrong)
     note = bare.json("show", key)
     assert note["lane"] == "note"
+    assert "'s audit" in bare.json("inbox")[0]["detail"]
     assert "src/client.py:3: Retry(total=2)" in note["text"]
     assert "reported before" in reply(bare, wrong)["dropped"][0]["reason"]
     assert "format = 2" not in bare.read(".curator/config.toml")

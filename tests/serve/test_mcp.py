@@ -108,5 +108,11 @@ async def test_an_agent_lints_and_audits_but_gets_nothing_private(repo):
         assert "is not in src/app.py" in result["dropped"][0]["reason"]
         (item,) = [item for item in await call("inbox") if item["reason"] == "correction"]
         assert (item["id"], item["text"]) == (result["accepted"][0]["id"], None)
+        assert "Set the timeout" in await call("audit")
+        await call("audit_reply", findings=[], request=label)
         assert "Nothing is due" in await call("audit")
         assert "timeout" in await call("audit", file="AGENTS.md", all=True)
+        repo.write("src/AGENTS.md", "- Be good\n")
+        filler = {"at": "src/AGENTS.md:1", "problem": "filler", "old": "Be good", "new": ""}
+        result = await call("audit_reply", findings=[filler])
+        assert "`curator bootstrap src/AGENTS.md`" in result["tell_the_user"]

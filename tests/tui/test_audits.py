@@ -53,6 +53,7 @@ async def test_a_correction_takes_one_key_after_its_file_is_adopted(shop, size):
         assert "retry policy" in ui.screen
         await ui.press("a")
         await ui.see("Adopt first?")
+        await ui.see("pending")
         assert shop.read("AGENTS.md") == TEXT
         await ui.press("enter")
         await ui.see("Approved")
@@ -72,6 +73,7 @@ async def test_several_are_approved_at_once_without_those_that_cannot_be(shop):
         await ui.see("“npm” is no longer in AGENTS.md")
         await ui.press("ctrl+a", "a")
         await ui.see("skipping 2")
+        await ui.see("First skipped: “npm” is no longer")
         assert list(map(shop.status, (retried, npm, report))) == ["resolved", *["proposed"] * 2]
         await ui.press("u")
         assert shop.status(retried) == "proposed"

@@ -199,8 +199,8 @@ def _offer_adoption(controller: Controller, file: str, then: Callable[[], None])
         if not adoption.adopted:
             raise CuratorError("Those lines cannot be adopted. Edit the file, and resolve this.")
         intro = (
-            f"Curator can correct {file} once it is adopted. That adds these markers,"
-            " and keeps every word. Your approval then follows."
+            f"Curator can correct {file} once it is adopted. That adds markers, and renders any"
+            " changes that are pending, all as shown below. Your approval then follows."
         )
         body = text.lines([text.literal(intro), Content(""), *file_diffs(adoption.plan.changes)])
         job = Job(lambda curator: curator.files.adopt(adoption), adopted)

@@ -88,8 +88,8 @@ class Browser(Horizontal):
         self.places = [SidebarPlace(INBOX, "Inbox")]
         self.marks: dict[str, Entry] = {}
         """Selected entries, each as it was when it was selected."""
-        self.skipped: set[str] = set()
-        """Those of them that the action in hand does not apply to."""
+        self.skipped: dict[str, str] = {}
+        """Those of them that the action in hand does not apply to, each with the reason."""
         self.seen: Entry | None = None
         """The entry under the cursor as the person last chose to look at it."""
         self.row: AnyRow | None = None
@@ -348,7 +348,7 @@ class Browser(Horizontal):
 
     def look(self) -> None:
         """The person has seen the row under the cursor as it is now."""
-        self.row, self.seen, self.skipped = self._listing.at(self.rows.cursor), None, set()
+        self.row, self.seen, self.skipped = self._listing.at(self.rows.cursor), None, {}
         self.describe()
 
     def describe(self) -> None:
