@@ -293,7 +293,11 @@ class Comparison:
 
     def _heading_over(self, one: FilePiece) -> object:
         """Named in a way that does not depend on what is taken for a rewording."""
-        return one.parent and (one.parent.key if one.parent in self._exact else one.parent.hashes)
+        if (heading := one.parent) not in self._exact:
+            return heading and heading.hashes
+        # Before and after an extract, the heading is another piece with the same words.
+        piece = self.pieces[heading]
+        return heading.key if piece.id in self._new_ids else piece.key
 
     def _edit(
         self,

@@ -176,6 +176,9 @@ def _with_markers_outside_conflicts(
         ends = {_ends_inside(side, starts_inside) for side in sides}
         held = numbered[conflict.start : conflict.end]
         inner = [pair for pair in held if not _marker(pair[1])]
+        if ends == {True, False}:
+            # Git has paired one side's markers with the other's. The next marker settles it.
+            ends = {next(filter(None, map(_marker, lines[conflict.end :])), BEGIN) == END}
         if len(inner) < len(held) and ends in ({True}, {False}):
             opening = [] if starts_inside else [(held[0][0], BEGIN)]
             closing = [] if ends.pop() else [(held[-1][0], END)]
