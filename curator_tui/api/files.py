@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     from curator_tui.instructions.bootstrap.adopt import Adoption
     from curator_tui.instructions.bootstrap.survey import Survey
     from curator_tui.instructions.editing.extract import Extraction
-    from curator_tui.instructions.overview import Audience
+    from curator_tui.instructions.file_list import Audience
     from curator_tui.model.correction import Correction
 
 Scopes = Scope | Literal["both"]
@@ -177,7 +177,7 @@ class FileOperations:
         self, file: str | None = None, *, scope: Scope = "project"
     ) -> list[tuple[Outline, Audience]]:
         """One file, or each of a scope, as the next render will leave it, and who loads it."""
-        from curator_tui.instructions.overview import audiences
+        from curator_tui.instructions.file_list import audiences
 
         scope, name = self.locate(file) if file else (scope, None)
         plan = plan_render(self._curator.current(), _rendered_scopes(scope)[0], thorough=False)
@@ -432,7 +432,7 @@ class FileOperations:
         """What extracting these sections, all of one file in `plan`, would do."""
         from curator_tui.instructions.editing.extract import extract
         from curator_tui.instructions.editing.suggestions import order_warning
-        from curator_tui.instructions.overview import tokens_in_every_prompt
+        from curator_tui.instructions.file_list import tokens_in_every_prompt
 
         editor = Editor(plan := self._own(plan))
         for extraction in chosen:

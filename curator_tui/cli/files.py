@@ -22,8 +22,8 @@ from curator_tui.cli.output import (
 )
 from curator_tui.cli.session import Session, is_interactive, pass_session, require_terminal
 from curator_tui.instructions.agents.registry import AGENTS
+from curator_tui.instructions.file_list import Audience
 from curator_tui.instructions.outline import Outline
-from curator_tui.instructions.overview import Audience
 from curator_tui.instructions.plan import Plan
 from curator_tui.instructions.staging import left_behind
 from curator_tui.model.names import Scope

@@ -170,7 +170,7 @@ def suggested(controller: Controller) -> list[tuple[str, str]]:
         names = ["approve", "reject", "edit", "resolve", "mark"]
     elif entry.is_proposed:
         names = ["approve", "reject", "accept_edits", "fix", "confirm", "contradict", "edit"]
-        names += ["place"] if browser.overview and browser.overview.files else []
+        names += ["place"] if browser.file_list and browser.file_list.files else []
         names += ["supersede", "pin"]
     elif finding:
         names = ["fix", "dismiss", "edit", "audit", "deprecate"]

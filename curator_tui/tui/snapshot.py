@@ -13,14 +13,14 @@ from curator_tui.store.workspace import Workspace
 
 if TYPE_CHECKING:
     from curator_tui.instructions.file_access import FileAccess
-    from curator_tui.instructions.overview import Overview
+    from curator_tui.instructions.file_list import FileList
     from curator_tui.instructions.plan import Plan
 
 
 class FileSnapshot(NamedTuple):
     """The instruction files at one moment, with the render that was planned to read them."""
 
-    overview: "Overview"
+    file_list: "FileList"
     hand_edits: Mapping[str, Entry]
     plan: "Plan | None"
     """The project's render, if one could be planned."""
@@ -42,7 +42,7 @@ class FileSnapshot(NamedTuple):
 
     def times(self, root: Path) -> list[int]:
         """When each file was last changed: a quick way to notice an edit."""
-        names = {file.outline.name for file in self.overview.files}
+        names = {file.outline.name for file in self.file_list.files}
         paths = (root / name for name in sorted(names.union(self.plan.held if self.plan else ())))
         return [path.stat().st_mtime_ns for path in paths if path.is_file()]
 
@@ -69,7 +69,7 @@ class Snapshot(NamedTuple):
 
     @property
     def file_count(self) -> int:
-        return len(self.files.overview.files) if self.files else 0
+        return len(self.files.file_list.files) if self.files else 0
 
     def with_findings(self, found: Sequence[Finding], checked: tuple[int, ...]) -> "Snapshot":
         findings = self.findings if found == self.findings.all else Findings(found)
@@ -79,7 +79,7 @@ class Snapshot(NamedTuple):
 def read_files(workspace: Workspace) -> FileSnapshot:
     """Plan a render, which is slow, to see the files' sections and hand edits."""
     from curator_tui.checks.selection import is_quick_to_render
-    from curator_tui.instructions.overview import overview
+    from curator_tui.instructions.file_list import list_files
     from curator_tui.instructions.plan import Plan
     from curator_tui.instructions.render.planner import file_access
 
@@ -91,7 +91,7 @@ def read_files(workspace: Workspace) -> FileSnapshot:
         size, pending = "", "cannot render" if is_quick_to_render(workspace.project) else ""
     # Where no render can be planned, the files are shown as they are on disk.
     shown = {"project": Plan(workspace.project, file_access(workspace, "project")), **plans}
-    files, disks = overview(*shown.values()), [one.disk for one in shown.values()]
+    files, disks = list_files(*shown.values()), [one.disk for one in shown.values()]
     return FileSnapshot(
         files, hand_edits_in(plans), plan, size, pending, generations, git_and_settings, disks
     )

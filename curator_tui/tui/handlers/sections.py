@@ -11,8 +11,8 @@ from curator_tui.errors import CuratorError, explain
 from curator_tui.instructions.editing.editor import Editor
 from curator_tui.instructions.editing.extract import Extraction, Form, slug, usual_document
 from curator_tui.instructions.editing.suggestions import Suggestion, enough_to_halve, suggestions
+from curator_tui.instructions.file_list import FileList
 from curator_tui.instructions.outline import Outline
-from curator_tui.instructions.overview import Overview
 from curator_tui.instructions.plan import Plan
 from curator_tui.model.fields import LINE, Field
 from curator_tui.model.lane import BODY
@@ -115,10 +115,10 @@ def rename(controller: Controller, part: Part) -> None:
 
 
 def move_to_file(controller: Controller, part: Part) -> None:
-    overview, scope = controller.browser.overview, part.file.outline.scope
+    file_list, scope = controller.browser.file_list, part.file.outline.scope
     others = [
         file
-        for file in (overview.files if overview else ())
+        for file in (file_list.files if file_list else ())
         if file.outline.scope == scope and file.outline.name != part.section.file
     ]
     if not others:
@@ -175,7 +175,7 @@ def place(controller: Controller) -> None:
         workspace = curator.workspace
         files = shown if shown and shown.is_current(workspace) else read_files(workspace)
         landing = suggested_landing(workspace, entries[0])
-        return _adopted_sections(files.overview, entries[0].scope), landing and landing.place
+        return _adopted_sections(files.file_list, entries[0].scope), landing and landing.place
 
     def offer(found: tuple[dict[str, tuple[str, str]], str | None]) -> None:
         places, suggested = found
@@ -196,10 +196,10 @@ def place(controller: Controller) -> None:
     controller.write(Job(look, offer))
 
 
-def _adopted_sections(overview: Overview, scope: Scope) -> dict[str, tuple[str, str]]:
+def _adopted_sections(file_list: FileList, scope: Scope) -> dict[str, tuple[str, str]]:
     """By FILE#SECTION, its title and what it is under."""
     places: dict[str, tuple[str, str]] = {}
-    for outline in (file.outline for file in overview.files):
+    for outline in (file.outline for file in file_list.files):
         if outline.scope == scope and outline.document.has_block:
             adopted = {one.line for pair in outline.pieces for one in pair}
             for section in (s for s in outline.sections if s.level and s.line in adopted):

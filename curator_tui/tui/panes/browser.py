@@ -37,7 +37,7 @@ from curator_tui.tui.snapshot import FileSnapshot, Snapshot
 from curator_tui.tui.widgets import Row, RowList, TextPane
 
 if TYPE_CHECKING:
-    from curator_tui.instructions.overview import Overview
+    from curator_tui.instructions.file_list import FileList
     from curator_tui.recall.similar import Similar
 
 AnyRow = Group | InboxItem | Part
@@ -120,9 +120,9 @@ class Browser(Horizontal):
         return self.snapshot.findings
 
     @property
-    def overview(self) -> "Overview | None":
+    def file_list(self) -> "FileList | None":
         """None until the files have been read."""
-        return self.snapshot.files.overview if self.snapshot.files else None
+        return self.snapshot.files.file_list if self.snapshot.files else None
 
     @property
     def is_checking(self) -> bool:
@@ -219,7 +219,7 @@ class Browser(Horizontal):
         """Until the first key press, show the inbox if anything is in it, and else the files."""
         if not self.is_untouched:
             return
-        place, has_files = self.view.place, bool(self.overview and self.overview.files)
+        place, has_files = self.view.place, bool(self.file_list and self.file_list.files)
         is_at_the_files = self._opened_the_files and place == FILES and not self.rows.cursor
         is_clear = place == INBOX and not (self.inbox or self.is_checking)
         # The cursor starts on a folded group only if there is nothing else to decide on.
@@ -270,7 +270,7 @@ class Browser(Horizontal):
         """Lay the rows out, with the cursor on the first of `wanted` that is among them."""
         view = self.view
         if view.place == FILES:
-            shown = self.overview.files if self.overview else ()
+            shown = self.file_list.files if self.file_list else ()
             self._listing = FileTree(shown, self._unfolded, view.query)
         else:
             self._listing = Listing(self.row_filter.narrowed(view.query, view.sort), self._unfolded)
@@ -287,7 +287,7 @@ class Browser(Horizontal):
         if self._listing:
             return
         if self.view.place == FILES and not self.view.query:
-            self._empty.update(detail.no_files_view(self.overview))
+            self._empty.update(detail.no_files_view(self.file_list))
         else:
             state = {"filtered": bool(self.view.query), "checking": self.is_checking}
             state["has_store"] = self.workspace.project.exists
@@ -337,7 +337,7 @@ class Browser(Horizontal):
             return correction, None
         # Right after a verdict the files are yet to be read again.
         is_read = read and read.generations == self.generations
-        files = read.overview.files if read and is_read else ()
+        files = read.file_list.files if read and is_read else ()
         outline = next((f.outline for f in files if f.outline.name == correction.file), None)
         try:
             if outline or not correction.file:

@@ -29,7 +29,7 @@ from curator_tui.tui.actions import SUPERSEDE_SIMILAR, Keys
 from curator_tui.tui.panes.lists import INBOX, SidebarPlace
 
 if TYPE_CHECKING:
-    from curator_tui.instructions.overview import Overview
+    from curator_tui.instructions.file_list import FileList
     from curator_tui.recall.similar import Similar
     from curator_tui.review.verdicts import Landing
 
@@ -209,10 +209,10 @@ def group_view(group: Group, keys: Keys) -> Content:
     return text.lines([intro, *samples])
 
 
-def no_files_view(overview: "Overview | None") -> Content:
-    if overview is None:
+def no_files_view(file_list: "FileList | None") -> Content:
+    if file_list is None:
         return text.literal("Reading the files…")
-    return text.literal("\n\n".join(overview.problems) or "There are no instruction files yet.")
+    return text.literal("\n\n".join(file_list.problems) or "There are no instruction files yet.")
 
 
 def empty_view(

@@ -21,8 +21,8 @@ from curator_tui.tui.panes.lists import plain_item
 from curator_tui.tui.widgets import Row
 
 if TYPE_CHECKING:
+    from curator_tui.instructions.file_list import ListedFile
     from curator_tui.instructions.outline import Outline, Section
-    from curator_tui.instructions.overview import FileOverview
 
 Key = tuple[str, tuple[str, ...] | None, int]
 """Identifies a part after the files are read again: its file, its headings (None for the whole
@@ -32,7 +32,7 @@ file), and its number among the sections with the same headings."""
 class Part(NamedTuple):
     """A whole file, or one section of it."""
 
-    file: "FileOverview"
+    file: "ListedFile"
     section: "Section"
     key: Key
 
@@ -76,7 +76,7 @@ class FileTree:
     """
 
     def __init__(
-        self, files: Sequence["FileOverview"], toggled: Container[object], query: str = ""
+        self, files: Sequence["ListedFile"], toggled: Container[object], query: str = ""
     ) -> None:
         self._toggled, self._wanted = toggled, parse_filter(query)
         self._first = files[0] if files else None
@@ -91,7 +91,7 @@ class FileTree:
             return True
         return (part.is_file and part.file is self._first) != (part.key in self._toggled)
 
-    def _rows_of(self, file: "FileOverview") -> list[Part | EntryRow]:
+    def _rows_of(self, file: "ListedFile") -> list[Part | EntryRow]:
         whole = Part(file, file.outline.whole, (file.outline.name, None, 0))
         rows: list[Part | EntryRow] = [whole]
         for key, section in _keyed_sections(file.outline) if self.is_open(whole) else ():
@@ -158,7 +158,7 @@ class FindingsByLine:
         )
         return [finding for _, finding in located[start:end]]
 
-    def _located(self, file: "FileOverview") -> Iterator[tuple[int, Finding]]:
+    def _located(self, file: "ListedFile") -> Iterator[tuple[int, Finding]]:
         """Line 0 stands for the file as a whole."""
         outline = file.outline
         for one in outline.entries(0, outline.whole.end):

@@ -101,7 +101,7 @@ def tokens_in_every_prompt(plan: Plan) -> dict[str, int]:
     return {view.agent.name: sum(file.tokens for file in view.at_start) for view in views}
 
 
-class FileOverview(NamedTuple):
+class ListedFile(NamedTuple):
     """One file, as the Files view shows it."""
 
     outline: Outline
@@ -111,21 +111,21 @@ class FileOverview(NamedTuple):
     """How many are waiting for a verdict."""
 
 
-class Overview(NamedTuple):
+class FileList(NamedTuple):
     """All the files that the Files view shows."""
 
-    files: tuple[FileOverview, ...] = ()
+    files: tuple[ListedFile, ...] = ()
     problems: tuple[str, ...] = ()
     """Why a file is missing here."""
 
 
-def overview(*plans: Plan) -> Overview:
+def list_files(*plans: Plan) -> FileList:
     problems: list[str] = []
     files = tuple(file for plan in plans for file in _files(plan, problems))
-    return Overview(files, tuple(problems))
+    return FileList(files, tuple(problems))
 
 
-def _files(plan: Plan, problems: list[str]) -> Iterator[FileOverview]:
+def _files(plan: Plan, problems: list[str]) -> Iterator[ListedFile]:
     outlines = []
     for name in file_names(plan):
         try:
@@ -135,4 +135,4 @@ def _files(plan: Plan, problems: list[str]) -> Iterator[FileOverview]:
     loaded = audiences(plan, outlines)
     for outline in outlines:
         waiting = len(plan.waiting(outline.name))
-        yield FileOverview(outline, loaded[outline.name], plan.entries, waiting)
+        yield ListedFile(outline, loaded[outline.name], plan.entries, waiting)
