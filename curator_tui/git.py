@@ -1,6 +1,7 @@
 """Running git, and reading the few facts that are quicker to take from its folder.
 
-The hook imports this after every tool call, so it imports neither `pathlib` nor `subprocess`.
+`start` is the only place where git is run. The hook imports this module after every tool call, so
+it imports neither `pathlib` nor `subprocess`.
 """
 
 from __future__ import annotations
@@ -9,36 +10,108 @@ import os
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
+from curator_tui.errors import CuratorError
+from curator_tui.executables import find_executable
+
 if TYPE_CHECKING:
     from pathlib import Path
+    from subprocess import Popen
+
+# A person's settings that would change what git prints, or have it start another program.
+_SETTINGS = (
+    *("color.ui=false", "color.diff=false", "color.grep=false", "core.quotePath=false"),
+    *("log.showSignature=false", "log.follow=false", "log.showRoot=true"),
+    *("diff.relative=false", "diff.orderFile=/dev/null", "diff.interHunkContext=0"),
+    *("grep.lineNumber=false", "grep.column=false", "i18n.logOutputEncoding=UTF-8"),
+    *("submodule.recurse=false", "core.fsmonitor=false"),
+)
+# Git passes these to its hooks. They would apply to whichever folder or repo is asked about.
+_INHERITED = {
+    *("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_DIFF_OPTS"),
+    *(f"GIT_{kind}_PATHSPECS" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE")),
+}
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 
 
-def run(root: Path, *arguments: str, stdin: bytes | None = None) -> bytes | None:
-    """Git's output, or None when git is missing or fails."""
+class GitError(CuratorError):
+    """Git is missing, or failed. The message is git's own, on one line."""
+
+
+def start(root: Path, *arguments: str, offline: bool = False, quiet: bool = False) -> Popen[bytes]:
+    """Start git in a folder, with pipes for its streams. `quiet` discards its messages.
+
+    `offline` keeps a partial clone from downloading what it lacks, so that the command fails.
+    """
     import subprocess
 
-    # Git sets GIT_DIR in a linked worktree's hooks. With it, `root` would count as the top folder.
-    variables = dict(os.environ)
-    if "GIT_WORK_TREE" not in variables:
-        variables.pop("GIT_DIR", None)
+    if (program := find_executable("git")) is None:
+        raise GitError("git is not on the PATH.")
+    settings = (part for setting in _SETTINGS for part in ("-c", setting))
     try:
-        done = subprocess.run(
-            ["git", "--no-optional-locks", "-C", str(root), *arguments],
-            input=stdin or b"",
-            capture_output=True,
-            env=variables,
+        return subprocess.Popen(
+            [program, "--no-optional-locks", "-C", str(root), *settings, *arguments],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL if quiet else subprocess.PIPE,
+            env={**_variables(root), **(_OFFLINE if offline else {})},
         )
-    except OSError:
+    except OSError as error:
+        raise GitError(f"Cannot run {program}: {error.strerror}.") from error
+
+
+def _variables(root: Path) -> dict[str, str]:
+    variables = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+    # `git commit -a` gives its hooks another index, which is right for that checkout alone.
+    if index := variables.pop("GIT_INDEX_FILE", None):
+        index, top = os.path.realpath(index), top_of(str(root))
+        if (own := top and _own_folder(top)) and os.path.realpath(own) == os.path.dirname(index):
+            variables["GIT_INDEX_FILE"] = index
+    # Nobody could answer a question: the app owns the terminal, and a hook has none.
+    return variables | {"GIT_TERMINAL_PROMPT": "0"}
+
+
+def output(
+    root: Path,
+    *arguments: str,
+    stdin: bytes | None = None,
+    offline: bool = False,
+    seconds: float | None = None,
+) -> bytes:
+    """Git's output. Raises `GitError` if git is missing, fails, or takes longer than `seconds`."""
+    from subprocess import TimeoutExpired
+
+    with start(root, *arguments, offline=offline) as process:
+        try:
+            printed, messages = process.communicate(stdin, seconds)
+        except TimeoutExpired:
+            raise GitError(f"git did not finish within {seconds:g} seconds.") from None
+        finally:
+            process.kill()
+    if process.returncode:
+        raise GitError(" ".join(messages.decode(errors="replace").split()).removeprefix("fatal: "))
+    return printed
+
+
+def run(
+    root: Path, *arguments: str, stdin: bytes | None = None, offline: bool = False
+) -> bytes | None:
+    """Git's output, or None when git is missing or fails."""
+    try:
+        return output(root, *arguments, stdin=stdin, offline=offline)
+    except GitError:
         return None
-    return done.stdout if done.returncode == 0 else None
+
+
+def text(root: Path, *arguments: str) -> str:
+    """A short answer, such as a commit's id. Empty when git is missing or fails."""
+    return (run(root, *arguments) or b"").decode(errors="replace").strip()
 
 
 def paths(root: Path, *arguments: str, stdin: bytes | None = None) -> list[str] | None:
     """Run a command that prints NUL-separated paths."""
-    output = run(root, *arguments, stdin=stdin)
-    if output is None:
+    if (listed := run(root, *arguments, stdin=stdin)) is None:
         return None
-    return [path for path in output.decode(errors="surrogateescape").split("\0") if path]
+    return [path for path in listed.decode(errors="surrogateescape").split("\0") if path]
 
 
 def ignored(root: Path, names: list[str]) -> list[str]:
@@ -52,6 +125,15 @@ def stage(root: Path, files: Collection[Path]) -> bool:
     names = b"".join(bytes(file.relative_to(root)) + b"\0" for file in files)
     updating = ("update-index", "--add", "--remove", "-z", "--stdin")
     return not files or run(root, *updating, stdin=names) is not None
+
+
+def top_of(folder: str) -> str | None:
+    """The top of the checkout that a folder is in."""
+    folder = os.path.abspath(folder)
+    while not common_folder_name(folder):
+        if folder == (folder := os.path.dirname(folder)):
+            return None
+    return folder
 
 
 def git_folder(root: Path) -> Path | None:
@@ -88,16 +170,12 @@ def branch(root: Path) -> str | None:
     folder = git_folder(root)
     head = _first_line(folder / "HEAD") if folder else ""
     if head == "ref: refs/heads/.invalid":  # The reftable format keeps HEAD elsewhere.
-        return _text(run(root, "branch", "--show-current"))
+        return text(root, "branch", "--show-current") or None
     return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else None
 
 
 def user_name(root: Path) -> str | None:
-    return _text(run(root, "config", "user.name"))
-
-
-def _text(output: bytes | None) -> str | None:
-    return (output or b"").decode(errors="replace").strip() or None
+    return text(root, "config", "user.name") or None
 
 
 def _first_line(path: Path | str) -> str:
@@ -110,10 +188,10 @@ def _first_line(path: Path | str) -> str:
 
 def branches(root: Path) -> set[str] | None:
     """The names of local and remote branches; None where git cannot say."""
-    output = run(root, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
-    if output is None or not (root / ".git").exists():
+    listed = run(root, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
+    if listed is None or not (root / ".git").exists():
         return None
-    refs = output.decode(errors="replace").split()
+    refs = listed.decode(errors="replace").split()
     names = {ref.split("/", 2 if ref.startswith("refs/heads/") else 3)[-1] for ref in refs}
     return names | {branch(root) or ""}
 

@@ -1,6 +1,7 @@
 """Imports go one way, front ends write only through the API, and each extension has one place."""
 
 import ast
+import re
 import shutil
 import subprocess
 import sys
@@ -16,7 +17,8 @@ from tests.support import Repo
 PACKAGE = Path(curator_tui.__file__).parent
 FRONT_ENDS = ("cli", "tui", "serve")
 LAYERS = (
-    *("errors", "clipboard files git progress", "model", "text", "store", "instructions", "review"),
+    *("errors executables", "clipboard files git progress", "model", "text", "store"),
+    *("instructions", "review"),
     *(
         "checks",
         "sources",
@@ -108,6 +110,26 @@ def test_the_front_ends_write_only_through_curator():
     assert {
         module: found for module, found in writes.items() if part_of(module) in FRONT_ENDS
     } == {}
+
+
+def starts_git(source):
+    """Whether a module can start programs and has a string that names git as one."""
+    words = {
+        node.value.partition(" ")[0]
+        for parent in ast.walk(ast.parse(source))
+        if isinstance(parent, (ast.Call, ast.List, ast.Tuple, ast.Assign, ast.JoinedStr))
+        for node in ast.iter_child_nodes(parent)
+        if isinstance(node, ast.Constant) and isinstance(node.value, str)
+    }
+    starters = r"subprocess|find_executable|os\.(?:system|popen|exec|spawn|posix_spawn)"
+    return bool(re.search(starters, source) and words & {"git", "git.exe"})
+
+
+def test_git_is_run_in_one_place():
+    assert starts_git("import subprocess; subprocess.run(['git', 'log'])")
+    assert starts_git("import os; os.system(f'git show {name}')")
+    sources = {path: path.read_text(encoding="utf-8") for path in PACKAGE.rglob("*.py")}
+    assert [path for path, source in sources.items() if starts_git(source)] == [PACKAGE / "git.py"]
 
 
 def test_no_two_classes_share_a_name():

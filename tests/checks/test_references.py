@@ -1,5 +1,7 @@
 """Stale references, found in real git repositories."""
 
+import subprocess
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -19,14 +21,14 @@ def auth_gone(repo):
 
 @pytest.fixture
 def git_calls(monkeypatch):
-    calls, start = [], gitlog.subprocess.Popen
+    calls, start = [], subprocess.Popen
 
     def counted(command, **options):
         if "core.fsmonitor=false" in command:
             calls.append(command)
         return start(command, **options)
 
-    monkeypatch.setattr(gitlog.subprocess, "Popen", counted)
+    monkeypatch.setattr(subprocess, "Popen", counted)
     return calls
 
 

@@ -1,14 +1,13 @@
 """Reading git's history, and caching what was read.
 
-Git is run with every setting turned off that could start another program or fetch something.
+Git is run offline, as a partial clone would otherwise download every old file that it lacks.
 """
 
 import contextlib
-import os
-import subprocess
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
+from subprocess import Popen
 from typing import NamedTuple
 
 from curator_tui import git
@@ -18,13 +17,11 @@ from curator_tui.store.cache_files import GIT_HISTORY, CacheFile
 REVISION = 2
 """Raise it after any change to what a reader of history returns."""
 
-_SETTINGS = ("core.fsmonitor=false", "core.quotePath=false", "core.bigFileThreshold=512k")
-# A partial clone would otherwise download the old files that it lacks.
-_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
-_PLAIN = ("--no-color", "--no-ext-diff", "--no-textconv")
+_SMALL_FILES = ("-c", "core.bigFileThreshold=512k")
+_PLAIN = ("--no-ext-diff", "--no-textconv")
 _RAW = ("--raw", "-z", "--no-abbrev", *_PLAIN)
 _PATCH = ("--patch", "--unified=0", "--no-renames", "--no-prefix", *_PLAIN)
-_LOG = ("log", "--date-order", "--no-show-signature", "--encoding=UTF-8")
+_LOG = ("log", "--date-order")
 _COMMIT_START = b"\n\x01"
 _SUBJECT_LENGTH = 72
 _MOST_UNREADABLE_COMMITS = 20
@@ -65,33 +62,19 @@ class ChangedFile(NamedTuple):
 Log = list[tuple[Commit, list[ChangedFile]]]
 
 
-def _start(root: Path, arguments: Iterable[str], *, errors: int) -> "subprocess.Popen[bytes]":
-    settings = (part for setting in _SETTINGS for part in ("-c", setting))
-    command = ["git", "--no-optional-locks", "-C", str(root), *settings, *arguments]
-    pipe = subprocess.PIPE
-    try:
-        return subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, stderr=errors, env=os.environ | _OFFLINE
-        )
-    except OSError as error:
-        raise GitRefusedError(f"Cannot run git to check {root}: {error.strerror}.") from error
-
-
 def run(root: Path, *arguments: str, stdin: bytes = b"") -> bytes | None:
     """Git's output, or None when it fails."""
-    with _start(root, arguments, errors=subprocess.DEVNULL) as process:
-        output = process.communicate(stdin)[0]
-    return None if process.returncode else output
+    return git.run(root, *_SMALL_FILES, *arguments, stdin=stdin, offline=True)
 
 
 def required(root: Path, *arguments: str) -> list[str]:
     """Git's NUL-separated output. A failure is an error, as every claim would otherwise pass."""
-    with _start(root, arguments, errors=subprocess.PIPE) as process:
-        output, errors = process.communicate()
-    if process.returncode:
-        reason = " ".join(errors.decode(errors="replace").split()).removeprefix("fatal: ")
-        raise GitRefusedError(f"Nothing was checked, because git refuses this repo: {reason}")
-    return _fields(output)
+    try:
+        return _fields(git.output(root, *arguments, offline=True))
+    except git.GitError as error:
+        raise GitRefusedError(
+            f"Nothing was checked, as git cannot read this repo: {error}"
+        ) from error
 
 
 def head(root: Path) -> str | None:
@@ -119,7 +102,7 @@ def patches(root: Path, revisions: str, pathspecs: Iterable[str]) -> Iterator[tu
     seen = 0
     for _ in range(_MOST_UNREADABLE_COMMITS):
         arguments = (*_LOG, "--format=%n%x01%H %s", f"--skip={seen}", *_PATCH, *selection)
-        with _start(root, arguments, errors=subprocess.DEVNULL) as process:
+        with git.start(root, *_SMALL_FILES, *arguments, offline=True, quiet=True) as process:
             for record in _records(process):
                 seen += 1
                 title, _, patch = record.partition(b"\n")
@@ -131,7 +114,7 @@ def patches(root: Path, revisions: str, pathspecs: Iterable[str]) -> Iterator[tu
         seen += 1
 
 
-def _records(process: "subprocess.Popen[bytes]") -> Iterator[bytes]:
+def _records(process: Popen[bytes]) -> Iterator[bytes]:
     pending = bytearray()
     while process.stdout and (chunk := process.stdout.read(1 << 20)):
         searched = max(len(pending) - 1, 0)

@@ -340,8 +340,8 @@ def line_times(disk: FileAccess, document: Document) -> dict[int, str]:
     """By line number, when git blame says that it was written. Uncommitted lines are left out."""
     if not isinstance(disk, RepoFiles):
         return {}
-    blame = ("-c", "protocol.allow=never", "blame", "--incremental", "--no-textconv", "-w")
-    output = (git.run(disk.root, *blame, "--", document.name) or b"").decode(errors="replace")
+    blame = ("blame", "--incremental", "--no-textconv", "--no-ignore-revs-file", "-w", "--")
+    output = (git.run(disk.root, *blame, document.name, offline=True) or b"").decode("latin-1")
     by_commit: dict[str, str] = {}
     found: dict[int, str] = {}
     groups = r"(?ms)^([0-9a-f]{40,64}) \d+ (\d+) (\d+)$(.*?)^filename "
