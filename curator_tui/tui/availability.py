@@ -17,6 +17,7 @@ from curator_tui.tui.actions import ACTIONS, SUPERSEDE_SIMILAR
 from curator_tui.tui.controller import Controller
 from curator_tui.tui.panes.correction import only_reports
 from curator_tui.tui.panes.files import Part
+from curator_tui.tui.panes.lists import Topic
 
 _VERDICTS: dict[str, Verdict] = {
     **{verdict: verdict for verdict in applicability.VERDICTS if verdict != "extract"},
@@ -59,6 +60,8 @@ def _why_not_on(controller: Controller, name: str, part: Part) -> str | None:
 
 def why_not(controller: Controller, name: str) -> str | None:
     """Why an action does nothing here, or None if it applies."""
+    if isinstance(row := controller.browser.row, Topic) and name in row.actions:
+        return None
     if part := controller.browser.part:
         return _why_not_on(controller, name, part)
     if name in _ON_SECTIONS:
@@ -150,7 +153,10 @@ def suggested(controller: Controller) -> list[tuple[str, str]]:
     browser = controller.browser
     entry, finding = next(iter(browser.selection), None), browser.finding
     renamed = {}
-    if browser.part:
+    if isinstance(browser.row, Topic):
+        renamed = {name: label for name, (label, _) in browser.row.actions.items()}
+        names = list(renamed)
+    elif browser.part:
         names = ["accept_edits", "open", "extract", "audit", "editor", "section_up", "section_down"]
         names += ["move", "edit", "deprecate", "share"]
         names[:0] = [] if browser.part.file.outline.document.has_block else ["bootstrap"]
@@ -196,6 +202,6 @@ def suggested(controller: Controller) -> list[tuple[str, str]]:
         "quit",
     ]
     labels = {name: renamed.get(name, ACTIONS[name].label) for name in (*leaving, *names, *usual)}
-    if "fix" in labels:
+    if "fix" in labels and "fix" not in renamed:
         labels["fix"] = one_line(finding.fix.label, 28) if finding and finding.fix else "choose"
     return [(name, label) for name, label in labels.items() if not why_not(controller, name)]

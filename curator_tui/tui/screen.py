@@ -22,6 +22,7 @@ from curator_tui.tui.controller import HANDLERS, Controller
 from curator_tui.tui.panes.browser import Browser
 from curator_tui.tui.panes.detail import find_neighbours
 from curator_tui.tui.panes.files import Part
+from curator_tui.tui.panes.lists import INBOX, Topic
 from curator_tui.tui.widgets import KeyBar, RowList, StatusBar, TextPane
 
 if TYPE_CHECKING:
@@ -87,6 +88,12 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         if name in CURSOR:
             if isinstance(self.focused, (RowList, TextPane)):
                 self.focused.action_go(name)
+        elif (
+            isinstance(row := self.browser.row, Topic)
+            and name in row.actions
+            and (name != "open" or self.focused is not self.browser.lanes)
+        ):
+            controller.answer_key(partial(row.actions[name][1], controller))
         elif reason := availability.why_not(controller, name):
             controller.say(reason, text.WARN)
             self.browser.look()
@@ -155,7 +162,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
 
 
 def _waiting(browser: Browser) -> str:
-    count = browser.places[0].size
+    count = next(place.size for place in browser.places if place.name == INBOX)
     words = f"{count:,} to review" if count else "nothing to review"
     if (previous := last_round(browser.workspace)) is None:
         return words

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 
 from textual.content import Content
 
-from curator_tui.model.strings import printable
+from curator_tui.model.strings import one_line, printable
 from curator_tui.text.prose import fences
 
 GOOD = "$text-success"
@@ -14,6 +14,9 @@ BAD = "$text-error"
 WARN = "$text-warning"
 ACCENT = "$text-primary"
 MUTED = "dim"
+
+HANG, RULE, RULE_IN_VIEW = "\x1f", "\x1e", "\x1d"
+"""Marks that tell a pane how to lay a line out. `literal` lets no stored text hold one."""
 
 _INLINE = {
     r"(?m)^#{1,6} .*$": "bold",
@@ -33,6 +36,27 @@ def literal(text: str, style: str = "") -> Content:
 
 def lines(parts: Iterable[Content]) -> Content:
     return Content("\n").join(parts)
+
+
+def paragraphs(parts: Iterable[Content | None]) -> Content:
+    return Content("\n\n").join(filter(None, parts))
+
+
+def hanging(prefix: Content, body: Content) -> Content:
+    """In a pane, `body` wraps under its own first letter."""
+    first, *rest = body.split(allow_blank=True)
+    indent = " " * prefix.cell_length
+    return lines([prefix + HANG + first, *(indent + HANG + row for row in rest)])
+
+
+def fact(label: str, value: str, style: str = "") -> Content:
+    return literal(f"{label}: ", MUTED) + literal(value, style)
+
+
+def part(title: str, *rows: Content, in_view: bool = False) -> Content:
+    """Lines under a ruled heading. A pane keeps the top of an `in_view` part on the screen."""
+    heading = literal("── ", MUTED) + literal(one_line(title), "bold") + " "
+    return lines([heading + (RULE_IN_VIEW if in_view else RULE), *rows])
 
 
 def markdown(text: str) -> Content:

@@ -1,9 +1,11 @@
 """Widgets that know nothing of what they show: a list, a pane of text, and two bars."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import takewhile
 from typing import ClassVar, NamedTuple
 
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len, chop_cells
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
@@ -20,24 +22,98 @@ from textual.widgets import Static
 
 from curator_tui.model.strings import printable
 from curator_tui.tui.actions import ACTIONS, cursor_bindings, keys_of
-from curator_tui.tui.text import ACCENT, literal
+from curator_tui.tui.text import ACCENT, HANG, MUTED, RULE, RULE_IN_VIEW, WARN, literal
 
-ROLES = ("plain", "muted", "heading", "accent", "good", "bad", "warn")
+ROLES = ("plain", "muted", "heading", "accent", "good", "bad", "warn", "code")
 _SHRINK_SECONDS = 0.6
+_ROOM_FOR_TWO_LINES = 14
+"""A list that is lower than this gives each row one line."""
+_LINES_IN_VIEW = 4
+
+Cells = Sequence[tuple[str, str]]
+"""Stretches of text, each with its role."""
 
 
 class Row(NamedTuple):
-    """What one line of a `RowList` shows."""
+    """What one row of a `RowList` shows."""
 
-    cells: Sequence[tuple[str, str]]
-    """Text and role. What does not fit is cut."""
+    cells: Cells
+    """What does not fit is cut."""
     right: str = ""
     selectable: bool = True
     marked: bool = False
+    byline: str = ""
+    """Who and where. It stands before `right`, if there is room."""
+    flag: str = ""
+    """A warning, before those."""
+    wraps: bool = False
+    """Whether it may take a second line."""
+
+
+def _split(cells: Cells, width: int, *, at_a_space: bool = False) -> tuple[Cells, Cells]:
+    """What fits in the width, and the rest."""
+    whole = "".join(text for text, _ in cells)
+    if cell_len(whole) <= width:
+        return cells, ()
+    end = len(chop_cells(whole[: 2 * width], width)[0]) if width > 1 else 0
+    if at_a_space and (space := whole.rfind(" ", end // 2, end + 1)) > 0:
+        end = space + 1
+    head, tail = [], []
+    for text, role in cells:
+        head.append((text[: max(end, 0)], role))
+        tail.append((text[max(end, 0) :], role))
+        end -= len(text)
+    return head, tail
+
+
+def _length(cells: Cells) -> int:
+    return sum(cell_len(text) for text, _ in cells)
+
+
+def _spread(left: Cells, right: Cells, width: int) -> Cells:
+    """One line, with `right` at its end and `left` cut to fit."""
+    room = width - _length(right)
+    if _length(left) > room:
+        left = [*_split(left, room - 1)[0], ("…" if room > 0 else "", "muted")]
+    return (*left, (" " * (room - _length(left)), "plain"), *right)
+
+
+@lru_cache(maxsize=256)
+def _lines_of(row: Row, width: int, is_tall: bool) -> tuple[Cells, ...]:
+    """A row's one or two lines, without the gutter."""
+
+    def shown(text: str) -> str:
+        return printable(text).replace("\n", " ").replace("\t", " ")
+
+    def ending(*notes: str) -> Cells:
+        words = " · ".join(filter(None, notes))
+        flag = (f" {shown(row.flag)} " if row.flag else "", "warn")
+        return flag, (f" {shown(words)} " if words else " ", "muted")
+
+    cells = [(shown(text), role) for text, role in row.cells]
+    full, short = ending(row.byline, row.right), ending(row.right)
+    if _length(cells) + _length(full) <= width:
+        return (_spread(cells, full, width),)
+    if not (row.wraps and is_tall):
+        return (_spread(cells, full if 4 * _length(full) <= width else short, width),)
+    first, rest = _split(cells, width - 1, at_a_space=True)
+    has_room = _length(full) <= max(width - _length(rest), width * 0.55)
+    return first, _spread(rest, full if has_room else short, width)
+
+
+class _Line(NamedTuple):
+    """A line of a `RowList` as it is drawn."""
+
+    row: int
+    cells: Cells
+    at_cursor: bool
 
 
 class RowList(ScrollView, can_focus=True, inherit_bindings=False):
-    """A list with a cursor. It asks for, and draws, only the rows in view."""
+    """A list with a cursor. It asks for, and draws, only the rows in view.
+
+    It scrolls by rows, so its vertical offset is the index of the top row.
+    """
 
     BINDINGS: ClassVar[list[BindingType]] = cursor_bindings()
     COMPONENT_CLASSES: ClassVar[set[str]] = {f"row--{role}" for role in (*ROLES, "cursor")}
@@ -52,53 +128,77 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         self._row: Callable[[int], Row] = lambda _: Row(())
         # A call, not a message: the next key must already see the new selection.
         self._moved = on_move
-        self._painted: dict[int, tuple[Row, bool] | None] = {}
-        self._unpainted: dict[int, tuple[Row, bool] | None] = {}
-        """By index, rows that were worked out to see whether they differ, and did."""
+        self._lines: list[_Line] = []
+        self._top = 0
+        """The row that those lines start with."""
         self._shrinking: Timer | None = None
         self._role_styles: dict[tuple[str, bool, bool], Style] = {}
 
     def show(self, count: int, row: Callable[[int], Row], cursor: int | None = None) -> None:
         """Replace the rows, keeping the cursor at its height on the screen where it can."""
-        height = self.cursor - self.scroll_offset.y
+        above = self.cursor - self.scroll_offset.y
         self.count, self._row = count, row
         # A new size lays the whole screen out again, so a list that shrinks waits for a pause.
         if self._shrinking:
             self._shrinking.stop()
-        if count < self.virtual_size.height:
+        if self._scroll_height() < self.virtual_size.height:
             self._shrinking = self.set_timer(_SHRINK_SECONDS, self.fit)
         else:
             self.fit()
         self.cursor = self._nearest(self.cursor if cursor is None else cursor, 1)
-        self._reveal(self.cursor - height if self.scroll_offset.y else 0)
-        self._repaint_what_differs()
+        self._reveal(self.cursor - above if self.scroll_offset.y else 0)
 
-    def _state(self, index: int) -> tuple[Row, bool] | None:
-        """A row, and whether the cursor is on it."""
-        if index >= self.count:
-            return None
-        row = self._row(index)
-        return row, index == self.cursor and row.selectable
+    def _lines_at(self, index: int) -> list[_Line]:
+        row, height = self._row(index), self.size.height
+        at_cursor = index == self.cursor and row.selectable
+        # The gutter says in characters what the highlight says in colour.
+        gutter = (">" if at_cursor else " ") + ("*" if row.marked else " ") * row.selectable
+        # The scroll bar's column is always left free, so that its coming changes no line.
+        width = self.size.width - len(gutter)
+        laid = _lines_of(row._replace(cells=tuple(row.cells)), width, height >= _ROOM_FOR_TWO_LINES)
+        return [
+            _Line(index, ((" " * len(gutter) if second else gutter, "accent"), *cells), at_cursor)
+            for second, cells in enumerate(laid)
+        ]
 
-    def _repaint_what_differs(self) -> None:
+    def _lay_out(self) -> None:
         """Repaint only the lines that changed, as painting costs far more than comparing."""
-        top, self._unpainted = self.scroll_offset.y, {}
+        self._top, old, self._lines = self.scroll_offset.y, self._lines, []
+        for index in range(self._top, self.count):
+            if len(self._lines) >= self.size.height:
+                break
+            self._lines += self._lines_at(index)
         for y in range(self.size.height):
-            if self._painted.get(y, ()) != (state := self._state(top + y)):
-                self._unpainted[top + y] = state
-                self.refresh_line(top + y)
+            if old[y : y + 1] != self._lines[y : y + 1]:
+                self.refresh_line(self._top + y)
+
+    def _top_for(self, last: int) -> int:
+        """The first row that can be at the top with this one still in view."""
+        room = self.size.height
+        for index in range(last, -1, -1):
+            if (room := room - len(self._lines_at(index))) < 0:
+                return min(index + 1, last)
+        return 0
+
+    def _scroll_height(self) -> int:
+        """The last rows of a long list are not loaded to be measured: each may take two lines."""
+        if not (height := self.size.height):
+            return self.count
+        if self.count > 2 * height:
+            return self.count + height // 2 + 1
+        last_top = self._top_for(self.count - 1)
+        return last_top + height if last_top else 0
 
     def fit(self) -> None:
-        self.virtual_size = Size(0, self.count if self.count > self.size.height else 0)
+        self.virtual_size = Size(0, self._scroll_height())
 
     def move_to(self, index: int, direction: int = 1) -> None:
         self.cursor = self._nearest(index, direction)
         self._reveal(self.scroll_offset.y)
-        self._repaint_what_differs()
         self._moved()
 
     def action_go(self, where: str) -> None:
-        page = max(self.size.height - 1, 1)
+        page = max(len({line.row for line in self._lines}) - 1, 1)
         steps = {"down": 1, "up": -1, "page_down": page, "page_up": -page}
         step = steps.get(where, self.count if where == "bottom" else -self.count)
         self.move_to(self.cursor + step, 1 if step > 0 else -1)
@@ -113,15 +213,20 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
 
     def _reveal(self, top: int) -> None:
         """Scroll so that the cursor shows, with a row above it for its group's heading."""
-        height = self.size.height or self.count
-        top = max(min(top, self.cursor - 1), self.cursor - height + 1)
-        top = max(0, min(top, self.count - height))
+        if self.size.height and self.count:
+            top = max(min(top, self.cursor - 1), self._top_for(self.cursor))
+            if top + self.size.height > self.count:
+                top = min(top, self._top_for(self.count - 1))
+        else:
+            top = 0
         if top != self.scroll_offset.y:
             self.scroll_to(y=top, animate=False, immediate=True, force=True)
+        self._lay_out()
 
     def reveal_below(self, rows: int) -> None:
         """Scroll so that this many rows show under the cursor."""
-        self._reveal(max(self.scroll_offset.y, self.cursor + rows + 1 - self.size.height))
+        last = min(self.cursor + rows, self.cursor + self.size.height, self.count - 1)
+        self._reveal(max(self.scroll_offset.y, self._top_for(last)))
 
     def on_resize(self) -> None:
         self.show(self.count, self._row)
@@ -132,32 +237,20 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
-        if offset is not None and (index := offset.y + self.scroll_offset.y) < self.count:
-            self.move_to(index)
+        if offset is not None and offset.y < len(self._lines):
+            self.move_to(self._lines[offset.y].row)
             if event.chain > 1:
                 self.post_message(self.Chosen())
 
     def render_line(self, y: int) -> Strip:
         width, base = self.scrollable_content_region.width, self._style("plain", False)
-        index = y + self.scroll_offset.y
-        state = self._painted[y] = self._unpainted.pop(index, None) or self._state(index)
-        if state is None:
+        if self._top != self.scroll_offset.y:
+            self._lay_out()  # The mouse has scrolled.
+        if y >= len(self._lines):
             return Strip.blank(width, base)
-        row, at_cursor = state
-        # The gutter says in characters what the highlight says in colour.
-        gutter = (">" if at_cursor else " ") + ("*" if row.marked else " ")
-        right = f" {row.right} " if row.right else " "
-        room = width - cell_len(right)
-        cells: list[tuple[str, str]] = []
-        for text, role in ((gutter if row.selectable else " ", "accent"), *row.cells):
-            text = printable(text).replace("\n", " ").replace("\t", " ")
-            if cell_len(text) > room:
-                text = set_cell_size(text, room - 1) + "…" if room > 0 else ""
-            room -= cell_len(text)
-            cells.append((text, role))
-        cells += [(" " * room, "plain"), (right, "muted")]
-        segments = [Segment(text, self._style(role, at_cursor)) for text, role in cells]
-        return Strip(segments).adjust_cell_length(width, base)
+        _, cells, at_cursor = self._lines[y]
+        segments = [Segment(text, self._style(role, at_cursor)) for text, role in cells if text]
+        return Strip(segments).adjust_cell_length(width, self._style("plain", at_cursor))
 
     def _style(self, role: str, at_cursor: bool) -> Style:
         key = (role, at_cursor, self.has_focus)
@@ -172,6 +265,25 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         return self._role_styles[key]
 
 
+def _wrapped(line: Content, width: int) -> list[Content]:
+    """One line of text in lines of this width, as the marks of `text.py` ask."""
+    if line.plain.endswith((RULE, RULE_IN_VIEW)):
+        title = line[:-1].truncate(width, ellipsis=True)
+        return [title + literal("─" * (width - title.cell_length), MUTED)]
+    prefix = Content("")
+    if HANG in line.plain:
+        *before, line = line.split(HANG, allow_blank=True)
+        prefix = Content("").join(before)
+        if prefix.cell_length > width * 0.6:
+            prefix, line = Content(""), prefix + line
+    room = width - prefix.cell_length
+    first, *rest = line.wrap(room) if line.cell_length > room else [line]
+    if not prefix:
+        return [first, *rest]
+    indent = " " * prefix.cell_length
+    return [prefix + first, *(indent + row for row in rest)]
+
+
 class TextPane(ScrollView, can_focus=True, inherit_bindings=False):
     """Text that scrolls with the cursor keys.
 
@@ -183,50 +295,60 @@ class TextPane(ScrollView, can_focus=True, inherit_bindings=False):
     def __init__(self, content: Content | None = None, *, id: str, title: str = "") -> None:
         super().__init__(id=id)
         self._text = content or Content("")
-        self._strips: list[Strip] | None = None
-        self._line_width, self._blank_style = 0, Style()
-        self._subject = title
+        self._lines: list[Content] = []
+        self._in_view = range(0)
+        """The lines that wait at the bottom of the pane until scrolling reaches them."""
+        self._strips: dict[int, Strip] = {}
+        self._subject = (title, "")
         self.border_title = literal(title)
 
-    def show(self, content: Content, title: str) -> None:
-        """A new title means a new subject, which is read from its top."""
-        if title == self._subject and content.is_same(self._text):
+    def show(self, content: Content, title: str, subtitle: str = "") -> None:
+        """New titles mean a new subject, which is read from its top."""
+        if (title, subtitle) == self._subject and content.is_same(self._text):
             return
-        self._text, self._strips = content, None
-        if title != self._subject:
-            self._subject = title
-            self.border_title = literal(title)
+        self._text = content
+        if (title, subtitle) != self._subject:
+            self._subject = (title, subtitle)
+            self.border_title, self.border_subtitle = literal(title), literal(subtitle)
             if self.scroll_y:
                 self.scroll_to(y=0, animate=False, immediate=True)
-        self._wrapped()
+        self._wrap()
         self.refresh()
 
     def on_resize(self) -> None:
-        self._strips = None
-        self._wrapped()
+        self._wrap()
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
-        self._strips = None
+        self._strips = {}
 
-    def _wrapped(self) -> list[Strip]:
-        if self._strips is None and self.size.width > 1:
-            # A column is left for the scroll bar, so that its coming changes no line.
-            width = self.size.width - 1
-            self._strips = Visual.to_strips(
-                self, self._text, width, None, self.visual_style, pad=True
-            )
-            self._line_width, self._blank_style = width + 1, self.rich_style
-            self.virtual_size = Size(0, max(len(self._strips), self.size.height))
-        return self._strips or []
+    def _wrap(self) -> None:
+        self._lines, self._strips, start = [], {}, None
+        # A column is left for the scroll bar, so that its coming changes no line.
+        width, height = self.size.width - 1, self.size.height
+        for line in self._text.split(allow_blank=True) if width > 1 else ():
+            start = len(self._lines) if line.plain.endswith(RULE_IN_VIEW) else start
+            self._lines += _wrapped(line, width)
+        kept = self._lines[start:][: min(_LINES_IN_VIEW, height // 3)] if start else []
+        self._in_view = range(start or 0, (start or 0) + len(list(takewhile(bool, kept))))
+        self.virtual_size = Size(0, max(len(self._lines), height))
 
     def render_line(self, y: int) -> Strip:
-        strips, at = self._wrapped(), y + self.scroll_offset.y
-        line = strips[at] if at < len(strips) else Strip([])
-        return line.adjust_cell_length(self._line_width, self._blank_style)
+        top, kept = self.scroll_offset.y, self._in_view
+        at, kept_from = top + y, self.size.height - len(kept)
+        if kept and kept.start > top + kept_from and y >= kept_from - 1:
+            at = kept[y - kept_from] if y >= kept_from else -1
+        if at not in self._strips:
+            line = self._lines[at] if 0 <= at < len(self._lines) else Content("")
+            line = literal("… more below", WARN) if at < 0 else line
+            width, style = max(self.size.width, 1), self.visual_style
+            self._strips[at] = Visual.to_strips(
+                self, line or Content(" "), width, 1, style, pad=True
+            )[0]
+        return self._strips[at]
 
     def action_go(self, where: str) -> None:
-        page, whole = max(self.size.height - 1, 1), self.max_scroll_y
+        page, whole = max(self.size.height - 1 - len(self._in_view), 1), self.max_scroll_y
         steps = {"down": 1, "up": -1, "page_down": page, "page_up": -page, "bottom": whole}
         self.scroll_to(y=self.scroll_y + steps.get(where, -whole), animate=False, immediate=True)
 

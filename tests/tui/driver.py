@@ -44,7 +44,8 @@ class Driver:
     @property
     def cursor_row(self):
         rows = self.app.screen.query_one("#rows")
-        return rows.render_line(rows.cursor - rows.scroll_offset.y).text
+        drawn = [y for y, line in enumerate(rows._lines) if line.row == rows.cursor]
+        return " ".join(rows.render_line(y).text.strip() for y in drawn)
 
     async def press(self, *keys):
         for key in keys:
@@ -72,6 +73,18 @@ class Driver:
 
     async def see(self, text):
         await self.until(lambda: text in self.screen)
+
+    async def go(self, place):
+        """Step through the sidebar to a place, such as "files" or "rule"."""
+        browser = self.app.screen.browser
+        names = [one.name for one in browser.places]
+        while (here := browser.place.name) != place:
+            await self.press("]" if names.index(here) < names.index(place) else "[")
+            assert place in (there := browser.place.name, here) or (
+                (names.index(here) < names.index(place))
+                == (names.index(there) < names.index(place))
+                and there != here
+            ), f"The sidebar has no {place}."
 
     async def find(self, words):
         """Put the cursor on an entry, by way of Everything and the filter."""

@@ -91,7 +91,8 @@ async def test_a_request_is_copied_for_a_finding_or_a_section(shop):
         assert "|stale-reference: " in controller.copied
         assert "|- See `src/gone.py`" in controller.copied
         assert "Use npm" not in controller.copied
-        await ui.press("]", "C")
+        await ui.go("files")
+        await ui.press("C")
         await ui.see("for “AGENTS.md”")
         await ui.press("enter")
         await ui.until(lambda: "Use npm" in controller.copied)

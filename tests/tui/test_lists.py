@@ -32,7 +32,8 @@ async def test_only_the_rows_in_view_are_built(repo, monkeypatch):
         lists, "entry_row", lambda e, *a, **k: built.add(e.id) or entry_row(e, *a, **k)
     )
     async with opened(repo) as ui:
-        await ui.press(*["]"] * 6, "G")
+        await ui.go("fact")
+        await ui.press("G")
         assert "Fact 0" in ui.cursor_row
     assert 0 < len(built) < 150
 

@@ -14,7 +14,8 @@ from curator_tui.tui.panes import detail
 from curator_tui.tui.panes.browser import Browser, View
 from curator_tui.tui.panes.files import Part
 from curator_tui.tui.panes.filtering import SORTS, FilterIndex, read_filter_index
-from curator_tui.tui.panes.lists import FILES, INBOX, groups_of
+from curator_tui.tui.panes.lists import FILES, INBOX, Topic
+from curator_tui.tui.panes.views import groups_of
 
 
 @handles("filter")
@@ -78,7 +79,11 @@ def open_row(controller: Controller) -> None:
         if not (row.is_file or row.entries(own=True)):
             raise CuratorError("This section has no entries of its own to unfold.")
         browser.toggle_fold(row.key)
-    elif not (links := detail.links(controller.workspace, browser.lookup, row) if row else []):
+    elif (
+        row is None
+        or isinstance(row, Topic)
+        or not (links := detail.links(controller.workspace, browser.lookup, row))
+    ):
         raise CuratorError("This row links to nothing.")
     elif len(links) == 1:
         browser.go_to(links[0][1])

@@ -20,7 +20,7 @@ from curator_tui.review.timeline import newness
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
 from curator_tui.tui.actions import Keys
-from curator_tui.tui.panes import detail, files, lists
+from curator_tui.tui.panes import detail, files, lists, views
 from curator_tui.tui.panes.correction import correction_view
 from curator_tui.tui.panes.files import EntryRow, FileTree, FindingsByLine, Part
 from curator_tui.tui.panes.filtering import SORTS, RowFilter, asks_for_status
@@ -29,7 +29,8 @@ from curator_tui.tui.panes.lists import (
     INBOX,
     Listing,
     SidebarPlace,
-    groups_of,
+    Topic,
+    Topics,
     places,
     plain_item,
 )
@@ -40,7 +41,7 @@ if TYPE_CHECKING:
     from curator_tui.instructions.file_list import FileList
     from curator_tui.recall.similar import Similar
 
-AnyRow = Group | InboxItem | Part
+AnyRow = Group | InboxItem | Part | Topic
 _GUARD_SECONDS = 5
 
 
@@ -86,6 +87,8 @@ class Browser(Horizontal):
         """True until the first key press. Until then, an empty inbox opens the Files view."""
         self.is_new: Callable[[Entry], bool] = lambda _: False
         self.places = [SidebarPlace(INBOX, "Inbox")]
+        """Every place, whether or not the sidebar shows it."""
+        self._sidebar: list[SidebarPlace | str] = []
         self.marks: dict[str, Entry] = {}
         """Selected entries, each as it was when it was selected."""
         self.skipped: dict[str, str] = {}
@@ -108,11 +111,10 @@ class Browser(Horizontal):
         self._middle = Vertical(self._empty, self.rows, self.filter, id="middle")
         self._unfolded: set[object] = set()
         self.row_filter = RowFilter(workspace, self.lookup, ())
-        self._listing: Listing | FileTree = Listing()
+        self._listing: Listing | FileTree | Topics = Listing()
         self._findings_by_line = FindingsByLine(self.findings)
 
     def compose(self) -> ComposeResult:
-        self.lanes.border_title = "Lanes"
         yield from (self.lanes, Container(self._middle, self.detail, id="panes"))
 
     @property
@@ -199,6 +201,7 @@ class Browser(Horizontal):
             if self.seen and self.seen.is_correction:
                 self.describe()
             self.explain_emptiness()
+            self._show_sidebar()
             self.post_message(self.SelectionChanged())
         return departed
 
@@ -207,6 +210,8 @@ class Browser(Horizontal):
         new = self.snapshot
         if new.findings is not old.findings or new.unrecorded != old.unrecorded:
             return True
+        if self.view.place in views.TOPICS:
+            return new is not old
         if self.view.place == FILES:
             return new.files is not old.files
         return new.file_count != old.file_count
@@ -252,17 +257,24 @@ class Browser(Horizontal):
         self.lookup = unrecorded.lookup(self.workspace)
         self.inbox = inbox(self.workspace, self.findings.all, unrecorded)
         self.is_new = newness(self.workspace)
-        self.places = places(
+        self.places = [SidebarPlace(name, name.capitalize()) for name in views.TOPICS]
+        self.places += places(
             self.workspace.stores, self.inbox, self._unfolded, self.snapshot.file_count
         )
         self._findings_by_line = FindingsByLine(self.findings)
         self._load_place([select, self.row])
 
+    def _show_sidebar(self) -> None:
+        self._sidebar = lists.sidebar(self.places, self.place.name)
+        rows = [self._lane_row(place) for place in self._sidebar]
+        self.lanes.show(len(rows), rows.__getitem__, self._sidebar.index(self.place))
+
     def _load_place(self, wanted: list[AnyRow | None], fallback: int | None = None) -> None:
-        self.lanes.show(len(self.places), self._lane_row, self.places.index(self.place))
+        self._show_sidebar()
         groups = self.inbox if self.place.name == INBOX else []
-        if self.place.name not in (INBOX, FILES):
-            groups = groups_of(self.place, self.workspace.stores, retired=self.view.has_retired)
+        if self.place.name not in (INBOX, FILES, *views.TOPICS):
+            stores, retired = self.workspace.stores, self.view.has_retired
+            groups = views.groups_of(self.place, stores, retired=retired)
         self.row_filter = RowFilter(self.workspace, self.lookup, groups)
         self._narrow(wanted, fallback)
 
@@ -272,6 +284,8 @@ class Browser(Horizontal):
         if view.place == FILES:
             shown = self.file_list.files if self.file_list else ()
             self._listing = FileTree(shown, self._unfolded, view.query)
+        elif view.place in views.TOPICS:
+            self._listing = Topics(views.TOPICS[view.place](self))
         else:
             self._listing = Listing(self.row_filter.narrowed(view.query, view.sort), self._unfolded)
         indexes = (self._listing.index_of(self._current(row)) for row in wanted if row)
@@ -298,8 +312,10 @@ class Browser(Horizontal):
             return row._replace(entry=entry)
         return row
 
-    def _lane_row(self, index: int) -> Row:
-        return lists.place_row(self.places[index], self.places[index].name in self._unfolded)
+    def _lane_row(self, place: SidebarPlace | str) -> Row:
+        name = "" if isinstance(place, str) else place.name
+        badge = views.BADGES[name](self) if name in views.BADGES else ""
+        return lists.place_row(place, badge, unfolded=name in self._unfolded)
 
     def _file_row(self, tree: FileTree, index: int) -> Row:
         row = tree.rows[index]
@@ -312,6 +328,8 @@ class Browser(Horizontal):
         return shown._replace(marked=bool(own) and all(entry.id in self.marks for entry in own))
 
     def _entry_row(self, index: int) -> Row:
+        if isinstance(self._listing, Topics):
+            return self._listing[index].row
         if isinstance(self._listing, FileTree):
             return self._file_row(self._listing, index)
         row = self._listing.at(index)
@@ -322,9 +340,11 @@ class Browser(Horizontal):
         warned = row.finding is None and bool(self.findings.on(row.entry))
         warned = warned or row.correction is not None
         is_new = self.place.name == INBOX and self.is_new(row.entry)
-        return lists.entry_row(
+        usual = lists.entry_row(
             row.entry, self.place, marked=row.entry.id in self.marks, new=is_new, warned=warned
         )
+        change = views.ROWS.get(row.entry.lane)
+        return change(row, usual, self) if change else usual
 
     def obstacle(self, entry: Entry) -> CuratorError | None:
         """Why a correction cannot be approved, as far as the last look at the files shows."""
@@ -357,19 +377,23 @@ class Browser(Horizontal):
         if isinstance(row, InboxItem) and row.entry.is_correction:
             self.seen = self.seen or row.entry
             body = correction_view(row.entry, *self._located(row.entry), self._keys)
-            self.detail.show(body, detail.title(row.entry))
+            self.detail.show(body, detail.title(row.entry), row.entry.short_id)
         elif isinstance(row, InboxItem):
             entry = row.entry
             is_known = entry.is_proposed and self._neighbours.are_of(entry)
             neighbours = self._neighbours if is_known else detail.Neighbours()
-            beside = detail.beside_a_proposal(self.workspace, neighbours, self._keys)
             self.seen = seen = self.seen or entry
             changed = seen.id == entry.id and seen.version != entry.version
             findings = self.findings.on(entry)
-            body = detail.entry_view(
-                self.workspace, self.lookup, row, findings, beside, changed=changed
+            subject = detail.Subject(
+                self.workspace, self.lookup, row, self._keys, findings, neighbours, changed
             )
-            self.detail.show(body, detail.title(entry))
+            body = text.paragraphs(
+                part(subject) for part in views.PANES.get(entry.lane, views.PARTS)
+            )
+            self.detail.show(body, detail.title(entry), entry.short_id)
+        elif isinstance(row, Topic):
+            self.detail.show(row.body(), row.title)
         elif isinstance(row, Part):
             findings, whole = self._findings_by_line.within(row), self.detail.has_focus
             body = files.part_view(row, findings, self._keys, whole=whole)
@@ -400,9 +424,10 @@ class Browser(Horizontal):
         self.look()
 
     def _lane_moved(self) -> None:
-        if (name := self.places[self.lanes.cursor].name) != self.view.place:
+        place = self._sidebar[self.lanes.cursor]
+        if isinstance(place, SidebarPlace) and place.name != self.view.place:
             self.trail.clear()
-            self.show(self.view._replace(place=name))
+            self.show(self.view._replace(place=place.name))
 
     def on_input_changed(self) -> None:
         self.apply_filter()
@@ -438,8 +463,10 @@ class Browser(Horizontal):
             entries = list(self._listing.shown_entries())
         elif isinstance(row, Part):
             entries = row.entries()
+        elif isinstance(row, Group):
+            entries = list(row.entries)
         else:
-            entries = list(row.entries) if isinstance(row, Group) else [row.entry] if row else []
+            entries = [row.entry] if isinstance(row, InboxItem) else []
         if all(entry.id in self.marks for entry in entries):
             for entry in entries:
                 self.marks.pop(entry.id, None)

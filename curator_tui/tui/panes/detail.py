@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
 from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple
@@ -24,7 +24,7 @@ from curator_tui.review import describe
 from curator_tui.review.succession import chain
 from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
-from curator_tui.tui import text
+from curator_tui.tui import markdown, text
 from curator_tui.tui.actions import SUPERSEDE_SIMILAR, Keys
 from curator_tui.tui.panes.lists import INBOX, SidebarPlace
 
@@ -35,10 +35,37 @@ if TYPE_CHECKING:
 
 _SHOWN_LINKS = 12
 _SHOWN_AS_LINKS = ("supersedes", "superseded_by", "removes", "entry", "thread", "evidence", "in")
+_TOUCHED = ("paths", "providers", "origin", "homes")
+_LINEAGE = ("replaces", "earlier", "replaced by")
+
+
+class Subject(NamedTuple):
+    """The entry that the pane is about, with all that its parts draw on."""
+
+    workspace: Workspace
+    lookup: Lookup
+    item: InboxItem
+    keys: Keys
+    findings: Sequence[Finding]
+    neighbours: "Neighbours"
+    changed: bool = False
+    """Whether it has changed under the cursor."""
+
+    @property
+    def entry(self) -> Entry:
+        return self.item.entry
+
+
+PanePart = Callable[[Subject], Content | None]
+"""One part of the pane. It gives None when it has nothing to say."""
 
 
 def title(entry: Entry) -> str:
-    return f"{entry.short_id} · {describe.kind(entry)} · {describe.state(entry)}"
+    """What it is, in words: "Proposed rule"."""
+    state = describe.state(entry)
+    kind = describe.label(entry) if isinstance(entry, Note) else ""
+    named = (state if state != "active" else "", kind, describe.kind(entry))
+    return " ".join(filter(None, named)).capitalize()
 
 
 def links(workspace: Workspace, lookup: Lookup, item: InboxItem) -> list[tuple[str, Entry]]:
@@ -71,64 +98,109 @@ def links(workspace: Workspace, lookup: Lookup, item: InboxItem) -> list[tuple[s
     return found + [("pinned", pin) for pin in pins]
 
 
-def entry_view(
-    workspace: Workspace,
-    lookup: Lookup,
-    item: InboxItem,
-    findings: Sequence[Finding],
-    beside: Sequence[Content],
-    *,
-    changed: bool = False,
-) -> Content:
-    """An entry, paragraph by paragraph. `changed` warns that it has changed under the cursor."""
-    return Content("\n\n").join(_paragraphs(workspace, lookup, item, findings, beside, changed))
-
-
-def _paragraphs(
-    workspace: Workspace,
-    lookup: Lookup,
-    item: InboxItem,
-    findings: Sequence[Finding],
-    beside: Sequence[Content],
-    changed: bool,
-) -> Iterator[Content]:
-    entry = item.entry
-    if changed:
-        yield text.literal("! This changed while you were looking at it.", f"bold {text.WARN}")
-    heading = [text.literal(entry.title, "bold")] if entry.title else []
+def words(subject: Subject) -> Content:
+    """The text with its fields, and what is at issue."""
+    item, entry, findings = subject.item, subject.entry, subject.findings
+    has_heading = entry.title and not entry.text.startswith(entry.title)
+    heading = [text.literal(entry.title or "", "bold")] if has_heading else []
     facts = [
-        text.literal(f"{name}: ", text.MUTED) + text.literal(value)
+        text.literal(f"{name}: ", text.MUTED) + markdown.styled(value)
         for field, name, value in describe.facts(entry)
-        if field not in _SHOWN_AS_LINKS and (field != "kind" or item.reason != value)
+        if field not in (*_SHOWN_AS_LINKS, *_TOUCHED) and not _is_in_the_title(entry, field)
     ]
-    body = text.lines([*heading, text.markdown(entry.text), *facts])
+    body = text.lines([*heading, markdown.styled(entry.text), *facts])
     if item.finding:
         findings = [f for f in findings if f.check == item.finding.check] or [item.finding]
-    old = lookup(predecessor_id(entry)) if entry.is_proposed else None
-    at_issue = list(_at_issue(item, old, findings))
+    at_issue = list(_at_issue(item, _predecessor(subject), findings))
+    if subject.changed:
+        warning = "! This changed while you were looking at it."
+        return text.paragraphs([text.literal(warning, f"bold {text.WARN}"), body, *at_issue])
     # Below a long text, what is at issue would be out of view.
     is_long = len(entry.text) > 300 or entry.text.count("\n") > 4
-    yield from (*at_issue, body) if is_long else (body, *at_issue)
-    yield from map(_evidence, describe.evidence(entry))
-    yield from beside
-    quoted = {other.id for f in findings if f.check != "budget" for other in f.related}
+    return text.paragraphs((*at_issue, body) if is_long else (body, *at_issue))
+
+
+def _is_in_the_title(entry: Entry, field: str) -> bool:
+    return field == "kind" and isinstance(entry, Note)
+
+
+def _predecessor(subject: Subject) -> Entry | None:
+    """What a proposal would replace."""
+    return subject.lookup(predecessor_id(subject.entry)) if subject.entry.is_proposed else None
+
+
+def closest(subject: Subject) -> Content | None:
+    """The entries that are most like a proposal, each after the key that replaces it."""
+    rows = []
+    for name, one in zip(SUPERSEDE_SIMILAR, subject.neighbours.similar, strict=False):
+        relation = "" if one.relation == "similar" else f" {one.relation}"
+        said = text.literal(one_line(markdown.words(one.text), _SHOWN_CHARACTERS))
+        said += text.literal(relation, text.WARN)
+        said += text.literal(f" · {one.entry.headings[-1]}" if one.heading else "", text.MUTED)
+        rows.append(text.hanging(text.literal(f"{subject.keys[name]} ", text.ACCENT), said))
+    return text.part("Closest · its number replaces it", *rows, in_view=True) if rows else None
+
+
+def verdict(subject: Subject) -> Content | None:
+    """What approving a proposal will do."""
+    entry, landing, rows = subject.entry, subject.neighbours.landing, []
+    if not entry.is_proposed:
+        return None
+    if landing:
+        rows.append(_landing(subject.workspace, landing))
+    if entry.lane_info.standing and not entry.is_placeholder:
+        rows.append(text.literal(_cost(entry)))
+    return text.part("If you approve", *rows) if rows else None
+
+
+def evidence(subject: Subject) -> Content | None:
+    """What was said in the conversations that a harvested proposal rests on."""
+    blocks = list(map(_evidence, describe.evidence(subject.entry)))
+    return text.part("Evidence", text.paragraphs(blocks)) if blocks else None
+
+
+def touches(subject: Subject) -> Content | None:
+    """The files that it stands in or applies to, and the entries that it is tied to."""
+    entry = subject.entry
+    rows = [text.fact(f.label, f.value) for f in describe.facts(entry) if f.field in _TOUCHED]
+    if entry.lane_info.standing and entry.is_active and not entry.is_placeholder:
+        rows.append(text.literal(_cost(entry), text.MUTED))
+    quoted = {other.id for f in subject.findings if f.check != "budget" for other in f.related}
     related = [
-        (relation, other)
-        for relation, other in links(workspace, lookup, item)
-        if other.id not in quoted and not (old and other.id == old.id)
+        _link(relation, other)
+        for relation, other in links(subject.workspace, subject.lookup, subject.item)
+        if other.id not in quoted and relation not in _LINEAGE
     ]
-    if related:
-        yield text.lines(_link(relation, other) for relation, other in related[:_SHOWN_LINKS])
-    footnotes = [describe.byline(entry)]
-    if entry.lane_info.standing and entry.is_live and not entry.is_placeholder:
-        footnotes.append(_cost(entry))
+    rows += related[:_SHOWN_LINKS]
+    return text.part("Touches", *rows) if rows else None
+
+
+def history(subject: Subject) -> Content | None:
+    """Each wording that it has had, newest first, with when and why it took over."""
+    entry, rows = subject.entry, []
+    lineage = chain(entry, subject.workspace.store(entry.scope))
+    for member in reversed(lineage[-_SHOWN_LINKS:]) if lineage[1:] else ():
+        said = text.literal(one_line(markdown.words(member.text), _SHOWN_CHARACTERS))
+        shown = [text.literal("This one", "bold") if member.id == entry.id else said]
+        if member.why and member.supersedes:
+            shown.append(text.literal(f"Why: {one_line(member.why)}", text.MUTED))
+        rows.append(
+            text.hanging(text.literal(f"{member.created[:10]} ", text.MUTED), text.lines(shown))
+        )
+    return text.part("History", *rows) if rows else None
+
+
+def footnote(subject: Subject) -> Content:
+    """Who wrote it, and what has been done with it."""
+    workspace, entry = subject.workspace, subject.entry
+    notes = [describe.byline(entry)]
     if audited := Curator(workspace).last_audited(entry):
-        footnotes.append(f"Last audited {times.ago(audited)}")
-    # Rendered entries reach agents through their files, which is not counted.
-    is_counted = not (entry.lane_info.standing or entry.is_harvested)
-    if (used := usage_of(workspace, entry)).times_served or is_counted:
-        footnotes.append(str(used))
-    yield text.literal("\n".join(footnotes), text.MUTED)
+        notes.append(f"Last audited {times.ago(audited)}")
+    # Only what agents have to ask for is worse off for never having been served.
+    is_asked_for = entry.lane_info.starts == "proposed" and not entry.lane_info.standing
+    if (used := usage_of(workspace, entry)).times_served or (is_asked_for and entry.is_live):
+        notes.append(str(used))
+    return text.literal("\n".join(notes), text.MUTED)
 
 
 def _evidence(block: Sequence[describe.Detail]) -> Content:
@@ -171,11 +243,10 @@ def _before_and_after(old: str, new: str) -> Content:
 
 
 def _link(relation: str, other: Entry) -> Content:
-    words = describe.label(other) if relation == "pinned" else other.headline
+    said = describe.label(other) if relation == "pinned" else markdown.words(other.headline)
     if other.lane == "outcome":
-        words = f"{describe.label(other)}: {words}"
-    which = times.age(other.created) if relation == "note" else other.short_id
-    return text.literal(f"{relation.capitalize()} {which}: ", text.MUTED) + text.literal(words)
+        said = f"{describe.label(other)}: {said}"
+    return text.fact(relation.capitalize(), said)
 
 
 def _cost(entry: Entry) -> str:
@@ -277,11 +348,6 @@ def find_neighbours(proposal: Entry, generations: tuple[int, ...], curator: Cura
     return Neighbours(proposal, generations, tuple(found), landing, time.thread_time() - started)
 
 
-def beside_a_proposal(workspace: Workspace, neighbours: Neighbours, keys: Keys) -> list[Content]:
-    landing = [_landing(workspace, neighbours.landing)] if neighbours.landing else []
-    return landing + ([_similar_entries(neighbours.similar, keys)] if neighbours.similar else [])
-
-
 def _landing(workspace: Workspace, landing: "Landing") -> Content:
     words = text.literal("Lands in ", text.MUTED) + text.literal(
         landing.place.replace("#", " > ", 1)
@@ -289,16 +355,6 @@ def _landing(workspace: Workspace, landing: "Landing") -> Content:
     if neighbour := workspace.get(landing.after):
         words += text.literal(f", below “{one_line(neighbour.headline, 60)}”", text.MUTED)
     return words
-
-
-def _similar_entries(found: "Sequence[Similar]", keys: Keys) -> Content:
-    rows = [text.literal("Similar. Press its number to replace one:", text.MUTED)]
-    for name, one in zip(SUPERSEDE_SIMILAR, found, strict=False):
-        relation = "" if one.relation == "similar" else one.relation
-        about = " · ".join(filter(None, (one.entry.short_id, relation, one.heading)))
-        rows.append(text.literal(f"{keys[name]} ", text.ACCENT) + text.literal(about, text.MUTED))
-        rows.append(text.literal(one_line(one.text, _SHOWN_CHARACTERS)))
-    return text.lines(rows)
 
 
 def changed_words(old: str, new: str) -> list[Content]:

@@ -1,9 +1,11 @@
 """The left and middle panes: the places, the groups that each lists, and how their rows look."""
 
 from bisect import bisect_right
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from itertools import accumulate
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+from textual.content import Content
 
 from curator_tui.inbox.groups import Group, to_review
 from curator_tui.inbox.reasons import InboxItem
@@ -11,16 +13,23 @@ from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Lane
 from curator_tui.model.lanes import COMMENT, LANES, OBSERVATION, RULE, TIERS, Thread, reliability
-from curator_tui.model.names import LIVE, STATUSES, Status
+from curator_tui.model.names import LIVE, STATUSES, LaneName, Status
 from curator_tui.model.strings import one_line
 from curator_tui.review import describe
 from curator_tui.review.describe import bar
 from curator_tui.store.pages import Entries, Pages, Parts, count_by
 from curator_tui.store.store import Slice, Store
+from curator_tui.tui import markdown
 from curator_tui.tui.widgets import Row
+
+if TYPE_CHECKING:
+    from curator_tui.tui.controller import Controller
 
 INBOX, FILES = "inbox", "files"
 _BRANCHES: dict[str, str] = {COMMENT.name: "kind", OBSERVATION.name: "tier"}
+_FOR_A_PERSON: tuple[LaneName, ...] = ("thread", "note")
+_HEADINGS = ("", "In every prompt", "While work lasts", "On request")
+"""The sidebar's groups, by how an entry reaches agents."""
 _RETIRED = tuple(status for status in STATUSES if status not in LIVE)
 
 
@@ -38,15 +47,51 @@ class SidebarPlace(NamedTuple):
     def has_branches(self) -> bool:
         return self.name in _BRANCHES
 
+    @property
+    def heading(self) -> str:
+        if self.lane is None or self.lane.name in _FOR_A_PERSON:
+            return ""
+        return _HEADINGS[1 if self.lane.standing else 2 if self.lane.name == "pin" else 3]
+
+
+class Topic(NamedTuple):
+    """A row that is no entry. It brings its own look, right pane and keys."""
+
+    key: object
+    """Finds it again when the rows change."""
+    row: Row
+    title: str = ""
+    body: Callable[[], Content] = Content
+    actions: Mapping[str, tuple[str, Callable[["Controller"], None]]] = {}
+    """By action, its label in the footer and what it does here."""
+
+
+class Topics(list[Topic]):
+    """The rows of a place that lists topics."""
+
+    def at(self, index: int) -> Topic | None:
+        return self[index] if 0 <= index < len(self) else None
+
+    def index_of(self, wanted: object) -> int | None:
+        keys = [topic.key for topic in self]
+        return keys.index(wanted.key) if isinstance(wanted, Topic) and wanted.key in keys else None
+
+    def item_after(self, index: int, skipped: Container[str]) -> None:
+        return None
+
+    def shown_entries(self) -> Iterator[Entry]:
+        return iter(())
+
 
 def places(
     stores: Sequence[Store], inbox: Sequence[Group], unfolded: Container[object], files: int
 ) -> list[SidebarPlace]:
+    """Every place that lists entries, used or not, in the sidebar's order."""
     counts = count_by(stores, "lane", Slice())
     total = counts.total()
     counts["rule"] -= count_by(stores, "withheld", Slice(["rule"]))["correction"]
-    found = [SidebarPlace(INBOX, "Inbox", to_review(inbox)), SidebarPlace(FILES, "Files", files)]
-    for name in sorted(LANES, key=lambda name: name in _BRANCHES):
+    found = [SidebarPlace(INBOX, "Inbox", to_review(inbox))]
+    for name in dict.fromkeys([*_FOR_A_PERSON, *LANES]):
         lane = LANES[name]
         found.append(SidebarPlace(name, lane.heading, counts[name], lane))
         if name in unfolded:
@@ -58,23 +103,37 @@ def places(
                 SidebarPlace(f"{name}:{branch}", branch, branches[branch], lane, branch)
                 for branch in (TIERS if lane is OBSERVATION else sorted(+branches))
             ]
+    found.append(SidebarPlace(FILES, "Files", files))
+    found.sort(key=lambda place: _HEADINGS.index(place.heading))
     return [*found, SidebarPlace("all", "Everything", total)]
 
 
-def groups_of(place: SidebarPlace, stores: Sequence[Store], *, retired: bool) -> list[Group]:
-    """A lane's entries, in the groups that suit it."""
+def sidebar(places: Sequence[SidebarPlace], current: str) -> list[SidebarPlace | str]:
+    """The places under their headings. A lane is left out until it is used, or gone to."""
+    rows: list[SidebarPlace | str] = []
+    heading = ""
+    for place in places:
+        is_open = current.partition(":")[0] == place.name
+        if place.size or place.branch or is_open or not place.lane:
+            rows += [place.heading] if place.heading != heading else []
+            rows.append(place)
+            heading = place.heading
+    return rows
+
+
+def entries_of(place: SidebarPlace, *, retired: bool) -> Slice:
     within = Slice([place.lane.name] if place.lane else list(LANES), STATUSES if retired else LIVE)
     if place.lane is RULE:
         # An audit's corrections are stored in this lane, but are no rules.
         within = within._replace(having={"withheld": [None, "flagged", "harvested"]})
-    if place.lane is COMMENT:
-        return _comments(stores, within._replace(oldest_first=True), place.branch)
-    if place.lane is OBSERVATION:
-        return _observations(stores, within, [place.branch] if place.branch else TIERS)
+    return within
+
+
+def by_status(place: SidebarPlace, stores: Sequence[Store], within: Slice) -> list[Group]:
     # Standing entries read best in the order of the files; the rest, newest first.
     in_order = bool(place.lane and place.lane.standing)
     parts: dict[str, Sequence[Status]] = {"Proposed": ["proposed"], "Active": ["active"]}
-    if retired:
+    if within.statuses == STATUSES:
         parts["Retired"] = _RETIRED
     return [
         _group(title, Pages(stores, within._replace(statuses=statuses, oldest_first=in_order)))
@@ -82,8 +141,9 @@ def groups_of(place: SidebarPlace, stores: Sequence[Store], *, retired: bool) ->
     ]
 
 
-def _comments(stores: Sequence[Store], within: Slice, kind: str | None) -> list[Group]:
-    """By issue, each with the outcomes that are tied to it."""
+def by_issue(place: SidebarPlace, stores: Sequence[Store], within: Slice) -> list[Group]:
+    """Comments, each issue's with the outcomes that are tied to it."""
+    within, kind = within._replace(oldest_first=True), place.branch
     if kind == "outcome":
         return _grouped(stores, "issue", within._replace(lanes=["outcome"]))
     within = within._replace(having={"kind": [kind]} if kind else {})
@@ -92,7 +152,8 @@ def _comments(stores: Sequence[Store], within: Slice, kind: str | None) -> list[
     return [*_grouped(stores, "issue", filed), _group("No issue", unfiled)]
 
 
-def _observations(stores: Sequence[Store], within: Slice, tiers: Sequence[str]) -> list[Group]:
+def by_tier(place: SidebarPlace, stores: Sequence[Store], within: Slice) -> list[Group]:
+    tiers = [place.branch] if place.branch else TIERS
     groups = []
     for tier in tiers:
         of_tier = within._replace(having={"tier": [tier]})
@@ -175,11 +236,13 @@ _ROLES = {
 }
 
 
-def place_row(place: SidebarPlace, unfolded: bool) -> Row:
+def place_row(place: SidebarPlace | str, badge: str = "", *, unfolded: bool = False) -> Row:
+    if isinstance(place, str):
+        return Row([(place, "muted")], selectable=False)
     arrow = (" ▾" if unfolded else " ▸") if place.has_branches else ""
     title = f"  {place.title}" if place.branch else place.title
-    cells = [(title, "plain" if place.size else "muted"), (arrow, "muted")]
-    return Row(cells, f"{place.size:,}" if place.size else "")
+    cells = [(title, "muted" if place.lane and not place.size else "plain"), (arrow, "muted")]
+    return Row(cells, f"{place.size:,}" if place.size else "", flag=badge)
 
 
 def group_row(group: Group, folded: bool) -> Row:
@@ -200,14 +263,20 @@ def entry_row(entry: Entry, place: SidebarPlace, *, marked: bool, new: bool, war
         cells.append((f"{label} ", _ROLES.get(label, "accent")))
     if not entry.is_live:
         cells.append((f"({entry.status}) ", "muted"))
-    elif entry.is_elsewhere:
-        cells.append((f"({entry.branch or 'detached'}) ", "warn"))
-    elif entry.scope != "project" and not (entry.is_harvested and place.name == INBOX):
-        cells.append((f"({entry.scope}) ", "muted"))
     is_memory = entry.title and "file" in entry.origin
-    lead, rest = describe.lead_and_rest(entry) if is_memory else (entry.headline, entry.text)
-    cells.append((lead, "plain" if entry.is_live else "muted"))
+    lead, rest = describe.lead_and_rest(entry) if is_memory else (entry.title, entry.text)
+    cells += markdown.cells(lead or rest, "plain" if entry.is_live else "muted")
     if entry.title and not (entry.text.startswith(entry.title) or entry.edit_kind == "commit"):
-        cells.append((f": {one_line(rest)}", "muted"))
+        cells += [(": ", "muted"), *markdown.cells(rest, "muted")]
     age = times.age(Thread.last_activity.of(entry) or entry.created)
-    return Row(cells, f"new {age}" if new and age != "now" else age, marked=marked)
+    right = f"new {age}" if new and age != "now" else age
+    return Row(cells, right, marked=marked, byline=_who_and_where(entry), wraps=True)
+
+
+def _who_and_where(entry: Entry) -> str:
+    """An adopted entry is known by its section, as whoever adopted it did not write it."""
+    if entry.origin.get("source") == "bootstrap":
+        return one_line(markdown.words(entry.headings[-1]), 18) if entry.headings else ""
+    where = entry.branch or ("detached" if entry.is_elsewhere else "")
+    where = where if entry.scope == "project" else entry.scope
+    return " · ".join(one_line(words, 16) for words in (entry.actor, where) if words)
