@@ -93,6 +93,13 @@ class Curator(CuratorReader):
 
     # Giving entries to agents
 
+    def take_verdicts(self) -> None:
+        """Take in the answers and verdicts that other worktrees have for this branch.
+
+        Whatever speaks to an agent calls this first.
+        """
+        self.current().take_verdicts()
+
     def recall(
         self,
         task: str = "",
@@ -119,7 +126,8 @@ class Curator(CuratorReader):
 
         top_k = DEFAULT_TOP_K if top_k is None else top_k
         context = (thread, issue, agent, session, product, suite, position, test)
-        found = recall(self.current(), RecallRequest(task, *context, top_k, budget))
+        self.take_verdicts()
+        found = recall(self.workspace, RecallRequest(task, *context, top_k, budget))
         if count:
             from curator_tui.recall.usage import count_served
 

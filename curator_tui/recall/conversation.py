@@ -12,7 +12,8 @@ import zlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from curator_tui.errors import CuratorError
+from curator_tui.model import visibility
+from curator_tui.model.entry import Entry
 from curator_tui.recall import signals
 from curator_tui.recall.hook_event import HookEvent
 from curator_tui.recall.ledger import Ledger, open_ledger
@@ -74,9 +75,7 @@ def _at_start_or_prompt(workspace: Workspace, event: HookEvent, request: RecallR
 
 def _choose(workspace: Workspace, event: HookEvent, request: RecallRequest) -> list[Pick]:
     """What bears on a start or a prompt, without what the agent loads by itself."""
-    # In a sandbox the store may be read-only. The answers then arrive with the next merge.
-    with contextlib.suppress(CuratorError, OSError):
-        workspace.shared_log.take_answers(workspace.branch)
+    workspace.take_verdicts()
     loaded = AlreadyLoaded(event.agent, workspace, event.subagent)
     if event.kind == "prompt" and request.task:
         picks = for_prompt(
@@ -84,7 +83,22 @@ def _choose(workspace: Workspace, event: HookEvent, request: RecallRequest) -> l
         )
     else:
         picks = always_told(workspace, request)
+    chosen = {pick.visible.content.id for pick in picks}
+    picks += [
+        Pick(visible, 1.0, "approved in another checkout")
+        for entry in _approved_elsewhere(workspace)
+        if entry.id not in chosen and not loaded.in_instructions(entry)
+        if (visible := visibility.served(entry, workspace.get, request.agent))
+    ]
     return [pick for pick in picks if not loaded.in_memory(pick.entry)]
+
+
+def _approved_elsewhere(workspace: Workspace) -> list[Entry]:
+    """This branch's rules for every prompt that its own files lack until a render or a merge."""
+    store = workspace.project
+    taken = store.get_all(store.history.excerpted()) if store.exists else []
+    ours = (entry for entry in taken if entry.branch == workspace.branch)
+    return [entry for entry in ours if visibility.is_rendered(entry) and not entry.paths]
 
 
 def _after_tool_call(workspace: Workspace, event: HookEvent, request: RecallRequest) -> Recall:

@@ -11,7 +11,7 @@ from curator_tui.model.tree import as_json
 from curator_tui.progress import reporting
 from curator_tui.review import memory_files
 from curator_tui.review.receipts import PAIR, Changes, Receipt, receipt
-from curator_tui.store.change import Change, Edit, Step, new_id
+from curator_tui.store.change import EXCERPT, Change, Edit, Step, new_id
 from curator_tui.store.draft import Draft
 from curator_tui.store.fold import fold
 from curator_tui.store.store import Store
@@ -46,7 +46,10 @@ def _standing_changes(store: Store, actor: str) -> Iterator[Change]:
         offset += _BATCH
         for change in batch:
             # Proposals made of hand edits are part of a render, not something the actor chose.
-            chosen = not (change.undoes or change.verb in (*FINAL, "propose"))
+            # An excerpt is taken back where its original was made.
+            chosen = not (
+                change.undoes or change.verb in (*FINAL, "propose") or change.detail(EXCERPT)
+            )
             if chosen and not store.history.is_undone(change.id):
                 yield change
 

@@ -51,6 +51,7 @@ class Tool(NamedTuple):
         for field in self.fields:
             if field.required and field.name not in given:
                 raise CuratorError(f"The argument '{field.name}' is required.")
+        curator.take_verdicts()
         return self.call(curator, given)
 
 

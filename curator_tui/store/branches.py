@@ -4,27 +4,32 @@ The shared log is a copy of each change in git's common folder, which all worktr
 """
 
 import contextlib
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from datetime import timedelta
+from functools import cache
 from pathlib import Path
+from typing import get_args
 
 from curator_tui import git
 from curator_tui.errors import CuratorError
 from curator_tui.files import MEGABYTE, decode, write_atomically
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import NOTE_KINDS, PIN, THREAD_UPDATE, Note
-from curator_tui.store.change import Change, Step
-from curator_tui.store.derived import as_entry
+from curator_tui.model.lanes import THREAD_UPDATE, Note
+from curator_tui.model.names import Verdict
+from curator_tui.store.change import EXCERPT, Change, Edit, Step
+from curator_tui.store.derived import as_entry, document_of
 from curator_tui.store.log import Log, parse_file, place_of
 from curator_tui.store.places import STORE_FOLDER
-from curator_tui.store.store import Author, Slice, Store
+from curator_tui.store.schema import EACH, encode
+from curator_tui.store.store import Store
 
 _LARGEST_COPY = 2 * MEGABYTE
 """Only an import is larger, and its source still has it."""
-_ANSWER_DAYS = 30
-_MAY_BE_ANSWERED = [kind for kind in NOTE_KINDS if kind != "done"]
+_VERDICT_DAYS = 30
+_DECIDING = rf'"verb":\s*"({"|".join((*get_args(Verdict), "undo", "purge"))})"'
 
 
 class SharedLog:
@@ -66,37 +71,69 @@ class SharedLog:
                 return self._folded({k: c for k, c in missing.items() if k not in gone}, wanted)
         return found
 
-    def take_answers(self, branch: str | None) -> None:
-        """Bring in the answers that were given in another checkout to notes written here.
+    def take_verdicts(self, branch: str | None) -> None:
+        """Bring in what was decided in other checkouts about this branch's notes and proposals.
 
-        Each pin keeps its id, so the two become one entry when the branches are merged.
+        Only an excerpt of each change is written here, as one verdict may cover the entries of
+        many branches. It needs no lock: whoever writes it writes the same file.
         """
-        waiting = Slice(["note"], ["active"], {"kind": _MAY_BE_ANSWERED})
-        if not (self._store.exists and self._store.count(waiting)):
+        if not self._store.exists:
             return
-        since = times.stamp(times.now() - timedelta(days=_ANSWER_DAYS))
-        missing = [change for _, change in self._missing_here(f"{since[:4]}/{since[5:10]}")]
-        undone = {change.undoes for change in missing}
-        for change in missing:
-            if change.verb == "answer" and change.id not in undone:
-                self._take_answer(change, branch)
+        since = times.stamp(times.now() - timedelta(days=_VERDICT_DAYS))
+        missing = self._missing_here(f"{since[:4]}/{since[5:10]}", _DECIDING)
+        taken_out = cache(lambda: reverted(self._root, f"--since={since}"))
+        for change in sorted((c for _, c in missing), key=lambda c: (c.number, c.id)):
+            excerpt = change.excerpt(self._edits_for(branch, change))
+            if not excerpt.edits or self._store.history.starting_with(excerpt.id):
+                continue
+            if taken_out().isdisjoint(place_of(one)[1] for one in (change, excerpt)):
+                self._store.log.append(excerpt)
+                self._store.refresh()
 
-    def _take_answer(self, change: Change, branch: str | None) -> None:
-        note_edit = next((edit for edit in change.edits if "set" in edit), None)
-        pin_edit = next((edit for edit in change.edits if "set" not in edit), None)
-        if not (note_edit and pin_edit and "create" in pin_edit):
-            return
-        # An answer from this very branch is missing because git was told to take it out.
-        if change.branch == branch and "create" not in note_edit:
-            return
-        note, pin_id = self._store.get(note_edit["entry"]), pin_edit["entry"]
-        if not (note and note.is_active and note.branch == branch) or self._store.get(pin_id):
-            return
-        with self._store.change(Author(change.actor, branch), "answer") as draft:
-            if draft.get(pin_id) is None:
-                draft.details.update(change.details or {})
-                draft.create(PIN, {**pin_edit["create"], "created": change.time}, pin_id)
-                draft.set(note.id, status="resolved", status_why=note_edit["set"].get("status_why"))
+    def _edits_for(self, branch: str | None, change: Change) -> tuple[Edit, ...]:
+        """A change's edits to this branch's entries, with what they replace and what they add."""
+        # A change from this very branch is missing because git was told to take it out.
+        if change.branch == branch and not any(map(_is_carried_over, change.edits)):
+            return ()
+        here = {e.id: e for e in self._store.get_all([edit["entry"] for edit in change.edits])}
+        known = {None, *here, *(edit["entry"] for edit in change.edits if "create" in edit)}
+        ours = {
+            edit["entry"]
+            for edit in change.edits
+            if (entry := here.get(edit["entry"])) and self._awaits(entry, edit, branch)
+            # An entry is not retired for a successor that this checkout would lack.
+            if edit.get("set", {}).get("superseded_by") in known
+        }
+
+        def is_wanted(edit: Edit) -> bool:
+            values = edit.get("create", {}) | edit.get("set", {})
+            is_new_pin = edit["entry"] not in here and values.get("on") == f"branch:{branch}"
+            links = (values.get("supersedes"), values.get("superseded_by"))
+            return is_new_pin or not ours.isdisjoint(
+                (edit["entry"], *links, *(values.get("evidence") or ()))
+            )
+
+        wanted = [edit.copy() for edit in change.edits if is_wanted(edit)]
+        for edit in (edit for edit in wanted if edit["entry"] in here):
+            edit.pop("create", None)
+        return tuple(wanted)
+
+    def _awaits(self, entry: Entry, edit: Edit, branch: str | None) -> bool:
+        """Whether this checkout waits to hear of another one's edit to the entry."""
+        decided_here = set(document_of(entry).get("_heads", {}).get("status", ()))
+        if "status" in edit.get("set", {}) and decided_here.difference(
+            edit.get("replaces", {}).get("status", ())
+        ):
+            return False
+        if any(step.change.detail(EXCERPT) for step in self._store.history.steps(entry.id)):
+            return True
+        # Approving a correction also changes files, which only a merge can bring.
+        if entry.branch != branch or not _is_open(entry) or entry.is_correction:
+            return False
+        # When a branch decides on a proposal that it inherited, the main checkout gets that by
+        # a merge, which someone can review.
+        is_linked = (self._root / ".git").is_file()
+        return is_linked or entry.is_active or _is_carried_over(edit)
 
     def drop_reverted(self, *limits: str) -> set[str]:
         """Delete the copies of the changes that git has reverted, and return their paths."""
@@ -111,18 +148,24 @@ class SharedLog:
                     (self.log.folder / path).unlink()
         return dropped
 
-    def _missing_here(self, first_folder: str = "") -> Iterator[tuple[str, Change]]:
-        """The copied changes that this checkout's log lacks, each with its path."""
+    def _missing_here(
+        self, first_folder: str = "", matching: str = ""
+    ) -> Iterator[tuple[str, Change]]:
+        """The copied changes that this checkout's log lacks, each with its path.
+
+        A file is parsed only if its text has the pattern `matching`.
+        """
         if self.log is None:
             return
+        query = f"SELECT id FROM changes WHERE id IN {EACH}"
         with contextlib.suppress(OSError):
             for folder in (f for f in self.log.folder_times() if f >= first_folder):
-                held = self._store.rows("SELECT name FROM files WHERE folder = ?", [folder])
-                for name in self.log.names(folder).difference(name for (name,) in held):
-                    # It may be here all the same, in a pack.
-                    if not self._store.history.starting_with(name.removesuffix(".json")[-16:]):
-                        with contextlib.suppress(CuratorError, OSError):
-                            yield f"{folder}/{name}", next(self.log.read(folder, name))
+                names = {name.removesuffix(".json")[-16:]: name for name in self.log.names(folder)}
+                held = {key for (key,) in self._store.rows(query, [encode(list(names))])}
+                for name in (name for key, name in names.items() if key not in held):
+                    with contextlib.suppress(CuratorError, OSError):
+                        if re.search(matching, text := self.log.text(folder, name)):
+                            yield f"{folder}/{name}", next(parse_file(text, name))
 
     def _folded(
         self, changes: dict[str, Change], wanted: Callable[[Entry], bool]
@@ -151,6 +194,11 @@ def _is_open(entry: Entry) -> bool:
         return entry.kind != THREAD_UPDATE
     # A hand edit is about one checkout's copy of a file.
     return entry.is_proposed and not entry.edited_file
+
+
+def _is_carried_over(edit: Edit) -> bool:
+    """Whether it is a verdict on an entry that came from another checkout with that verdict."""
+    return "create" in edit and "set" in edit
 
 
 # The log as git's commits hold it, whatever is checked out

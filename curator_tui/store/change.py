@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 FORMAT = 2
 """The newest format. A change is marked with it only if format 1 cannot say what it does."""
 ID_PATTERN = re.compile(r"[0-9a-f]{8,64}")
+EXCERPT = "excerpt"
+"""In the details of a change that repeats a part of another checkout's change."""
 
 # The fold works these out; a change file that sets one is lying.
 RESERVED_FIELDS = frozenset({"id", "scope", "diverged", "purged", "notes", "withheld", "elsewhere"})
@@ -69,6 +71,22 @@ class Change(NamedTuple):
 
     def detail(self, name: str) -> object:
         return (self.details or {}).get(name)
+
+    def excerpt(self, edits: "tuple[Edit, ...]") -> "Change":
+        """A change that stands for this one in a log that is to have only some of its edits.
+
+        Its id is this one's, backwards, so that each can be found from the other.
+        """
+        details = {**(self.details or {}), EXCERPT: True}
+        return self._reversed()._replace(details=details, edits=edits, tree=None, rendered=None)
+
+    @property
+    def original(self) -> "Change":
+        """An excerpt under the id of the change that it stands for. Any other change as it is."""
+        return self._reversed() if self.detail(EXCERPT) else self
+
+    def _reversed(self) -> "Change":
+        return self._replace(id=self.id[::-1], undoes=self.undoes and self.undoes[::-1])
 
     def to_record(self) -> Document:
         record = {"format": self.format, **self._asdict()}

@@ -10,7 +10,7 @@ from curator_tui.model.lanes import FIELDS
 from curator_tui.model.names import LIVE
 from curator_tui.model.strings import merge_lines
 from curator_tui.store.approvals import unapproved, waiting_verdict
-from curator_tui.store.change import Change, Document, Step
+from curator_tui.store.change import EXCERPT, Change, Document, Step
 from curator_tui.store.derived import completed, derive
 
 PURGED = "[purged]"
@@ -39,6 +39,7 @@ class _Write(NamedTuple):
 
 def fold(steps: Sequence[Step]) -> Document | None:
     """The entry that its steps, in log order, add up to. None until its creation arrives."""
+    steps = _each_once(steps)
     first = next((step for step in steps if "create" in step.edit), None)
     if first is None:
         return None
@@ -79,6 +80,15 @@ def fold(steps: Sequence[Step]) -> Document | None:
         retired = "superseded" if values.get("superseded_by") else "deprecated"
         values, heads = without_text(values) | {"status": retired, "purged": True}, {}
     return _finished(values, heads, steps, first)
+
+
+def _each_once(steps: Sequence[Step]) -> Sequence[Step]:
+    """An excerpt counts as its original, until a merge brings that."""
+    if not any(step.change.detail(EXCERPT) for step in steps):
+        return steps
+    once = {step.change.original.id: step._replace(change=step.change.original) for step in steps}
+    once |= {step.change.id: step for step in steps if not step.change.detail(EXCERPT)}
+    return sorted(once.values(), key=lambda step: (step.change.number, step.change.id))
 
 
 def _created(step: Step) -> Document:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from curator_tui.model.names import Verb
-from curator_tui.store.change import Change, Edit, Step, marks_counted
+from curator_tui.store.change import EXCERPT, Change, Edit, Step, marks_counted
 from curator_tui.store.schema import EACH, encode, loaded
 
 if TYPE_CHECKING:
@@ -139,6 +139,14 @@ class History:
             f" UNION SELECT key FROM {_OLD_RENDERS} AND instr(value, ?1)"
         )
         return [file for (file,) in self._rows(query, [entry_id])]
+
+    def excerpted(self) -> list[str]:
+        """The ids of the entries that excerpts of other checkouts' changes have edited."""
+        query = (
+            "SELECT DISTINCT entry FROM changes INDEXED BY detailed CROSS JOIN edits ON id = change"
+            f" WHERE details IS NOT NULL AND json_extract(details, '$.{EXCERPT}')"
+        )
+        return [entry for (entry,) in self._rows(query, [])]
 
     def actors(self) -> list[str]:
         return [actor for (actor,) in self._rows("SELECT DISTINCT actor FROM changes", [])]

@@ -126,6 +126,12 @@ class Workspace:
         for store in self.all_stores:
             store.refresh()
 
+    def take_verdicts(self) -> None:
+        """Take in what was decided elsewhere about this branch's notes and proposals."""
+        # In a sandbox the store may be read-only. They then arrive with the next merge.
+        with contextlib.suppress(CuratorError, OSError):
+            self.shared_log.take_verdicts(self.branch)
+
     @property
     def generations(self) -> tuple[int, ...]:
         """A counter for each store, which changes whenever its content does."""
