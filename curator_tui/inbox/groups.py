@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import timedelta
+from functools import partial
 from itertools import filterfalse
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ from curator_tui.model.lanes import LANES, STANDING, Note
 from curator_tui.model.links import latest
 from curator_tui.model.names import STATUSES
 from curator_tui.review.comments import FLAGGED
+from curator_tui.review.guards import OFFERS, rule_of
 from curator_tui.store.columns import LATEST
 from curator_tui.store.pages import Entries, Listed, Pages, count_by
 from curator_tui.store.store import Slice, Store
@@ -116,6 +118,8 @@ def inbox(
     misspelt = Slice(["comment"], ["active"], {"kind": [FLAGGED]})
     audit = Slice(["rule"], ["proposed"], {"withheld": ["correction"]})
     corrections = _corrections(workspace, audit._replace(awake_on=today))
+    reworded = Slice(STANDING, ["active"], {"guarded": ["reworded"]})
+    offers = (note for note in oldest_first(OFFERS) if rule_of(note, lookup))
     groups = [
         Group("Blocked and disputed", notes("blocked", "dispute"), reasons.for_note),
         Group("From other checkouts", Listed(filter(_is_urgent, elsewhere)), reasons.for_elsewhere),
@@ -124,6 +128,7 @@ def inbox(
         Group("Edited by hand", _hand_edits(workspace, unrecorded, today), reasons.for_hand_edit),
         Group("Decided by an agent", Listed(paged(by_agents)), reasons.for_agent_verdict),
         Group("Proposed", oldest_first(proposed), reasons.for_proposal),
+        Group("Guards", Listed([*offers, *paged(reworded)]), partial(reasons.for_guard, lookup)),
         *(
             Group(f"Corrections to {file or 'entries'}", Listed(found), reasons.for_correction)
             for file, found in corrections.items()

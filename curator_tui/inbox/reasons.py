@@ -6,6 +6,7 @@ from curator_tui.checks.findings import Finding, Fix, passage_of
 from curator_tui.model import times, visibility
 from curator_tui.model.correction import Correction, correction_of
 from curator_tui.model.entry import BranchValue, Entry, short
+from curator_tui.model.guard import guard_of
 from curator_tui.model.harvested import harvested
 from curator_tui.model.lanes import Comment, Heuristic, Note, Outcome, Thread
 from curator_tui.model.links import Lookup
@@ -14,6 +15,7 @@ from curator_tui.model.visibility import Visible
 from curator_tui.recall.wording import as_json
 from curator_tui.review.comments import FLAGGED, with_prefix_fixed
 from curator_tui.review.describe import PROBLEM_TITLES, author
+from curator_tui.review.guards import rule_of
 from curator_tui.text.injection import find_injection
 
 
@@ -54,7 +56,7 @@ class InboxItem(NamedTuple):
             quotes_it = (
                 self.entry.disagreements
                 or self.finding
-                or self.reason in ("failed", "harvested", "correction")
+                or self.reason in ("failed", "harvested", "correction", "guard")
             )
             hidden = self.to_dict() | ({"detail": "It waits for a person."} if quotes_it else {})
             return hidden | {"text": None}
@@ -164,6 +166,18 @@ def for_harvest(entry: Entry) -> InboxItem:
     return InboxItem("harvested", entry, found.summary if found else "", related)
 
 
+def for_guard(lookup: Lookup, entry: Entry) -> InboxItem:
+    """For an offer of a guard, or a rule that was reworded since it got one."""
+    if (rule := rule_of(entry, lookup)) is None:
+        detail = (
+            f"It was reworded. Does its guard still fit? {guard_of(entry)}. Approve keeps that;"
+            f" `curator guard {entry.short_id}` changes or lifts it."
+        )
+        return InboxItem("guard", entry, detail)
+    said = f"The rule: “{one_line(rule.text, 200)}” {entry.why or ''}".strip()
+    return InboxItem("guard", entry, f"{said} It has no effect until it is approved.", (rule.id,))
+
+
 def for_divergence(entry: Entry) -> InboxItem:
     def quoted(side: BranchValue) -> str:
         return f"“{one_line(str(side.value or 'nothing'), 300)}” ({side.actor})"
@@ -232,6 +246,8 @@ def for_elsewhere(entry: Entry) -> InboxItem:
         item = for_note(entry)
     elif entry.is_correction:
         item = for_correction(entry)
+    elif entry.is_guard_offer:
+        item = InboxItem("guard", entry, entry.why or "")
     elif entry.flagged:
         item = for_injection(entry)
     else:

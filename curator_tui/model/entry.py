@@ -25,7 +25,7 @@ from curator_tui.model.names import (
     Status,
     Withheld,
 )
-from curator_tui.model.strings import one_line
+from curator_tui.model.strings import fingerprint, one_line
 
 if TYPE_CHECKING:
     from curator_tui.model.lane import Lane
@@ -239,10 +239,20 @@ class Entry:
         return "correction" in self._stored
 
     @property
+    def is_reworded_since_guard(self) -> bool:
+        guard = self.field("guard")
+        return isinstance(guard, dict) and guard.get("wording") != fingerprint(self.text)
+
+    @property
+    def is_guard_offer(self) -> bool:
+        """Whether it holds a guard that waits for a verdict. See `guard.py`."""
+        return "offer" in self._stored
+
+    @property
     def is_placeholder(self) -> bool:
         """Whether it only stands for a change to other entries, and is resolved by approval."""
         is_rearranging = self.edit_kind in ("move", "heading", "commit")
-        return bool(self.removes) or is_rearranging or self.is_correction
+        return bool(self.removes) or is_rearranging or self.is_correction or self.is_guard_offer
 
     @property
     def is_unrecorded(self) -> bool:

@@ -350,6 +350,8 @@ KEPT_FIELDS: tuple[Field[object], ...] = (
     Field("under", LINES),
     Field("hand_edit", RECORD),
     Field("correction", RECORD),
+    Field("guard", RECORD),
+    Field("offer", RECORD),
     Field("origin", RECORD),
     Field("prior", SHARE),
 )

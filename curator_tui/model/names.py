@@ -22,7 +22,7 @@ WriteVerb = Literal[
 Verdict = Literal[
     "approve", "reject", "deprecate", "resolve", "snooze", "edit", "move", "supersede", "merge",
     "pin", "answer", "promote", "share", "settle", "extract", "arrange", "dismiss",
-    "confirm", "contradict",
+    "confirm", "contradict", "guard",
 ]  # fmt: skip
 
 Verb = Literal[
@@ -31,7 +31,7 @@ Verb = Literal[
 ]  # fmt: skip
 """What a change did. A newer Curator may log others, which are only ever displayed."""
 
-Withheld = Literal["flagged", "low trust", "low confidence", "harvested", "correction"]
+Withheld = Literal["flagged", "low trust", "low confidence", "harvested", "correction", "guard"]
 """Why no agent is given an entry."""
 
 HandEditKind = Literal["add", "reword", "delete", "move", "heading", "commit"]

@@ -1,7 +1,7 @@
 """The ledger: a small SQLite file, outside git, of which entries were sent to which conversation.
 
-It also counts how often each entry was served. Losing it costs only a repeat and some counts, so a
-fault in it never stops an answer.
+It also counts how often each entry was served, and what guards have stopped. Losing it costs only a
+repeat and some counts, so a fault in it never stops an answer.
 """
 
 import contextlib
@@ -16,6 +16,8 @@ CREATE TABLE IF NOT EXISTS sent (conversation, key, time, PRIMARY KEY (conversat
 CREATE TABLE IF NOT EXISTS conversations (id PRIMARY KEY, event, time, position);
 CREATE TABLE IF NOT EXISTS served (entry PRIMARY KEY, count, time);
 CREATE TABLE IF NOT EXISTS runs (agent PRIMARY KEY, time);
+CREATE TABLE IF NOT EXISTS stops (entry, call, attempt, time, agent, text, UNIQUE (call, attempt));
+CREATE TABLE IF NOT EXISTS unchecked (entry, conversation, time, PRIMARY KEY (entry, conversation));
 """
 _KEPT_SECONDS = 30 * 86400
 """Agents keep a conversation for about this long."""
@@ -40,7 +42,7 @@ class Ledger:
     def forget(self, conversation: str | None) -> None:
         """Start a conversation afresh, and drop those that are too old to be resumed."""
         self._db.execute("DELETE FROM sent WHERE conversation = ?", [conversation])
-        for table in ("sent", "conversations"):
+        for table in ("sent", "conversations", "unchecked"):
             self._db.execute(f"DELETE FROM {table} WHERE time < ?", [time.time() - _KEPT_SECONDS])
 
     def is_repeat(self, conversation: str | None, event: str) -> bool:
@@ -77,6 +79,42 @@ class Ledger:
             return self._db.execute("SELECT * FROM served").fetchall()
         query = "SELECT * FROM served WHERE entry IN (SELECT value FROM json_each(?))"
         return self._db.execute(query, [json.dumps(list(entry_ids))]).fetchall()
+
+    # Guards
+
+    @property
+    def is_on_disk(self) -> bool:
+        return bool(self._db.execute("PRAGMA database_list").fetchone()[2])
+
+    def has_stopped(self, call: str) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM stops WHERE call = ?", [call]).fetchone())
+
+    def note_stop(
+        self, entry_id: str, call: str, attempt: str | None, agent: str, text: str
+    ) -> None:
+        """An attempt counts once, though a shared and a local hook both see it."""
+        row = [entry_id, call, attempt, time.time(), agent, text]
+        self._db.execute("INSERT OR IGNORE INTO stops VALUES (?, ?, ?, ?, ?, ?)", row)
+        # Committed at once: a refusal that is not on record would be repeated for ever.
+        self._db.commit()
+
+    def stops(self) -> list[tuple[str, float, str, str]]:
+        """The entry, time, agent and text of each call that was stopped, newest first."""
+        query = "SELECT entry, time, agent, text FROM stops ORDER BY time DESC"
+        return self._db.execute(query).fetchall()
+
+    def unchecked(self, conversation: str) -> set[str]:
+        """The rules whose required command has not run since the conversation's last edit."""
+        rows = self._db.execute(
+            "SELECT entry FROM unchecked WHERE conversation = ?", [conversation]
+        )
+        return {key for (key,) in rows}
+
+    def note_unchecked(self, conversation: str, entry_id: str, is_unchecked: bool) -> None:
+        key = [entry_id, conversation]
+        self._db.execute("DELETE FROM unchecked WHERE entry = ? AND conversation = ?", key)
+        if is_unchecked:
+            self._db.execute("INSERT INTO unchecked VALUES (?, ?, ?)", [*key, time.time()])
 
 
 @contextlib.contextmanager

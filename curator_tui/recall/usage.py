@@ -1,5 +1,6 @@
-"""How often each entry has been served on this machine, so that unused ones can be found."""
+"""What became of entries on this machine: how often each was served, enforced or repeated."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -7,10 +8,11 @@ from typing import NamedTuple
 from curator_tui import git
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
+from curator_tui.model.links import latest
 from curator_tui.model.strings import plural
 from curator_tui.model.visibility import Visible
 from curator_tui.recall.ledger import open_ledger
-from curator_tui.store.store import Store
+from curator_tui.store.store import Slice, Store
 from curator_tui.store.workspace import Workspace
 
 
@@ -63,6 +65,49 @@ def sort_keys(workspace: Workspace, ids: Iterable[str]) -> dict[str, str]:
     """By id, a text that sorts from never served to served most."""
     used = usage(workspace)
     return {key: "{:012} {}".format(*used.get(key, Usage())) for key in ids}
+
+
+class Stop(NamedTuple):
+    """A tool call that a guard refused."""
+
+    time: str
+    agent: str
+    call: str
+
+
+def stops(workspace: Workspace) -> dict[str, list[Stop]]:
+    """By rule's id, the calls that its guard stopped, newest first. A successor inherits them."""
+    with open_ledger(ledger_path(workspace)) as ledger:
+        rows = ledger.stops()
+    heirs = _heirs(workspace, {row[0] for row in rows})
+    found: dict[str, list[Stop]] = {}
+    for key, seconds, agent, call in rows:
+        if key in heirs:
+            found.setdefault(heirs[key], []).append(Stop(_stamp(seconds), agent, call))
+    return found
+
+
+def repeats(workspace: Workspace) -> Counter[str]:
+    """By rule's id, in how many conversations harvest found that the person had to repeat it."""
+    from curator_tui.model.harvested import harvested
+
+    notes = workspace.entries(
+        Slice(["note"], ["proposed", "resolved"], {"withheld": ["harvested"]})
+    )
+    found = [
+        (one.repeats, one.conversations) for one in map(harvested, notes) if one and one.repeats
+    ]
+    heirs, counts = _heirs(workspace, {key for key, _ in found}), Counter[str]()
+    for key, conversations in found:
+        if key in heirs:
+            counts[heirs[key]] += conversations
+    return counts
+
+
+def _heirs(workspace: Workspace, ids: Iterable[str]) -> dict[str, str]:
+    """For each id that names an entry, the id of its last successor, or its own."""
+    entries = filter(None, map(workspace.get, ids))
+    return {entry.id: latest(entry, workspace.get).id for entry in entries}
 
 
 def hook_runs(workspace: Workspace) -> dict[str, str]:

@@ -41,6 +41,7 @@ VERDICTS: dict[Verdict, _Takes] = {
     "share": _Takes(),
     "extract": _Takes(("active",), STANDING, "Only what is rendered is extracted."),
     "arrange": _Takes(LIVE, STANDING, "Only what is rendered has a place in a file."),
+    "guard": _Takes(("active",), STANDING, "Only a rule has a guard.", settles=False),
     "supersede": _Takes(_NOT_REPLACED),
     "merge": _Takes(_NOT_REPLACED),
     "dismiss": _Takes(STATUSES),
@@ -65,7 +66,8 @@ def why_not(verdict: Verdict, entry: Entry) -> str | None:
     if entry.is_correction:
         return _why_not_on_correction(verdict, entry)
     if entry.is_placeholder and verdict not in ("approve", "reject", "snooze", "deprecate"):
-        return f"{name} stands for a change to a file. Approve or reject it."
+        changed = "a guard" if entry.is_guard_offer else "a file"
+        return f"{name} stands for a change to {changed}. Approve or reject it."
     if entry.is_harvested and verdict in ("supersede", "merge", "pin", "share", "arrange"):
         return f"{name} is from a transcript, and is not served. Edit it, or approve it first."
     if entry.lane not in takes.lanes:
@@ -80,6 +82,8 @@ def why_not(verdict: Verdict, entry: Entry) -> str | None:
         return None
     if entry.status == "superseded":
         return f"{name} is already replaced by {short(entry.superseded_by or '?')}. Use that one."
+    if verdict == "guard" and entry.is_proposed:
+        return f"{name} is only proposed. Approve it first."
     if verdict == "answer":
         return f"{name} is {entry.status}, not open."
     return f"{name} is {entry.status}. Approve it to bring it back."
@@ -104,7 +108,7 @@ def require(verdict: Verdict, entry: Entry) -> None:
 def changes_nothing(verdict: Verdict, entry: Entry) -> bool:
     """Whether the verdict is allowed, but the entry is that way already."""
     if verdict == "approve":
-        waits = entry.disagreements or entry.agent_verdict
+        waits = entry.disagreements or entry.agent_verdict or entry.is_reworded_since_guard
         is_made = entry.is_correction and entry.status == "resolved"
         return (is_made or (entry.is_active and entry.is_verified)) and not waits
     return verdict == "share" and entry.shared

@@ -36,7 +36,7 @@ def facts(entry: Entry) -> list[Detail]:
         Detail(name, label, _worded(name, value))
         for name, label in labels.items()
         if (value := entry.field(name)) not in (None, "", [])
-        and not (name == "withheld" and value in ("harvested", "correction"))
+        and not (name == "withheld" and value in ("harvested", "correction", "guard"))
     ]
     if entry.description:
         found.insert(0, Detail("description", "About", entry.description))
@@ -140,6 +140,8 @@ def word_diff(correction: "Correction") -> list[tuple[str, str]]:
 
 def kind(entry: Entry) -> str:
     """Its lane, unless it is only stored there."""
+    if entry.is_guard_offer:
+        return "guard"
     return "correction" if entry.is_correction else entry.lane
 
 
@@ -182,7 +184,8 @@ def label(entry: Entry) -> str:
         return "success" if entry.success else "failure"
     if isinstance(entry, Pin):
         return _worded("on", entry.on or "")
-    return entry.kind if isinstance(entry, (Note, Comment)) else kind(entry)
+    has_own_kind = isinstance(entry, (Note, Comment)) and not entry.is_guard_offer
+    return str(entry.field("kind")) if has_own_kind else kind(entry)
 
 
 def _worded(name: str, value: object) -> str:

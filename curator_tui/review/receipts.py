@@ -33,7 +33,7 @@ def handover_for(
 
     None for any other entry, and for a note that only reports that a rule had to be repeated.
     """
-    if not entry.is_harvested:
+    if not entry.is_harvested or entry.is_guard_offer:
         return None
     from curator_tui.model.harvested import harvested, predecessor_id
 
@@ -130,7 +130,8 @@ def act_on(
             about[draft.scope, act(draft, current) or current.id] = None
             if not workspace.agent:
                 approvals.record_persons_verdict(draft, current)
-        pair = {PAIR: new_id()} if handovers and len(drafts) > 1 else {}
+        is_one_action = handovers or any(entry.is_guard_offer for entry in unique)
+        pair = {PAIR: new_id()} if is_one_action and len(drafts) > 1 else {}
         for draft in drafts.values():
             draft.details |= pair
             update_places(workspace, draft, beside)

@@ -54,3 +54,7 @@ def retire_for(draft: Draft, old: Entry, new_id: str) -> None:
     refuse_replaced(draft, old, new_id)
     if old.status != "withdrawn":
         draft.set(old.id, status="superseded", superseded_by=new_id)
+    if old.is_active and old.field("guard"):
+        from curator_tui.review.guards import pass_on
+
+        pass_on(draft, old, draft[new_id])

@@ -62,7 +62,15 @@ def approve(
 
     corrections = {e.id: e for e in entries if e.is_correction and e.status != "resolved"}
 
+    guards = {}
+    if any(entry.is_guard_offer or entry.is_reworded_since_guard for entry in entries):
+        from curator_tui.review.guards import accepted_guards, put_guard
+
+        guards = accepted_guards(workspace, entries)
+
     def act(draft: Draft, entry: Entry) -> None:
+        if entry in guards:
+            put_guard(draft, entry, guards[entry])
         if corrections and draft.scope == "project":
             from curator_tui.review.corrections import apply_corrections
 
@@ -78,7 +86,8 @@ def approve(
             draft.update(entry.id, {"in": landings[entry.id].place})
 
     beside = {key: landing.after for key, landing in landings.items() if landing.after}
-    return act_on(workspace, "approve", entries, act, beside=beside, handovers=handovers)
+    seen = [*entries, *guards]
+    return act_on(workspace, "approve", seen, act, beside=beside, handovers=handovers)
 
 
 def approve_in(draft: Draft, entry: Entry) -> None:

@@ -12,7 +12,8 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple, get_args
 
-from curator_tui.model.entry import Entry
+from curator_tui.errors import CuratorError
+from curator_tui.model.entry import Entry, short
 from curator_tui.model.lanes import LANES
 from curator_tui.model.names import Verb, Verdict
 from curator_tui.model.strings import digest
@@ -137,6 +138,23 @@ def is_verdict(verb: Verb, draft: "Draft", before: Callable[[str], Entry | None]
         approves = any(_was_reviewed(draft[key]) for key in draft.edits)
         return approves or any(e.actor != draft.actor or _was_reviewed(e) for e in touched)
     return verb in _ALWAYS_A_VERDICT and bool(draft.edits)
+
+
+def refuse_guard_changes(draft: "Draft") -> None:
+    """Stop an agent's change that would start, change or end a guard, by whatever route."""
+
+    def in_force(entry: Entry | None) -> object:
+        is_rule = entry and entry.is_active and entry.lane_info.standing
+        return entry.field("guard") if entry and is_rule else None
+
+    for key, edit in draft.edits.items():
+        if edit.get("create", {}).get("guard") or "create" not in edit:
+            after = None if edit.get("purge") else draft.get(key)
+            if in_force(draft.before(key)) != in_force(after):
+                raise CuratorError(
+                    f"That would start, change or end the guard of {short(key)}, which only a"
+                    " person may do. Nothing was changed. Ask with `curator guard`, or in a note."
+                )
 
 
 def _was_reviewed(entry: Entry) -> bool:

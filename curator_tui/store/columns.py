@@ -44,6 +44,13 @@ def _failed(entry: Document) -> str | None:
     return LATEST if "snoozed_until" in entry else entry["created"]
 
 
+def _guarded(entry: Document) -> str | None:
+    """Whether its guard was chosen for the words that it has now."""
+    if not (guard := entry.get("guard")):
+        return None
+    return "fitting" if guard.get("wording") == fingerprint(entry["text"]) else "reworded"
+
+
 _Column = Callable[[Document], object]
 
 INDEXED: dict[str, _Column] = {
@@ -54,6 +61,7 @@ INDEXED: dict[str, _Column] = {
     "rival": lambda entry: "_rival" in entry or None,
     "failed": _failed,
     "imported": _imported,
+    "guarded": _guarded,
     "agent_verdict": lambda entry: "_agent_verdict" in entry or None,
 }
 

@@ -32,6 +32,8 @@ def derive(document: Document) -> None:
         document["withheld"] = "flagged"
     if "correction" in document:
         document["withheld"] = "correction"
+    if "offer" in document:
+        document["withheld"] = "guard"
 
 
 def as_entry(document: Document, scope: Scope) -> Entry:

@@ -173,6 +173,7 @@ class Workspace:
             draft.allows_secrets = self.allows_secrets
             yield draft
             if self.agent and draft.edits:
+                approvals.refuse_guard_changes(draft)
                 draft.details[approvals.AGENT] = self.agent
                 if approvals.is_verdict(verb, draft, store.get):
                     self._require_agents_may_decide()
