@@ -3,7 +3,7 @@ BIN := .venv/bin
 AGENTS ?= claude codex gemini copilot opencode
 WORK ?= $(or $(TMPDIR),/tmp)/curator-agents
 
-.PHONY: demo test test-agents lint screenshots benchmarks
+.PHONY: demo test test-agents test-windows lint screenshots benchmarks
 
 demo: .venv/installed
 	$(BIN)/curator demo
@@ -17,6 +17,12 @@ test-agents: .venv/installed
 	@failed=0; for agent in $(AGENTS); do \
 		WORK=$(WORK) tests/real_agents/jail.sh $$agent tests/real_agents/$$agent.sh || failed=1; \
 	done; exit $$failed
+
+# A Windows Python under Wine. Linux x64 only. TESTS=tests/store runs a part.
+test-windows: WORK = $(or $(TMPDIR),/tmp)/curator-windows
+test-windows: $(BIN)/python
+	WORK=$(WORK) PYTHON=$(BIN)/python tests/windows/install.sh
+	WORK=$(WORK) tests/windows/run.sh $(TESTS)
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .

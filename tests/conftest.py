@@ -1,10 +1,14 @@
 """Every test runs with scratch homes, so the machine's own agent settings are never touched."""
 
+import traceback
+from pathlib import Path
+
 import pytest
 from hypothesis import HealthCheck, settings
 
+import curator_tui
 from curator_tui.model.signatures import SIGNATURES
-from tests.support import Repo
+from tests.support import NO_PRIVILEGE, Repo
 
 settings.register_profile(
     "seeded",
@@ -16,6 +20,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+PACKAGE = Path(curator_tui.__file__).parent
 SCRATCH = ("HOME", "CURATOR_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME")
 UNSET = (
     *("CURATOR_ACTOR", "GEMINI_CLI_HOME", "COPILOT_HOME", "BLACKBOX_STATE_DIR"),
@@ -45,6 +50,22 @@ def homes(tmp_path_factory, monkeypatch):
     for name in UNSET:
         monkeypatch.delenv(name, raising=False)
     return folders
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """Skip a test that cannot make the link that it needs. Curator's own failure is no excuse."""
+    try:
+        return (yield)
+    except OSError as error:
+        files = (frame.filename for frame in traceback.extract_tb(error.__traceback__))
+        is_ours = any(Path(file).is_relative_to(PACKAGE) for file in files)
+        if getattr(error, "winerror", None) == NO_PRIVILEGE and not is_ours:
+            pytest.skip("Windows makes symbolic links only in developer mode, and Wine never")
+        raise
+
+
+pytest_runtest_setup = pytest_runtest_call
 
 
 @pytest.fixture

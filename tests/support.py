@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import os
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -15,10 +16,21 @@ from curator_tui.cli.main import run
 CURATOR = (sys.executable, "-m", "curator_tui")
 BEGIN = "<!-- curator:begin -->"
 END = "<!-- curator:end -->"
+NO_PRIVILEGE = 1314
+"""The error with which Windows refuses to make a symbolic link."""
 
 
 def days_ago(days):
     return (datetime.now(UTC) - timedelta(days=days)).isoformat()
+
+
+def put_program(folder, name, script):
+    """Make a Python script a program in that folder, in the way of this system."""
+    if os.name == "nt":
+        (folder / f"{name}.cmd").write_text(f'@"{sys.executable}" "{script}" %*\n')
+    else:
+        (folder / name).write_text(f'#!/bin/sh\nexec "{sys.executable}" "{script}" "$@"\n')
+        (folder / name).chmod(0o755)
 
 
 @dataclass
@@ -58,7 +70,9 @@ class Repo:
     def spawn(self, *arguments, **options):
         """Run a command line in a process of its own."""
         command = [*CURATOR, *map(str, arguments)]
-        done = subprocess.run(command, cwd=self.root, capture_output=True, text=True, **options)
+        done = subprocess.run(
+            command, cwd=self.root, capture_output=True, encoding="utf-8", **options
+        )
         return Result(done.returncode, done.stdout, done.stderr)
 
     def ok(self, *arguments, **options):
@@ -136,7 +150,7 @@ class Repo:
 
     def git(self, *arguments, check=True):
         command = ["git", *map(str, arguments)]
-        done = subprocess.run(command, cwd=self.root, capture_output=True, text=True)
+        done = subprocess.run(command, cwd=self.root, capture_output=True, encoding="utf-8")
         assert not (check and done.returncode), done.stdout + done.stderr
         return done.stdout
 
