@@ -62,7 +62,7 @@ def passage_of(entry: Entry) -> Passage:
 
 
 HINT = "hint"
-"""The check of a finding that a shallow clone cannot prove. It fails no lint."""
+"""The check of a finding that fails no lint: one that is unproved, or about what agents load."""
 PAIRED = {"duplicate": "repeats", "conflict": "conflicts with"}
 
 
@@ -95,6 +95,8 @@ class Finding(NamedTuple):
     """What a stale reference refers to."""
     below: tuple[int, int] = (0, 0)
     """How many lines into the passage the finding is, and how many into the other of a pair."""
+    is_personal: bool = False
+    """Whether it names one of the person's own files, outside the repo."""
 
     @property
     def entry(self) -> Entry | None:
@@ -107,8 +109,9 @@ class Finding(NamedTuple):
 
     @property
     def is_private(self) -> bool:
-        """Whether it names or quotes a private or global entry, which others must not see."""
-        return any(entry and entry.scope != "project" for entry in (self.entry, *self.related))
+        """Whether it names or quotes what is private or global, which others must not see."""
+        entries = (self.entry, *self.related)
+        return self.is_personal or any(entry and entry.scope != "project" for entry in entries)
 
     @property
     def key(self) -> str:

@@ -30,10 +30,15 @@ _LONGEST_LIST = 100
 class Linter:
     """Runs the checks on a workspace. A second run looks only at what has changed."""
 
-    def __init__(self, workspace: Workspace, *, for_inbox: bool = False) -> None:
-        """`for_inbox` skips text that is not in the store, and most of a very large lane."""
+    def __init__(
+        self, workspace: Workspace, *, for_inbox: bool = False, only_files: bool = False
+    ) -> None:
+        """`for_inbox` skips text that is not in the store, and most of a very large lane.
+
+        `only_files` skips the store instead. With either, a repo that has no store gets no cache.
+        """
         self._workspace = workspace
-        self._for_inbox = for_inbox
+        self._for_inbox, self._only_files = for_inbox, only_files
         # `curator lint` can fail a build, so it never relies on an earlier process's results.
         self._cache = CheckCache(workspace.stores) if for_inbox and workspace.stores else None
         self._pairs = PairFinder(self._cache)
@@ -48,7 +53,9 @@ class Linter:
             self._references = self._new_references()
             if self._cache:
                 self._cache.look_at(workspace.root)
-        stored = list(stored_entries(workspace, for_inbox=self._for_inbox))
+        stored = list(
+            () if self._only_files else stored_entries(workspace, for_inbox=self._for_inbox)
+        )
         passages = {entry.id: passage_of(entry) for entry in stored}
         if not self._for_inbox:
             passages |= {passage.key: passage for passage in hand_written(documents(workspace))}
@@ -75,8 +82,9 @@ class Linter:
 
     def _new_references(self) -> ReferenceFinder | None:
         """A finder of stale claims. If git refuses the repo, lint fails but the inbox goes on."""
+        may_write = self._workspace.project.exists or not (self._for_inbox or self._only_files)
         try:
-            return ReferenceFinder(self._workspace.root)
+            return ReferenceFinder(self._workspace.root, may_write=may_write)
         except GitRefusedError:
             if self._for_inbox:
                 return None

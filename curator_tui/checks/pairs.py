@@ -96,7 +96,7 @@ def _is_negated(passage: Passage, statement: Statement) -> bool:
 
 
 @lru_cache(maxsize=1 << 12)
-def _heading_terms(heading: str) -> Terms:
+def heading_terms(heading: str) -> Terms:
     """The words of a heading or a lead-in that may say what its text is about."""
     reading = read(heading)
     if reading.is_cjk:
@@ -196,8 +196,8 @@ def _context(side: _PlacedStatement) -> list[str]:
 
 def _subject(side: _PlacedStatement, other: _PlacedStatement) -> Terms:
     """The terms that only this side's headings have, which would give it another subject."""
-    named = frozenset[str]().union(*map(_heading_terms, _context(side)))
-    known = map(_heading_terms, (*other.passage.headings, other.statement.lead_in))
+    named = frozenset[str]().union(*map(heading_terms, _context(side)))
+    known = map(heading_terms, (*other.passage.headings, other.statement.lead_in))
     return named.difference(read(side.statement.text).terms, *known)
 
 

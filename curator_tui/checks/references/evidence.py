@@ -15,9 +15,9 @@ ClaimKind = Literal["path", "tree", "symbol", "env", "route", "command", "tool",
 class RepoEvidence:
     """All that the checks know of a repo. Each part is read once, when first needed."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, *, may_write: bool = True) -> None:
         self._root = root
-        self._cache = HistoryCache(root)
+        self._cache = HistoryCache(root, may_write=may_write)
 
     @property
     def is_shallow(self) -> bool:

@@ -29,12 +29,12 @@ _CHECKS = (stale_nodes, stale_anchors, stale_tools, stale_versions, stale_symbol
 class ReferenceFinder:
     """Finds stale claims. It reads the repo once, so make a new one to see later changes."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, *, may_write: bool = True) -> None:
         """Raises `GitRefusedError` if there is a repo and git will not read it."""
         self._in_git = (root / ".git").exists()
         if self._in_git:
             gitlog.required(root, "rev-parse", "--git-dir")
-        self._evidence = RepoEvidence(root)
+        self._evidence = RepoEvidence(root, may_write=may_write)
         self._programs = ProgramJudge(self._evidence)
         self._scopes: dict[str, Proof | None] = {}
         self._proofs: dict[tuple[Mention, tuple[str, ...]], Proof | None] = {}

@@ -169,8 +169,8 @@ Records = list[tuple[Commit, Rows]]
 class HistoryCache:
     """What was read from history, kept in the git folder so that each commit is read once."""
 
-    def __init__(self, root: Path) -> None:
-        self._root = root
+    def __init__(self, root: Path, *, may_write: bool = True) -> None:
+        self._root, self._may_write = root, may_write
 
     @cached_property
     def _head(self) -> str | None:
@@ -203,5 +203,6 @@ class HistoryCache:
         else:
             revisions, known = self._head, []
         records = [(commit, rows) for commit, rows in read(revisions) if rows] + known
-        file.save(self._head, records)
+        if self._may_write:
+            file.save(self._head, records)
         return records
