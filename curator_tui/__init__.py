@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from curator_tui.review.receipts import Receipt
     from curator_tui.upkeep.doctor import Diagnosis
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "AntiPattern",

@@ -9,7 +9,7 @@ from curator_tui.checks.references.finder import ReferenceFinder
 from curator_tui.errors import CuratorError
 from curator_tui.instructions.agents.declaration import COMMON_FILE, Agent, RuleFiles
 from curator_tui.instructions.agents.registry import AGENTS, kind_of, tightest_limit
-from curator_tui.instructions.discover import paths_of, repo_files, skill_files
+from curator_tui.instructions.discover import paths_of, repo_files, skill_files, skill_readers
 from curator_tui.instructions.editing.suggestions import suggestions
 from curator_tui.instructions.file_access import RepoFiles
 from curator_tui.instructions.outline import Outline
@@ -43,18 +43,17 @@ def unloaded_files(root: Path, references: ReferenceFinder | None) -> Iterator[F
         except (CuratorError, OSError):
             continue
         if name in skills:
-            yield from _refused_skill(name, document.lines)
+            yield from _refused_skill(root, name, document.lines)
         elif misnamed := _misnamed_rule(name, document.lines):
             yield misnamed
         elif references:
             yield from _stale_globs(name, document, references)
 
 
-def _refused_skill(name: str, lines: Sequence[str]) -> Iterator[Finding]:
+def _refused_skill(root: Path, name: str, lines: Sequence[str]) -> Iterator[Finding]:
     if fault := _skill_fault(lines):
-        folder = name.rsplit("/", 2)[0]
         strict = [agent for agent in AGENTS.values() if fault.name in agent.refused_skills]
-        readers = [agent for agent in strict if folder in agent.skill_folders]
+        readers = [agent for agent in strict if agent in skill_readers(root, name)]
         who = " and ".join(agent.title for agent in readers or strict)
         outcome = "will not load it" if readers else "would refuse it, and other agents may"
         detail = f"The skill {fault.detail}. {who} {outcome}."

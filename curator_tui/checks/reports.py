@@ -10,6 +10,7 @@ from curator_tui import __version__
 from curator_tui.checks.findings import HINT, Finding
 from curator_tui.errors import CuratorError
 from curator_tui.files import decode, read_limited, write_atomically
+from curator_tui.model.strings import digest
 from curator_tui.store.places import STORE_FOLDER
 
 # The forms that put findings on a pull request
@@ -25,6 +26,10 @@ _RULES = {
     "budget": "A file near an agent's size limit",
     HINT: "A claim that a shallow clone cannot check",
 }
+_HELP = (
+    "Correct the text, or run `curator` to see the finding with its fix."
+    " `curator lint --update-baseline` accepts the present findings."
+)
 _IN_A_MESSAGE = {"%": "%25", "\r": "%0D", "\n": "%0A"}
 _IN_A_PROPERTY = _IN_A_MESSAGE | {":": "%3A", ",": "%2C"}
 
@@ -49,15 +54,29 @@ def github_annotation(finding: Finding) -> str:
 
 def sarif(findings: Sequence[Finding]) -> dict[str, object]:
     """A log in SARIF 2.1.0."""
-    rules = [
-        {"id": check, "shortDescription": {"text": _RULES.get(check, check)}}
-        for check in dict.fromkeys(finding.check for finding in findings)
-    ]
+    rules = [_rule(check) for check in dict.fromkeys(finding.check for finding in findings)]
+    copies: Counter[str] = Counter()
+    results = []
+    for finding in findings:
+        # GitHub takes findings with one fingerprint for one alert, wherever its line has gone.
+        copies[identity := digest(*_identity(finding))] += 1
+        fingerprint = {"primaryLocationLineHash": f"{identity}:{copies[identity]}"}
+        results.append(_result(finding) | {"partialFingerprints": fingerprint})
     tool = {"driver": {"name": "Curator", "version": __version__, "rules": rules}}
     return {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
-        "runs": [{"tool": tool, "results": list(map(_result, findings))}],
+        "runs": [{"tool": tool, "results": results}],
+    }
+
+
+def _rule(check: str) -> dict[str, object]:
+    what = _RULES.get(check, check)
+    return {
+        "id": check,
+        "shortDescription": {"text": what},
+        "fullDescription": {"text": f"{what}, in what coding agents are told about this repo."},
+        "help": {"text": _HELP},
     }
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from curator_tui import git
 from curator_tui.errors import CuratorError
+from curator_tui.instructions.agents.declaration import Agent
 from curator_tui.instructions.agents.registry import AGENTS, kind_of
 from curator_tui.instructions.file_access import RepoFiles
 from curator_tui.store.places import STORE_FOLDER
@@ -49,9 +50,17 @@ def _as_agents_spell_it(root: Path, name: str) -> str:
 
 
 def skill_files(root: Path) -> list[str]:
-    folders = {folder for agent in AGENTS.values() for folder in agent.skill_folders}
-    names = repo_files(root, "/SKILL.md")
-    return [name for name in names if name.rsplit("/", 2)[0] in folders]
+    return [name for name in repo_files(root, "/SKILL.md") if skill_readers(root, name)]
+
+
+def skill_readers(root: Path, name: str) -> list[Agent]:
+    """The agents that find this SKILL.md in one of their folders, be it through a link."""
+    real, skill = os.path.realpath(root / name), "/".join(name.split("/")[-2:])
+    return [
+        agent
+        for agent in AGENTS.values()
+        if any(os.path.realpath(root / folder / skill) == real for folder in agent.skill_folders)
+    ]
 
 
 def other_documents(disk: RepoFiles, instructions: Sequence[str]) -> list[str]:

@@ -8,7 +8,7 @@ from curator_tui.errors import CuratorError, explain
 from curator_tui.instructions.agents.declaration import Agent
 from curator_tui.instructions.agents.loader import Loads, loads
 from curator_tui.instructions.agents.registry import AGENTS, kind_of, targets
-from curator_tui.instructions.discover import is_on_request, paths_of
+from curator_tui.instructions.discover import is_on_request, paths_of, skill_readers
 from curator_tui.instructions.file_access import RepoFiles
 from curator_tui.instructions.outline import Outline, file_names
 from curator_tui.instructions.plan import Plan
@@ -70,8 +70,8 @@ def audiences(plan: Plan, outlines: Sequence[Outline]) -> dict[str, Audience]:
         cut = next(cuts, (None, ""))
         readers = (kind.tool,) if kind and kind.agent is None else tuple(found)
         if name.endswith("/SKILL.md"):
-            folder = name.rsplit("/", 2)[0]
-            return Audience(ON_REQUEST, tuple(a.title for a in agents if folder in a.skill_folders))
+            finders = skill_readers(disk.root, name)
+            return Audience(ON_REQUEST, tuple(agent.title for agent in agents if agent in finders))
         if not (kind or found):
             return Audience(ON_REQUEST, ("any agent that follows its link",))
         if is_on_request(name, outline.document):

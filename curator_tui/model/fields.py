@@ -110,6 +110,7 @@ class Field(Generic[_Value]):
         positional: bool = False,
         flag: str = "",
         indexed: bool = False,
+        spelling: Callable[[str], str] = str,
     ) -> None:
         self.name, self.kind = name, kind
         self.help = help
@@ -120,6 +121,8 @@ class Field(Generic[_Value]):
         """The command-line spelling, where it is not `--name`."""
         self.indexed = indexed
         """The cache can narrow by this field."""
+        self.spelling = spelling
+        """For a list of words, gives each the one spelling in which it is stored."""
 
     def but(self, **changes: object) -> Self:
         """A copy with some of its settings changed."""
@@ -164,11 +167,10 @@ class Field(Generic[_Value]):
         if value is None or (isinstance(value, str) and not value.strip()):
             return self.blank()
         parsed = self.kind.parse(value, self.label)
-        if not self.choices:
-            return parsed
-        if isinstance(parsed, list):
-            return list(dict.fromkeys(self._choice(word) for word in parsed))
-        return self._choice(str(parsed))
+        spelling = self._choice if self.choices else self.spelling
+        if self.kind is WORDS and isinstance(parsed, list):
+            return list(dict.fromkeys(map(spelling, parsed)))
+        return self._choice(str(parsed)) if self.choices else parsed
 
     def _choice(self, word: str) -> str:
         for choice in self.choices:

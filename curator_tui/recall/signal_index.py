@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from curator_tui.model import visibility
 from curator_tui.model.entry import Entry
+from curator_tui.model.globs import as_gitignore
 from curator_tui.model.lanes import KNOWLEDGE, Outcome
 from curator_tui.model.names import LIVE, ON_RECORD
 from curator_tui.recall import signals
@@ -102,19 +103,11 @@ def _scopes(entry: Entry) -> Iterator[str]:
         return
     from pathspec import GitIgnoreSpec
 
-    for glob in (one for written in globs for one in _alternatives(written.removeprefix("./"))):
+    for glob in as_gitignore(globs):
         with contextlib.suppress(ValueError):
             for pattern in GitIgnoreSpec.from_lines([glob]).patterns:
                 if pattern.include and pattern.regex:
                     yield pattern.regex.pattern
-
-
-def _alternatives(glob: str) -> list[str]:
-    """`*.{ts,tsx}` as two globs."""
-    if glob.count("{") > 3 or not (group := re.search(r"\{([^{}]*)\}", glob)):
-        return [glob]
-    before, after = glob[: group.start()], glob[group.end() :]
-    return [one for word in group[1].split(",") for one in _alternatives(before + word + after)]
 
 
 def _errors(entry: Entry) -> Iterator[str]:

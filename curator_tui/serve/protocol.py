@@ -43,6 +43,8 @@ class Tools(Protocol):
 
     def describe(self) -> list[Json]: ...
 
+    def why_unknown(self, name: str) -> str | None: ...
+
     def call(self, name: str, arguments: object, client: Client) -> Json: ...
 
 
@@ -50,7 +52,7 @@ class _RequestError(Exception):
     """A JSON-RPC error, to send as the reply."""
 
     def __init__(self, code: int, message: str, data: object = None) -> None:
-        self.error = {"code": code, "message": message, "data": data}
+        self.error = {"code": code, "message": message} | ({} if data is None else {"data": data})
 
 
 class ClientConnection:
@@ -133,6 +135,8 @@ class ClientConnection:
     def _call(self, params: Json, stateless: bool) -> Json:
         if not isinstance(name := params.get("name"), str):
             raise _RequestError(_INVALID_PARAMS, "A call needs the name of a tool.")
+        if cause := self._tools.why_unknown(name):
+            raise _RequestError(_INVALID_PARAMS, cause)
         meta = _object(params.get("_meta"))
         info = _object(meta.get(f"{_META}clientInfo") or self._handshake.get("clientInfo"))
         offered = meta.get(f"{_META}clientCapabilities") or self._handshake.get("capabilities")
@@ -165,11 +169,12 @@ def _object(value: object) -> Json:
 def _id_in(text: str) -> object:
     """The id of a request that `from_json` refused, so that the error reaches its sender."""
     try:
-        found = _object(json.loads(text)).get("id")
+        return _object(json.loads(text)).get("id")
     except (ValueError, RecursionError):
         return None
-    return found if isinstance(found, (str, int)) else None
 
 
 def _failure(request_id: object, problem: _RequestError) -> Json:
-    return {"jsonrpc": "2.0", "id": request_id, "error": problem.error}
+    # MCP allows no null id, so one that could not be read is left out.
+    known = {"id": request_id} if type(request_id) in (str, int) else {}
+    return {"jsonrpc": "2.0", **known, "error": problem.error}

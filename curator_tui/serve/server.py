@@ -13,6 +13,7 @@ from curator_tui.errors import CuratorError, explain
 from curator_tui.instructions.agents.declaration import ONLY_WHERE_USED
 from curator_tui.instructions.agents.registry import is_connected_locally
 from curator_tui.model.strings import from_json, to_json
+from curator_tui.serve.limit import bounded
 from curator_tui.serve.protocol import Client, ClientConnection, Json
 from curator_tui.serve.tools import TOOLS
 from curator_tui.store.places import STORE_FOLDER, global_store, private_store, root_of
@@ -58,23 +59,26 @@ class _RepoTools:
             if not self._is_off
         ]
 
+    def why_unknown(self, name: str) -> str | None:
+        if self._is_off:
+            return "Curator is not used in this repo. `curator connect` turns it on."
+        is_known = name in TOOLS
+        return None if is_known else f"There is no tool '{name}'. Verdicts are given by a person."
+
     def call(self, name: str, arguments: object, client: Client) -> Json:
         try:
             result = self._run(name, arguments, client)
         except (CuratorError, OSError) as error:
             return {"content": [{"type": "text", "text": explain(error)}], "isError": True}
-        text = result if isinstance(result, str) else to_json(result)
-        reply: Json = {"content": [{"type": "text", "text": text}], "isError": False}
+        result, left_out = bounded(result)
+        texts = [result if isinstance(result, str) else to_json(result), *filter(None, [left_out])]
+        reply: Json = {"content": [{"type": "text", "text": t} for t in texts], "isError": False}
         if isinstance(result, list):
             # Some versions of Gemini fill this in from the text, and then refuse it as no object.
             reply["structuredContent"] = {"result": result}
         return reply
 
     def _run(self, name: str, arguments: object, client: Client) -> object:
-        if self._is_off:
-            raise CuratorError("Curator is not used in this repo. `curator connect` turns it on.")
-        if name not in TOOLS:
-            raise CuratorError(f"There is no tool '{name}'. Verdicts are given by a person.")
         tool = TOOLS[name]
         start = next(filter(None, map(_folder, client.roots)), self._start)
         workspace = Workspace(start)

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, Required, TypedDict
 
+from curator_tui import __version__
 from curator_tui.errors import CuratorError
 from curator_tui.model.lanes import FIELDS, LANES
 from curator_tui.model.names import STATUSES, Verb
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 FORMAT = 2
 """The newest format. A change is marked with it only if format 1 cannot say what it does."""
+FIRST_READER = {2: "0.2.0"}
+"""By format, the first version of Curator that reads it."""
 ID_PATTERN = re.compile(r"[0-9a-f]{8,64}")
 EXCERPT = "excerpt"
 """In the details of a change that repeats a part of another checkout's change."""
@@ -98,7 +101,8 @@ class NewerFormatError(CuratorError):
 
     def __init__(self, what: object, version: int) -> None:
         super().__init__(
-            f"{what} has format {version}, and this Curator reads up to {FORMAT}. Upgrade Curator."
+            f"{what} has format {version}, and Curator {__version__} reads up to {FORMAT}."
+            " Upgrade Curator."
         )
 
 

@@ -15,7 +15,7 @@ from curator_tui.model.lanes import FIELDS, LANES
 from curator_tui.model.names import LIVE, STATUSES, LaneName, Scope, Status, Verb
 from curator_tui.model.settings import Settings
 from curator_tui.store.cache import Cache
-from curator_tui.store.change import Change, marks_record, new_id
+from curator_tui.store.change import FIRST_READER, Change, marks_record, new_id
 from curator_tui.store.columns import COLUMNS, INDEXED, TALLIED
 from curator_tui.store.config import TEMPLATE, Config
 from curator_tui.store.derived import as_entry
@@ -189,7 +189,7 @@ class Store:
             self.config.set(Settings.format, needed)
             self.notices.append(
                 f"{self.folder} now has format {needed}, which older versions of Curator refuse."
-                " Teammates and CI need to upgrade too."
+                f" Teammates and CI need version {FIRST_READER[needed]} or later."
             )
 
     def get(self, entry_id: str | None) -> Entry | None:

@@ -125,3 +125,15 @@ def test_a_private_rule_is_left_out_of_a_pull_request(repo, form, scope, private
         repo.ok("learn", *rule, "--approve")
     assert "conflict" in repo.run("lint").out
     assert "zebra" not in repo.run("lint", "--format", form).out
+
+
+def test_sarif_has_what_github_requires_and_an_alert_survives_a_moved_line(stale):
+    def fingerprints():
+        (run,) = stale.run("lint", "--format", "sarif").json["runs"]
+        for rule in run["tool"]["driver"]["rules"]:
+            assert all(rule[key]["text"] for key in ("shortDescription", "fullDescription", "help"))
+        return [one["partialFingerprints"]["primaryLocationLineHash"] for one in run["results"]]
+
+    before = fingerprints()
+    stale.write("AGENTS.md", "Be brief.\n\n" + stale.read("AGENTS.md"))
+    assert fingerprints() == before and len(set(before)) == len(before) > 1

@@ -235,3 +235,20 @@ def test_a_new_repos_rules_reach_claude_in_a_sub_folder_once(repo):
         assert repo.ok("loads", "claude", "--dir", folder, "--text").out.count("with tabs") == 1
     assert ".claude/CLAUDE.md" in repo.git("ls-files")
     assert repo.json("lint") == []
+
+
+@pytest.mark.parametrize("claude_file", [None, "@AGENTS.md\n", "# Mine\n"])
+@pytest.mark.parametrize("first", ["claude", "gemini", "cursor"])
+def test_an_agent_gets_the_guide_once_whoever_is_connected_later(repo, first, claude_file):
+    def guides(agent):
+        files = repo.json("loads", agent)["files"]
+        return sum(file["text"].count("`note` what you noticed") for file in files)
+
+    repo.write("AGENTS.md", "# Ours\n")
+    if claude_file:
+        repo.write("CLAUDE.md", claude_file)
+    for agent in (first, "codex"):
+        repo.ok("connect", agent, "--yes")
+    assert (guides(first), guides("codex")) == (1, 1)
+    repo.ok("connect", "codex", "--remove", "--yes")
+    assert guides(first) == 1

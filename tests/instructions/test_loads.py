@@ -159,3 +159,23 @@ def test_a_file_comes_with_the_imports_that_one_agent_or_any_would_follow(repo):
     assert reached(AGENTS["claude"]) == {"CLAUDE", "a", "b", "planned"}
     assert reached(AGENTS["codex"]) == {"CLAUDE"}
     assert reached() == {"CLAUDE", "a", "b", "planned", "paren"}
+
+
+@pytest.mark.parametrize("real", [".agents/skills", "skills"])
+def test_a_skill_reaches_claude_through_a_linked_folder(repo, real):
+    repo.write(f"{real}/release/SKILL.md", "---\nname: release\ndescription: Ship\n---\n# Ship\n")
+    assert "Claude" not in repo.ok("outline").out
+    (repo.root / ".claude").mkdir()
+    (repo.root / ".claude/skills").symlink_to(f"../{real}")
+    (line,) = [line for line in repo.ok("outline").out.splitlines() if "SKILL.md" in line]
+    assert "Claude Code" in line
+
+
+def test_claudes_exclusions_apply_to_rule_files(repo):
+    repo.write(".claude/rules/sql.md", "- Name every column\n")
+    repo.write(".claude/rules/git.md", "- Sign every tag\n")
+    repo.write(".claude/settings.json", '{"claudeMdExcludes": ["**/.claude/rules/sql.md"]}')
+    report = repo.json("loads", "claude")
+    assert [file["path"] for file in report["files"]] == [".claude/rules/git.md"]
+    assert "sql.md is in claudeMdExcludes" in report["hidden"][0]["detail"]
+    assert "Claude" not in repo.ok("outline").out.partition("sql.md")[2].partition("\n")[0]

@@ -3,7 +3,7 @@ import json
 import os
 
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, MCPError, StdioServerParameters
 from mcp.types import Implementation
 
 from tests.support import CURATOR
@@ -42,7 +42,8 @@ async def test_a_proposed_rule_reaches_nobody_until_a_person_approves(repo, mode
         assert "card" not in await call("recall", task="log card numbers")
         assert await call("search", query="card") == []
         assert "Unknown argument" in await call("learn", text="Sneaky", approve=True)
-        assert "error" in await call("approve", id=rule["id"])
+        with pytest.raises(MCPError, match="Verdicts are given by a person"):
+            await call("approve", id=rule["id"])
         repo.ok("approve", rule["id"])
         repo.ok("render")
         assert "Never log card numbers" in await call("recall", task="log card numbers")

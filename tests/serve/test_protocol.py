@@ -75,11 +75,12 @@ def test_bad_messages_get_an_error_and_the_server_goes_on(repo):
         *("{broken", "", "7", '{"id": 5, "method": "ping", "params": {"a": NaN}}'),
         {"jsonrpc": "2.0", "method": "notifications/cancelled"},
         *(request("resources/list"), request("tools/call"), request("tools/list", _meta=unknown)),
+        request("tools/call", name="approve"),
         [request("ping")],
     )
-    assert [(reply["id"], reply["error"]["code"]) for reply in errors] == [
-        *((None, -32700), (None, -32600), (5, -32700)),
-        *((1, -32601), (1, -32602), (1, -32022)),
+    assert [(reply.get("id", "absent"), reply["error"]["code"]) for reply in errors] == [
+        *(("absent", -32700), ("absent", -32600), (5, -32700)),
+        *((1, -32601), (1, -32602), (1, -32022), (1, -32602)),
     ]
     assert batch == [{"jsonrpc": "2.0", "id": 1, "result": {}}]
 
@@ -118,7 +119,33 @@ def test_a_local_connection_has_tools_only_where_curator_is_used(repo, tmp_path,
     monkeypatch.setenv("CURATOR_ONLY_WHERE_USED", "1")
     assert exchange(repo, request("tools/list"))[0]["result"]["tools"]
     assert not exchange(other, request("tools/list"))[0]["result"]["tools"]
-    assert call(other, "remember", {"text": "A fact"})["isError"]
+    (reply,) = exchange(other, request("tools/call", name="remember", arguments={"text": "A"}))
+    assert "not used in this repo" in reply["error"]["message"]
+
+
+@pytest.mark.parametrize("word", ["timetable ", "时刻表"])
+def test_long_results_are_bounded_and_say_what_is_left_out(repo, word):
+    for number in range(12):
+        repo.ok("remember", f"Ferry {number}: {word * 1600}", "--approve")
+    found = call(repo, "search", {"query": "ferry", "limit": 12})
+    shown = json.loads(text_of(found))
+    assert {entry["text"] for entry in shown} < set(repo.texts("list"))
+    assert f"{12 - len(shown)} results" in found["content"][1]["text"]
+    recalled = text_of(call(repo, "recall", {"task": "ferry"}))
+    assert f"({12 - recalled.count('Ferry')} more entries did not fit.)" in recalled
+    for text in (text_of(found), recalled):
+        assert len(text) < (50_000 if word.isascii() else 15_000)
+
+
+def test_a_long_thread_keeps_its_latest_notes_and_a_cut_stays_inside_its_fence(repo):
+    thread = repo.new("thread", "open", "Refunds")
+    for number in range(3):
+        repo.ok("thread", "add", thread, f"Step {number}: {'退款' * 4000}")
+    result = call(repo, "threads", {"id": thread})
+    (note,) = json.loads(text_of(result))["notes"]
+    assert note["text"].startswith("Step 2") and "[cut: " in note["text"]
+    assert note["wording"].endswith("</memory-context>")
+    assert "2 earlier notes" in result["content"][1]["text"]
 
 
 @pytest.mark.parametrize(

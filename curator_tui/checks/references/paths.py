@@ -8,7 +8,6 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import islice, product
 from urllib.parse import quote, unquote
 
 from curator_tui.checks.references.evidence import (
@@ -29,6 +28,7 @@ from curator_tui.checks.references.worktree import (
     split,
     text_of,
 )
+from curator_tui.model.globs import as_gitignore
 
 _FOREIGN = re.compile(r"(?:^|/)(?:node_modules|vendor|third_party|\.?venv|fixtures|testdata)/")
 # Each developer has their own, whether or not one was once committed by mistake.
@@ -41,7 +41,6 @@ _UNTRACKING = re.compile(
 )
 _SOURCE_FOLDERS = ("src/", "lib/", "app/", "docs/", "scripts/", "test/", "tests/")
 _MOST_STARS = 4
-_MOST_EXPANSIONS = 256
 
 _LINK = re.compile(r"\]\((?P<target>(?P<file>[\w./-]+\.md)?#(?P<anchor>[^\s()#]{1,200}))\)")
 _HEADING = re.compile(r"(?m)^[ >]*#{1,6} +(.+)|^(.+)\n(?:=+|-+) *$|<h\d[^>]*>(.+?)</h")
@@ -268,17 +267,8 @@ class PathJudge:
 
 
 def _matches(glob: str, paths: Iterable[str]) -> Iterator[str]:
-    """The paths that a rule's glob matches. `[id]` may be a folder's name, as in Next.js."""
-    globs = _without_braces(glob.replace("\\", "/").removeprefix("./"))
-    literal = [re.sub(r"([\[\]])", r"\\\1", one) for one in globs]
-    return filter(compile_globs({*globs, *literal}).match_file, paths)
-
-
-def _without_braces(glob: str) -> list[str]:
-    """`*.{ts,tsx}` as `*.ts` and `*.tsx`."""
-    parts = re.split(r"\{([^{}]*)\}", glob)
-    choices = [part.split(",") if at % 2 else [part] for at, part in enumerate(parts)]
-    return ["".join(map(str.strip, one)) for one in islice(product(*choices), _MOST_EXPANSIONS)]
+    """The paths that a rule's glob matches."""
+    return filter(compile_globs(as_gitignore([glob])).match_file, paths)
 
 
 def _resolve(base: str, path: str) -> str:

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,6 +24,7 @@ from curator_tui.instructions.agents.declaration import (
     listed,
 )
 from curator_tui.instructions.agents.project_folders import claude_memory
+from curator_tui.model.globs import with_literal_names
 from curator_tui.model.strings import from_json
 
 if TYPE_CHECKING:
@@ -67,6 +69,12 @@ def for_paths(header: dict[str, str]) -> str | None:
     from curator_tui.instructions.agents.loader import Loader
 
     return Loader.for_globs({"paths": header.get("paths", "")})
+
+
+def _header(globs: Sequence[str]) -> list[str]:
+    # It expands braces, and then matches as `.gitignore` does.
+    items = (f"  - {json.dumps(with_literal_names(glob))}" for glob in globs)
+    return ["paths:", *items] if globs else []
 
 
 def _settings(loader: "Loader") -> list[dict[str, object]]:
@@ -182,11 +190,7 @@ AGENT: Agent = Agent(
     needs_subfolder_link=True,
     hooks=HookDialect(posix_shell_on_windows=True),
     skill_folders=(".claude/skills",),
-    rules=RuleFiles(
-        ".claude/rules",
-        ".md",
-        lambda globs: ["paths:", *(f"  - {json.dumps(glob)}" for glob in globs)] if globs else [],
-    ),
+    rules=RuleFiles(".claude/rules", ".md", _header),
     connection=AgentSetup(
         _shared,
         _local,

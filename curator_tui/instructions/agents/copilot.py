@@ -20,6 +20,7 @@ from curator_tui.instructions.agents.declaration import (
     ServerSetting,
     hook_groups,
 )
+from curator_tui.model.globs import from_the_root
 
 if TYPE_CHECKING:
     from curator_tui.instructions.agents.loader import Loader
@@ -82,7 +83,7 @@ AGENT: Agent = Agent(
     rules=RuleFiles(
         ".github/instructions",
         _SUFFIX,
-        lambda globs: [f"applyTo: {json.dumps(','.join(globs) or '**')}"],
+        lambda globs: [f"applyTo: {json.dumps(','.join(from_the_root(globs)) or '**')}"],
     ),
     connection=AgentSetup(
         lambda: [

@@ -14,6 +14,7 @@ from curator_tui.instructions.agents.declaration import (
     RuleFiles,
     ServerSetting,
 )
+from curator_tui.model.globs import from_the_root, without_braces
 
 if TYPE_CHECKING:
     from curator_tui.instructions.agents.loader import Loader
@@ -42,8 +43,9 @@ def _condition(header: dict[str, str]) -> str | None:
 
 
 def _header(globs: Sequence[str]) -> list[str]:
-    # Cursor writes its globs unquoted, and may not match quoted ones.
-    line = f"globs: {','.join(globs)}".rstrip()
+    # Cursor writes its globs unquoted. It is reported to match neither quoted ones nor braces.
+    plain = (one for glob in from_the_root(globs) for one in without_braces(glob))
+    line = f"globs: {','.join(plain)}".rstrip()
     return ["description:", line, f"alwaysApply: {json.dumps(not globs)}"]
 
 

@@ -1,7 +1,8 @@
 """Adding Curator to the text of an agent's settings and instructions, and taking it out again."""
 
+import contextlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from curator_tui.errors import CuratorError
@@ -182,17 +183,17 @@ def add_guide(texts: EditedFiles, disk: RepoFiles, agent: Agent) -> list[str]:
     imports_common = agent.import_depth and not (header or rest.strip() or agent.rules)
     if imports_common and disk.read(COMMON_FILE) and name != disk.real_name(COMMON_FILE):
         texts.set(name, _ONLY_IMPORT)
-        if not _reads_guide(texts, disk, agent):
+        if not _guides_read(texts, disk, agent):
             texts.set(name, f"{_START}\n@{COMMON_FILE}\n\n{_LINES}{_END}\n")
         if texts.get(name).split() == texts.before(name).split():
             texts.set(name, texts.before(name))
     # Try the end of the file, then its top: Codex does not read a long file to the end.
     block = f"{_START}\n{_LINES}{_END}\n"
     for text in (appended(rest or header, block), _prepended(rest or header, block)):
-        if _reads_guide(texts, disk, agent):
+        if _guides_read(texts, disk, agent):
             return []
         texts.set(name, text)
-    if _reads_guide(texts, disk, agent):
+    if _guides_read(texts, disk, agent):
         return []
     texts.set(name, texts.before(name) if _START in texts.before(name) else appended(rest, block))
     return [f"{agent.title} does not read {name}. `curator loads {agent.name}` says why."]
@@ -200,21 +201,43 @@ def add_guide(texts: EditedFiles, disk: RepoFiles, agent: Agent) -> list[str]:
 
 def remove_guides(texts: EditedFiles, disk: RepoFiles, staying: Sequence[Agent]) -> None:
     """Take the lines out of every file, except where an agent that stays connected needs them."""
-    readers = [agent for agent in staying if _reads_guide(texts, disk, agent)]
+    readers = [agent for agent in staying if _guides_read(texts, disk, agent)]
+    for name, header in _holders(texts, disk):
+        if not any(_place(disk, agent)[0] == name for agent in readers):
+            _remove_unless_needed(texts, disk, name, header, readers)
+
+
+def remove_repeated_guides(texts: EditedFiles, disk: RepoFiles, agents: Sequence[Agent]) -> None:
+    """Take the lines out of a file whose readers now get them from another file as well."""
+    readers = [agent for agent in agents if _guides_read(texts, disk, agent)]
+    for name, header in _holders(texts, disk):
+        read = (_guides_read(texts, disk, agent) for agent in readers)
+        if any(name in names and len(names) > 1 for names in read):
+            _remove_unless_needed(texts, disk, name, header, readers)
+
+
+def _holders(texts: EditedFiles, disk: RepoFiles) -> Iterator[tuple[str, str]]:
+    """The files that have the guide, each with the front matter that we gave it."""
     headers = {_rule_file(agent): _header(agent) for agent in AGENTS.values() if agent.rules}
     mains = {name: "" for agent in AGENTS.values() for name in agent.main_files}
     for written, header in (headers | mains).items():
-        try:
-            name = disk.check(written)
-        except OffLimitsError:
-            continue
-        text = texts.get(name)
-        is_in_use = any(_place(disk, agent)[0] == name for agent in readers)
-        if _START in text and not is_in_use:
-            rest = _without_block(text)
-            texts.set(name, "" if rest.split() == header.split() else rest)
-            if not all(_reads_guide(texts, disk, agent) for agent in readers):
-                texts.set(name, text)
+        with contextlib.suppress(OffLimitsError):
+            if _START in texts.get(name := disk.check(written)):
+                yield name, header
+
+
+def _remove_unless_needed(
+    texts: EditedFiles, disk: RepoFiles, name: str, header: str, readers: Sequence[Agent]
+) -> None:
+    text = texts.get(name)
+    rest = _without_block(text)
+    attempts = ["" if rest.split() == header.split() else rest]
+    if f"{_START}\n@{COMMON_FILE}\n" in text:
+        attempts.append(re.sub(_BLOCK, _ONLY_IMPORT, text))
+    for attempt in (*attempts, text):
+        texts.set(name, attempt)
+        if all(_guides_read(texts, disk, agent) for agent in readers):
+            return
 
 
 def _place(disk: RepoFiles, agent: Agent) -> tuple[str, str]:
@@ -236,18 +259,20 @@ def _header(agent: Agent) -> str:
     return "\n".join(["---", *lines, "---", ""]) if lines else ""
 
 
-def _reads_guide(texts: EditedFiles, disk: RepoFiles, agent: Agent) -> bool:
+def _guides_read(texts: EditedFiles, disk: RepoFiles, agent: Agent) -> list[str]:
+    """The files from which an agent gets the guide."""
     planned = {disk.path(change.name): change.new for change in texts.changes()}
     report = loads(agent, disk.root, planned=planned, host=False)
     cut = {hidden.path: hidden.from_line for hidden in report.hidden if hidden.from_line}
+    names = []
     for file in report.at_start:
-        text = texts.get(disk.real_name(file.path))
+        text = texts.get(name := disk.real_name(file.path))
         found = re.search(_BLOCK, text)
         if found and found[0].split() != _ONLY_IMPORT.split():
             last_line = text.count("\n", 0, text.index(_END, found.start())) + 1
             if last_line < cut.get(file.path, last_line + 1):
-                return True
-    return False
+                names.append(name)
+    return names
 
 
 def _prepended(text: str, block: str) -> str:

@@ -15,6 +15,7 @@ from curator_tui.instructions.connect.edits import (
     EditedFiles,
     add_guide,
     remove_guides,
+    remove_repeated_guides,
     with_setting,
     without_setting,
 )
@@ -59,9 +60,12 @@ def plan_connection(
                 *agent.connection.steps,
                 *(() if local else agent.connection.shared_steps),
             ]
-    if remove and not local:
-        staying = (CONNECTABLE[name] for name in connected(workspace))
-        remove_guides(texts, disk, [agent for agent in staying if agent not in agents])
+    if not local:
+        others = [a for a in map(CONNECTABLE.__getitem__, connected(workspace)) if a not in agents]
+        if remove:
+            remove_guides(texts, disk, others)
+        else:
+            remove_repeated_guides(texts, disk, [*others, *agents])
     if not (remove or shutil.which("curator")):
         plan.warnings.append(NOT_ON_PATH)
     if any(agent.needs_subfolder_link for agent in agents) and not (remove or local):

@@ -15,6 +15,7 @@ from curator_tui.instructions.editing.sections import move_out, owners
 from curator_tui.instructions.outline import Section
 from curator_tui.instructions.plan import Plan
 from curator_tui.model.fields import parse_words
+from curator_tui.model.globs import normalised
 from curator_tui.model.lane import Values
 from curator_tui.model.strings import digest, one_line
 from curator_tui.model.tree import Piece
@@ -138,7 +139,7 @@ def _as_clause(when: str) -> str:
 
 
 def _globs(editor: Editor, extraction: Extraction) -> list[str]:
-    globs = parse_words(extraction.target, "path")
+    globs = list(map(normalised, parse_words(extraction.target, "path")))
     return [f"{folder}**"] if (folder := folder_of(editor.plan, globs)) else globs
 
 

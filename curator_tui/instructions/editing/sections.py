@@ -9,6 +9,7 @@ from curator_tui.instructions.agents.registry import kind_of
 from curator_tui.instructions.discover import paths_of
 from curator_tui.instructions.editing.editor import Editor, closers
 from curator_tui.instructions.outline import Section
+from curator_tui.model.globs import are_the_same
 from curator_tui.model.strings import one_line
 from curator_tui.model.tree import Piece, nest
 from curator_tui.text.markdown.links import definitions, is_definition
@@ -182,7 +183,7 @@ def take_scope(editor: Editor, entry_id: str, old_file: str | None, new_file: st
     if not plan.disk.is_project:
         return
     old, new = (paths_of(n, editor.outline(n).document) if n else [] for n in (old_file, new_file))
-    if kind_of(new_file) and (new or list(entry.paths) == old):
+    if kind_of(new_file) and (new or are_the_same(entry.paths, old)):
         editor.set(entry_id, paths=new)
     mains = (plan.disk.real_name(plan.disk.main_file(agent) or "") for agent in plan.agents)
     if new_file not in mains:

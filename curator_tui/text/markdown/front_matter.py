@@ -45,5 +45,5 @@ def globs(header: dict[str, str]) -> list[str]:
     written = re.sub(r"\s+#[^,]*", "", written)
     if written.startswith("[") and written.endswith("]"):
         written = written[1:-1]
-    found = parse_words(re.sub("[\"']", "", written), "globs")
+    found = parse_words(re.sub("[\"']", "", written).replace("[[]", "["), "globs")
     return [] if {"*", "**", "**/*", "null"} & set(found) else found
