@@ -1,9 +1,8 @@
 """English words: their stems, the stop words, and how much each says about a topic."""
 
-from collections.abc import Callable
 from functools import cache
 
-# Stems: PyStemmer's, with the irregular forms that it does not know. They are made here and not by
+# Stems: Snowball's, with the irregular forms that it does not know. They are made here and not by
 # FTS5, so that ranking sees the same terms as the index. Raise `terms.REVISION` after any change.
 
 _IRREGULAR_FORMS = """
@@ -25,19 +24,13 @@ begin began begun|break broke broken|bring brought|build built|buy bought|catch 
 
 def stem(word: str) -> str:
     """The stem of a lower-case word. Anything but plain English letters stays as it is."""
-    # PyStemmer would take "alias" for a plural, and part it from "aliases".
+    # Snowball would take "alias" for a plural, and part it from "aliases".
     if len(word) < 3 or word == "alias" or not (word.isascii() and word.isalpha()):
         return word
-    return _stemmer()(_base_forms().get(word, word))
+    import snowballstemmer
 
-
-@cache
-def _stemmer() -> Callable[[str], str]:
-    import Stemmer
-
-    # Without its cache, a call keeps no state that another thread could disturb.
-    stem_word: Callable[[str], str] = Stemmer.Stemmer("english", maxCacheSize=0).stemWord
-    return stem_word
+    # A stemmer keeps the word that it works on, so threads cannot share one.
+    return str(snowballstemmer.stemmer("english").stemWord(_base_forms().get(word, word)))
 
 
 @cache
