@@ -32,8 +32,18 @@ _LINK_TARGET = r"\]\(<?([^)>#]+)"
 class AlreadyLoaded:
     """The text that one agent loads by itself. No file is read until an entry could be in it."""
 
-    def __init__(self, agent: "Agent", workspace: Workspace, subagent: str | None = None) -> None:
+    def __init__(
+        self,
+        agent: "Agent",
+        workspace: Workspace,
+        subagent: str | None = None,
+        *,
+        report: "Loads | None" = None,
+    ) -> None:
+        """`report` is what the agent loads, if it does not work in this checkout."""
         self._agent, self._workspace, self._subagent = agent, workspace, subagent
+        if report:
+            self._loads = report
 
     def in_instructions(self, entry: Entry) -> bool:
         """Whether the entry stands in the agent's instruction files.

@@ -65,11 +65,19 @@ class SharedLog:
         """The wanted ones among the entries that only other checkouts have."""
         missing = dict(self._missing_here())
         if found := self._folded(missing, wanted):
-            oldest = min(times.parse_time(change.time) for change in missing.values())
-            since = times.stamp(oldest - timedelta(days=7))
-            if gone := self.drop_reverted(f"--since={since}") & missing.keys():
-                return self._folded({k: c for k, c in missing.items() if k not in gone}, wanted)
+            kept = self._not_reverted(missing)
+            return found if len(kept) == len(missing) else self._folded(kept, wanted)
         return found
+
+    def changes_elsewhere(self) -> list[Change]:
+        """The changes that only other checkouts have."""
+        missing = dict(self._missing_here())
+        return list(self._not_reverted(missing).values()) if missing else []
+
+    def _not_reverted(self, changes: Mapping[str, Change]) -> dict[str, Change]:
+        oldest = min(times.parse_time(change.time) for change in changes.values())
+        gone = self.drop_reverted(f"--since={times.stamp(oldest - timedelta(days=7))}")
+        return {path: change for path, change in changes.items() if path not in gone}
 
     def take_verdicts(self, branch: str | None) -> None:
         """Bring in what was decided in other checkouts about this branch's notes and proposals.

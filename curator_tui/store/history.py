@@ -53,6 +53,7 @@ class History:
         verb: Verb | None = None,
         run: str | None = None,
         after: int | None = None,
+        since: str | None = None,
         limit: int = -1,
         offset: int = 0,
     ) -> list[Change]:
@@ -64,6 +65,7 @@ class History:
             "verb = ?": verb,
             "json_extract(details, '$.run') = ?": run,
             "number > ?": after,
+            "time > ?": since,
         }
         given = {clause: value for clause, value in filters.items() if value is not None}
         return self._changes(
