@@ -192,10 +192,16 @@ class Curator(CuratorReader):
                     landings[entry.id] = landing
         return approve(workspace, seen, landings)
 
-    def reject(self, *entries: Ref, why: str | None = None) -> Receipt:
-        from curator_tui.review.verdicts import retire
+    def reject(
+        self, *entries: Ref, why: str | None = None, covered_by: Ref | None = None
+    ) -> Receipt:
+        """`covered_by` is an entry that says the same already. Their writers are told of it."""
+        from curator_tui.review.verdicts import reject_as_covered, retire
 
-        return retire(self.workspace, "reject", self.get_all(entries), why)
+        seen = self.get_all(entries)
+        if covered_by is None:
+            return retire(self.workspace, "reject", seen, why)
+        return reject_as_covered(self.workspace, seen, self.get(covered_by), why)
 
     def deprecate(self, *entries: Ref, why: str | None = None) -> Receipt:
         from curator_tui.review.verdicts import retire

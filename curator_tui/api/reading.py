@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from curator_tui.recall.search.guides import Guide
     from curator_tui.recall.similar import Similar
     from curator_tui.recall.usage import Usage
+    from curator_tui.review.coverage import Repeats
 
 Ref = str | Entry
 """An id or its unique start. An `Entry` also asks that it has not changed since it was read."""
@@ -151,6 +152,12 @@ class CuratorReader:
         from curator_tui.recall.similar import similar
 
         return similar(self.workspace, self.get(entry))
+
+    def repeats(self) -> dict[str, Repeats]:
+        """By id, how often an entry was proposed again, and how often you had to repeat it."""
+        from curator_tui.review.coverage import repeats
+
+        return repeats(self.current())
 
     def last_audited(self, entry: Ref) -> str | None:
         """The time at which an audit of its present wording was last answered."""

@@ -70,6 +70,8 @@ def report(
         state = entry.status if receipt.changes else f"already {entry.status}"
         if approved and entry.is_correction and receipt.changes:
             state = "approved"  # It is stored as resolved, like one that was only closed.
+        if entry.covered_by and entry.status == "rejected":
+            state += f", covered by {short(entry.covered_by)}"
         if isinstance(entry, Observation):
             state += f", trust {entry.trust:.2f}"
         if entry.withheld and entry.is_live and not entry.is_correction:
@@ -178,15 +180,15 @@ def print_entry(
     chain: Sequence[Entry],
     events: Sequence[Event],
     similar: Sequence[Similar],
-    audited: str | None,
+    remarks: Mapping[str, str],
 ) -> None:
+    """`remarks` are labelled facts that the entry does not hold itself."""
     head = literal(f"{entry.id} · {entry.lane} · {describe.state(entry)}", "bold")
     title = [literal(entry.title, "bold")] if entry.title else []
     facts = [
         literal(f"{name}: ", "dim") + literal(value) for _, name, value in describe.facts(entry)
     ]
-    if audited:
-        facts.append(literal("Last audited: ", "dim") + literal(times.ago(audited)))
+    facts += [literal(f"{name}: ", "dim") + literal(said) for name, said in remarks.items() if said]
     byline = literal(describe.byline(entry), "dim")
     print_lines([head, byline, [], *title, literal(entry.text), *facts], whole=True)
     for block in describe.evidence(entry):

@@ -17,6 +17,7 @@ from curator_tui.cli.output import (
     warn,
 )
 from curator_tui.cli.session import Session, pass_session
+from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import lane_named
 from curator_tui.model.names import SCOPES, Scope
@@ -123,12 +124,17 @@ def list_entries(
 @pass_session
 def show(session: Session, entry_id: str, as_json: bool) -> None:
     """One entry, with what it replaced and its history."""
+    from curator_tui.review.coverage import Repeats
+
     curator = session.curator
     entry = curator.show(entry_id)
+    repeats = curator.repeats().get(entry.id, Repeats())
     closest = curator.similar(entry) if isinstance(entry, Entry) else []
     audited = curator.last_audited(entry) if isinstance(entry, Entry) else None
     if as_json:
-        shown = entry.to_dict() | {"similar": [one.to_dict() for one in closest]}
+        shown = (
+            entry.to_dict() | repeats._asdict() | {"similar": [one.to_dict() for one in closest]}
+        )
         print_json(shown | ({"last_audited": audited} if audited else {}))
         return
 
@@ -141,7 +147,8 @@ def show(session: Session, entry_id: str, as_json: bool) -> None:
 
         print_correction(curator, entry, events)
     else:
-        print_entry(entry, curator.chain(entry), events, closest, audited)
+        remarks = {"Last audited": times.ago(audited) if audited else "", "Missed": str(repeats)}
+        print_entry(entry, curator.chain(entry), events, closest, remarks)
 
 
 @commands.command(

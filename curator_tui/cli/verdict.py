@@ -47,16 +47,23 @@ def _warn_of_clashes(session: Session, entry: Entry) -> None:
             warn(f"Warning: {entry.short_id} {PAIRED[relation]} {other.short_id}: {other.headline}")
 
 
-def _add_retiring_command(
-    verdict: Callable[..., Receipt], purpose: str, *, removes: bool = True
-) -> None:
-    remove = click.Option(
-        ["--remove/--keep"],
-        default=None,
-        help="Also cut them out of the agent's own memory file, or do not ask.",
-    )
+_REMOVE = click.Option(
+    ["--remove/--keep"],
+    default=None,
+    help="Also cut them out of the agent's own memory file, or do not ask.",
+)
+_COVERED_BY = click.Option(
+    ["--covered-by"],
+    metavar="ID",
+    shell_complete=complete_id,
+    help="The entry that says the same already.",
+)
 
-    @commands.command(verdict.__name__, help=purpose, params=[remove] if removes else [])
+
+def _add_retiring_command(
+    verdict: Callable[..., Receipt], purpose: str, *options: click.Option
+) -> None:
+    @commands.command(verdict.__name__, help=purpose, params=[*options])
     @ids_argument
     @click.option("--why", help="The reason, which is kept with the entry.")
     @json_option
@@ -65,13 +72,13 @@ def _add_retiring_command(
     def command(
         session: Session,
         ids: Sequence[str],
-        why: str | None,
         as_json: bool,
-        remove: bool | None = None,
+        remove: bool | None = False,
+        **given: str | None,
     ) -> None:
-        receipt = verdict(session.curator, *ids, why=why)
+        receipt = verdict(session.curator, *ids, **given)
         report(receipt, as_json)
-        if removes and remove is not False:
+        if remove is not False:
             _offer_removal(
                 session, receipt, verdict.__name__, is_wanted=bool(remove), as_json=as_json
             )
@@ -98,11 +105,14 @@ def _offer_removal(
         (warn if as_json else say)(f"Removed from {removal.where}. `curator undo` puts it back.")
 
 
-_add_retiring_command(Curator.reject, "Turn proposals down; the same text is not proposed again.")
-_add_retiring_command(Curator.deprecate, "Retire entries that no longer hold.")
 _add_retiring_command(
-    Curator.resolve, "Close notes, threads and failed tasks, or unpin.", removes=False
+    Curator.reject,
+    "Turn proposals down; the same text is not proposed again.",
+    _COVERED_BY,
+    _REMOVE,
 )
+_add_retiring_command(Curator.deprecate, "Retire entries that no longer hold.", _REMOVE)
+_add_retiring_command(Curator.resolve, "Close notes, threads and failed tasks, or unpin.")
 
 
 @commands.command()

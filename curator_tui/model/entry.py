@@ -101,6 +101,8 @@ class Entry:
     updated: Field[str] = Field("updated", TIME)
     supersedes: OptionalText = Field("supersedes", ID)
     superseded_by: OptionalText = Field("superseded_by", ID, indexed=True)
+    covered_by: OptionalText = Field("covered_by", ID, indexed=True)
+    """The entry that says it: already if this is rejected, or as a new item if it is resolved."""
     snoozed_until: OptionalText = Field("snoozed_until", DAY, indexed=True)
     paths: Words = Field("paths", WORDS)
     providers: Words = Field("providers", WORDS)

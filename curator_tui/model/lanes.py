@@ -227,6 +227,7 @@ class Note(Entry):
         indexed=True,
     )
     thread: OptionalText = Field("thread", ID, "The thread that it belongs to.", indexed=True)
+    about: OptionalText = Field("about", ID, "The id of the entry that it disputes.", indexed=True)
 
 
 class ThreadNote(NamedTuple):

@@ -1,5 +1,6 @@
 """Which verdict applies to which entry. The commands, the app and MCP all go by this table."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from curator_tui.errors import CuratorError
@@ -103,6 +104,19 @@ def _why_not_on_correction(verdict: Verdict, entry: Entry) -> str | None:
 def require(verdict: Verdict, entry: Entry) -> None:
     if reason := why_not(verdict, entry):
         raise CuratorError(reason)
+
+
+def require_cover(cover: Entry, covered: Sequence[Entry]) -> None:
+    """Refuse an entry that cannot be what makes these others needless."""
+    name = cover.short_id
+    if any(entry.id == cover.id for entry in covered):
+        raise CuratorError(f"{name} cannot cover itself. Name the entry that says the same.")
+    if cover.status == "superseded":
+        raise CuratorError(f"{name} is replaced by {short(cover.superseded_by or '?')}. Name that.")
+    if not cover.is_live:
+        raise CuratorError(f"{name} is {cover.status}, so it covers nothing. Name one that holds.")
+    if cover.is_placeholder or cover.is_harvested or cover.is_unrecorded or cover.is_elsewhere:
+        raise CuratorError(f"{name} waits for a verdict of its own. Approve that first.")
 
 
 def changes_nothing(verdict: Verdict, entry: Entry) -> bool:

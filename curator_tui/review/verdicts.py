@@ -8,7 +8,7 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.fields import parse_text
 from curator_tui.model.lanes import Comment, Observation, Pin
 from curator_tui.model.names import Scope, Status
-from curator_tui.review.applicability import require
+from curator_tui.review.applicability import require, require_cover
 from curator_tui.review.comments import read_comment
 from curator_tui.review.receipts import Receipt, act_on, handover_for
 from curator_tui.review.succession import refuse_cycle, refuse_rival, retire_for
@@ -36,6 +36,8 @@ def _set_status(draft: Draft, entry: Entry, status: Status) -> None:
     draft.set(entry.id, status=status)
     if entry.status == "superseded":
         draft.set(entry.id, superseded_by=None)
+    if entry.covered_by and status != entry.status:
+        draft.update(entry.id, {"covered_by": None})
 
 
 class Landing(NamedTuple):
@@ -123,6 +125,21 @@ def retire(
             draft.set(entry.id, status_why=reason)
 
     return act_on(workspace, verdict, entries, act)
+
+
+def reject_as_covered(
+    workspace: Workspace, entries: Sequence[Entry], cover: Entry, why: str | None = None
+) -> Receipt:
+    """Turn proposals down because another entry says the same, and not because they are wrong."""
+    require_cover(cover, entries)
+    # The reason names the cover and does not quote it, as that may be private or be purged.
+    reason = f"Already covered by {cover.short_id}. {parse_text(why or '', 'why')}".strip()
+
+    def act(draft: Draft, entry: Entry) -> None:
+        _set_status(draft, entry, "rejected")
+        draft.update(entry.id, {"covered_by": cover.id, "status_why": reason})
+
+    return act_on(workspace, "reject", entries, act)
 
 
 def snooze(workspace: Workspace, entries: Sequence[Entry], until: str = DEFAULT_SNOOZE) -> Receipt:

@@ -21,7 +21,7 @@ from curator_tui.model.lanes import (
     Pin,
     lane_named,
 )
-from curator_tui.model.links import inherited
+from curator_tui.model.links import inherited, latest
 from curator_tui.model.names import Scope, Status, Verb
 from curator_tui.model.signatures import signature_of
 from curator_tui.model.strings import fingerprint, one_line
@@ -80,7 +80,7 @@ def write(
         entry_id = draft.create(lane, values, status=status, reviewed=approve and not screened)
         entry = draft[entry_id]
         if entry.is_proposed:
-            _refuse_rejected(store, entry.text)
+            _refuse_rejected(workspace, store, entry.text)
         elif approve and lane is PIN:
             draft.set(entry_id, approved=True)
         if supersedes:
@@ -129,7 +129,7 @@ def add_to_thread(workspace: Workspace, thread_id: str, given: Mapping[str, obje
 def read_values(
     workspace: Workspace, lane: Lane, given: Mapping[str, object], scope: Scope = "project"
 ) -> Values:
-    """Clean typed values and spell out the ids of threads."""
+    """Clean typed values and spell out the ids that they name."""
     if not workspace.allows_secrets:
         # The draft would refuse a secret too, but a parsing error might quote it first.
         refuse_secrets(given)
@@ -140,6 +140,8 @@ def read_values(
         check_place(workspace, scope, str(values["in"]))
     if values.get("thread"):
         values["thread"] = workspace.find_thread(str(values["thread"])).id
+    if values.get("about"):
+        values["about"] = workspace.find(str(values["about"])).id
     if values.get("on") and (named := re.fullmatch(r"(?i)thread: *([0-9a-f]+)", str(values["on"]))):
         try:
             values["on"] = f"thread:{workspace.find_thread(named[1]).id}"
@@ -156,14 +158,22 @@ def rejected_before(store: Store, text: str) -> Entry | None:
     return next((e for e in store.page(same_text, 0, 1) if e.status == "rejected"), None)
 
 
-def _refuse_rejected(store: Store, text: str) -> None:
-    if earlier := rejected_before(store, text):
-        why = earlier.status_why
-        reason = f"because: {one_line(why)}" if why else "with no reason given"
-        raise CuratorError(
-            f"This text was rejected before ({earlier.short_id}), {reason.rstrip('.')}."
-            " It is not proposed again; a person can still approve that entry."
-        )
+def _refuse_rejected(workspace: Workspace, store: Store, text: str) -> None:
+    if (earlier := rejected_before(store, text)) is None:
+        return
+    if cover := workspace.get(earlier.covered_by):
+        from curator_tui.review.coverage import already_covered
+
+        # Once its cover is retired, nothing says it any more.
+        if (cover := latest(cover, workspace.get)).is_live:
+            raise CuratorError(already_covered(text, cover))
+        return
+    why = earlier.status_why
+    reason = f"because: {one_line(why)}" if why else "with no reason given"
+    raise CuratorError(
+        f"This text was rejected before ({earlier.short_id}), {reason.rstrip('.')}."
+        " It is not proposed again; a person can still approve that entry."
+    )
 
 
 # Pins: pinning an entry, and answering a note

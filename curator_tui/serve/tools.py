@@ -18,7 +18,7 @@ from curator_tui.serve.protocol import Json
 from curator_tui.text.secrets import redact
 
 _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", list: "array"}
-_DESCRIBED = ("on", "until", "duration", "paths")
+_DESCRIBED = ("on", "until", "duration", "paths", "about")
 """Fields whose name alone does not say what to send."""
 _BOOKKEEPING = ("scope", "actor", "branch", "created", "updated", "homes", "origin", "shared")
 """Fields that Curator fills in, and that an agent has no use for."""

@@ -15,7 +15,7 @@ from curator_tui.store.store import EVERYTHING, Store
 
 # Curator's JSONL: one entry a line
 
-_LINKS = ("supersedes", "superseded_by", "thread", "entry", "removes")
+_LINKS = ("supersedes", "superseded_by", "covered_by", "thread", "entry", "about", "removes")
 
 
 def _is_jsonl(path: Path) -> bool:
