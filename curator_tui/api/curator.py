@@ -85,11 +85,37 @@ class Curator(CuratorReader):
         workspace = self.current()
         return write(workspace, declared, given, scope=scope, approve=approve, supersedes=old).entry
 
-    def add_to_thread(self, thread_id: str, /, text: str, **fields: object) -> Receipt:
-        """Record progress. Unlike other notes, it does not come to the inbox."""
-        from curator_tui.review.writes import add_to_thread
+    def add_to_thread(
+        self, thread_id: str, /, text: str, *, handoff: str | None = None, **fields: object
+    ) -> Receipt:
+        """Record progress. Unlike other notes, it does not come to the inbox.
 
-        return add_to_thread(self.current(), thread_id, {"text": text, **fields})
+        `handoff` replaces the thread's account of where the work stands.
+        """
+        from curator_tui.review.threads import add_progress
+
+        workspace = self.current()
+        thread = workspace.find_thread(thread_id)
+        return add_progress(workspace, thread, {"text": text, **fields}, handoff)
+
+    def link_threads(self, thread_id: str, other_id: str, kind: str = "relates_to") -> Receipt:
+        """`kind` is blocked_by, relates_to, spawned_from or subsumes."""
+        from curator_tui.review.threads import link
+
+        find = self.current().find_thread
+        return link(self.workspace, find(thread_id), find(other_id), kind)
+
+    def unlink_threads(self, thread_id: str, other_id: str) -> Receipt:
+        from curator_tui.review.threads import unlink
+
+        find = self.current().find_thread
+        return unlink(self.workspace, find(thread_id), find(other_id))
+
+    def close_thread(self, thread_id: str, *, why: str | None = None) -> Receipt:
+        """Resolve a thread, which ends its pins. An agent may close only one that it opened."""
+        from curator_tui.review.threads import close
+
+        return close(self.workspace, self.current().find_thread(thread_id), why)
 
     # Giving entries to agents
 

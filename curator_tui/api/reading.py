@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from curator_tui.recall.similar import Similar
     from curator_tui.recall.usage import Usage
     from curator_tui.review.coverage import Repeats
+    from curator_tui.review.threads import Linked
 
 Ref = str | Entry
 """An id or its unique start. An `Entry` also asks that it has not changed since it was read."""
@@ -194,9 +195,10 @@ class CuratorReader:
         actor: str | None = None,
         scope: Scope | None = None,
     ) -> list[Entry]:
-        """Proposed and active entries. `everything` adds the retired ones."""
+        """Proposed and active entries. `everything` adds the retired and the ended ones."""
         from tinydb import where
 
+        from curator_tui.review.pins import on_merged_branches
         from curator_tui.text.filters import Condition
 
         query = where("status").one_of(list(STATUSES if everything else LIVE))
@@ -207,7 +209,9 @@ class CuratorReader:
             query &= where("actor").test(lambda name: by_actor.holds([str(name)]))
         if scope:
             query &= where("scope") == self.workspace.store(scope).scope
-        return self.entries(query, [] if lane is None else [lane])
+        found = self.entries(query, [] if lane is None else [lane])
+        over = set() if everything else set(on_merged_branches(self.workspace, found))
+        return [entry for entry in found if entry not in over]
 
     def usage(self, entries: Sequence[Entry]) -> dict[str, Usage]:
         """By id, how often each was served to an agent on this machine."""
@@ -249,13 +253,20 @@ class CuratorReader:
         thread = self.current().find_thread(thread_id)
         return thread, self._served(Slice(["note"], ON_RECORD, {"thread": [thread.id]}))
 
+    def links(self, thread: Ref) -> list[Linked]:
+        """The threads that a thread links to, and those that link to it."""
+        from curator_tui.review.threads import links_of
+
+        found = self.get(thread)
+        return links_of(self.workspace, found) if isinstance(found, Thread) else []
+
     def _served(self, within: Slice) -> list[Entry]:
-        from curator_tui.recall.recall import is_closed
+        from curator_tui.review.pins import ended
 
         workspace = self.current()
-        closed: Callable[[str], bool] = cache(lambda issue: is_closed(workspace, issue))
         found = workspace.entries(within)
-        return [e for e in found if visibility.served(e, workspace.get, is_closed=closed)]
+        over = ended(workspace, found)
+        return [e for e in found if e.id not in over and visibility.served(e, workspace.get)]
 
     # What waits for a person
 

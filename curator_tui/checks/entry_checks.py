@@ -134,7 +134,7 @@ def idle_pin(pin: Pin, branches: Container[str] | None, idle_days: float) -> Fin
         and branches is not None
         and name not in branches
     ):
-        detail = f"Its branch, {name}, is gone or misspelt."
+        detail = f"Its branch, {name}, is misspelt, or was deleted without a merge."
     elif not pin.until and days >= idle_days:
         detail = f"It has no end and has sat for {int(days)} days. If it still holds, it is a rule."
     else:

@@ -20,6 +20,7 @@ from curator_tui.instructions.plan import Plan
 from curator_tui.instructions.render.planner import plan_render
 from curator_tui.model.lanes import Pin
 from curator_tui.progress import Progress, reporting
+from curator_tui.review.pins import ended
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.secrets import redact
 
@@ -56,6 +57,8 @@ class Linter:
         stored = list(
             () if self._only_files else stored_entries(workspace, for_inbox=self._for_inbox)
         )
+        over = ended(workspace, stored)
+        stored = [entry for entry in stored if entry.id not in over]
         passages = {entry.id: passage_of(entry) for entry in stored}
         if not self._for_inbox:
             passages |= {passage.key: passage for passage in hand_written(documents(workspace))}

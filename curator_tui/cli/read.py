@@ -148,6 +148,9 @@ def show(session: Session, entry_id: str, as_json: bool) -> None:
         print_correction(curator, entry, events)
     else:
         remarks = {"Last audited": times.ago(audited) if audited else "", "Missed": str(repeats)}
+        for label, other in curator.links(entry):
+            said = f"{other.short_id} {other.headline}" + ("" if other.is_live else " (closed)")
+            remarks[label] = "; ".join(filter(None, [remarks.get(label), said]))
         print_entry(entry, curator.chain(entry), events, closest, remarks)
 
 

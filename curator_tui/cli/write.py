@@ -11,11 +11,11 @@ from curator_tui.cli.options import (
     json_option,
     private_option,
 )
-from curator_tui.cli.output import report
+from curator_tui.cli.output import report, say
 from curator_tui.cli.session import Session, allow_secret_option, pass_session
 from curator_tui.errors import CuratorError
 from curator_tui.model.lane import BODY, TAGS, TITLE, WHY, Lane
-from curator_tui.model.lanes import LANES, NOTE, PIN, THREAD
+from curator_tui.model.lanes import HANDOFF, LANES, LINK_KINDS, NOTE, PIN, THREAD
 from curator_tui.model.names import Scope
 from curator_tui.review.receipts import receipt_of_write
 
@@ -98,7 +98,7 @@ def _thread_group() -> click.Group:
     parts = [_lane_command(THREAD, "open")]
     thread = click.Group(THREAD.command, parts, help=THREAD.purpose, no_args_is_help=False)
 
-    @thread.command("add", params=[field_option(field) for field in (WHY, TITLE, TAGS)])
+    @thread.command("add", params=[field_option(field) for field in (HANDOFF, WHY, TITLE, TAGS)])
     @click.argument("thread_id", metavar="ID", shell_complete=complete_id)
     @click.argument("text", metavar=NOTE.text_name)
     @json_option
@@ -108,5 +108,40 @@ def _thread_group() -> click.Group:
         """Add a progress note to a thread. It does not come to the inbox."""
         receipt = session.curator.add_to_thread(thread_id, **given_values(options))
         report(receipt, as_json, single=True)
+
+    @thread.command("link")
+    @click.argument("thread_id", metavar="ID", shell_complete=complete_id)
+    @click.argument("other_id", metavar="OTHER", shell_complete=complete_id)
+    @click.option(
+        "--as",
+        "kind",
+        metavar="KIND",
+        default="relates_to",
+        help=f"How ID stands to OTHER: {', '.join(LINK_KINDS)}. The default is relates_to.",
+    )
+    @click.option("--remove", is_flag=True, help="Take the link away.")
+    @json_option
+    @pass_session
+    def link(
+        session: Session, thread_id: str, other_id: str, kind: str, remove: bool, as_json: bool
+    ) -> None:
+        """Link two threads. Both show the link."""
+        curator = session.curator
+        if remove:
+            receipt = curator.unlink_threads(thread_id, other_id)
+        else:
+            receipt = curator.link_threads(thread_id, other_id, kind)
+        report(receipt._replace(entries=[curator.get(thread_id)]), as_json, single=True)
+        for one in () if as_json else curator.links(thread_id):
+            say(f"  {one.label} {one.thread.short_id}: {one.thread.headline}")
+
+    @thread.command("close")
+    @click.argument("thread_id", metavar="ID", shell_complete=complete_id)
+    @click.option("--why", help="How it ended.")
+    @json_option
+    @pass_session
+    def close(session: Session, thread_id: str, why: str | None, as_json: bool) -> None:
+        """Close a thread, which ends its pins. An agent can close those that it opened."""
+        report(session.curator.close_thread(thread_id, why=why), as_json, single=True)
 
     return thread

@@ -36,6 +36,15 @@ TIERS = ("product", "suite", "test")
 GENERAL = "general"
 NOTE_KINDS = ("done", "blocked", "dispute", "surprise", "assumption", "followup", "learned")
 THREAD_UPDATE = "update"
+QUESTION_KINDS = ("blocked", "dispute")
+"""The kinds of note that wait for an answer."""
+LINK_KINDS = {
+    "blocked_by": ("Blocked by", "Blocks"),
+    "relates_to": ("Related to", "Related to"),
+    "spawned_from": ("Spawned from", "Spawned"),
+    "subsumes": ("Subsumes", "Subsumed by"),
+}
+"""How a link between threads reads from the thread that has it, and from the other one."""
 
 
 class Standing(Entry):
@@ -241,11 +250,40 @@ class ThreadNote(NamedTuple):
     created: str
 
 
+HANDOFF: OptionalText = Field("handoff", TEXT, "Where the work stands, for whoever takes it up.")
+
+
+class ThreadLink(NamedTuple):
+    """A thread's link to another."""
+
+    kind: str
+    target: str
+    """The id of the other thread."""
+
+
+def read_links(records: object) -> list[ThreadLink]:
+    """The sound links among stored ones, each once."""
+    rows = (r for r in records if isinstance(r, dict)) if isinstance(records, list) else ()
+    links = (ThreadLink(str(row.get("kind")), str(row.get("target"))) for row in rows)
+    return [link for link in dict.fromkeys(links) if link.kind in LINK_KINDS]
+
+
 class Thread(Entry):
     """Work that goes on over several rounds."""
 
+    _handoff = HANDOFF
     _notes: Field[list[dict[str, object]] | None] = Field("notes", RECORDS)
     last_activity: Field[str] = Field("last_activity", TIME, indexed=True)
+
+    @property
+    def handoff(self) -> str | None:
+        """Where the work stands. Without one of its own, this is what Blackbox had."""
+        imported = self.field("handoff_doc")
+        return self._handoff or (imported if isinstance(imported, str) else None)
+
+    @property
+    def links(self) -> tuple[ThreadLink, ...]:
+        return tuple(read_links(self.field("links")))
 
     @property
     def notes(self) -> tuple[ThreadNote, ...]:

@@ -4,16 +4,12 @@
 less, as nobody asked.
 """
 
-import contextlib
 import math
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from itertools import islice
 from typing import NamedTuple
 
-from curator_tui.errors import CuratorError
-from curator_tui.files import decode, read_limited
 from curator_tui.model import times, visibility
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import (
@@ -29,13 +25,14 @@ from curator_tui.model.lanes import (
     reliability,
 )
 from curator_tui.model.links import latest
-from curator_tui.model.names import LIVE, WRITTEN, LaneName
+from curator_tui.model.names import LIVE, LaneName
 from curator_tui.model.signatures import signature_of
-from curator_tui.model.strings import estimate_tokens, from_json
+from curator_tui.model.strings import estimate_tokens
 from curator_tui.model.visibility import Visible
 from curator_tui.recall.rendered import HandEdited
 from curator_tui.recall.search.engine import relevant
 from curator_tui.recall.wording import as_json, bullet, prompt_block, with_square_fence
+from curator_tui.review.issues import is_closed
 from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 
@@ -56,7 +53,6 @@ _UNVERIFIED = 0.8
 """What is left of the score of an entry that no person has approved."""
 _IN_SCOPE = 0.5
 """The relevance that standing entries and observations get when there is no task to match."""
-_BEADS_EXPORT = ".beads/issues.jsonl"
 _THREAD_NOTES = 6
 _MOST_UNASKED = 5
 _TOKENS_UNASKED = 600
@@ -239,28 +235,6 @@ def pins(workspace: Workspace, request: RecallRequest) -> list[Pick]:
         for pin in sorted(found, key=lambda pin: (pin.is_verified, pin.rank), reverse=True)
         if (visible := visibility.served(pin, workspace.get, request.agent, closed))
     ]
-
-
-def is_closed(workspace: Workspace, issue: str) -> bool:
-    """Whether an issue is closed, by the repo's export of beads or else by what was imported."""
-    if (status := _status_in_beads(workspace, issue)) is not None:
-        return status in ("closed", "tombstone")
-    imported = workspace.entries(Slice(statuses=WRITTEN, having={"issue": [issue]}))
-    return any(entry.origin.get("closed") for entry in imported)
-
-
-def _status_in_beads(workspace: Workspace, issue: str) -> str | None:
-    try:
-        data = read_limited(workspace.root / _BEADS_EXPORT, 64, "an export of beads")
-    except (CuratorError, OSError):
-        return None
-    wanted = issue.lower()
-    for line in reversed(re.split("[\r\n]", decode(data, _BEADS_EXPORT)[0].lower())):
-        with contextlib.suppress(CuratorError):
-            row = from_json(line) if f'"{wanted}"' in line else None
-            if isinstance(row, dict) and row.get("id") == wanted:
-                return str(row.get("status"))
-    return None
 
 
 def _servable(*lanes: LaneName, **having: Sequence[object]) -> Slice:

@@ -7,7 +7,7 @@ from curator_tui.model import times
 from curator_tui.model.entry import Entry, Position, short
 from curator_tui.model.fields import DURATION, ID, TIME
 from curator_tui.model.lane import BODY, TITLE
-from curator_tui.model.lanes import FIELDS, Comment, Note, Outcome, Pin
+from curator_tui.model.lanes import FIELDS, Comment, Note, Outcome, Pin, Thread
 from curator_tui.model.strings import one_line
 
 if TYPE_CHECKING:
@@ -38,6 +38,8 @@ def facts(entry: Entry) -> list[Detail]:
         if (value := entry.field(name)) not in (None, "", [])
         and not (name == "withheld" and value in ("harvested", "correction", "guard"))
     ]
+    if isinstance(entry, Thread) and entry.handoff and not entry.field("handoff"):
+        found.insert(0, Detail("handoff", "Handoff", entry.handoff))
     if entry.description:
         found.insert(0, Detail("description", "About", entry.description))
     if file := entry.origin.get("file"):

@@ -11,10 +11,8 @@ from curator_tui.model.lanes import (
     COMMENT,
     DECISION,
     FACT,
-    NOTE,
     OUTCOME,
     PIN,
-    THREAD_UPDATE,
     Comment,
     Note,
     Outcome,
@@ -47,11 +45,13 @@ def write(
     supersedes: Entry | None = None,
     verb: Verb | None = None,
     kept: Values | None = None,
+    on_thread: Values | None = None,
 ) -> Receipt:
     """Add an entry. It starts as its lane says, unless a person approves it as it is written.
 
     An approval also overrules the injection screen, unless `screened` is set.
-    `kept` holds fields that Curator sets itself, such as a link to the evidence.
+    `kept` holds fields that Curator sets itself, such as a link to the evidence. `on_thread` holds
+    fields that a note changes on its thread.
     """
     values = read_values(workspace, lane, given, supersedes.scope if supersedes else scope)
     lane.require(values)
@@ -88,6 +88,8 @@ def write(
             old = draft.unchanged(supersedes)
             if entry.is_active:
                 retire_for(draft, old, entry_id)
+        if thread and on_thread:
+            draft.update(thread.id, on_thread)
         if lane is OUTCOME:
             # Imported here, as no other write needs to compare wordings.
             from curator_tui.review.lessons import learn_from
@@ -118,12 +120,6 @@ def supersede(
         supersedes=old,
         verb="supersede",
     )
-
-
-def add_to_thread(workspace: Workspace, thread_id: str, given: Mapping[str, object]) -> Receipt:
-    """Record progress. Unlike other notes, it does not come to the inbox."""
-    values = {**given, "kind": THREAD_UPDATE, "thread": workspace.find_thread(thread_id).id}
-    return write(workspace, NOTE, values, verb="thread")
 
 
 def read_values(

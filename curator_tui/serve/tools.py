@@ -9,8 +9,8 @@ from curator_tui.errors import CuratorError
 from curator_tui.model import fields as kinds
 from curator_tui.model.entry import Entry
 from curator_tui.model.fields import Field
-from curator_tui.model.lane import BODY, Lane
-from curator_tui.model.lanes import LANES, NOTE, NOTE_KINDS, THREAD
+from curator_tui.model.lane import BODY, WHY, Lane
+from curator_tui.model.lanes import HANDOFF, LANES, NOTE, NOTE_KINDS, THREAD
 from curator_tui.model.visibility import Visible
 from curator_tui.recall.wording import as_json
 from curator_tui.review.receipts import Receipt
@@ -138,11 +138,21 @@ def _threads(curator: Curator, id: str | None) -> object:
     thread, notes = curator.thread(id)
     if (visible := curator.visible(thread)) is None:
         raise CuratorError("That thread is flagged, and waits for a person.")
-    return _set_fields(as_json(visible) | {"notes": _visible(curator, notes)})
+    links = [
+        {"link": label, "id": other.id, "status": other.status, "text": other.text}
+        for label, other in curator.links(thread)
+        if curator.visible(other)
+    ]
+    return _set_fields(as_json(visible) | {"notes": _visible(curator, notes), "links": links})
 
 
 def _add_to_thread(curator: Curator, given: Json) -> object:
     return _set_fields(curator.add_to_thread(str(given.pop("id")), **given).entry.to_dict())
+
+
+def _close_thread(curator: Curator, given: Json) -> object:
+    thread = curator.close_thread(str(given["id"]), why=given.get("why")).entry
+    return {"id": thread.id, "status": thread.status}
 
 
 def _weigh(verdict: Callable[[Curator, str], Receipt], curator: Curator, given: Json) -> object:
@@ -191,7 +201,8 @@ TOOLS: dict[str, Tool] = {
         ("thread_open" if lane is THREAD else lane.command): _writer(lane)
         for lane in LANES.values()
     },
-    "thread_add": Tool("Add progress to a thread.", [_ID, BODY], _add_to_thread),
+    "thread_add": Tool("Add progress to a thread.", [_ID, BODY, HANDOFF], _add_to_thread),
+    "thread_close": Tool("Close a thread that you opened.", [_ID, WHY], _close_thread),
     "search": _reader(
         'Find memory. Takes "phrases", -word, lane: and tag:.',
         [Field("query", kinds.TEXT, required=True), _LIMIT],

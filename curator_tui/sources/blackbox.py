@@ -32,6 +32,7 @@ from curator_tui.sources.reading import (
     time_at,
 )
 from curator_tui.sources.records import Item, Notice, Record, Row, Target, or_problem
+from curator_tui.store.derived import blackbox_id
 
 NAME = "blackbox"
 _FOLDER = ".bbox"
@@ -40,8 +41,9 @@ _CENTRAL_FILES = tuple(
 )
 _FILES = (
     *("knowledge/*.json", "record/thread-*.json", *_CENTRAL_FILES),
-    *("packets/**/packet-*.json", "memories/*.md", "system-memories/*.md"),
+    *("packets/**/*.json", "memories/*.md", "system-memories/*.md"),
 )
+_PACKET_KEYS = {"domain", "rules"}
 
 
 def find(root: Path) -> Iterator[Path]:
@@ -56,7 +58,8 @@ def recognise(path: Path) -> bool:
     if path.suffix == ".md":
         return head(path).startswith("+++")
     keys = head_keys(path)
-    return path.name in _CENTRAL_FILES or any(marks | {"id"} <= keys for marks, _ in _KINDS)
+    is_record = any(marks | {"id"} <= keys for marks, _ in _KINDS) or keys >= _PACKET_KEYS
+    return path.name in _CENTRAL_FILES or is_record
 
 
 def read(path: Path, target: Target) -> Iterator[Item]:
@@ -158,10 +161,6 @@ _PROVIDERS = {"agents": "codex", "vibe": "codex"}
 _PIN_KINDS = {"work_item": "issue", "bro": "agent"}
 
 
-def _our_id(their_id: str) -> str:
-    return digest(NAME, their_id.lower().removeprefix("knowledge:"))
-
-
 def _record(where: str, row: Row, values: Row) -> Record:
     key = needed(row, "id")
     stamps = {
@@ -170,7 +169,7 @@ def _record(where: str, row: Row, values: Row) -> Record:
         "updated": time_at(row, "updated_at", "last_activity", "resolved_at"),
         "origin": {"key": key},
     }
-    return Record(_our_id(key), values | stamps, where, NAME)
+    return Record(blackbox_id(key), values | stamps, where, NAME)
 
 
 def _knowledge(where: str, row: Row) -> Iterator[Record]:
@@ -216,7 +215,7 @@ def _status(row: Row) -> Row:
         raise CuratorError(f"its status '{one_line(status, 40)}' is not {', '.join(_STATUSES)}")
     # In Blackbox the old entry names its successor.
     if status == "superseded" and (successor := text_at(row, "supersedes")):
-        return {"status": "superseded", "superseded_by": _our_id(successor)}
+        return {"status": "superseded", "superseded_by": blackbox_id(successor)}
     if _STATUSES[status] != "proposed":
         return {"status": "deprecated", "status_why": f"It is {status} in Blackbox."}
     if (expiry := time_at(row, "expires_at")) and times.days_since(expiry) > 0:
@@ -230,7 +229,7 @@ def _note(where: str, row: Row) -> Iterator[Record]:
         "lane": "note",
         "text": needed(row, "body"),
         "kind": row.get("kind"),
-        "thread": thread_id and _our_id(thread_id),
+        "thread": thread_id and blackbox_id(thread_id),
         "status": "resolved" if text_at(row, "resolution").lower() == "addressed" else "active",
         "status_why": row.get("resolution_note"),
         **kept(row, "task_id", "session_id"),
@@ -243,7 +242,7 @@ def _thread(where: str, row: Row) -> Iterator[Record]:
     promoted = text_at(row, "promoted_to")
     # `promoted_to` names an entry, or else the document that the thread became.
     if re.fullmatch(r"(?i)(knowledge:)?[0-9a-f]{8,16}", promoted):
-        promoted = _our_id(promoted)[:8]
+        promoted = blackbox_id(promoted)[:8]
     values = {
         "lane": "thread",
         "text": needed(row, "topic"),
@@ -263,7 +262,7 @@ def _thread(where: str, row: Row) -> Iterator[Record]:
 def _pin(where: str, row: Row) -> Iterator[Record]:
     kind, target = needed(row, "scope").lower(), needed(row, "target")
     if kind in ("thread", "work_item") and target.lower().startswith("thread-"):
-        kind, target = "thread", _our_id(target)
+        kind, target = "thread", blackbox_id(target)
     values = {
         "lane": "pin",
         "text": needed(row, "content"),
@@ -311,7 +310,8 @@ def _packet(where: str, row: Row) -> Iterator[Record]:
         "domain": domain,
         "source": "Blackbox rule packet",
     }
-    yield _record(where, row, values)
+    # A packet gets its id when Blackbox compiles it. One that is kept in a repo has only a domain.
+    yield _record(where, row | {"id": text_at(row, "id") or f"packet:{domain}"}, values)
 
 
 def _rule(rule: Row) -> str:
@@ -338,7 +338,7 @@ def _condition(given: object) -> str:
 
 # Tried in order: the keys that identify a kind of record, and its reader.
 _KINDS: tuple[tuple[set[str], Callable[[str, Row], Iterable[Record]]], ...] = (
-    ({"domain", "rules"}, _packet),
+    (_PACKET_KEYS, _packet),
     ({"topic", "status"}, _thread),
     ({"body", "kind"}, _note),
     ({"content", "category"}, _knowledge),

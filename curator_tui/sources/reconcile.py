@@ -255,6 +255,9 @@ class _Reconciler:
         writes: Row = {"origin": origin} if origin != origin_of(entry) else {}
         if record.spans and values.get("description") != entry.field("description"):
             writes["description"] = values.get("description")
+        if entry.lane == "thread":
+            news = (name for name in ("edges", "handoff_doc") if name in values)
+            writes |= {name: values[name] for name in news if values[name] != entry.field(name)}
         if entry.is_live:
             writes |= _moved_numbers(entry, values, moved)
         if ("status" in moved or is_back) and values["status"] != entry.status:

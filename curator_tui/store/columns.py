@@ -59,6 +59,7 @@ INDEXED: dict[str, _Column] = {
     "by_hand": lambda entry: "hand_edit" in entry or None,
     "diverged": lambda entry: bool(entry.get("diverged")) or None,
     "rival": lambda entry: "_rival" in entry or None,
+    "linked": lambda entry: bool(entry.get("links")) or None,
     "failed": _failed,
     "imported": _imported,
     "guarded": _guarded,

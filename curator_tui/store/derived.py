@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import LANES, TIERS
+from curator_tui.model.lanes import LANES, TIERS, ThreadLink, read_links
 from curator_tui.model.names import HARVEST, LIVE, Scope
+from curator_tui.model.strings import digest
 from curator_tui.store.change import Document
 
 LEAST_TRUST = 0.3
@@ -77,4 +78,20 @@ def _heuristic(heuristic: Document) -> None:
         heuristic["withheld"] = "low confidence"
 
 
-_BY_LANE = {"pin": _pin, "observation": _observation, "heuristic": _heuristic}
+def blackbox_id(their_id: str) -> str:
+    """The id of the entry that a record of Blackbox becomes."""
+    return digest("blackbox", their_id.lower().removeprefix("knowledge:"))
+
+
+def _thread(thread: Document) -> None:
+    """Blackbox's `edges` are stored as they came. Those that lead to threads are links."""
+    imported = [
+        ThreadLink(kind, blackbox_id(target))
+        for kind, target in read_links(thread.get("edges"))
+        if target.lower().startswith("thread-")
+    ]
+    if links := dict.fromkeys([*read_links(thread.get("links")), *imported]):
+        thread["links"] = [link._asdict() for link in links]
+
+
+_BY_LANE = {"pin": _pin, "thread": _thread, "observation": _observation, "heuristic": _heuristic}

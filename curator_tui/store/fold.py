@@ -6,7 +6,7 @@ It depends on nothing but those changes, so every clone reaches the same result.
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, cast
 
-from curator_tui.model.lanes import FIELDS
+from curator_tui.model.lanes import FIELDS, read_links
 from curator_tui.model.names import LIVE
 from curator_tui.model.strings import merge_lines
 from curator_tui.store.approvals import unapproved, waiting_verdict
@@ -24,7 +24,7 @@ _CREATION = frozenset({""})
 # Two branches may set these differently without anyone needing to choose.
 _QUIET_FIELDS = frozenset(
     {"superseded_by", "snoozed_until", "status_why", "homes", "origin", "in"}
-    | {"last_confirmed", "evidence", "supports", "dismissed"}
+    | {"last_confirmed", "evidence", "supports", "dismissed", "links"}
 )
 
 
@@ -67,6 +67,8 @@ def fold(steps: Sequence[Step]) -> Document | None:
 
                 values["_headings"] = last_headings(values)
             values[name] = heads[name][-1].value
+            if name == "links" and rivals:
+                values[name] = [one._asdict() for w in heads[name] for one in read_links(w.value)]
         # Two branches can undo the same change; its amounts are taken back once.
         if (counts_as := f"{change.undoes}~" if change.undoes else change.id) not in counted:
             counted.add(counts_as)

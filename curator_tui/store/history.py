@@ -153,6 +153,14 @@ class History:
     def actors(self) -> list[str]:
         return [actor for (actor,) in self._rows("SELECT DISTINCT actor FROM changes", [])]
 
+    def branches(self) -> list[str]:
+        """The branches on which this log's own changes were made."""
+        query = (
+            "SELECT DISTINCT branch FROM changes WHERE branch IS NOT NULL"
+            f" AND json_extract(details, '$.{EXCERPT}') IS NULL"
+        )
+        return [branch for (branch,) in self._rows(query, [])]
+
     def last_number(self) -> int:
         return int(self._rows("SELECT coalesce(max(number), 0) FROM changes", [])[0][0])
 

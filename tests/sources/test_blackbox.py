@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.sources.support import (
@@ -113,3 +115,35 @@ def test_a_deletion_at_the_source_is_followed_unless_a_person_decided(repo, appr
     assert (
         any("now deprecated in blackbox" in item["text"] for item in repo.json("inbox")) is approved
     )
+
+
+def test_edges_become_links_and_follow_the_source(repo, tmp_path):
+    threads = json.loads((STATE / "blackbox-threads.json").read_text(encoding="utf-8"))
+    path = tmp_path / "blackbox-threads.json"
+    path.write_text(json.dumps(threads), encoding="utf-8")
+    import_twice(repo, path)
+    queue, night = the(repo, "Move the booking queue"), the(repo, "night sailings")
+    assert queue["links"] == [{"kind": "spawned_from", "target": night["id"]}]
+    assert "Handoff: docs/queue-handoff.md" in repo.ok("show", queue["id"]).out
+    threads["threads"][1]["handoff_doc"] = "The worker is half done."
+    threads["threads"][1]["edges"][0]["kind"] = "blocked_by"
+    path.write_text(json.dumps(threads), encoding="utf-8")
+    repo.ok("import", path)
+    assert the(repo, "Move the booking queue")["links"][0]["kind"] == "blocked_by"
+    assert "Handoff: The worker is half done." in repo.ok("show", queue["id"]).out
+    assert repo.json("thread", "link", queue["id"], night["id"], "--remove")["links"] == []
+
+
+@pytest.mark.parametrize("named", [(), (".bbox/packets/fare-review.json",)])
+def test_a_packet_without_an_id_is_known_by_its_domain(repo, named):
+    (example,) = (STATE / "packets").rglob("*.json")
+    packet = json.loads(example.read_text(encoding="utf-8"))
+    del packet["id"]
+    repo.write(".bbox/packets/fare-review.json", json.dumps(packet))
+    assert import_twice(repo, *(repo.root / name for name in named))["problems"] == []
+    assert the(repo, "ASK_FINANCE")["title"] == "Rule packet: fare-change-review"
+
+
+def test_blackboxs_name_for_the_guide_to_lanes_finds_it(repo):
+    assert [one["id"] for one in repo.json("search", "sm-persistence-taxonomy")] == ["sm-lanes"]
+    assert repo.json("show", "SM-Persistence-Taxonomy")["id"] == "sm-lanes"

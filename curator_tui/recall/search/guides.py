@@ -9,6 +9,13 @@ from curator_tui.text.english import STOP_WORDS, TELLING, salience
 from curator_tui.text.terms import terms
 
 PREFIX = "sm-"
+_OTHER_NAMES = {
+    "sm-persistence-taxonomy": "sm-lanes",
+    "sm-scoped-pins": "sm-lanes",
+    "sm-side-channel-notes": "sm-lanes",
+    "sm-render-lifecycle": "sm-review",
+}
+"""Blackbox's names for these guides, which its rendered files tell agents to look up."""
 _FOLDER = os.path.join(os.path.dirname(__file__), "guide_texts")
 _WRITTEN = "2026-12-25T00:00:00Z"
 
@@ -49,7 +56,7 @@ def named(word: str) -> list[Guide]:
     start = word.lower().rstrip("*")
     if not start.startswith(PREFIX):
         return []
-    return [one for one in _guides() if one.id.startswith(start)]
+    return [one for one in _guides() if one.id.startswith(_OTHER_NAMES.get(start, start))]
 
 
 def about(words: str) -> list[Guide]:
