@@ -1,4 +1,4 @@
-"""Prints, as constraints for pip, the lowest version of each dependency that the project allows."""
+"""Prints, for pip, the lowest version of each dependency that the project allows."""
 
 import re
 import tomllib

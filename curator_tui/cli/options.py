@@ -29,8 +29,9 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, 
 global_option = click.option(
     "--global",
     "scope",
-    flag_value="global",
-    default="project",
+    is_flag=True,
+    # With `flag_value` and `default`, click 8.2.0 gives the flag's value when the flag is absent.
+    callback=lambda _context, _option, is_given: "global" if is_given else "project",
     help="Use your own store, which holds for all repos.",
 )
 scope_option = click.option(

@@ -15,6 +15,7 @@ from curator_tui.model.fields import (
     OptionalText,
     Words,
 )
+from curator_tui.model.globs import normalised
 from curator_tui.model.names import (
     HARVEST,
     LIVE,
@@ -104,7 +105,7 @@ class Entry:
     covered_by: OptionalText = Field("covered_by", ID, indexed=True)
     """The entry that says it: already if this is rejected, or as a new item if it is resolved."""
     snoozed_until: OptionalText = Field("snoozed_until", DAY, indexed=True)
-    paths: Words = Field("paths", WORDS)
+    paths: Words = Field("paths", WORDS, flag="--path", spelling=normalised)
     providers: Words = Field("providers", WORDS)
     shared: Field[bool] = Field("shared", FLAG, default=True)
     """False while an adopted entry is rendered only to the files that it came from."""

@@ -53,7 +53,7 @@ class Standing(Entry):
     providers: Words = Field(
         "providers", WORDS, "Only for this agent.", choices=AGENTS, flag="--provider"
     )
-    paths: Words = Field("paths", WORDS, "Only for files that match this glob.", flag="--path")
+    paths: Words = Entry.paths.but(help="Only for files that match this glob.")
     place: OptionalText = Field("in", PLACE, "Where to render it, such as AGENTS.md#Testing.")
     """Until it is approved, and given a position there."""
 
@@ -111,7 +111,7 @@ class Fact(Entry):
 
     domain: OptionalText = Field("domain", LINE, "The area that it belongs to.")
     source: OptionalText = Field("source", LINE, "Where it comes from.")
-    paths: Words = Field("paths", WORDS, "Serve it with files that match this glob.", flag="--path")
+    paths: Words = Entry.paths.but(help="Serve it with files that match this glob.")
 
 
 class Heuristic(Entry):

@@ -173,3 +173,8 @@ def test_the_lint_baseline_does_not_quote_it(repo):
     assert "zanzibar" in repo.run("lint", "--update-baseline").out
     assert repo.exists(".curator-baseline.json")
     assert_unshared(repo)
+
+
+def test_without_a_flag_an_entry_goes_to_the_projects_store(repo):
+    scopes = [repo.json("learn", f"Be kind{flag}", *flag)["scope"] for flag in ([], ["--global"])]
+    assert scopes == ["project", "global"]
