@@ -141,4 +141,5 @@ async def test_the_first_entry_of_a_new_store_is_shown_at_once(repo):
     repo.ok("learn", "A rule")
     async with opened(repo) as ui:
         await ui.press("M", "enter")
-        assert "(private) A rule" in ui.cursor_row
+        assert "A rule" in ui.cursor_row
+        assert "private" in ui.cursor_row

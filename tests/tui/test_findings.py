@@ -57,7 +57,8 @@ async def test_comments_are_grouped_by_issue_filtered_by_kind_and_promoted(repo)
     repo.ok("comment", "FB-1", "[context] error: retries double the charge")
     repo.ok("comment", "FB-1", "[outcome] success:true approach:reuse")
     async with opened(repo) as ui:
-        await ui.press("h", "G", "k")
+        await ui.go("comment")
+        await ui.press("h")
         assert ui.screen.index("FB-1 (2)") < ui.screen.index("FB-2 (1)")
         await ui.press("enter", "j", "j")
         assert "FB-1 (" not in ui.screen
@@ -69,7 +70,8 @@ async def test_comments_are_grouped_by_issue_filtered_by_kind_and_promoted(repo)
 async def test_observations_are_a_tree_with_trust_bars(repo):
     repo.ok("observe", "The map loads late", "--suite", "checkout")
     async with opened(repo) as ui:
-        await ui.press("h", "G", "k", "k", "enter", "l", "-")
+        await ui.go("observation")
+        await ui.press("h", "enter", "l", "-")
         assert "Suite checkout (1)" in ui.screen
         assert "██░░░ 0.40" in ui.cursor_row
 

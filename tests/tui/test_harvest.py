@@ -67,11 +67,11 @@ async def test_a_quotation_lands_in_its_section_or_replaces_a_similar_rule(talke
     talked.ok("bootstrap", "--yes")
     talked.ok("harvest")
     async with opened(talked) as ui:
-        await ui.see("Press its number")
+        await ui.see("Closest")
         await ui.press("a")
         talked.ok("render")
         assert f"Fridays only\n- {RULE}\n\n## Style" in talked.read("AGENTS.md")
         await ui.press("u")
-        await ui.see("Press its number")
+        await ui.see("Closest")
         await ui.press("1")
     assert talked.texts("list") == ["Tabs", RULE]

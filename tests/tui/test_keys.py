@@ -77,7 +77,7 @@ async def test_a_dialogs_keys_are_remapped_and_shown(repo, homes):
         await ui.press("f1", "W")
         await ui.see("Rendered")
         await ui.press("H", "j", "ctrl+z", "Q")
-        assert "Lanes" in ui.screen
+        assert "Everything" in ui.screen
     assert repo.status(rule) == "withdrawn"
 
 

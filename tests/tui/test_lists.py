@@ -85,8 +85,9 @@ async def test_a_list_is_sorted_and_filtered_by_its_fields(repo, monkeypatch, ke
         monkeypatch.setenv("CURATOR_ACTOR", actor)
         repo.ok("remember", text, *flags)
     async with opened(repo) as ui:
-        await ui.press(*"]]]]]]", *keys)
-        assert re.findall(r"(Plum|Pear|Fig) +now", ui.screen) == shown
+        await ui.go("fact")
+        await ui.press(*keys)
+        assert re.findall(r"(Plum|Pear|Fig) +\w+ · \w+ · now", ui.screen) == shown
 
 
 @pytest.mark.parametrize("typed", ["wbehook", "webhok", "wehbook", "vebhook", "sheduler", "late"])

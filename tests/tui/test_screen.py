@@ -149,7 +149,8 @@ async def test_copy_reports_the_system_clipboard_when_it_took_the_text(repo, mon
 
 async def test_the_mouse_selects(sample):
     async with opened(sample) as ui:
-        await ui.pilot.click("#lanes", offset=(4, 4))
+        line = next(at for at, line in enumerate(ui.lines) if line.startswith("│  Decisions"))
+        await ui.pilot.click(offset=(4, line))
         assert "fare cache" in ui.cursor_row
 
 
