@@ -26,6 +26,7 @@ LAYERS = (
         "audit",
         "inbox",
         "harvest",
+        "overview",
         "upkeep",
         "api",
         "demo",

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -43,6 +43,8 @@ if TYPE_CHECKING:
     from curator_tui.instructions.editing.extract import Extraction
     from curator_tui.instructions.file_list import Audience
     from curator_tui.model.correction import Correction
+    from curator_tui.overview.fixes import PlannedFix
+    from curator_tui.overview.single_source import Kept, NearDuplicate, SingleSource
 
 Scopes = Scope | Literal["both"]
 
@@ -56,9 +58,13 @@ class BootstrapResult(NamedTuple):
     plan: Plan
     news: list[str]
     """A sentence for each agent that loads something new."""
+    near_duplicates: Sequence[NearDuplicate] = ()
+    """With `single_source`, the pairs of which both sides are kept."""
 
     def to_dict(self) -> dict[str, object]:
-        return {"adopted": self.adopted, "from": self.files, **self.plan.to_dict()}
+        pairs = [[{"file": s.file, "text": s.text} for s in pair] for pair in self.near_duplicates]
+        found = {"adopted": self.adopted, "from": self.files, "near_duplicates": pairs}
+        return found | self.plan.to_dict()
 
 
 class ExtractResult(NamedTuple):
@@ -193,14 +199,24 @@ class FileOperations:
         scope: Scope = "project",
         share: bool = False,
         skipped_too: bool = False,
+        single_source: bool = False,
         dry_run: bool = False,
     ) -> BootstrapResult:
-        """Adopt all of the hand-written text of these files, or of the usual ones, and render."""
+        """Adopt all of the hand-written text of these files, or of the usual ones, and render.
+
+        `single_source` then has each agent's file import AGENTS.md, and drop what it repeats.
+        """
         from curator_tui.instructions.bootstrap.survey import near_duplicates
 
         names = [self.locate(file)[1] for file in files]
         found = self.survey(*names, scope=scope, skipped_too=skipped_too)
         adoption = self.plan_adoption(found, share=share)
+        if single_source:
+            fix, pairs = self.plan_single_source(adoption)
+            fix.plan.warnings[:0], news = found.notices, preview.newly_seen(fix.plan)
+            if not dry_run:
+                self.apply_fix(fix)
+            return BootstrapResult(adoption.adopted, adoption.files, fix.plan, news, pairs)
         plan, news = adoption.plan, preview.newly_seen(adoption.plan)
         alike = [
             f"{one.file.name} and {other.file.name} say nearly the same, and both are kept:"
@@ -231,9 +247,8 @@ class FileOperations:
         """Carry out a planned adoption. The receipt is for `undo`, and lists no entries."""
         from curator_tui.instructions.bootstrap.adopt import adopt
 
-        plan = self._own(adoption.plan)
-        change = adopt(self._workspace, replace(adoption, plan=plan))
-        return Receipt([], {plan.store.scope: change.id} if change else {})
+        change = adopt(self._workspace, self._own_adoption(adoption))
+        return Receipt([], {adoption.plan.store.scope: change.id} if change else {})
 
     def eject(
         self, file: str | None = None, *, scope: Scopes = "project", dry_run: bool = False
@@ -252,6 +267,45 @@ class FileOperations:
         """How many adopted entries were moved to lanes that do not render, and so left a file."""
         unrendered = [name for name, lane in LANES.items() if not lane.standing]
         return self._curator.current().project.count(Slice(unrendered, having={"adopted": [True]}))
+
+    # The Overview's fixes, each of which starts from a planned adoption
+
+    def plan_adoption_of(self, names: Collection[str] | None = None) -> Adoption:
+        """Adopting only these of the usual files, or those in every prompt. Skipped text stays."""
+        from curator_tui.overview.single_source import root_files
+
+        found = self.survey()
+        real_name = found.disk.real_name
+        wanted = set(map(real_name, root_files(self._workspace.root) if names is None else names))
+        found.files = [file for file in found.files if real_name(file.name) in wanted]
+        return self.plan_adoption(found)
+
+    def plan_single_source(self, adoption: Adoption, kept: Kept | None = None) -> SingleSource:
+        """Making AGENTS.md the single source. `kept` settles an earlier plan's near-duplicates."""
+        from curator_tui.overview.single_source import plan_single_source
+
+        return plan_single_source(self._own_adoption(adoption), kept or {})
+
+    def plan_corrections(self, adoption: Adoption, findings: Sequence[Finding]) -> PlannedFix:
+        """Taking the corrected text that each of these findings suggests."""
+        from curator_tui.overview.fixes import plan_corrections
+
+        return plan_corrections(self._own_adoption(adoption), findings)
+
+    def plan_extractions(self, adoption: Adoption, chosen: Sequence[Extraction]) -> PlannedFix:
+        """Extracting these sections, as the adoption's plan has them."""
+        from curator_tui.overview.fixes import plan_extractions
+
+        return plan_extractions(self._own_adoption(adoption), chosen)
+
+    def apply_fix(self, fix: PlannedFix) -> list[Receipt]:
+        """Adopt, edit and render. There is a receipt for the adoption, and one for the edit."""
+        from curator_tui.overview.fixes import carry_out
+
+        return carry_out(self._workspace, fix._replace(adoption=self._own_adoption(fix.adoption)))
+
+    def _own_adoption(self, adoption: Adoption) -> Adoption:
+        return replace(adoption, plan=self._own(adoption.plan))
 
     # Auditing
 

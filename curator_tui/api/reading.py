@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from curator_tui.checks.findings import Finding
     from curator_tui.inbox.groups import Group
     from curator_tui.inbox.reasons import InboxItem
+    from curator_tui.overview.diagnosis import Overview
     from curator_tui.recall.search.guides import Guide
     from curator_tui.recall.similar import Similar
     from curator_tui.recall.usage import Usage
@@ -270,6 +271,12 @@ class CuratorReader:
 
     # What waits for a person
 
+    def overview(self) -> Overview:
+        """What each agent loads, what needs a person, and what is unread. It writes nothing."""
+        from curator_tui.overview.diagnosis import Examiner
+
+        return Examiner(self.current()).whole()
+
     def inbox(self, *, checks: bool = True, limit: int | None = None) -> list[InboxItem]:
         """What waits for a person, most urgent first."""
         groups = self.inbox_groups(checks=checks)
@@ -282,11 +289,14 @@ class CuratorReader:
         return whole_inbox(self.current(), checks=checks)
 
     def lint(self, *, for_others: bool = False) -> list[Finding]:
-        """What the checks find. A finding whose `check` is "hint" is unproved, and fails nothing.
+        """What the checks find. A finding whose `check` is "hint" fails nothing.
 
         `for_others` leaves out the findings that quote a private entry.
         """
         from curator_tui.checks.linter import Linter
+        from curator_tui.checks.loading_hints import loading_hints
 
         found = Linter(self.current()).run(progress=self.workspace.progress)
+        refused = {finding.file for finding in found if finding.check == "cannot-load"}
+        found += [h.finding() for h in loading_hints(self.root) if h.files[0] not in refused]
         return [finding for finding in found if not (for_others and finding.is_private)]

@@ -51,7 +51,7 @@ def unloaded_files(root: Path, references: ReferenceFinder | None) -> Iterator[F
 
 
 def _refused_skill(root: Path, name: str, lines: Sequence[str]) -> Iterator[Finding]:
-    if fault := _skill_fault(lines):
+    if fault := skill_fault(lines):
         strict = [agent for agent in AGENTS.values() if fault.name in agent.refused_skills]
         readers = [agent for agent in strict if agent in skill_readers(root, name)]
         who = " and ".join(agent.title for agent in readers or strict)
@@ -60,7 +60,7 @@ def _refused_skill(root: Path, name: str, lines: Sequence[str]) -> Iterator[Find
         yield Finding("cannot-load", None, detail, reference=fault.name, file=name, line=fault.line)
 
 
-def _skill_fault(lines: Sequence[str]) -> _SkillFault | None:
+def skill_fault(lines: Sequence[str]) -> _SkillFault | None:
     import yaml
 
     if not (length := front_matter.length(lines)):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import click
 
 from curator_tui.api import Curator
-from curator_tui.api.files import Scopes
+from curator_tui.api.files import BootstrapResult, Scopes
 from curator_tui.cli.options import json_option, scope_option
 from curator_tui.cli.output import (
     Line,
@@ -27,7 +27,7 @@ from curator_tui.instructions.outline import Outline
 from curator_tui.instructions.plan import Plan
 from curator_tui.instructions.staging import left_behind
 from curator_tui.model.names import Scope
-from curator_tui.model.strings import plural
+from curator_tui.model.strings import one_line, plural
 from curator_tui.review.describe import size_bar
 
 commands = click.Group()
@@ -221,6 +221,11 @@ def extract(
 )
 @click.option("--yes", is_flag=True, help="Accept everything and render, with no wizard.")
 @click.option("--share", is_flag=True, help="Send the entries to every agent.")
+@click.option(
+    "--single-source",
+    is_flag=True,
+    help="Have each agent's file import AGENTS.md, and drop the lines that it then gets twice.",
+)
 @click.option("--dry-run", is_flag=True, help="Write nothing; show what --yes would do.")
 @click.option("--all", "skipped_too", is_flag=True, help="Offer again what was skipped before.")
 @json_option
@@ -231,6 +236,7 @@ def bootstrap(
     personal: bool,
     yes: bool,
     share: bool,
+    single_source: bool,
     dry_run: bool,
     skipped_too: bool,
     as_json: bool,
@@ -239,6 +245,11 @@ def bootstrap(
 
     Skills and imported documents are adopted only when you name them as FILE.
     """
+    if single_source and (personal or share or files):
+        raise click.UsageError(
+            "--single-source goes with neither --global, --share nor FILE.",
+            click.get_current_context(),
+        )
     scope: Scope = "global" if personal else "project"
     curator = session.curator
     if not (yes or dry_run):
@@ -246,10 +257,17 @@ def bootstrap(
         from curator_tui.instructions.bootstrap.survey import BootstrapOptions
 
         names = tuple(curator.files.locate(file)[1] for file in files)
-        session.open_app(bootstrap=BootstrapOptions(scope, names, share, skipped_too))
+        session.open_app(
+            bootstrap=BootstrapOptions(scope, names, share, skipped_too, single_source)
+        )
         return 0
     done = curator.files.bootstrap(
-        *files, scope=scope, share=share, skipped_too=skipped_too, dry_run=dry_run
+        *files,
+        scope=scope,
+        share=share,
+        skipped_too=skipped_too,
+        single_source=single_source,
+        dry_run=dry_run,
     )
     plan = done.plan
     if as_json:
@@ -259,10 +277,13 @@ def bootstrap(
     if done.adopted:
         counts = f"{plural(done.adopted, 'entry')} from {plural(len(done.files), 'file')}"
         say(f"{'Would adopt' if dry_run else 'Adopted'} {counts}.")
-    else:
+    elif not single_source:
         say("There is nothing new to adopt.")
+    elif not plan.changes:
+        say("AGENTS.md is the single source already.")
     for line in done.news:
         say(line)
+    _print_near_duplicates(done)
     print_trouble(plan)
     if personal and not dry_run:
         say(
@@ -270,10 +291,23 @@ def bootstrap(
             " `curator eject --scope global` undoes this."
         )
     elif not dry_run:
-        say("Commit .curator/ too. `curator` opens the inbox; `curator eject` undoes this.")
+        back = "`curator eject` undoes this"
+        if single_source:
+            back = "`curator undo` and `curator render` bring the dropped lines back"
+        say(f"Commit .curator/ too. `curator` opens the inbox; {back}.")
         for diagnosis in curator.upkeep.prepare_for_commit():
             say(diagnosis.detail)
     return int(bool(plan.held))
+
+
+def _print_near_duplicates(done: BootstrapResult) -> None:
+    if done.near_duplicates:
+        say("\nThese say nearly the same, and both are kept. Without --yes, you can keep one.")
+    for pair in done.near_duplicates:
+        rows = [
+            [literal(f"  {one.place}", "cyan"), literal(one_line(one.text, 200))] for one in pair
+        ]
+        print_lines([*columns(rows), []], whole=True)
 
 
 @commands.command()

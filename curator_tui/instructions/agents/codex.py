@@ -116,6 +116,7 @@ AGENT: Agent = Agent(
     home_folder=".codex",
     home_file="AGENTS.md",
     skill_folders=(".agents/skills", ".codex/skills"),
+    lists_skill_descriptions=False,
     refused_skills=("no front matter", "no description"),
     connection=AgentSetup(
         lambda: _setup(".codex", SERVER),

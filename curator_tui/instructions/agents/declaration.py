@@ -180,6 +180,8 @@ class Agent(NamedTuple):
     rules: RuleFiles | None = None
     skill_folders: tuple[str, ...] = ()
     """The repo's folders from which it was seen to read `<name>/SKILL.md`."""
+    lists_skill_descriptions: bool = True
+    """Whether every prompt has each skill's description, and not only its name and path."""
     refused_skills: tuple[str, ...] = ()
     """The faults for which it skips a SKILL.md. See `checks/loading.py`."""
     home_folder: str = ""

@@ -55,6 +55,18 @@ class Adoption:
     skipped: list[str]
     adopted: int
     files: list[str]
+    pending: Mapping[str, Entry]
+    """The entries that it makes or alters, as they will be."""
+    segments: Mapping[str, Sequence[Segment]]
+    """The files with their new markers."""
+
+    def preview(self, entries: Mapping[str, Entry], edit: TreeEdit) -> Plan:
+        """The files after this adoption and a further change to these entries and to the tree."""
+        plan, pending = self.plan, {**self.pending, **entries}
+        planner = Planner(
+            plan.store, plan.disk, plan.agents, pending, self.tree, self.segments, edit
+        )
+        return planner.plan()
 
 
 def prepare(
@@ -88,10 +100,21 @@ def prepare(
     pending.merge(merges or {})
     names = [file.name for file in survey.files if file.document.name in segments]
     agents = _agents(store, names)
-    plan = Planner(store, survey.disk, agents, pending.entries(), tree_edit, segments).plan()
+    entries = pending.entries()
+    plan = Planner(store, survey.disk, agents, entries, tree_edit, segments).plan()
     skipped = [skip_key(file, unit) for file, unit in survey.offered() if not unit.accepted]
     adopted = len(set(pending.ids.values()))
-    return Adoption(plan, pending.created, pending.updated, tree_edit, skipped, adopted, names)
+    return Adoption(
+        plan,
+        pending.created,
+        pending.updated,
+        tree_edit,
+        skipped,
+        adopted,
+        names,
+        entries,
+        segments,
+    )
 
 
 def adopt(workspace: Workspace, adoption: Adoption) -> Change | None:

@@ -125,6 +125,7 @@ class BootstrapOptions(NamedTuple):
     files: tuple[str, ...] = ()
     share: bool = False
     skipped_too: bool = False
+    single_source: bool = False
 
 
 def skip_key(file: FoundFile, unit: Unit) -> str:

@@ -33,6 +33,10 @@ class Suggestion(NamedTuple):
     orders: int
     """How many of its sentences say must or never."""
 
+    @property
+    def is_often_needed(self) -> bool:
+        return bool(_EVERYDAY.search(self.extraction.section.title))
+
 
 def _prose(text: str) -> list[str]:
     lines = text.split("\n")

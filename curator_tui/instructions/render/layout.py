@@ -202,7 +202,8 @@ class Layout:
         if agent.import_depth and common and common != real:
             is_used = any(COMMON_FILE in other.main_files for other in self._agents)
             may_create = creating and not content.pieces and bool(is_used or disk.read(common))
-            if self._give_import(real, disk.import_line(real), may_create):
+            line = disk.import_line(real)
+            if self._give_import(real, line, may_create) or content.has_line(line):
                 reached |= disk.loaded_with(common, agent)
         return reached
 
@@ -210,7 +211,9 @@ class Layout:
         """A file gets the import when we create it, and keeps one that is between its markers."""
         typed = (text.strip() for pair in self._disk.document(name).pairs for text in pair)
         is_new = may_create and self._disk.read(name) is None
-        if is_new or (line in typed and not self.files[name].has_line(line)):
+        # A line that the tree has, or had, is the tree's to keep or drop.
+        is_stored = any(line in piece.source.split() for piece in self.files[name].pieces.values())
+        if is_new or (line in typed and not is_stored):
             self.files[name].import_line = line
         return bool(self.files[name].import_line)
 
