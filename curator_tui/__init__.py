@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from curator_tui.audit.request import AuditRequest
     from curator_tui.checks.findings import Finding
     from curator_tui.errors import ChangedMeanwhileError, CuratorError, MissingFieldError
+    from curator_tui.inbox.brief import Brief
     from curator_tui.inbox.reasons import InboxItem
     from curator_tui.inbox.rounds import Round
     from curator_tui.instructions.plan import Plan
@@ -42,6 +43,7 @@ __all__ = [
     "AuditRequest",
     "AuditResult",
     "BootstrapResult",
+    "Brief",
     "ChangedMeanwhileError",
     "Comment",
     "Curator",
@@ -89,6 +91,7 @@ _MODULES = {
     **dict.fromkeys(("LaneName", "Scope", "Status"), "model.names"),
     "AuditRequest": "audit.request",
     "AuditResult": "audit.intake",
+    "Brief": "inbox.brief",
     "Diagnosis": "upkeep.doctor",
     "Entry": "model.entry",
     "Finding": "checks.findings",

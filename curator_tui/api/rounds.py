@@ -1,4 +1,4 @@
-"""`curator.rounds`: what has happened, and closing a round of review or a test run."""
+"""`curator.rounds`: what has happened, closing a round or a test run, and the next prompt."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from curator_tui.api.curator import Curator
     from curator_tui.api.reading import Ref
     from curator_tui.checks.findings import Finding
+    from curator_tui.inbox.brief import Brief
     from curator_tui.inbox.rounds import Round
     from curator_tui.inbox.stats import Stats
     from curator_tui.inbox.unrecorded import Unrecorded
@@ -59,6 +60,34 @@ class RoundOperations:
         from curator_tui.inbox.rounds import finish
 
         return finish(self._curator.current(), summary)
+
+    def brief(
+        self,
+        task: str = "",
+        *,
+        thread: str | None = None,
+        issue: str | None = None,
+        branch: str | None = None,
+        reader: str | None = None,
+        budget: int | None = None,
+        count: bool = False,
+        **context: str | int | None,
+    ) -> Brief:
+        """The prompt with which an agent takes up a thread, an issue, or else a branch.
+
+        `reader` is an agent, or "chat". `count` records that the entries were served. `context`
+        may hold recall's `session`, `product`, `suite`, `position` and `test`.
+        """
+        from curator_tui.inbox.briefing import BriefRequest, write_brief
+        from curator_tui.recall.usage import count_served
+
+        self._curator.take_verdicts()
+        workspace = self._curator.workspace
+        request = BriefRequest(task, thread, issue, branch, reader, budget, context)
+        brief = write_brief(workspace, request)
+        if count:
+            count_served(workspace, (part.visible for part in brief.included if part.visible))
+        return brief
 
     def newness(self) -> Callable[[Entry], bool]:
         """A test for whether an entry was written after the last round was closed."""

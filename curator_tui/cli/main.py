@@ -30,7 +30,7 @@ GROUPS: dict[str, dict[str, Sequence[str]]] = {
         "upkeep": ("lint",),
         "audit": ("audit",),
         "verdict": ("dismiss",),
-        "rounds": ("round",),
+        "rounds": ("round", "brief"),
     },
     "Set up": {
         "files": ("bootstrap", "eject"),

@@ -1,10 +1,11 @@
-"""The commands on what has happened: the log, the stats, and finishing a round or a test run."""
+"""The commands on what has happened: the log, the stats, ending a round or a run, the brief."""
 
 import sys
+from typing import Any
 
 import click
 
-from curator_tui.cli.options import complete_id, json_option
+from curator_tui.cli.options import complete_id, given_values, json_option
 from curator_tui.cli.output import (
     columns,
     copy_out,
@@ -98,8 +99,55 @@ def finish_round(session: Session, dry_run: bool, copy: bool, as_json: bool) -> 
         print_json(summary.to_dict())
     else:
         say(summary.markdown().rstrip())
+        if summary.work:
+            warn("\nA brief for each piece of work that is still open:")
+        for work in summary.work:
+            warn(f"  {work.command}  # {one_line(work.title, 60)}")
     if copy:
         copy_out(summary.markdown())
+
+
+@commands.command()
+@click.argument("text", metavar="[TASK]", default="", required=False)
+@click.option("--thread", metavar="ID", shell_complete=complete_id, help="The thread to take up.")
+@click.option("--issue", metavar="NAME", help="The issue to take up.")
+@click.option("--branch", metavar="NAME", help="The branch to take up. The default is this one.")
+@click.option(
+    "--for",
+    "reader",
+    metavar="AGENT|chat",
+    help="Who reads it. The default is the agent that last did this work.",
+)
+@click.option(
+    "--budget",
+    type=click.IntRange(1, 10**9),
+    metavar="TOKENS",
+    help="The size to keep to. Old progress goes first; answers and pins never do.",
+)
+@click.option("--copy", is_flag=True, help="Also put the brief on the clipboard.")
+@json_option
+@pass_session
+def brief(session: Session, /, *, text: str, copy: bool, as_json: bool, **scope: Any) -> None:
+    """Print the next prompt for a thread, an issue or a branch.
+
+    It leaves out what its reader loads anyway. A chat window loads nothing, so `--for chat` adds
+    the standing rules.
+    """
+    task = given_values({"text": text})["text"]
+    found = session.curator.rounds.brief(task, count=True, **scope)
+    if as_json:
+        print_json(found.to_dict())
+    elif found.text:
+        print(found.text, end="")
+    else:
+        warn("There is no work to take up here. Give a task, a thread or an issue.")
+    if found.tokens > found.budget:
+        warn(
+            f"The brief is over its budget, at about {found.tokens:,} tokens."
+            " The task, the goal, answers and pins are never left out."
+        )
+    if copy and found.text:
+        copy_out(found.text)
 
 
 @commands.group("run", no_args_is_help=False)

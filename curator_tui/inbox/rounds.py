@@ -1,61 +1,72 @@
-"""A round: the work between two reviews, and its summary as a hand-over to the next."""
+"""A round: the work between two reviews, and its summary for the person or a pull request."""
 
 import contextlib
-import re
-from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from curator_tui.checks.findings import Finding
 from curator_tui.errors import CuratorError
+from curator_tui.inbox.decided import (
+    Decided,
+    exchange,
+    named,
+    new_part,
+    not_adopted,
+    verdicts_in,
+    with_reason,
+)
 from curator_tui.inbox.groups import inbox
 from curator_tui.inbox.reasons import InboxItem
 from curator_tui.inbox.unrecorded import Unrecorded
-from curator_tui.instructions.agents.loader import loads
+from curator_tui.inbox.work import Work, agent_of, open_work
 from curator_tui.instructions.plan import Plan
 from curator_tui.instructions.render.planner import plan_render
-from curator_tui.instructions.render.preview import planned_files
+from curator_tui.instructions.render.preview import planned_files, prompt_tokens
 from curator_tui.model import visibility
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import Note, Outcome
+from curator_tui.model.lanes import THREAD_UPDATE, Note, Outcome, Pin
 from curator_tui.model.links import Lookup
-from curator_tui.model.names import ON_RECORD, Verb
-from curator_tui.model.strings import printable
+from curator_tui.model.names import ON_RECORD
+from curator_tui.model.strings import one_line, printable
 from curator_tui.model.visibility import Visible
-from curator_tui.recall.wording import as_json, fenced, is_evidence, reason_for_verdict, summary
+from curator_tui.recall.wording import (
+    as_json,
+    fenced,
+    is_evidence,
+    is_retired,
+    reason_for_verdict,
+    summary,
+    without_fence,
+)
 from curator_tui.review import describe
+from curator_tui.review.pins import on_merged_branches
 from curator_tui.review.receipts import Receipt, receipt
-from curator_tui.review.timeline import Event, last_round, round_after
-from curator_tui.store.change import Change, Edit
+from curator_tui.review.timeline import last_round, round_after
+from curator_tui.store.change import Change
+from curator_tui.store.checkouts import Checkouts
 from curator_tui.store.rewriting import pack_uncommitted
 from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 
-Decided = Verb | Literal["keep"]
-
 _DECISIONS: dict[Decided, str] = {
-    "approve": "Approved",
-    "reject": "Rejected",
-    "deprecate": "Deprecated",
     "resolve": "Resolved",
-    "supersede": "Superseded",
-    "merge": "Merged",
-    "keep": "Kept",
     "edit": "Edited",
     "move": "Moved",
     "snooze": "Snoozed",
     "settle": "Settled",
     "promote": "Promoted",
-    "pin": "Pinned",
-    "answer": "Answered with",
     "share": "Shared",
     "extract": "Extracted",
     "dismiss": "Let stand",
 }
 _LISTED = 40
 
+Line = tuple[str, bool]
+"""An item of the summary, and whether it is evidence."""
+
 
 class Round(NamedTuple):
-    """A round's summary. It is meant for the next prompt, so it holds only what agents may see."""
+    """A round's summary. It may be pasted to an agent, so it holds only what agents may see."""
 
     number: int
     done: list[Visible]
@@ -66,6 +77,12 @@ class Round(NamedTuple):
     tokens: dict[str, tuple[int, int]]
     """By agent, what every prompt held when the round began, and will hold once rendered."""
     lookup: Lookup
+    progress: list[Visible]
+    """What was added to threads in this round."""
+    unrendered: list[str]
+    """The files that the next render will change."""
+    work: list[Work]
+    """The pieces of work that are still open. Each can have a brief."""
 
     def to_dict(self) -> dict[str, object]:
         decided = ((verb, as_json(one), reason_for_verdict(one)) for verb, one in self.decided)
@@ -86,141 +103,175 @@ class Round(NamedTuple):
         }
 
     def markdown(self) -> str:
+        """Each entry stands once: under the last heading that applies to it."""
+        still_open = {item.entry.id: item for item in reversed(self.still_open)}
         did = [
-            (f"{summary(one, kind_is_known=True)} ({_who_did(one.entry)})", one)
-            for one in (*self.done, *self.outcomes)
+            (f"{summary(one, kind_is_known=True)} ({_who_did(one.entry)})", True)
+            for one in (*self.progress, *self.done, *self.outcomes)
+            if one.entry.id not in still_open
+            if all(one.entry.id != other.entry.id for _, other in self.decided)
         ]
-        decided = [
-            (
-                f"{_DECISIONS[verb]} {_what(verb, one.entry)}: {summary(one)}{_reason(one)}",
-                one,
-            )
-            for verb, one in self.decided
-        ]
-        still_open = [
-            (f"{item.reason}, {item.entry.short_id}" + (f": {summary(one)}" if one else ""), one)
-            for item in self.still_open
-            for one in [item.visible(self.lookup)]
-        ]
-        sizes = [
-            (f"{name}: about {before:,} to {after:,} tokens ({after - before:+,})", None)
-            for name, (before, after) in self.tokens.items()
-        ]
-        fence = "`" * max(3, 1 + max(map(len, re.findall("`+", self.diff)), default=0))
-        pending = f"{fence}diff\n{self.diff}\n{fence}" if self.diff else "The files are up to date."
-        parts = [
-            f"# Round {self.number}",
-            *("## What agents did", _bullets(did), "## What was decided", _bullets(decided)),
-            *("## Still open", _bullets(still_open), "## Prompt size", _bullets(sizes)),
-            *("## Still to render", pending),
-        ]
+        waiting = [self._open_line(item) for item in reversed(still_open.values())]
+        sections = {
+            "What agents did": _bullets(did),
+            "What was decided": _bullets(list(self._decided_lines())),
+            "Still open": _bullets(waiting),
+            "In every prompt": _bullets(list(self._size_lines())),
+        }
+        parts = [f"# Round {self.number}", *(f"## {k}\n\n{v}" for k, v in sections.items())]
         return printable("\n\n".join(parts)) + "\n"
 
+    def _decided_lines(self) -> Iterator[Line]:
+        entries = {one.entry.id: one.entry for _, one in self.decided}
+        answered = {key for e in entries.values() if isinstance(e, Pin) for key in e.evidence}
+        waiting = {item.entry.id for item in self.still_open if item.entry.is_proposed}
+        told_elsewhere = answered | waiting | {entry.removes for entry in entries.values()}
+        for verb, one in self.decided:
+            if one.entry.id not in told_elsewhere and one.entry.superseded_by not in entries:
+                yield self._decided_line(verb, one), is_evidence(one) and not is_retired(one)
 
-def _bullets(rows: Sequence[tuple[str, Visible | None]]) -> str:
+    def _decided_line(self, verb: Decided, one: Visible) -> str:
+        entry = one.entry
+        if entry.status == "rejected":
+            return not_adopted(one, self.lookup, f"by {_who_did(entry)}")
+        if entry.is_placeholder and not entry.removes:
+            return f"Kept an edit to {entry.edited_file or 'a file'} ({entry.short_id})."
+        if is_retired(one):
+            return with_reason(
+                f"Retired {named(entry if not entry.removes else one.content)}.", one
+            )
+        if entry.is_proposed:
+            return f"{_DECISIONS.get(verb, 'Looked at')} proposed {named(entry)}."
+        if isinstance(entry, Pin) and (said := exchange(entry)):
+            return f"Answered “{one_line(said[0], 260)}”: {one_line(said[1], 400)}"
+        if isinstance(entry, Pin):
+            return f"Pinned to {without_fence(describe.label(entry))}: {summary(one)}"
+        old = self.lookup(entry.supersedes) if verb not in _DECISIONS else None
+        what = f"{entry.lane}, in place of {old.short_id}" if old else entry.lane
+        words = summary(new_part(one, self.lookup), kind_is_known=True)
+        return f"{_DECISIONS.get(verb, 'Approved')} {what}: {words}"
+
+    def _open_line(self, item: InboxItem) -> Line:
+        entry, one = item.entry, item.visible(self.lookup)
+        reason = item.reason.replace("-", " ").replace("followup", "follow-up")
+        label = f"{reason.capitalize()} {entry.short_id}"
+        is_told = not entry.is_proposed and any(entry.id == v.entry.id for _, v in self.decided)
+        if one is None or is_retired(one) or entry.is_placeholder or is_told:
+            return f"{label}: it waits for a person", False
+        if entry.is_proposed:
+            label += ", not in force"
+        elif is_evidence(one):
+            label += f", by {_who_did(entry)}"
+        words = summary(one, kind_is_known=True).removeprefix("Failed: ")
+        return f"{label}: {words}", is_evidence(one)
+
+    def _size_lines(self) -> Iterator[Line]:
+        for name, (before, after) in self.tokens.items():
+            change = f"{before:,} to {after:,} tokens ({after - before:+,})"
+            same = f"{after:,} tokens, unchanged"
+            yield f"{name}: about {same if before == after else change}", False
+        if self.unrendered:
+            yield f"Still to render, and counted above: {', '.join(self.unrendered)}", False
+
+
+def _bullets(lines: Sequence[Line]) -> str:
     """A Markdown list. What agents reported is set apart as evidence, so it is not obeyed."""
-    plain: list[str] = []
-    evidence: list[str] = []
-    for text, visible in rows[:_LISTED]:
-        (evidence if visible and is_evidence(visible) else plain).append(f"- {text}")
-    if len(rows) > _LISTED:
-        plain.append(f"- and {len(rows) - _LISTED:,} more")
-    parts = ("\n".join(plain), fenced(evidence) if evidence else "")
+    lines = list(dict.fromkeys(lines))
+    plain, evidence = (
+        [f"- {text}" for text, is_fenced in lines[:_LISTED] if is_fenced == wanted]
+        for wanted in (False, True)
+    )
+    more = f"And {len(lines) - _LISTED:,} more." if len(lines) > _LISTED else ""
+    parts = ("\n".join(plain), fenced(evidence) if evidence else "", more)
     return "\n\n".join(filter(None, parts)) or "Nothing."
 
 
-def _reason(visible: Visible) -> str:
-    return f" (reason: {reason})" if (reason := reason_for_verdict(visible)) else ""
-
-
 def _who_did(entry: Entry) -> str:
-    return Outcome.agent.of(entry) or entry.actor
-
-
-def _what(verb: Decided, entry: Entry) -> str:
-    return f"to {describe.label(entry)}" if verb == "pin" else entry.lane
+    name = Outcome.agent.of(entry) or agent_of(entry.actor) or entry.actor
+    return without_fence(one_line(name, 40))
 
 
 def summarise(
     workspace: Workspace, findings: Sequence[Finding] = (), unrecorded: Unrecorded | None = None
 ) -> Round:
-    store, previous = workspace.project, last_round(workspace)
+    history, previous = workspace.project.history, last_round(workspace)
     since = previous.time if previous else ""
-    changes = store.history.changes(after=previous.number if previous else None)
-    # By entry, its last verdict.
-    decided = {
-        entry.id: (verb, entry)
-        for change in reversed(changes)
-        if change.verb in _DECISIONS and not Event(store, change).undone
-        for edit in store.history.edits(change)
-        if (entry := store.get(edit["entry"])) and (verb := _verdict(change.verb, edit, entry))
-    }
-    plan = plan_render(workspace)
-    reports = workspace.shared_log.elsewhere(lambda entry: entry.created > since).values()
-    outcomes = [
-        *store.entries(Slice(["outcome"], ON_RECORD)),
-        *(entry for entry in reports if isinstance(entry, Outcome) and entry.status in ON_RECORD),
+    changes = [
+        change._replace(edits=tuple(history.edits(change)))
+        for change in reversed(history.changes(after=previous.number if previous else None))
+        if not history.is_undone(change.id)
     ]
-    done = [
-        *store.entries(Slice(["note"], ["active"], {"kind": ["done"]})),
-        *(e for e in reports if isinstance(e, Note) and e.is_active and e.kind == "done"),
-    ]
-    groups = (group for group in inbox(workspace, findings, unrecorded) if not group.collapsed)
+    checkouts, plan = Checkouts(workspace), plan_render(workspace)
+
+    def shared(within: Slice) -> list[Entry]:
+        return [entry for entry in checkouts.entries(within) if entry.scope == "project"]
 
     def visible(entries: Iterable[Entry]) -> list[Visible]:
-        return list(filter(None, (visibility.on_request(e, workspace.get) for e in entries)))
+        return list(filter(None, (visibility.on_request(e, checkouts.get) for e in entries)))
 
+    # A round cannot resolve another checkout's notes, so those are told only while they are new.
+    done = shared(Slice(["note"], ["active"], {"kind": ["done"]}))
+    done = [note for note in done if note.created > since or workspace.project.get(note.id)]
+    outcomes = [entry for entry in shared(Slice(["outcome"], ON_RECORD)) if entry.created > since]
+    updates = shared(Slice(["note"], ["active"], {"kind": [THREAD_UPDATE]}))
+    threads = [
+        InboxItem("open-thread", thread, "This thread is open.")
+        for thread in shared(Slice(["thread"], ["active"]))
+    ]
+    unrecorded = unrecorded or Unrecorded(elsewhere=workspace.shared_log.open_elsewhere())
+    groups = (group for group in inbox(workspace, findings, unrecorded) if not group.collapsed)
+    items = [item for group in groups for item in group.items() if not item.is_private]
+    listed = {item.entry.id for item in items}
     return Round(
         round_after(previous),
         visible(done),
-        visible(outcome for outcome in outcomes if outcome.created > since),
-        [(verb, one) for verb, entry in decided.values() for one in visible([entry])],
-        [item for group in groups for item in group.items() if not item.is_private],
+        visible(outcomes),
+        verdicts_in(changes, workspace.project.get),
+        [*(thread for thread in threads if thread.entry.id not in listed), *items],
         "\n".join(file.diff() for file in plan.changes),
-        _prompt_sizes(workspace, plan, previous),
+        _prompt_sizes(workspace, plan, [previous] if previous else changes),
         workspace.get,
+        visible(note for note in updates if note.created > since and not note.is_imported),
+        [file.name for file in plan.changes],
+        open_work(checkouts),
     )
 
 
 def _prompt_sizes(
-    workspace: Workspace, plan: Plan, previous: Change | None
+    workspace: Workspace, plan: Plan, earlier: Sequence[Change]
 ) -> dict[str, tuple[int, int]]:
-    """By agent, the tokens in every prompt when `previous` closed, and once `plan` is written."""
-    recorded = previous.detail("tokens") if previous else None
-    tokens = {}
-    for agent in plan.agents:
-        on_disk, planned = (
-            sum(
-                file.tokens
-                for file in loads(agent, workspace.root, planned=files, host=False).at_start
-            )
-            for files in ({}, planned_files(plan))
-        )
-        before = recorded.get(agent.name) if isinstance(recorded, dict) else None
-        tokens[agent.name] = (before if isinstance(before, int) else on_disk, planned)
-    return tokens
+    """By agent, the tokens in every prompt when the round began, and once `plan` is written.
 
-
-def _verdict(verb: Verb, edit: Edit, entry: Entry) -> Decided | None:
-    """The verdict that a change was for one of its entries. An agent's own pin is no verdict."""
-    if verb == "pin" and not entry.is_verified:
-        return None
-    if verb == "answer" and "create" not in edit:
-        return "resolve"
-    if edit.get("set", {}).get("status") == "superseded":
-        return "supersede"
-    return "keep" if verb in ("supersede", "merge") else verb
+    The last round recorded how it began. For the first, the first render did.
+    """
+    recorded = next(filter(None, (change.detail("tokens") for change in earlier)), None)
+    before = prompt_tokens(plan.agents, workspace.root)
+    if isinstance(recorded, dict):
+        before |= {name: size for name, size in recorded.items() if isinstance(size, int)}
+    after = prompt_tokens(plan.agents, workspace.root, planned_files(plan))
+    return {name: (before[name], size) for name, size in after.items()}
 
 
 def finish(workspace: Workspace, ended: Round) -> Receipt:
-    """Close the round, and resolve the `done` notes that its summary shows."""
+    """Close the round. That resolves the `done` notes that it shows, and merged branches' pins."""
+    pins = workspace.project.entries(Slice(["pin"], ["active"]))
+    over = [pin for pin in on_merged_branches(workspace, pins) if not _is_in_use(workspace, pin)]
     with workspace.change("project", "round") as draft:
         after = {name: tokens for name, (_, tokens) in ended.tokens.items()}
         draft.details.update(round=ended.number, tokens=after)
         for note, _ in ended.done:
             if (current := draft.get(note.id)) and current.is_active:
                 draft.set(note.id, status="resolved")
+        for pin in over:
+            draft.set(pin.id, status="resolved")
     # Packing only tidies the log. The round is closed, so a failure must not lose its summary.
     with contextlib.suppress(CuratorError, OSError):
         pack_uncommitted(workspace.project)
     return receipt(workspace, [draft], [("project", note.id) for note, _ in ended.done])
+
+
+def _is_in_use(workspace: Workspace, pin: Entry) -> bool:
+    """Whether it answers a question in a thread that is still open, and so is in its brief."""
+    notes = filter(None, map(workspace.get, pin.evidence))
+    threads = filter(None, (workspace.get(Note.thread.of(note)) for note in notes))
+    return any(thread.is_live for thread in threads)

@@ -123,6 +123,12 @@ def _recall(curator: Curator, run: str | None, step: int | None, **scope: Any) -
     return found.text or "Nothing relevant is remembered."
 
 
+def _brief(curator: Curator, **scope: Any) -> object:
+    reader = scope.pop("for")
+    found = curator.rounds.brief(reader=reader, count=True, **scope)
+    return found.text or "There is no work to take up here. Give a task, a thread or an issue."
+
+
 def _inbox(curator: Curator, limit: int) -> object:
     items = curator.inbox(checks=False, limit=limit)
     return [item.for_agents(curator.workspace.get) for item in items]
@@ -216,6 +222,15 @@ TOOLS: dict[str, Tool] = {
             *(Field(name, kinds.WHOLE) for name in ("position", "step", "budget", "top_k")),
         ],
         _recall,
+    ),
+    "brief": _reader(
+        "Where a thread, issue or branch stands, with the answers and what is next.",
+        [
+            Field("task", kinds.TEXT, default=""),
+            *map(Field, ("thread", "issue", "branch", "for")),
+            Field("budget", kinds.WHOLE),
+        ],
+        _brief,
     ),
     "inbox": _reader("What waits for a person's review.", [_LIMIT.but(default=30)], _inbox),
     "pins": _reader("The pins in force.", [], _pins),

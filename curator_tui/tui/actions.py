@@ -70,8 +70,15 @@ GROUPS: dict[str, tuple[Action, ...]] = {
     "Publish": (
         Action("render", "R", "render", "Preview and write the instruction files"),
         Action("copy", "y", "copy", "Copy it as a prompt block; a finding, as an audit request"),
-        Action("builder", "Y", "build prompt", "Build a prompt block for a task"),
-        Action("finish", "F", "finish round", "Sum the round up, and close it"),
+        Action(
+            "builder", "Y", "brief", "Build the next prompt for a task, thread, issue or branch"
+        ),
+        Action(
+            "finish",
+            "F",
+            "finish round",
+            "Close the round, and get a brief for each open piece of work",
+        ),
         Action("save_copy", "w", "save", "Save what was last copied to a file"),
         Action("bootstrap", "B", "bootstrap", "Adopt files, import memory, connect agents"),
         Action("harvest", "V", "harvest", "Propose what your agents' transcripts show"),
@@ -139,6 +146,13 @@ DIALOGS: dict[str, tuple[Action, ...]] = {
         _as_on_main("copy", "Only copy the summary"),
         _CANCEL,
     ),
+    "Briefs": (
+        _CHOOSE._replace(help="Copy this brief, and move to the next"),
+        _as_on_main("copy", "The same"),
+        _as_on_main("builder", "Change it in the builder first"),
+        _as_on_main("next_pane", "Switch between the list and the brief"),
+        _CANCEL._replace(help="Close it"),
+    ),
     "Side by side": (
         Action("keep_left", "1", "keep left", "Keep the left one"),
         Action("keep_right", "2", "keep right", "Keep the right one"),
@@ -177,9 +191,9 @@ DIALOGS: dict[str, tuple[Action, ...]] = {
         _CANCEL,
     ),
     "Prompt builder": (
-        _CHOOSE._replace(help="Copy the block"),
+        _CHOOSE._replace(help="Copy the brief"),
         _as_on_main("copy", "Copy it, from the list"),
-        _TICK._replace(help="Tick an entry in or out"),
+        _TICK._replace(help="Tick a part in or out"),
         _LEAVE._replace(help="Close it"),
     ),
 }

@@ -9,8 +9,8 @@ def test_a_round_is_summed_up_and_the_next_marks_what_is_new(repo):
     assert repo.snapshot() == before
     text = repo.ok("round", "finish").out
     for part in (
-        *("# Round 1", "- Refunds shipped (Dev)", "- Succeeded: Add refunds", "+- Log refunds"),
-        *("- Approved rule: Log refunds", "- Rejected rule: Skip tests", "Which currency?"),
+        *("# Round 1", "- Refunds shipped (Dev)", "- Succeeded: Add refunds", "Still to render"),
+        *("- Approved rule: Log refunds", "(by Dev) was not adopted", "Which currency?"),
         "- codex: about 0 to 18 tokens (+18)",
     ):
         assert part in text

@@ -41,6 +41,8 @@ def everywhere(repo, words):
         "mcp pins": tool(repo, "pins"),
         "mcp threads": tool(repo, "threads"),
         "mcp inbox": tool(repo, "inbox", limit=99),
+        "mcp brief": tool(repo, "brief", task=words),
+        "brief for a chat": repo.ok("brief", "--for", "chat").out,
         "round": repo.ok("round", "finish", "--dry-run", "--json").out,
     }
 

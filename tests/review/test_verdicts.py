@@ -147,4 +147,4 @@ def test_an_answer_is_pinned_where_it_is_sent_and_only_an_open_note_gets_one(rep
     pin = repo.json("answer", note, "Spaces will do", "--on", "agent:codex")
     assert (pin["on"], pin["approved"], pin["evidence"]) == ("agent:codex", True, [note])
     assert "resolved, not open" in repo.refused("answer", note, "Again")
-    assert "wrong here The answer: Spaces will do" in repo.ok("round", "finish").out
+    assert "Answered “Tabs are wrong here”: Spaces will do" in repo.ok("round", "finish").out

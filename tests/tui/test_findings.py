@@ -76,25 +76,6 @@ async def test_observations_are_a_tree_with_trust_bars(repo):
         assert "██░░░ 0.40" in ui.cursor_row
 
 
-async def test_the_builder_follows_the_task_and_the_ticks(repo):
-    repo.ok("learn", "Log all refunds", "--approve")
-    repo.ok("remember", "Refunds take five days", "--approve")
-    repo.ok("pin", "Mind the freeze", "--on", "issue:FB-1", "--approve")
-    async with opened(repo) as ui:
-        await ui.press("Y")
-        await ui.type("refunds")
-        await ui.see("five days")
-        await ui.press("tab")
-        await ui.type("issue:FB-1")
-        await ui.see("Mind the freeze")
-        before = next(line for line in ui.lines if "tokens" in line)
-        await ui.press("tab", "space")
-        assert before != next(line for line in ui.lines if "tokens" in line)
-        await ui.press("enter")
-        await ui.until(lambda: ui.app.clipboard)
-        assert ("five days" in ui.app.clipboard, "freeze" in ui.app.clipboard) == (True, False)
-
-
 async def test_finishing_a_round_copies_its_summary_and_stats_are_charted(repo):
     note = repo.new("note", "done", "Shipped")
     repo.ok("outcome", "Task", "--success", "--strategy", "Small steps")

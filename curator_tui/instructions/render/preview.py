@@ -1,11 +1,12 @@
 """What a plan means for each agent."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from curator_tui import git
 from curator_tui.instructions.agents.declaration import Agent
-from curator_tui.instructions.agents.loader import loads
+from curator_tui.instructions.agents.loader import Planned, loads
 from curator_tui.instructions.discover import repo_files
 from curator_tui.instructions.file_access import RepoFiles
 from curator_tui.instructions.plan import Plan
@@ -27,6 +28,14 @@ def with_news(plan: Plan) -> Rendering:
 
 def planned_files(plan: Plan) -> dict[Path, bytes | None]:
     return {plan.disk.path(file.name): file.new for file in plan.changes}
+
+
+def prompt_tokens(
+    agents: Iterable[Agent], root: Path, planned: Planned | None = None
+) -> dict[str, int]:
+    """By agent, the tokens that the repo's files put into every prompt."""
+    reports = (loads(agent, root, planned=planned, host=False) for agent in agents)
+    return {one.agent.name: sum(file.tokens for file in one.at_start) for one in reports}
 
 
 def newly_seen(plan: Plan) -> list[str]:

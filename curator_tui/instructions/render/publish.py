@@ -11,6 +11,7 @@ from curator_tui.instructions.connect.subfolder import keep_link_in_step
 from curator_tui.instructions.file_access import FileAccess, can_be_path
 from curator_tui.instructions.plan import FileChange, Plan
 from curator_tui.instructions.render.planner import store_fingerprint
+from curator_tui.instructions.render.preview import prompt_tokens
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import STANDING
 from curator_tui.store.draft import Draft
@@ -27,6 +28,9 @@ def publish(workspace: Workspace, *plans: Plan) -> None:
             with workspace.change(plan.store.scope, "render") as draft:
                 refuse_if_stale(plan)
                 note_files(draft, plan)
+                if plan.disk.is_project and not plan.store.history.changes(verb="render", limit=1):
+                    # The first round's summary has no other way to know the size that it began at.
+                    draft.details["tokens"] = prompt_tokens(plan.agents, workspace.root)
                 # The files come first. One that lagged behind the log would read as edited by hand.
                 replace_files(plan.disk, plan.changes)
         propose_hand_edits(workspace, plan)

@@ -11,17 +11,16 @@ from curator_tui.errors import CuratorError
 from curator_tui.inbox.groups import Group
 from curator_tui.inbox.rounds import Round
 from curator_tui.inbox.stats import Stats, charts
+from curator_tui.inbox.work import work_of
 from curator_tui.model import visibility
-from curator_tui.model.entry import short
-from curator_tui.model.lanes import Comment, Note, Thread
 from curator_tui.model.strings import estimate_tokens, one_line, plural
 from curator_tui.recall.wording import prompt_block
 from curator_tui.review.receipts import Receipt
 from curator_tui.tui import text
 from curator_tui.tui.background import Job
 from curator_tui.tui.controller import Controller, handles
-from curator_tui.tui.dialogs.builder import Builder
-from curator_tui.tui.dialogs.pages import Page, RoundPage
+from curator_tui.tui.dialogs.builder import Builder, OpenWork, typed_scope
+from curator_tui.tui.dialogs.pages import Dialog, Page, RoundPage
 from curator_tui.tui.dialogs.render import RenderScreen
 
 
@@ -58,20 +57,22 @@ def copy(controller: Controller) -> None:
     copy_text(controller, prompt_block(visible), what)
 
 
-def copy_text(controller: Controller, block: str, what: str) -> None:
+def copy_text(
+    controller: Controller, block: str, what: str, dialog: Dialog[None] | None = None
+) -> None:
+    """Copy a text, and say so on the main screen, or in a dialog that stays open."""
+    say = dialog.say if dialog else controller.say
     controller.copied = block
     what += f" (about {plural(estimate_tokens(block), 'token')})"
     controller.app.copy_to_clipboard(block)
-    controller.say(
-        f"Sent {what} to the terminal by OSC 52, which cannot confirm a copy."
-        f" {controller.keys['save_copy']} saves it to a file."
-    )
+    saving = "" if dialog else f" {controller.keys['save_copy']} saves it to a file."
+    say(f"Sent {what} to the terminal by OSC 52, which cannot confirm a copy.{saving}", "")
 
     def confirmed(arrived: bool) -> None:
         if arrived:
-            controller.say(f"Copied {what} to the system clipboard.", text.GOOD)
+            say(f"Copied {what} to the system clipboard.", text.GOOD)
 
-    controller.read("copy", Job(lambda _: copy_with_helper(block), confirmed))
+    controller.read("copy", Job(lambda _: copy_with_helper(block), confirmed), screen=dialog)
 
 
 @handles("save_copy")
@@ -87,14 +88,10 @@ def save_copy(controller: Controller) -> None:
 
 @handles("builder")
 def builder(controller: Controller) -> None:
-    scope = {}
-    if seen := controller.browser.seen:
-        thread = seen.id if isinstance(seen, Thread) else Note.thread.of(seen)
-        scope = {"thread": thread and short(thread), "issue": Comment.issue.of(seen)}
-    typed = " ".join(f"{kind}:{name}" for kind, name in scope.items() if name)
+    seen, here = controller.browser.seen, controller.workspace.branch
+    scope = typed_scope(work_of(seen, here)) if seen else ""
     controller.ask(
-        Builder(controller, typed),
-        lambda block: copy_text(controller, block, "the block"),
+        Builder(controller, scope), lambda block: copy_text(controller, block, "the brief")
     )
 
 
@@ -106,6 +103,8 @@ def finish(controller: Controller) -> None:
             controller.reload()
             what = f"the summary of round {summary.number}, now closed,"
             copy_text(controller, summary.markdown(), what)
+            if summary.work:
+                _offer_briefs(controller, summary)
 
         def answer(chosen: str) -> None:
             if chosen == "choose":
@@ -113,7 +112,8 @@ def finish(controller: Controller) -> None:
             else:
                 copy_text(controller, summary.markdown(), "the summary")
 
-        choices = {"choose": "finish the round and copy", "copy": "only copy"}
+        then = f", then see {plural(len(summary.work), 'brief')}" if summary.work else ""
+        choices = {"choose": f"finish the round and copy{then}", "copy": "only copy"}
         page = RoundPage(f"Round {summary.number}", text.markdown(summary.markdown()), choices)
         controller.say("")
         controller.ask(page, answer)
@@ -123,6 +123,16 @@ def finish(controller: Controller) -> None:
     controller.read(
         "page", Job(lambda curator: curator.rounds.summarise(findings, unrecorded), offer)
     )
+
+
+def _offer_briefs(controller: Controller, summary: Round) -> None:
+    def copy(block: str, what: str) -> None:
+        copy_text(controller, block, what, dialog)
+
+    dialog = OpenWork(controller, summary.work, copy)
+    controller.app.push_screen(dialog)
+    told = f"Round {summary.number} is closed, and its summary was sent to the clipboard."
+    dialog.call_after_refresh(dialog.say, told, text.GOOD)
 
 
 @handles("stats")

@@ -1,0 +1,147 @@
+"""What a reviewer decided, in the words of the summary and the brief.
+
+Neither quotes words that were rejected or retired: "Rejected: never use pip" reads as leave to use
+it, though the proposal may only have repeated a rule. They name the topic, and give the reason.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Literal
+
+from curator_tui.model import visibility
+from curator_tui.model.entry import Entry
+from curator_tui.model.lanes import KNOWLEDGE, LANES, Pin
+from curator_tui.model.links import Lookup, latest
+from curator_tui.model.names import Verb
+from curator_tui.model.strings import one_line
+from curator_tui.model.visibility import Visible
+from curator_tui.recall.search.keywords import keywords_in
+from curator_tui.recall.wording import reason_for_verdict, summary, without_fence
+from curator_tui.store.change import Change, Edit
+from curator_tui.store.derived import with_values
+from curator_tui.text.english import TELLING
+
+Decided = Verb | Literal["keep"]
+
+_VERDICTS: tuple[Verb, ...] = (
+    *("approve", "reject", "deprecate", "resolve", "supersede", "merge", "edit", "move"),
+    *("snooze", "settle", "promote", "pin", "answer", "share", "extract", "dismiss"),
+)
+_WRITES = [LANES[name].command for name in KNOWLEDGE]
+_TOPIC_WORDS = 5
+_REPEAT = r"(?i)(it.s |it is )?(a )?(dup(e|licate)?|redundant|(already )?covered)\W*"
+_ITEM_START = r"\n(?=\d+[.)] |\|)"
+
+
+def verdicts_in(changes: Iterable[Change], lookup: Lookup) -> list[tuple[Decided, Visible]]:
+    """Each entry that agents may see, with its last verdict in these changes."""
+    last: dict[str, tuple[Decided, Visible]] = {}
+    for change in changes:
+        for edit in change.edits if change.verb in (*_VERDICTS, *_WRITES) else ():
+            entry = lookup(edit["entry"])
+            visible = entry and visibility.on_request(entry, lookup)
+            if visible and (verb := _verdict(change.verb, edit, visible.entry)):
+                last[visible.entry.id] = (verb, visible)
+    # A proposal that became an item of a list is told as that list, cut down to its new items.
+    items: dict[str, list[str]] = defaultdict(list)
+    for _, (entry, _) in list(last.values()):
+        if entry.status == "resolved" and entry.covered_by in last:
+            items[entry.covered_by].append(last.pop(entry.id)[1].content.text)
+    for key, texts in items.items():
+        last[key] = ("edit", with_text(last[key][1], "\n".join(texts)))
+    return list(last.values())
+
+
+def _verdict(verb: Verb, edit: Edit, entry: Entry) -> Decided | None:
+    """The verdict that a change was for one of its entries. An agent's own pin is no verdict."""
+    status = (edit.get("create", {}) | edit.get("set", {})).get("status")
+    if status == "superseded":
+        return "supersede"
+    if verb in _WRITES:
+        return "approve" if status == "active" else None
+    if verb == "pin" and not entry.is_verified:
+        return None
+    if verb == "answer" and not isinstance(entry, Pin):
+        return "resolve"
+    return "keep" if verb in ("supersede", "merge") else verb
+
+
+def topic(entry: Entry) -> str:
+    """A few of an entry's words, which say what it is about and not what it says."""
+    words: list[str] = []
+    for keyword in keywords_in(entry.text):
+        is_new = keyword.word.casefold() not in map(str.casefold, words)
+        if keyword.weight == 1 and keyword.salience == TELLING and is_new:
+            words.append(keyword.word)
+    names = sorted(words, key=lambda word: f"`{word}" not in entry.text and word.isalpha())
+    return ", ".join(sorted(names[:_TOPIC_WORDS], key=words.index))
+
+
+def named(entry: Entry, *details: str, with_topic: bool = True) -> str:
+    """An entry without its words, such as `rule 1a2b3c4d (topic: uv, pip)`."""
+    words = topic(entry) if with_topic else ""
+    about = "; ".join(filter(None, [*details, words and f"topic: {words}"]))
+    return without_fence(f"{entry.lane} {entry.short_id}" + (f" ({about})" if about else ""))
+
+
+def with_reason(sentence: str, visible: Visible) -> str:
+    reason = reason_for_verdict(visible)
+    return f"{sentence} The reviewer said: {reason}" if reason else sentence
+
+
+def not_adopted(visible: Visible, lookup: Lookup, *details: str) -> str:
+    """What became of a proposal that was rejected."""
+    entry = visible.entry
+    covering = lookup(entry.covered_by)
+    cover = covering and visibility.served(latest(covering, lookup), lookup)
+    if cover:
+        return (
+            f"Proposed {entry.lane} {entry.short_id} was already covered."
+            f" This still holds: {_line_about(entry, cover)}"
+        )
+    if was_a_repeat(entry):
+        return f"Proposed {entry.lane} {entry.short_id} was not needed, as it repeated another."
+    # Without a reason, the topic would only leave a reader guessing what was meant.
+    proposal = named(entry, *details, with_topic=bool(reason_for_verdict(visible)))
+    if entry.is_placeholder:
+        proposal = f"change {entry.short_id} to an instruction file"
+    elif entry.lane_info.starts == "active":
+        return with_reason(f"The {proposal} was set aside.", visible)
+    return with_reason(f"Proposed {proposal} was not adopted.", visible)
+
+
+def was_a_repeat(entry: Entry) -> bool:
+    """Whether it was rejected as already covered, or with a reason that says no more than that."""
+    return bool(entry.covered_by or re.fullmatch(_REPEAT, entry.status_why or ""))
+
+
+def _line_about(proposal: Entry, cover: Visible) -> str:
+    """The cover in a line. Of a list or a table, that is the item most like the proposal."""
+    items = re.split(_ITEM_START, cover.content.text)
+    wanted = {keyword.phrase for keyword in keywords_in(proposal.text)}
+    best = max(items, key=lambda item: len(wanted & {k.phrase for k in keywords_in(item)}))
+    return summary(with_text(cover, best))
+
+
+def new_part(visible: Visible, lookup: Lookup) -> Visible:
+    """A successor cut down to its new items, if it changes only some of a list or a table."""
+    old = lookup(visible.entry.supersedes)
+    items = re.split(_ITEM_START, visible.content.text)
+    kept = set(map(_unnumbered, re.split(_ITEM_START, old.text if old else "")))
+    new = [item for item in items if _unnumbered(item) not in kept]
+    return with_text(visible, "\n".join(new)) if 0 < len(new) < len(items) else visible
+
+
+def _unnumbered(item: str) -> str:
+    return re.sub(r"^\d+[.)] ", "", item).strip()
+
+
+def with_text(visible: Visible, text: str) -> Visible:
+    return visible._replace(content=with_values(visible.content, {"text": text}))
+
+
+def exchange(pin: Entry) -> tuple[str, str] | None:
+    """The question and the answer in a pin that `answer` wrote, safe to quote."""
+    found = re.fullmatch(r"(?s)An agent wrote: ([^\n]*)\nThe answer: (.*)", pin.text)
+    return found and (without_fence(one_line(found[1], 400)), without_fence(found[2]))

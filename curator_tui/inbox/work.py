@@ -1,0 +1,255 @@
+"""Pieces of work: which thread, issue or branch each report belongs to, and which are still open.
+
+Agents seldom say where a note or an outcome belongs. One that does not goes with the thread or
+issue on which its writer was working on that branch.
+"""
+
+import re
+import shlex
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import timedelta
+from functools import cache, partial
+from typing import NamedTuple
+
+from curator_tui.model import times, visibility
+from curator_tui.model.entry import Entry, short
+from curator_tui.model.lanes import AGENTS, Comment, Note, Outcome, Pin, Thread
+from curator_tui.model.names import ON_RECORD
+from curator_tui.model.signatures import signature_of
+from curator_tui.model.strings import one_line
+from curator_tui.recall.search.keywords import keywords_in
+from curator_tui.review.issues import is_closed
+from curator_tui.store.checkouts import Checkouts
+from curator_tui.store.columns import LATEST
+from curator_tui.store.store import Slice
+from curator_tui.text.english import TELLING
+
+TRUNKS = ("main", "master", "trunk", "develop", None)
+"""Branches that many pieces of work share. Any other is taken to hold one."""
+_NEEDS_WORK = ("blocked", "dispute", "followup")
+
+
+class Work(NamedTuple):
+    """A piece of work that is still open, and what to ask `brief` for to take it up."""
+
+    title: str
+    thread: str | None = None
+    issue: str | None = None
+    branch: str | None = None
+    reader: str | None = None
+    """The agent that was doing it, if that is known."""
+
+    @property
+    def scope(self) -> dict[str, str]:
+        """By the name of each flag of `brief`, its value."""
+        named = {"thread": self.thread and short(self.thread), "issue": self.issue}
+        named |= {"branch": self.branch, "for": self.reader}
+        return {flag: value for flag, value in named.items() if value}
+
+    @property
+    def command(self) -> str:
+        flags = (word for flag, value in self.scope.items() for word in (f"--{flag}", value))
+        return shlex.join(["curator", "brief", *flags])
+
+
+def work_of(entry: Entry, here: str | None) -> Work:
+    """The work that an entry names: its thread or issue, or else a branch other than this one."""
+    home = (entry.on if isinstance(entry, Pin) else _named_home(entry)) or ""
+    kind, _, name = home.partition(":")
+    if kind in ("thread", "issue", "branch"):
+        return Work(entry.headline, **{kind: name})
+    is_report = isinstance(entry, Note | Outcome) or entry.is_elsewhere
+    return Work(entry.headline, branch=entry.branch if is_report and entry.branch != here else None)
+
+
+def agent_of(actor: str | None) -> str | None:
+    """The agent that signs with this name. None for a person, or an agent that is not known."""
+    signature = signature_of(actor)
+    return signature.agent if signature else actor if actor in AGENTS else None
+
+
+def last_agent(reports: Sequence[Entry]) -> str | None:
+    return next(filter(None, (agent_of(entry.actor) for entry in reversed(reports))), None)
+
+
+def is_failure(entry: Entry) -> bool:
+    return Outcome.success.of(entry) is False or Comment.kind.of(entry) == "error"
+
+
+def needs_work(entry: Entry) -> bool:
+    """Whether it is an open question or a follow-up, and was not put off."""
+    is_awake = (entry.snoozed_until or "") <= times.today().isoformat()
+    return entry.is_active and Note.kind.of(entry) in _NEEDS_WORK and is_awake
+
+
+def _ends_work(entry: Entry) -> bool:
+    return Outcome.success.of(entry) is True or Note.kind.of(entry) == "done"
+
+
+def telling_words(text: str) -> set[tuple[str, ...]]:
+    return {keyword.phrase for keyword in keywords_in(text) if keyword.salience == TELLING}
+
+
+class Reports:
+    """What agents have reported in any checkout, and the home of each report.
+
+    A home is written like a pin's scope: `thread:ID` or `issue:NAME`.
+    """
+
+    def __init__(self, checkouts: Checkouts, issue: str | None = None) -> None:
+        """Old and imported comments and outcomes are read only for `issue`."""
+        self.checkouts = checkouts
+        self.is_closed = cache(partial(is_closed, checkouts.workspace))
+        since = times.stamp(times.now() - timedelta(days=visibility.OUTCOME_DAYS))
+        recent = Slice(["comment", "outcome"], ON_RECORD, between={"created": (since, LATEST)})
+        wanted = [
+            Slice(["thread", "note"], ON_RECORD),
+            recent._replace(having={"imported": [None]}),
+            *([recent._replace(having={"issue": [issue]}, between={})] if issue else []),
+        ]
+        found = {entry.id: entry for within in wanted for entry in checkouts.entries(within)}
+        served = (entry for entry in found.values() if visibility.served(entry, checkouts.get))
+        self.all = sorted(served, key=lambda entry: (entry.created, entry.rank))
+        """Threads, notes, comments and outcomes that agents may see, oldest first."""
+        self.pins = [
+            pin
+            for pin in checkouts.entries(Slice(["pin"], ["active"]))
+            if isinstance(pin, Pin) and visibility.served(pin, checkouts.get, None, self.is_closed)
+        ]
+        self._words = cache(telling_words)
+        self._anchors: dict[str | None, list[tuple[Entry, str]]] = defaultdict(list)
+        """By branch, the reports that name their home."""
+        for entry in self.all:
+            if (home := _named_home(entry)) and not entry.is_imported:
+                self._anchors[entry.branch].append((entry, home))
+        self.thread_of_issue = self._join_issues()
+        """By an issue's home, that of the open thread in which it is being worked on."""
+        self.home = cache(self._home)
+
+    def _join_issues(self) -> dict[str, str]:
+        joined = {}
+        for branch, anchors in self._anchors.items():
+            threads = [pair for pair in anchors if self._thread(pair[1]) and self.is_open(pair[1])]
+            for home in {home for _, home in anchors if home.startswith("issue:")}:
+                name = rf"(?i)(?<![\w-]){re.escape(home.removeprefix('issue:'))}(?![\w-])"
+                naming = [thread for entry, thread in threads if re.search(name, entry.text)]
+                if found := naming or [thread for _, thread in threads if branch not in TRUNKS]:
+                    joined[home] = found[-1]
+        return joined
+
+    def is_open(self, home: str) -> bool:
+        thread = self._thread(home)
+        return thread.is_live if thread else not self.is_closed(home.partition(":")[2])
+
+    def _thread(self, home: str) -> Entry | None:
+        kind, _, name = home.partition(":")
+        return self.checkouts.get(name) if kind == "thread" else None
+
+    def _home(self, entry: Entry) -> str | None:
+        """Where a report or a proposal belongs. None if that is only its branch."""
+        if (home := _named_home(entry)) or entry.is_imported:
+            return home
+        earlier = [pair for pair in self._anchors[entry.branch] if pair[0].created <= entry.created]
+        own = [pair for pair in earlier if pair[0].actor == entry.actor]
+        # By home, its latest report. The home that was written to last comes first.
+        latest: dict[str, Entry] = {}
+        for anchor, home in reversed(own if own or entry.branch in TRUNKS else earlier):
+            latest.setdefault(home, anchor)
+
+        def was_open(home: str) -> bool:
+            if thread := self._thread(home):
+                return thread.is_live or thread.updated >= entry.created
+            return not _ends_work(latest[home])
+
+        def shared_words(home: str) -> int:
+            about = self._thread(home) or latest[home]
+            return len(self._words(about.text) & self._words(entry.text))
+
+        return max(filter(was_open, latest), key=shared_words, default=None)
+
+    def homes_with(self, home: str) -> set[str]:
+        """A home, with the issues that are being worked on in it."""
+        return {home, *(issue for issue, thread in self.thread_of_issue.items() if thread == home)}
+
+    def at(self, homes: Iterable[str]) -> list[Entry]:
+        wanted = set(homes)
+        return [entry for entry in self.all if self.home(entry) in wanted]
+
+    def branch_of(self, reports: Sequence[Entry]) -> str | None:
+        """Where this work is being done. A person may add to it from the trunk, which is less."""
+        used = [e.branch for e in reversed(reports) if e.branch in self.checkouts.branches]
+        own = (branch for branch in used if branch not in TRUNKS)
+        return next(own, used[0] if used else self.checkouts.workspace.branch)
+
+    def answered(self, pin: Entry) -> Entry | None:
+        """The note that a pin answers."""
+        note = self.checkouts.get(pin.evidence[0]) if pin.evidence else None
+        return note if isinstance(note, Note) else None
+
+
+def _named_home(entry: Entry) -> str | None:
+    if thread := entry.id if isinstance(entry, Thread) else Note.thread.of(entry):
+        return f"thread:{thread}"
+    return f"issue:{issue}" if (issue := Comment.issue.of(entry)) else None
+
+
+def open_work(checkouts: Checkouts) -> list[Work]:
+    """The open threads, then the issues and branches that have something left to do."""
+    reports = Reports(checkouts)
+    by_home: dict[str | None, list[Entry]] = defaultdict(list)
+    for entry in reports.all:
+        home = reports.home(entry)
+        by_home[reports.thread_of_issue.get(home or "", home)].append(entry)
+    answered = {note.id: pin for pin in reports.pins if (note := reports.answered(pin))}
+    idle_days = checkouts.workspace.project.settings.idle_days
+
+    def is_unfinished(own: Sequence[Entry]) -> bool:
+        """Whether something waits, or an answer or a failure came after the last success."""
+        ended = max((entry.created for entry in own if _ends_work(entry)), default="")
+        news = [answered[e.id].created for e in own if e.id in answered]
+        news += [e.created for e in own if e.is_active and (is_failure(e) or e.lane == "comment")]
+        is_fresh = (time > ended and times.days_since(time) < idle_days for time in news)
+        return any(map(needs_work, own)) or any(is_fresh)
+
+    threads, issues, taken = [], [], set()
+    for home, own in sorted(by_home.items(), key=lambda item: item[1][-1].created, reverse=True):
+        kind, _, name = (home or "").partition(":")
+        if thread := next((e for e in own if e.id == name and e.is_active), None):
+            threads.append(Work(thread.headline, thread=name, reader=last_agent(own)))
+        elif kind == "issue" and is_unfinished(own) and not reports.is_closed(name):
+            issues.append(Work(f"Issue {one_line(name, 80)}", issue=name, reader=last_agent(own)))
+        else:
+            continue
+        taken.add(reports.branch_of(own))
+    on_branches = [
+        work
+        for work, own in _by_branch(reports, by_home[None], taken)
+        if is_unfinished(own) or _is_pinned(reports, work)
+    ]
+    return [*threads, *issues, *on_branches]
+
+
+def _is_pinned(reports: Reports, work: Work) -> bool:
+    """Whether a branch of its own has guidance, besides answers, that is still in force."""
+    pins = (pin for pin in reports.pins if pin.on == f"branch:{work.branch}")
+    return work.branch not in TRUNKS and any(not reports.answered(pin) for pin in pins)
+
+
+def _by_branch(
+    reports: Reports, homeless: Sequence[Entry], taken: set[str | None]
+) -> Iterator[tuple[Work, list[Entry]]]:
+    """The reports without a home: together on a branch of their own, and by writer on a trunk."""
+    groups: dict[tuple[str | None, str | None], list[Entry]] = defaultdict(list)
+    for entry in homeless:
+        if entry.branch in TRUNKS:
+            groups[entry.branch, agent_of(entry.actor) or entry.actor].append(entry)
+        elif entry.branch in reports.checkouts.branches - taken:
+            groups[entry.branch, None].append(entry)
+    for (branch, writer), own in groups.items():
+        # One writer, who may be the person, needs no name to be told apart.
+        is_shared = sum(other == branch for other, _ in groups) > 1
+        reader = writer if is_shared else last_agent(own)
+        where = f"Branch {branch}" if branch else "No branch"
+        title = f"{where}: {own[-1].headline}"
+        yield Work(title, branch=branch, reader=reader), own

@@ -1,0 +1,94 @@
+"""The project's memory as all of a repo's checkouts have it together. Nothing here writes."""
+
+from collections import defaultdict
+from functools import cached_property
+from pathlib import Path
+
+from curator_tui import git
+from curator_tui.model.entry import Entry
+from curator_tui.store.change import Change, Step
+from curator_tui.store.derived import as_entry, document_of
+from curator_tui.store.fold import fold
+from curator_tui.store.store import Slice
+from curator_tui.store.workspace import Workspace
+
+
+class Checkouts:
+    """The entries and changes of this checkout, with those of the branches that still exist."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.folders = _worktrees(workspace.root)
+        """By branch, where it is checked out. The main checkout is first; None is detached."""
+        self.branches = {*(git.branches(workspace.root) or ()), *self.folders}
+        # A change from this very branch is missing because git was told to take it out.
+        others = self.branches - ({workspace.branch} - {None})
+        self._missing = [c for c in workspace.shared_log.changes_elsewhere() if c.branch in others]
+
+    def get(self, entry_id: str | None) -> Entry | None:
+        return self.changed_elsewhere.get(entry_id or "") or self.workspace.get(entry_id)
+
+    def entries(self, within: Slice) -> list[Entry]:
+        """The slice's entries, oldest first. Its time range does not limit those from elsewhere."""
+        changed = self.changed_elsewhere
+        own = [entry for entry in self.workspace.entries(within) if entry.id not in changed]
+        found = [*own, *filter(within.may_hold, changed.values())]
+        return sorted(found, key=lambda entry: (entry.created, entry.rank))
+
+    def changes(self, since: str, branch: str | None) -> list[Change]:
+        """The changes after a time that bear on a branch, oldest first and with their edits.
+
+        These are this checkout's, and from elsewhere the main checkout's and that branch's own.
+        """
+        history = self.workspace.project.history
+        undone = {change.undoes for change in self._missing}
+        own = [
+            change._replace(edits=tuple(history.edits(change)))
+            for change in history.changes(since=since)
+            if not history.is_undone(change.id)
+        ]
+        heeded = (branch, next(iter(self.folders), None))
+        others = [c for c in self._missing if c.time > since and c.branch in heeded]
+        return sorted((c for c in (*own, *others) if c.id not in undone), key=lambda c: c.time)
+
+    @cached_property
+    def round_ends(self) -> list[str]:
+        """When each round was closed, the first round first."""
+        history = self.workspace.project.history
+        undone = {change.undoes for change in self._missing}
+        own = [c for c in history.changes(verb="round") if not history.is_undone(c.id)]
+        return sorted(
+            c.time for c in (*own, *self._missing) if c.verb == "round" and c.id not in undone
+        )
+
+    @cached_property
+    def changed_elsewhere(self) -> dict[str, Entry]:
+        """By id, the entries that a merge would add or change, as it would leave them."""
+        store = self.workspace.project
+        steps: dict[str, list[Step]] = defaultdict(list)
+        for change in self._missing:
+            for position, edit in enumerate(change.edits):
+                steps[edit["entry"]].append(Step(change, position, edit))
+        found: dict[str, Entry] = {}
+        for entry_id, own in steps.items():
+            here = store.get(entry_id)
+            own += store.history.steps(entry_id)
+            folded = fold(sorted(own, key=lambda step: (step.change.number, step.change.id)))
+            if folded is None:
+                continue
+            # Headings come from this checkout's tree, where a successor takes the old one's place.
+            if placed := here or store.get(folded["supersedes"]):
+                known = document_of(placed)
+                folded |= {key: known[key] for key in ("_headings", "_files") if key in known}
+            found[entry_id] = as_entry(folded, "project")
+        return found
+
+
+def _worktrees(root: Path) -> dict[str | None, Path]:
+    found: dict[str | None, Path] = {}
+    for block in git.text(root, "worktree", "list", "--porcelain").split("\n\n"):
+        fields = dict(line.partition(" ")[::2] for line in block.split("\n"))
+        if "HEAD" in fields and (folder := Path(fields["worktree"])).is_dir():
+            name = fields.get("branch", "").removeprefix("refs/heads/") or None
+            found.setdefault(name, folder.resolve())
+    return found
