@@ -5,6 +5,8 @@
   language: python
   pass_filenames: false
   always_run: true
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: "3.2"
 - id: curator-lint
   name: Instruction files are still true
   description: Fails on stale, repeated, conflicting or unsafe text. Needs no store.
@@ -12,3 +14,5 @@
   language: python
   pass_filenames: false
   always_run: true
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: "3.2"

@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 AGENTS ?= claude codex gemini copilot opencode
 WORK ?= $(or $(TMPDIR),/tmp)/curator-agents
+GIT_TESTS = tests/store/test_git.py tests/store/test_pull_requests.py tests/store/test_purge.py \
+	tests/checks/test_references.py tests/instructions/test_hand_edits.py tests/platforms/test_git_setups.py
 
 .PHONY: demo test test-agents test-windows lint screenshots benchmarks
 
@@ -10,6 +12,7 @@ demo: .venv/installed
 
 test: .venv/dev-installed
 	$(BIN)/pytest -n auto -q
+	$(BIN)/pytest -n auto -q --awkward-git $(GIT_TESTS)
 
 # The real agents against a scripted model, in a sandbox with only loopback. Linux x64 only.
 test-agents: .venv/installed

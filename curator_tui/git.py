@@ -63,8 +63,8 @@ def _variables(root: Path) -> dict[str, str]:
     variables = {name: value for name, value in os.environ.items() if name not in _INHERITED}
     # `git commit -a` gives its hooks another index, which is right for that checkout alone.
     if index := variables.pop("GIT_INDEX_FILE", None):
-        index, top = os.path.realpath(index), top_of(str(root))
-        if (own := top and _own_folder(top)) and os.path.realpath(own) == os.path.dirname(index):
+        index = os.path.realpath(index)
+        if (own := git_folder(root)) and os.path.realpath(own) == os.path.dirname(index):
             variables["GIT_INDEX_FILE"] = index
     # Nobody could answer a question: the app owns the terminal, and a hook has none.
     return variables | {"GIT_TERMINAL_PROMPT": "0"}
@@ -136,14 +136,20 @@ def top_of(folder: str) -> str | None:
     return folder
 
 
+def prefix(root: Path) -> str:
+    """The way from the top of the checkout to a folder, such as `apps/web/`. Empty at the top."""
+    below = os.path.relpath(root, top_of(str(root)) or root)
+    return "" if below == "." else below.replace(os.sep, "/") + "/"
+
+
 def git_folder(root: Path) -> Path | None:
-    """This checkout's own git folder."""
-    folder = _own_folder(str(root))
+    """The own git folder of the checkout that a folder is in."""
+    folder = _own_folder(top_of(str(root)) or str(root))
     return root / folder if folder else None
 
 
 def common_folder(root: Path) -> Path | None:
-    """The git folder that all worktrees of a repo share."""
+    """The git folder that all worktrees of a repo share. `root` is the top of one of them."""
     folder = common_folder_name(str(root))
     return root / folder if folder else None
 
@@ -189,7 +195,7 @@ def _first_line(path: Path | str) -> str:
 def branches(root: Path) -> set[str] | None:
     """The names of local and remote branches; None where git cannot say."""
     listed = run(root, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
-    if listed is None or not (root / ".git").exists():
+    if listed is None or not git_folder(root):
         return None
     refs = listed.decode(errors="replace").split()
     names = {ref.split("/", 2 if ref.startswith("refs/heads/") else 3)[-1] for ref in refs}
@@ -204,8 +210,8 @@ def state(root: Path) -> tuple[object, ...]:
 
 
 def main_checkout(root: Path) -> Path:
-    """The repo that a linked worktree belongs to; other tools file their memory under it."""
+    """This folder in the repo's main checkout, under which other tools file their memory."""
     folder = git_folder(root)
     if folder and folder.parent.name == "worktrees" and folder.parent.parent.name == ".git":
-        return folder.parent.parent.parent.resolve()
+        return folder.parent.parent.parent.resolve() / prefix(root)
     return root

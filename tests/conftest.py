@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 
 import curator_tui
 from curator_tui.model.signatures import SIGNATURES
-from tests.support import NO_PRIVILEGE, Repo
+from tests.support import NO_PRIVILEGE, Repo, use_awkward_git
 
 settings.register_profile(
     "seeded",
@@ -34,8 +34,14 @@ UNSET = (
 )
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--awkward-git", action="store_true", help="add tests/awkward.gitconfig to the settings"
+    )
+
+
 @pytest.fixture(autouse=True)
-def homes(tmp_path_factory, monkeypatch):
+def homes(tmp_path_factory, monkeypatch, pytestconfig):
     """The scratch folders, by the variable that names each."""
     base = tmp_path_factory.mktemp("homes")
     folders = {name: base / name.lower() for name in SCRATCH}
@@ -49,6 +55,8 @@ def homes(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     for name in UNSET:
         monkeypatch.delenv(name, raising=False)
+    if pytestconfig.getoption("awkward_git"):
+        use_awkward_git()
     return folders
 
 

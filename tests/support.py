@@ -11,17 +11,39 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from unittest import mock
 
+import pytest
+
 from curator_tui.cli.main import run
 
 CURATOR = (sys.executable, "-m", "curator_tui")
 BEGIN = "<!-- curator:begin -->"
 END = "<!-- curator:end -->"
+# Only Curator has to cope with the awkward settings, not the git commands that set a test up.
+_PLAIN_GIT = (
+    *("-c", "color.diff=false", "-c", "color.grep=false", "-c", "log.showSignature=false"),
+    *("-c", "diff.orderFile=/dev/null", "-c", "i18n.logOutputEncoding=UTF-8"),
+)
 NO_PRIVILEGE = 1314
 """The error with which Windows refuses to make a symbolic link."""
 
 
+def not_on_windows(reason):
+    return pytest.mark.skipif(os.name == "nt", reason=reason)
+
+
+UNDER_WINE = "DRIVE_C" in os.environ
+needs_git_to_run_curator = pytest.mark.skipif(
+    UNDER_WINE, reason="Under Wine git is Linux's, and its hooks cannot start a Windows program"
+)
+
+
 def days_ago(days):
     return (datetime.now(UTC) - timedelta(days=days)).isoformat()
+
+
+def use_awkward_git():
+    with (Path.home() / ".gitconfig").open("ab") as settings:
+        settings.write(Path(__file__).with_name("awkward.gitconfig").read_bytes())
 
 
 def put_program(folder, name, script):
@@ -149,7 +171,7 @@ class Repo:
         return {k: v for k, v in self.snapshot().items() if not k.startswith(".curator/")}
 
     def git(self, *arguments, check=True):
-        command = ["git", *map(str, arguments)]
+        command = ["git", *_PLAIN_GIT, *map(str, arguments)]
         done = subprocess.run(command, cwd=self.root, capture_output=True, encoding="utf-8")
         assert not (check and done.returncode), done.stdout + done.stderr
         return done.stdout

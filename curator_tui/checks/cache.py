@@ -27,11 +27,11 @@ def cache_key(passage: Passage) -> str:
 def _tree_state(root: Path) -> str:
     """A digest that changes with each commit, and with any file that git does not ignore."""
     asked = ("status", "--porcelain", "--no-renames", "--untracked-files=all", "-z")
-    rows = git.paths(root, *asked, "--", ".", f":!{STORE_FOLDER}")
-    times = []
+    rows = git.paths(root, *asked, "--", ":/", f":!{STORE_FOLDER}")
+    times, top = [], git.top_of(str(root)) or root
     for row in rows or ():
         with contextlib.suppress(OSError):
-            times.append(os.lstat(root / row[3:]).st_mtime_ns)
+            times.append(os.lstat(os.path.join(top, row[3:])).st_mtime_ns)
     return digest(ascii((git.state(root), rows, times)))
 
 

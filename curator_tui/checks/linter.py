@@ -8,7 +8,7 @@ from functools import cache
 from curator_tui import git
 from curator_tui.checks.cache import CheckCache, cache_key
 from curator_tui.checks.entry_checks import ENTRY_CHECKS, CheckContext, idle_pin
-from curator_tui.checks.findings import Finding, Passage, passage_of
+from curator_tui.checks.findings import HINT, Finding, Passage, passage_of
 from curator_tui.checks.loading import over_budget, unloaded_files
 from curator_tui.checks.pairs import PairFinder
 from curator_tui.checks.references.finder import ReferenceFinder
@@ -68,9 +68,13 @@ class Linter:
         found = [finding for passage in checked for finding in self._findings_on(passage, context)]
         found += self._pairs.check(passages, locations.loaded_together, progress)
         if self._cache:
+            if self._references is None or self._references.gap():
+                self._cache.clean.clear()
             self._cache.save(map(cache_key, passages.values()))
         found += self._idle_pins([entry for entry in stored if isinstance(entry, Pin)])
         found += unloaded_files(workspace.root, self._references)
+        if gap := self._references and self._references.gap():
+            found.append(Finding(HINT, None, gap))
         if plan is None and (is_quick_to_render(workspace.project) or not self._for_inbox):
             with contextlib.suppress(CuratorError):
                 plan = plan_render(workspace, thorough=False)

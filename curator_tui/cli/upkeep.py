@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from curator_tui import git
 from curator_tui.checks import reports
 from curator_tui.checks.findings import HINT, Finding
 from curator_tui.cli.options import (
@@ -66,6 +67,10 @@ def lint(
     if update_baseline:
         curator.upkeep.update_baseline(found)
     shown = found if no_baseline else curator.upkeep.beyond_baseline(found)
+    if form not in _LOCAL_FORMATS:
+        # A pull request names files from the top of the repo, also if the store is below it.
+        above = git.prefix(curator.workspace.root)
+        shown = [finding._replace(file=finding.file and above + finding.file) for finding in shown]
     _print_findings(shown, form, len(found) - len(shown))
     return int(any(finding.check != HINT for finding in shown))
 
@@ -80,7 +85,7 @@ def _print_findings(found: Sequence[Finding], form: str, accepted: int) -> None:
         say("\n".join([*map(reports.github_annotation, found), total]))
     else:
         for hint in (finding for finding in found if finding.check == HINT):
-            warn(f"Hint: {_where(hint)}: {hint.detail}")
+            warn(": ".join(filter(None, ("Hint", _where(hint), hint.detail))))
         if form == "json":
             print_json([finding.to_dict() for finding in findings])
         else:

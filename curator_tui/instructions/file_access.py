@@ -151,7 +151,7 @@ class RepoFiles(FileAccess):
         text = path.read_bytes().decode(errors="replace")
         if not re.fullmatch(r"[^\n\0@<]*[./][^\n\0]*", text):
             return None
-        listed = git.run(self.root, "--literal-pathspecs", "ls-files", "--stage", "--", name)
+        listed = git.run(self.checkout, "--literal-pathspecs", "ls-files", "--stage", "--", name)
         return text if (listed or b"").startswith(b"120000") else None
 
     def own_rule_files(self) -> list[str]:

@@ -58,16 +58,20 @@ def _add(workspace: Workspace, names: Sequence[str]) -> None:
         raise CuratorError(f"git could not stage the files. {cause}")
 
 
+def _copy_index(root: Path, folder: Path) -> None:
+    try:
+        names = git.output(root, "ls-files", "-z", "--", *_NEEDED)
+        copying = ("checkout-index", "-z", "--stdin", f"--prefix={folder.as_posix()}/")
+        git.output(root, *copying, stdin=names)
+    except git.GitError as error:
+        raise CuratorError(f"--staged needs a checkout that git can copy: {error}") from error
+
+
 def plan_staged(workspace: Workspace) -> Rendering:
     """The render of what a commit would hold, planned on a throw-away copy of git's index."""
-    names = git.run(workspace.root, "ls-files", "-z", "--", *_NEEDED)
     with tempfile.TemporaryDirectory(prefix="curator-") as folder:
-        prefix = (git.run(workspace.root, "rev-parse", "--show-prefix") or b"").decode().strip()
-        copying = ("checkout-index", "-z", "--stdin", f"--prefix={Path(folder).as_posix()}/")
-        with_links = ("-c", "core.symlinks=true")
-        if names is None or git.run(workspace.root, *with_links, *copying, stdin=names) is None:
-            raise CuratorError("--staged needs a git checkout with no unmerged files.")
-        root = Path(folder, prefix)
+        _copy_index(workspace.root, Path(folder))
+        root = Path(folder, git.prefix(workspace.root))
         (root / ".git").mkdir(parents=True)
         store, disk = Store(root / STORE_FOLDER, "project"), RepoFiles(root, workspace.root)
         if not (workspace.project.exists or store.exists):

@@ -68,11 +68,16 @@ def fingerprint(text: str) -> str:
 
 def canonical(text: str) -> str:
     """The text with single spaces, and with accents in their composed form."""
-    if not text.isascii():
-        import unicodedata
+    return " ".join(composed(text).split())
 
-        text = unicodedata.normalize("NFC", text)
-    return " ".join(text.split())
+
+def composed(text: str) -> str:
+    """The text with each accent joined to its letter. macOS keeps the two apart in file names."""
+    if text.isascii():
+        return text
+    import unicodedata
+
+    return unicodedata.normalize("NFC", text)
 
 
 def estimate_tokens(text: str) -> int:

@@ -22,7 +22,7 @@ from curator_tui.model.names import Verdict
 from curator_tui.store.change import EXCERPT, Change, Edit, Step
 from curator_tui.store.derived import as_entry, document_of
 from curator_tui.store.log import Log, parse_file, place_of
-from curator_tui.store.places import STORE_FOLDER
+from curator_tui.store.places import STORE_FOLDER, in_git_folder
 from curator_tui.store.schema import EACH, encode
 from curator_tui.store.store import Store
 
@@ -37,8 +37,8 @@ class SharedLog:
 
     def __init__(self, root: Path, store: Store) -> None:
         self._root, self._store = root, store
-        common = git.common_folder(root)
-        self.log = Log(common / "curator" / "log") if common else None
+        folder = in_git_folder(str(root), "log")
+        self.log = Log(Path(folder)) if folder else None
 
     def keep(self, path: Path) -> None:
         """Copy a new change file. A sandbox may forbid that, which must not fail the write."""
@@ -140,7 +140,7 @@ class SharedLog:
             return False
         # When a branch decides on a proposal that it inherited, the main checkout gets that by
         # a merge, which someone can review.
-        is_linked = (self._root / ".git").is_file()
+        is_linked = Path(git.top_of(str(self._root)) or self._root, ".git").is_file()
         return is_linked or entry.is_active or _is_carried_over(edit)
 
     def drop_reverted(self, *limits: str) -> set[str]:

@@ -2,7 +2,7 @@
 
 import os
 
-from curator_tui.git import common_folder_name
+from curator_tui.git import common_folder_name, top_of
 
 STORE_FOLDER = ".curator"
 
@@ -34,11 +34,14 @@ def root_of(start: str, home: str | None) -> str:
 
 def private_store(root: str) -> str | None:
     """The private store's folder, inside git's own, where no commit or `git clean` reaches."""
-    top = root
-    while not (common := common_folder_name(top)):
-        if top == (top := os.path.dirname(top)):
-            return None
+    return in_git_folder(root, "private")
+
+
+def in_git_folder(root: str, name: str) -> str | None:
+    """A folder for this store inside git's own, which all worktrees of the repo share."""
+    if not (top := top_of(root)) or not (common := common_folder_name(top)):
+        return None
     # A monorepo may have a store in each of several folders.
     below = os.path.relpath(root, top).replace(os.sep, "%")
-    name = "private" if top == root else f"private-{below}"
+    name = name if below == "." else f"{name}-{below}"
     return os.path.normpath(os.path.join(common, "curator", name))

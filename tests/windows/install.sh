@@ -1,6 +1,6 @@
 #!/bin/bash
 # Installs a Windows Python under Wine, with Curator's dependencies and pytest, in $WORK.
-# It needs Debian's wine and wine64, and micromamba. $PYTHON is a Linux Python that has pip.
+# It needs Debian's wine, wine64 and binutils-mingw-w64-x86-64, and micromamba. $PYTHON is a Linux Python that has pip.
 set -eu
 : "${WORK:?a scratch folder outside the repo}" "${PYTHON:=python3}"
 HERE=$(dirname "$(readlink -f "$0")")
@@ -17,6 +17,10 @@ if [ ! -d "$C/py" ]; then
   mv "$WORK/python" "$C/py"
 fi
 mkdir -p "$C"/{bin,spool}
+
+# Wine 8 lacks the library from which Rust takes random bytes, and so could not load the MCP client.
+printf 'EXPORTS\nProcessPrng = advapi32.SystemFunction036\n' >"$WORK/random.def"
+x86_64-w64-mingw32-ld --shared --entry 0 -o "$C/py/bcryptprimitives.dll" "$WORK/random.def"
 
 # Wine's environment has no network settings, so Linux's pip installs. It goes by Linux's markers,
 # which is why the packages that only Windows needs are named.

@@ -1,5 +1,6 @@
-"""A pytest plugin that makes up for two things that Wine does differently from Windows."""
+"""A pytest plugin that makes up for what Wine does differently from Windows."""
 
+import _winapi
 import io
 import os
 import subprocess
@@ -55,3 +56,4 @@ def refuse_link(*_, **__):
 
 subprocess.Popen = Popen
 os.symlink = refuse_link
+del _winapi.CopyFile2  # It crashes Wine, and shutil does without it.

@@ -4,5 +4,5 @@
 : "${WORK:?the folder that install.sh has filled}"
 REPO=$(dirname "$(readlink -f "$0")")/../..
 exec env -i PATH=/usr/bin:/bin LANG=C.UTF-8 HOME="$WORK/home" WINEPREFIX="$WORK/prefix" WINEDEBUG=-all \
-  WINEDLLOVERRIDES="mscoree,mshtml=" WINEPATH='C:\bin;C:\py;C:\py\Library\bin' \
+  WINEDLLOVERRIDES="mscoree,mshtml,winedbg.exe=" WINEPATH='C:\bin;C:\py;C:\py\Library\bin' \
   DRIVE_C="$WORK/prefix/drive_c" PYTHONPATH="Z:$REPO" PYTHONPYCACHEPREFIX='C:\bytecode' wine "$@"

@@ -11,7 +11,6 @@ from curator_tui.checks.references.evidence import (
     StaleClaim,
     removed,
     renamed,
-    unproven,
 )
 from curator_tui.checks.references.excerpt import Excerpt, is_placeholder
 from curator_tui.checks.references.manifests import Dropped, applies
@@ -118,7 +117,7 @@ class ScriptJudge:
             if not call.said_run or is_a_program or call.name == "tsc":
                 return None
         if self._evidence.is_shallow:
-            return unproven(what)
+            return self._evidence.unproven(what)
         if any(self._now[path].is_open for path in files) or call.name in ("start", "target"):
             return None
         # A name with no word in common with any here is likely meant for another repo.

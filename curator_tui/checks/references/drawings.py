@@ -188,7 +188,7 @@ class _Drawing:
             return
         if gone := self._gone(path):
             yield self._departed(node, gone).about("tree", node.written, node.offset)
-        elif is_sure and not self._evidence.is_shallow and self._should_exist(node, path):
+        elif is_sure and self._evidence.history.is_whole and self._should_exist(node, path):
             detail = f"`{path}` is not in the repo, and its history has no such path."
             yield Proof(detail).about("tree", node.written, node.offset)
 

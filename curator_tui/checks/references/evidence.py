@@ -4,7 +4,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from curator_tui.checks.references.gitlog import Commit, HistoryCache
+from curator_tui.checks.references.gitlog import Commit, HistoryReader
 from curator_tui.checks.references.manifests import Manifests
 from curator_tui.checks.references.source import SourceNames
 from curator_tui.checks.references.worktree import PathHistory, WorkTree
@@ -17,11 +17,16 @@ class RepoEvidence:
 
     def __init__(self, root: Path, *, may_write: bool = True) -> None:
         self._root = root
-        self._cache = HistoryCache(root, may_write=may_write)
+        self._reader = HistoryReader(root, may_write=may_write)
 
     @property
     def is_shallow(self) -> bool:
-        return self._cache.is_shallow
+        return self._reader.is_shallow
+
+    @property
+    def gaps(self) -> list[str]:
+        """Of the parts that were needed so far, those whose history git could not read in full."""
+        return self._reader.gaps
 
     @cached_property
     def tree(self) -> WorkTree:
@@ -29,15 +34,22 @@ class RepoEvidence:
 
     @cached_property
     def history(self) -> PathHistory:
-        return PathHistory(self.tree, self._cache)
+        return PathHistory(self.tree, self._reader)
 
     @cached_property
     def source(self) -> SourceNames:
-        return SourceNames(self.tree, self._cache)
+        return SourceNames(self.tree, self._reader)
 
     @cached_property
     def manifests(self) -> Manifests:
-        return Manifests(self.tree, self._cache)
+        return Manifests(self.tree, self._reader)
+
+    def unproven(self, what: str) -> "Proof":
+        """A hint about something that is missing, where there is no history to ask."""
+        why = "git cannot read this clone's history to check"
+        if self.is_shallow:
+            why = "this clone is shallow: run `git fetch --unshallow` to check"
+        return Proof(f"{what} is missing, but {why}.", hint=True, is_weak=True)
 
 
 class StaleClaim(NamedTuple):
@@ -51,7 +63,7 @@ class StaleClaim(NamedTuple):
     """The full id; None when the evidence is the work tree, or there is none."""
     replacement: str | None
     hint: bool
-    """A shallow clone gave no evidence either way."""
+    """A shallow or partial clone gave no evidence either way."""
     kind: ClaimKind
     is_weak: bool = False
 
@@ -77,8 +89,3 @@ def removed(what: str, commit: Commit) -> Proof:
 
 def renamed(what: str, commit: Commit, now: str, replacement: str | None) -> Proof:
     return Proof(f"{what} was renamed in {commit} and is now `{now}`.", commit.id, replacement)
-
-
-def unproven(what: str) -> Proof:
-    detail = f"{what} is missing, but this clone is shallow: run `git fetch --unshallow` to check."
-    return Proof(detail, hint=True, is_weak=True)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from curator_tui import git
 from curator_tui.checks.references import gitlog
 from curator_tui.checks.references.commands import ProgramJudge, ScriptJudge
 from curator_tui.checks.references.dependencies import stale_tools, stale_versions
@@ -24,6 +25,11 @@ from curator_tui.checks.references.paths import PathJudge, stale_anchors
 from curator_tui.checks.references.symbols import stale_routes, stale_symbols
 
 _CHECKS = (stale_nodes, stale_anchors, stale_tools, stale_versions, stale_symbols, stale_routes)
+_TOPICS = {
+    "paths": "moved files",
+    "names": "removed functions, variables and routes",
+    "manifests": "removed scripts and dependencies",
+}
 
 
 class ReferenceFinder:
@@ -31,10 +37,13 @@ class ReferenceFinder:
 
     def __init__(self, root: Path, *, may_write: bool = True) -> None:
         """Raises `GitRefusedError` if there is a repo and git will not read it."""
-        self._in_git = (root / ".git").exists()
-        if self._in_git:
-            gitlog.required(root, "rev-parse", "--git-dir")
-        self._evidence = RepoEvidence(root, may_write=may_write)
+        top = root if (root / ".git").exists() else git.top_of(str(root))
+        self._in_git = top is not None
+        if top:
+            gitlog.required(Path(top), "rev-parse", "--git-dir")
+        # In a monorepo the evidence is that of the whole repo, and names paths from its top.
+        self._prefix = git.prefix(root)
+        self._evidence = RepoEvidence(Path(top or root), may_write=may_write)
         self._programs = ProgramJudge(self._evidence)
         self._scopes: dict[str, Proof | None] = {}
         self._proofs: dict[tuple[Mention, tuple[str, ...]], Proof | None] = {}
@@ -51,10 +60,13 @@ class ReferenceFinder:
         """The stale claims, in the order of the text.
 
         `files` are those in which the text stands, and `folders` those for which they speak, both
-        from the root. `headings` are those above the text.
+        from the store's root. `headings` are those above the text.
         """
-        bases = tuple(map(_base, folders)) or ("",)
-        excerpt = Excerpt(text, bases, tuple(headings), tuple(files), introduction)
+        bases = tuple(self._prefix + _base(folder) for folder in folders or ("",))
+        if self._prefix and self._prefix not in bases:
+            bases += (self._prefix,)
+        names = tuple(self._prefix + name for name in files)
+        excerpt = Excerpt(text, bases, tuple(headings), names, introduction)
         if not self._in_git or is_of_another_time(excerpt):
             return []
         claims = [*self._paths_and_scripts(excerpt), *self._programs.stale(excerpt)]
@@ -68,8 +80,19 @@ class ReferenceFinder:
     def stale_scope(self, glob: str) -> Proof | None:
         """Proof that the files for which a path rule was written have gone."""
         if self._in_git and glob not in self._scopes:
-            self._scopes[glob] = self._paths.judge_scope(glob)
+            self._scopes[glob] = self._paths.judge_scope(glob, self._prefix)
         return self._scopes.get(glob)
+
+    def gap(self) -> str | None:
+        """What the checks so far could not look for, as git could not read all of history."""
+        if not (
+            missed := [what for topic, what in _TOPICS.items() if topic in self._evidence.gaps]
+        ):
+            return None
+        return (
+            f"Git could not read all of this clone's history, so these may have been missed:"
+            f" {'; '.join(missed)}. In a partial clone, run `git fetch --refetch --no-filter`."
+        )
 
     def _paths_and_scripts(self, excerpt: Excerpt) -> Iterator[StaleClaim]:
         drawings = [block for block in excerpt.blocks if is_drawing(block)]

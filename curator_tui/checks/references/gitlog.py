@@ -4,7 +4,7 @@ Git is run offline, as a partial clone would otherwise download every old file t
 """
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from subprocess import Popen
@@ -14,7 +14,7 @@ from curator_tui import git
 from curator_tui.errors import CuratorError
 from curator_tui.store.cache_files import GIT_HISTORY, CacheFile
 
-REVISION = 2
+REVISION = 3
 """Raise it after any change to what a reader of history returns."""
 
 _SMALL_FILES = ("-c", "core.bigFileThreshold=512k")
@@ -77,16 +77,6 @@ def required(root: Path, *arguments: str) -> list[str]:
         ) from error
 
 
-def head(root: Path) -> str | None:
-    return (run(root, "rev-parse", "--verify", "HEAD") or b"").decode().strip() or None
-
-
-def log(root: Path, *arguments: str) -> Log | None:
-    """Newest first, or None when git fails."""
-    output = run(root, *_LOG, "--format=%H %s", *_RAW, *arguments)
-    return None if output is None else _parse(iter(_fields(output)))[1:]
-
-
 def staged(root: Path) -> list[ChangedFile]:
     output = run(root, "diff-index", "--cached", "-M", *_RAW, "HEAD", "--")
     return _parse(iter(_fields(output or b"")))[0][1]
@@ -94,24 +84,6 @@ def staged(root: Path) -> list[ChangedFile]:
 
 def staged_patch(root: Path, pathspecs: Iterable[str]) -> bytes:
     return run(root, "diff-index", "--cached", *_PATCH, "HEAD", "--", *pathspecs) or b""
-
-
-def patches(root: Path, revisions: str, pathspecs: Iterable[str]) -> Iterator[tuple[Commit, bytes]]:
-    """Each commit's diff as git prints it, newest first. The caller may stop at any point."""
-    selection = (revisions, "--", *pathspecs)
-    seen = 0
-    for _ in range(_MOST_UNREADABLE_COMMITS):
-        arguments = (*_LOG, "--format=%n%x01%H %s", f"--skip={seen}", *_PATCH, *selection)
-        with git.start(root, *_SMALL_FILES, *arguments, offline=True, quiet=True) as process:
-            for record in _records(process):
-                seen += 1
-                title, _, patch = record.partition(b"\n")
-                commit, _, subject = title.decode(errors="replace").partition(" ")
-                yield Commit(commit, subject), patch
-        if process.returncode == 0:
-            return
-        # Git stops at a file that this clone lacks, so go on with the commit after it.
-        seen += 1
 
 
 def _records(process: Popen[bytes]) -> Iterator[bytes]:
@@ -166,15 +138,21 @@ Records = list[tuple[Commit, Rows]]
 """What each commit took away, newest first."""
 
 
-class HistoryCache:
-    """What was read from history, kept in the git folder so that each commit is read once."""
+class HistoryReader:
+    """Reads history, and keeps what it finds in the git folder so that each commit is read once.
+
+    What was read only in part, as in a partial clone, is used and not kept.
+    """
 
     def __init__(self, root: Path, *, may_write: bool = True) -> None:
         self._root, self._may_write = root, may_write
+        self._failures = 0
+        self.gaps: list[str] = []
+        """The topics that could not be read in full."""
 
     @cached_property
-    def _head(self) -> str | None:
-        return head(self._root)
+    def _head(self) -> str:
+        return git.text(self._root, "rev-parse", "--verify", "HEAD")
 
     @cached_property
     def _cut_off_at(self) -> str:
@@ -191,7 +169,7 @@ class HistoryCache:
     def records(self, topic: str, read: Callable[[str], Iterable[tuple[Commit, Rows]]]) -> Records:
         """What history says on a topic. `read` is given the revisions that the cache lacks."""
         folder = git.git_folder(self._root)
-        if self._head is None or folder is None:
+        if not self._head or folder is None:
             return []
         file = CacheFile(folder / GIT_HISTORY.name / f"{topic}.json", REVISION, self._cut_off_at)
         last, saved = file.load(2) or ("", [])
@@ -202,7 +180,39 @@ class HistoryCache:
             revisions = f"{last}..{self._head}"
         else:
             revisions, known = self._head, []
+        failures = self._failures
         records = [(commit, rows) for commit, rows in read(revisions) if rows] + known
-        if self._may_write:
+        if self._failures > failures:
+            self.gaps.append(topic)
+        elif self._may_write:
             file.save(self._head, records)
         return records
+
+    def log(self, *arguments: str) -> Log | None:
+        """Newest first, or None when git fails."""
+        output = run(self._root, *_LOG, "--format=%H %s", *_RAW, *arguments)
+        self._failures += output is None
+        return None if output is None else _parse(iter(_fields(output)))[1:]
+
+    def blobs(self, names: Collection[str]) -> dict[str, bytes]:
+        found = dict(blobs(self._root, names))
+        self._failures += len(found) < len(names)
+        return found
+
+    def patches(self, revisions: str, pathspecs: Iterable[str]) -> Iterator[tuple[Commit, bytes]]:
+        """Each commit's diff as git prints it, newest first. The caller may stop at any point."""
+        listing = (*_SMALL_FILES, *_LOG, "--format=%n%x01%H %s", *_PATCH)
+        seen = 0
+        for _ in range(_MOST_UNREADABLE_COMMITS):
+            arguments = (*listing, f"--skip={seen}", revisions, "--", *pathspecs)
+            with git.start(self._root, *arguments, offline=True, quiet=True) as process:
+                for record in _records(process):
+                    seen += 1
+                    title, _, patch = record.partition(b"\n")
+                    commit, _, subject = title.decode(errors="replace").partition(" ")
+                    yield Commit(commit, subject), patch
+            if process.returncode == 0:
+                return
+            # Git stops at a file that this clone lacks, so go on with the commit after it.
+            self._failures += 1
+            seen += 1

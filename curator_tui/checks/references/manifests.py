@@ -14,7 +14,7 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from curator_tui.checks.references import gitlog
-from curator_tui.checks.references.gitlog import Commit, HistoryCache, Records, Rows
+from curator_tui.checks.references.gitlog import Commit, HistoryReader, Records, Rows
 from curator_tui.checks.references.worktree import WorkTree, parents, split, text_of
 
 Table = Mapping[str, Any]
@@ -377,9 +377,9 @@ class Dropped(NamedTuple):
 class Manifests:
     """All of the repo's manifests, with their history."""
 
-    def __init__(self, tree: WorkTree, cache: HistoryCache) -> None:
+    def __init__(self, tree: WorkTree, reader: HistoryReader) -> None:
         self._tree = tree
-        self._cache = cache
+        self._reader = reader
         paths = sorted(filter(is_manifest, tree.files), key=lambda path: (path.count("/"), path))
         self.now = {path: parse(path, tree.read(path)) for path in paths}
         """Nearest to the root first."""
@@ -400,7 +400,7 @@ class Manifests:
     @cached_property
     def _drops(self) -> dict[tuple[str, str], list[Dropped]]:
         records: Records = [(Commit(), self._uncommitted())]
-        records += self._cache.records("manifests", self._read)
+        records += self._reader.records("manifests", self._read)
         drops = defaultdict(list)
         for commit, rows in records:
             for what, name, path, program, renamed_to in rows:
@@ -420,8 +420,7 @@ class Manifests:
         ]
 
     def _read(self, revisions: str) -> Iterator[tuple[Commit, Rows]]:
-        root = self._tree.root
-        commits = gitlog.log(root, *_SEARCH, revisions, "--", *PATHSPECS) or []
+        commits = self._reader.log(*_SEARCH, revisions, "--", *PATHSPECS) or []
         for start in range(0, len(commits), _COMMITS_AT_ONCE):
             batch = [
                 (commit, [change for change in changes if is_manifest(change.path)])
@@ -434,7 +433,8 @@ class Manifests:
                 for blob in (change.old_blob, change.new_blob)
                 if blob.strip("0")
             }
-            parsed = {blob: parse(paths[blob], data) for blob, data in gitlog.blobs(root, paths)}
+            contents = self._reader.blobs(paths)
+            parsed = {blob: parse(paths[blob], data) for blob, data in contents.items()}
             for commit, changes in batch:
                 rows: list[Sequence[str]] = []
                 for change in changes:

@@ -16,7 +16,6 @@ from curator_tui.checks.references.evidence import (
     StaleClaim,
     removed,
     renamed,
-    unproven,
 )
 from curator_tui.checks.references.excerpt import Excerpt, is_placeholder
 from curator_tui.checks.references.mentions import MentionForm, has_extension
@@ -99,7 +98,7 @@ class PathJudge:
         found = self._gone_from_below(tail, folders, may_be_anywhere) if may_be_deeper else None
         if found or (namesakes and form is not MentionForm.LINK):
             return found
-        if self._evidence.is_shallow:
+        if not self._history.is_whole:
             return self._hint(written, form, list(places))
         return self._never_existed(path, form, list(places))
 
@@ -109,15 +108,16 @@ class PathJudge:
         inside = [path for path in gone if any(f"/{folder}" in f"/{path}" for folder in folders)]
         return self._gone_from_below(name, inside, anywhere=False)
 
-    def judge_scope(self, glob: str) -> Proof | None:
+    def judge_scope(self, glob: str, base: str) -> Proof | None:
         """A path rule's glob is stale if it matches nothing, and once did.
 
-        One that has never matched may be meant for files that are yet to be written.
+        One that has never matched may be meant for files that are yet to be written. `base` is
+        the folder that it starts from.
         """
-        if glob.startswith("!") or any(_matches(glob, self._tree.files)):
+        if glob.startswith("!") or any(_matches(glob, base, self._tree.files)):
             return None
         history = self._history
-        gone = [path for path in _matches(glob, history.gone) if not path.endswith("/")]
+        gone = [path for path in _matches(glob, base, history.gone) if not path.endswith("/")]
         last = min(gone, key=lambda path: (history.last(path).age, path), default=None)
         if last is None or self._tree.ignores(last) or self._tree.has(last):
             return None
@@ -125,9 +125,9 @@ class PathJudge:
         detail = f"`{glob}` matches nothing since `{last}` went in {commit}, so it never applies."
         fixed = re.split(r"[*?{\[]", glob)[0].lstrip("/").removeprefix("./")
         for old in (fixed, f"{fixed}/", *parents(fixed)):
-            now = history.successor(old) if old in history.gone else None
-            new = now and glob.replace(old.rstrip("/"), now.rstrip("/"), 1)
-            if new and any(_matches(new, self._tree.files)):
+            now = history.successor(base + old) if base + old in history.gone else None
+            new = now and glob.replace(old.rstrip("/"), now.removeprefix(base).rstrip("/"), 1)
+            if new and any(_matches(new, base, self._tree.files)):
                 return Proof(f"{detail} The files are now at `{new}`.", commit.id, new)
         return Proof(detail, commit.id)
 
@@ -262,13 +262,14 @@ class PathJudge:
         starts_here = first in _SOURCE_FOLDERS or self._tree.index.ending(first)
         is_full = has_extension(written) or (form < MentionForm.LOOSE and written.endswith("/"))
         if is_full and (form is MentionForm.LINK or (starts_here and first != written)):
-            return unproven(f"`{places[0]}`")
+            return self._evidence.unproven(f"`{places[0]}`")
         return None
 
 
-def _matches(glob: str, paths: Iterable[str]) -> Iterator[str]:
+def _matches(glob: str, base: str, paths: Iterable[str]) -> Iterator[str]:
     """The paths that a rule's glob matches."""
-    return filter(compile_globs(as_gitignore([glob])).match_file, paths)
+    is_match = compile_globs(as_gitignore([glob])).match_file
+    return (path for path in paths if path.startswith(base) and is_match(path[len(base) :]))
 
 
 def _resolve(base: str, path: str) -> str:

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from curator_tui.checks.references import gitlog
-from curator_tui.checks.references.gitlog import Commit, HistoryCache, Records, Rows
+from curator_tui.checks.references.gitlog import Commit, HistoryReader, Records, Rows
 from curator_tui.checks.references.manifests import SAMPLE
 from curator_tui.checks.references.worktree import WorkTree, text_of
 
@@ -19,7 +19,7 @@ _EXTENSIONS = (
     " cc cpp hpp dart ex exs sh bash"
 )
 CODE = tuple(f".{extension}" for extension in _EXTENSIONS.split())
-_SKIPPED = ("*vendor/*", "*node_modules/*", "*dist/*", "*.min.js", "*lock.yaml", ".curator/*")
+_SKIPPED = ("*vendor/*", "*node_modules/*", "*dist/*", "*.min.js", "*lock.yaml", "*.curator/*")
 _PATHSPECS = (
     *(
         f"*{ending}"
@@ -30,7 +30,7 @@ _PATHSPECS = (
 _NOT_SOURCE = re.compile(
     r"(?i)\.(?:mdx?|mdc|markdown|rst|adoc|cursorrules|lock|sum|jsonl|csv|tsv|log|map|svg|png|jpe?g"
     r"|gif|webp|ico|mp[34]|pdf|woff2?|ttf|zip|gz)$|-lock\.(?:json|yaml)$|llms[\w-]*\.txt$"
-    r"|^\.curator(?:/|-)"
+    r"|(?:^|/)\.curator(?:/|-)"
     # Lists of file names keep a name long after its file has gone.
     r"|\.[\w-]*ignore$|(?:^|/)(?:\.gitattributes|\.editorconfig|CODEOWNERS|MANIFEST\.in)$"
 )
@@ -81,9 +81,9 @@ def route_segments(route: str) -> list[str]:
 class SourceNames:
     """The words in the source files now, and the names that commits removed from them."""
 
-    def __init__(self, tree: WorkTree, cache: HistoryCache) -> None:
+    def __init__(self, tree: WorkTree, reader: HistoryReader) -> None:
         self._tree = tree
-        self._cache = cache
+        self._reader = reader
 
     def has(self, word: str) -> bool:
         """Whether any file that is not prose has this word. Dots and hyphens may be part of it."""
@@ -137,7 +137,7 @@ class SourceNames:
     def _removals(self) -> dict[str, RemovedName]:
         staged = gitlog.staged_patch(self._tree.root, _PATHSPECS)
         records: Records = [(Commit(), list(_removed_names(staged, defaultdict(set))))]
-        records += self._cache.records("names", self._read)
+        records += self._reader.records("names", self._read)
         found: dict[str, dict[str, RemovedName]] = {role: {} for role in _ROLES}
         for commit, rows in reversed(records):
             for path, role, names in rows:
@@ -147,7 +147,7 @@ class SourceNames:
     def _read(self, revisions: str) -> Iterator[tuple[Commit, Rows]]:
         seen: dict[str, set[bytes]] = defaultdict(set)
         size = 0
-        for commit, patch in gitlog.patches(self._tree.root, revisions, _PATHSPECS):
+        for commit, patch in self._reader.patches(revisions, _PATHSPECS):
             yield commit, list(_removed_names(patch, seen))
             if (size := size + len(patch)) > _MOST_PATCH_BYTES:
                 return

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from curator_tui.checks.references import gitlog
-from curator_tui.checks.references.gitlog import ChangedFile, Commit, HistoryCache, Records
+from curator_tui.checks.references.gitlog import ChangedFile, Commit, HistoryReader, Records
 from curator_tui.errors import CuratorError
 from curator_tui.files import decode, read_limited
+from curator_tui.model.strings import composed
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -107,11 +108,21 @@ class WorkTree:
             return True
         if any(folder[:-1] in self.files for folder in parents(f"{path}.")):
             return True
+        # The answer must be the same on a disk that ignores letter case or the form of accents.
+        if listed := self._by_spelling.get(composed(path).rstrip("/").casefold()):
+            return composed(path).rstrip("/") in listed
         place = os.path.join(self.root, path)
         if not os.path.isdir(place):
             return os.path.lexists(place)
         # Removing a folder's files often leaves the empty folder behind.
         return any(names and "__pycache__" not in folder for folder, _, names in os.walk(place))
+
+    @cached_property
+    def _by_spelling(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for path in (composed(path).rstrip("/") for path in self.index):
+            found[path.casefold()].append(path)
+        return found
 
     def ignores(self, path: str) -> bool:
         rules = [(folder, f"{folder}.gitignore") for folder in (*parents(path), "")]
@@ -175,10 +186,12 @@ class Departure(NamedTuple):
 class PathHistory:
     """Which paths left the repo, in which commit, and where they are now."""
 
-    def __init__(self, tree: WorkTree, cache: HistoryCache) -> None:
-        self._tree = tree
+    def __init__(self, tree: WorkTree, reader: HistoryReader) -> None:
+        self._tree, self._reader = tree, reader
+        self.is_whole = not reader.is_shallow
+        """Whether a path that it does not know was never there."""
         records: Records = [(Commit(), list(_moves(_uncommitted(tree))))]
-        records += cache.records("paths", self._read)
+        records += reader.records("paths", self._read)
         self._departures: dict[str, list[Departure]] = defaultdict(list)
         """Newest first. A folder has those of all its files."""
         for age, (commit, moves) in enumerate(records):
@@ -201,12 +214,12 @@ class PathHistory:
         return self._successors[path]
 
     def _read(self, revisions: str) -> Records:
-        root = self._tree.root
         # Only exact renames can be told when a clone lacks the contents of old files.
-        commits = gitlog.log(root, *_SEARCH, "-M", revisions, "--")
+        commits = self._reader.log(*_SEARCH, "-M", revisions, "--")
         if commits is None:
-            commits = gitlog.log(root, *_SEARCH, "-M100%", revisions, "--") or []
-        return [(commit, list(_moves(changes))) for commit, changes in commits]
+            commits = self._reader.log(*_SEARCH, "-M100%", revisions, "--")
+        self.is_whole &= commits is not None
+        return [(commit, list(_moves(changes))) for commit, changes in commits or ()]
 
     def _follow(self, departure: Departure) -> str | None:
         path = None
