@@ -1,4 +1,4 @@
-"""`curator.sources`: import, export and harvest, and cutting memory out of agents' own files."""
+"""`curator.sources`: import, follow, export and harvest, and removing memory at its source."""
 
 from __future__ import annotations
 
@@ -20,7 +20,11 @@ if TYPE_CHECKING:
     from curator_tui.harvest.proposal import Proposal
     from curator_tui.harvest.run import Harvest
     from curator_tui.harvest.wording import Worded, WordingRequest
+    from curator_tui.model.entry import Entry
     from curator_tui.sources.catalog import FoundSource
+    from curator_tui.sources.follow.following import FollowResult
+    from curator_tui.sources.follow.proposing import Checkout
+    from curator_tui.sources.follow.upstream import Upstream
     from curator_tui.sources.importer import ImportReport
     from curator_tui.sources.records import ExportReport
 
@@ -101,19 +105,79 @@ class SourceOperations:
         read, skipped = [f for f, to in bound if to], [f for f, to in bound if not to]
         return ImportResult(report, read, skipped, Receipt([], changes))
 
+    # Follow
+
+    def follow(
+        self,
+        source: PathName | None = None,
+        *,
+        tags: Sequence[str] | None = None,
+        ref: str | None = None,
+        yes: bool = False,
+    ) -> list[FollowResult]:
+        """Take another repo's approved rules, and its later changes, as proposals.
+
+        Without a source, all that are followed are read again, and a failure is in its result.
+        Those that `not_yet_contacted` lists are then skipped, unless `yes` is set.
+        """
+        from curator_tui.sources.follow import following
+
+        workspace = self._curator.current()
+        if source is not None:
+            chosen = [tags] if isinstance(tags, str) else tags
+            return [following.follow(workspace, os.fspath(source), chosen, ref)]
+        if tags is not None or ref is not None:
+            raise CuratorError("Name the source that the tag or the ref is for.")
+        return following.update_all(workspace, yes=yes)
+
+    def followed(self) -> list[Upstream]:
+        from curator_tui.sources.follow.following import followed
+
+        return followed(self._curator.current())
+
+    def not_yet_contacted(self) -> list[Upstream]:
+        """The sources that came with the store. Show them before passing `yes` to `follow`."""
+        from curator_tui.sources.follow.following import not_yet_contacted
+
+        return not_yet_contacted(self._curator.current())
+
+    def unfollow(self, source: PathName) -> Receipt:
+        """Approved rules stay. The receipt holds the proposals that left the inbox."""
+        from curator_tui.sources.follow.following import stop_following
+
+        return stop_following(self._curator.current(), os.fspath(source))
+
+    def checkouts(self, entry: Ref) -> list[Checkout]:
+        """The sources on this machine that an entry can be proposed to."""
+        from curator_tui.sources.follow.proposing import checkouts_for
+
+        return checkouts_for(self._workspace, self._curator.get(entry))
+
+    def propose_to_source(
+        self, entry: Ref, source: PathName | Checkout | None = None
+    ) -> tuple[Entry, Checkout]:
+        """Propose a rule, or its rewording or retirement, in a followed source's working copy."""
+        from curator_tui.sources.follow import proposing
+
+        workspace, seen = self._curator.current(), self._curator.get(entry)
+        if not isinstance(source, proposing.Checkout):
+            source = proposing.checkout_for(workspace, seen, os.fspath(source) if source else None)
+        return proposing.propose(workspace, seen, source), source
+
     # Export
 
     def export(
         self, kind: str, path: PathName | None = None, *, scope: Scope = "project"
     ) -> ExportReport:
         """Write entries to a file of `FILE_FORMATS`, or send them to a tool of `TOOL_FORMATS`."""
-        from curator_tui.sources import agent_qa, beads
+        from curator_tui.sources import agent_qa, beads_export
         from curator_tui.sources.records import ExportReport
         from curator_tui.store.store import EVERYTHING
 
         workspace, place = self._curator.current(), self._curator.path(path) if path else None
         if kind in TOOL_FORMATS:
-            return (beads.export if kind == "beads" else agent_qa.export)(workspace, scope, place)
+            send = beads_export.export if kind == "beads" else agent_qa.export
+            return send(workspace, scope, place)
         lines = self.export_lines(kind, scope=scope)
         if place is None:
             raise CuratorError(f"Give the path of the {kind} file to write.")
@@ -204,9 +268,9 @@ class SourceOperations:
     # Agents' own memory files
 
     def plan_removal(self, *entries: Ref) -> memory_files.Removal | None:
-        """How to cut retired entries out of the memory files that they were imported from.
+        """How to remove retired entries from the memory files or the tool that they came from.
 
-        A verdict does not reach an agent that loads such a file. None if no file holds them.
+        A verdict does not reach an agent that gets them from there. None if nothing holds them.
         """
         seen = self._curator.get_all(entries)
         if not any(map(memory_files.may_be_in_a_file, seen)):

@@ -1,4 +1,4 @@
-"""The commands that exchange memory with other tools: import, export and harvest."""
+"""The commands that exchange memory with other tools: import, follow, export and harvest."""
 
 import sys
 from collections.abc import Sequence
@@ -31,10 +31,12 @@ from curator_tui.sources.records import Problem
 
 if TYPE_CHECKING:
     from curator_tui.harvest.run import Harvest
+    from curator_tui.sources.follow.following import FollowResult
 
 commands = click.Group()
 
 _EXPORTED = {"agent-qa": ("Wrote", "observation"), "beads": ("Posted", "comment")}
+_FOLLOWS_NOTHING = "This repo follows no other. `curator follow SOURCE` takes a git URL or a path."
 
 
 @commands.command("import")
@@ -102,6 +104,88 @@ def _tell(notices: Sequence[str], problems: Sequence[Problem]) -> None:
 
 
 @commands.command()
+@click.argument("source", required=False)
+@click.option("--tag", "tags", metavar="NAME", multiple=True, help="Only rules with this tag.")
+@click.option("--ref", metavar="REF", help="The branch, tag or commit to read.")
+@click.option("--remove", is_flag=True, help="Stop following SOURCE. Approved rules stay.")
+@click.option("--list", "lists", is_flag=True, help="Print the sources, and contact none.")
+@click.option("--propose", "entry_id", metavar="ID", help="Propose this rule in SOURCE's checkout.")
+@click.option("--yes", is_flag=True, help="Contact sources that came with the store, unasked.")
+@json_option
+@pass_session
+def follow(
+    session: Session,
+    source: str | None,
+    tags: Sequence[str],
+    ref: str | None,
+    remove: bool,
+    lists: bool,
+    entry_id: str | None,
+    yes: bool,
+    as_json: bool,
+) -> int:
+    """Take rules from another repo's store, as proposals.
+
+    SOURCE is a git URL, or the path of a repo. Its committed, approved rules come to the inbox, and
+    so do its later changes. Without SOURCE, all that this repo follows are read again.
+    """
+    sources = session.curator.sources
+    if sum(map(bool, (tags or ref, remove, lists, entry_id))) > 1:
+        raise click.UsageError("--remove, --list and --propose each go without the other options.")
+    if lists:
+        found = sources.followed()
+        text = "\n".join(map(str, found)) or _FOLLOWS_NOTHING
+        _print(text, [one.to_dict() for one in found], as_json)
+    elif entry_id:
+        entry, checkout = sources.propose_to_source(entry_id, source)
+        text = f"Proposed as {entry.short_id} in {checkout.folder}. Review and commit it there."
+        _print(text, entry.to_dict(), as_json)
+    elif remove:
+        if source is None:
+            raise click.UsageError("Name the source to stop following.")
+        left = sources.unfollow(source).entries
+        text = "No longer followed. Its approved rules stay"
+        text += f", and {plural(len(left), 'proposal')} left the inbox." if left else "."
+        _print(text, [entry.to_dict() for entry in left], as_json)
+    else:
+        yes = yes or (source is None and not as_json and _may_contact(sources))
+        return _report(sources.follow(source, tags=tags or None, ref=ref, yes=yes), as_json)
+    return 0
+
+
+def _print(text: str, data: object, as_json: bool) -> None:
+    if as_json:
+        print_json(data)
+    else:
+        print_lines(map(literal, text.split("\n")), whole=True)
+
+
+def _may_contact(sources: SourceOperations) -> bool:
+    if not (is_interactive() and (new := sources.not_yet_contacted())):
+        return False
+    say("This store follows sources that were never contacted from this clone:")
+    for source in new:
+        say(f"  {source}")
+    return click.confirm("Fetch them, with your git credentials?")
+
+
+def _report(results: "Sequence[FollowResult]", as_json: bool) -> int:
+    for result in results:
+        _tell(result.report.notices, result.report.problems)
+        if result.error:
+            complain(result.error)
+        elif not as_json:
+            say(result.summary())
+    if as_json:
+        print_json([result.to_dict() for result in results])
+    elif any(result.news for result in results):
+        say("Nothing takes effect until you approve it. Run `curator` to review.")
+    elif not results:
+        say(_FOLLOWS_NOTHING)
+    return 1 if any(result.error or result.report.problems for result in results) else 0
+
+
+@commands.command()
 @click.argument("kind", metavar="FORMAT", type=click.Choice([*FILE_FORMATS, *TOOL_FORMATS], False))
 @click.argument("path", required=False)
 @global_option
@@ -114,7 +198,7 @@ def export(session: Session, kind: str, path: str | None, scope: Scope, as_json:
     jsonl      every entry, one a line, to PATH or standard output
     tinydb     every entry, as a file that stock TinyDB opens
     agent-qa   observations, into its memory folder or PATH
-    beads      comments made here, posted through `bd`, once each
+    beads      comments and outcomes made here, posted through `bd`, once each
     """
     sources, path = session.curator.sources, None if path == "-" else path
     if kind in FILE_FORMATS and not path:

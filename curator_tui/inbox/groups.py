@@ -8,7 +8,7 @@ from itertools import filterfalse
 from typing import NamedTuple
 
 from curator_tui.checks.findings import HINT, Finding
-from curator_tui.inbox import reasons
+from curator_tui.inbox import from_sources, reasons
 from curator_tui.inbox.reasons import InboxItem
 from curator_tui.inbox.unrecorded import (
     Unrecorded,
@@ -18,14 +18,14 @@ from curator_tui.inbox.unrecorded import (
 )
 from curator_tui.model import times
 from curator_tui.model.correction import correction_of
-from curator_tui.model.entry import Entry, short
+from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import LANES, STANDING, Note
 from curator_tui.model.links import latest
 from curator_tui.model.names import STATUSES
 from curator_tui.review.comments import FLAGGED
 from curator_tui.review.guards import OFFERS, rule_of
 from curator_tui.store.columns import LATEST
-from curator_tui.store.pages import Entries, Listed, Pages, count_by
+from curator_tui.store.pages import Entries, Listed, Pages
 from curator_tui.store.store import Slice, Store
 from curator_tui.store.workspace import Workspace
 
@@ -70,6 +70,7 @@ def inbox(
     stores = workspace.stores
     today = times.today().isoformat()
 
+    with_change = partial(from_sources.with_change, workspace)
     by_check: dict[str, list[Finding]] = defaultdict(list)
     for finding in findings:
         by_check[finding.check].append(finding)
@@ -92,9 +93,10 @@ def inbox(
     def imported(
         kind: str, within: Slice, explain: Callable[[Entry], InboxItem]
     ) -> Iterator[Group]:
-        for source, part in _by_source(stores, within):
-            group = due(f"{kind} from {_source_title(source)}", oldest_first(part), explain)
-            can_wait = within is unverified and not _is_markdown(source)
+        within = within._replace(awake_on=today, oldest_first=True)
+        for title, entries, is_due in from_sources.by_source(stores, within):
+            group = due(f"{kind} from {title}", entries, with_change(explain))
+            can_wait = kind == "Unverified" and not is_due
             yield group._replace(collapsed=True, is_due=False) if can_wait else group
 
     # A verdict copies an entry into this checkout, and `lookup` then finds the copy.
@@ -127,7 +129,7 @@ def inbox(
         Group("Flagged", paged(flagged), reasons.for_injection),
         Group("Edited by hand", _hand_edits(workspace, unrecorded, today), reasons.for_hand_edit),
         Group("Decided by an agent", Listed(paged(by_agents)), reasons.for_agent_verdict),
-        Group("Proposed", oldest_first(proposed), reasons.for_proposal),
+        Group("Proposed", oldest_first(proposed), with_change(reasons.for_proposal)),
         Group("Guards", Listed([*offers, *paged(reworded)]), partial(reasons.for_guard, lookup)),
         *(
             Group(f"Corrections to {file or 'entries'}", Listed(found), reasons.for_correction)
@@ -136,8 +138,12 @@ def inbox(
         Group("From transcripts", oldest_first(harvest), reasons.for_harvest),
         *imported("Proposed", proposed, reasons.for_proposal),
         *(
-            due(title, Listed(new), _explain_arrival)
-            for title, new in _arrival_groups(workspace, unrecorded.arrivals)
+            due(f"Retired in {title}", Listed(found), with_change(reasons.for_proposal))
+            for title, found in from_sources.retirements(workspace, today).items()
+        ),
+        *(
+            due(title, Listed(new), from_sources.for_arrival)
+            for title, new in from_sources.arrivals(workspace, unrecorded.arrivals).items()
         ),
         Group("Branches disagree", Listed(paged(diverged)), reasons.for_divergence),
         *(checked(title, check) for check, title in titles.items()),
@@ -258,58 +264,3 @@ def _hand_edits(workspace: Workspace, unrecorded: Unrecorded, today: str) -> Lis
 def _is_urgent(entry: Entry) -> bool:
     """Whether an entry of another checkout is listed near the top, and not in a folded group."""
     return entry.lane_info.standing or (isinstance(entry, Note) and entry.kind != "done")
-
-
-def _source_title(source: object) -> str:
-    from curator_tui.sources.catalog import BY_NAME
-
-    return BY_NAME[str(source)].title if source in BY_NAME else str(source)
-
-
-def _is_markdown(source: str) -> bool:
-    """Agents load Markdown memory whether or not it is reviewed, so its review cannot wait."""
-    from curator_tui.sources.catalog import BY_NAME
-
-    return source in BY_NAME and BY_NAME[source].is_markdown
-
-
-def _by_source(stores: Sequence[Store], within: Slice) -> Iterator[tuple[str, Slice]]:
-    """Split the imported entries that match a slice by the tool that they came from."""
-    having = {name: values for name, values in within.having.items() if name != "imported"}
-    for source in sorted(
-        filter(None, count_by(stores, "imported", within._replace(having=having)))
-    ):
-        yield source, within._replace(having={**having, "imported": [source]})
-
-
-def _arrival_groups(
-    workspace: Workspace, arrived: Mapping[str, Entry]
-) -> Iterator[tuple[str, list[Entry]]]:
-    """What is new in other tools, by heading. Rules are kept apart, as they enter every prompt."""
-    groups: dict[str, list[Entry]] = defaultdict(list)
-    recorded = {
-        entry.id
-        for store in (workspace.stores if arrived else ())
-        for entry in store.get_all(list(arrived))
-        if entry.status != "withdrawn"
-    }
-    for entry in arrived.values():
-        if entry.id not in recorded:
-            state = "Changed" if entry.supersedes else "New"
-            kind = f"{state} rules" if entry.lane_info.standing else state
-            kind = "Flagged" if entry.flagged else kind
-            groups[f"{kind} in {_source_title(entry.origin.get('source'))}"].append(entry)
-    yield from groups.items()
-
-
-def _explain_arrival(entry: Entry) -> InboxItem:
-    tool = _source_title(entry.origin.get("source"))
-    if entry.flagged:
-        detail = f"New in {tool}, and it {entry.flagged}. Curator serves it only if it is approved."
-    elif entry.supersedes:
-        detail = f"Changed in {tool}. Approve puts it in place of {short(entry.supersedes)}."
-    else:
-        detail = f"New in {tool}. It enters Curator with a verdict, or with `curator import`."
-    reason = "proposed" if entry.lane_info.standing else "unverified"
-    related = tuple(filter(None, [entry.supersedes]))
-    return InboxItem("injection" if entry.flagged else reason, entry, detail, related)

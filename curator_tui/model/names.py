@@ -27,11 +27,13 @@ Verdict = Literal[
 
 Verb = Literal[
     WriteVerb, Verdict, "undo", "render", "propose", "bootstrap", "eject",
-    "import", "export", "harvest", "audit", "round", "run", "serve", "purge", "remove",
+    "import", "follow", "export", "harvest", "audit", "round", "run", "serve", "purge", "remove",
 ]  # fmt: skip
 """What a change did. A newer Curator may log others, which are only ever displayed."""
 
-Withheld = Literal["flagged", "low trust", "low confidence", "harvested", "correction", "guard"]
+Withheld = Literal[
+    "flagged", "low trust", "low confidence", "harvested", "correction", "guard", "retirement"
+]
 """Why no agent is given an entry."""
 
 HandEditKind = Literal["add", "reword", "delete", "move", "heading", "commit"]

@@ -1,4 +1,4 @@
-"""Removing memories from another tool's files, in a way that `undo` can take back.
+"""Removing memories from another tool's files or from `bd`, in a way that `undo` can take back.
 
 A copy of each file is kept on this machine. The log holds only the copy's name, as the files may
 hold anything.
@@ -22,9 +22,11 @@ from curator_tui.store.workspace import Workspace
 
 if TYPE_CHECKING:
     from curator_tui.instructions.plan import FileChange
+    from curator_tui.review.bd import BdMemory
 
 _DETAIL = "removal"
 _LIST = "files.json"
+_MEMORIES = "bd-memories.json"
 
 
 class _LoggedRemoval(NamedTuple):
@@ -41,11 +43,20 @@ class Removal(NamedTuple):
 
     entries: list[Entry]
     files: "dict[Path, FileChange]"
+    memories: "tuple[BdMemory, ...]" = ()
+    """Those that `bd` is to forget."""
+    advice: tuple[str, ...] = ()
+    """For what Curator cannot remove itself, a sentence on how the person can."""
+
+    @property
+    def commands(self) -> list[str]:
+        return [memory.forgetting for memory in self.memories]
 
     @property
     def where(self) -> str:
         """The files' names, for a message."""
-        first, *more = (file.name for file in self.files.values())
+        names = [file.name for file in self.files.values()] + ["`bd prime`"] * bool(self.memories)
+        first, *more = names or [""]
         others = f" and {len(more):,} more" if len(more) > 1 else "".join(f" and {n}" for n in more)
         return first + others
 
@@ -81,12 +92,27 @@ def remove(workspace: Workspace, removal: Removal) -> Receipt:
     scope, name = removal.entries[0].scope, new_id()
     with workspace.change(scope, "remove") as draft:
         check_rewrites(rewrites)
-        _keep_copies(_folder(workspace, name), rewrites)
+        _keep_copies(folder := _folder(workspace, name), rewrites)
+        if removal.memories:
+            saved = json.dumps(removal.memories).encode()
+            rewrite_files([Rewrite(folder / _MEMORIES, None, saved)])
         draft.details[_DETAIL] = _LoggedRemoval(name, restores=False)._asdict()
         for entry in (entry for entry in removal.entries if entry.scope == scope):
             draft.update(entry.id, {"removed": name})
+        _forget(removal.memories)
         rewrite_files(rewrites)
     return receipt(workspace, [draft], [(entry.scope, entry.id) for entry in removal.entries])
+
+
+def _forget(memories: "Sequence[BdMemory]") -> None:
+    """All of them, or none."""
+    for at, memory in enumerate(memories):
+        try:
+            memory.forget()
+        except CuratorError:
+            for forgotten in memories[:at]:
+                forgotten.remember()
+            raise
 
 
 def take_back(workspace: Workspace, draft: Draft, change: Change) -> None:
@@ -110,7 +136,23 @@ def take_back(workspace: Workspace, draft: Draft, change: Change) -> None:
             f"{changed} has changed since, so nothing was undone. Its earlier text is in {folder}."
         )
     draft.details[_DETAIL] = _LoggedRemoval(done.copy, restores)._asdict()
+    if saved := bytes_or_none(folder / _MEMORIES):
+        _take_back_in_bd(saved, restores)
     rewrite_files(rewrites)
+
+
+def _take_back_in_bd(saved: bytes, restores: bool) -> None:
+    from curator_tui.review.bd import BdMemory, memories_in
+
+    memories = [BdMemory(*row) for row in json.loads(saved)]
+    held = {root: memories_in(root) for root in {memory.root for memory in memories}}
+    for root, key, text in memories:
+        if held[root].get(key, text) != text:
+            raise CuratorError(f"bd's memory {key} has changed since, so nothing was undone.")
+    if not restores:
+        _forget([memory for memory in memories if memory.key in held[memory.root]])
+    for memory in memories if restores else ():
+        memory.remember()
 
 
 def _folder(workspace: Workspace, name: str) -> Path:

@@ -150,7 +150,9 @@ def read_values(
 
 def rejected_before(store: Store, text: str) -> Entry | None:
     """The rejection of these words, unless a person has approved them since."""
-    same_text = Slice(statuses=("rejected", "active"), having={"fingerprint": [fingerprint(text)]})
+    # Rejecting an entry's removal keeps its words.
+    having: dict[str, Sequence[object]] = {"fingerprint": [fingerprint(text)], "removes": [None]}
+    same_text = Slice(statuses=("rejected", "active"), having=having)
     return next((e for e in store.page(same_text, 0, 1) if e.status == "rejected"), None)
 
 

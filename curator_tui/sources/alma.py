@@ -1,17 +1,24 @@
-"""Importing ALMA's five kinds of memory, from its JSON files or its SQLite database."""
+"""ALMA's five kinds of memory: importing its JSON files or its database, and removing rows."""
 
 import contextlib
 import glob
+import json
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 from curator_tui.errors import CuratorError
 from curator_tui.git import main_checkout
+from curator_tui.instructions.plan import FileChange
+from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import PREFERENCE
+from curator_tui.model.names import LaneName
 from curator_tui.model.strings import digest, fingerprint, from_json, one_line, plural
+from curator_tui.review.memory_files import Removal
+from curator_tui.sources.importer import is_as_imported
+from curator_tui.sources.local_paths import fully_read, place_of, shown_path
 from curator_tui.sources.reading import (
     LocatedRow,
     as_row,
@@ -21,10 +28,12 @@ from curator_tui.sources.reading import (
     files_in,
     head,
     head_keys,
+    json_document,
     json_objects,
     kept,
     load_yaml,
     needed,
+    read_bytes,
     read_text,
     success_of,
     text_at,
@@ -37,6 +46,8 @@ _FOLDER = ".alma"
 _CONFIG = "config.yaml"
 _DATABASE = "alma.db"
 _NO_ALTERNATIVE = "[to be determined"
+_LASTING: tuple[LaneName, ...] = ("fact", "heuristic", "preference", "anti-pattern")
+"""What is retired here once ALMA deletes it. It also deletes old outcomes, which still happened."""
 
 
 def _outcome(row: Row) -> Row:
@@ -148,17 +159,19 @@ def _store_of(path: Path) -> str | None:
 
 
 def read(path: Path, target: Target) -> Iterator[Item]:
-    rows = [row for file in _files(path) for row in or_problem(file, _read_file(file))]
+    files = _files(path)
+    rows = [row for file in files for row in or_problem(file, _read_file(file))]
     yield from (row for row in rows if isinstance(row, Problem))
     stored = [row for row in rows if not isinstance(row, Problem)]
     projects = Counter(_project_of(placed) for _, placed in stored)
     ours = ("", _our_project(path, target, projects.keys() - {""}))
-    items = [
-        item
-        for store, placed in stored
-        if _project_of(placed) in ours
-        for item in each([placed], partial(_record, store))
-    ]
+    place, items, left_out = place_of(path, target), list[Item](), list[str]()
+    for store, placed in stored:
+        for item in each([placed], partial(_record, store, place)):
+            if _project_of(placed) in ours:
+                items.append(item)
+            elif isinstance(item, Record):
+                left_out.append(str(item.id))
     if others := {name: count for name, count in projects.items() if name not in ours}:
         yield Notice(
             f"{path}: left out {plural(sum(others.values()), 'record')} of"
@@ -166,6 +179,10 @@ def read(path: Path, target: Target) -> Iterator[Item]:
         )
     yield from (item for item in items if not _is_in(item, "heuristic"))
     yield from _merged_heuristics([item for item in items if isinstance(item, Record)])
+    # ALMA empties a file before it writes it again, and a bad record may be any that seems gone.
+    is_sound = not any(isinstance(item, Problem) for item in (*rows, *items))
+    if is_sound and all(_is_database(file) or head(file) for file in files):
+        yield from fully_read(NAME, path, target, _FOLDER, _LASTING, left_out)
 
 
 def _project_of(placed: LocatedRow) -> str:
@@ -195,12 +212,16 @@ def _read_file(path: Path) -> Iterator[tuple[str, LocatedRow]]:
         yield from ((store, row) for row in json_objects(path))
 
 
-def _record(store: str, where: str, row: Row) -> Iterator[Record]:
+def _record(store: str, place: str, where: str, row: Row) -> Iterator[Record]:
     values: Row = _STORES[store][1](row) | {
         "actor": text_at(row, "agent") or NAME,
         "created": time_at(row, "created_at", "timestamp", "last_verified"),
         "updated": time_at(row, "last_validated", "last_seen"),
+        "origin": {"place": place},
     }
+    if text_at(row, "verification_status").lower() == "contradicted":
+        why = text_at(row, "verification_reason", "contradicting_source")
+        values |= {"status": "deprecated", "status_why": why or "It was contradicted in ALMA."}
     if isinstance(row.get("metadata"), str):
         with contextlib.suppress(CuratorError):
             row = row | {"metadata": from_json(row["metadata"])}
@@ -237,3 +258,40 @@ def _merged_heuristics(records: list[Record]) -> Iterator[Record]:
         values = newest.values | {name: first[name] for name in ("text", "condition", "created")}
         values["evidence"] = evidence[fingerprint(first["condition"]), fingerprint(first["text"])]
         yield newest._replace(values=values)
+
+
+def plan_removal(path: Path, entries: Sequence[Entry], target: Target) -> Removal:
+    """Take the entries' rows out of the JSON files. A database is left to ALMA, for its index."""
+    wanted = {str(e.origin.get("first") or e.id): e for e in entries if e.lane in _LASTING}
+    found: list[Entry] = []
+    changes: dict[Path, FileChange] = {}
+    advice: list[str] = []
+    for file in _files(path) if wanted else ():
+        rows, name = _rows_of(file, wanted, target), shown_path(file, target.root)
+        if rows and (left := _without_rows(file, rows)):
+            found += rows.values()
+            changes[file] = FileChange(name, read_bytes(file), left)
+        elif rows:
+            advice.append(f"ALMA still serves this. Delete {', '.join(rows)} from {name} in ALMA.")
+    return Removal(found, changes, advice=tuple(advice))
+
+
+def _rows_of(file: Path, wanted: dict[str, Entry], target: Target) -> dict[str, Entry]:
+    """By ALMA's id, the entries whose rows still say what was imported."""
+    found = {}
+    with contextlib.suppress(CuratorError, OSError):
+        for store, placed in _read_file(file):
+            for item in each([placed], partial(_record, store, "")):
+                entry = wanted.get(str(item.id)) if isinstance(item, Record) else None
+                if entry and isinstance(item, Record) and is_as_imported(item, entry, target):
+                    found[text_at(as_row(placed[1]), "id")] = entry
+    return found
+
+
+def _without_rows(file: Path, ids: Container[str]) -> bytes | None:
+    """A JSON file as ALMA would write it without them. None for any other file."""
+    with contextlib.suppress(CuratorError):
+        if not _is_database(file) and isinstance(rows := json_document(file), list):
+            left = [row for row in rows if text_at(as_row(row), "id") not in ids]
+            return json.dumps(left, indent=2).encode()
+    return None

@@ -1,4 +1,4 @@
-"""Arrivals: the records that are new or reworded in sources that were imported before.
+"""Arrivals: the records that are new, reworded or withdrawn in sources that were imported before.
 
 The inbox shows them as they would be imported. They enter a store only with a verdict or an import.
 """
@@ -80,11 +80,11 @@ class Arrivals:
         for number, key in enumerate(draft.edits):
             entry, before = draft[key], draft.before(key)
             is_new = before is None or before.status == "withdrawn"
-            if is_new and entry.is_live and entry.is_imported:
+            if is_new and entry.is_live and (entry.is_imported or entry.removes):
                 # Even a comment, which needs no approval, is shown as waiting.
                 values = entry.to_dict() | {"status": "proposed"}
                 values["updated"] = values["updated"] or values["created"]
                 preview = previewed(key, values, f"~{number:07}", scope)
                 # The digest is its version, so a verdict is refused if the file has changed.
-                found[key] = with_values(preview, {"_version": entry.origin["digest"]})
+                found[key] = with_values(preview, {"_version": entry.origin.get("digest", key)})
         return found

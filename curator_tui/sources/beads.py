@@ -1,26 +1,24 @@
-"""Importing comments, decisions and memories from the beads issue tracker, and posting comments.
+"""Importing comments, decisions and memories from the beads issue tracker.
 
 Its data is in JSONL files, SQLite or Dolt, depending on the version. Only `bd` can read Dolt.
 """
 
 import contextlib
-import os
 import re
-import shutil
-import subprocess
-import tempfile
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 from curator_tui.errors import CuratorError
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import Comment
-from curator_tui.model.names import Scope
 from curator_tui.model.strings import canonical, digest, fingerprint, one_line
 from curator_tui.progress import Progress
+from curator_tui.review.bd import BdMemory, has_bd, memories_in, run_bd
 from curator_tui.review.comments import read_comment
+from curator_tui.review.memory_files import Removal
+from curator_tui.sources.importer import is_as_imported
+from curator_tui.sources.local_paths import fully_read, place_of
 from curator_tui.sources.reading import (
     LocatedRow,
     as_row,
@@ -41,9 +39,8 @@ from curator_tui.sources.reading import (
     text_at,
     time_at,
 )
-from curator_tui.sources.reconcile import EXPORT, exported_keys, log_export
 from curator_tui.sources.records import (
-    ExportReport,
+    FullyRead,
     Item,
     Notice,
     Problem,
@@ -52,9 +49,6 @@ from curator_tui.sources.records import (
     Target,
     or_problem,
 )
-from curator_tui.store.draft import Draft
-from curator_tui.store.store import Slice
-from curator_tui.store.workspace import Workspace
 
 NAME = "beads"
 _FOLDER = ".beads"
@@ -64,6 +58,7 @@ _OTHER_FILES = (
     *("context.json", "outcomes.jsonl"),
 )
 _MEMORY_KEY = "kv.memory."
+_REMEMBERED = "bd remember: "
 _IDENTIFYING_KEYS = (
     *({"issue_type"}, {"issue_id"}, {"_type", "key"}, {"_schema"}),
     *({"id", "title", "comments"}, {"id", "ts", "by"}, {"issue", "success"}),
@@ -107,13 +102,13 @@ def _is_database(path: Path) -> bool:
 
 
 def read(path: Path, target: Target) -> Iterator[Item]:
-    items = _read_folder(path, target) if path.is_dir() else _read_file(path)
+    items = _read_folder(path, target) if path.is_dir() else _read_whole(path, target)
     # `bd` and the database come first, as the exported files may be out of date.
     found: dict[object, Item] = {}
     for item in items:
         found.setdefault(item.id if isinstance(item, Record) else item, item)
     yield from _without_bulk_closings(found.values())
-    if not found:
+    if all(isinstance(item, FullyRead) for item in found.values()):
         yield Notice(
             f"{path} holds no comments or memories. Many versions of beads leave comments out of"
             " their exports: with `bd` installed, import the .beads folder."
@@ -123,9 +118,14 @@ def read(path: Path, target: Target) -> Iterator[Item]:
 def _read_folder(folder: Path, target: Target) -> Iterator[Item]:
     store = _redirected(folder)
     files = [file for name in _file_names(store) for file in files_in(store, name)]
-    if folder.name == _FOLDER and target.runs_programs and shutil.which("bd"):
+    has_memories = False
+    if folder.name == _FOLDER and target.runs_programs and has_bd():
         try:
-            yield from _read_through_bd(folder.absolute().parent, target.progress)
+            yield from _read_through_bd(root := folder.absolute().parent, target.progress)
+            with contextlib.suppress(CuratorError):  # Versions before 0.58 have no memories.
+                memories = _memories("bd memories", memories_in(root))
+                yield from _with_place(memories, folder, target)
+                has_memories = True
         except (CuratorError, OSError) as error:
             failed = Notice(f"Only the files in {folder} were read, as {error}")
             yield failed if files else Problem(str(folder), str(error))
@@ -133,7 +133,32 @@ def _read_folder(folder: Path, target: Target) -> Iterator[Item]:
         yield Notice(f"{folder} is a Dolt store, so its files may be stale. Install `bd` for all.")
     for file in sorted(dict.fromkeys(files), key=lambda file: file.suffix != ".db"):
         if file.suffix != ".db" or _is_database(file):
-            yield from or_problem(file, _read_file(file))
+            items = or_problem(file, _read_whole(file, target))
+            # An out-of-date file must not bring back what `bd` has forgotten.
+            yield from (item for item in items if not (has_memories and _is_memory(item)))
+
+
+def _read_whole(file: Path, target: Target) -> Iterator[Item]:
+    return _with_place(_read_file(file), file, target)
+
+
+def _with_place(items: Iterable[Item], path: Path, target: Target) -> Iterator[Item]:
+    """Note where each memory was read, so that it counts as forgotten once it is gone from there.
+
+    That does not hold for comments, which many versions leave out of their files.
+    """
+    is_sound, origin = True, {"origin": {"place": place_of(path, target)}}
+    for item in items:
+        is_sound &= not isinstance(item, Problem)
+        if isinstance(item, Record) and _is_memory(item):
+            item = item._replace(values=item.values | origin)
+        yield item
+    if is_sound:
+        yield from fully_read(NAME, path, target, _FOLDER, ("fact",))
+
+
+def _is_memory(item: Item) -> bool:
+    return isinstance(item, Record) and item.values["lane"] == "fact"
 
 
 def _redirected(folder: Path) -> Path:
@@ -230,17 +255,19 @@ def _comment(issue: Row, where: str, row: Row) -> Iterator[Item]:
         if text_at(issue, "status").lower() in ("closed", "tombstone"):
             values["origin"] = {"closed": True}
     # beads renumbers comments when it imports them, and stores their times in whole seconds.
-    key = _comment_key(issue_id, author, text)
-    yield Record(digest(key, (created or "")[:19]), values, where, NAME, key)
+    key = comment_key(issue_id, author, text)
+    # Earlier releases logged an export under the id as it was typed, such as b0z for fb-b0z.
+    short_key = comment_key(issue_id.rpartition("-")[2], author, text)
+    yield Record(digest(key, (created or "")[:19]), values, where, NAME, (key, short_key))
 
 
-def _comment_key(issue_id: str, author: str, text: str) -> str:
+def comment_key(issue_id: str, author: str, text: str) -> str:
     """Identifies a comment without the time, which beads sets when one is posted."""
     return digest(NAME, *map(canonical, (issue_id.lower(), author.lower(), text)))
 
 
 def _memory(where: str, key: str, text: str) -> Record:
-    values = {"lane": "fact", "text": text, "source": f"bd remember: {key}", "actor": NAME}
+    values = {"lane": "fact", "text": text, "source": _REMEMBERED + key, "actor": NAME}
     return Record(digest(NAME, "memory", key.lower()), values, where, NAME)
 
 
@@ -380,32 +407,9 @@ def _old_outcome(where: str, row: Row) -> Iterator[Record]:
 
 # The `bd` program
 
-_TIMEOUT_SECONDS = 120
-_BD_ENVIRONMENT = {"BEADS_NO_DAEMON": "1", "BD_JSON_ENVELOPE": "0"}
-
-
-def _bd(root: Path, *arguments: str) -> str:
-    try:
-        done = subprocess.run(
-            [shutil.which("bd") or "bd", *arguments],
-            cwd=root,
-            env=os.environ | _BD_ENVIRONMENT,
-            input=b"",
-            capture_output=True,
-            timeout=_TIMEOUT_SECONDS,
-        )
-    except subprocess.TimeoutExpired:
-        raise CuratorError(f"`bd {arguments[0]}` gave no answer in {_TIMEOUT_SECONDS} s") from None
-    except ValueError:
-        raise CuratorError("bd cannot be given a name with a NUL in it") from None
-    if done.returncode:
-        said = (done.stderr.strip() or done.stdout).decode(errors="replace")
-        raise CuratorError(f"`bd {arguments[0]}` failed: {one_line(said) or done.returncode}")
-    return done.stdout.decode(errors="replace")
-
 
 def _bd_rows(root: Path, *arguments: str) -> list[LocatedRow]:
-    output = _bd(root, *arguments)
+    output = run_bd(root, *arguments)
     found: list[LocatedRow] = []
     # Go prints an empty list as null.
     for placed in objects_of("" if output.strip() == "null" else output, f"bd {arguments[0]}"):
@@ -414,7 +418,7 @@ def _bd_rows(root: Path, *arguments: str) -> list[LocatedRow]:
     return found
 
 
-def _bd_comments(root: Path, issue: Row) -> Iterator[LocatedRow]:
+def bd_comments(root: Path, issue: Row) -> Iterator[LocatedRow]:
     if (issue_id := needed(issue, "id")).startswith("-"):
         raise CuratorError(f"bd would read the issue '{one_line(issue_id, 40)}' as a flag")
     yield from _bd_rows(root, "comments", issue_id, "--json")
@@ -425,69 +429,36 @@ def _read_through_bd(root: Path, progress: Progress | None) -> Iterator[Item]:
         listed = _bd_rows(root, "export")
     except CuratorError:
         listed = _bd_rows(root, "list", "--all", "--limit", "0", "--json")
-    yield from each(listed, _convert)
+    yield from (item for item in each(listed, _convert) if not _is_memory(item))
     issues = [p[1] for p in listed if not isinstance(p, Problem) and "title" in p[1]]
     # Many versions export no comments: some give a count instead, and the oldest nothing.
     is_oldest = not any(issue.keys() & {"comments", "comment_count"} for issue in issues)
     asked = [i for i in issues if not i.get("comments") and (i.get("comment_count") or is_oldest)]
     for done, issue in enumerate(asked, start=1):
-        comments = each(_bd_comments(root, issue), partial(_comment, issue))
+        comments = each(bd_comments(root, issue), partial(_comment, issue))
         yield from or_problem(f"bd comments {issue.get('id')}", comments)
         if progress:
             progress("Asking bd", done, len(asked))
-    try:
-        remembered = _bd_rows(root, "memories", "--json")
-    except CuratorError:
-        return  # Versions before 0.58 have no memories.
-    yield from each(remembered, _memories)
 
 
-# Exporting
-
-
-def export(workspace: Workspace, scope: Scope, folder: Path | None) -> ExportReport:
-    """Post the comments that were made here, once each. `folder` is where to run `bd`."""
-    if not shutil.which("bd"):
-        raise CuratorError("Posting comments needs the `bd` program. Install beads, then repeat.")
-    store, report = workspace.store(scope), ExportReport()
-    posted, root = dict(exported_keys(store)), folder or workspace.root
-    by_issue: dict[str, list[Entry]] = defaultdict(list)
-    for entry in store.entries(Slice(["comment", "outcome"], ["active"])):
-        is_comment = entry.lane == read_comment(entry.text)["lane"]
-        if is_comment and (issue := Comment.issue.of(entry)) and not entry.origin.get("source"):
-            by_issue[issue].append(entry)
-    for issue, entries in by_issue.items():
-        logged = [posted[entry.id] for entry in entries if entry.id in posted]
-        report.known += len(logged)
-        if new := [entry for entry in entries if entry.id not in posted]:
-            # The lock keeps a second export out. Taking it per issue keeps others' waits short.
-            with workspace.change(scope, EXPORT) as draft:
-                try:
-                    there = _keys_in_beads(root, issue) - Counter(logged)
-                    _post(root, new, there, draft, report)
-                except CuratorError as error:
-                    report.problems.append(Problem(f"issue {issue}", str(error)))
-    return report
-
-
-def _keys_in_beads(root: Path, issue: str) -> Counter[str]:
-    rows = (row[1] for row in _bd_comments(root, {"id": issue}) if not isinstance(row, Problem))
-    return Counter(_comment_key(issue, text_at(r, "author"), text_at(r, "text")) for r in rows)
-
-
-def _post(
-    root: Path, entries: list[Entry], there: Counter[str], draft: Draft, report: ExportReport
-) -> None:
-    """Post comments, except those `there`, which another branch or an interrupted run posted."""
-    for entry in entries:
-        issue = Comment.issue.of(entry) or ""
-        if there[key := _comment_key(issue, entry.actor, entry.text)] > 0:
-            there[key] -= 1
-            report.known += 1
-        else:
-            # From a file, because bd reads a text that starts with a dash as a flag.
-            with tempfile.TemporaryDirectory() as folder:
-                (file := Path(folder, "comment.txt")).write_bytes(entry.text.encode())
-                _bd(root, "comments", "add", issue, "-f", str(file), "-a", entry.actor, "--json")
-            report.written += 1
-        log_export(draft, entry.id, key)
+def plan_removal(path: Path, entries: Sequence[Entry], target: Target) -> Removal:
+    """Have `bd` forget the entries that were its memories, if it still has them in those words."""
+    root, wanted = path.absolute().parent, [entry for entry in entries if entry.lane == "fact"]
+    if not wanted:
+        return Removal([], {})
+    held = None
+    with contextlib.suppress(CuratorError, OSError):
+        held = memories_in(root) if path.name == _FOLDER else None
+    if held is None:
+        keys = (str(e.field("source")).removeprefix(_REMEMBERED) for e in wanted)
+        commands = (BdMemory("", key, "").forgetting for key in keys)
+        advice = (f"`bd prime` gives it to agents until you run `{one}`." for one in commands)
+        return Removal([], {}, advice=tuple(advice))
+    found = {
+        BdMemory(str(root), key, text): entry
+        for key, text in held.items()
+        for entry in wanted
+        if (record := _memory("", key, text)).id == entry.origin.get("first", entry.id)
+        if is_as_imported(record, entry, target)
+    }
+    return Removal(list(found.values()), {}, tuple(found))

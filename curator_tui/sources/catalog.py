@@ -28,23 +28,24 @@ from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 
 
-def _tool(name: str, title: str, record_files: str = "") -> Source:
-    """The source whose `recognise`, `read` and `find` are in the module of this name."""
+def _tool(name: str, title: str, record_files: str = "", *, removes: bool = False) -> Source:
+    """The source whose functions, such as `read`, are in the module of this name."""
 
     def call(function: str, *arguments: object) -> Any:
         module = import_module(f"{__package__}.{name.replace('-', '_')}")
         return getattr(module, function)(*arguments)
 
     recognise, read, find = (partial(call, function) for function in ("recognise", "read", "find"))
-    return Source(name, title, recognise, read, find, record_files=record_files)
+    source = Source(name, title, recognise, read, find, record_files=record_files)
+    return source._replace(plan_removal=partial(call, "plan_removal")) if removes else source
 
 
 # The first to recognise a path reads it. Our own formats lead, as they can hold any tool's keys.
 SOURCES = (
     exchange.TINYDB,
     exchange.JSONL,
-    _tool("beads", "beads"),
-    _tool("alma", "ALMA"),
+    _tool("beads", "beads", removes=True),
+    _tool("alma", "ALMA", removes=True),
     _tool("agent-qa", "agent-qa", record_files="obs_.*"),
     _tool("blackbox", "Blackbox", record_files=r"(thread-|packet-)?[0-9a-f]+"),
     *(layout.source for layout in LAYOUTS),

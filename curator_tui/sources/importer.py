@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from curator_tui.errors import CuratorError
+from curator_tui.model.entry import Entry
 from curator_tui.model.lane import BODY
 from curator_tui.model.lanes import FIELDS, KEPT_FIELDS, LANES, PIN, THREAD, lane_named
 from curator_tui.model.names import Scope
@@ -38,7 +39,7 @@ class ImportReport:
     updated: int = 0
     """Their counts or status changed at the source."""
     retired: int = 0
-    """Deleted at their source."""
+    """Deleted or retired at their source: retired here, or proposed for that."""
     known: int = 0
     redacted: int = 0
     problems: list[Problem] = field(default_factory=list)
@@ -55,7 +56,7 @@ class ImportReport:
         counts = {
             "changed at the source and back for review": self.changed,
             "brought up to date": self.updated,
-            "deleted at the source": self.retired,
+            "withdrawn at the source": self.retired,
             "already here": self.known,
             "with a secret redacted": self.redacted,
             "skipped": len(self.problems),
@@ -127,6 +128,12 @@ def clean_batch(items: Iterable[Item], target: Target, report: ImportReport) -> 
 def clean_record(record: Record) -> Record:
     """One record as an import would store it, for comparing with an entry."""
     return _with_lane_values(record._replace(values=redact(record.values)))
+
+
+def is_as_imported(record: Record, entry: Entry, target: Target) -> bool:
+    """Whether a tool's record still has the wording from which the entry was made."""
+    cleaned = clean_batch([record], target, ImportReport()).records.values()
+    return any(one.values["origin"]["digest"] == entry.origin.get("digest") for one in cleaned)
 
 
 def _with_lane_values(record: Record) -> Record:

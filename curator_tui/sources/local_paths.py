@@ -1,13 +1,14 @@
 """Keeping this machine's paths out of a store that may be committed."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from curator_tui import git
+from curator_tui.model.names import LaneName
 from curator_tui.model.strings import digest
-from curator_tui.sources.records import Target
+from curator_tui.sources.records import FullyRead, Target
 
 
 def localiser(root: Path) -> Callable[[Any], Any]:
@@ -44,6 +45,21 @@ def place_of(path: Path, target: Target, folder: Path | None = None) -> str:
         return path.relative_to(target.root).as_posix()
     folder = folder or path
     return "/".join(["@" + digest(str(folder))[:8], *path.relative_to(folder).parts])
+
+
+def fully_read(
+    source: str,
+    path: Path,
+    target: Target,
+    usual_folder: str,
+    lanes: tuple[LaneName, ...],
+    unread: Sequence[str] = (),
+) -> Iterator[FullyRead]:
+    """The promise that a tool's file or folder was read in full, as far as these lanes go."""
+    yield (read := FullyRead(source, place_of(path, target), tuple(unread), lanes))
+    if read.place == usual_folder:
+        # Earlier releases noted no place for this tool's records.
+        yield read._replace(place="")
 
 
 def shown_path(path: Path, root: Path) -> str:

@@ -1,13 +1,8 @@
-"""Comparing imported records with what a store already holds.
+"""One rule for every source: what a record changes in a store, and what waits for a person.
 
-Each record is new, known, reworded or deleted at its source. An entry's `origin` remembers enough
-to tell which:
-
-    source, place, key   the tool, the file or folder, and the tool's own id
-    digest               a hash of the wording that was imported
-    seen                 the counts and status that the source had at the last import
-    first, revisions     links between the entries that one record became as it was reworded
-    gone                 the record was deleted at its source
+At its source, a record is new, unchanged, reworded or withdrawn. A rewording is proposed as a
+successor. A withdrawal retires the entry, unless a person has decided on it or it is in every
+prompt: then the retirement is proposed too. `origins.py` has what an entry remembers to tell which.
 """
 
 from collections import Counter, defaultdict
@@ -21,13 +16,26 @@ from curator_tui.model.names import LIVE, WRITTEN, Verb
 from curator_tui.model.strings import canonical, digest, fingerprint
 from curator_tui.progress import Progress, reporting
 from curator_tui.review.writes import rejected_before
+from curator_tui.sources.matching import match_ids
+from curator_tui.sources.origins import (
+    first_ids,
+    local_changes,
+    meaning_digest,
+    repo_title,
+    revisions_of,
+    source_wording,
+    wording_of,
+)
+from curator_tui.sources.origins import origin_of as origin_of
+from curator_tui.sources.origins import seen_of as seen_of
 from curator_tui.sources.records import FullyRead, Record, Row
 from curator_tui.store.draft import Draft
 from curator_tui.store.store import Slice, Store
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.injection import find_injection
 
-_Result = Literal["added", "changed", "updated", "known"]
+Effect = Literal["added", "changed", "updated", "retired", "known"]
+"""What became of a record."""
 
 IMPORT: Verb = "import"
 EXPORT: Verb = "export"
@@ -35,36 +43,20 @@ COUNTERS = ("trust", "confirmed_count", "contradicted_count")
 """Numbers that both Curator and the source change, so an import applies only the difference."""
 TRACKED = (*COUNTERS, "confidence", "status")
 """The values that `origin.seen` keeps, to tell when they have changed at the source."""
+_NO_DECISION = (IMPORT, EXPORT, "follow", "snooze")
+_STATE = ("status", "status_why", "superseded_by")
 
 
-def origin_of(entry: Entry | Row) -> Row:
-    """A copy of the origin of an entry, or of a record's values."""
-    return dict(entry.origin if isinstance(entry, Entry) else entry.get("origin") or {})
-
-
-def seen_of(entry: Entry | Row) -> Row:
-    """The counts and status that the source had at the last import."""
-    seen = origin_of(entry).get("seen")
-    return seen if isinstance(seen, dict) else {}
-
-
-def _revisions_of(entry: Entry) -> list[str]:
-    later = entry.origin.get("revisions")
-    return [str(entry_id) for entry_id in later] if isinstance(later, list) else []
-
-
-def merge_counter(name: str, ours: float, tsuccessors: float, shared: object) -> float:
+def merge_counter(name: str, ours: float, theirs: float, shared: object) -> float:
     """Add up the changes that both sides made since they last agreed on the value `shared`."""
-    total = max(
-        ours + tsuccessors - (shared if isinstance(shared, (int, float)) else tsuccessors), 0
-    )
+    total = max(ours + theirs - (shared if isinstance(shared, (int, float)) else theirs), 0)
     return round(min(total, 1), 3) if name == "trust" else int(min(total, 10**15 - 1))
 
 
 def log_export(draft: Draft, entry_id: str, key: str) -> None:
     """Note that an entry was sent to a tool, so that it is not sent again or imported as new.
 
-    `key` is the `export_key`, or else the id, of the record that an import would read back.
+    `key` is one of the `export_keys`, or else the id, of the record that an import would read back.
     """
     sent = draft.details.setdefault("sent", {})
     if isinstance(sent, dict):
@@ -86,42 +78,45 @@ class Batch(NamedTuple):
 
 
 def reconcile(
-    workspace: Workspace, draft: Draft, batch: Batch, progress: Progress | None = None
+    workspace: Workspace,
+    draft: Draft,
+    batch: Batch,
+    progress: Progress | None = None,
+    using: "type[Reconciler] | None" = None,
 ) -> Counter[str]:
     """Write what a batch changes into a draft, and count what became of its records."""
     store = workspace.store(draft.scope)
-    entries = _imported_from(store, batch.fully_read)
-    ids, firsts = _match(batch.records, entries, draft), _first_ids(entries)
-    reconciler = _Reconciler(store, draft, firsts)
-    results: Counter[str] = Counter()
+    named = {record.source for record in batch.records.values() if record.source}
+    sources = list(named | {read.source for read in batch.fully_read})
+    imported = store.entries(Slice(statuses=WRITTEN, having={"imported": sources}))
+    firsts = first_ids(imported)
+    covered = [e for e in imported if any(r.covers(e, firsts[e.id]) for r in batch.fully_read)]
+    ids = match_ids(batch.records, covered, draft)
+    reconciler = (using or Reconciler)(store, draft, batch.records, firsts)
+    results: dict[str, Effect] = {}
     for key in reporting(progress, "Importing", batch.records):
         record = batch.records[key]
         is_private = record.source and draft.scope == "private"
         if key not in ids or (is_private and _is_in_project(workspace, key, record)):
-            results["known"] += 1
+            results[key] = "known"
         else:
-            results[reconciler.admit(ids[key], record)] += 1
-    present = {reconciler.exported.get(key, key) for key in ids.values()}
+            results[key] = reconciler.admit(ids[key], record)
+    for key, record in batch.records.items():
+        if not record.source and record.values["status"] not in LIVE:
+            results |= reconciler.take_status(key, record)
+    present = {reconciler.exported.get(key, key) for key in ids.values()} | reconciler.in_use
     present |= {firsts[key] for key in present if key in firsts}
-    for entry in entries:
+    counts = Counter[str](results.values())
+    for entry in covered:
         if firsts[entry.id] not in present:
-            results["retired"] += reconciler.retire(draft[entry.id])
-    return results
+            counts["retired"] += reconciler.take_deletion(draft[entry.id])
+    return counts
 
 
-def _imported_from(store: Store, places: list[FullyRead]) -> list[Entry]:
-    """The entries that came from these places, except from the parts that were not read."""
-    sources = list({read.source for read in places})
-    return [
-        entry
-        for entry in store.entries(Slice(statuses=WRITTEN, having={"imported": sources}))
-        if any(
-            entry.origin.get("source") == read.source
-            and f"{entry.origin.get('place', '')}/".startswith(f"{read.place}/")
-            and all(entry.origin.get(name) not in read.unread for name in ("place", "key"))
-            for read in places
-        )
-    ]
+def retirement_of(entry: Entry, why: str, origin: Row) -> Row:
+    """The values of a proposal to retire an entry."""
+    words = {"lane": entry.lane, "text": entry.text, "why": why}
+    return words | {"status": "proposed", "removes": entry.id, "origin": origin}
 
 
 def _is_in_project(workspace: Workspace, entry_id: str, record: Record) -> bool:
@@ -135,36 +130,30 @@ def _is_in_project(workspace: Workspace, entry_id: str, record: Record) -> bool:
     return any(copy.title in (None, record.values.get("title")) for copy in copies)
 
 
-class _Reconciler:
+class Reconciler:
     """Writes each record's effect into a draft, without overturning a person's verdict."""
 
-    def __init__(self, store: Store, draft: Draft, firsts: Mapping[str, str]) -> None:
-        self._store = store
-        self._draft = draft
+    def __init__(
+        self, store: Store, draft: Draft, records: Mapping[str, Record], firsts: Mapping[str, str]
+    ) -> None:
+        self._store, self._draft, self._records = store, draft, records
         self.exported = {key: entry_id for entry_id, key in exported_keys(store)}
         """The ids of the entries that were made here, by their keys in the other tool."""
-        # A rewording that entered through a verdict is missing from its first entry's `revisions`.
+        self.in_use = {key for record in records.values() for key in record.earlier_ids}
+        """Ids that no record has now, but whose entries belong to one of the records."""
         self._later: dict[str, list[str]] = defaultdict(list)
         for later, first in firsts.items():
             if later != first:
                 self._later[first].append(later)
 
-    def retire(self, entry: Entry) -> bool:
-        """Deprecate an entry whose record was deleted. False if that was already known."""
-        if entry.origin.get("gone") or not entry.is_live or entry.is_purged:
-            return False
-        origin = origin_of(entry) | {"gone": True}
-        why = f"It was deleted in {origin['source']}."
-        retired = {"status": "deprecated", "status_why": why, "origin": origin}
-        writes = self._status_writes(entry, retired, "deleted")
-        self._draft.update(entry.id, writes | {"origin": origin})
-        return True
+    # New and reworded records
 
-    def admit(self, entry_id: str, record: Record) -> _Result:
+    def admit(self, entry_id: str, record: Record) -> Effect:
         """Add a record, or bring the entry that has this id into line with it."""
         values = record.values
-        if exported := self._draft.get(self.exported.get(record.export_key or entry_id)):
-            if record.export_key:
+        made_here = (self.exported.get(key) for key in record.export_keys or [entry_id])
+        if exported := next(filter(None, map(self._draft.get, made_here)), None):
+            if record.export_keys:
                 return "known"
             entry_id = exported.id
         first = self._draft.get(entry_id)
@@ -175,10 +164,12 @@ class _Reconciler:
             return "added" if is_added else "known"
         if first.is_purged:
             return "known"
-        wordings = self._wordings(first)
+        wordings = self._written([first.id, *revisions_of(first), *self._later.get(first.id, ())])
         for entry in reversed(wordings):
             if self._says_the_same(entry, record):
-                return "updated" if record.source and self._update(entry, record) else "known"
+                return self._update(entry, record) if record.source else "known"
+        if values["status"] not in LIVE:
+            return self._update(wordings[-1], record) if record.source else "known"
         return "changed" if self._revise(wordings, record) else "known"
 
     def _put(self, entry_id: str, values: Row, *, reviewed: bool = False) -> bool:
@@ -196,57 +187,158 @@ class _Reconciler:
         needs_approval = values["status"] == "proposed" or find_injection(values["text"])
         return bool(needs_approval and rejected_before(self._store, values["text"]))
 
-    def _wordings(self, first: Entry) -> list[Entry]:
-        """An entry and the later wordings that its source gave it, oldest first."""
-        ids = dict.fromkeys([*_revisions_of(first), *self._later.get(first.id, ())])
-        found = filter(None, map(self._draft.get, ids))
-        return [first, *(entry for entry in found if entry.status != "withdrawn")]
+    def _written(self, ids: Sequence[str]) -> list[Entry]:
+        found = filter(None, map(self._draft.get, dict.fromkeys(ids)))
+        return [entry for entry in found if entry.status != "withdrawn"]
+
+    def _heir(self, entry: Entry) -> Entry:
+        return latest(self._draft[entry.id], self._draft.get)
+
+    def _live_heirs(self, wordings: Sequence[Entry]) -> list[Entry]:
+        """What stands here for a record. The approved ones come last."""
+        heirs = {heir.id: heir for heir in map(self._heir, wordings) if heir.is_live}
+        return sorted(heirs.values(), key=lambda heir: (heir.is_active, self._holds(heir)))
 
     def _says_the_same(self, entry: Entry, record: Record) -> bool:
         if record.source:
             now = record.values["origin"]["digest"]
             return entry.origin.get("digest") in (now, record.old_values.get("digest", now))
-        if (wanted := canonical(record.values["text"])) == canonical(entry.text):
+        # An old export holds values that the entry had before a person edited it.
+        return all(self._has_had(entry, *pair) for pair in wording_of(record.values).items())
+
+    def _has_had(self, entry: Entry, name: str, value: object) -> bool:
+        def is_same(other: object) -> bool:
+            return canonical(str(other)) == canonical(str(value))
+
+        if is_same(entry.field(name)):
             return True
-        # An old export holds a text that the entry had before a person edited it.
-        edits = (step.edit for step in self._store.history.steps(entry.id))
-        earlier = (v.get("text") for e in edits for v in (e.get("create", {}), e.get("set", {})))
-        return wanted in map(canonical, filter(None, earlier))
+        edits = [step.edit for step in self._store.history.steps(entry.id)]
+        earlier = [values for e in edits for values in (e.get("create", {}), e.get("set", {}))]
+        return any(is_same(v.get(name)) for v in (*earlier, source_wording(self._store, entry)))
 
     def _revise(self, wordings: list[Entry], record: Record) -> bool:
         """Propose the new wording. What a person approved holds until they approve this."""
         values, first = record.values, wordings[0]
-        if values["status"] not in LIVE:
-            return bool(record.source) and self._update(wordings[-1], record)
-        wording = values["origin"]["digest"] if record.source else fingerprint(values["text"])
-        new_id = digest(first.id, wording)
-        successors = (latest(entry, self._draft.get) for entry in wordings)
-        live = list({e.id: e for e in successors if e.is_live}.values())
-        unreviewed = [e for e in live if e.is_proposed and not self._was_acted_on(e)]
-        standing = [entry for entry in live if entry not in unreviewed]
-        replaced = (standing or live)[-1].id if live else None
-        successor = values | {"status": "proposed", "supersedes": replaced}
+        live = self._live_heirs(wordings)
+        successor = self._successor(values, wordings, live[-1] if live else None)
         if record.source:
-            successor["origin"] = values["origin"] | {"first": first.id}
+            successor["origin"] |= {"first": first.id}
+        wording = values["origin"]["digest"] if record.source else meaning_digest(values, "")
+        new_id = digest(first.id, wording)
         if self._was_rejected(successor) or not self._put(new_id, successor):
             return False
-        for entry in unreviewed:
+        for entry in (entry for entry in live if entry.is_proposed and not self._holds(entry)):
             self._draft.set(entry.id, status="superseded", superseded_by=new_id)
+        for entry in wordings:
+            self._cancel_retirement(entry)
         revisions = [*(entry.id for entry in wordings[1:]), new_id]
         self._draft.set(first.id, origin=origin_of(first) | {"revisions": revisions})
         return True
 
+    def _successor(self, values: Row, wordings: Sequence[Entry], ours: Entry | None) -> Row:
+        """A proposal in place of `ours`, which keeps the changes that were made only here."""
+        behind = [e for e in wordings if ours is None or self._heir(e).id == ours.id]
+        origin, kept = origin_of(values), {}
+        if behind:
+            origin["after"] = behind[-1].id
+        if behind and ours:
+            before, theirs = source_wording(self._store, behind[-1]), wording_of(values)
+            if kept := local_changes(before, wording_of(ours.to_dict()), theirs):
+                origin["kept"] = list(kept)
+        state = {"status": "proposed", "supersedes": ours.id if ours else None, "origin": origin}
+        return values | kept | state
+
+    # Withdrawn records
+
+    def take_deletion(self, entry: Entry) -> bool:
+        """For an entry whose record is no longer there. False if that was known already."""
+        origin = origin_of(entry)
+        if origin.get("gone") or not entry.is_live or entry.is_purged:
+            return False
+        self._draft.set(entry.id, origin=origin | {"gone": True})
+        return self._withdraw(entry, {"status": "deprecated", "origin": origin}, "deleted")
+
+    def take_status(self, key: str, record: Record) -> dict[str, Effect]:
+        """For a retired record of Curator's own export. Returns the effects that this changes."""
+        entry, values = self._draft.before(key), record.values
+        if entry is None or entry.status == "withdrawn" or entry.is_purged:
+            return {}
+        revised = self._written([key, *revisions_of(entry)])
+        heir = self._draft.get(self._last_successor(key))
+        if heir and heir.is_live and not self._draft.before(heir.id):
+            live = self._live_heirs(revised)
+            if any(map(self._holds, (entry, *live))) and not self._replaces_another(heir):
+                proposal = self._successor(heir.to_dict(), revised, live[-1] if live else None)
+                changed = {k: v for k, v in proposal.items() if v != heir.field(k)}
+                self._draft.update(heir.id, changed)
+                return {heir.id: "changed"}
+        elif heir and (heir.status == "rejected" or heir.supersedes in [e.id for e in revised]):
+            return {}
+        # An old export holds a status that the entry had before a person brought it back.
+        if entry.is_live and self._has_had(entry, "status", values["status"]):
+            return {}
+        said = values | {"origin": {"source": "jsonl", "why": values.get("status_why")}}
+        retired = [self._withdraw(one, said) for one in revised]
+        return {key: "retired"} if any(retired) else {}
+
+    def _last_successor(self, key: str) -> str | None:
+        """The id of a record's last successor, by the records' own links."""
+        line = [key]
+        while (record := self._records.get(line[-1])) and record.values["status"] == "superseded":
+            if (following := record.values.get("superseded_by")) in (None, *line):
+                break
+            line.append(str(following))
+        return line[-1] if line[1:] else None
+
+    def _replaces_another(self, heir: Entry) -> bool:
+        """Whether this import has made it the proposed successor of some entry already."""
+        return heir.is_proposed and "after" in heir.origin
+
+    def _withdraw(self, entry: Entry, values: Row, done: str = "") -> bool:
+        """Retire an entry as its record was, or propose that. False if there is nothing to do."""
+        origin, status = values["origin"], values["status"]
+        if not (target := self._standing_for(entry)).is_live:
+            return False
+        where = repo_title(origin["repo"]) if "repo" in origin else origin["source"]
+        why = f"It was {done or status} in {where}."
+        if target.id == entry.id and not self._holds(target):
+            state = {name: values.get(name) for name in _STATE}
+            self._draft.update(entry.id, state | {"status_why": state["status_why"] or why})
+            return True
+        told = {name: origin.get(name) for name in ("source", "repo", "commit", "by", "why")}
+        told = {name: value for name, value in told.items() if value} | {"status": status}
+        waiting = self._draft.get(key := retirement_id(entry))
+        if waiting and waiting.is_proposed and waiting.removes != target.id:
+            self._draft.update(key, {"removes": target.id, "text": target.text}, reviewed=True)
+        return self._put(key, retirement_of(target, why, told), reviewed=True)
+
+    def _standing_for(self, entry: Entry) -> Entry:
+        """What goes when a record does. A person's own successor is no longer the tool's memory."""
+        return self._draft[entry.id]
+
+    def _cancel_retirement(self, entry: Entry) -> None:
+        """The record is back, so a proposal to retire its entry is taken back."""
+        if (waiting := self._draft.get(retirement_id(entry))) and waiting.is_proposed:
+            self._draft.set(waiting.id, status="withdrawn")
+
+    def _holds(self, entry: Entry) -> bool:
+        """Whether it stays as it is until a person decides."""
+        return (entry.is_active and entry.lane_info.standing) or self._was_acted_on(entry)
+
     def _was_acted_on(self, entry: Entry) -> bool:
-        """Whether anything but an import or an export has written to it."""
         return any(
-            "set" in step.edit and step.change.verb not in (IMPORT, EXPORT)
+            "set" in step.edit and step.change.verb not in _NO_DECISION
             for step in self._store.history.steps(entry.id)
         )
 
-    def _update(self, entry: Entry, record: Record) -> bool:
-        """Copy the counts and status of a record whose wording is the same. True if any changed."""
+    # Records whose wording is the same
+
+    def _update(self, entry: Entry, record: Record) -> Effect:
+        """Copy a record's counts and status."""
         values = record.values
         before, now = seen_of(entry), seen_of(values)
+        if "status" in before:
+            now = {"status": values["status"]} | now
         moved = [name for name in now if now[name] != before.get(name)]
         origin = origin_of(entry) | ({"seen": before | now} if moved else {})
         if values["origin"].get("closed"):
@@ -260,30 +352,31 @@ class _Reconciler:
             writes |= {name: values[name] for name in news if values[name] != entry.field(name)}
         if entry.is_live:
             writes |= _moved_numbers(entry, values, moved)
-        if ("status" in moved or is_back) and values["status"] != entry.status:
-            writes |= self._status_writes(entry, values, f"now {values['status']}")
         is_news = bool(writes)
         # A tool may keep a record in two places. Keep the first, or each import would swap them.
         if record.spans or is_back or "place" not in origin:
             found = {k: v for k, v in origin_of(values).items() if k in ("place", "file")}
             writes["origin"] = origin | found
         self._draft.update(entry.id, writes)
-        return is_news
+        if "status" in moved or is_back:
+            self._move_status(entry, values)
+        return "updated" if is_news else "known"
 
-    def _status_writes(self, entry: Entry, values: Row, state: str) -> Row:
-        """The writes that give an entry its record's status, unless a person has acted on it."""
-        retired = values["status"] not in LIVE
-        if self._was_acted_on(entry):
-            # Their verdict stands, and a note tells them. A successor reaches the inbox anyway.
-            if entry.is_live and retired and values["status"] != "superseded":
-                source = values["origin"]["source"]
-                text = f"{entry.short_id} is {state} in {source}: {entry.headline}"
-                note = {"lane": "note", "status": "active", "kind": "surprise", "text": text}
-                self._put(digest(entry.id, values["status"]), note | {"actor": source})
-            return {}
-        if retired or not entry.is_live:
-            return {name: values.get(name) for name in ("status", "status_why", "superseded_by")}
-        return {}
+    def _move_status(self, entry: Entry, values: Row) -> None:
+        is_retired = values["status"] not in LIVE
+        if not is_retired:
+            self._cancel_retirement(entry)
+        if not (entry.is_live or self._holds(entry)):
+            self._draft.update(entry.id, {name: values.get(name) for name in _STATE})
+        # A successor reaches the inbox by itself.
+        elif is_retired and not (values["status"] == "superseded" and self._holds(entry)):
+            origin = {"why": values.get("status_why")} | values["origin"]
+            self._withdraw(entry, values | {"origin": origin})
+
+
+def retirement_id(entry: Entry) -> str:
+    """The same on every branch, so that a retirement is proposed once."""
+    return digest(entry.id, "retirement")
 
 
 def _was_reviewed(record: Record) -> bool:
@@ -307,98 +400,3 @@ def _moved_numbers(entry: Entry, values: Row, moved: list[str]) -> Row:
         if values.get(name, "") > (ours.get(name) or entry.created):
             writes[name] = values[name]
     return writes
-
-
-# Finding a record's entry when its id has changed
-
-_REWORDED = 60
-"""How alike, from 0 to 100, two texts under one heading must be to count as an edit."""
-_MOVED = 90
-"""The same for two texts under different headings."""
-
-
-def _first_ids(entries: Sequence[Entry]) -> dict[str, str]:
-    """For each entry, the id of the entry that its record became when it was first imported."""
-    firsts = {entry.id: str(entry.origin.get("first") or entry.id) for entry in entries}
-    return firsts | {later: entry.id for entry in entries for later in _revisions_of(entry)}
-
-
-def _match(records: dict[str, Record], entries: Sequence[Entry], draft: Draft) -> dict[str, str]:
-    """For each record's id, its id in the store. A record that is left out needs no entry.
-
-    A Markdown bullet's id is a hash of its words. After an edit, it has to be found again among
-    `entries`, which came from the same files: first by the same wording, then by the most similar
-    one.
-    """
-    ids = {key: key for key in records}
-    firsts = _first_ids(entries)
-    unmatched = [entry for entry in entries if firsts[entry.id] not in records]
-    by_wording = {entry.origin.get("digest"): entry for entry in unmatched}
-    taken: set[str] = set()
-    new: dict[str, Record] = {}
-    for key, record in records.items():
-        if not record.spans or draft.get(key):
-            continue
-        same = by_wording.get(record.values["origin"]["digest"])
-        pieces = _old_entries(record, draft, records)
-        if same and firsts[same.id] not in taken:
-            ids[key] = same.id
-            taken.add(firsts[same.id])
-        elif record.is_known_by_text and not all(_is_part(piece, record) for piece in pieces):
-            # Curator 0.1 split the file differently, and made this part of a longer entry.
-            del ids[key]
-        elif pieces and _take_over(pieces[0], record, draft):
-            ids[key] = pieces[0].id
-        elif record.is_known_by_text:
-            new[key] = record
-    by_place: dict[object, list[Entry]] = defaultdict(list)
-    for entry in unmatched:
-        if firsts[entry.id] not in taken and not entry.origin.get("gone"):
-            by_place[entry.origin.get("place")].append(entry)
-    pairs = [
-        (likeness, key, firsts[entry.id])
-        for key, record in new.items()
-        for entry in by_place[record.values["origin"]["place"]]
-        if (likeness := _likeness(record, entry))
-    ]
-    for _, key, first in sorted(pairs, reverse=True):
-        if first not in taken and ids[key] == key:
-            ids[key] = first
-            taken.add(first)
-    return ids
-
-
-def _likeness(record: Record, entry: Entry) -> float:
-    from rapidfuzz.fuzz import ratio
-
-    least = _REWORDED if record.values.get("title") == entry.title else _MOVED
-    return ratio(record.values["text"], entry.text, score_cutoff=least)
-
-
-def _old_entries(record: Record, draft: Draft, records: dict[str, Record]) -> list[Entry]:
-    """The entries that Curator 0.1 made of this record, if they all still exist."""
-    found = (draft.get(key) for key in record.old_ids if key not in records)
-    pieces = [entry for entry in found if entry and entry.status != "withdrawn"]
-    return pieces if len(pieces) == len(record.old_ids) else []
-
-
-def _is_part(entry: Entry, record: Record) -> bool:
-    return canonical(entry.text) in canonical(record.values["text"])
-
-
-def _take_over(entry: Entry, record: Record, draft: Draft) -> bool:
-    """Give an entry of Curator 0.1 this record's origin. False if another record has taken it."""
-    origin = record.values["origin"]
-    if "place" in entry.origin:
-        return False
-    # A named record keeps its old digest, so that any rewording since comes up for review.
-    known = (
-        origin
-        if record.is_known_by_text
-        else {"source": origin["source"], "place": origin["place"]}
-    )
-    writes: dict[str, object] = {"origin": {**entry.origin, **known}}
-    if record.is_known_by_text and entry.is_proposed and not entry.title:
-        writes["title"] = record.values.get("title")
-    draft.update(entry.id, writes)
-    return True

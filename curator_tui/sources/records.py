@@ -1,13 +1,17 @@
 """The vocabulary of importing: a `Source`, and the records and remarks that it yields."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from curator_tui.errors import CuratorError, explain
-from curator_tui.model.names import Scope
+from curator_tui.model.entry import Entry
+from curator_tui.model.names import LaneName, Scope
 from curator_tui.progress import Progress
+
+if TYPE_CHECKING:
+    from curator_tui.review.memory_files import Removal
 
 Row = dict[str, Any]
 """An object of another tool's JSON, or the values that were read from one."""
@@ -41,8 +45,8 @@ class Record(NamedTuple):
     """File and line, for messages."""
     source: str | None = None
     """The tool that wrote it; None for Curator's own formats."""
-    export_key: str | None = None
-    """The key by which it is recognised if Curator exported it, where that is not the id."""
+    export_keys: tuple[str, ...] = ()
+    """The keys by which it is recognised if Curator exported it, where that is not by its id."""
     spans: tuple[FileLines, ...] = ()
     """For Markdown, the lines to delete if the memory is removed from its file."""
     is_known_by_text: bool = False
@@ -53,6 +57,10 @@ class Record(NamedTuple):
     """The values that Curator 0.1 read differently, which must not look like an edit."""
     reviewed: bool = False
     """A person has already seen and approved this text, so it is not held back for review."""
+    earlier_ids: tuple[str, ...] = ()
+    """For a followed rule, the ids of the records that it has replaced."""
+    made_from: tuple[str, ...] = ()
+    """For a followed rule, the entries here that were proposed to its source and became it."""
 
 
 class Problem(NamedTuple):
@@ -78,6 +86,20 @@ class FullyRead(NamedTuple):
     place: str
     unread: tuple[str, ...] = ()
     """The exceptions: places within it, or the source's own ids, that were not read."""
+    lanes: tuple[LaneName, ...] = ()
+    """If there are any, the promise is only for these."""
+
+    def covers(self, entry: Entry, record_id: str) -> bool:
+        """Whether the entry's record would have been read, if it were still there."""
+        origin = entry.origin
+        return (
+            origin.get("source") == self.source
+            and f"{origin.get('place', '')}/".startswith(f"{self.place}/")
+            and entry.lane in (self.lanes or [entry.lane])
+            and all(
+                x not in self.unread for x in (origin.get("place"), origin.get("key"), record_id)
+            )
+        )
 
 
 Item = Record | Problem | Notice | FullyRead
@@ -111,6 +133,8 @@ class Source(NamedTuple):
     is_markdown: bool = False
     removable: bool = False
     """Agents read its files, and a memory can be cut out of them."""
+    plan_removal: "Callable[[Path, Sequence[Entry], Target], Removal] | None" = None
+    """For a tool that goes on serving what was retired here, and whose memory is no Markdown."""
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""Planning to cut retired memories out of the files from which agents still load them.
+"""Planning to remove retired memories at the sources from which agents still get them.
 
 `review/memory_files.py` carries the plan out.
 """
@@ -20,18 +20,38 @@ from curator_tui.sources.importer import clean_record
 from curator_tui.sources.local_paths import shown_path
 from curator_tui.sources.memory.formats import without_links
 from curator_tui.sources.memory.page import MemoryPage
-from curator_tui.sources.records import FileLines, Record, Target
+from curator_tui.sources.records import FileLines, Record, Source, Target
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.markdown.document import split_lines
 
 
 def plan_removal(workspace: Workspace, entries: Sequence[Entry]) -> Removal | None:
-    """The file changes that remove these entries. None if no file has their words any more."""
-    removable = {name for name, source in catalog.BY_NAME.items() if source.removable}
+    """What removes these entries at their sources. None if none has their words any more."""
     originals = (as_imported(entry, workspace.get) for entry in entries if not entry.is_live)
-    retired = [entry for entry in originals if entry.origin.get("source") in removable]
+    retired = [entry for entry in originals if entry.origin.get("source") in catalog.BY_NAME]
+    plans = [_cuts(workspace, [e for e in retired if _source_of(e).removable])]
+    in_tools = [entry for entry in retired if _source_of(entry).plan_removal]
+    for found, scope in catalog.imported_sources(workspace) if in_tools else ():
+        own = [entry for entry in in_tools if _source_of(entry) is found.source]
+        if own and found.source.plan_removal:
+            plans.append(found.source.plan_removal(found.path, own, Target(workspace.root, scope)))
+    whole = Removal(
+        list(dict.fromkeys(entry for plan in plans for entry in plan.entries)),
+        {path: change for plan in plans for path, change in plan.files.items()},
+        tuple(dict.fromkeys(memory for plan in plans for memory in plan.memories)),
+        tuple(dict.fromkeys(sentence for plan in plans for sentence in plan.advice)),
+    )
+    return whole if whole.entries or whole.advice else None
+
+
+def _source_of(entry: Entry) -> Source:
+    return catalog.BY_NAME[str(entry.origin["source"])]
+
+
+def _cuts(workspace: Workspace, retired: Sequence[Entry]) -> Removal:
+    """The changes to Markdown files."""
     if not retired:
-        return None
+        return Removal([], {})
     records = list(_records(workspace, retired))
     spans: dict[Path, list[FileLines]] = defaultdict(list)
     found_entries = []
@@ -45,7 +65,7 @@ def plan_removal(workspace: Workspace, entries: Sequence[Entry]) -> Removal | No
         for path, cut in spans.items()
         if (left := _without(cut)) != cut[0].data
     }
-    return Removal(found_entries, files) if found_entries else None
+    return Removal(found_entries, files)
 
 
 def _records(workspace: Workspace, entries: Sequence[Entry]) -> Iterator[Record]:

@@ -31,6 +31,8 @@ def derive(document: Document) -> None:
     # Only an approval makes a flagged entry active.
     if document.get("flagged") and document["status"] != "active":
         document["withheld"] = "flagged"
+    if document.get("removes") and document.get("origin") and "hand_edit" not in document:
+        document["withheld"] = "retirement"
     if "correction" in document:
         document["withheld"] = "correction"
     if "offer" in document:

@@ -20,6 +20,8 @@ _WORDLESS = frozenset(
     | {"supersedes", "superseded_by", "supports", "thread", "entry", "removes"}
 )
 _CREATION = frozenset({""})
+_AUTOMATIC = ("propose", "import", "follow")
+"""These retire waiting entries by themselves, which overrules no verdict on another branch."""
 
 # Two branches may set these differently without anyone needing to choose.
 _QUIET_FIELDS = frozenset(
@@ -59,9 +61,8 @@ def fold(steps: Sequence[Step]) -> Document | None:
                 if head.change.id not in replaced and head.roots & write.roots
             ]
             heads[name] = [*rivals, write]
-            if name == "status" and rivals:
-                # A render proposes and withdraws hand edits by itself, which overrules no verdict.
-                heads[name] = [w for w in heads[name] if w.change.verb != "propose"] or [write]
+            if name in ("status", "superseded_by") and rivals:
+                heads[name] = [w for w in heads[name] if w.change.verb not in _AUTOMATIC] or [write]
             if name == "homes":
                 from curator_tui.store.format1 import last_headings
 
@@ -78,6 +79,9 @@ def fold(steps: Sequence[Step]) -> Document | None:
                 values[name] = (usual if base is None else base) + amount
         if edit.keys() & {"set", "add"} and "updated" not in edit.get("set", {}):
             values["updated"] = change.time
+    links = heads.get("superseded_by")
+    if links and links[-1].change.verb in _AUTOMATIC and values["status"] != "superseded":
+        values["superseded_by"] = None
     if any(step.edit.get("purge") for step in steps):
         retired = "superseded" if values.get("superseded_by") else "deprecated"
         values, heads = without_text(values) | {"status": retired, "purged": True}, {}

@@ -54,6 +54,7 @@ def purge(workspace: Workspace, entry: Entry) -> Purge:
 def _quoting(store: Store, entry: Entry) -> list[Entry]:
     """The entries that copy its words: pins of it, edits that quote it, and its answer."""
     found = store.entries(EVERYTHING._replace(having={"entry": [entry.id]}))
+    found += store.entries(EVERYTHING._replace(having={"removes": [entry.id], "by_hand": [None]}))
     edits = store.entries(EVERYTHING._replace(having={"by_hand": [True]}))
     found += [e for e in edits if e.is_placeholder and entry.id in (e.removes, *e.evidence)]
     for other in store.entries(EVERYTHING._replace(having={"withheld": ["correction"]})):

@@ -112,9 +112,7 @@ def test_a_deletion_at_the_source_is_followed_unless_a_person_decided(repo, appr
     repo.replace(CENTS, '"active"', '"deleted"')
     import_twice(repo)
     assert repo.status(rule["id"]) == status
-    assert (
-        any("now deprecated in blackbox" in item["text"] for item in repo.json("inbox")) is approved
-    )
+    assert any("Retired in Blackbox" in item["detail"] for item in repo.json("inbox")) is approved
 
 
 def test_edges_become_links_and_follow_the_source(repo, tmp_path):

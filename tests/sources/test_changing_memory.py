@@ -46,12 +46,19 @@ def test_a_deleted_memory_is_retired_until_it_is_back(imported):
     assert the(imported, "force-push")["status"] == "proposed"
 
 
-def test_what_a_person_approved_stays_when_it_is_deleted(imported):
+@pytest.mark.parametrize("imports", [True, False])
+@pytest.mark.parametrize(("verdict", "status"), [("approve", "deprecated"), ("reject", "active")])
+def test_deleting_what_a_person_approved_waits_for_a_verdict(imported, imports, verdict, status):
     imported.ok("approve", rule := imported.id_of("force-push"))
     imported.replace(LESSONS, "- Never force-push.\n", "")
-    import_twice(imported)
-    assert imported.status(rule) == "active"
-    assert "deleted in lessons" in imported.texts("list", "note")[0]
+    if imports:
+        assert import_twice(imported)["retired"] == 1
+    (item,) = [item for item in imported.json("inbox") if item["related"] == [rule]]
+    assert "in Lessons" in item["detail"] and imported.status(rule) == "active"
+    imported.ok(verdict, item["id"])
+    imported.ok("import")
+    assert imported.status(rule) == status
+    assert imported.texts("inbox") == ["The API listens on port 3000."]
 
 
 def test_the_inbox_offers_news_without_writing_and_a_verdict_takes_it_in(imported):

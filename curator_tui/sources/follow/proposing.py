@@ -1,0 +1,128 @@
+"""Offering a verdict back: proposing a rule, a rewording or a retirement to a followed repo."""
+
+import contextlib
+from pathlib import Path
+from typing import NamedTuple
+
+from curator_tui import git
+from curator_tui.errors import CuratorError
+from curator_tui.model.entry import Entry
+from curator_tui.model.links import latest
+from curator_tui.model.strings import digest
+from curator_tui.review.succession import chain
+from curator_tui.review.writes import rejected_before
+from curator_tui.sources.follow.following import followed, named
+from curator_tui.sources.follow.upstream import PROPOSED_FROM, Upstream, folder_of, identity
+from curator_tui.sources.origins import differing, is_followed, meaning_of, wording_of
+from curator_tui.sources.reconcile import retirement_of
+from curator_tui.sources.records import Row
+from curator_tui.store.places import STORE_FOLDER
+from curator_tui.store.store import Store
+from curator_tui.store.workspace import Workspace
+
+
+class Checkout(NamedTuple):
+    """A followed source, and a working copy of it on this machine."""
+
+    source: Upstream
+    folder: Path
+
+
+def checkouts(workspace: Workspace) -> list[Checkout]:
+    """For a source that has a URL, its clone is looked for beside this repo."""
+    root, found = workspace.root, []
+    for source in followed(workspace):
+        folder = folder_of(source.address, root)
+        if folder is None or not (folder / STORE_FOLDER).is_dir():
+            beside = (
+                store.parent for store in git.main_checkout(root).parent.glob(f"*/{STORE_FOLDER}")
+            )
+            folder = next((one for one in sorted(beside) if _is_clone(one, source, root)), None)
+        found += [Checkout(source, folder)] if folder else []
+    return found
+
+
+def _is_clone(folder: Path, source: Upstream, root: Path) -> bool:
+    remotes = git.text(folder, "config", "--get-regexp", r"^remote\..*\.url$").splitlines()
+    urls = (identity(remote.partition(" ")[2], folder) for remote in remotes)
+    return folder != root and identity(source.address, root) in urls
+
+
+def checkout_for(workspace: Workspace, entry: Entry, typed: str | None) -> Checkout:
+    """The one that `typed` names, as a source or by its folder. Else the only one that fits."""
+    found = checkouts_for(workspace, entry) if typed is None else checkouts(workspace)
+    if typed is not None:
+        source, folder = named(workspace, typed), (workspace.start / typed).expanduser().resolve()
+        clones = (s for s in followed(workspace) if _is_clone(folder, s, workspace.root))
+        found = [one for one in found if one.source == source] or [
+            Checkout(source, folder) for source in clones
+        ]
+    if not found:
+        raise CuratorError(
+            "No source of this repo is checked out here. Clone it beside this repo, or name its"
+            f" clone: `curator follow PATH --propose {entry.short_id}`."
+        )
+    if found[1:]:
+        titles = ", ".join(one.source.title for one in found)
+        raise CuratorError(f"Name the source to propose it to: {titles}.")
+    return found[0]
+
+
+def checkouts_for(workspace: Workspace, entry: Entry) -> list[Checkout]:
+    """The checkout of the source that an entry came from, or else all of them."""
+    found = checkouts(workspace)
+    places = {one.origin.get("place") for one in chain(entry, workspace.store(entry.scope))}
+    return [one for one in found if one.source.place in places] or found
+
+
+def propose(workspace: Workspace, entry: Entry, to: Checkout) -> Entry:
+    """Put a proposal in the checkout's inbox. Nothing is committed or pushed."""
+    if not entry.lane_info.standing or entry.is_placeholder or entry.is_proposed or entry.is_purged:
+        raise CuratorError("Only a rule that has a verdict here can be proposed to a source.")
+    if entry.scope == "private":
+        raise CuratorError(f"{entry.short_id} is private. Move it to the project first.")
+    there = Workspace(to.folder, home=workspace.personal.folder, actor=workspace.actor)
+    there.agent = workspace.agent
+    with contextlib.closing(there), there.change("project", entry.lane_info.command) as draft:
+        theirs = _counterpart(workspace, entry, there.project)
+        values = _proposal(entry, theirs, to.source, git.main_checkout(workspace.root).name)
+        key = digest(PROPOSED_FROM, entry.id, meaning_of(entry), entry.status)
+        is_new_text = theirs is None or theirs.text != entry.text
+        earlier = draft.get(key) or (is_new_text and rejected_before(there.project, entry.text))
+        if earlier and earlier.status != "withdrawn":
+            raise CuratorError(
+                f"{to.source.title} has had this already: {earlier.short_id} is {earlier.status}."
+            )
+        if earlier:
+            draft.update(key, values)
+        else:
+            draft.create(entry.lane_info, values, key)
+        return draft[key]
+
+
+def _counterpart(workspace: Workspace, entry: Entry, store: Store) -> Entry | None:
+    """The source's rule that this one came from, as it is now."""
+    for one in reversed(chain(entry, workspace.store(entry.scope))):
+        found = store.get(str(one.origin.get("key"))) if is_followed(one) else None
+        if found and (heir := latest(found, store.get)).is_active:
+            return heir
+    return None
+
+
+def _proposal(entry: Entry, theirs: Entry | None, source: Upstream, repo: str) -> Row:
+    if not entry.is_active:
+        if theirs is None or entry.status == "superseded":
+            raise CuratorError(f"{entry.short_id} is {entry.status}, so there is nothing to send.")
+        told = {"source": repo, "why": entry.status_why, "status": "deprecated"}
+        return retirement_of(theirs, f"It was {entry.status} in {repo}.", told)
+    if theirs and not differing(wording_of(theirs.to_dict()), wording_of(entry.to_dict())):
+        raise CuratorError(f"{source.title} has this rule already, in the same words.")
+    values: Row = entry.fields(f for f in entry.lane_info.all_fields if f.name != "in")
+    values |= {"status": "proposed", "origin": {PROPOSED_FROM: entry.id, "repo": repo}}
+    if theirs:
+        return values | {"supersedes": theirs.id, "shared": theirs.field("shared")}
+    # Without one of the followed tags, it would not come back.
+    tags = entry.tags if set(entry.tags) & set(source.tags) else (*entry.tags, *source.tags[:1])
+    return (
+        values | {"tags": list(tags)} | ({"under": list(entry.headings)} if entry.headings else {})
+    )

@@ -1,0 +1,100 @@
+"""What an entry remembers of its source, and how it differs from what the source said.
+
+An entry's `origin` has these keys:
+
+    source, place, key   the tool, the file or folder, and the tool's own id
+    digest               a hash of the wording that was imported
+    seen                 the counts and status that the source had at the last import
+    first, revisions     links between the entries that one record became as it was reworded
+    after                the entry that holds what the source said before
+    kept                 the fields that hold a change made here, and not the source's values
+    same_as              the entry here that had these words already
+    gone                 the record was deleted at its source
+    repo, commit         for a followed rule, where it was read
+    by, why              who made it so at the source, and their reason
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from curator_tui.model.entry import Entry
+from curator_tui.model.strings import digest
+from curator_tui.sources.records import Row
+from curator_tui.store.approvals import digests
+from curator_tui.store.store import Store
+from curator_tui.text.prose import is_negative_heading
+
+FOLLOW = "follow"
+"""The source, in its origin, of an entry that came from another repo's store."""
+_GOES_WITH_THE_TEXT = ("title", "why", "instead")
+
+
+def origin_of(entry: Entry | Row) -> Row:
+    """A copy of the origin of an entry, or of a record's values."""
+    return dict(entry.origin if isinstance(entry, Entry) else entry.get("origin") or {})
+
+
+def seen_of(entry: Entry | Row) -> Row:
+    """The counts and status that the source had at the last import."""
+    seen = origin_of(entry).get("seen")
+    return seen if isinstance(seen, dict) else {}
+
+
+def revisions_of(entry: Entry) -> list[str]:
+    later = entry.origin.get("revisions")
+    return [str(entry_id) for entry_id in later] if isinstance(later, list) else []
+
+
+def first_ids(entries: Sequence[Entry]) -> dict[str, str]:
+    """For each entry, the id that its record had when it was first imported."""
+    firsts = {entry.id: str(entry.origin.get("first") or entry.id) for entry in entries}
+    return firsts | {later: entry.id for entry in entries for later in revisions_of(entry)}
+
+
+def is_followed(entry: Entry | Row) -> bool:
+    return origin_of(entry).get("source") == FOLLOW
+
+
+def repo_title(address: str) -> str:
+    """A repo's short name, such as acme/rules."""
+    parts = re.split(r"[/\\:]+", address.rstrip("/\\").removesuffix(".git").rstrip("/\\"))
+    return "/".join(parts[-2:])
+
+
+def wording_of(values: Mapping[str, object]) -> Row:
+    """The values that an approval covers."""
+    return {name: values[name] for name in digests(dict(values)) if name != "flagged"}
+
+
+def meaning_digest(values: Mapping[str, object], heading: str) -> str:
+    """A hash of the wording, and of whether its heading forbids it. Other headings may change."""
+    words = sorted(digests(wording_of(values)).items())
+    return digest(*map(" ".join, words), str(is_negative_heading(heading)))
+
+
+def meaning_of(entry: Entry) -> str:
+    return meaning_digest(entry.to_dict(), "".join(entry.headings[-1:]))
+
+
+def source_wording(store: Store, entry: Entry, seen: tuple[str, ...] = ()) -> Row:
+    """What the source said when the entry came, whatever has been changed here."""
+    edits = (step.edit for step in store.history.steps(entry.id))
+    said = next((edit["create"] for edit in edits if "create" in edit), entry.to_dict())
+    kept, earlier = entry.origin.get("kept"), store.get(str(entry.origin.get("after")))
+    if isinstance(kept, list) and earlier and earlier.id not in seen:
+        before = source_wording(store, earlier, (*seen, entry.id))
+        said = said | {name: before.get(name) for name in map(str, kept)}
+    return wording_of(said)
+
+
+def differing(one: Row, other: Row) -> list[str]:
+    """The names of the fields in which two wordings differ."""
+    return [name for name in one | other if one.get(name) != other.get(name)]
+
+
+def local_changes(before: Row, ours: Row, theirs: Row) -> Row:
+    """Our values, for the fields that were changed here and that the source has left alone."""
+    changed_there = differing(before, theirs)
+    if "text" in changed_there and ours["text"] != before["text"]:
+        changed_there += _GOES_WITH_THE_TEXT
+    return {name: ours.get(name) for name in differing(before, ours) if name not in changed_there}
