@@ -1,6 +1,7 @@
 """The `curator` command: finding the subcommand, and turning errors into exit statuses."""
 
 import importlib
+import inspect
 import os
 import sys
 from collections.abc import Sequence
@@ -40,6 +41,14 @@ GROUPS: dict[str, dict[str, Sequence[str]]] = {
     "Upkeep": {"upkeep": ("doctor", "compact", "purge")},
     "Agents": {"agents": ("mcp", "hook"), "rounds": ("run",)},
 }
+_FIRST_COMMANDS = (
+    ("curator", "Open the app: see what needs you, and decide."),
+    ("curator demo", "Try it on a throw-away sample project."),
+    ("curator connect", "Let your agents propose entries, and be told of them."),
+    ("curator learn TEXT", "Propose a rule."),
+    ("curator render", "Write what is approved into the instruction files."),
+    ("curator lint", "Find stale, repeated, conflicting and unsafe text."),
+)
 _MODULES = {
     name: module for group in GROUPS.values() for module, names in group.items() for name in names
 }
@@ -68,6 +77,17 @@ class _Root(click.Group):
             close = by_lane[0] if by_lane else closest(args[0], {n: n for n in _MODULES}, 0.6)
             ctx.fail(f"No such command '{args[0]}'." + (f" Try '{close}'." if close else ""))
         return super().resolve_command(ctx, args)
+
+    def format_help_text(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        summary, rest = inspect.cleandoc(self.help or "").split("\n\n", 1)
+        formatter.write_paragraph()
+        with formatter.indentation():
+            formatter.write_text(summary)
+        with formatter.section("Start here"):
+            formatter.write_dl(_FIRST_COMMANDS)
+        formatter.write_paragraph()
+        with formatter.indentation():
+            formatter.write_text(rest)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, _MODULES))
@@ -100,7 +120,7 @@ class _Root(click.Group):
 @click.version_option(__version__, "--version", message="curator %(version)s")
 @click.pass_context
 def root(ctx: click.Context, folders: Sequence[str]) -> None:
-    """Review what coding agents remember. With no command, opens the inbox.
+    """Review what coding agents remember.
 
     \b
     Which lane?

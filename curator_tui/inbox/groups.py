@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import timedelta
 from functools import partial
-from itertools import filterfalse
 from typing import NamedTuple
 
 from curator_tui.checks.findings import HINT, Finding
@@ -25,7 +24,7 @@ from curator_tui.model.names import STATUSES
 from curator_tui.review.comments import FLAGGED
 from curator_tui.review.guards import OFFERS, rule_of
 from curator_tui.store.columns import LATEST
-from curator_tui.store.pages import Entries, Listed, Pages
+from curator_tui.store.pages import Entries, Joined, Listed, Pages
 from curator_tui.store.store import Slice, Store
 from curator_tui.store.workspace import Workspace
 
@@ -35,6 +34,12 @@ MOST_FINDINGS = 200
 _MOST_UNFOLDED = 8
 """A group from one source that is longer starts folded, so that one verdict can cover it."""
 
+_NOTE_GROUPS = {
+    "Blocked and disputed": ("blocked", "dispute"),
+    "Notes": ("surprise", "assumption", "learned"),
+    "Follow-ups": ("followup",),
+    "Done": ("done",),
+}
 _FINDING_GROUPS = {
     "conflict": "Conflicts",
     "stale-reference": "Stale references",
@@ -81,8 +86,9 @@ def inbox(
     def oldest_first(within: Slice) -> Pages:
         return paged(within._replace(oldest_first=True))
 
-    def notes(*kinds: str) -> Pages:
-        return paged(Slice(["note"], ["active"], {"kind": kinds}))
+    def notes(title: str) -> Group:
+        within = Slice(["note"], ["active"], {"kind": _NOTE_GROUPS[title]})
+        return Group(title, paged(within), reasons.for_note)
 
     def checked(title: str, check: str) -> Group:
         return _finding_group(stores, title, by_check[check], today)
@@ -119,12 +125,13 @@ def inbox(
     unverified = Slice(others, ["proposed"], {"withheld": [None, "low trust"], "imported": [None]})
     misspelt = Slice(["comment"], ["active"], {"kind": [FLAGGED]})
     audit = Slice(["rule"], ["proposed"], {"withheld": ["correction"]})
-    corrections = _corrections(workspace, audit._replace(awake_on=today))
+    corrections = _corrections(
+        workspace, [*workspace.entries(audit._replace(awake_on=today)), *elsewhere]
+    )
     reworded = Slice(STANDING, ["active"], {"guarded": ["reworded"]})
     offers = (note for note in oldest_first(OFFERS) if rule_of(note, lookup))
     groups = [
-        Group("Blocked and disputed", notes("blocked", "dispute"), reasons.for_note),
-        Group("From other checkouts", Listed(filter(_is_urgent, elsewhere)), reasons.for_elsewhere),
+        notes("Blocked and disputed"),
         checked("Secrets", "secret"),
         Group("Flagged", paged(flagged), reasons.for_injection),
         Group("Edited by hand", _hand_edits(workspace, unrecorded, today), reasons.for_hand_edit),
@@ -148,29 +155,25 @@ def inbox(
         Group("Branches disagree", Listed(paged(diverged)), reasons.for_divergence),
         *(checked(title, check) for check, title in titles.items()),
         Group("Losing confidence", paged(weak), reasons.for_weak),
-        Group("Notes", notes("surprise", "assumption", "learned"), reasons.for_note),
-        Group("Follow-ups", notes("followup"), reasons.for_note),
+        notes("Notes"),
+        notes("Follow-ups"),
         Group("Failed tasks", oldest_first(failures), reasons.for_failure),
         Group("Stale threads", oldest_first(idle), reasons.for_stale_thread),
         *imported("Unverified", unverified, reasons.for_unverified),
         Group("Unverified", paged(unverified), reasons.for_unverified, collapsed=True),
         Group("Comments to fix", paged(misspelt), reasons.for_misspelt, collapsed=True),
-        Group(
-            "More from other checkouts",
-            Listed(filterfalse(_is_urgent, elsewhere)),
-            reasons.for_elsewhere,
-            collapsed=True,
-        ),
-        Group("Done", notes("done"), reasons.for_note, collapsed=True),
+        notes("Done")._replace(collapsed=True),
     ]
     about = {key: one for found in corrections.values() for one in found for key in one.evidence}
+    if elsewhere:
+        groups = [_with_elsewhere(group, elsewhere) for group in groups]
     groups = [group for group in groups if len(group.entries)]
     return [_with_doubts(group, about) for group in groups] if about else groups
 
 
-def _corrections(workspace: Workspace, within: Slice) -> dict[str, list[Entry]]:
+def _corrections(workspace: Workspace, entries: Sequence[Entry]) -> dict[str, list[Entry]]:
     """By file, in the order of their lines. One lapses once the entry that it names is retired."""
-    found = [(c, entry) for entry in workspace.entries(within) if (c := correction_of(entry))]
+    found = [(c, entry) for entry in entries if (c := correction_of(entry))]
     by_file: dict[str, list[Entry]] = defaultdict(list)
     for correction, entry in sorted(found, key=lambda pair: (pair[0].file, pair[0].line)):
         target = None if correction.file else workspace.get(correction.entry)
@@ -234,6 +237,11 @@ def _finding_group(
 def to_review(groups: Sequence[Group], after: str | None = None) -> int:
     """How many entries wait; with `after`, only those written since that time."""
     waiting = [group.entries for group in groups if group.is_due or not group.collapsed]
+    waiting = [
+        part
+        for one in waiting
+        for part in ((one.first, one.rest) if isinstance(one, Joined) else (one,))
+    ]
     paged = [entries for entries in waiting if isinstance(entries, Pages)]
     listed = (e for entries in waiting if isinstance(entries, Listed) for e in entries)
     ids = {entry.id for entry in listed if entry.created > (after or "")}
@@ -261,6 +269,23 @@ def _hand_edits(workspace: Workspace, unrecorded: Unrecorded, today: str) -> Lis
     )
 
 
-def _is_urgent(entry: Entry) -> bool:
-    """Whether an entry of another checkout is listed near the top, and not in a folded group."""
-    return entry.lane_info.standing or (isinstance(entry, Note) and entry.kind != "done")
+def _with_elsewhere(group: Group, elsewhere: Sequence[Entry]) -> Group:
+    """The group, led by the entries of other checkouts that are of its kind."""
+
+    def explain(entry: Entry) -> InboxItem:
+        return reasons.for_elsewhere(entry) if entry.is_elsewhere else group.explain(entry)
+
+    entries = group.entries
+    own = Listed(entry for entry in elsewhere if _title_for(entry) == group.title)
+    joined = Joined(own, entries) if own and isinstance(entries, Pages) else entries
+    return group._replace(entries=joined, explain=explain)
+
+
+def _title_for(entry: Entry) -> str | None:
+    """The group of another checkout's entry. A correction is listed with those to its file."""
+    if entry.is_active:
+        kind = Note.kind.of(entry)
+        return next((title for title, kinds in _NOTE_GROUPS.items() if kind in kinds), "Notes")
+    if entry.is_correction:
+        return None
+    return "Flagged" if entry.flagged else "Proposed" if entry.lane_info.standing else "Unverified"

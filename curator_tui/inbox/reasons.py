@@ -30,6 +30,8 @@ class InboxItem(NamedTuple):
     finding: Finding | None = None
     correction: Entry | None = None
     """A correction that names this proposal."""
+    routine: str = ""
+    """The part of `detail` that a reader who sees the entry's kind and author does not need."""
 
     @property
     def is_private(self) -> bool:
@@ -89,7 +91,8 @@ _CONFLICTS = {
 def for_note(note: Entry) -> InboxItem:
     kind, thread = Note.kind.of(note), Note.thread.of(note)
     detail = _NOTES.get(kind, "{} noted this.").format(author(note))
-    return InboxItem(kind, note, detail, (thread,) if thread else ())
+    routine = "" if kind in ("blocked", "dispute") else detail
+    return InboxItem(kind, note, detail, (thread,) if thread else (), routine=routine)
 
 
 def for_hand_edit(entry: Entry) -> InboxItem:
@@ -132,7 +135,8 @@ def for_proposal(entry: Entry) -> InboxItem:
         )
     else:
         detail = f"Proposed by {author(entry)}. No agent sees it until it is approved or pinned."
-    return InboxItem("proposed", entry, detail, (old,) if old else ())
+    routine = "" if entry.removes else detail
+    return InboxItem("proposed", entry, detail, (old,) if old else (), routine=routine)
 
 
 def for_correction(entry: Entry) -> InboxItem:
@@ -205,7 +209,8 @@ def for_agent_verdict(entry: Entry) -> InboxItem:
 def for_failure(outcome: Entry) -> InboxItem:
     error, agent = Outcome.error.of(outcome), Outcome.agent.of(outcome)
     cause = f": {one_line(error).rstrip('.')}" if error else ""
-    return InboxItem("failed", outcome, f"{agent or outcome.actor} failed at this{cause}.")
+    detail = f"{agent or outcome.actor} failed at this{cause}."
+    return InboxItem("failed", outcome, detail, routine=detail)
 
 
 def for_stale_thread(thread: Entry) -> InboxItem:
@@ -217,7 +222,8 @@ def for_stale_thread(thread: Entry) -> InboxItem:
 
 def for_unverified(entry: Entry) -> InboxItem:
     detail = f"Recorded by {author(entry)}. It is labelled unverified until it is approved."
-    return InboxItem("unverified", entry, detail, tuple(filter(None, [entry.supersedes])))
+    related = tuple(filter(None, [entry.supersedes]))
+    return InboxItem("unverified", entry, detail, related, routine=detail)
 
 
 def for_injection(entry: Entry) -> InboxItem:

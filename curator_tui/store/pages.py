@@ -90,6 +90,32 @@ class Pages:
         return Pages([store for store, _ in self._counts], self._within._replace(between=between))
 
 
+class Joined:
+    """Some loaded entries, and then a slice."""
+
+    def __init__(self, first: Listed, rest: Pages) -> None:
+        self.first, self.rest = first, rest
+
+    def __len__(self) -> int:
+        return len(self.first) + len(self.rest)
+
+    def __iter__(self) -> Iterator[Entry]:
+        yield from self.first
+        yield from self.rest
+
+    def get(self, index: int) -> Entry | None:
+        size = len(self.first)
+        return self.first[index] if index < size else self.rest.get(index - size)
+
+    def position(self, entry: Entry) -> int | None:
+        if (at := self.first.position(entry)) is not None:
+            return at
+        return None if (at := self.rest.position(entry)) is None else len(self.first) + at
+
+    def column(self, name: str) -> list[tuple[str, Any]]:
+        return [*self.first.column(name), *self.rest.column(name)]
+
+
 class Parts:
     """A slice, split by the values of a field."""
 

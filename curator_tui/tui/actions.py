@@ -108,6 +108,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("mark_all", "ctrl+a", "select all", "Select every row that is shown"),
     ),
     "App": (
+        Action("menu", "v", "more", "List all that applies to the selection"),
         Action("palette", "ctrl+p", "palette", "Find any action, lane or theme by name"),
         Action("help", "?", "help", "Show these keys"),
         Action("quit", "q", "quit", "Quit"),
@@ -115,6 +116,11 @@ GROUPS: dict[str, tuple[Action, ...]] = {
 }
 MAIN = {action.name: action for group in GROUPS.values() for action in group}
 """The main screen's actions."""
+ROUND = (
+    *("down", "approve", "reject", "edit", "answer", "resolve", "undo"),
+    *("render", "builder", "finish", "menu"),
+)
+"""What a round of review needs, in the order that it needs them."""
 SUPERSEDE_SIMILAR = ("supersede_1", "supersede_2", "supersede_3")
 """One action for each of the similar entries that are shown beside a proposal."""
 

@@ -13,7 +13,7 @@ from curator_tui.model.lanes import Comment, Note
 from curator_tui.model.names import Verdict
 from curator_tui.model.strings import one_line
 from curator_tui.review import applicability
-from curator_tui.tui.actions import ACTIONS, SUPERSEDE_SIMILAR
+from curator_tui.tui.actions import ACTIONS, GROUPS, SUPERSEDE_SIMILAR
 from curator_tui.tui.controller import Controller
 from curator_tui.tui.panes.correction import only_reports
 from curator_tui.tui.panes.files import Part
@@ -31,6 +31,7 @@ _VERDICTS: dict[str, Verdict] = {
     **dict.fromkeys(SUPERSEDE_SIMILAR, "approve"),
 }
 """By action, the verdict that it gives. Most actions are named after theirs."""
+_MOST_SUGGESTED = 5
 _QUESTIONS = ("blocked", "dispute", "assumption")
 _ON_ONE = ("supersede", "edit", "editor", "fix", "dismiss", "promote", "answer")
 _ON_ENTRIES = (*_VERDICTS, "copy")
@@ -148,6 +149,17 @@ def _can_be_placed(entry: Entry) -> bool:
     return can_be_placed(entry)
 
 
+def applicable(controller: Controller) -> list[str]:
+    """The actions that do something to the selection, the likeliest first."""
+    likeliest = [name for name, _ in suggested(controller)]
+    row = controller.browser.row
+    own = list(row.actions) if isinstance(row, Topic) else []
+    on_it = [a.name for heading in ("Decide", "Write", "Files") for a in GROUPS[heading]]
+    on_it = [name for name in (*on_it, "copy", "history") if name not in ("undo", "redo")]
+    names = dict.fromkeys([*own, *(name for name in likeliest if name in on_it), *on_it])
+    return [name for name in names if not why_not(controller, name)]
+
+
 def suggested(controller: Controller) -> list[tuple[str, str]]:
     """The actions and labels for the footer, likeliest first."""
     browser = controller.browser
@@ -176,8 +188,6 @@ def suggested(controller: Controller) -> list[tuple[str, str]]:
         names = ["approve", "reject", "edit", "resolve", "mark"]
     elif entry.is_proposed:
         names = ["approve", "reject", "accept_edits", "fix", "confirm", "contradict", "edit"]
-        names += ["place"] if browser.file_list and browser.file_list.files else []
-        names += ["supersede", "pin"]
     elif finding:
         names = ["fix", "dismiss", "edit", "audit", "deprecate"]
     elif Note.kind.of(entry) in _QUESTIONS:
@@ -187,20 +197,9 @@ def suggested(controller: Controller) -> list[tuple[str, str]]:
     else:
         names = ["confirm", "contradict", "supersede", "edit", "pin", "deprecate"]
     leaving = ["back"] if browser.trail or browser.marks or browser.view.query else []
-    usual = [
-        "render",
-        "copy",
-        "filter",
-        "undo",
-        "new",
-        "builder",
-        "finish",
-        "audit",
-        "move",
-        "scope",
-        "mark",
-        "quit",
-    ]
+    # The likeliest verdicts, and then the rest of a round. The menu has the others.
+    names = [name for name in names if not why_not(controller, name)][:_MOST_SUGGESTED]
+    usual = ["undo", "render", "builder", "finish", "filter"]
     labels = {name: renamed.get(name, ACTIONS[name].label) for name in (*leaving, *names, *usual)}
     if "fix" in labels and "fix" not in renamed:
         labels["fix"] = one_line(finding.fix.label, 28) if finding and finding.fix else "choose"

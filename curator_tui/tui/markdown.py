@@ -12,9 +12,9 @@ from textual.content import Content
 
 from curator_tui.model.strings import one_line, plural, title_of
 from curator_tui.text.prose import fences
-from curator_tui.tui.text import MUTED, WARN, hanging, lines, literal
+from curator_tui.tui.text import ACCENT, MUTED, WARN, hanging, lines, literal
 
-CODE = "$text-accent"
+CODE = ACCENT
 # Stars beside a slash are a glob, and stay.
 _INLINE = (
     r"(?<!`)(?P<ticks>`{1,3})(?!`)(?P<code>.{1,500}?)(?<!`)(?P=ticks)(?!`)"
@@ -67,18 +67,23 @@ def _row_stretches(markdown: str) -> Iterator[tuple[str, str]]:
     for kind, label, rows in _blocks(markdown):
         if kind == "table":
             header = ", ".join(filter(None, map(words, _columns(rows[0]))))
-            yield from ((" ", "plain"), (f"Table of {plural(len(rows) - 2, 'row')}: ", "muted"))
+            yield from ((" ", "plain"), (f"[table, {plural(len(rows) - 2, 'row')}] ", "muted"))
             yield header, "plain"
         elif kind == "code":
             code = [row for row in rows if row.strip()]
-            what = f"{plural(len(code), 'line')} of {one_line(label, 12) or 'code'}: "
+            what = f"[{one_line(label, 12) or 'code'}, {plural(len(code), 'line')}] "
             yield from [(" ", "plain"), (what, "muted")] if code[1:] else [(" ", "plain")]
             yield one_line(code[0] if code else ""), "code"
         else:
+            before = ""
             for row in filter(str.strip, rows):
                 is_heading = re.match(_HEADING, row)
                 lead, rest = _lead_and_rest(title_of(row) if is_heading else row)
-                yield " · " if lead["bullet"] or lead["number"] else " ", "plain"
+                is_item = (lead["bullet"] or lead["number"]) and not before.rstrip("*").endswith(
+                    ":"
+                )
+                yield " · " if is_item else " ", "plain"
+                before = row.rstrip()
                 for stretch, kinds in _stretches(one_line(rest, 2 * _ROW_CHARACTERS)):
                     if not {"target", "mark"} & set(kinds):
                         yield stretch, "code" if "code" in kinds else "plain"

@@ -28,7 +28,7 @@ from curator_tui.tui.widgets import KeyBar, RowList, StatusBar, TextPane
 if TYPE_CHECKING:
     from curator_tui.instructions.bootstrap.survey import BootstrapOptions
 
-WIDTHS = [(0, "-tiny"), (64, "-narrow"), (104, "-wide")]
+WIDTHS = [(0, "-narrow"), (104, "-wide")]
 HEIGHTS = [(0, "-short"), (20, "-tall")]
 """The style classes that a screen has from each size on."""
 _SHORTEST_REST, _LONGEST_REST, _REST_WHILE_TYPING = 0.04, 0.3, 1.0
@@ -150,7 +150,8 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         if self.focused is self.browser.filter:
             self._key_bar.show([("enter", "keep the filter"), ("↑↓", "move")], [("esc", "clear")])
         else:
-            self._key_bar.show(availability.suggested(self.controller), [("help", "help")])
+            always = [("menu", "more"), ("help", "help")]
+            self._key_bar.show(availability.suggested(self.controller), always)
         if self._counted is not self.browser.inbox:
             self._counted, self._waiting = self.browser.inbox, _waiting(self.browser)
         lines = _status_lines(self.browser, self._waiting)

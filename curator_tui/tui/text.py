@@ -14,6 +14,7 @@ BAD = "$text-error"
 WARN = "$text-warning"
 ACCENT = "$text-primary"
 MUTED = "dim"
+KEY = f"bold {ACCENT}"
 
 HANG, RULE, RULE_IN_VIEW = "\x1f", "\x1e", "\x1d"
 """Marks that tell a pane how to lay a line out. `literal` lets no stored text hold one."""

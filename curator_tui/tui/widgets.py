@@ -22,9 +22,9 @@ from textual.widgets import Static
 
 from curator_tui.model.strings import printable
 from curator_tui.tui.actions import ACTIONS, cursor_bindings, keys_of
-from curator_tui.tui.text import ACCENT, HANG, MUTED, RULE, RULE_IN_VIEW, WARN, literal
+from curator_tui.tui.text import HANG, KEY, MUTED, RULE, RULE_IN_VIEW, WARN, literal
 
-ROLES = ("plain", "muted", "heading", "accent", "good", "bad", "warn", "code")
+ROLES = ("plain", "muted", "heading", "accent", "good", "bad", "warn", "code", "kind")
 _SHRINK_SECONDS = 0.6
 _ROOM_FOR_TWO_LINES = 14
 """A list that is lower than this gives each row one line."""
@@ -47,7 +47,9 @@ class Row(NamedTuple):
     flag: str = ""
     """A warning, before those."""
     wraps: bool = False
-    """Whether it may take a second line."""
+    """Whether it may take a second line. A dot then shows where it starts."""
+    spaced: bool = False
+    """Whether a blank line stands above it, if there is room."""
 
 
 def _split(cells: Cells, width: int, *, at_a_space: bool = False) -> tuple[Cells, Cells]:
@@ -149,15 +151,19 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         self._reveal(self.cursor - above if self.scroll_offset.y else 0)
 
     def _lines_at(self, index: int) -> list[_Line]:
-        row, height = self._row(index), self.size.height
+        row = self._row(index)
         at_cursor = index == self.cursor and row.selectable
         # The gutter says in characters what the highlight says in colour.
-        gutter = (">" if at_cursor else " ") + ("*" if row.marked else " ") * row.selectable
+        gutter = (">" if at_cursor else " ") + ("✓" if row.marked else " ") * row.selectable
+        is_tall = self.size.height >= _ROOM_FOR_TWO_LINES
+        if row.wraps and is_tall:
+            gutter = gutter + " " if gutter.strip() else " • "
         # The scroll bar's column is always left free, so that its coming changes no line.
         width = self.size.width - len(gutter)
-        laid = _lines_of(row._replace(cells=tuple(row.cells)), width, height >= _ROOM_FOR_TWO_LINES)
-        return [
-            _Line(index, ((" " * len(gutter) if second else gutter, "accent"), *cells), at_cursor)
+        laid = _lines_of(row._replace(cells=tuple(row.cells)), width, is_tall)
+        role = "accent" if at_cursor or row.marked else "muted"
+        return [_Line(index, (), False)] * (row.spaced and is_tall and index > 0) + [
+            _Line(index, ((" " * len(gutter) if second else gutter, role), *cells), at_cursor)
             for second, cells in enumerate(laid)
         ]
 
@@ -172,20 +178,20 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
             if old[y : y + 1] != self._lines[y : y + 1]:
                 self.refresh_line(self._top + y)
 
-    def _top_for(self, last: int) -> int:
-        """The first row that can be at the top with this one still in view."""
+    def _top_for(self, last: int, first: int = 0) -> int:
+        """The first row, from `first` on, that can be at the top with `last` still in view."""
         room = self.size.height
-        for index in range(last, -1, -1):
+        for index in range(last, max(first, 0) - 1, -1):
             if (room := room - len(self._lines_at(index))) < 0:
                 return min(index + 1, last)
-        return 0
+        return max(first, 0)
 
     def _scroll_height(self) -> int:
-        """The last rows of a long list are not loaded to be measured: each may take two lines."""
+        """The last rows of a long list are not loaded to be measured: they count double."""
         if not (height := self.size.height):
             return self.count
         if self.count > 2 * height:
-            return self.count + height // 2 + 1
+            return self.count + height * 2 // 3
         last_top = self._top_for(self.count - 1)
         return last_top + height if last_top else 0
 
@@ -214,7 +220,7 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
     def _reveal(self, top: int) -> None:
         """Scroll so that the cursor shows, with a row above it for its group's heading."""
         if self.size.height and self.count:
-            top = max(min(top, self.cursor - 1), self._top_for(self.cursor))
+            top = self._top_for(self.cursor, min(top, self.cursor - 1))
             if top + self.size.height > self.count:
                 top = min(top, self._top_for(self.count - 1))
         else:
@@ -378,9 +384,7 @@ class KeyBar(Widget):
         )
         while hints and cell_len("  ".join(map(" ".join, hints + always))) > self.size.width:
             hints.pop()
-        parts = (
-            literal(key, f"bold {ACCENT}") + literal(f" {does}") for key, does in hints + always
-        )
+        parts = (literal(key, KEY) + literal(f" {does}") for key, does in hints + always)
         return Content("  ").join(parts)
 
 

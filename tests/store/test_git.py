@@ -162,7 +162,8 @@ def test_a_verdict_on_another_checkouts_proposal_merges_cleanly(repo, worktree):
 async def test_the_app_shows_and_settles_another_checkouts_items(repo, worktree):
     async with opened(repo) as ui:
         rule = worktree.new("learn", "Theirs")
-        await ui.see("(fix/fares) Theirs")
+        await ui.see("Theirs")
+        assert "fix/fares" in ui.cursor_row
         await ui.press("a")
         assert "nothing to review" in ui.screen
     assert repo.status(rule) == "active"

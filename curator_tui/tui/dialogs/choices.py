@@ -28,38 +28,57 @@ class Menu(Dialog[int], ModalScreen[int | None]):
     BINDINGS: ClassVar[list[BindingType]] = dialog_bindings(KEYS)
 
     def __init__(
-        self, title: str, options: Sequence[tuple[str, str]], *, lettered: bool = True
+        self,
+        title: str,
+        options: Sequence[tuple[str, str]],
+        *,
+        lettered: bool = True,
+        keys: Sequence[str] = (),
     ) -> None:
+        """Without `keys`, each row is given a letter of its name, or else a number."""
         super().__init__()
         self._title, self._options = title, options
         self._lettered = lettered
-        self._keys: list[str] = []
+        self._keys = list(keys)
         self._list = RowList(id="options")
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as dialog:
             dialog.border_title = literal(self._title)
+            if (
+                max(len(name) for name, _ in self._options) + max(len(r) for _, r in self._options)
+                > 69
+            ):
+                dialog.add_class("wider")
             yield self._list
             yield KeyBar([("choose", "or a row's own key picks it")], [("cancel", "cancel")])
 
     def on_mount(self) -> None:
         taken = [key for name in (*CURSOR, "cancel") for key in keys_of(self).all(name)]
-        for name, _ in self._options:
+        for name, _ in self._options[len(self._keys) :]:
             wished = (name.lower() if self._lettered else digits[1:]) + ascii_lowercase
             free = (key for key in wished if key not in (*self._keys, *taken))
             self._keys.append(next((key for key in free if key.isascii() and key.isalnum()), " "))
         width = max(len(name) for name, _ in self._options)
+        key_width = max(map(len, self._keys))
         rows = [
-            Row([(f"{key}  ", "accent"), (f"{name:{width}}  ", "heading"), (remark, "plain")])
+            Row(
+                [
+                    (f"{key:{key_width}}  ", "accent"),
+                    (f"{name:{width}}  ", "heading"),
+                    (remark, "plain"),
+                ]
+            )
             for key, (name, remark) in zip(self._keys, self._options, strict=True)
         ]
-        self._list.styles.height = min(len(rows), 16)
+        self._list.styles.height = min(len(rows), max(self.app.size.height - 5, 1))
         self._list.show(len(rows), rows.__getitem__)
 
     def on_key(self, event: events.Key) -> None:
-        if event.key in self._keys and self.is_active:
+        key = event.character if event.is_printable and event.key != "space" else event.key
+        if key in self._keys and self.is_active:
             event.stop()
-            self.dismiss(self._keys.index(event.key))
+            self.dismiss(self._keys.index(key))
 
     def action_choose(self) -> None:
         self.dismiss(self._list.cursor)

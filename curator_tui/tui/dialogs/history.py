@@ -14,7 +14,7 @@ from curator_tui.model.strings import one_line, plural
 from curator_tui.review.receipts import Receipt
 from curator_tui.review.timeline import Event, timeline
 from curator_tui.store.change import Edit
-from curator_tui.tui import text
+from curator_tui.tui import markdown, text
 from curator_tui.tui.actions import dialog_bindings
 from curator_tui.tui.background import Job
 from curator_tui.tui.controller import Controller
@@ -59,7 +59,7 @@ class HistoryScreen(Dialog[None]):
     def _load(self, cursor: int) -> None:
         about = self._about if self._narrowed else ()
         self._events = timeline(self._workspace, about=about, actor=self._actor, limit=self._limit)
-        parts = ["History", self._actor, about and about[-1].short_id]
+        parts = ["History", self._actor, about and one_line(markdown.words(about[-1].headline), 30)]
         self._list.border_title = text.literal(" · ".join(str(part) for part in parts if part))
         self._list.show(len(self._events), self._row, cursor)
         self._describe()
@@ -71,7 +71,11 @@ class HistoryScreen(Dialog[None]):
             f"{change.verb + (' (undone)' if undone else ''):10} ",
             "muted" if undone else "heading",
         )
-        cells = [verb, (f"{one_line(change.actor, 10):10} ", "accent"), (event.summary(), "plain")]
+        cells = [
+            verb,
+            (f"{one_line(change.actor, 10):10} ", "accent"),
+            *markdown.cells(event.summary()),
+        ]
         return Row(cells, times.age(change.time))
 
     def _describe(self) -> None:
@@ -93,7 +97,7 @@ class HistoryScreen(Dialog[None]):
             files := change.detail("files"), dict
         ):
             rows.append(text.literal("\nWrote " + ", ".join(files)))
-        self._detail.show(text.lines(rows), f"{short(change.id)} · {change.verb}")
+        self._detail.show(text.lines(rows), change.verb.capitalize(), short(change.id))
 
     def action_undo(self) -> None:
         if not self._events:
@@ -137,5 +141,9 @@ def _edit_view(event: Event, edit: Edit) -> list[Content]:
             )
             said.append(f"{name}: {old} → {new}")
     said += [f"{name} {amount:+g}" for name, amount in edit.get("add", {}).items()]
-    heading = text.literal(f"{entry.short_id} ", text.ACCENT) + text.literal(entry.headline)
-    return [heading, *(text.literal(f"  {line}") for line in said)]
+    heading = text.literal(one_line(markdown.words(entry.title or entry.text)))
+    heading += text.literal(f" {entry.short_id}", text.MUTED)
+    return [
+        heading,
+        *(text.hanging(Content("  "), text.literal(line, text.ACCENT)) for line in said),
+    ]

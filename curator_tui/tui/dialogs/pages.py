@@ -12,7 +12,7 @@ from textual.widgets import Static
 
 from curator_tui.errors import CuratorError, explain
 from curator_tui.tui import text
-from curator_tui.tui.actions import DIALOGS, GROUPS, MAIN, Keys, dialog_bindings, keys_of
+from curator_tui.tui.actions import DIALOGS, GROUPS, MAIN, ROUND, Keys, dialog_bindings, keys_of
 from curator_tui.tui.widgets import KeyBar, MessageLine, TextPane
 
 _Answer = TypeVar("_Answer")
@@ -127,13 +127,14 @@ class Pair(_Question):
 
 
 def help_page(keys: Keys, dialog: str | None = None) -> Page:
-    rows = []
-    for heading, actions in ({dialog: DIALOGS[dialog]} if dialog else GROUPS).items():
-        rows += [Content(""), text.literal(heading, "bold")]
+    groups = {"A round": tuple(MAIN[name] for name in ROUND), **GROUPS}
+    parts = []
+    for heading, actions in ({dialog: DIALOGS[dialog]} if dialog else groups).items():
         shown = [" ".join(keys.all(action.name)) for action in actions]
         width = max(map(len, shown))
-        rows += [
-            text.literal(f"  {key:{width}}  ", text.ACCENT) + text.literal(action.help)
+        rows = (
+            text.hanging(text.literal(f" {key:{width}}  ", text.KEY), text.literal(action.help))
             for key, action in zip(shown, actions, strict=True)
-        ]
-    return _HelpPage(f"Keys · {keys['down']} and {keys['up']} scroll", text.lines(rows[1:]))
+        )
+        parts.append(text.part(heading, *rows))
+    return _HelpPage(f"Keys · {keys['down']} and {keys['up']} scroll", text.paragraphs(parts))

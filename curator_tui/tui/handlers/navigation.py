@@ -1,10 +1,14 @@
 """The keys that change what is shown."""
 
+from typing import TYPE_CHECKING, cast
+
 from curator_tui.api import Curator
 from curator_tui.errors import CuratorError
 from curator_tui.inbox import groups
 from curator_tui.inbox.groups import Group
 from curator_tui.review.succession import chain
+from curator_tui.tui import availability, markdown
+from curator_tui.tui.actions import MAIN
 from curator_tui.tui.background import Job
 from curator_tui.tui.controller import Controller, handles
 from curator_tui.tui.dialogs.choices import Menu
@@ -16,6 +20,9 @@ from curator_tui.tui.panes.files import Part
 from curator_tui.tui.panes.filtering import SORTS, FilterIndex, read_filter_index
 from curator_tui.tui.panes.lists import FILES, INBOX, Topic
 from curator_tui.tui.panes.views import groups_of
+
+if TYPE_CHECKING:
+    from curator_tui.tui.screen import ReviewScreen
 
 
 @handles("filter")
@@ -88,7 +95,7 @@ def open_row(controller: Controller) -> None:
     elif len(links) == 1:
         browser.go_to(links[0][1])
     else:
-        options = [(relation, entry.headline) for relation, entry in links]
+        options = [(relation, markdown.words(entry.headline)) for relation, entry in links]
         controller.ask(
             Menu("Go to", options, lettered=False), lambda at: browser.go_to(links[at][1])
         )
@@ -157,6 +164,16 @@ def mark(controller: Controller) -> None:
 @handles("mark_all")
 def mark_all(controller: Controller) -> None:
     controller.browser.toggle_marks(everything=True)
+
+
+@handles("menu")
+def menu(controller: Controller) -> None:
+    names, row = availability.applicable(controller), controller.browser.row
+    own = row.actions if isinstance(row, Topic) else {}
+    options = [(own[n][0], "") if n in own else (MAIN[n].label, MAIN[n].help) for n in names]
+    dialog = Menu("What you can do here", options, keys=[controller.keys[name] for name in names])
+    screen = cast("ReviewScreen", controller.browser.screen)
+    controller.ask(dialog, lambda at: screen.action_do(names[at]))
 
 
 @handles("palette")

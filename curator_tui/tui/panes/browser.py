@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from textual.app import ComposeResult
 from textual.containers import Container, Horizontal, Vertical
+from textual.content import Content
 from textual.message import Message
 from textual.widgets import Input, Static
 
@@ -105,6 +106,7 @@ class Browser(Horizontal):
         )
         self.detail = TextPane(id="detail")
         self._keys = keys
+        self._branch: str | None = None
         self._neighbours = detail.Neighbours()
         self._opened_the_files = False
         self._empty = Static(id="empty")
@@ -202,6 +204,7 @@ class Browser(Horizontal):
                 self.describe()
             self.explain_emptiness()
             self._show_sidebar()
+            self._show_title()
             self.post_message(self.SelectionChanged())
         return departed
 
@@ -256,7 +259,7 @@ class Browser(Horizontal):
         self.generations, unrecorded = self.workspace.generations, self.snapshot.unrecorded
         self.lookup = unrecorded.lookup(self.workspace)
         self.inbox = inbox(self.workspace, self.findings.all, unrecorded)
-        self.is_new = newness(self.workspace)
+        self.is_new, self._branch = newness(self.workspace), self.workspace.branch
         self.places = [SidebarPlace(name, name.capitalize()) for name in views.TOPICS]
         self.places += places(
             self.workspace.stores, self.inbox, self._unfolded, self.snapshot.file_count
@@ -341,7 +344,12 @@ class Browser(Horizontal):
         warned = warned or row.correction is not None
         is_new = self.place.name == INBOX and self.is_new(row.entry)
         usual = lists.entry_row(
-            row.entry, self.place, marked=row.entry.id in self.marks, new=is_new, warned=warned
+            row.entry,
+            self.place,
+            marked=row.entry.id in self.marks,
+            new=is_new,
+            warned=warned,
+            branch=self._branch,
         )
         change = views.ROWS.get(row.entry.lane)
         return change(row, usual, self) if change else usual
@@ -373,7 +381,7 @@ class Browser(Horizontal):
 
     def describe(self) -> None:
         """Fill the right pane, and the title of the middle one."""
-        row, view = self.row, self.view
+        row = self.row
         if isinstance(row, InboxItem) and row.entry.is_correction:
             self.seen = self.seen or row.entry
             body = correction_view(row.entry, *self._located(row.entry), self._keys)
@@ -402,15 +410,32 @@ class Browser(Horizontal):
             self.detail.show(detail.group_view(row, self._keys), row.title)
         else:
             self.detail.show(text.literal("The selected entry is shown here.", text.MUTED), "")
+        self._show_title()
+        self.post_message(self.SelectionChanged())
+
+    def on_resize(self) -> None:
+        self._show_title()
+
+    def _show_title(self) -> None:
+        view = self.view
         notes = ([f"by {view.sort}"] if SORTS[view.sort] else []) + (
             ["with retired"] if view.retired else []
         )
         notes += [f"{len(self.marks):,} selected"] if self.marks else []
         notes += ["tokens"] if view.place == FILES and self._listing else []
         title = text.literal(" · ".join([self.place.title, *notes]))
+        if self._sidebar and self.screen.has_class("-narrow"):
+            title = text.literal("  ").join(
+                title if place == self.place else self._tab(place)
+                for place in lists.tabs(self._sidebar, self.place)
+            )
         if title.markup != self._middle.border_title:
             self._middle.border_title = title
-        self.post_message(self.SelectionChanged())
+
+    def _tab(self, place: SidebarPlace) -> Content:
+        row = self._lane_row(place)
+        words = " ".join(filter(None, (place.title, row.right, row.flag)))
+        return text.literal(words, "not bold $foreground 60%")
 
     def show(self, view: View, select: AnyRow | None = None) -> None:
         if view.place != self.view.place:

@@ -113,8 +113,8 @@ def words(subject: Subject) -> Content:
         findings = [f for f in findings if f.check == item.finding.check] or [item.finding]
     at_issue = list(_at_issue(item, _predecessor(subject), findings))
     if subject.changed:
-        warning = "! This changed while you were looking at it."
-        return text.paragraphs([text.literal(warning, f"bold {text.WARN}"), body, *at_issue])
+        changed = warning("This changed while you were looking at it.").stylize("bold")
+        return text.paragraphs([changed, body, *at_issue])
     # Below a long text, what is at issue would be out of view.
     is_long = len(entry.text) > 300 or entry.text.count("\n") > 4
     return text.paragraphs((*at_issue, body) if is_long else (body, *at_issue))
@@ -146,10 +146,15 @@ def verdict(subject: Subject) -> Content | None:
     entry, landing, rows = subject.entry, subject.neighbours.landing, []
     if not entry.is_proposed:
         return None
+    if (old := _predecessor(subject)) and old.is_live:
+        said = one_line(markdown.words(old.text), _READ_AT_A_GLANCE)
+        rows.append(text.fact("Retires" if entry.removes else "Replaces", said))
     if landing:
         rows.append(_landing(subject.workspace, landing))
     if entry.lane_info.standing and not entry.is_placeholder:
         rows.append(text.literal(_cost(entry)))
+    elif subject.item.reason == "unverified":
+        rows.append(text.literal("Agents are no longer told that it is unverified"))
     return text.part("If you approve", *rows) if rows else None
 
 
@@ -176,18 +181,20 @@ def touches(subject: Subject) -> Content | None:
 
 
 def history(subject: Subject) -> Content | None:
-    """Each wording that it has had, newest first, with when and why it took over."""
+    """Each supersession that led to it or came after it, newest first, with its date and reason."""
     entry, rows = subject.entry, []
     lineage = chain(entry, subject.workspace.store(entry.scope))
-    for member in reversed(lineage[-_SHOWN_LINKS:]) if lineage[1:] else ():
-        said = text.literal(one_line(markdown.words(member.text), _SHOWN_CHARACTERS))
-        shown = [text.literal("This one", "bold") if member.id == entry.id else said]
-        if member.why and member.supersedes:
-            shown.append(text.literal(f"Why: {one_line(member.why)}", text.MUTED))
-        rows.append(
-            text.hanging(text.literal(f"{member.created[:10]} ", text.MUTED), text.lines(shown))
-        )
-    return text.part("History", *rows) if rows else None
+    by_id, here = {one.id: one for one in lineage}, [one.id for one in lineage].index(entry.id)
+    for at, old in enumerate(lineage):
+        if old.status == "superseded" and (new := by_id.get(old.superseded_by or "")):
+            verb, other = ("replaced", old) if at < here else ("replaced by", new)
+            said = one_line(markdown.words(other.text), _SHOWN_CHARACTERS)
+            step = [text.literal(f"{old.updated[:10]} ") + text.literal(verb, text.MUTED)]
+            step.append(text.hanging(Content("  "), text.literal(said)))
+            if why := old.status_why or (new.why if new.why != old.why else None):
+                step.append(text.hanging(Content("  "), text.fact("Why", one_line(why))))
+            rows.append(text.lines(step))
+    return text.part("History", *rows[::-1][:_SHOWN_LINKS]) if rows else None
 
 
 def footnote(subject: Subject) -> Content:
@@ -217,12 +224,16 @@ def _evidence(block: Sequence[describe.Detail]) -> Content:
 def _at_issue(item: InboxItem, old: Entry | None, findings: Sequence[Finding]) -> Iterator[Content]:
     if old:
         yield _before_and_after(old.text, item.entry.text)
-    if item.detail and not item.finding:
-        yield text.literal(item.detail, text.WARN)
+    if (reason := item.detail.replace(item.routine, "").strip()) and not item.finding:
+        yield text.literal(" ".join(reason.split()), text.WARN)
     for finding in findings:
-        yield text.literal(f"! {finding.detail}", text.WARN)
+        yield warning(finding.detail)
         if finding.fix and finding.fix.text:
             yield _before_and_after(item.entry.text, finding.fix.text)
+
+
+def warning(sentence: str) -> Content:
+    return text.hanging(text.literal("! "), text.literal(sentence)).stylize(text.WARN)
 
 
 def _before_and_after(old: str, new: str) -> Content:
@@ -236,8 +247,8 @@ def _before_and_after(old: str, new: str) -> Content:
     return text.lines(
         [
             *changed_words(old, new),
-            text.literal("- ", text.BAD) + before,
-            text.literal("+ ", text.GOOD) + after,
+            text.hanging(text.literal("- ", text.BAD), before),
+            text.hanging(text.literal("+ ", text.GOOD), after),
         ]
     )
 
@@ -276,7 +287,12 @@ def group_view(group: Group, keys: Keys) -> Content:
     first = list(filter(None, map(group.entries.get, range(min(size, _SHOWN_LINKS)))))
     if first and first[0].lane_info.standing:
         intro += text.literal("Each that you approve goes into every prompt.\n", text.WARN)
-    samples = (text.literal(f"· {one_line(describe.summary(e), 90)}", text.MUTED) for e in first)
+    samples = (
+        text.hanging(text.literal("• "), text.literal(one_line(markdown.words(said), 90))).stylize(
+            text.MUTED
+        )
+        for said in map(describe.summary, first)
+    )
     return text.lines([intro, *samples])
 
 
@@ -353,7 +369,9 @@ def _landing(workspace: Workspace, landing: "Landing") -> Content:
         landing.place.replace("#", " > ", 1)
     )
     if neighbour := workspace.get(landing.after):
-        words += text.literal(f", below “{one_line(neighbour.headline, 60)}”", text.MUTED)
+        words += text.literal(
+            f", below “{one_line(markdown.words(neighbour.text), 40)}”", text.MUTED
+        )
     return words
 
 

@@ -15,8 +15,9 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.strings import one_line, plural
 from curator_tui.review.describe import size_bar
 from curator_tui.text.filters import parse_filter
-from curator_tui.tui import text
+from curator_tui.tui import markdown, text
 from curator_tui.tui.actions import Keys
+from curator_tui.tui.panes.detail import warning
 from curator_tui.tui.panes.lists import plain_item
 from curator_tui.tui.widgets import Row
 
@@ -201,33 +202,39 @@ def part_row(part: Part, findings: int, most_tokens: int, *, is_open: bool) -> R
     is_past_cut = audience.cut_line is not None and section.line > audience.cut_line
     cells = [(_indent(part)[2:] + ("▾ " if is_open else "  "), "muted")]
     cells += [("✂ ", "bad")] if _cut_line(part, own=True) else []
-    return Row([*cells, (part.name, "muted" if is_past_cut else "plain")], notes + size)
+    return Row(
+        [*cells, (markdown.words(part.name), "muted" if is_past_cut else "plain")], notes + size
+    )
 
 
 def nested_entry_row(row: EntryRow, *, marked: bool, warned: bool) -> Row:
     cells = [(_indent(row.part) + "· ", "muted")]
     cells += [("! ", "warn")] if warned else []
-    return Row([*cells, (row.entry.headline, "muted")], times.age(row.entry.created), marked=marked)
+    return Row(
+        [*cells, *markdown.cells(row.entry.title or row.entry.text, "muted")],
+        times.age(row.entry.created),
+        marked=marked,
+    )
 
 
 def part_title(part: Part) -> str:
     name = _short_name(part.section.file)
-    return name if part.is_file else f"{name} > {one_line(part.name, 60)}"
+    return name if part.is_file else f"{name} > {one_line(markdown.words(part.name), 60)}"
 
 
 def part_view(part: Part, findings: Sequence[Finding], keys: Keys, *, whole: bool) -> Content:
     """Unless `whole`, a long text is cut short."""
     lines = part.text.split("\n")
     shown = lines if whole else lines[:_SHOWN_LINES]
-    body = [text.markdown("\n".join(shown))]
+    body = [markdown.styled("\n".join(shown))]
     if len(shown) < len(lines):
         more = plural(len(lines) - len(shown), "more line")
         body.append(text.literal(f"… {more}. {keys['next_pane']} shows it all.", text.MUTED))
     most = 1 if part.is_file else _SHOWN_FINDINGS
-    warnings = [text.literal(f"! {finding.detail}", text.WARN) for finding in findings[:most]]
+    warnings = [warning(finding.detail) for finding in findings[:most]]
     if len(findings) > most:
-        warnings.append(text.literal(f"! And {len(findings) - most} more.", text.WARN))
-    return text.lines([*_facts(part, keys), *warnings, Content(""), *body])
+        warnings.append(warning(f"And {len(findings) - most} more."))
+    return text.paragraphs([text.lines([*_facts(part, keys), *warnings]), text.part("Text", *body)])
 
 
 def _facts(part: Part, keys: Keys) -> Iterator[Content]:

@@ -229,7 +229,8 @@ class Listing:
         return (e for group in self.groups if not self.is_folded(group) for e in group.entries)
 
 
-_OWN_INBOX_GROUP = ("followup", "failure", "thread", "done", "correction")
+_UNLABELLED = ("rule", "followup", "failure", "thread", "done", "correction")
+"""In the inbox, the usual kind of proposal, and the kinds that have a group to themselves."""
 _ROLES = {
     **dict.fromkeys(("blocked", "dispute", "failure", "error", "blocker"), "bad"),
     **dict.fromkeys(("success", "done"), "good"),
@@ -238,29 +239,38 @@ _ROLES = {
 
 def place_row(place: SidebarPlace | str, badge: str = "", *, unfolded: bool = False) -> Row:
     if isinstance(place, str):
-        return Row([(place, "muted")], selectable=False)
+        return Row([(place, "muted")], selectable=False, spaced=bool(place))
     arrow = (" ▾" if unfolded else " ▸") if place.has_branches else ""
     title = f"  {place.title}" if place.branch else place.title
     cells = [(title, "muted" if place.lane and not place.size else "plain"), (arrow, "muted")]
     return Row(cells, f"{place.size:,}" if place.size else "", flag=badge)
 
 
+def tabs(rows: Sequence[SidebarPlace | str], current: SidebarPlace) -> list[SidebarPlace]:
+    """The places in a title that stands in for the sidebar, from just before the current one."""
+    shown = [row for row in rows if isinstance(row, SidebarPlace)]
+    return shown[max(shown.index(current) - 2, 0) :]
+
+
 def group_row(group: Group, folded: bool) -> Row:
     arrow = ("▸ " if folded else "▾ ") if group.collapsed else ""
     cells = [(arrow + group.title, "heading"), (f" ({len(group.entries):,})", "muted")]
-    return Row(cells, selectable=group.collapsed)
+    return Row(cells, selectable=group.collapsed, spaced=True)
 
 
-def entry_row(entry: Entry, place: SidebarPlace, *, marked: bool, new: bool, warned: bool) -> Row:
+def entry_row(
+    entry: Entry, place: SidebarPlace, *, marked: bool, new: bool, warned: bool, branch: str | None
+) -> Row:
+    """`branch` is the one that is checked out, which goes without saying."""
     cells = [("! ", "warn")] if warned else []
     if (measure := reliability(entry)) and place.lane:
         share = measure[1]
         cells.append((f"{bar(share)} {share:.2f} ", "bad" if share < 0.3 else "good"))
     label = describe.label(entry)
-    said_by_heading = (place.lane.name, "plain") if place.lane else _OWN_INBOX_GROUP
+    said_by_heading = (place.lane.name, "plain") if place.lane else _UNLABELLED
     said_by_text = entry.lane == "comment" and f"{label}:" in entry.headline[:24].lower()
     if (label not in said_by_heading or place.name == "all") and not said_by_text:
-        cells.append((f"{label} ", _ROLES.get(label, "accent")))
+        cells.append((f"{label} ", _ROLES.get(label, "kind")))
     if not entry.is_live:
         cells.append((f"({entry.status}) ", "muted"))
     is_memory = entry.title and "file" in entry.origin
@@ -270,13 +280,15 @@ def entry_row(entry: Entry, place: SidebarPlace, *, marked: bool, new: bool, war
         cells += [(": ", "muted"), *markdown.cells(rest, "muted")]
     age = times.age(Thread.last_activity.of(entry) or entry.created)
     right = f"new {age}" if new and age != "now" else age
-    return Row(cells, right, marked=marked, byline=_who_and_where(entry), wraps=True)
+    if entry.is_elsewhere:
+        right = f"{one_line(entry.branch or 'detached', 16)} · {right}"
+    return Row(cells, right, marked=marked, byline=_who_and_where(entry, branch), wraps=True)
 
 
-def _who_and_where(entry: Entry) -> str:
+def _who_and_where(entry: Entry, branch: str | None) -> str:
     """An adopted entry is known by its section, as whoever adopted it did not write it."""
     if entry.origin.get("source") == "bootstrap":
         return one_line(markdown.words(entry.headings[-1]), 18) if entry.headings else ""
-    where = entry.branch or ("detached" if entry.is_elsewhere else "")
+    where = "" if entry.branch == branch or entry.is_elsewhere else entry.branch
     where = where if entry.scope == "project" else entry.scope
     return " · ".join(one_line(words, 16) for words in (entry.actor, where) if words)
