@@ -36,7 +36,7 @@ GROUPS: dict[str, dict[str, Sequence[str]]] = {
     "Set up": {
         "files": ("bootstrap", "eject"),
         "upkeep": ("connect", "demo"),
-        "sources": ("import", "export", "harvest"),
+        "sources": ("import", "follow", "export", "harvest"),
     },
     "Upkeep": {"upkeep": ("doctor", "compact", "purge")},
     "Agents": {"agents": ("mcp", "hook"), "rounds": ("run",)},

@@ -36,6 +36,8 @@ class Event(NamedTuple):
         if change.verb in ("round", "run", "serve"):
             noun = "round" if change.verb == "round" else "run"
             return f"{noun.capitalize()} {change.detail(noun)}"
+        if isinstance(said := change.detail("follows"), dict):
+            return f"{'Stopped following ' if said.get('removed') else ''}{said.get('source')}"
         if change.verb == "audit":
             return plural(history.size(change), "finding")
         first = [self.store.get(edit["entry"]) for edit in history.edits(change, limit=1)]

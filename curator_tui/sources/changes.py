@@ -33,13 +33,18 @@ class SourceChange(NamedTuple):
     """The entry here that it concerns, in whatever status. None if the proposal is a new one."""
     fields: list[FieldChange]
     """Those that either side has changed."""
+    lost: list[str]
+    """The fields that were changed here, and that approving would overwrite."""
     is_retirement: bool
 
     @property
+    def action(self) -> str:
+        return "Retired" if self.is_retirement else "Changed" if self.ours else "Approved"
+
+    @property
     def headline(self) -> str:
-        done = "Retired" if self.is_retirement else "Changed" if self.ours else "Approved"
         commit = f" (as of {self.commit[:7]})" if self.commit else ""
-        return f"{done} in {self.source}" + (f" by {self.by}" if self.by else "") + commit
+        return f"{self.action} in {self.source}" + (f" by {self.by}" if self.by else "") + commit
 
     @property
     def verdict_here(self) -> str:
@@ -60,7 +65,8 @@ class SourceChange(NamedTuple):
             elif field.before != field.there:
                 parts.append(f"{name}: {before} → {there}.")
             else:
-                parts.append(f"{name} was changed here, to {here}.")
+                fate = "Approving gives that up" if field.name in self.lost else "That is kept"
+                parts.append(f"{name} was changed here, to {here}. {fate}.")
         if self.is_retirement:
             parts.append("Approve retires it here too; reject keeps it.")
         return " ".join(filter(None, [*parts, self.verdict_here]))
@@ -97,8 +103,10 @@ def change_behind(workspace: Workspace, entry: Entry) -> SourceChange | None:
     by, why, commit = (one_line(str(origin.get(key) or ""), 500) for key in ("by", "why", "commit"))
     # A reason that is given already is not shown a second time.
     fields = [f for f in fields if f.name != "why" or f.before or one_line(f.there, 500) != why]
+    offered = wording_of(entry.to_dict())
+    lost = [f.name for f in fields if f.here not in (f.before, _in_words(offered.get(f.name)))]
     source = source_title(entry) if origin.keys() & {"repo", "source"} else "an imported file"
-    return SourceChange(source, by, why, commit, ours, fields, is_retirement)
+    return SourceChange(source, by, why, commit, ours, fields, lost, is_retirement)
 
 
 def _in_words(value: object) -> str:

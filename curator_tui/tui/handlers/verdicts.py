@@ -108,6 +108,9 @@ def _look_for_memory_files(controller: Controller, retired: Receipt) -> None:
 def _offer_removal(controller: Controller, removal: Removal | None) -> None:
     if removal is None:
         return
+    if not removal.entries:
+        controller.say(" ".join(removal.advice), text.WARN)
+        return
 
     def removed(receipt: Receipt) -> None:
         controller.record(receipt.changes)
@@ -117,10 +120,12 @@ def _offer_removal(controller: Controller, removal: Removal | None) -> None:
 
     them = "it" if len(removal.entries) == 1 else "them"
     intro = (
-        f"Agents still load {subject(removal.entries)} from their own files, where your verdict"
+        f"Agents still load {subject(removal.entries)} from {removal.where}, where your verdict"
         f" does not reach. Remove {them} there too? Your verdict stands either way."
     )
-    body = text.lines([text.literal(intro), Content(""), *file_diffs(removal.files.values())])
+    steps = [*(f"Runs: {command}" for command in removal.commands), *removal.advice]
+    changes = [*file_diffs(removal.files.values()), *map(text.literal, steps)]
+    body = text.lines([text.literal(intro), Content(""), *changes])
     page = Page("Remove from the agent's memory?", body, {"write": "remove"}, leaving="keep")
     job = Job(lambda curator: curator.sources.remove(removal), removed)
     controller.ask(page, lambda _: controller.write(job))
