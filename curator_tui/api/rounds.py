@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from curator_tui.api.reading import Ref
     from curator_tui.checks.findings import Finding
     from curator_tui.inbox.brief import Brief
+    from curator_tui.inbox.repos import RepoInbox
     from curator_tui.inbox.rounds import Round
     from curator_tui.inbox.stats import Stats
     from curator_tui.inbox.unrecorded import Unrecorded
@@ -120,6 +121,12 @@ class RoundOperations:
 
         workspace = self._curator.current()
         return next(iter(looked_up(workspace, changes_named(workspace, change_id)).values()))
+
+    def repos(self) -> list[RepoInbox]:
+        """What waits in each repo in which this person has used Curator."""
+        from curator_tui.inbox.repos import repo_inboxes
+
+        return repo_inboxes(self._curator.workspace.personal.folder)
 
     def stats(self, unrecorded: Unrecorded | None = None) -> Stats:
         """Entries by lane, outcomes by approach, the inbox's age and the files' size."""

@@ -47,14 +47,32 @@ def _print_by_use(session: Session, entries: Sequence[Entry], as_json: bool) -> 
         print_lines(entry_lines(entries, {e.id: f"{used[e.id]}: {e.headline}" for e in entries}))
 
 
+def _print_repos(session: Session, as_json: bool) -> None:
+    repos = session.curator.rounds.repos()
+    if as_json:
+        print_json([repo.to_dict() for repo in repos])
+        return
+    width = max((len(str(repo.path)) for repo in repos), default=0)
+    lines = [
+        literal(f"{repo.path!s:{width}}  ") + literal(repo.summary, "bold" if repo.blocked else "")
+        for repo in repos
+    ]
+    print_lines(lines or [literal("You have not used Curator in any repo yet.")], whole=True)
+
+
 @commands.command()
 @click.option(
     "--all", "unfold", is_flag=True, help="Unfold what can wait, and list long groups whole."
 )
+@click.option("--repos", is_flag=True, help="Count what waits in each of your repos.")
 @json_option
 @pass_session
-def inbox(session: Session, unfold: bool, as_json: bool) -> None:
+def inbox(session: Session, unfold: bool, repos: bool, as_json: bool) -> None:
     """What waits for a person, most urgent first."""
+    session.curator.workspace.remember_repo()
+    if repos:
+        _print_repos(session, as_json)
+        return
     is_new = session.curator.rounds.newness()
     if as_json:
         items = session.curator.inbox()

@@ -45,12 +45,15 @@ class Session:
         with Curator(workspace) as curator:
             # Without a store, the app starts the wizard by itself.
             adopts = bootstrap.scope == "project" if bootstrap else not workspace.project.exists
+            workspace.remember_repo()
             app = CuratorApp(workspace, bootstrap=bootstrap)
             app.run()
             if app.return_code:
                 raise click.exceptions.Exit(app.return_code)
             for diagnosis in curator.upkeep.prepare_for_commit() if adopts else ():
                 say(diagnosis.detail)
+        if other := app.controller.next_repo:
+            self.open_app(workspace=Workspace(other, as_person=True))
 
     def close(self) -> None:
         if "curator" in vars(self):

@@ -10,7 +10,7 @@ from curator_tui.inbox.groups import inbox
 from curator_tui.inbox.unrecorded import Unrecorded
 from curator_tui.instructions.render.planner import plan_render
 from curator_tui.model import times
-from curator_tui.model.lanes import Outcome
+from curator_tui.model.lanes import Outcome, learned_by
 from curator_tui.model.names import ON_RECORD
 from curator_tui.model.strings import estimate_tokens, fingerprint, one_line
 from curator_tui.review.describe import bar
@@ -32,6 +32,15 @@ class Approach(TypedDict):
     median_duration: float | None
 
 
+class AgentRecord(TypedDict):
+    """How the tasks went that one agent did."""
+
+    agent: str
+    runs: int
+    successes: int
+    success_rate: float
+
+
 class FileSize(TypedDict):
     """The size of a rendered file."""
 
@@ -45,6 +54,7 @@ class Stats(TypedDict):
 
     entries: dict[str, int]
     approaches: list[Approach]
+    agents: list[AgentRecord]
     inbox_age: dict[str, int]
     files: list[FileSize]
 
@@ -55,9 +65,11 @@ def stats(workspace: Workspace, unrecorded: Unrecorded | None = None) -> Stats:
     limits = list(_AGES.values())
     ages = Counter(bisect_right(limits, times.days_since(created)) for created in waiting.values())
     files = (file for file in plan_render(workspace, thorough=False).files if file.old)
+    outcomes = workspace.of_lane(Outcome, Slice(statuses=ON_RECORD))
     return {
         "entries": dict(count_by(workspace.stores, "lane", Slice())),
-        "approaches": _approaches(workspace.of_lane(Outcome, Slice(statuses=ON_RECORD))),
+        "approaches": _approaches(outcomes),
+        "agents": _agents(outcomes),
         "inbox_age": {name: ages[at] for at, name in enumerate(_AGES)},
         "files": [_size(file.name, file.old or b"") for file in files],
     }
@@ -69,6 +81,16 @@ def _size(name: str, data: bytes) -> FileSize:
         "bytes": len(data),
         "tokens": estimate_tokens(data.decode(errors="ignore")),
     }
+
+
+def _agents(outcomes: Sequence[Outcome]) -> list[AgentRecord]:
+    """Outcomes by who did the task, the busiest first."""
+    runs = Counter(agent for outcome in outcomes for agent in learned_by(outcome))
+    won = Counter(agent for outcome in outcomes if outcome.success for agent in learned_by(outcome))
+    return [
+        {"agent": name, "runs": n, "successes": won[name], "success_rate": round(won[name] / n, 3)}
+        for name, n in runs.most_common()
+    ]
 
 
 def _approaches(outcomes: Sequence[Outcome]) -> list[Approach]:
@@ -104,6 +126,10 @@ def charts(figures: Stats) -> dict[str, list[tuple[str, str, str]]]:
         "Success rate by approach": [
             (a["strategy"], a["success_rate"], f"{a['success_rate']:.0%} of {a['runs']:,}")
             for a in approaches
+        ],
+        "Success rate by agent": [
+            (a["agent"], a["success_rate"], f"{a['success_rate']:.0%} of {a['runs']:,}")
+            for a in figures["agents"][:_CHARTED]
         ],
         "Median duration by approach": [
             (strategy, took, _duration(took)) for strategy, took in timed

@@ -26,6 +26,7 @@ from curator_tui.model.fields import (
 )
 from curator_tui.model.lane import WHY, Lane, Values, declared_on
 from curator_tui.model.names import LaneName, Status
+from curator_tui.model.signatures import agent_name, signature_of
 from curator_tui.model.strings import one_line
 
 AGENTS = ("claude", "codex", "gemini", "cursor", "opencode", "copilot")
@@ -120,6 +121,8 @@ class Heuristic(Entry):
     condition: OptionalText = Field("condition", LINE, "When it applies.")
     confidence: Field[float | None] = Field("confidence", SHARE, "How often it works.")
     evidence: Words = Field("evidence", WORDS)
+    agents: Words = Field("agents", WORDS)
+    """Those whose outcomes are its evidence."""
 
 
 class Observation(Entry):
@@ -410,6 +413,17 @@ def lane_named(name: str) -> Lane:
     if lane := LANES.get(cast("LaneName", "anti-pattern" if wanted == "antipattern" else wanted)):
         return lane
     raise CuratorError(f"Unknown lane '{one_line(name, 40)}'. Choose from {', '.join(LANES)}.")
+
+
+def learned_by(entry: Entry) -> set[str]:
+    """The agents whose own experience it is. Only an outcome or a heuristic has any."""
+    if isinstance(entry, Outcome):
+        return {agent_name(entry.agent or entry.actor)}
+    if not isinstance(entry, Heuristic):
+        return set()
+    # ALMA keeps a heuristic under its agent's name, which an import makes the actor.
+    is_an_agents = signature_of(entry.actor) or entry.origin.get("source") == "alma"
+    return set(map(agent_name, entry.agents or ([entry.actor] if is_an_agents else [])))
 
 
 def reliability(entry: Entry) -> tuple[str, float] | None:

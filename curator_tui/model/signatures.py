@@ -36,6 +36,12 @@ def running_agent() -> Signature | None:
     return None
 
 
+def agent_name(name: str) -> str:
+    """One name for an agent, whichever of its names is given."""
+    signature = signature_of(name.casefold())
+    return signature.agent if signature else name.casefold()
+
+
 def signature_of(name: str | None) -> Signature | None:
     """The signature of an agent, given its name or the name that it signs with."""
     return next((one for one in SIGNATURES if name in (one.agent, one.actor)), None)

@@ -22,11 +22,13 @@ from curator_tui.model.lanes import (
     Observation,
     Outcome,
     Pin,
+    Preference,
+    learned_by,
     reliability,
 )
 from curator_tui.model.links import latest
 from curator_tui.model.names import LIVE, LaneName
-from curator_tui.model.signatures import signature_of
+from curator_tui.model.signatures import agent_name, signature_of
 from curator_tui.model.strings import estimate_tokens
 from curator_tui.model.visibility import Visible
 from curator_tui.recall.rendered import HandEdited
@@ -49,6 +51,7 @@ _SOUGHT_SEPARATELY: tuple[LaneName, ...] = (
 )
 _PLAIN_LANES = [name for name in LANES if name not in _SOUGHT_SEPARATELY]
 """The lanes that need no rule of their own: any live entry of theirs may match a task."""
+_EXPERIENCE = ("outcome", "heuristic")
 _UNVERIFIED = 0.8
 """What is left of the score of an entry that no person has approved."""
 _IN_SCOPE = 0.5
@@ -77,6 +80,9 @@ class RecallRequest(NamedTuple):
     characters: int | None = None
     escapes_tags: bool = False
     """Whether the agent escapes angle brackets in what it is given."""
+    user: str | None = None
+    own: bool = False
+    """Whether to leave out the outcomes and heuristics of other agents."""
 
 
 class Pick(NamedTuple):
@@ -183,12 +189,28 @@ def _ranked(
     for entry, relevance, why in candidates:
         visible = visibility.served(entry, workspace.get, request.agent)
         in_position = Observation.position.of(entry) in (None, request.position)
-        if entry.id in left_out or not (visible and in_position):
+        if entry.id in left_out or not (visible and in_position) or _is_anothers(entry, request):
             continue
         pick = _weighed(visible, relevance, why)
         if entry.id not in best or pick.score > best[entry.id].score:
             best[entry.id] = pick
-    return sorted(best.values(), key=lambda pick: -pick.score)
+    ranked = sorted(best.values(), key=lambda pick: -pick.score)
+    return _with_own_first(ranked, agent_name(request.agent)) if request.agent else ranked
+
+
+def _is_anothers(entry: Entry, request: RecallRequest) -> bool:
+    """Whether it is another user's preference or, with `own`, what other agents learned."""
+    if isinstance(entry, Preference) and entry.user and request.user:
+        return entry.user.casefold() != request.user.strip().casefold()
+    learners = learned_by(entry) if request.own else ()
+    return bool(learners) and agent_name(request.agent or "") not in learners
+
+
+def _with_own_first(ranked: Sequence[Pick], agent: str) -> list[Pick]:
+    """An agent's own outcomes and heuristics take the best of the places that those lanes have."""
+    learned = (pick for pick in ranked if pick.entry.lane in _EXPERIENCE)
+    in_order = iter(sorted(learned, key=lambda pick: agent not in learned_by(pick.entry)))
+    return [next(in_order) if pick.entry.lane in _EXPERIENCE else pick for pick in ranked]
 
 
 def lessons_from(workspace: Workspace, entries: Sequence[Entry]) -> dict[str, Entry]:
@@ -254,6 +276,7 @@ def _for_task(
     ]
     # More are fetched than are wanted, as weighing and sifting change the order.
     most = _MOST_UNASKED * 6 if strict else request.top_k * 4 + 20
+    most *= 10 if request.own or request.user else 1
     if request.task.strip():
         within = [standing, _servable(*_PLAIN_LANES), _servable("outcome"), *observed]
         hits = relevant(workspace, request.task, within, most, strict=strict)

@@ -17,6 +17,7 @@ from curator_tui.model.lanes import (
     Note,
     Outcome,
     Pin,
+    Preference,
     Thread,
     reliability,
 )
@@ -200,6 +201,8 @@ def _statement(entry: Entry, text: str | None = None, *, headed: bool = True) ->
         text = f"DON'T: {text}"
     elif isinstance(entry, Heuristic) and entry.condition:
         text = f"When: {entry.condition}\nDo: {text}"
+    elif isinstance(entry, Preference) and entry.user:
+        text = f"For {entry.user}: {text}"
     elif isinstance(entry, Outcome):
         text = f"{'Succeeded' if entry.success else 'Failed'}: {text}"
     elif isinstance(entry, Note):
@@ -243,6 +246,8 @@ def _labels(visible: Visible) -> list[str]:
         labels.append(f"issue {issue}")
     if isinstance(entry, Pin) and entry.until:
         labels.append(f"until {entry.until}")
+    if isinstance(content, Heuristic) and content.agents:
+        labels.append(f"from the outcomes of {', '.join(content.agents)}")
     if measure := reliability(content):
         labels.append(f"{measure[0]}: {measure[1]:.2f}")
     if retired := next((one for one in visible if not one.is_live), None):

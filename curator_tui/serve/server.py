@@ -54,7 +54,7 @@ class _RepoTools:
     def describe(self) -> list[Json]:
         return [
             {"name": name, "description": tool.description, "inputSchema": tool.schema()}
-            | ({"annotations": {"readOnlyHint": True}} if tool.reads_only else {})
+            | {"annotations": tool.annotations()}
             for name, tool in TOOLS.items()
             if not self._is_off
         ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from curator_tui.api import Curator
 from curator_tui.errors import CuratorError
@@ -11,9 +11,11 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.fields import Field
 from curator_tui.model.lane import BODY, WHY, Lane
 from curator_tui.model.lanes import HANDOFF, LANES, NOTE, NOTE_KINDS, THREAD
+from curator_tui.model.names import SCOPES, Scope
 from curator_tui.model.visibility import Visible
 from curator_tui.recall.wording import as_json
 from curator_tui.review.receipts import Receipt
+from curator_tui.serve.limit import MOST_TOKENS
 from curator_tui.serve.protocol import Json
 from curator_tui.text.secrets import redact
 
@@ -23,8 +25,10 @@ _DESCRIBED = ("on", "until", "duration", "paths", "about")
 _BOOKKEEPING = ("scope", "actor", "branch", "created", "updated", "homes", "origin", "shared")
 """Fields that Curator fills in, and that an agent has no use for."""
 
+_LOCAL = {"openWorldHint": False}
 _UNQUOTED = {"detail": "It waits for a person.", "reference": None, "suggestion": None}
 _ID: Field[str] = Field("id", kinds.ID, required=True)
+_SCOPE: Field[str] = Field("scope", choices=SCOPES, default="project")
 _LIMIT: Field[int] = Field("limit", kinds.WHOLE, default=10)
 
 
@@ -35,6 +39,13 @@ class Tool(NamedTuple):
     fields: Sequence[Field[object]]
     call: Callable[[Curator, Json], object]
     reads_only: bool = False
+    may_log: bool = False
+    """Whether it can add to the log what it served, though it changes no entry."""
+
+    def annotations(self) -> Json:
+        """What MCP lets a client know of its effects. No tool destroys, or leaves this machine."""
+        is_read_only = self.reads_only and not self.may_log
+        return {"readOnlyHint" if is_read_only else "destructiveHint": is_read_only} | _LOCAL
 
     def schema(self) -> dict[str, object]:
         return {
@@ -83,7 +94,8 @@ def _visible(curator: Curator, entries: Iterable[Entry]) -> list[dict[str, objec
 
 def _write(lane: Lane, curator: Curator, given: Json) -> object:
     old = str(given.pop("supersedes")) if "supersedes" in given else None
-    entry = curator.write(lane.name, supersedes=old, **given)
+    scope = _SCOPE.parse(given.pop("scope", None))
+    entry = curator.write(lane.name, supersedes=old, scope=cast("Scope", scope), **given)
     # The agent just sent this text, so it is returned even if it is withheld from agents.
     result = _set_fields(entry.to_dict())
     if lane.starts == "proposed":
@@ -97,7 +109,7 @@ def _write(lane: Lane, curator: Curator, given: Json) -> object:
 
 def _writer(lane: Lane) -> Tool:
     supersedes = [Entry.supersedes] if lane.starts == "proposed" else []
-    return Tool(lane.purpose, [*lane.asked_fields, *supersedes], partial(_write, lane))
+    return Tool(lane.purpose, [*lane.asked_fields, *supersedes, _SCOPE], partial(_write, lane))
 
 
 def _reader(description: str, fields: Sequence[Field[object]], call: Callable[..., object]) -> Tool:
@@ -119,6 +131,7 @@ def _search(curator: Curator, query: str | None, limit: int) -> object:
 
 
 def _recall(curator: Curator, run: str | None, step: int | None, **scope: Any) -> object:
+    scope["budget"] = min(scope["budget"] or MOST_TOKENS, MOST_TOKENS)
     found = curator.recall(run=run or None, step=step or 0, count=True, **scope)
     return found.text or "Nothing relevant is remembered."
 
@@ -222,7 +235,7 @@ TOOLS: dict[str, Tool] = {
             *(Field(name, kinds.WHOLE) for name in ("position", "step", "budget", "top_k")),
         ],
         _recall,
-    ),
+    )._replace(may_log=True),
     "brief": _reader(
         "Where a thread, issue or branch stands, with the answers and what is next.",
         [

@@ -217,7 +217,10 @@ def _export(
     entry = max(reversed(entries), key=lambda entry: _PRECEDENCE.get(entry.status, 0))
     path = _path(folder, entry, key)
     old = bytes_or_none(path)
-    if old is None and not (entry.is_live or entry.status == "deprecated"):
+    if old is None and entry.status not in ("active", "deprecated"):
+        # agent-qa has no way to mark an observation as unverified.
+        if entry.is_proposed:
+            report.notices.append(f"{entry.short_id} is left out until it is approved.")
         return
     header, body = _header(entry, key), entry.text
     ours = clean_record(_record(path, header, body))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 
 from curator_tui.model.names import LIVE, ON_RECORD
+from curator_tui.model.signatures import agent_name
 from curator_tui.store import trees
 from curator_tui.store.change import Document
 from curator_tui.store.columns import COLUMNS, TALLIED, searchable_text
@@ -136,7 +137,7 @@ def _thread(db: sqlite3.Connection, thread: Document) -> None:
 
 
 def _heuristic(db: sqlite3.Connection, heuristic: Document) -> None:
-    """Give a heuristic its evidence, and the confidence that follows from it."""
+    """Give a heuristic its evidence, whose that is, and the confidence that follows from it."""
     # If two branches each formed a heuristic from these outcomes, the one that they name wins.
     rival = db.execute(
         f"SELECT min(supports) FROM entries WHERE id IN {EACH} AND +supports != ?",
@@ -147,16 +148,18 @@ def _heuristic(db: sqlite3.Connection, heuristic: Document) -> None:
     results = db.execute(
         "WITH RECURSIVE line(id) AS (SELECT ? UNION SELECT entries.id FROM entries"
         " JOIN line ON superseded_by = line.id)"
-        f" SELECT id, success FROM entries WHERE supports IN line AND +{_COUNTED} ORDER BY rank",
+        " SELECT id, success, coalesce(json_extract(document, '$.agent'), actor) FROM entries"
+        f" WHERE supports IN line AND +{_COUNTED} ORDER BY rank",
         (heuristic["id"],),
     ).fetchall()
     if results:
-        successes = sum(bool(success) for _, success in results)
+        successes = sum(bool(success) for _, success, _ in results)
         stated = heuristic["confidence"]
         heuristic.setdefault("prior", 0.5 if stated is None else stated)
         prior = heuristic["prior"]
         share = (successes + prior * _PRIOR_WEIGHT) / (len(results) + _PRIOR_WEIGHT)
-        heuristic.update(evidence=[outcome for outcome, _ in results], confidence=round(share, 3))
+        heuristic.update(evidence=[outcome for outcome, *_ in results], confidence=round(share, 3))
+        heuristic["agents"] = sorted({agent_name(agent) for *_, agent in results})
         derive(heuristic)
 
 

@@ -178,6 +178,14 @@ class Workspace:
                 if approvals.is_verdict(verb, draft, store.get):
                     self._require_agents_may_decide()
                     draft.details[approvals.VERDICT] = True
+        self.remember_repo()
+
+    def remember_repo(self) -> None:
+        """List this repo among the person's own, once it has a store."""
+        from curator_tui.store.known_repos import remember_repo
+
+        if self.project.exists or self.private.exists:
+            remember_repo(self.personal.folder, self.root)
 
     @contextlib.contextmanager
     def allowing_secrets(self) -> Iterator[None]:

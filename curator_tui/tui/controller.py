@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from textual.app import App
@@ -52,6 +53,8 @@ class Controller:
         self.tried: set[str] = set()
         """Changes that undo has been tried on, which the next undo walks past."""
         self.copied: str | None = None
+        self.next_repo: Path | None = None
+        """The repo that the person has switched to, in which the app opens again once it ends."""
         self.typed_ahead: deque[Event] = deque()
         """Keys that wait for a write. The app fills and empties it."""
         self._writes: deque[bool] = deque()

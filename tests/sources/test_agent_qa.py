@@ -74,6 +74,7 @@ def test_export_leaves_unchanged_files_alone(repo, imported):
 
 
 def test_a_new_folder_gets_every_field(repo, imported, tmp_path):
+    repo.ok("approve", *(entry["id"] for entry in repo.json("list")))
     assert "security scan will hide" in repo.ok("export", "agent-qa", tmp_path / "out").err
     (path,) = (tmp_path / "out").rglob("obs_dawn*")
     original = repo.root / "agent-qa-memory" / path.relative_to(tmp_path / "out")
@@ -81,8 +82,11 @@ def test_a_new_folder_gets_every_field(repo, imported, tmp_path):
 
 
 def test_observations_made_here_are_accepted_and_do_not_come_back(repo):
-    repo.ok("observe", "The map is slow", "--product", "ferry", "--title", 'yes: "no" #1')
-    repo.ok("observe", "Step two waits", "--suite", "smoke", "--position", "1")
+    slow = repo.new("observe", "The map is slow", "--product", "ferry", "--title", 'yes: "no" #1')
+    waits = repo.new("observe", "Step two waits", "--suite", "smoke", "--position", "1")
+    assert "left out until it is approved" in repo.ok("export", "agent-qa").err
+    assert repo.files() == {}
+    repo.ok("approve", slow, waits)
     repo.ok("deprecate", repo.new("observe", "It was red", "--test", "123"))
     repo.ok("reject", repo.new("observe", "Never true", "--test", "123"))
     assert repo.json("export", "agent-qa")["written"] == 3
@@ -120,20 +124,20 @@ def test_a_rewording_in_agent_qa_waits_for_review(repo, imported):
 
 
 def test_a_name_cannot_lead_out_of_the_folder(repo):
-    repo.ok("observe", "Slow", "--product", "../../src")
+    repo.ok("observe", "Slow", "--product", "../../src", "--approve")
     assert "cannot use" in repo.refused("export", "agent-qa")
 
 
 def test_a_held_lock_is_respected(repo, monkeypatch):
     monkeypatch.setattr(agent_qa, "LOCK_WAIT_SECONDS", 0)
-    repo.ok("observe", "Slow", "--product", "ferry")
+    repo.ok("observe", "Slow", "--product", "ferry", "--approve")
     repo.write(LOCK, json.dumps({"pid": os.getpid(), "timestamp": days_ago(0)}))
     assert "still holds" in repo.refused("export", "agent-qa")
 
 
 @pytest.mark.parametrize("held", ["", '{"pid": PID, "timestamp": "2020-01-01T00:00:00Z"}'])
 def test_a_stale_lock_is_taken_over(repo, held):
-    repo.ok("observe", "Slow", "--product", "ferry")
+    repo.ok("observe", "Slow", "--product", "ferry", "--approve")
     repo.write(LOCK, held.replace("PID", str(os.getpid())))
     assert repo.json("export", "agent-qa")["written"] == 1
     assert not repo.exists(LOCK)
