@@ -1,6 +1,7 @@
 """Choosing what goes into a brief: the reports of one piece of work, and what its reader lacks."""
 
 import bisect
+import re
 import shlex
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -53,7 +54,8 @@ from curator_tui.recall.rendered import AlreadyLoaded, HandEdited
 from curator_tui.store.checkouts import Checkouts
 from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
-from curator_tui.text.markdown.document import BEGIN
+from curator_tui.text.markdown.document import BEGIN, END
+from curator_tui.text.prose import fenced_lines
 
 CHAT = "chat"
 DEFAULT_BUDGET = 4_000
@@ -227,6 +229,8 @@ class _BriefWriter:
         return bool(have_it) and all(have_it)
 
     def _served(self, entry: Entry) -> Visible | None:
+        if self.reader == CHAT and entry.providers:
+            return None
         return visibility.served(entry, self._get, self.reader, self._reports.is_closed)
 
     # The parts. Where two have one key, the first is kept.
@@ -280,6 +284,8 @@ class _BriefWriter:
         else:
             start = "the steps under “Next”" if has_steps else "what the notes leave undone"
             text = f"Continue the work on {what}." + (f" Go on with {start}." if self._own else "")
+        if self._request.issue and not self._reports.at([f"issue:{self._request.issue}"]):
+            text += f" Nothing is recorded on issue {self._request.issue} yet."
         if self._thread and not self._thread.is_live:
             text += f" That thread is {self._thread.status}."
         return wording.without_fence(text)
@@ -443,7 +449,7 @@ class _BriefWriter:
             visible
             for entry in self._workspace.entries(Slice(STANDING, ["active"]))
             if entry.shared or not files.keys().isdisjoint(entry.files)
-            if not entry.providers and entry not in edited
+            if entry not in edited
             if (visible := self._served(self._get(entry.id) or entry))
         ]
         order = list(dict.fromkeys(["", *(wording.heading_of(rule.entry) for rule in rules)]))
@@ -451,11 +457,9 @@ class _BriefWriter:
             heading = wording.without_fence(wording.heading_of(rule.entry))
             text = wording.bullet(rule, headed=False)
             yield BriefPart("standing", rule.entry.id, text, rule, heading)
-        for name, file in files.items():
-            lines = [line for line in file.text.strip().split("\n") if not line.startswith("@")]
-            text = wording.without_fence("\n".join(lines).strip())
-            is_adopted = BEGIN in text_or_nothing(self._folder / name)
-            if text and not is_adopted and fingerprint(text) not in seen:
+        for name in files:
+            text = wording.without_fence(_hand_written(text_or_nothing(self._folder / name)))
+            if text and fingerprint(text) not in seen:
                 seen.add(fingerprint(text))
                 yield BriefPart("standing", name, text, heading=wording.without_fence(name))
 
@@ -499,6 +503,20 @@ class _BriefWriter:
             if visible and not self._is_loaded(entry):
                 kind: Kind = "related" if wording.is_evidence(visible) else "background"
                 yield BriefPart(kind, entry.id, self._in_force(visible), visible)
+
+
+def _hand_written(markdown: str) -> str:
+    """What a file says outside Curator's markers, without imports and with its headings lowered."""
+    outside = re.sub(f"(?s){re.escape(BEGIN)}.*?{re.escape(END)}", "", markdown)
+    lines = outside.lstrip("\ufeff").splitlines()
+    code = fenced_lines(lines)
+    kept = [
+        line if at in code else re.sub(r"^#{1,3} ", "#### ", line)
+        for at, line in enumerate(lines)
+        if at in code or not re.fullmatch(r"@\S+\s*|<!--.*-->\s*", line)
+    ]
+    has_words = any(line.strip() and not line.startswith("#") for line in kept)
+    return "\n".join(kept).strip() if has_words else ""
 
 
 def _writer_of(entry: Entry) -> str:
