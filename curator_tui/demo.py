@@ -19,7 +19,7 @@ from curator_tui.instructions.render.publish import publish
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import LANES, lane_named
-from curator_tui.review import verdicts, writes
+from curator_tui.review import threads, verdicts, writes
 from curator_tui.store.workspace import Workspace
 
 Step = dict[str, Any]
@@ -74,6 +74,8 @@ class _Player:
             "render": lambda: publish(workspace, plan_render(workspace)),
             "round": lambda: rounds.finish(workspace, rounds.summarise(workspace)),
             "confirm": lambda: verdicts.weigh(workspace, "confirm", self._entries(step)),
+            "answer": lambda: self._answer(step),
+            "link": lambda: self._link(step),
             "approve": lambda: verdicts.approve(workspace, self._entries(step)),
         }
         if verb in LANES:
@@ -94,6 +96,14 @@ class _Player:
             self._workspace, lane_named(lane), step, approve=approve, supersedes=old
         )
         self._ids[name] = written.entry.id
+
+    def _answer(self, step: Step) -> None:
+        given = {"text": step["text"], "on": step["on"].format_map(self._ids)}
+        writes.answer(self._workspace, self._entries(step)[0], given)
+
+    def _link(self, step: Step) -> None:
+        thread, other = (self._workspace.find_thread(self._ids[name]) for name in step["entries"])
+        threads.link(self._workspace, thread, other, step["kind"])
 
     def _commit(self, step: Step) -> None:
         root = self._workspace.root

@@ -25,6 +25,8 @@ class Unrecorded(NamedTuple):
     """What other tools have remembered since they were imported."""
     elsewhere: Mapping[str, Entry] = {}
     """The notes and proposals that are open in other worktrees and on other branches."""
+    threads: Mapping[str, Entry] = {}
+    """The threads that only other checkouts have, and their notes in any thread. None waits."""
 
     def get(self, entry_id: str) -> Entry | None:
         return next((found[entry_id] for found in self if entry_id in found), None)

@@ -1,8 +1,9 @@
 """What is known of the issues that comments, outcomes and pins name."""
 
 import contextlib
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +16,20 @@ from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 
 _BEADS_EXPORT = ".beads/issues.jsonl"
+_AS_IMPORTED = """
+SELECT json_array(heading, state) FROM (
+    SELECT
+        coalesce(
+            json_extract(document, '$.origin.issue_title'), json_extract(document, '$.title')
+        ) AS heading,
+        coalesce(
+            json_extract(document, '$.origin.issue_status'),
+            CASE WHEN json_extract(document, '$.origin.closed') THEN 'closed' END
+        ) AS state
+    FROM entries WHERE issue = {} AND +imported IS NOT NULL
+) WHERE heading IS NOT NULL LIMIT 1
+"""
+"""An issue's title and status, from the first imported entry that has them."""
 
 
 class Issue(NamedTuple):
@@ -37,17 +52,31 @@ def is_closed(workspace: Workspace, name: str) -> bool:
 def by_activity(workspace: Workspace) -> list[Issue]:
     """The issues that have comments or outcomes, the most recently active first."""
     query = (
-        "SELECT issue, max(created), max(json_extract(document, '$.origin.closed')),"
-        " max(CASE WHEN imported IS NOT NULL THEN json_extract(document, '$.title') END)"
-        " FROM entries WHERE issue IS NOT NULL AND status != 'withdrawn' GROUP BY issue"
+        f"SELECT issue, max(created), ({_AS_IMPORTED.format('said.issue')}) FROM entries AS said"
+        " WHERE issue IS NOT NULL AND status != 'withdrawn' GROUP BY issue"
     )
     rows = [row for store in workspace.stores for row in store.rows(query)]
+    rows.sort(key=lambda row: row[1], reverse=True)
+    imported = {name: said for name, _, said in rows if said}
     tracked = _beads_issues(workspace.root / _BEADS_EXPORT) if rows else {}
-    found: dict[str, Issue] = {}
-    for name, _, was_closed, title in sorted(rows, key=lambda row: row[1], reverse=True):
-        imported = Issue(name, one_line(title or ""), "closed" if was_closed else "")
-        found.setdefault(name, tracked.get(name.lower(), imported)._replace(name=name))
-    return list(found.values())
+    names = dict.fromkeys(name for name, _, _ in rows)
+    return [_issue(name, tracked, imported.get(name)) for name in names]
+
+
+def issue_named(workspace: Workspace, name: str) -> Issue:
+    rows = (
+        row for store in workspace.stores for row in store.rows(_AS_IMPORTED.format("?"), [name])
+    )
+    imported = next((said for (said,) in rows), None)
+    return _issue(name, _beads_issues(workspace.root / _BEADS_EXPORT), imported)
+
+
+def _issue(name: str, tracked: Mapping[str, Issue], imported: str | None) -> Issue:
+    """As the repo's export of beads has it now, or else as it was when it was imported."""
+    if name.lower() in tracked:
+        return tracked[name.lower()]._replace(name=name)
+    title, status = json.loads(imported) if imported else ("", "")
+    return Issue(name, one_line(str(title)), one_line(str(status or "")))
 
 
 def _beads_issues(path: Path) -> dict[str, Issue]:

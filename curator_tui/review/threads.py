@@ -19,7 +19,7 @@ from curator_tui.model.lanes import (
 from curator_tui.model.names import WRITTEN
 from curator_tui.review.receipts import Receipt, receipt
 from curator_tui.review.verdicts import retire
-from curator_tui.review.writes import read_values, write
+from curator_tui.review.writes import ANSWER_LEAD, read_values, write
 from curator_tui.store.derived import blackbox_id
 from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
@@ -118,6 +118,11 @@ def close(workspace: Workspace, thread: Thread, why: str | None) -> Receipt:
             " Write a `done` note in it, and a person will close it."
         )
     return retire(workspace, "resolve", [thread], why)
+
+
+def words_of_answer(pin: Pin) -> str:
+    """An answer without the question that its pin quotes."""
+    return pin.text.partition(ANSWER_LEAD)[2] or pin.text
 
 
 def answers_to(workspace: Workspace, notes: list[Entry]) -> dict[str, Pin]:

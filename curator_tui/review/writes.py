@@ -176,6 +176,8 @@ def _refuse_rejected(workspace: Workspace, store: Store, text: str) -> None:
 
 # Pins: pinning an entry, and answering a note
 
+ANSWER_LEAD = "\nThe answer: "
+
 
 def pin_entries(
     workspace: Workspace, seen: Sequence[Entry], given: Mapping[str, object]
@@ -209,7 +211,7 @@ def answer(workspace: Workspace, seen: Entry, given: Mapping[str, object]) -> Re
     require("answer", seen)
     pin = read_values(workspace, PIN, {"on": answer_scope(workspace, seen), **given})
     PIN.require(pin)
-    exchange = BODY.parse(f"An agent wrote: {one_line(seen.text, 400)}\nThe answer: {pin['text']}")
+    exchange = BODY.parse(f"An agent wrote: {one_line(seen.text, 400)}{ANSWER_LEAD}{pin['text']}")
     pin |= {"text": exchange, "evidence": [seen.id], "approved": True}
 
     def act(draft: Draft, note: Entry) -> str:

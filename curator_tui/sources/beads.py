@@ -242,23 +242,30 @@ def _comment(issue: Row, where: str, row: Row) -> Iterator[Item]:
         yield Notice(f"{where}: left out an empty comment on {issue_id}.")
         return
     author, created = text_at(row, "author"), time_at(row, "created_at")
-    values = read_comment(text) | {
+    values: Row = read_comment(text) | {
         "text": text,
         "issue": issue_id,
         "actor": author or NAME,
         "created": created,
         "tags": issue.get("labels"),
+        "origin": _about(issue),
     }
     if values["lane"] == "outcome":
         values |= {"title": issue.get("title"), "agent": author}
         values["task_type"] = text_at(issue, "original_type", "issue_type").lower()
         if text_at(issue, "status").lower() in ("closed", "tombstone"):
-            values["origin"] = {"closed": True}
+            values["origin"] |= {"closed": True}
     # beads renumbers comments when it imports them, and stores their times in whole seconds.
     key = comment_key(issue_id, author, text)
     # Earlier releases logged an export under the id as it was typed, such as b0z for fb-b0z.
     short_key = comment_key(issue_id.rpartition("-")[2], author, text)
     yield Record(digest(key, (created or "")[:19]), values, where, NAME, (key, short_key))
+
+
+def _about(issue: Row) -> Row:
+    """The issue's title and status, which head its comments in the app."""
+    title, status = (one_line(text_at(issue, key)) for key in ("title", "status"))
+    return {"issue_title": title, "issue_status": status.lower()} if title else {}
 
 
 def comment_key(issue_id: str, author: str, text: str) -> str:
@@ -320,7 +327,8 @@ def _issue_records(where: str, row: Row) -> Iterator[Record]:
         why = "\n\n".join(whys) or f"Decided in {issue_id}."
         yield record("decision", {"lane": "decision", "text": text, "why": why})
         return
-    comment = {"lane": "comment", "origin": {"closed": True} if status == "closed" else None}
+    origin = _about(row) | ({"closed": True} if status == "closed" else {})
+    comment = {"lane": "comment", "origin": origin}
     if notes:
         yield record("notes", comment | {"kind": "notes", "text": notes}, "updated_at")
     if reason and reason != notes:

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import LANES
+from curator_tui.model.lanes import LANES, read_links
 from curator_tui.model.links import latest
 from curator_tui.model.names import LIVE, WRITTEN, Verb
 from curator_tui.model.strings import canonical, digest, fingerprint
@@ -348,8 +348,7 @@ class Reconciler:
         if record.spans and values.get("description") != entry.field("description"):
             writes["description"] = values.get("description")
         if entry.lane == "thread":
-            news = (name for name in ("edges", "handoff_doc") if name in values)
-            writes |= {name: values[name] for name in news if values[name] != entry.field(name)}
+            writes |= _thread_news(entry, values)
         if entry.is_live:
             writes |= _moved_numbers(entry, values, moved)
         is_news = bool(writes)
@@ -357,6 +356,9 @@ class Reconciler:
         if record.spans or is_back or "place" not in origin:
             found = {k: v for k, v in origin_of(values).items() if k in ("place", "file")}
             writes["origin"] = origin | found
+        about = {k: v for k, v in origin_of(values).items() if k in ("issue_title", "issue_status")}
+        if about:
+            writes["origin"] = writes.get("origin", origin) | about
         self._draft.update(entry.id, writes)
         if "status" in moved or is_back:
             self._move_status(entry, values)
@@ -383,6 +385,16 @@ def _was_reviewed(record: Record) -> bool:
     """Whether a record of Curator's own export is text that a person has already approved."""
     is_marked = record.values.get("flagged") or record.values.get("homes")
     return record.reviewed or (not record.source and bool(is_marked))
+
+
+def _thread_news(thread: Entry, values: Row) -> Row:
+    """The writes for the links and the handoff that have changed in Blackbox."""
+    writes: Row = {}
+    if read_links(values.get("edges")) != read_links(thread.field("edges")):
+        writes["edges"] = values.get("edges", [])
+    if values.get("handoff_doc") not in (None, thread.field("handoff_doc")):
+        writes["handoff_doc"] = values["handoff_doc"]
+    return writes
 
 
 def _moved_numbers(entry: Entry, values: Row, moved: list[str]) -> Row:

@@ -18,18 +18,18 @@ from curator_tui.files import MEGABYTE, decode, write_atomically
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import THREAD_UPDATE, Note
-from curator_tui.model.names import Verdict
-from curator_tui.store.change import EXCERPT, Change, Edit, Step
+from curator_tui.model.names import ON_RECORD, Verdict
+from curator_tui.store.change import EXCERPT, Change, Document, Edit, Step
 from curator_tui.store.derived import as_entry, document_of
 from curator_tui.store.log import Log, parse_file, place_of
 from curator_tui.store.places import STORE_FOLDER, in_git_folder
 from curator_tui.store.schema import EACH, encode
-from curator_tui.store.store import Store
+from curator_tui.store.store import Slice, Store
 
 _LARGEST_COPY = 2 * MEGABYTE
 """Only an import is larger, and its source still has it."""
 _VERDICT_DAYS = 30
-_DECIDING = rf'"verb":\s*"({"|".join((*get_args(Verdict), "undo", "purge"))})"'
+_DECIDING = rf'"verb":\s*"({"|".join((*get_args(Verdict), "thread", "undo", "purge"))})"'
 
 
 class SharedLog:
@@ -60,6 +60,10 @@ class SharedLog:
     def open_elsewhere(self) -> dict[str, Entry]:
         """Open notes and proposals that this checkout's log does not have."""
         return self.elsewhere(_is_open)
+
+    def threads_elsewhere(self) -> dict[str, Entry]:
+        """The threads, and the notes in threads, that this checkout's log does not have."""
+        return self.elsewhere(lambda entry: entry.lane == "thread" or bool(Note.thread.of(entry)))
 
     def elsewhere(self, wanted: Callable[[Entry], bool]) -> dict[str, Entry]:
         """The wanted ones among the entries that only other checkouts have."""
@@ -115,9 +119,9 @@ class SharedLog:
 
         def is_wanted(edit: Edit) -> bool:
             values = edit.get("create", {}) | edit.get("set", {})
-            is_new_pin = edit["entry"] not in here and values.get("on") == f"branch:{branch}"
+            is_for_us = edit["entry"] not in here and self._is_addressed_to(branch, change, values)
             links = (values.get("supersedes"), values.get("superseded_by"))
-            return is_new_pin or not ours.isdisjoint(
+            return is_for_us or not ours.isdisjoint(
                 (edit["entry"], *links, *(values.get("evidence") or ()))
             )
 
@@ -125,6 +129,23 @@ class SharedLog:
         for edit in (edit for edit in wanted if edit["entry"] in here):
             edit.pop("create", None)
         return tuple(wanted)
+
+    def _is_addressed_to(self, branch: str | None, change: Change, values: Document) -> bool:
+        """Whether a new entry is a pin on this branch, or a person's pin or note in its thread."""
+        kind, _, name = str(values.get("on")).partition(":")
+        if kind == "branch":
+            return name == branch
+        thread = self._store.get(name if kind == "thread" else values.get("thread"))
+        return bool(thread and not change.detail("agent") and self._works_on(branch, thread))
+
+    def _works_on(self, branch: str | None, thread: Entry) -> bool:
+        notes = self._store.entries(Slice(["note"], ON_RECORD, {"thread": [thread.id]}))
+        return self._is_linked and any(entry.branch == branch for entry in (thread, *notes))
+
+    @property
+    def _is_linked(self) -> bool:
+        """Whether this is a linked worktree, and not the main checkout."""
+        return Path(git.top_of(str(self._root)) or self._root, ".git").is_file()
 
     def _awaits(self, entry: Entry, edit: Edit, branch: str | None) -> bool:
         """Whether this checkout waits to hear of another one's edit to the entry."""
@@ -135,13 +156,14 @@ class SharedLog:
             return False
         if any(step.change.detail(EXCERPT) for step in self._store.history.steps(entry.id)):
             return True
+        if entry.lane == "thread":
+            return entry.is_live and self._works_on(branch, entry)
         # Approving a correction also changes files, which only a merge can bring.
         if entry.branch != branch or not _is_open(entry) or entry.is_correction:
             return False
         # When a branch decides on a proposal that it inherited, the main checkout gets that by
         # a merge, which someone can review.
-        is_linked = Path(git.top_of(str(self._root)) or self._root, ".git").is_file()
-        return is_linked or entry.is_active or _is_carried_over(edit)
+        return self._is_linked or entry.is_active or _is_carried_over(edit)
 
     def drop_reverted(self, *limits: str) -> set[str]:
         """Delete the copies of the changes that git has reverted, and return their paths."""

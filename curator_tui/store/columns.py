@@ -15,12 +15,17 @@ LATEST = "~"
 def searchable_text(entry: Document) -> str:
     headings = (title for title in entry.get("_headings") or () if not title.endswith(".md"))
     prose = LANES[entry["lane"]].prose(entry).values()
-    return "\n".join([*prose, *headings, *filter(None, [_description(entry)])])
+    return "\n".join([*prose, *headings, *filter(None, [_description(entry), _issue_title(entry)])])
 
 
 def _description(entry: Document) -> str:
     """What an imported memory's own file says that it is about."""
     return said if isinstance(said := entry.get("description"), str) else ""
+
+
+def _issue_title(entry: Document) -> str:
+    """The title of the issue that an imported comment is on."""
+    return str((entry.get("origin") or {}).get("issue_title") or "")
 
 
 def _imported(entry: Document) -> str | None:

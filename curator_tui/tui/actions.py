@@ -55,7 +55,8 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("redo", "U", "redo", "Take back the last undo"),
     ),
     "Write": (
-        Action("new", "n", "new", "Write a new entry"),
+        Action("new", "n", "new", "Write a new entry; on a thread, a note in it"),
+        Action("link", "L", "link", "Link a thread to another, or unlink them"),
         Action("edit", "e", "edit", "Correct it in a form, or rename a section"),
         Action("editor", "E", "editor", "Correct it, or a section, in $VISUAL or $EDITOR"),
     ),

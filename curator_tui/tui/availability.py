@@ -17,7 +17,8 @@ from curator_tui.tui.actions import ACTIONS, GROUPS, SUPERSEDE_SIMILAR
 from curator_tui.tui.controller import Controller
 from curator_tui.tui.panes.correction import only_reports
 from curator_tui.tui.panes.files import Part
-from curator_tui.tui.panes.lists import Topic
+from curator_tui.tui.panes.lists import INBOX, Topic
+from curator_tui.tui.panes.threads import first_question
 
 _VERDICTS: dict[str, Verdict] = {
     **{verdict: verdict for verdict in applicability.VERDICTS if verdict != "extract"},
@@ -67,6 +68,9 @@ def why_not(controller: Controller, name: str) -> str | None:
         return _why_not_on(controller, name, part)
     if name in _ON_SECTIONS:
         return "That works on a section, in Files."
+    if name == "link":
+        is_a_thread = [entry.lane for entry in controller.browser.selection] == ["thread"]
+        return None if is_a_thread else "That links one thread to another."
     if name not in _ON_ENTRIES:
         return None
     entries, keys = controller.browser.selection, controller.keys
@@ -90,6 +94,8 @@ def passed_over(controller: Controller, name: str) -> dict[str, str]:
 
 
 def _refusal(controller: Controller, name: str, entry: Entry) -> str | None:
+    if name == "answer" and entry.lane == "thread":
+        return None if first_question(controller.browser, entry) else "It has no open question."
     return applicability.why_not(_VERDICTS[name], entry) or _advice(controller, name, entry)
 
 
@@ -190,6 +196,10 @@ def suggested(controller: Controller) -> list[tuple[str, str]]:
         names = ["approve", "reject", "accept_edits", "fix", "confirm", "contradict", "edit"]
     elif finding:
         names = ["fix", "dismiss", "edit", "audit", "deprecate"]
+    elif entry.lane == "thread":
+        names = ["answer", "new", "resolve", "builder", "link", "open"]
+        names[:0] = ["resolve", "snooze"] if browser.place.name == INBOX else []
+        renamed = {} if browser.place.name == INBOX else {"new": "note", "resolve": "close"}
     elif Note.kind.of(entry) in _QUESTIONS:
         names = ["answer", "resolve", "snooze", "move"]
     elif entry.lane_info.starts == "active":

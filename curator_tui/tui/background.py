@@ -326,11 +326,14 @@ class BackgroundReader:
         self._stores_due = time.monotonic() + WATCH_SECONDS
         workspace, last = self._curator.workspace, self._snapshot
         workspace.refresh()
-        generations, elsewhere = workspace.generations, last.elsewhere
-        if (checkouts := workspace.shared_log.state()) != self._checkouts:
-            self._checkouts, elsewhere = checkouts, workspace.shared_log.open_elsewhere()
-        if (generations, elsewhere) != (last.generations, last.elsewhere):
-            self._publish(last._replace(generations=generations, elsewhere=elsewhere))
+        generations, elsewhere, threads = workspace.generations, last.elsewhere, last.threads
+        if (checkouts := (shared := workspace.shared_log).state()) != self._checkouts:
+            self._checkouts = checkouts
+            elsewhere, threads = shared.open_elsewhere(), shared.threads_elsewhere()
+        if (generations, elsewhere, threads) != (last.generations, last.elsewhere, last.threads):
+            self._publish(
+                last._replace(generations=generations, elsewhere=elsewhere, threads=threads)
+            )
 
     def _inspect(self) -> None:
         """Read the files and run the checks, after a change to a store, a file or git's HEAD."""

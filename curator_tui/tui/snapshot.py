@@ -54,6 +54,8 @@ class Snapshot(NamedTuple):
     """The state of the stores."""
     elsewhere: Mapping[str, Entry] = {}
     """What is open in other checkouts."""
+    threads: Mapping[str, Entry] = {}
+    """Their threads, and their notes in any thread."""
     arrivals: Mapping[str, Entry] = {}
     """What other tools have remembered since they were imported."""
     files: FileSnapshot | None = None
@@ -64,7 +66,7 @@ class Snapshot(NamedTuple):
     @property
     def unrecorded(self) -> Unrecorded:
         return Unrecorded(
-            self.files.hand_edits if self.files else {}, self.arrivals, self.elsewhere
+            self.files.hand_edits if self.files else {}, self.arrivals, self.elsewhere, self.threads
         )
 
     @property

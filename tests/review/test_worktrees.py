@@ -154,3 +154,18 @@ def test_undo_after_the_merge_takes_back_the_approval_itself(repo, tree):
     merge(repo, tree)
     repo.ok("undo")
     assert repo.status(rule) == "proposed"
+
+
+def test_your_notes_and_pins_in_a_thread_reach_the_worktree_that_works_on_it(repo):
+    fares, maps = (repo.new("thread", "open", title) for title in ("Fares", "Maps"))
+    repo.commit()
+    tree = add_worktree(repo, "fares")
+    tree.ok("thread", "add", fares, "The table exists")
+    for thread, words in ((fares, "finance"), (maps, "surveyors")):
+        repo.ok("thread", "add", thread, f"Ask the {words}", "--handoff", f"Waits for {words}")
+        repo.ok("pin", f"Mind the {words}", "--on", f"thread:{thread}")
+    told = tree.ok("recall", "--thread", fares).out
+    assert "Ask the finance" in told and "Mind the finance" in told
+    assert "surveyors" not in tree.ok("list", "--json").out
+    merge(repo, tree)
+    assert (len(repo.json("show", fares)["notes"]), disagreements(repo)) == (2, [])

@@ -12,6 +12,7 @@ from curator_tui.tui.handlers import (
     onboarding,
     publishing,
     sections,
+    threads,
     verdicts,
 )
 
@@ -23,5 +24,6 @@ __all__ = [
     "onboarding",
     "publishing",
     "sections",
+    "threads",
     "verdicts",
 ]

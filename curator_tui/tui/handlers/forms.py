@@ -8,7 +8,7 @@ from curator_tui.errors import ChangedMeanwhileError, CuratorError, explain
 from curator_tui.model.entry import Entry
 from curator_tui.model.fields import LINE, Field
 from curator_tui.model.lane import BODY, Lane
-from curator_tui.model.lanes import PIN, Decision, Note
+from curator_tui.model.lanes import PIN, TIERS, Decision, Note, Thread
 from curator_tui.model.links import inherited
 from curator_tui.model.names import Scope
 from curator_tui.model.strings import one_line
@@ -19,7 +19,9 @@ from curator_tui.tui.background import Job, Refusal
 from curator_tui.tui.controller import Controller, handles, subject
 from curator_tui.tui.dialogs.choices import ALL_LANES, lane_menu
 from curator_tui.tui.dialogs.form import FormValues, edit_outside, open_form
-from curator_tui.tui.handlers import audits, sections
+from curator_tui.tui.handlers import audits, sections, threads
+from curator_tui.tui.panes.lists import INBOX
+from curator_tui.tui.panes.threads import first_question
 
 _PIN_SCOPE = [field for field in PIN.fields if field.help]
 _STORE: Field[Scope] = Field(
@@ -29,7 +31,14 @@ _STORE: Field[Scope] = Field(
 
 @handles("new")
 def new(controller: Controller) -> None:
-    if lane := controller.browser.place.lane:
+    browser = controller.browser
+    if (
+        isinstance(thread := browser.seen, Thread)
+        and thread.is_live
+        and browser.place.name != INBOX
+    ):
+        threads.add_note(controller, thread)
+    elif lane := browser.place.lane:
         _new_in(controller, lane)
     else:
         controller.ask(lane_menu("New entry"), lambda index: _new_in(controller, ALL_LANES[index]))
@@ -52,7 +61,10 @@ def _new_in(controller: Controller, lane: Lane) -> None:
 
         return controller.verdict(f"Added {lane.name}", add, stay=True)
 
-    open_form(controller, f"New {lane.name}", [*lane.asked_fields, _STORE], save)
+    # It starts in the group that the cursor is in.
+    seen = controller.browser.seen if controller.browser.place.lane is lane else None
+    filed = {name: seen.field(name) for name in ("issue", *TIERS) if seen}
+    open_form(controller, f"New {lane.name}", [*lane.asked_fields, _STORE], save, values=filed)
 
 
 def _saving(
@@ -135,11 +147,16 @@ def pin(controller: Controller) -> None:
 
 @handles("answer")
 def answer(controller: Controller) -> None:
-    note = controller.browser.selection[0]
+    seen = controller.browser.selection[0]
+    note = first_question(controller.browser, seen) or seen
 
     def save(values: FormValues) -> Job[Receipt]:
+        def give(curator: Curator) -> Receipt:
+            answered = curator.answer(note, **values)
+            return answered if note is seen else answered._replace(entries=[seen])
+
         did = f"Answered, in a pin on {values['on']}:"
-        return controller.verdict(did, lambda curator: curator.answer(note, **values))
+        return controller.verdict(did, give, stay=note is not seen)
 
     scope = writes.answer_scope(controller.workspace, note)
     open_form(

@@ -44,7 +44,7 @@ def _indexing(browser: Browser) -> Job[FilterIndex | None]:
         if place.name == INBOX:
             listed = groups.inbox(workspace, snapshot.findings.all, snapshot.unrecorded)
         else:
-            listed = groups_of(place, workspace.stores, retired=view.has_retired)
+            listed = groups_of(place, workspace, snapshot.unrecorded, retired=view.has_retired)
         index = read_filter_index(listed)
         return index if workspace.generations == generations else None
 

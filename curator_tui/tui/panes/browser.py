@@ -17,6 +17,7 @@ from curator_tui.inbox.groups import Group, inbox
 from curator_tui.inbox.reasons import InboxItem
 from curator_tui.model.correction import Correction, correction_of
 from curator_tui.model.entry import Entry
+from curator_tui.model.lanes import COMMENT
 from curator_tui.review.timeline import newness
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
@@ -35,6 +36,7 @@ from curator_tui.tui.panes.lists import (
     places,
     plain_item,
 )
+from curator_tui.tui.panes.threads import threads_elsewhere
 from curator_tui.tui.snapshot import FileSnapshot, Snapshot
 from curator_tui.tui.widgets import Row, RowList, TextPane
 
@@ -262,7 +264,11 @@ class Browser(Horizontal):
         self.is_new, self._branch = newness(self.workspace), self.workspace.branch
         self.places = [SidebarPlace(name, name.capitalize()) for name in views.TOPICS]
         self.places += places(
-            self.workspace.stores, self.inbox, self._unfolded, self.snapshot.file_count
+            self.workspace.stores,
+            self.inbox,
+            self._unfolded,
+            self.snapshot.file_count,
+            threads_elsewhere=len(threads_elsewhere(self.workspace, unrecorded)),
         )
         self._findings_by_line = FindingsByLine(self.findings)
         self._load_place([select, self.row])
@@ -276,8 +282,10 @@ class Browser(Horizontal):
         self._show_sidebar()
         groups = self.inbox if self.place.name == INBOX else []
         if self.place.name not in (INBOX, FILES, *views.TOPICS):
-            stores, retired = self.workspace.stores, self.view.has_retired
-            groups = views.groups_of(self.place, stores, retired=retired)
+            unrecorded, retired = self.snapshot.unrecorded, self.view.has_retired
+            groups = views.groups_of(self.place, self.workspace, unrecorded, retired=retired)
+        if self.place.lane is COMMENT and self.view.sort == "oldest":
+            groups = groups[::-1]
         self.row_filter = RowFilter(self.workspace, self.lookup, groups)
         self._narrow(wanted, fallback)
 
@@ -394,7 +402,14 @@ class Browser(Horizontal):
             changed = seen.id == entry.id and seen.version != entry.version
             findings = self.findings.on(entry)
             subject = detail.Subject(
-                self.workspace, self.lookup, row, self._keys, findings, neighbours, changed
+                self.workspace,
+                self.lookup,
+                row,
+                self._keys,
+                findings,
+                neighbours,
+                changed,
+                self.snapshot.unrecorded,
             )
             body = text.paragraphs(
                 part(subject) for part in views.PANES.get(entry.lane, views.PARTS)

@@ -13,6 +13,7 @@ from curator_tui.api import Curator
 from curator_tui.checks.findings import Finding
 from curator_tui.inbox.groups import Group
 from curator_tui.inbox.reasons import InboxItem
+from curator_tui.inbox.unrecorded import Unrecorded
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.harvested import predecessor_id
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 _SHOWN_LINKS = 12
 _SHOWN_AS_LINKS = ("supersedes", "superseded_by", "removes", "entry", "thread", "evidence", "in")
 _TOUCHED = ("paths", "providers", "origin", "homes")
+_TRUST = ("trust", "confirmed_count", "contradicted_count", "last_confirmed")
 _LINEAGE = ("replaces", "earlier", "replaced by")
 
 
@@ -50,6 +52,7 @@ class Subject(NamedTuple):
     neighbours: "Neighbours"
     changed: bool = False
     """Whether it has changed under the cursor."""
+    unrecorded: Unrecorded = Unrecorded()
 
     @property
     def entry(self) -> Entry:
@@ -85,9 +88,12 @@ def links(workspace: Workspace, lookup: Lookup, item: InboxItem) -> list[tuple[s
             else Note.thread.of(entry)
         ],
         "evidence": entry.evidence,
-        "note": [note.id for note in reversed(entry.notes)] if isinstance(entry, Thread) else [],
         "see": list(item.related),
     }
+    if isinstance(entry, Thread):
+        found += [(label.lower(), other) for label, other in Curator(workspace).links(entry)]
+        notes = (lookup(note.id) for note in entry.notes[:-51:-1])
+        found += [(describe.label(note), note) for note in notes if note]
     seen = {member.id for member in lineage}
     for relation, ids in named.items():
         for other in filter(None, map(lookup, filter(None, ids[:50]))):
@@ -100,24 +106,29 @@ def links(workspace: Workspace, lookup: Lookup, item: InboxItem) -> list[tuple[s
 
 def words(subject: Subject) -> Content:
     """The text with its fields, and what is at issue."""
-    item, entry, findings = subject.item, subject.entry, subject.findings
+    entry = subject.entry
     has_heading = entry.title and not entry.text.startswith(entry.title)
     heading = [text.literal(entry.title or "", "bold")] if has_heading else []
     facts = [
         text.literal(f"{name}: ", text.MUTED) + markdown.styled(value)
         for field, name, value in describe.facts(entry)
-        if field not in (*_SHOWN_AS_LINKS, *_TOUCHED) and not _is_in_the_title(entry, field)
+        if field not in (*_SHOWN_AS_LINKS, *_TOUCHED, *_TRUST)
+        and not _is_in_the_title(entry, field)
     ]
     body = text.lines([*heading, markdown.styled(entry.text), *facts])
-    if item.finding:
-        findings = [f for f in findings if f.check == item.finding.check] or [item.finding]
-    at_issue = list(_at_issue(item, _predecessor(subject), findings))
-    if subject.changed:
-        changed = warning("This changed while you were looking at it.").stylize("bold")
-        return text.paragraphs([changed, body, *at_issue])
     # Below a long text, what is at issue would be out of view.
     is_long = len(entry.text) > 300 or entry.text.count("\n") > 4
-    return text.paragraphs((*at_issue, body) if is_long else (body, *at_issue))
+    at_issue = warnings(subject)
+    return text.paragraphs((*at_issue, body) if is_long or subject.changed else (body, *at_issue))
+
+
+def warnings(subject: Subject) -> list[Content]:
+    """Why it is in the inbox, what the checks have found, and whether it has just changed."""
+    item, findings = subject.item, subject.findings
+    if item.finding:
+        findings = [f for f in findings if f.check == item.finding.check] or [item.finding]
+    changed = warning("This changed while you were looking at it.").stylize("bold")
+    return [changed] * subject.changed + list(_at_issue(item, _predecessor(subject), findings))
 
 
 def _is_in_the_title(entry: Entry, field: str) -> bool:

@@ -9,6 +9,7 @@ from textual.content import Content
 
 from curator_tui.inbox.groups import Group, to_review
 from curator_tui.inbox.reasons import InboxItem
+from curator_tui.inbox.unrecorded import Unrecorded
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Lane
@@ -17,8 +18,9 @@ from curator_tui.model.names import LIVE, STATUSES, LaneName, Status
 from curator_tui.model.strings import one_line
 from curator_tui.review import describe
 from curator_tui.review.describe import bar
-from curator_tui.store.pages import Entries, Pages, Parts, count_by
+from curator_tui.store.pages import Entries, Pages, count_by
 from curator_tui.store.store import Slice, Store
+from curator_tui.store.workspace import Workspace
 from curator_tui.tui import markdown
 from curator_tui.tui.widgets import Row
 
@@ -84,11 +86,17 @@ class Topics(list[Topic]):
 
 
 def places(
-    stores: Sequence[Store], inbox: Sequence[Group], unfolded: Container[object], files: int
+    stores: Sequence[Store],
+    inbox: Sequence[Group],
+    unfolded: Container[object],
+    files: int,
+    *,
+    threads_elsewhere: int = 0,
 ) -> list[SidebarPlace]:
     """Every place that lists entries, used or not, in the sidebar's order."""
     counts = count_by(stores, "lane", Slice())
     total = counts.total()
+    counts["thread"] += threads_elsewhere
     counts["rule"] -= count_by(stores, "withheld", Slice(["rule"]))["correction"]
     found = [SidebarPlace(INBOX, "Inbox", to_review(inbox))]
     for name in dict.fromkeys([*_FOR_A_PERSON, *LANES]):
@@ -129,7 +137,10 @@ def entries_of(place: SidebarPlace, *, retired: bool) -> Slice:
     return within
 
 
-def by_status(place: SidebarPlace, stores: Sequence[Store], within: Slice) -> list[Group]:
+def by_status(
+    place: SidebarPlace, workspace: Workspace, _: Unrecorded, within: Slice
+) -> list[Group]:
+    stores = workspace.stores
     # Standing entries read best in the order of the files; the rest, newest first.
     in_order = bool(place.lane and place.lane.standing)
     parts: dict[str, Sequence[Status]] = {"Proposed": ["proposed"], "Active": ["active"]}
@@ -139,31 +150,6 @@ def by_status(place: SidebarPlace, stores: Sequence[Store], within: Slice) -> li
         _group(title, Pages(stores, within._replace(statuses=statuses, oldest_first=in_order)))
         for title, statuses in parts.items()
     ]
-
-
-def by_issue(place: SidebarPlace, stores: Sequence[Store], within: Slice) -> list[Group]:
-    """Comments, each issue's with the outcomes that are tied to it."""
-    within, kind = within._replace(oldest_first=True), place.branch
-    if kind == "outcome":
-        return _grouped(stores, "issue", within._replace(lanes=["outcome"]))
-    within = within._replace(having={"kind": [kind]} if kind else {})
-    unfiled = Pages(stores, within._replace(having={**within.having, "issue": [None]}))
-    filed = within if kind else within._replace(lanes=["comment", "outcome"])
-    return [*_grouped(stores, "issue", filed), _group("No issue", unfiled)]
-
-
-def by_tier(place: SidebarPlace, stores: Sequence[Store], within: Slice) -> list[Group]:
-    tiers = [place.branch] if place.branch else TIERS
-    groups = []
-    for tier in tiers:
-        of_tier = within._replace(having={"tier": [tier]})
-        groups += _grouped(stores, tier, of_tier, f"{tier.capitalize()} ")
-    unfiled = within._replace(having={"tier": tiers, **dict.fromkeys(TIERS, (None,))})
-    return [*groups, _group("No product", Pages(stores, unfiled))]
-
-
-def _grouped(stores: Sequence[Store], field: str, within: Slice, prefix: str = "") -> list[Group]:
-    return [_group(prefix + value, part) for value, part in Parts(stores, within, field).each()]
 
 
 def _group(title: str, entries: Entries) -> Group:
@@ -270,7 +256,7 @@ def entry_row(
     said_by_heading = (place.lane.name, "plain") if place.lane else _UNLABELLED
     said_by_text = entry.lane == "comment" and f"{label}:" in entry.headline[:24].lower()
     if (label not in said_by_heading or place.name == "all") and not said_by_text:
-        cells.append((f"{label} ", _ROLES.get(label, "kind")))
+        cells.append(label_cell(label))
     if not entry.is_live:
         cells.append((f"({entry.status}) ", "muted"))
     is_memory = entry.title and "file" in entry.origin
@@ -283,6 +269,10 @@ def entry_row(
     if entry.is_elsewhere:
         right = f"{one_line(entry.branch or 'detached', 16)} · {right}"
     return Row(cells, right, marked=marked, byline=_who_and_where(entry, branch), wraps=True)
+
+
+def label_cell(label: str, ending: str = "") -> tuple[str, str]:
+    return f"{label}{ending} ", _ROLES.get(label, "kind")
 
 
 def _who_and_where(entry: Entry, branch: str | None) -> str:

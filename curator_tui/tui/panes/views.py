@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING
 
 from curator_tui.inbox.groups import Group
 from curator_tui.inbox.reasons import InboxItem
-from curator_tui.store.store import Slice, Store
-from curator_tui.tui.panes import detail, lists
+from curator_tui.inbox.unrecorded import Unrecorded
+from curator_tui.store.store import Slice
+from curator_tui.store.workspace import Workspace
+from curator_tui.tui.panes import detail, evidence, lists, threads
 from curator_tui.tui.widgets import Row
 
 if TYPE_CHECKING:
@@ -15,16 +17,23 @@ if TYPE_CHECKING:
 TOPICS: dict[str, Callable[["Browser"], Sequence[lists.Topic]]] = {}
 """The places whose rows are not entries. They stand at the top of the sidebar."""
 
-BADGES: dict[str, Callable[["Browser"], str]] = {}
+BADGES: dict[str, Callable[["Browser"], str]] = {"thread": threads.badge}
 """By place, what the sidebar shows after its count."""
 
-GROUPS: dict[str, Callable[[lists.SidebarPlace, Sequence[Store], Slice], list[Group]]] = {
-    "comment": lists.by_issue,
-    "observation": lists.by_tier,
+GROUPS: dict[str, Callable[[lists.SidebarPlace, Workspace, Unrecorded, Slice], list[Group]]] = {
+    "thread": threads.groups,
+    "pin": threads.pin_groups,
+    "comment": evidence.by_issue,
+    "observation": evidence.by_tier,
 }
 """By lane, how its entries are grouped, unless that is by status."""
 
-ROWS: dict[str, Callable[[InboxItem, Row, "Browser"], Row]] = {}
+ROWS: dict[str, Callable[[InboxItem, Row, "Browser"], Row]] = {
+    "thread": threads.row,
+    "comment": evidence.comment_row,
+    "outcome": evidence.comment_row,
+    "observation": evidence.observation_row,
+}
 """By lane, what it changes in the usual row of an entry."""
 
 PARTS: tuple[detail.PanePart, ...] = (
@@ -32,17 +41,23 @@ PARTS: tuple[detail.PanePart, ...] = (
     detail.closest,
     detail.verdict,
     detail.evidence,
+    evidence.its_trust,
+    evidence.its_issue,
     detail.touches,
     detail.history,
     detail.footnote,
 )
 """The parts of an entry's pane, in reading order."""
 
-PANES: dict[str, tuple[detail.PanePart, ...]] = {}
+PANES: dict[str, tuple[detail.PanePart, ...]] = {
+    "thread": (threads.conversation, detail.history, detail.footnote),
+}
 """By lane, the parts that it has in place of those."""
 
 
-def groups_of(place: lists.SidebarPlace, stores: Sequence[Store], *, retired: bool) -> list[Group]:
+def groups_of(
+    place: lists.SidebarPlace, workspace: Workspace, unrecorded: Unrecorded, *, retired: bool
+) -> list[Group]:
     """A lane's entries, in the groups that suit it."""
     grouped = GROUPS.get(place.lane.name if place.lane else "", lists.by_status)
-    return grouped(place, stores, lists.entries_of(place, retired=retired))
+    return grouped(place, workspace, unrecorded, lists.entries_of(place, retired=retired))
