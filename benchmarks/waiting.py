@@ -1,4 +1,4 @@
-"""Time the hook in a fresh clone and behind an import, and the inbox in a large store.
+"""Time the hook in a clone and behind an import, and the inbox of large or many stores.
 
 python benchmarks/waiting.py
 """
@@ -54,17 +54,30 @@ def behind_an_import(root: Path) -> None:
 
 def inbox(root: Path, shape: str, *, as_import: bool, long_inbox: bool = False) -> None:
     write_store(new_repo(root), 100_000, as_import=as_import, long_inbox=long_inbox)
+    print(f"`inbox` at 100,000, {shape}: {cpu_once_cached(root, 'inbox'):.2f} s of CPU once cached")
+
+
+def many_repos(folder: Path) -> None:
+    for number in range(50):
+        write_store(root := new_repo(folder / str(number)), 1000, as_import=False)
+        cost([*CURATOR, "note", "blocked", "Which currency?"], root)
+    spent, one = cpu_once_cached(root, "inbox", "--repos"), cpu_once_cached(root, "inbox")
+    print(f"`inbox --repos`, 50 of 1,000 entries: {spent:.2f} s of CPU, {spent / one:.1f} inboxes")
+
+
+def cpu_once_cached(root: Path, *arguments: str) -> float:
     spent = []
     for _ in range(6):
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        cost([*CURATOR, "inbox"], root)
+        cost([*CURATOR, *arguments], root)
         spent.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
-    print(f"`inbox` at 100,000, {shape}: {median(spent[1:]):.2f} s of CPU once cached")
+    return median(spent[1:])
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         use_scratch_homes(Path(scratch))
+        many_repos(Path(scratch, "many"))
         fresh_clone(Path(scratch, "clone"))
         behind_an_import(Path(scratch, "clone"))
         inbox(Path(scratch, "short"), "one import", as_import=True)

@@ -93,6 +93,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("history", "H", "history", "Every change, any of which can be undone"),
         Action("stats", "T", "stats", "Chart outcomes, the inbox's age and the files' size"),
         Action("inbox", "i", "inbox", "Go to the inbox"),
+        Action("repos", "W", "repos", "Switch to another of your repos"),
     ),
     "Move": (
         Action("down", "j,down", "down", "Next row"),

@@ -11,7 +11,7 @@ from curator_tui.tui import availability, markdown
 from curator_tui.tui.actions import MAIN
 from curator_tui.tui.background import Job
 from curator_tui.tui.controller import Controller, handles
-from curator_tui.tui.dialogs.choices import Menu
+from curator_tui.tui.dialogs.choices import Menu, Picker
 from curator_tui.tui.dialogs.history import HistoryScreen
 from curator_tui.tui.dialogs.pages import help_page
 from curator_tui.tui.panes import detail
@@ -23,6 +23,9 @@ from curator_tui.tui.panes.views import groups_of
 
 if TYPE_CHECKING:
     from curator_tui.tui.screen import ReviewScreen
+
+if TYPE_CHECKING:
+    from curator_tui.inbox.repos import RepoInbox
 
 
 @handles("filter")
@@ -52,6 +55,24 @@ def _indexing(browser: Browser) -> Job[FilterIndex | None]:
         row_filter.index = index
 
     return Job(read, done)
+
+
+@handles("repos")
+def switch_repo(controller: Controller) -> None:
+    def choose(repos: "list[RepoInbox]") -> None:
+        others = [repo for repo in repos if repo.path != controller.workspace.root]
+        if not others:
+            raise CuratorError("You have used Curator in no other repo.")
+        options = [(repo.path.name, f"{repo.summary} · {repo.path.parent}") for repo in others]
+        controller.ask(Picker("Your repos", options), lambda at: switch(others[at]))
+
+    def switch(repo: "RepoInbox") -> None:
+        if repo.problem:
+            raise CuratorError(repo.problem)
+        controller.next_repo = repo.path
+        controller.app.exit()
+
+    controller.read("repos", Job(lambda curator: curator.rounds.repos(), choose))
 
 
 @handles("sort")
