@@ -229,10 +229,18 @@ class Curator(CuratorReader):
             return retire(self.workspace, "reject", seen, why)
         return reject_as_covered(self.workspace, seen, self.get(covered_by), why)
 
-    def deprecate(self, *entries: Ref, why: str | None = None) -> Receipt:
-        from curator_tui.review.verdicts import retire
+    def deprecate(
+        self, *entries: Ref, why: str | None = None, item: str | int | None = None
+    ) -> Receipt:
+        """With `item`, only that item of the entry's list or table goes."""
+        from curator_tui.review.verdicts import change_item, retire
 
-        return retire(self.workspace, "deprecate", self.get_all(entries), why)
+        seen = self.get_all(entries)
+        if item is None:
+            return retire(self.workspace, "deprecate", seen, why)
+        if len(seen) != 1:
+            raise CuratorError("An item belongs to one entry. Name only that one.")
+        return change_item(self.workspace, seen[0], item, why=why)
 
     def resolve(self, *entries: Ref, why: str | None = None) -> Receipt:
         from curator_tui.review.verdicts import retire
@@ -270,10 +278,15 @@ class Curator(CuratorReader):
 
         return answer(self.workspace, self.get(note), {"text": text, **fields})
 
-    def edit(self, entry: Ref, /, **fields: object) -> Receipt:
-        from curator_tui.review.verdicts import edit
+    def edit(self, entry: Ref, /, *, item: str | int | None = None, **fields: object) -> Receipt:
+        """With `item`, the `text` is that of one item of the entry's list or table."""
+        from curator_tui.review.verdicts import change_item, edit
 
-        return edit(self.workspace, self.get(entry), fields)
+        if item is None:
+            return edit(self.workspace, self.get(entry), fields)
+        if fields.keys() != {"text"}:
+            raise CuratorError("An item has only its text. Give that, and nothing else.")
+        return change_item(self.workspace, self.get(entry), item, fields["text"])
 
     def supersede(
         self, entry: Ref, /, text: str, *, approve: bool = True, **fields: object
@@ -283,12 +296,17 @@ class Curator(CuratorReader):
 
         return supersede(self.workspace, self.get(entry), {"text": text, **fields}, approve=approve)
 
-    def supersede_with(self, entry: Ref, successor: Ref, *, why: str | None = None) -> Receipt:
-        """Replace an entry with one that exists already, and approve that."""
+    def supersede_with(
+        self, entry: Ref, successor: Ref, *, why: str | None = None, item: str | int | None = None
+    ) -> Receipt:
+        """Replace an entry with one that exists already, and approve that.
+
+        Of a list or a table it replaces the `item`: by default the closest, and with "all" each.
+        """
         from curator_tui.review.verdicts import supersede_with
 
         old, new = self.get_all([entry, successor])
-        return supersede_with(self.workspace, old, new, why)
+        return supersede_with(self.workspace, old, new, why, item)
 
     def move(
         self,
@@ -361,12 +379,12 @@ class Curator(CuratorReader):
 
         return apply_fix(self.workspace, self.get(entry), finding)
 
-    def keep(self, entry: Ref, *, instead_of: Ref) -> Receipt:
+    def keep(self, entry: Ref, *, instead_of: Ref, item: str | int | None = None) -> Receipt:
         """Of two that repeat or contradict each other, approve one and retire the other."""
         from curator_tui.inbox.fixes import keep_one
 
         kept, dropped = self.get_all([entry, instead_of])
-        return keep_one(self.workspace, kept, dropped)
+        return keep_one(self.workspace, kept, dropped, item)
 
     def merge(self, first: Ref, second: Ref, /, text: str, **fields: object) -> Receipt:
         """Replace two entries with a new one, in the lane of the first."""

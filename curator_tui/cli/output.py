@@ -72,6 +72,8 @@ def report(
             state = "approved"  # It is stored as resolved, like one that was only closed.
         if entry.covered_by and entry.status == "rejected":
             state += f", covered by {short(entry.covered_by)}"
+        elif entry.covered_by and entry.status_why:
+            state = entry.status_why.rstrip(".").replace("Approved", "approved")
         if isinstance(entry, Observation):
             state += f", trust {entry.trust:.2f}"
         if entry.withheld and entry.is_live and not entry.is_correction:

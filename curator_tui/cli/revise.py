@@ -53,6 +53,11 @@ def promote(
     help="The successor, if it exists already.",
 )
 @click.option(
+    "--item",
+    metavar="N|all",
+    help="With --with: the item of a list to replace, if not the closest.",
+)
+@click.option(
     "--approve/--propose", default=True, help="Replace it now (the default), or only propose to."
 )
 @json_option
@@ -72,18 +77,24 @@ def supersede(
     curator, given = session.curator, given_values(options)
     if (new_id is None) == ("text" not in given):
         raise click.UsageError("Give either TEXT or --with ID.", click.get_current_context())
+    if new_id is None and "item" in given:
+        raise click.UsageError(
+            "--item goes with --with. `curator edit ID --item N --text TEXT` rewords an item.",
+            click.get_current_context(),
+        )
     if new_id is None:
         receipt = curator.supersede(old_id, approve=approve, **given)
-    elif given.keys() - {"why"} or not approve:
-        raise click.UsageError("--with takes only --why.", click.get_current_context())
+    elif given.keys() - {"why", "item"} or not approve:
+        raise click.UsageError("--with takes only --why and --item.", click.get_current_context())
     else:
-        receipt = curator.supersede_with(old_id, new_id, why=given.get("why"))
+        receipt = curator.supersede_with(old_id, new_id, **given)
     report(receipt, as_json, single=True)
 
 
 @commands.command(params=any_lane_options(["why", "title", "tags", "in"]), epilog=_LANE_FLAGS)
 @click.argument("entry_id", metavar="ID", shell_complete=complete_id)
 @click.option("--text", help="The new text; - reads standard input.")
+@click.option("--item", metavar="N", help="The text is that of this item of its list or table.")
 @json_option
 @pass_session
 @allow_secret_option

@@ -14,7 +14,7 @@ from curator_tui.cli.options import (
 from curator_tui.cli.output import report, say, warn
 from curator_tui.cli.session import Session, allow_secret_option, is_interactive, pass_session
 from curator_tui.model.entry import Entry, short
-from curator_tui.model.strings import printable
+from curator_tui.model.strings import one_line, printable
 from curator_tui.review.receipts import Receipt
 from curator_tui.review.verdicts import DEFAULT_SNOOZE
 
@@ -26,13 +26,16 @@ _MOST_CHECKED = 50
 @commands.command()
 @ids_argument
 @click.option("--in", "place", metavar="FILE#SECTION", help="Where to render them.")
+@click.option("--near-similar", is_flag=True, help="Render each among the rules most like it.")
 @json_option
 @pass_session
-def approve(session: Session, ids: Sequence[str], place: str | None, as_json: bool) -> None:
+def approve(
+    session: Session, ids: Sequence[str], place: str | None, near_similar: bool, as_json: bool
+) -> None:
     """Accept proposals, or bring retired entries back."""
     entries = session.curator.get_all(ids)
     proposals = [entry for entry in entries if entry.lane_info.standing and entry.is_proposed]
-    receipt = session.curator.approve(*entries, place=place)
+    receipt = session.curator.approve(*entries, place=place, near_similar=near_similar)
     # The comparison doubles the command's time, and a script has `lint` for it.
     for entry in proposals[:_MOST_CHECKED] if is_interactive() else ():
         _warn_of_clashes(session, entry)
@@ -42,9 +45,10 @@ def approve(session: Session, ids: Sequence[str], place: str | None, as_json: bo
 def _warn_of_clashes(session: Session, entry: Entry) -> None:
     from curator_tui.checks.findings import PAIRED
 
-    for relation, other in session.curator.similar(entry):
+    for relation, other, item in session.curator.similar(entry):
         if relation != "similar" and other.is_active:
-            warn(f"Warning: {entry.short_id} {PAIRED[relation]} {other.short_id}: {other.headline}")
+            words = one_line(item.text) if item else other.headline
+            warn(f"Warning: {entry.short_id} {PAIRED[relation]} {other.short_id}: {words}")
 
 
 _REMOVE = click.Option(
@@ -57,6 +61,10 @@ _COVERED_BY = click.Option(
     metavar="ID",
     shell_complete=complete_id,
     help="The entry that says the same already.",
+)
+
+_ITEM = click.Option(
+    ["--item"], metavar="N", help="Only this item of its list, or row of its table."
 )
 
 
@@ -111,7 +119,7 @@ _add_retiring_command(
     _COVERED_BY,
     _REMOVE,
 )
-_add_retiring_command(Curator.deprecate, "Retire entries that no longer hold.", _REMOVE)
+_add_retiring_command(Curator.deprecate, "Retire entries that no longer hold.", _ITEM, _REMOVE)
 _add_retiring_command(Curator.resolve, "Close notes, threads and failed tasks, or unpin.")
 
 

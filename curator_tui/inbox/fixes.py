@@ -38,16 +38,31 @@ def apply_fix(workspace: Workspace, seen: Entry, finding: Finding) -> Receipt:
     return moves.move(workspace, [seen], LANES[fix.lane], scope, approve=True)
 
 
-def keep_one(workspace: Workspace, kept: Entry, dropped: Entry) -> Receipt:
-    """Retire one of two entries in favour of the other, which is approved if it is a proposal."""
+def keep_one(
+    workspace: Workspace, kept: Entry, dropped: Entry, item: str | int | None = None
+) -> Receipt:
+    """Retire one of two entries in favour of the other, which is approved if it is a proposal.
+
+    Of a list or a table, only the `item` goes: by default, the one that the other is about.
+    """
+    from curator_tui.recall.similar import is_covered_by
+    from curator_tui.review.item_changes import item_change
+
+    change = item_change(kept, dropped, item)
     verb: verdicts.Retiring = "reject" if dropped.is_proposed else "deprecate"
     is_proposal = kept.is_proposed
     is_one_store = dropped.scope == kept.scope or kept.is_harvested
-    if is_one_store and (is_proposal or verb == "deprecate"):
-        return verdicts.supersede_with(workspace, dropped, kept)
+    if is_one_store and (is_proposal or change or verb == "deprecate"):
+        return verdicts.supersede_with(workspace, dropped, kept, item=item)
     # An entry cannot supersede one in another store, so each gets a verdict of its own.
     approval = verdicts.approve(workspace, [kept]).changes if is_proposal else {}
-    retired = verdicts.retire(workspace, verb, [dropped], f"{kept.short_id} was kept in its place.")
+    why = f"{kept.short_id} was kept in its place."
+    if change:
+        retired = verdicts.change_item(workspace, dropped, change.item.name, why=why)
+    elif dropped.is_proposed and is_covered_by(dropped, kept):
+        retired = verdicts.reject_as_covered(workspace, [dropped], kept)
+    else:
+        retired = verdicts.retire(workspace, verb, [dropped], why)
     return Receipt([workspace.get(kept.id) or kept], approval | retired.changes)
 
 

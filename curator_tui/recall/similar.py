@@ -1,19 +1,28 @@
 """The live entries closest to one, so that a person sees what it repeats or contradicts."""
 
+import re
 from typing import Literal, NamedTuple
 
 from curator_tui.checks.findings import passage_of
 from curator_tui.checks.pairs import relation_of
 from curator_tui.model.entry import Entry
 from curator_tui.model.harvested import predecessor_id
-from curator_tui.model.lanes import KNOWLEDGE
+from curator_tui.model.lanes import KNOWLEDGE, STANDING, Note
+from curator_tui.model.links import latest
 from curator_tui.model.strings import one_line
 from curator_tui.recall.search.engine import nearest
+from curator_tui.review.comments import without_prefix
+from curator_tui.review.item_changes import closest_items
 from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
+from curator_tui.text.markdown.items import Item
+from curator_tui.text.similarity.topic import topic
 
 MOST = 3
 _COMPARED = 20
+_OUTCOME_FIELDS = (
+    r"(?i)\b(?:(?:success|duration|complexity)\s*[:=]\s*\S+|(?:approach|reason)\s*[:=])"
+)
 
 
 class Similar(NamedTuple):
@@ -21,6 +30,8 @@ class Similar(NamedTuple):
 
     relation: Literal["duplicate", "conflict", "similar"]
     entry: Entry
+    item: Item | None = None
+    """The part that is close, if the entry holds a list or a table."""
 
     @property
     def heading(self) -> str:
@@ -29,26 +40,78 @@ class Similar(NamedTuple):
     @property
     def text(self) -> str:
         """An anti-pattern is worded as one, or it would seem to ask for the mistake."""
-        return passage_of(self.entry).claim
+        if self.item is None:
+            return passage_of(self.entry).claim
+        return f"{self.item.number}. {self.item.text}" if self.item.number else self.item.text
 
     @property
     def summary(self) -> str:
         relation = "" if self.relation == "similar" else f"({self.relation}) "
-        return relation + one_line(": ".join(filter(None, (self.heading, self.text))), 200)
+        where = ", ".join(filter(None, (self.heading, self.item and str(self.item))))
+        words = self.item.text if self.item else self.text
+        return relation + one_line(": ".join(filter(None, (where, words))), 200)
+
+    @property
+    def item_fields(self) -> dict[str, object]:
+        return {"item": self.item.name, "item_text": self.item.text} if self.item else {}
 
     def to_dict(self) -> dict[str, object]:
-        return self.entry.to_dict() | {"relation": self.relation, "heading": self.heading}
+        own = {"relation": self.relation, "heading": self.heading, **self.item_fields}
+        return self.entry.to_dict() | own
 
 
-def similar(workspace: Workspace, entry: Entry) -> list[Similar]:
-    """Closest first. A duplicate or a conflict goes before what only shares words."""
+def similar(workspace: Workspace, entry: Entry, *, runners_up: bool = False) -> list[Similar]:
+    """Closest first. A duplicate or a conflict goes before what only shares words.
+
+    `runners_up` lists an entry again for a second item that is nearly as close.
+    """
     if entry.is_placeholder:
         return []
     lanes = KNOWLEDGE if entry.lane in KNOWLEDGE else [entry.lane]
-    ours, old, found = passage_of(entry), workspace.get(predecessor_id(entry)), []
-    for other in nearest(workspace, entry.text, [Slice(lanes)], _COMPARED):
-        is_linked = other.id == entry.id or other == old
-        if not (is_linked or other.is_placeholder or other.supersedes == entry.id):
-            relation = relation_of(ours, passage_of(other))
-            found.append(Similar(relation.check if relation else "similar", other))
+    old, words, found = workspace.get(predecessor_id(entry)), _own_words(entry), []
+    for other in nearest(workspace, words, [Slice(lanes)], _COMPARED):
+        is_linked = other.id == entry.id or other == old or other.supersedes == entry.id
+        is_by_prefix = _own_words(other) != other.text and not topic(words) & topic(
+            _own_words(other)
+        )
+        if not (is_linked or is_by_prefix or other.is_placeholder):
+            closest: list[Item | None] = [*closest_items(words, other)[: 1 + runners_up]]
+            found += [_related(entry, other, item) for item in closest or [None]]
     return sorted(found, key=lambda one: one.relation == "similar")[:MOST]
+
+
+def _own_words(entry: Entry) -> str:
+    """Its text without the `[context]` or `[outcome]` convention, which all comments share."""
+    if (
+        entry.lane not in ("comment", "outcome")
+        or (bare := without_prefix(entry.text)) == entry.text
+    ):
+        return entry.text
+    return re.sub(_OUTCOME_FIELDS, "", bare)
+
+
+def _related(entry: Entry, other: Entry, item: Item | None) -> Similar:
+    theirs = passage_of(other)
+    relation = relation_of(passage_of(entry), theirs._replace(text=item.text) if item else theirs)
+    return Similar(relation.check if relation else "similar", other, item)
+
+
+def is_covered_by(entry: Entry, other: Entry) -> bool:
+    """Whether the other, or one of its items, says the same."""
+    parts = [None, *closest_items(entry.text, other)]
+    return any(_related(entry, other, part).relation == "duplicate" for part in parts)
+
+
+def narrowed(text: str, entry: Entry) -> Similar:
+    """An entry, with the item that a text is about if it has items."""
+    return Similar("similar", entry, next(iter(closest_items(text, entry)), None))
+
+
+def disputed(workspace: Workspace, note: Entry) -> Similar | None:
+    """What a note names, as it is now. For a dispute that names nothing, the closest rule."""
+    if named := workspace.get(Note.about.of(note)):
+        return narrowed(note.text, latest(named, workspace.get))
+    if Note.about.of(note) or Note.kind.of(note) != "dispute":
+        return None
+    rules = nearest(workspace, note.text, [Slice(STANDING, ["active"])], 1)
+    return narrowed(note.text, rules[0]) if rules else None

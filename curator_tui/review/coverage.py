@@ -3,7 +3,6 @@
 from collections import Counter
 from typing import NamedTuple
 
-from curator_tui.checks.findings import passage_of
 from curator_tui.model.entry import Entry
 from curator_tui.model.harvested import harvested
 from curator_tui.model.links import latest
@@ -37,8 +36,15 @@ def _times(count: int) -> str:
 
 def already_covered(text: str, cover: Entry) -> str:
     """What is said to whoever proposes this text again."""
-    words = "" if cover.withheld else f": “{one_line(passage_of(cover).claim, 300)}”"
-    return f"This is already covered by {cover.short_id}{words}. It is not proposed again."
+    from curator_tui.instructions.render.wording import wording
+    from curator_tui.review.item_changes import closest_items
+
+    item = next(iter(closest_items(text, cover)), None)
+    name = f"{item} of {cover.short_id}" if item else cover.short_id
+    said = item.text if item else wording(cover, "", scoped=True, heading="")
+    under = "".join(f", under “{one_line(title, 80)}”" for title in cover.headings[-1:])
+    words = "" if cover.withheld else f"{under}: “{one_line(said, 300)}”"
+    return f"This is already covered by {name}{words}. It is not proposed again."
 
 
 def repeats(workspace: Workspace) -> dict[str, Repeats]:

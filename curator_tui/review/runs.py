@@ -1,5 +1,6 @@
 """What a finished test run does to the observations, decided by fixed rules."""
 
+import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -18,11 +19,14 @@ from curator_tui.store.store import Slice, Store
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.secrets import refuse_secrets
 from curator_tui.text.similarity.compare import compare
+from curator_tui.text.similarity.topic import topic
 
 _RESULTS = {
     **dict.fromkeys(("passed", "pass", "success", "ok", "true"), True),
     **dict.fromkeys(("failed", "fail", "failure", "error", "false"), False),
 }
+_TURNS = r"not|never|no|cannot|without|\w+n['’]t"
+_ENDED = r"(?i)\b(?:no longer|any ?more|no more|(?:is|was) (?:not true|false|wrong)|not)\W*$"
 _PLACE = (*TIERS, "position")
 
 
@@ -202,13 +206,15 @@ class _RunJudge:
 
 def _adds_detail(new: str, old: str) -> bool:
     """Whether `new` is `old` with detail added, and nothing in it turned around."""
+    if relation := compare(old, new):
+        return relation.check == "duplicate" and topic(old) < topic(new)
     new_words, old_words = (
-        [word.strip(".,;:!") for word in text.casefold().split()] for text in (new, old)
+        [word.strip(".,;:!()") for word in text.casefold().split()] for text in (new, old)
     )
     rest = iter(new_words)
     holds_old = 3 <= len(old_words) < len(new_words) and all(word in rest for word in old_words)
-    turns = {"not", "never", "no", "cannot", "without"}
-    added = set(new_words) - set(old_words)
-    if not holds_old or added & turns or any(word.endswith("n't") for word in added):
-        return False
-    return len(new_words) <= 3 * len(old_words)
+    # Once all of the old words are said, "not lines" only narrows them.
+    after = list(rest)
+    added = set(new_words[: len(new_words) - len(after)]) - set(old_words)
+    is_turned = any(re.fullmatch(_TURNS, word) for word in added) or re.search(_ENDED, new)
+    return holds_old and not is_turned and len(new_words) <= 3 * len(old_words)

@@ -56,8 +56,12 @@ def approve(
     *,
     into: Scope | None = None,
     instead_of: Entry | None = None,
+    item: str | int | None = None,
 ) -> Receipt:
-    """`into` and `instead_of` are for harvested proposals, which go to the project by default."""
+    """`into` is for harvested proposals, which go to the project by default.
+
+    `instead_of` is what one of those replaces, or the entry that holds the `item` to replace.
+    """
     found = {entry.id: handover_for(workspace, entry, into, instead_of) for entry in entries}
     handovers = {key: handover for key, handover in found.items() if handover}
     landings = {handovers[k].copy_id if k in handovers else k: at for k, at in landings.items()}
@@ -82,6 +86,8 @@ def approve(
         if entry.is_harvested or entry.is_correction:
             _set_status(draft, entry, "resolved")
             return
+        if _replace_item(draft, entry, instead_of, item):
+            return
         approve_in(draft, entry)
         if entry.id in landings:
             require("arrange", draft[entry.id])
@@ -90,6 +96,47 @@ def approve(
     beside = {key: landing.after for key, landing in landings.items() if landing.after}
     seen = [*entries, *guards]
     return act_on(workspace, "approve", seen, act, beside=beside, handovers=handovers)
+
+
+def _replace_item(draft: Draft, entry: Entry, seen: Entry | None, name: str | int | None) -> bool:
+    """If the entry is aimed at one item of a list, change that. True if it has become that item."""
+    holder = draft.unchanged(seen) if seen else draft.get(entry.supersedes)
+    if not (holder and holder.is_live and "\n" in holder.text):
+        return False
+    from curator_tui.review.item_changes import is_for_one_item, item_change
+
+    change = item_change(entry, holder, name) if seen or is_for_one_item(entry) else None
+    if change is None:
+        return False
+    keep_as_shown(draft, holder)
+    # The person has seen the new words, and the others are as they were.
+    draft.update(holder.id, {"text": change.text}, reviewed=True)
+    if entry.supersedes == holder.id:
+        draft.set(entry.id, supersedes=None, shared=True)
+    if change.is_taken_in:
+        _set_status(draft, entry, "resolved")
+        why = f"Approved as {change.item} of {holder.short_id}."
+        draft.update(entry.id, {"covered_by": holder.id, "status_why": why})
+    return change.is_taken_in
+
+
+def change_item(
+    workspace: Workspace, seen: Entry, name: str | int, text: object = None, why: str | None = None
+) -> Receipt:
+    """Put other words in one item of an entry's list or table. With none, take the item out."""
+    from curator_tui.review.item_changes import item_named, reworded
+    from curator_tui.text.markdown.items import without_item
+
+    item, words = item_named(seen, name), parse_text(text or "", "text")
+    new = reworded(seen, item, words) if words else without_item(seen.text, item)
+    values = read_values(workspace, seen.lane_info, {"text": new})
+
+    def act(draft: Draft, entry: Entry) -> None:
+        keep_as_shown(draft, entry)
+        draft.update(entry.id, values)
+        draft.details |= {"why": parse_text(why, "why")} if why else {}
+
+    return act_on(workspace, "edit", [seen], act)
 
 
 def approve_in(draft: Draft, entry: Entry) -> None:
@@ -190,10 +237,19 @@ def _edit_correction(workspace: Workspace, seen: Entry, given: Mapping[str, obje
     )
 
 
-def supersede_with(workspace: Workspace, old: Entry, new: Entry, why: str | None = None) -> Receipt:
-    """Let an entry that already exists replace another."""
-    if new.is_harvested:
-        return approve(workspace, [new], instead_of=old)
+def supersede_with(
+    workspace: Workspace,
+    old: Entry,
+    new: Entry,
+    why: str | None = None,
+    item: str | int | None = None,
+) -> Receipt:
+    """Let an entry that already exists replace another, or the item of that which it is about."""
+    from curator_tui.review.item_changes import WHOLE, item_change
+
+    change = item_change(new, old, item) if old.is_live and old.id != new.id else None
+    if new.is_harvested or (change and old.scope == new.scope):
+        return approve(workspace, [new], instead_of=old, item=change.item.name if change else WHOLE)
     if old.scope != new.scope:
         raise CuratorError("The entries are in different stores. Deprecate the old one.")
     refuse_cycle(old, new, workspace.get)

@@ -1,33 +1,78 @@
-"""The section that is suggested for a proposal."""
-
-import contextlib
+"""Where an approved proposal lands, and in what form."""
 
 import pytest
 
-from curator_tui.recall.landing import suggested_landing
-from curator_tui.store.workspace import Workspace
+from tests.support import BEGIN, END
 
-RULE = ("learn", "Mock the payment gateway in refund tests")
-MISTAKE = ("avoid", RULE[1], "--why", "It hid a bug", "--instead", "Use the sandbox")
+REFUNDS = "Mock the payment gateway in refund tests"
+RULE = ("learn", REFUNDS)
+MISTAKE = ("avoid", REFUNDS, "--why", "It hid a bug", "--instead", "Use the sandbox")
+CLOSE = "Call the payment gateway once in refund tests"
+FOLDERS = "## Layout\n\n| Folder | Holds |\n|-|-|\n| `pay/` | The payment gateway, refund tests |\n"
+STEPS = f"## Releasing\n\n1. {CLOSE}\n2. Tag the commit\n"
 
 
-def suggested_place(repo, heading, command):
-    repo.write("AGENTS.md", f"{heading}\n\n- Call the live payment gateway in refund tests\n")
+def rendered(repo):
+    repo.ok("render")
+    repo.ok("render", "--check")
+    return repo.read("AGENTS.md").removeprefix(f"{BEGIN}\n").removesuffix(f"{END}\n")
+
+
+def landed(repo, document, command=RULE, flags=("--near-similar",)):
+    repo.write("AGENTS.md", document)
     repo.ok("bootstrap", "--yes")
-    proposal = repo.new(*command)
-    with contextlib.closing(Workspace(repo.root)) as workspace:
-        landing = suggested_landing(workspace, workspace.get(proposal))
-    return landing and landing[0]
+    repo.ok("approve", repo.new(*command), *flags)
+    return rendered(repo)
 
 
-def test_a_rule_lands_beside_its_closest_entry(repo):
-    assert suggested_place(repo, "## Tests", RULE) == "AGENTS.md#Tests"
+@pytest.mark.parametrize(
+    ("before", "added", "after"),
+    [
+        (f"* {CLOSE}\n", f"* {REFUNDS}\n", "* Use fixtures\n"),
+        (f"- {CLOSE}.\n", f"- {REFUNDS}.\n", "- Use fixtures.\n"),
+        (f"- Use fixtures\n\n- {CLOSE}\n", f"\n- {REFUNDS}\n", ""),
+        (f"{CLOSE}.\n", f"\n{REFUNDS}.\n", "\nUse fixtures.\n"),
+        (f"Follow these:\n+ {CLOSE}\n+ Use fixtures\n", f"+ {REFUNDS}\n", ""),
+        (f"- **Use fixtures.** They are quick.\n- **{CLOSE}.**\n", f"- **{REFUNDS}.**\n", ""),
+        ("- Use fixtures\n", f"- {REFUNDS}\n", f"\n| Kind |\n|-|\n| {CLOSE} |\n"),
+    ],
+)
+def test_a_rule_takes_the_form_of_its_neighbours(repo, before, added, after):
+    heading = "## Testing rules\n\n"
+    assert landed(repo, heading + before + after) == heading + before + added + after
+
+
+@pytest.mark.parametrize("flag", ["--title", "--category"])
+def test_its_name_becomes_the_bold_lead_in(repo, flag):
+    document = f"## Tests\n\n- **Clock:** Use a fake\n- **Calls:** {CLOSE}\n"
+    assert landed(repo, document, (*RULE, flag, "Mocks")) == f"{document}- **Mocks:** {REFUNDS}\n"
+
+
+def test_it_is_wrapped_where_they_are(repo):
+    document = f"## Tests\n\n- {CLOSE}, as each call is billed to the\n  shared account.\n"
+    long = f"{REFUNDS}, unless the test is about the way in which it times out"
+    added = landed(repo, document, ("learn", long)).removeprefix(document)
+    assert added.split() == ["-", *f"{long}.".split()]
+    assert 70 < max(map(len, added.splitlines())) <= 80
 
 
 @pytest.mark.parametrize("heading", ["## Avoid", "## What not to do", "## Never\n\n### In tests"])
 def test_a_rule_never_lands_where_it_would_read_as_its_opposite(repo, heading):
-    assert suggested_place(repo, heading, RULE) is None
+    assert landed(repo, f"{heading}\n\n- {CLOSE}\n").endswith(f"## Rules\n\n- {REFUNDS}\n")
 
 
 def test_an_anti_pattern_may_land_there(repo):
-    assert suggested_place(repo, "## Avoid", MISTAKE) == "AGENTS.md#Avoid"
+    document = f"## Avoid\n\n- {CLOSE}\n"
+    assert landed(repo, document, MISTAKE).startswith(f"{document}- {REFUNDS}\n  Why:")
+
+
+@pytest.mark.parametrize("closest", [FOLDERS, STEPS, "## Modules\n\n- `pay/`: refund tests\n"])
+def test_it_lands_among_rules_though_reference_or_a_procedure_is_closer(repo, closest):
+    rules = "## Conventions\n\n- Sign every tag\n"
+    text = landed(repo, f"{rules}\n{closest}", MISTAKE)
+    assert text.startswith(f"{rules}- DON'T: {REFUNDS}\n")
+    assert text.endswith(closest)
+
+
+def test_without_a_section_of_rules_it_gets_its_lanes_heading(repo):
+    assert landed(repo, FOLDERS, MISTAKE).startswith(f"{FOLDERS}\n## Avoid\n\n- {REFUNDS}")

@@ -83,3 +83,14 @@ async def test_in_a_large_store_they_arrive_once_the_cursor_rests(repo):
         await ui.see(f"1 {old[:8]}")
         await ui.press("1")
     assert repo.status(old) == "superseded"
+
+
+@pytest.mark.parametrize(
+    "prefix", ["[context]", "[Context] decision:", "[outcome] success:true approach:"]
+)
+def test_comments_are_not_similar_for_their_prefix_alone(repo, prefix):
+    fares = repo.new("comment", "fb-1", f"{prefix} Fares are rounded up")
+    repo.ok("comment", "fb-2", f"{prefix} The seat map loads late")
+    assert repo.json("show", fares)["similar"] == []
+    cents = repo.new("comment", "fb-3", f"{prefix} Fares are kept in cents")
+    assert [one["id"] for one in repo.json("show", fares)["similar"]] == [cents]

@@ -123,3 +123,27 @@ def test_a_failed_step_lowers_only_what_it_was_served(repo):
 )
 def test_a_bad_run_is_refused(repo, text, cause):
     assert cause in repo.refused("run", "finish", "r1", stdin=text)
+
+
+@pytest.mark.parametrize(
+    "longer",
+    [
+        "The badge counts items, not lines",
+        "The badge counts items rather than lines",
+        "The badge counts items (never lines)",
+        "The badge counts items. It does not count lines",
+        "Badge counts items, not lines",
+    ],
+)
+def test_a_contrast_refines_an_observation(repo, longer):
+    known = observe(repo, "The badge counts items")
+    assert finish(repo, "r1", result="passed", observations=[longer]) == [("update", known)]
+    assert repo.texts("list") == [longer]
+
+
+@pytest.mark.parametrize("other", ["counts lines, not items", "counts items no longer"])
+def test_a_contrast_that_rules_it_out_does_not(repo, other):
+    known = observe(repo, "The badge counts items")
+    assert ("update", known) not in finish(
+        repo, "r1", result="passed", observations=[f"The badge {other}"]
+    )

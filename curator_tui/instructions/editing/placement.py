@@ -11,7 +11,8 @@ from curator_tui.instructions.discover import paths_of
 from curator_tui.instructions.editing.editor import Editor
 from curator_tui.instructions.editing.sections import take_scope
 from curator_tui.instructions.plan import Plan
-from curator_tui.instructions.render.wording import heading_line, lane_heading, wording
+from curator_tui.instructions.render.neighbours import heading_named, seat_among, unused_title
+from curator_tui.instructions.render.wording import heading_line, lane_heading
 from curator_tui.model.entry import Entry
 from curator_tui.model.strings import digest
 from curator_tui.model.tree import Piece
@@ -38,7 +39,7 @@ def find_place(editor: Editor, typed: str) -> Place:
 
 
 def put_in(editor: Editor, entry: Entry, place: Place, after: str | None = None) -> None:
-    """At the end of the section's own text, or directly below the entry `after`."""
+    """Below the section's last rule, or beside the entry `after`."""
     old = _take_out(editor, entry, but_in=place.file)
     old_file = editor.files_of(old)[0] if old else None
     _put(editor, entry, place.file, place.heading, old, after)
@@ -65,33 +66,34 @@ def _put(
 ) -> None:
     heading = heading or _own_heading(editor, entry, name)
     siblings = editor.tree.children(heading.id)
+    if old is None or old.says:
+        own = [p for p in siblings if not (p.gone or p.level or p.owner == entry.id)]
+        seat = seat_among(own, heading.title, after)
+        scoped = list(entry.paths) != paths_of(name, editor.outline(name).document)
+        titles = " ".join(piece.title for piece in editor.tree.line(heading.id))
+        source = seat.source(entry, scoped=scoped, heading=titles)
+        # The id does not name the place, so two branches that place it differently place it once.
+        piece = old or Piece(editor.tree.unused_id(entry.id), owner=entry.id)
+        editor.put_after(seat.below or editor.end_of(heading), piece, source=source, gap=seat.gap)
+        return
+    # Text that was written by hand keeps its form, apart from its bullet.
     place = next((p for p in siblings if after and p.owner == after), editor.end_of(heading))
     above = [p for p in siblings if not (p.gone or p.level) and p.order <= place.order]
     bullet = split_bullet(above[-1].source)[0] if above else ""
     is_loose = len(above) > 1 and above[-2].is_bullet and bool(above[-1].gap)
-    gap = "\n" if is_loose else None
-    if old:
-        fits = bullet and len(split_bullet(old.source)[0]) == len(bullet)
-        source = bullet + old.source[len(bullet) :] if fits else old.source
-        editor.put_after(place, old, source=source, gap=gap)
-        return
-    scoped = list(entry.paths) != paths_of(name, editor.outline(name).document)
-    titles = " ".join(piece.title for piece in editor.tree.line(heading.id))
-    source = wording(entry, bullet or "- ", scoped=scoped, heading=titles)
-    # The id does not name the place, so that two branches that place it differently place it once.
-    editor.put_after(
-        place, Piece(editor.tree.unused_id(entry.id), source=source, owner=entry.id), gap=gap
-    )
+    fits = bullet and len(split_bullet(old.source)[0]) == len(bullet)
+    source = bullet + old.source[len(bullet) :] if fits else old.source
+    editor.put_after(place, old, source=source, gap="\n" if is_loose else None)
 
 
 def _own_heading(editor: Editor, entry: Entry, name: str) -> Piece:
     """The heading that it had, or else its lane's, so that no other stands over it."""
     title = "".join(entry.headings[-1:])
-    source = heading_line(title if title and not kind_of(title) else lane_heading(entry))
-    for block in editor.blocks_in(name):
-        for piece in editor.tree.under(block.id):
-            if piece.source == source and not piece.gone:
-                return piece
+    title = title if title and not kind_of(title) else lane_heading(entry)
+    pieces = [piece for block in editor.blocks_in(name) for piece in editor.tree.under(block.id)]
+    if found := heading_named(title, pieces):
+        return found
+    source = heading_line(unused_title(title, editor.outline(name).document))
     block = editor.new_block({name: ()}, source)
     heading = Piece(digest(block.id, source), "heading", source=source, level=2)
     editor.put_after(Piece(parent=block.id, level=2), heading)

@@ -10,12 +10,14 @@ from curator_tui.model.lanes import AntiPattern
 from curator_tui.model.strings import digest, one_line, printable
 from curator_tui.model.tree import Piece
 from curator_tui.text.markdown.blocks import blocks, code_lines, split_bullet, swallows_rest
+from curator_tui.text.markdown.items import marked
 from curator_tui.text.markdown.links import IMPORT, replace_in_prose
 from curator_tui.text.prose import is_negative_heading
 
 AVOID = "Avoid"
 _DONT = "DON'T:"
 _SCOPE = "In files matching "
+_TITLED = r"(?s)\*\*(.+?)(?:\*\*:|:\*\*|\*\* [—–-])\s(.+)"
 # Comments would hide text from Claude, or pass for our markers or another tool's.
 _COMMENT = r"<!--(?:(?!<!--)[^\n`])*?-->|<!--|</?claude-mem-context>"
 _CONFLICT_LINE = r"(?m)^(?=(<{7}|>{7}|\|{7})( |$))"
@@ -41,10 +43,7 @@ def wording(
     kept = set(re.findall(IMPORT, source))
     parts = [text, *(f"{label}: {value}" for label, value in reasons(entry).items())]
     lines = [line for part in parts for line in _defused(printable(part), kept)]
-    if not bullet:
-        return "\n".join(lines)
-    indent = " " * len(bullet.expandtabs(4))
-    return "\n".join([bullet + lines[0], *(line and indent + line for line in lines[1:])])
+    return marked(bullet, "\n".join(lines))
 
 
 def source_at(entry: Entry, piece: Piece, heading: str) -> str:
@@ -55,11 +54,20 @@ def source_at(entry: Entry, piece: Piece, heading: str) -> str:
     form = partial(
         wording, entry, scoped=text.startswith(_SCOPE), source=piece.source, heading=heading
     )
+    # A rule that was added to a numbered list stays in it.
+    if piece.says and (number := _number_of(piece.source)) and not _number_of(entry.text):
+        bullet = number
     source = form(bullet)
     # A heading in the new words would take over the entries below it, unless it is in a bullet.
     if not (bullet or piece.level) and any(block.level for block in blocks(source.split("\n"))):
         return form("- ")
     return source
+
+
+def _number_of(source: str) -> str:
+    """The marker of a text that is one numbered item, such as "9. "."""
+    found = re.fullmatch(r"( {0,3}\d{1,9}[.)] +).*(?:\n(?: .*)?)*", source)
+    return found[1] if found else ""
 
 
 def says(entry: Entry) -> str:
@@ -90,6 +98,8 @@ def is_verbatim(entry: Entry, source: str) -> bool:
 def read_back(entry: Entry, text: str) -> Values:
     """The fields in a hand-edited copy of the entry's wording."""
     values: Values = {}
+    if (number := _number_of(text)) and not _number_of(entry.text):
+        text = text.removeprefix(number).replace("\n" + " " * len(number), "\n")
     for label in reversed(reasons(entry)):
         text, found, value = text.rpartition(f"\n{label}:")
         if found:
@@ -98,7 +108,7 @@ def read_back(entry: Entry, text: str) -> Values:
             text = value
     if entry.paths:
         text = re.sub(f"^{_SCOPE}(`[^`]+`(, )?)+:\\s", "", text)
-    if entry.title and (titled := re.match(r"(?s)\*\*(.+?)\*\*:\s(.+)", text)):
+    if entry.title and (titled := re.match(_TITLED, text)):
         values["title"], text = titled.groups()
     if isinstance(entry, AntiPattern) and entry.names_the_mistake:
         text = text.removeprefix(_DONT)
