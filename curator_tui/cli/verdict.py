@@ -54,7 +54,7 @@ def _warn_of_clashes(session: Session, entry: Entry) -> None:
 _REMOVE = click.Option(
     ["--remove/--keep"],
     default=None,
-    help="Also cut them out of the agent's own memory file, or do not ask.",
+    help="Also remove them from the memory that they were imported from, or do not ask.",
 )
 _COVERED_BY = click.Option(
     ["--covered-by"],
@@ -101,10 +101,15 @@ def _offer_removal(
         if is_wanted:
             warn("No agent's memory file holds these words, so nothing was removed.")
         return
+    for sentence in removal.advice:
+        warn(sentence)
+    if not removal.entries:
+        return
     # The lines around a memory may be private, and are not for an agent or a JSON reader.
     for file in () if as_json or session.curator.agent else removal.files.values():
         say(file.diff())
     still = f"Agents still load this from {removal.where}."
+    still += "".join(f" It stays until `{command}`." for command in removal.commands)
     if not is_wanted and (as_json or not is_interactive()):
         ids = " ".join(entry.short_id for entry in removal.entries)
         warn(f"{still} `curator {verb} {ids} --remove` removes it there.")

@@ -147,7 +147,9 @@ def approve_in(draft: Draft, entry: Entry) -> None:
         )
     if entry.is_placeholder:
         if (target := draft.get(entry.removes)) and target.is_live:
-            draft.set(target.id, status="deprecated", status_why="Deleted from its file by hand.")
+            why = "Deleted from its file by hand." if entry.edited_file else entry.why
+            is_closed = entry.origin.get("status") == "resolved" and not target.lane_info.standing
+            draft.set(target.id, status="resolved" if is_closed else "deprecated", status_why=why)
         _set_status(draft, entry, "resolved")
         return
     refuse_rival(draft, entry)

@@ -264,7 +264,7 @@ class Reconciler:
         if entry is None or entry.status == "withdrawn" or entry.is_purged:
             return {}
         revised = self._written([key, *revisions_of(entry)])
-        heir = self._draft.get(self._last_successor(key))
+        heir = self._draft.get(self._live_successor(key))
         if heir and heir.is_live and not self._draft.before(heir.id):
             live = self._live_heirs(revised)
             if any(map(self._holds, (entry, *live))) and not self._replaces_another(heir):
@@ -272,7 +272,8 @@ class Reconciler:
                 changed = {k: v for k, v in proposal.items() if v != heir.field(k)}
                 self._draft.update(heir.id, changed)
                 return {heir.id: "changed"}
-        elif heir and (heir.status == "rejected" or heir.supersedes in [e.id for e in revised]):
+        elif heir and not heir.is_active and heir.supersedes in [e.id for e in revised]:
+            # Its successor waits here, or was turned down.
             return {}
         # An old export holds a status that the entry had before a person brought it back.
         if entry.is_live and self._has_had(entry, "status", values["status"]):
@@ -281,14 +282,15 @@ class Reconciler:
         retired = [self._withdraw(one, said) for one in revised]
         return {key: "retired"} if any(retired) else {}
 
-    def _last_successor(self, key: str) -> str | None:
-        """The id of a record's last successor, by the records' own links."""
-        line = [key]
-        while (record := self._records.get(line[-1])) and record.values["status"] == "superseded":
-            if (following := record.values.get("superseded_by")) in (None, *line):
-                break
-            line.append(str(following))
-        return line[-1] if line[1:] else None
+    def _live_successor(self, key: str) -> str | None:
+        """The id of a record's last successor by the records' own links, unless that is retired."""
+        seen = set()
+        while (record := self._records.get(key)) and key not in seen:
+            if record.values["status"] != "superseded":
+                return key if record.values["status"] in LIVE else None
+            seen.add(key)
+            key = str(record.values.get("superseded_by"))
+        return None
 
     def _replaces_another(self, heir: Entry) -> bool:
         """Whether this import has made it the proposed successor of some entry already."""

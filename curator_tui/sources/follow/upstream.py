@@ -166,7 +166,7 @@ def _fetch_commit(folder: Path, url: str, ref: str | None, root: Path) -> str:
         if not (ref and re.fullmatch("[0-9a-f]{4,40}", ref)):
             raise
         # A server cannot be asked for a commit by the start of its id.
-        every_branch, wanted = "refs/heads/*:refs/heads/*", ref
+        every_branch, wanted = "refs/heads/*:refs/remotes/source/*", ref
         git.output(folder, *fetching, "--", url, every_branch, seconds=_TIMEOUT_SECONDS)
     if commit := git.text(folder, "rev-parse", "--verify", f"{wanted}^{{commit}}"):
         return commit
