@@ -298,7 +298,8 @@ def test_a_rejected_fact_is_taken_out_of_almas_file_on_request(repo):
     facts(repo, CENTS, BERTHS)
     before = repo.read(FACTS)
     repo.ok("import")
-    assert "--remove" in repo.ok("reject", fact := repo.id_of("cents")).err
+    fact = repo.id_of("cents")
+    assert "--remove" in repo.ok("reject", fact).err
     repo.ok("reject", fact, "--remove")
     assert [row["id"] for row in json.loads(repo.read(FACTS))] == ["dk_2"]
     repo.ok("undo")
