@@ -193,7 +193,8 @@ def extract(
     """Move a section out of every prompt. The next render writes it.
 
     SECTION is a heading, the end of a path such as "Testing > Fixtures", or a line number.
-    With no --to, --skill or --path, it goes to a document under docs/agents/.
+    With no --to, --skill or --path, it goes to a document under docs/agents/, or under
+    agent-docs/ if git ignores that.
     """
     if sum(target is not None for target in (document, skill, globs or None)) > 1:
         raise click.UsageError("Give one of --to, --skill and --path.", click.get_current_context())

@@ -43,7 +43,7 @@ class Session:
             workspace = self.curator.workspace.reopen(as_person=True)
             self.close()
         with Curator(workspace) as curator:
-            # Without a store, the app starts the wizard by itself.
+            # In a repo with no store, the app's first fix makes one.
             adopts = bootstrap.scope == "project" if bootstrap else not workspace.project.exists
             workspace.remember_repo()
             app = CuratorApp(workspace, bootstrap=bootstrap)

@@ -6,25 +6,27 @@ It needs no store, and writes nothing. It is worked out in stages, the quickest 
 import contextlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from curator_tui.checks import reports
 from curator_tui.checks.findings import HINT, Finding
-from curator_tui.checks.linter import Linter
 from curator_tui.checks.loading_hints import LoadingHint, agents_in_use, is_in_repo, loading_hints
 from curator_tui.errors import CuratorError, explain
 from curator_tui.instructions.agents.loader import Loads, loads
 from curator_tui.instructions.agents.registry import AGENTS, kind_of
 from curator_tui.instructions.editing.suggestions import enough_to_halve, suggestions
-from curator_tui.instructions.outline import Outline
+from curator_tui.instructions.file_access import RepoFiles
+from curator_tui.instructions.outline import Outline, Section
 from curator_tui.instructions.plan import Plan
-from curator_tui.instructions.render.planner import plan_render
 from curator_tui.model.entry import Entry
 from curator_tui.model.settings import Settings
 from curator_tui.model.strings import one_line, plural
 from curator_tui.overview.skills import ListedSkill, listed_skills
 from curator_tui.progress import Progress
 from curator_tui.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from curator_tui.checks.linter import Linter
 
 Remedy = Literal[
     "single source", "correct", "review", "extract", "edit",
@@ -53,6 +55,9 @@ class Concern(NamedTuple):
     remedy: Remedy
     file: str = ""
     findings: Sequence[Finding] = ()
+    sections: Sequence[Section] = ()
+    copies: Sequence[str] = ()
+    """These two are the sections that could leave every prompt, and the files that have them."""
     entry: Entry | None = None
     times: int = 0
     """These two are the rule that agents trip over, and how often they have."""
@@ -80,21 +85,35 @@ _LARGE_SHARE, _LARGE_SECTION, _LARGE_SUM = 0.25, 500, 1500
 
 
 class Examiner:
-    """Works out a repo's Overview. A second run checks only the text that has changed."""
+    """Works out a repo's Overview. Each stage renews its own part, and returns the whole."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._linter = Linter(workspace, only_files=True)
+        self._overview = Overview()
+        self._hinted: list[Concern] = []
+        self._found: Sequence[Finding] = ()
+        self._large: list[Concern] = []
+
+    @cached_property
+    def _linter(self) -> "Linter":
+        from curator_tui.checks.linter import Linter
+
+        return Linter(self._workspace, only_files=True)
 
     def whole(self) -> Overview:
+        from curator_tui.checks.linter import Linter
+        from curator_tui.instructions.render.planner import plan_render
+
         workspace = self._workspace
         plan = plan_render(workspace, thorough=False)
+        self.glance()
+        self.measure(plan)
+        self.look_for_leads()
         in_inbox = Linter(workspace, for_inbox=True).run(plan) if workspace.stores else []
-        *_, last = self.later_stages(self.at_a_glance(), plan, in_inbox, workspace.progress)
-        return last
+        return self.check(plan, in_inbox, workspace.progress)
 
-    def at_a_glance(self) -> Overview:
-        """The first stage, which reads only what the agents load."""
+    def glance(self) -> Overview:
+        """What the agents load, and what they miss."""
         root = self._workspace.root
         in_use = agents_in_use(root)
         views = [
@@ -102,41 +121,51 @@ class Examiner:
             for agent in AGENTS.values()
             if agent in in_use or agent.name in Settings.targets.default
         ]
-        hints = loading_hints(root, [view for view in views if view.agent in in_use])
+        self._hinted = _from_hints(loading_hints(root, [v for v in views if v.agent in in_use]))
         prompts = [
             AgentPrompt(view, listed_skills(view.agent, root))
             for view in views
             if view.agent in in_use or view.at_start
         ]
-        return Overview(prompts, _worst_first(_from_hints(hints)))
+        return self._with(prompts=prompts, is_complete=False)
 
-    def later_stages(
-        self,
-        overview: Overview,
-        plan: Plan,
-        in_inbox: Sequence[Finding],
-        progress: Progress | None = None,
-    ) -> Iterator[Overview]:
-        """The first stage again and again, with more filled in. `in_inbox` are about the store."""
+    def measure(self, plan: Plan | None) -> Overview:
+        """Which sections could leave every prompt."""
+        self._large = _large_sections(plan or self._unrendered(), self._overview.prompts)
+        return self._with()
+
+    def look_for_leads(self) -> Overview:
+        """What is unread, and which rules agents trip over."""
         from curator_tui.overview.leads import not_looked_at, tripped_over
 
-        workspace, hints = self._workspace, overview.needs_you
-        stored = [finding for finding in in_inbox if finding.entry and finding.check != "budget"]
-        large = list(_large_sections(plan, overview.prompts))
-
-        def with_findings(found: Sequence[Finding]) -> Overview:
-            new = reports.beyond_baseline(workspace.root, found)
-            concerns = [*hints, *_from_findings(new, hints), *large]
-            return overview._replace(needs_you=_worst_first(concerns))
-
+        rules = tripped_over(self._workspace)
         try:
-            overview = overview._replace(tripped_over=tripped_over(workspace))
-            overview = overview._replace(not_looked_at=not_looked_at(workspace))
-            yield (overview := with_findings(stored))
-            overview = with_findings([*stored, *self._linter.run(plan, progress)])
+            return self._with(tripped_over=rules, not_looked_at=not_looked_at(self._workspace))
+        except (CuratorError, OSError):
+            return self._with(tripped_over=rules)  # `check` reports a file that cannot be read.
+
+    def check(
+        self, plan: Plan | None, in_inbox: Sequence[Finding], progress: Progress | None = None
+    ) -> Overview:
+        """Lint, which is slow where it reads history. `in_inbox` are its findings on the store."""
+        from curator_tui.checks.reports import beyond_baseline
+
+        self._found = stored = [f for f in in_inbox if f.entry and f.check != "budget"]
+        try:
+            found = [*stored, *self._linter.run(plan or self._unrendered(), progress)]
+            self._found = beyond_baseline(self._workspace.root, found)
         except (CuratorError, OSError) as error:
-            overview = overview._replace(problems=[explain(error)])
-        yield overview._replace(is_complete=True)
+            return self._with(problems=[explain(error)], is_complete=True)
+        return self._with(problems=(), is_complete=True)
+
+    def _unrendered(self) -> Plan:
+        """The files as they are on disk, for where no render can be planned."""
+        return Plan(self._workspace.project, RepoFiles(self._workspace.root))
+
+    def _with(self, **parts: Any) -> Overview:
+        concerns = [*self._hinted, *_from_findings(self._found, self._hinted), *self._large]
+        self._overview = self._overview._replace(needs_you=_worst_first(concerns), **parts)
+        return self._overview
 
 
 def _worst_first(concerns: Sequence[Concern]) -> list[Concern]:
@@ -162,9 +191,9 @@ def _from_hints(hints: Sequence[LoadingHint]) -> list[Concern]:
             title = f"{first.agent} passes over {plural(len(others) + 1, 'file')}"
         remedy: Remedy = "extract" if first.kind == "cut off" and is_in_repo(file) else "edit"
         remedy = "single source" if first.single_source_helps else remedy
-        detail = " ".join(hint.detail for hint in (first, *others))
-        found = [hint.finding() for hint in (first, *others)]
-        concerns.append(Concern(first.kind, title, detail, remedy, file, found))
+        found = [hint.finding()._replace(detail=hint.detail) for hint in (first, *others)]
+        detail = "" if others else first.detail
+        concerns.append(Concern(first.kind, title, detail, remedy, file, found if others else ()))
     return concerns
 
 
@@ -174,7 +203,7 @@ def _from_findings(findings: Sequence[Finding], hints: Sequence[Concern]) -> Ite
     for finding in findings:
         files = {finding.file, *(file for other in finding.others for file in other.files)}
         if finding.check == "budget":
-            title = f"{finding.file} is too near Codex's limit"
+            title = f"{finding.file} is at the limit of what agents read"
             file = (finding.fix and finding.fix.extract_from) or finding.file or ""
             detail = finding.detail.partition(" Sections of ")[0]
             yield Concern("budget", title, detail, "extract" if finding.fix else "edit", file)
@@ -235,7 +264,7 @@ def _title(check: str, remedy: Remedy, found: Sequence[Finding]) -> str:
     return where + (one if count == 1 else several.format(f"{count:,}"))
 
 
-def _large_sections(plan: Plan, prompts: Sequence[AgentPrompt]) -> Iterator[Concern]:
+def _large_sections(plan: Plan, prompts: Sequence[AgentPrompt]) -> list[Concern]:
     """For each file in every prompt, what could be read on demand instead."""
     readers = {
         file.path: prompt
@@ -243,13 +272,15 @@ def _large_sections(plan: Plan, prompts: Sequence[AgentPrompt]) -> Iterator[Conc
         for file in prompt.loads.at_start
         if file.tokens > _LARGE_SECTION and is_in_repo(file.path) and kind_of(file.path)
     }
-    told: set[str] = set()
+    found: dict[object, Concern] = {}
     for path, prompt in readers.items():
         with contextlib.suppress(CuratorError, OSError):
-            outline = Outline(plan, plan.disk.check(path))
-            if (concern := _large_in(plan, outline, prompt)) and concern.title not in told:
-                told.add(concern.title)
-                yield concern
+            if concern := _large_in(plan, Outline(plan, plan.disk.check(path)), prompt):
+                # A file and its copy are one line.
+                key = tuple((section.title, section.tokens) for section in concern.sections)
+                first = found.setdefault(key, concern)
+                found[key] = first._replace(copies=[*first.copies, concern.file])
+    return list(found.values())
 
 
 def _large_in(plan: Plan, outline: Outline, prompt: AgentPrompt) -> Concern | None:
@@ -258,15 +289,14 @@ def _large_in(plan: Plan, outline: Outline, prompt: AgentPrompt) -> Concern | No
     sections = [one.extraction.section for one in chosen]
     total, agent = sum(section.tokens for section in sections), prompt.loads.agent.title
     if sections and sections[0].tokens >= max(_LARGE_SECTION, _LARGE_SHARE * prompt.tokens):
-        share = sections[0].tokens / prompt.tokens
+        share = min(sections[0].tokens / prompt.tokens, 1)
         title = f"“{one_line(sections[0].title, 30)}” is {share:.0%} of what {agent} loads"
     elif total >= _LARGE_SUM:
         title = f"{total:,} tokens of {outline.name} could be read on demand"
     else:
         return None
-    listed = "\n".join(f"{section.tokens:6,}  {section.title}" for section in sections)
     detail = (
-        f"All of {outline.name} is in every prompt, whatever the task. This part of it reads as"
-        f" background, not as rules. In tokens:\n\n{listed}"
+        f"{outline.name} is in every prompt, whatever the task."
+        " The sections below read as background, not as rules."
     )
-    return Concern("large", title, detail, "extract", outline.name)
+    return Concern("large", title, detail, "extract", outline.name, sections=sections)

@@ -159,7 +159,11 @@ def applicable(controller: Controller) -> list[str]:
     """The actions that do something to the selection, the likeliest first."""
     likeliest = [name for name, _ in suggested(controller)]
     row = controller.browser.row
-    own = list(row.actions) if isinstance(row, Topic) else []
+    own = (
+        [name for name, (label, _) in row.actions.items() if label]
+        if isinstance(row, Topic)
+        else []
+    )
     on_it = [a.name for heading in ("Decide", "Write", "Files") for a in GROUPS[heading]]
     on_it = [name for name in (*on_it, "copy", "history") if name not in ("undo", "redo")]
     names = dict.fromkeys([*own, *(name for name in likeliest if name in on_it), *on_it])
@@ -172,7 +176,7 @@ def suggested(controller: Controller) -> list[tuple[str, str]]:
     entry, finding = next(iter(browser.selection), None), browser.finding
     renamed = {}
     if isinstance(browser.row, Topic):
-        renamed = {name: label for name, (label, _) in browser.row.actions.items()}
+        renamed = {name: label for name, (label, _) in browser.row.actions.items() if label}
         names = list(renamed)
     elif browser.part:
         names = ["accept_edits", "open", "extract", "audit", "editor", "section_up", "section_down"]
@@ -210,6 +214,8 @@ def suggested(controller: Controller) -> list[tuple[str, str]]:
     # The likeliest verdicts, and then the rest of a round. The menu has the others.
     names = [name for name in names if not why_not(controller, name)][:_MOST_SUGGESTED]
     usual = ["undo", "render", "builder", "finish", "filter"]
+    if isinstance(browser.row, Topic) and not controller.workspace.project.exists:
+        usual = ["bootstrap", "quit"]
     labels = {name: renamed.get(name, ACTIONS[name].label) for name in (*leaving, *names, *usual)}
     if "fix" in labels and "fix" not in renamed:
         labels["fix"] = one_line(finding.fix.label, 28) if finding and finding.fix else "choose"

@@ -24,6 +24,7 @@ from curator_tui.tui.snapshot import FileSnapshot, Snapshot, read_files
 
 if TYPE_CHECKING:
     from curator_tui.checks.linter import Linter
+    from curator_tui.overview.diagnosis import Examiner, Overview
     from curator_tui.sources.arrivals import Arrivals
 
 WATCH_SECONDS = 0.3
@@ -213,6 +214,8 @@ class BackgroundReader:
         self._jobs: SimpleQueue[Callable[[], object]] = SimpleQueue()
         self.waits_for_write = False
         """Set by the screen. To read the files now would only slow the write down."""
+        self.shows_overview = False
+        """Set by the screen. Out of sight, the Overview is renewed only for its count."""
         self._is_closing = False
         self._quiet_from = 0.0
         # The rest belongs to the thread.
@@ -220,6 +223,8 @@ class BackgroundReader:
         self._stores_due = self._sources_due = 0.0
         self._checkouts: object = None
         self._inspected: object = None
+        self._glanced: object = None
+        self._examined: tuple[object, object] = (None, None)
 
     def start(self) -> None:
         self._thread.start()
@@ -248,11 +253,21 @@ class BackgroundReader:
         """Take files that the writer has just read, to save planning their render again."""
         self._jobs.put(lambda: self._publish(self._snapshot._replace(files=files)))
 
+    def look_again(self) -> None:
+        """Renew the Overview, after a change to a file that is not watched."""
+
+        def forget() -> None:
+            self._glanced, self._examined = None, (None, None)
+
+        self._jobs.put(forget)
+
     def close(self) -> None:
         self._is_closing = True
         self._jobs.put(lambda: None)
         if self._thread.is_alive():
-            self._thread.join()
+            # Reading history cannot be broken off. With no store it saves nothing, so leave it.
+            has_store = self._screens_curator.workspace.project.exists
+            self._thread.join(None if has_store else WATCH_SECONDS)
 
     @cached_property
     def _curator(self) -> Curator:
@@ -269,6 +284,12 @@ class BackgroundReader:
         return Linter(self._curator.workspace, for_inbox=True)
 
     @cached_property
+    def _examiner(self) -> "Examiner":
+        from curator_tui.overview.diagnosis import Examiner
+
+        return Examiner(self._curator.workspace)
+
+    @cached_property
     def _arrivals(self) -> "Arrivals":
         from curator_tui.sources.arrivals import Arrivals
 
@@ -276,11 +297,13 @@ class BackgroundReader:
 
     def _run(self) -> None:
         try:
+            self._attempt(self._glance)
             # The keys' handlers bring most of the core with them, so the launch leaves them out.
             importlib.import_module("curator_tui.tui.handlers")
             while True:
-                for step in (self._give_way, self._inspect, self._look_at_sources):
+                for step in (self._give_way, self._glance, self._inspect, self._look_at_sources):
                     self._attempt(step)
+                self._attempt(self._examine)
                 self._run_next_job(wait=WATCH_SECONDS)
         except _ClosingError:
             if "_curator" in vars(self):
@@ -339,8 +362,7 @@ class BackgroundReader:
         """Read the files and run the checks, after a change to a store, a file or git's HEAD."""
         workspace, files = self._curator.workspace, self._snapshot.files
         generations = self._snapshot.generations
-        state = (generations, git.state(workspace.root), files and files.times(workspace.root))
-        if state == self._inspected:
+        if (state := (generations, self._checkout_state())) == self._inspected:
             return
         self._inspected = state
         if not (files and files.is_current(workspace)):
@@ -349,6 +371,39 @@ class BackgroundReader:
         self._give_way()
         found = self._linter.run(files.plan, self._give_way) if workspace.stores else []
         self._publish(self._snapshot.with_findings(found, generations))
+
+    def _checkout_state(self) -> object:
+        root, files = self._curator.workspace.root, self._snapshot.files
+        return git.state(root), files and files.times(root)
+
+    def _show(self, overview: "Overview") -> None:
+        self._publish(self._snapshot._replace(overview=overview))
+
+    def _glance(self) -> None:
+        """The Overview's first stage, which must not wait for the checks while it is in view."""
+        if self.shows_overview and (state := self._checkout_state()) != self._glanced:
+            self._glanced = state
+            self._show(self._examiner.glance())
+
+    def _examine(self) -> None:
+        """The whole Overview. A verdict that changes no finding renews it only while in view."""
+        snapshot, is_shown = self._snapshot, self.shows_overview
+        checked = (self._checkout_state(), snapshot.findings)
+        state = (checked, snapshot.generations if is_shown else self._examined[1])
+        if state == self._examined or snapshot.files is None:
+            return
+        self._examined, self._glanced = state, checked[0]
+
+        def give_way(*_progress: object) -> None:
+            self._give_way()
+            self._glance()
+
+        plan, examiner = snapshot.files.plan, self._examiner
+        stages: list[Callable[[], Overview]] = [examiner.glance, partial(examiner.measure, plan)]
+        stages += [examiner.look_for_leads] if is_shown else []
+        for stage in (*stages, partial(examiner.check, plan, snapshot.findings.all, give_way)):
+            self._give_way()
+            self._show(stage())
 
     def _look_at_sources(self) -> None:
         if time.monotonic() >= self._sources_due:

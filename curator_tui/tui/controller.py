@@ -52,6 +52,8 @@ class Controller:
         self.undone: list[Changes] = []
         self.tried: set[str] = set()
         """Changes that undo has been tried on, which the next undo walks past."""
+        self.when_checked: Callable[[], object] | None = None
+        """What to do once the checks have caught up with the stores."""
         self.copied: str | None = None
         self.next_repo: Path | None = None
         """The repo that the person has switched to, in which the app opens again once it ends."""
@@ -217,6 +219,9 @@ class Controller:
         if departed := self.browser.show_snapshot(snapshot):
             left = f"{departed.short_id} left this list through someone else's change."
             self.say(left, text.WARN)
+        if (then := self.when_checked) and not self.browser.is_checking:
+            self.when_checked = None
+            then()
 
     def _see_own_write(self) -> None:
         """The threads share a cache file with the screen, except where a write has just made it."""

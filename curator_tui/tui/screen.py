@@ -23,6 +23,7 @@ from curator_tui.tui.panes.browser import Browser
 from curator_tui.tui.panes.detail import find_neighbours
 from curator_tui.tui.panes.files import Part
 from curator_tui.tui.panes.lists import INBOX, Topic
+from curator_tui.tui.panes.overview import OVERVIEW
 from curator_tui.tui.widgets import KeyBar, RowList, StatusBar, TextPane
 
 if TYPE_CHECKING:
@@ -68,10 +69,15 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     def _start_work(self) -> None:
         """Only now, so that nothing holds up the first paint."""
         controller = self.controller
-        if self._bootstrap is not None or not controller.workspace.project.exists:
+        if self._bootstrap and self._bootstrap.single_source:
+            from curator_tui.tui.handlers.overview import single_source
+
+            single_source(controller)
+        elif self._bootstrap:
             from curator_tui.tui.handlers.onboarding import Onboarding
 
-            Onboarding(controller, self._bootstrap, asked=self._bootstrap is not None).start()
+            Onboarding(controller, self._bootstrap).start()
+        controller.reader.shows_overview = self.browser.view.place == OVERVIEW
         controller.reader.start()
         controller.writer.refresh()
 
@@ -127,6 +133,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         self.action_do("open")
 
     def on_browser_selection_changed(self) -> None:
+        self.controller.reader.shows_overview = self.browser.view.place == OVERVIEW
         self._update_bars()
         self._wait_for_a_rest()
 
@@ -164,6 +171,8 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
 
 def _waiting(browser: Browser) -> str:
     count = next(place.size for place in browser.places if place.name == INBOX)
+    if not (count or browser.workspace.project.exists):
+        return "nothing has been changed yet"
     words = f"{count:,} to review" if count else "nothing to review"
     if (previous := last_round(browser.workspace)) is None:
         return words

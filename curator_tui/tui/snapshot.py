@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from curator_tui.instructions.file_access import FileAccess
     from curator_tui.instructions.file_list import FileList
     from curator_tui.instructions.plan import Plan
+    from curator_tui.overview.diagnosis import Overview
 
 
 class FileSnapshot(NamedTuple):
@@ -62,6 +63,7 @@ class Snapshot(NamedTuple):
     findings: Findings = Findings()
     checked: tuple[int, ...] | None = None
     """The state of the stores that the findings are about."""
+    overview: "Overview | None" = None
 
     @property
     def unrecorded(self) -> Unrecorded:

@@ -176,3 +176,17 @@ def test_the_budget_finding_names_large_sections_and_never_one_of_rules(repo):
     assert sorted(named, key=finding["detail"].index) == ["Endpoints", "History"]
     assert "Tiny" not in finding["detail"]
     assert "Pushing" not in finding["detail"]
+
+
+@pytest.mark.parametrize("ignored", ["docs/", "/docs/agents", "docs/*"])
+def test_a_section_goes_to_a_place_that_git_tracks(repo, tmp_path, ignored):
+    repo.write(".gitignore", f"{ignored}\n.claude/\n.agents/\n")
+    repo.write("AGENTS.md", "# Ferry\n\n## Rules\n\n- Use uv\n\n## Piers\n\nThere are nine.\n")
+    repo.ok("bootstrap", "--yes")
+    extract = ("extract", "AGENTS.md", "Piers")
+    assert "git ignores docs/agents/a.md" in repo.refused(*extract, "--to", "docs/agents/a.md")
+    assert "git ignores" in repo.refused(*extract, "--skill", "piers")
+    repo.ok(*extract)
+    repo.ok("render")
+    repo.commit()
+    assert "There are nine." in repo.clone(tmp_path / "clone").read("agent-docs/piers.md")

@@ -4,6 +4,7 @@ import pytest
 
 from curator_tui import Curator
 from curator_tui.instructions.agents.project_folders import claude_slug
+from tests.overview.support import every_file, neglect
 
 RULES = "# Rules\n\n- Use uv for everything\n- Fares are stored in cents\n"
 SKILL = "---\nname: release\ndescription: >\n  {}\n---\n\nTag it.\n"
@@ -16,10 +17,6 @@ def overview(repo):
 
 def needs(repo):
     return {concern.title: concern.remedy for concern in overview(repo).needs_you}
-
-
-def every_file(repo):
-    return {path: path.read_bytes() for path in repo.root.rglob("*") if path.is_file()}
 
 
 @pytest.mark.parametrize(
@@ -114,19 +111,7 @@ def test_skills_cost_their_descriptions_where_the_agent_sends_those(repo):
 
 @pytest.fixture
 def neglected(repo):
-    for name in ("old", "moved"):
-        repo.write(f"src/{name}.py", f"# {name}\n" * 20)
-    background = "".join(f"The harbour has pier {n}, where ferry {n} lies. " for n in range(60))
-    rules = "- Prices are in `src/old.py`\n- Routes are in `src/moved.py`\n" + "- Be kind " * 70
-    repo.write("AGENTS.md", f"## Rules\n\n{rules}\n\n## Architecture\n\n{background}\n")
-    repo.write("CLAUDE.md", "Think first\n")
-    repo.write(".agents/skills/release/SKILL.md", "Tag it.\n")
-    repo.write(".serena/memories/piers.md", "# Piers\n\nThere are nine.\n")
-    repo.commit()
-    repo.git("rm", "--quiet", "src/old.py")
-    repo.git("mv", "src/moved.py", "src/routes.py")
-    repo.commit()
-    return repo
+    return neglect(repo)
 
 
 def test_the_worst_comes_first_and_nothing_is_written(neglected):

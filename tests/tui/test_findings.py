@@ -98,6 +98,7 @@ async def test_the_wizard_goes_on_to_other_tools_memory_and_to_the_agents(repo):
     issue = f'{{"id": "a-1", "title": "T", "status": "open", "comments": [{comment}]}}\n'
     repo.write(".beads/issues.jsonl", issue)
     async with opened(repo) as ui:
+        await ui.press("B")
         for page, keys in (
             ("Bootstrap", ["enter"]),
             ("What bootstrap will change", ["enter"]),

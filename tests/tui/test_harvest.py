@@ -36,6 +36,7 @@ async def test_one_key_harvests_and_one_approves(talked, size):
 async def test_the_wizard_reads_transcripts_only_if_that_is_ticked(talked, keys, found):
     talked.write("AGENTS.md", "- Use tabs\n")
     async with opened(talked) as ui:
+        await ui.press("B")
         await ui.see("Adopt 1 of 1")
         await ui.press("enter")
         await ui.see("What bootstrap will change")

@@ -14,6 +14,7 @@ GUIDE = (
 async def test_from_bootstrap_to_a_copied_prompt(repo, size):
     repo.write("AGENTS.md", GUIDE)
     async with opened(repo, size) as ui:
+        await ui.press("B")
         await ui.see("Adopt 3 of 3 entries")
         await ui.press("enter")
         await ui.see(f"+{BEGIN}")
@@ -71,11 +72,12 @@ async def test_from_bootstrap_to_a_copied_prompt(repo, size):
 async def test_cancelling_the_wizard_writes_nothing(repo):
     repo.write("AGENTS.md", GUIDE)
     async with opened(repo) as ui:
+        await ui.press("B")
         await ui.see("Bootstrap")
         await ui.press("enter")
         await ui.see("What bootstrap will change")
         await ui.press("escape", "escape")
-        await ui.see("no store yet")
+        await ui.see("nothing has been changed yet")
     assert repo.snapshot() == {"AGENTS.md": GUIDE.encode()}
     assert not repo.exists(".curator")
 
@@ -83,6 +85,7 @@ async def test_cancelling_the_wizard_writes_nothing(repo):
 async def test_the_wizard_skips_and_relanes_by_section(repo):
     repo.write("AGENTS.md", GUIDE)
     async with opened(repo) as ui:
+        await ui.press("B")
         await ui.see("Bootstrap")
         await ui.press("j", "m", "p", "j", "space")
         assert "Adopt 2 of 3" in ui.screen
@@ -142,6 +145,7 @@ async def test_sharing_shows_near_duplicates_side_by_side(repo):
     repo.write("AGENTS.md", "- Run the unit tests before each commit.\n")
     repo.write("CLAUDE.md", "- Run the unit tests before every commit.\n")
     async with opened(repo) as ui:
+        await ui.press("B")
         await ui.see("Bootstrap")
         await ui.press("s", "enter")
         await ui.see("nearly the same")

@@ -7,11 +7,13 @@ from collections.abc import Container, Iterator, Sequence
 from itertools import count
 from typing import Literal, NamedTuple
 
+from curator_tui import git
 from curator_tui.errors import CuratorError
 from curator_tui.instructions.agents.registry import kind_of
 from curator_tui.instructions.editing.editor import Editor
 from curator_tui.instructions.editing.placement import folder_files, folder_of
 from curator_tui.instructions.editing.sections import move_out, owners
+from curator_tui.instructions.file_access import RepoFiles
 from curator_tui.instructions.outline import Section
 from curator_tui.instructions.plan import Plan
 from curator_tui.model.fields import parse_words
@@ -23,6 +25,7 @@ from curator_tui.text.markdown.links import link_to, relinked
 
 Form = Literal["document", "skill", "paths"]
 _LONGEST_NAME, _LONGEST_DESCRIPTION = 64, 1024
+_DOCUMENT_FOLDERS = ("docs/agents", "agent-docs", ".agents/docs")
 
 
 class Extraction(NamedTuple):
@@ -52,17 +55,35 @@ def slug(section: Section) -> str:
 
 
 def usual_document(plan: Plan, section: Section, taken: Container[str] = ()) -> str:
-    """A path for a section's document that no file has yet."""
+    """A path for a section's document that no file has yet, in a folder that git tracks."""
     kind = kind_of(section.file)
     folder = (
         (kind.folder if kind else "")
         if plan.disk.is_project
         else posixpath.dirname(section.file) + "/"
     )
-    names = (f"{folder}docs/agents/{slug(section)}{f'-{n}' if n > 1 else ''}.md" for n in count(1))
+    firsts = [f"{folder}{below}/{slug(section)}.md" for below in _DOCUMENT_FOLDERS]
+    ignored = _ignored(plan, firsts)
+    stem = next((name for name in firsts if name not in ignored), firsts[0]).removesuffix(".md")
+    names = (f"{stem}{f'-{n}' if n > 1 else ''}.md" for n in count(1))
     return next(
         n for n in names if not (n in taken or n in plan.merges or plan.disk.path(n).exists())
     )
+
+
+def _ignored(plan: Plan, names: list[str]) -> list[str]:
+    return git.ignored(plan.disk.root, names) if isinstance(plan.disk, RepoFiles) else []
+
+
+def _require_tracked(editor: Editor, section: Section, files: list[str]) -> None:
+    """Text that the team has must not move to where only this clone would have it."""
+    ignored = _ignored(editor.plan, [section.file, *files])
+    if not ignored or section.file in ignored:
+        return
+    cause = f"git ignores {', '.join(ignored)}, so “{section.title}” would be missing there"
+    if len(ignored) == len(files):
+        raise CuratorError(f"{cause} in every other clone. Choose a place that git tracks.")
+    editor.change.warnings.append(f"{cause} in every other clone.")
 
 
 def extract(editor: Editor, extraction: Extraction) -> None:
@@ -74,6 +95,7 @@ def extract(editor: Editor, extraction: Extraction) -> None:
     files, needs_link, forwarded = _FORMS[extraction.form](editor, extraction)
     if section.file in files:
         raise CuratorError(f"“{section.title}” is in {section.file} already.")
+    _require_tracked(editor, section, list(files))
     needs_link = needs_link or bool(extraction.when and extraction.form == "paths")
     link = _link(editor, extraction, next(iter(files)), ids) if needs_link else None
     for heading, *copied in list(_copies(editor, section, ids)):

@@ -339,14 +339,18 @@ def edit_outside(app: App[Any], original: str) -> str:
     with tempfile.TemporaryDirectory(prefix="curator-") as folder:
         path = Path(folder, "entry.md")
         path.write_text(original + "\n", encoding="utf-8")
-        try:
-            with app.suspend():
-                failure = _run_editor(path)
-        except SuspendNotSupported:  # An editor with a window of its own works all the same.
-            failure = _run_editor(path)
-        if failure:
-            raise CuratorError(f"{failure}, so nothing changed. Check $VISUAL and $EDITOR.")
+        edit_file(app, path)
         return decode(path.read_bytes(), "The edited text")[0]
+
+
+def edit_file(app: App[Any], path: Path) -> None:
+    try:
+        with app.suspend():
+            failure = _run_editor(path)
+    except SuspendNotSupported:  # An editor with a window of its own works all the same.
+        failure = _run_editor(path)
+    if failure:
+        raise CuratorError(f"{failure}, so nothing changed. Check $VISUAL and $EDITOR.")
 
 
 def _run_editor(path: Path) -> str | None:

@@ -1,7 +1,8 @@
 """The bootstrap wizard. Nothing is written until its diff is confirmed."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import ClassVar, NamedTuple
 
 from textual.app import ComposeResult
@@ -194,29 +195,21 @@ class Wizard(Dialog[Adopted]):
         if self._controller.holds_keys or not self.is_active:
             return
         if self._share:
-            job = Job(
-                lambda _: near_duplicates(self._survey), lambda pairs: self._ask(pairs, 0, {})
-            )
+            job = Job(lambda _: near_duplicates(self._survey), self._ask)
             self._controller.write(job, self.refuse)
         else:
             self._preview({})
 
-    def _ask(self, pairs: Sequence[tuple[Side, Side]], at: int, merges: dict[str, str]) -> None:
-        """Ask which to share of each pair from `at` on. `merges` holds the answers so far."""
-        if at == len(pairs):
-            self._preview(merges)
-            return
+    def _ask(self, pairs: Sequence[tuple[Side, Side]]) -> None:
+        def chosen(kept: dict[int, int]) -> None:
+            keys = {at: [side.unit.key for side in pairs[at]] for at in kept}
+            self._preview({keys[at][1 - side]: keys[at][side] for at, side in kept.items()})
 
-        def answered(answer: str) -> None:
-            if answer in ("keep_left", "keep_right"):
-                kept, dropped = pairs[at] if answer == "keep_left" else pairs[at][::-1]
-                merges[dropped.unit.key] = kept.unit.key
-            self._ask(pairs, len(pairs) if answer == "keep_rest" else at + 1, merges)
-
-        question = f"These say nearly the same ({at + 1} of {len(pairs)}). Which is shared?"
-        left, right = (PairSide(side.file.name, side.unit.text) for side in pairs[at])
-        choices = {"keep_both": "keep both", "keep_rest": "keep all the rest"}
-        self._controller.ask(Pair(question, left, right, choices), answered)
+        shown = [
+            (PairSide(a.file.name, a.unit.text), PairSide(b.file.name, b.unit.text))
+            for a, b in pairs
+        ]
+        choose_sides(self._controller, shown, "Which is shared?", chosen)
 
     def _preview(self, merges: dict[str, str]) -> None:
         def look(curator: Curator) -> tuple[Adoption, Content]:
@@ -240,3 +233,31 @@ class Wizard(Dialog[Adopted]):
             return Adopted(f"Adopted {plural(adoption.adopted, 'entry')}.", changes)
 
         self._controller.write(Job(work, self.dismiss), self.refuse)
+
+
+def choose_sides(
+    controller: Controller,
+    pairs: Sequence[tuple[PairSide, PairSide]],
+    question: str,
+    then: Callable[[dict[int, int]], object],
+) -> None:
+    """Show near-duplicates one pair after another.
+
+    `then` is given the side that was kept, 0 or 1, by the index of each pair where one was.
+    """
+    kept: dict[int, int] = {}
+
+    def ask(at: int) -> None:
+        if at == len(pairs):
+            then(kept)
+            return
+        intro = f"These say nearly the same ({at + 1} of {len(pairs)}). {question}"
+        choices = {"keep_both": "keep both", "keep_rest": "keep all the rest"}
+        controller.ask(Pair(intro, *pairs[at], choices), partial(answered, at))
+
+    def answered(at: int, answer: str) -> None:
+        if answer in ("keep_left", "keep_right"):
+            kept[at] = int(answer == "keep_right")
+        ask(len(pairs) if answer == "keep_rest" else at + 1)
+
+    ask(0)

@@ -37,7 +37,7 @@ def bootstrap(controller: Controller) -> None:
     part, options = controller.browser.part, None
     if part and controller.workspace.project.exists and not part.file.outline.document.has_block:
         options = BootstrapOptions(scope=part.file.outline.scope, files=(part.file.outline.name,))
-    Onboarding(controller, options, asked=True).start()
+    Onboarding(controller, options).start()
 
 
 @handles("harvest")
@@ -60,6 +60,43 @@ def _harvesting(controller: Controller, then: Callable[[str], object]) -> Job[Ha
     return Job(lambda curator: curator.sources.harvest(), done)
 
 
+def offer_import(
+    controller: Controller,
+    sources: list[FoundSource],
+    then: Callable[[list[str]], object],
+    refused: Callable[[Refusal], object] | None = None,
+) -> None:
+    """Import the sources that the person ticks. `then` is given what there is to say of that."""
+
+    def take(ticked: list[int]) -> None:
+        def work(curator: Curator) -> ImportResult:
+            chosen = [sources[at] for at in ticked]
+            return curator.sources.import_from(chosen, if_private=lambda _: "private")
+
+        controller.write(Job(work, imported), refused, hold_keys=False)
+
+    def imported(result: ImportResult) -> None:
+        report = result.report
+        controller.record(result.receipt.changes)
+        controller.reload()
+        then([report.summary(), *map(str, report.problems[:1] or report.notices[:1])])
+
+    intro, root = _IMPORT, controller.workspace.root
+    if any(source.private for source in sources):
+        intro += " What is private stays so: it is never committed."
+    options = [(f"{s.title} (private)" if s.private else s.shown(root), True) for s in sources]
+    _offer(controller, Checklist("Import", intro, options), take, lambda: then([]))
+
+
+def _offer(
+    controller: Controller,
+    checklist: Checklist,
+    take: Callable[[list[int]], None],
+    skip: Callable[[], object],
+) -> None:
+    controller.ask(checklist, lambda ticked: take(ticked) if ticked else skip(), skip)
+
+
 class Onboarding:
     """One run of the steps: adopt files, import memory, harvest, and connect agents.
 
@@ -67,12 +104,8 @@ class Onboarding:
     cancelling the wizard ends the run.
     """
 
-    def __init__(
-        self, controller: Controller, options: BootstrapOptions | None, *, asked: bool
-    ) -> None:
-        """Unless the person `asked`, a repo with nothing to take in is left in peace."""
+    def __init__(self, controller: Controller, options: BootstrapOptions | None) -> None:
         self._controller, self._options = controller, options or BootstrapOptions()
-        self._asked = asked
         self._said: list[str] = []
         self._notices: list[str] = []
 
@@ -108,26 +141,11 @@ class Onboarding:
             self._look_for_transcripts()
             return
 
-        def take(ticked: list[int]) -> None:
-            chosen = [sources[at] for at in ticked]
+        def imported(said: list[str]) -> None:
+            self._said += said
+            self._look_for_transcripts()
 
-            def work(curator: Curator) -> ImportResult:
-                return curator.sources.import_from(chosen, if_private=lambda _: "private")
-
-            self._controller.write(Job(work, self._imported), self._refuse, hold_keys=False)
-
-        intro, root = _IMPORT, self._controller.workspace.root
-        if any(source.private for source in sources):
-            intro += " What is private stays so: it is never committed."
-        options = [(f"{s.title} (private)" if s.private else s.shown(root), True) for s in sources]
-        self._offer(Checklist("Import", intro, options), take, self._look_for_transcripts)
-
-    def _imported(self, result: ImportResult) -> None:
-        report = result.report
-        self._said += [report.summary(), *map(str, report.problems[:1] or report.notices[:1])]
-        self._controller.record(result.receipt.changes)
-        self._controller.reload()
-        self._look_for_transcripts()
+        offer_import(self._controller, sources, imported, self._refuse)
 
     def _look_for_transcripts(self) -> None:
         self._read(Job(_may_have_transcripts, self._offer_harvest))
@@ -143,15 +161,16 @@ class Onboarding:
 
         if has_transcripts:
             options = [("Read the transcripts of the last 30 days", False)]
-            self._offer(Checklist("Harvest", _HARVEST, options), take, self._offer_connection)
+            _offer(
+                self._controller,
+                Checklist("Harvest", _HARVEST, options),
+                take,
+                self._offer_connection,
+            )
         else:
             self._offer_connection()
 
     def _offer_connection(self) -> None:
-        if not (self._said or self._asked):
-            self._finish()
-            return
-
         def take(ticked: list[int]) -> None:
             names = [list(CONNECTABLE)[at] for at in ticked]
             confirm = partial(self._confirm_connection, names)
@@ -160,13 +179,18 @@ class Onboarding:
 
         self._controller.say(" ".join(self._said), text.GOOD)
         options = [(agent.title, False) for agent in CONNECTABLE.values()]
-        self._offer(Checklist("Connect agents", _CONNECT, options), take, self._finish)
+        _offer(self._controller, Checklist("Connect agents", _CONNECT, options), take, self._finish)
 
     def _confirm_connection(self, names: list[str], plan: ConnectionPlan) -> None:
         def connected(_: None) -> None:
             titles = ", ".join(CONNECTABLE[name].title for name in names)
-            self._said += [f"Connected {titles}.", *plan.warnings]
+            self._said.append(f"Connected {titles}.")
             self._finish()
+            # There are too many for the message line.
+            steps = (text.hanging(text.literal("• "), text.literal(s)) for s in plan.warnings)
+            title = f"Connected {titles}. These steps are left to you"
+            if plan.warnings:
+                self._controller.app.push_screen(Page(title, text.lines(steps), leaving="close"))
 
         def connect(_: object = None) -> None:
             job = Job(lambda curator: curator.upkeep.apply_connection(plan), connected)
@@ -187,11 +211,6 @@ class Onboarding:
     def _read(self, job: Job[Any]) -> None:
         screen = self._controller.browser.screen
         self._controller.read("onboarding", job, self._refuse, screen=screen)
-
-    def _offer(
-        self, checklist: Checklist, take: Callable[[list[int]], None], skip: Callable[[], None]
-    ) -> None:
-        self._controller.ask(checklist, lambda ticked: take(ticked) if ticked else skip(), skip)
 
     def _refuse(self, error: Refusal) -> None:
         self._controller.say(" ".join([*self._said, explain(error)]), text.BAD)

@@ -1,6 +1,6 @@
 """The keys that rearrange files: moving, renaming, rewriting and extracting a section."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 
 from textual.content import Content
@@ -8,6 +8,7 @@ from textual.content import Content
 from curator_tui.api import Curator
 from curator_tui.api.files import ExtractResult, OpenSection, SectionResult
 from curator_tui.errors import CuratorError, explain
+from curator_tui.instructions.agents.declaration import Agent
 from curator_tui.instructions.editing.editor import Editor
 from curator_tui.instructions.editing.extract import Extraction, Form, slug, usual_document
 from curator_tui.instructions.editing.suggestions import Suggestion, enough_to_halve, suggestions
@@ -245,7 +246,7 @@ def extract(controller: Controller) -> None:
 
 
 def suggest_extractions(controller: Controller, name: str, scope: Scope) -> None:
-    """Offer the sections worth extracting, with enough of them ticked to halve the file."""
+    """Offer the sections worth extracting."""
 
     def look(curator: Curator) -> tuple[Plan, Outline, list[Suggestion]]:
         editor = Editor(curator.files.plan_render(scope=scope)[0].plan)
@@ -254,32 +255,43 @@ def suggest_extractions(controller: Controller, name: str, scope: Scope) -> None
 
     def offer(found: tuple[Plan, Outline, list[Suggestion]]) -> None:
         plan, outline, ranked = found
-        if not ranked:
-            raise CuratorError(
-                f"{name} has no large section that is not one of rules."
-                f" {controller.keys['extract']} on a section extracts it all the same."
-            )
-        ticked, options = enough_to_halve(outline, ranked), []
-        for at, (chosen, why, orders) in enumerate(ranked):
-            remark = f"{why}, {orders} must/never" if orders else why
-            title = one_line(chosen.section.title, 30)
-            options.append((f"{chosen.section.tokens:6,}  {title:30} {remark}", at < ticked))
-        intro = (
-            f"{name} has {outline.whole.tokens:,} tokens. These sections, with their tokens, could"
-            " be read on demand. Sections of rules are not listed."
-        )
-        checklist = Checklist("Extract", intro, options)
-        controller.ask(checklist, lambda ats: preview(plan, [ranked[at].extraction for at in ats]))
+        choose_sections(controller, outline, ranked, partial(preview, plan))
 
     def preview(plan: Plan, chosen: list[Extraction]) -> None:
-        if chosen:
-            title = f"Extract {plural(len(chosen), 'section')}"
-            confirm = partial(_confirm_extraction, controller, title)
-            controller.write(
-                Job(lambda curator: curator.files.plan_extraction(plan, chosen), confirm)
-            )
+        title = f"Extract {plural(len(chosen), 'section')}"
+        confirm = partial(_confirm_extraction, controller, title)
+        controller.write(Job(lambda curator: curator.files.plan_extraction(plan, chosen), confirm))
 
     controller.write(Job(look, offer))
+
+
+def choose_sections(
+    controller: Controller,
+    outline: Outline,
+    ranked: list[Suggestion],
+    then: Callable[[list[Extraction]], None],
+) -> None:
+    """Let the person tick some suggestions. Enough to halve the file are ticked at first."""
+    if not ranked:
+        raise CuratorError(
+            f"{outline.name} has no large section that is not one of rules."
+            f" In Files, {controller.keys['extract']} on a section extracts it all the same."
+        )
+    ticked, options = enough_to_halve(outline, ranked), []
+    for at, (chosen, why, orders) in enumerate(ranked):
+        remark = f"{why}, {orders} must/never" if orders else why
+        title = one_line(chosen.section.title, 30)
+        options.append((f"{chosen.section.tokens:6,}  {title:30} {remark}", at < ticked))
+    intro = (
+        f"{outline.name} has {outline.whole.tokens:,} tokens. These sections, with their tokens,"
+        " could be read on demand. Sections of rules are not listed."
+    )
+
+    def chosen_are(ats: list[int]) -> None:
+        if ats:
+            then([ranked[at].extraction for at in ats])
+
+    controller.ask(Checklist("Extract", intro, options), chosen_are)
 
 
 def _confirm_extraction(controller: Controller, title: str, planned: ExtractResult) -> None:
@@ -287,19 +299,24 @@ def _confirm_extraction(controller: Controller, title: str, planned: ExtractResu
         return SectionResult(curator.files.apply_extraction(planned), [])
 
     warnings = (text.literal(f"! {warning}", text.WARN) for warning in planned.warnings)
-    rows = [*_token_rows(planned), *warnings, Content(""), *file_diffs(planned.plan.changes)]
+    sizes = token_rows(planned.plan.agents, planned.tokens, {planned.file: planned.file_tokens})
+    rows = [*sizes, *warnings, Content(""), *file_diffs(planned.plan.changes)]
     job = _rearranging(controller, title.replace("Extract", "Extracted", 1), apply)
     page = Page(title, text.lines(rows), {"write": "extract"})
     controller.ask(page, lambda _: controller.write(job))
 
 
-def _token_rows(planned: ExtractResult) -> Iterator[Content]:
-    """The size of the file, and of each agent's prompts that change, before and after."""
-    sizes = {planned.file: planned.file_tokens}
-    for agent in planned.plan.agents:
-        before, after = planned.tokens.get(agent.name, (0, 0))
+def token_rows(
+    agents: Sequence[Agent],
+    by_agent: Mapping[str, tuple[int, int]],
+    by_file: Mapping[str, tuple[int, int]] = {},
+) -> Iterator[Content]:
+    """The size of some files, and of each agent's prompts that change, before and after."""
+    sizes = dict(by_file)
+    for agent in agents:
+        before, after = by_agent.get(agent.name, (0, 0))
         if before != after:
             sizes[f"Every prompt of {agent.title}"] = (before, after)
-    width = max(map(len, sizes))
+    width = max(map(len, sizes), default=0)
     for name, (before, after) in sizes.items():
         yield text.literal(f"{name:{width}}  {before:6,} → {after:6,} tokens", "bold")

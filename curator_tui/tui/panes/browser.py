@@ -22,7 +22,7 @@ from curator_tui.review.timeline import newness
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
 from curator_tui.tui.actions import Keys
-from curator_tui.tui.panes import detail, files, lists, views
+from curator_tui.tui.panes import detail, files, lists, overview, views
 from curator_tui.tui.panes.correction import correction_view
 from curator_tui.tui.panes.files import EntryRow, FileTree, FindingsByLine, Part
 from curator_tui.tui.panes.filtering import SORTS, RowFilter, asks_for_status
@@ -36,6 +36,7 @@ from curator_tui.tui.panes.lists import (
     places,
     plain_item,
 )
+from curator_tui.tui.panes.overview import OVERVIEW
 from curator_tui.tui.panes.threads import threads_elsewhere
 from curator_tui.tui.snapshot import FileSnapshot, Snapshot
 from curator_tui.tui.widgets import Row, RowList, TextPane
@@ -77,9 +78,9 @@ class Browser(Horizontal):
         """The cursor, the marks or the rows have changed."""
 
     def __init__(self, workspace: Workspace, keys: Keys) -> None:
-        super().__init__()
+        super().__init__(classes="" if workspace.project.exists else "-topics")
         self.workspace = workspace
-        self.view = View()
+        self.view = View(INBOX if workspace.project.exists else OVERVIEW)
         self.inbox: list[Group] = []
         self.snapshot = Snapshot()
         self.generations: tuple[int, ...] = ()
@@ -87,7 +88,7 @@ class Browser(Horizontal):
         self.lookup = self.snapshot.unrecorded.lookup(workspace)
         """Finds any entry that the lists can show."""
         self.is_untouched = True
-        """True until the first key press. Until then, an empty inbox opens the Files view."""
+        """True until the first key press. Until then, an empty inbox opens the Overview."""
         self.is_new: Callable[[Entry], bool] = lambda _: False
         self.places = [SidebarPlace(INBOX, "Inbox")]
         """Every place, whether or not the sidebar shows it."""
@@ -110,7 +111,8 @@ class Browser(Horizontal):
         self._keys = keys
         self._branch: str | None = None
         self._neighbours = detail.Neighbours()
-        self._opened_the_files = False
+        self._opened_at: object = None
+        """The key of the Overview's row on which the cursor was put."""
         self._empty = Static(id="empty")
         self._middle = Vertical(self._empty, self.rows, self.filter, id="middle")
         self._unfolded: set[object] = set()
@@ -226,18 +228,18 @@ class Browser(Horizontal):
         self.snapshot = self.snapshot._replace(files=read)
 
     def _choose_first_view(self) -> None:
-        """Until the first key press, show the inbox if anything is in it, and else the files."""
+        """Until the first key press, show the inbox if anything is in it, and else the Overview."""
         if not self.is_untouched:
             return
-        place, has_files = self.view.place, bool(self.file_list and self.file_list.files)
-        is_at_the_files = self._opened_the_files and place == FILES and not self.rows.cursor
-        is_clear = place == INBOX and not (self.inbox or self.is_checking)
+        has_work = self.inbox and self.workspace.project.exists
+        key = self.row.key if isinstance(self.row, Topic) else None
+        is_as_opened = self.view.place == OVERVIEW and self._opened_at in (None, key)
         # The cursor starts on a folded group only if there is nothing else to decide on.
-        if isinstance(self.row, Group) or (is_at_the_files and self.inbox):
+        if isinstance(self.row, Group) or (is_as_opened and has_work):
             self.show(View())
-        elif is_clear and has_files and self.workspace.project.exists:
-            self._opened_the_files = True
-            self.show(View(FILES))
+        elif is_as_opened or (self.view.place == INBOX and not (self.inbox or self.is_checking)):
+            self.show(View(OVERVIEW), overview.first_to_do(self))
+            self._opened_at = self.row.key if isinstance(self.row, Topic) else None
 
     def _guard_next_verdict(self, departed: Entry) -> None:
         """A key that was already on its way must not land on the next row. A later one may."""
@@ -456,6 +458,7 @@ class Browser(Horizontal):
         if view.place != self.view.place:
             self.marks.clear()
         self.view = view
+        self.set_class(view.place in views.TOPICS, "-topics")
         with self.filter.prevent(Input.Changed):
             self.filter.value = view.query
         self.filter.display = bool(view.query) or self.filter.has_focus

@@ -8,16 +8,21 @@ from curator_tui.inbox.reasons import InboxItem
 from curator_tui.inbox.unrecorded import Unrecorded
 from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
-from curator_tui.tui.panes import detail, evidence, lists, threads
+from curator_tui.tui.panes import detail, evidence, lists, overview, threads
 from curator_tui.tui.widgets import Row
 
 if TYPE_CHECKING:
     from curator_tui.tui.panes.browser import Browser
 
-TOPICS: dict[str, Callable[["Browser"], Sequence[lists.Topic]]] = {}
+TOPICS: dict[str, Callable[["Browser"], Sequence[lists.Topic]]] = {
+    overview.OVERVIEW: overview.topics
+}
 """The places whose rows are not entries. They stand at the top of the sidebar."""
 
-BADGES: dict[str, Callable[["Browser"], str]] = {"thread": threads.badge}
+BADGES: dict[str, Callable[["Browser"], str]] = {
+    overview.OVERVIEW: overview.badge,
+    "thread": threads.badge,
+}
 """By place, what the sidebar shows after its count."""
 
 GROUPS: dict[str, Callable[[lists.SidebarPlace, Workspace, Unrecorded, Slice], list[Group]]] = {
