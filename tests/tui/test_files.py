@@ -29,6 +29,7 @@ def rendered(repo, name="AGENTS.md"):
 
 
 async def on_section(app, title):
+    await app.go("files")
     await app.see("Files · tokens")
     while title not in (row := app.cursor_row):
         await app.press("j")
@@ -36,7 +37,7 @@ async def on_section(app, title):
 
 
 @pytest.mark.parametrize("size", SIZES)
-async def test_an_empty_inbox_opens_on_the_files(adopted, size):
+async def test_the_files_show_their_sections(adopted, size):
     async with opened(adopted, size) as app:
         await on_section(app, "Style")
         assert "AGENTS.md  always" in app.screen

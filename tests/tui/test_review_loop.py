@@ -102,6 +102,7 @@ async def test_the_wizard_skips_and_relanes_by_section(repo):
 async def test_the_wizard_offers_to_accept_what_the_team_commits(repo):
     repo.write("AGENTS.md", GUIDE)
     async with opened(repo) as ui:
+        await ui.press("B")
         await ui.see("will wait in your inbox")
         await ui.press("t")
         await ui.see("will count as approved")
