@@ -68,6 +68,7 @@ async def test_moving_a_section_plans_the_render_once(adopted, monkeypatch):
 
 async def test_an_untouched_app_goes_back_to_the_inbox_when_something_arrives(adopted):
     async with opened(adopted) as app:
+        await app.go("files")
         await app.see("Files · tokens")
         adopted.ok("note", "blocked", "Which schema?")
         await app.until(lambda: "Which schema?" in app.cursor_row)
@@ -215,6 +216,7 @@ async def test_a_proposal_lands_beside_its_closest_entry_unless_a_section_is_pic
 
 async def test_hand_edits_reach_the_open_inbox_and_one_key_accepts_a_files(adopted):
     async with opened(adopted) as app:
+        await app.go("files")
         await app.see("Files · tokens")
         await app.press("i")
         adopted.replace("api/AGENTS.md", "every", "each")
@@ -227,6 +229,7 @@ async def test_hand_edits_reach_the_open_inbox_and_one_key_accepts_a_files(adopt
 
 async def test_the_filter_narrows_sections_and_lanes_by_file_and_section(adopted):
     async with opened(adopted) as app:
+        await app.go("files")
         await app.see("Files · tokens")
         await app.press("/", *"pytest", "enter", "j")
         assert "Tests" in app.cursor_row

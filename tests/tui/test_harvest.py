@@ -18,7 +18,7 @@ def talked(repo, homes):
 async def test_one_key_harvests_and_one_approves(talked, size):
     talked.ok("learn", "Use tabs", "--approve")
     async with opened(talked, size) as ui:
-        await ui.see("Files · tokens")
+        await ui.see("Needs you")
         await ui.press("V")
         await ui.see("Added 1 private proposal")
         await ui.see("Agent: Tagged v2.")

@@ -22,7 +22,6 @@ async def test_from_bootstrap_to_a_copied_prompt(repo, size):
         await ui.see("Connect agents")
         await ui.press("escape")
         await ui.see("Adopted 3 entries")
-        await ui.see("Files · tokens")
         await ui.press("i")
 
         repo.ok("note", "blocked", "Which schema?")
