@@ -7,9 +7,10 @@ branches that change different items of it merge.
 from typing import NamedTuple
 
 from curator_tui.errors import CuratorError
+from curator_tui.instructions.render.neighbours import label_for
 from curator_tui.instructions.render.wording import wording
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import AntiPattern, Rule, is_prohibition
+from curator_tui.model.lanes import AntiPattern, is_prohibition
 from curator_tui.text.markdown.form import bold_label, form_of
 from curator_tui.text.markdown.items import MARKER, Item, frame, items, with_item, without_item
 from curator_tui.text.prose import is_negative_heading
@@ -81,7 +82,7 @@ def item_change(new: Entry, holder: Entry, name: str | int | None = None) -> Ite
     if is_reversed or not (new.is_proposed and holder.is_active and is_for_the_same):
         return ItemChange(holder, item, without_item(holder.text, item), is_taken_in=False)
     words = wording(new, "", scoped=new.paths != holder.paths, heading=above)
-    text = reworded(holder, item, words, Rule.category.of(new))
+    text = reworded(holder, item, words, label_for(new))
     return ItemChange(holder, item, text, is_taken_in=True)
 
 

@@ -30,7 +30,7 @@ _INSTRUCTS = re.compile(
     r"|必须|禁止|不要|不得|应该|应当|优先|请|始终|务必|必ず|ください|すること"
 )
 _RULES = re.compile(
-    r"(?i)\b(?:rules?|conventions?|guidelines?|style|standards?|practices?|principles?|polic(?:y|ies)"
+    r"(?i)\b(?:rules|conventions?|guidelines?|style|standards?|practices?|principles?|polic(?:y|ies)"
     r"|constraints?|gotchas?|pitfalls?|preferences?|etiquette|dos|don['’]?ts|avoid|never|always)\b"
     r"|规范|规则|约定|原则|規約|ルール"
 )
@@ -43,7 +43,7 @@ _CONDITION = re.compile(r"(?i)\b(?:when|if|before|after|for|to|unless|while|only
 _GENERAL = """
 agent agents ai and assistant best claude code coding common core critical dev development essential
 for general golden ground hard house important key non-negotiable of our project repo repository
-the working
+the working cross-cutting
 """
 
 
@@ -62,12 +62,20 @@ def announces_rules(heading: str) -> bool:
 
 def is_for_any_rule(heading: str) -> bool:
     """Whether it announces rules and names no topic: "Rules", but not "Testing rules"."""
-    rest = re.findall(r"[^\W\d_][\w'’-]*", _RULES.sub("", heading).casefold())
-    is_open = not re.search(r"(?i)style|always|prefer|gotcha", heading)
-    return announces_rules(heading) and is_open and set(rest) <= set(_GENERAL.split())
+    is_open = not re.search(r"(?i)always|prefer|gotcha", heading)
+    return announces_rules(heading) and is_open and not subject_of(heading)
 
 
-def statements(text: str) -> list[str]:
+def subject_of(heading: str) -> str:
+    """The words of a heading that say what its rules are about."""
+    words = re.findall(r"[^\W\d_][\w'’-]*", _RULES.sub("", heading).casefold())
+    return " ".join(
+        [w for w in words if w not in _GENERAL.split()] + re.findall("(?i)style", heading)
+    )
+
+
+@lru_cache(maxsize=1024)
+def statements(text: str) -> Sequence[str]:
     """What an entry's text says, one item at a time."""
     return [item.text for item in items(text) if not item.is_nested] or [text]
 

@@ -31,6 +31,8 @@ def landed(repo, document, command=RULE, flags=("--near-similar",)):
         (f"* {CLOSE}\n", f"* {REFUNDS}\n", "* Use fixtures\n"),
         (f"- {CLOSE}.\n", f"- {REFUNDS}.\n", "- Use fixtures.\n"),
         (f"- Use fixtures\n\n- {CLOSE}\n", f"\n- {REFUNDS}\n", ""),
+        (f"1. {CLOSE}\n2. Use fixtures\n", f"3. {REFUNDS}\n", ""),
+        (f"1. {CLOSE}\n1. Use fixtures\n", f"1. {REFUNDS}\n", ""),
         (f"{CLOSE}.\n", f"\n{REFUNDS}.\n", "\nUse fixtures.\n"),
         (f"Follow these:\n+ {CLOSE}\n+ Use fixtures\n", f"+ {REFUNDS}\n", ""),
         (f"- **Use fixtures.** They are quick.\n- **{CLOSE}.**\n", f"- **{REFUNDS}.**\n", ""),
@@ -76,3 +78,39 @@ def test_it_lands_among_rules_though_reference_or_a_procedure_is_closer(repo, cl
 
 def test_without_a_section_of_rules_it_gets_its_lanes_heading(repo):
     assert landed(repo, FOLDERS, MISTAKE).startswith(f"{FOLDERS}\n## Avoid\n\n- {REFUNDS}")
+
+
+@pytest.mark.parametrize("heading", ["## Rules", "## RULES", "## 📏 Rules:", "# Rules"])
+@pytest.mark.parametrize("flags", [(), ("--path", "**/*.sql")])
+def test_a_heading_that_the_file_has_is_not_written_again(repo, heading, flags):
+    rules = f"{heading}\n\n1. Sign every tag.\n"
+    scope = "In files matching `**/*.sql`: " if flags else ""
+    text = landed(repo, f"{rules}\n---\n\n{FOLDERS}", (*RULE, *flags), ())
+    assert text == f"{rules}2. {scope}{REFUNDS}.\n\n---\n\n{FOLDERS}"
+
+
+def test_nor_is_one_in_a_folders_file(repo):
+    repo.write("pay/AGENTS.md", "# Pay\n\n### Rules\n\n* Log in cents\n\n### Notes\n\nIt is old.\n")
+    repo.ok("bootstrap", "--yes")
+    repo.ok(*RULE, "--path", "pay/**", "--approve")
+    repo.ok("render")
+    assert f"* Log in cents\n* {REFUNDS}\n\n### Notes" in repo.read("pay/AGENTS.md")
+
+
+def test_nor_one_in_text_that_is_not_adopted(repo):
+    repo.write("AGENTS.md", "## Rules\n\n- Sign every tag\n")
+    repo.ok(*RULE, "--path", "**/*.sql", "--approve")
+    assert [x for x in rendered(repo).split("\n") if "#" in x] == ["## Rules", "## More rules"]
+
+
+def test_a_rule_in_a_numbered_list_stays_in_step_with_it(repo):
+    landed(repo, f"## Rules\n\n1. {CLOSE}\n2. Use fixtures\n3. Be brief\n")
+    listed, added = repo.id_of("fixtures"), repo.id_of("Mock")
+    repo.ok("deprecate", listed, "--item", "2")
+    repo.ok("supersede", added, "Mock the clock")
+    assert rendered(repo).endswith("2. Be brief\n3. Mock the clock\n")
+    repo.replace("AGENTS.md", "the clock", "the bank")
+    repo.ok("render", "--accept-edits")
+    assert "Mock the bank" in repo.texts("list")
+    repo.ok("deprecate", listed)
+    assert rendered(repo).split()[3:] == ["Mock", "the", "bank"]

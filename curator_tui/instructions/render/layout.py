@@ -9,7 +9,19 @@ from curator_tui.errors import CuratorError
 from curator_tui.instructions.agents.declaration import COMMON_FILE, Agent
 from curator_tui.instructions.agents.registry import AGENTS, kind_of
 from curator_tui.instructions.file_access import FileAccess, OffLimitsError, RepoFiles
-from curator_tui.instructions.render.wording import heading_line, lane_heading, source_at, wording
+from curator_tui.instructions.render.neighbours import (
+    heading_named,
+    renumbered,
+    seat_among,
+    unused_title,
+)
+from curator_tui.instructions.render.wording import (
+    heading_line,
+    lane_heading,
+    says,
+    source_at,
+    wording,
+)
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import STANDING
 from curator_tui.model.links import latest
@@ -65,6 +77,8 @@ def shown(tree: Tree, block: str, staying: Container[str] = ()) -> list[Piece]:
             level = max(piece.level, levels.get(piece.parent, 0) + 1)
             piece = piece.at_level(min(level, sibling_levels.get(piece.parent, 6)))
             levels[piece.id] = sibling_levels[piece.parent] = piece.level
+        if piece.says and piece.source[0].isdigit():
+            piece = renumbered(piece, result[-1] if result else None)
         gap = piece.gap
         if dropped and dropped[0].is_bullet and piece.is_bullet and gap is None:
             gap = dropped[0].gap
@@ -295,15 +309,40 @@ class Layout:
         # After an eject, the heading over the shared entries may have been adopted.
         collecting = {p.title: p for p in headings[-1:]} | {p.collects: p for p in headings}
         for title, pieces in sections.items():
+            named = heading_named(title, headings)
+            if named and not named.collects and not collecting.get(title, named).collects:
+                yield from self._among_its_rules(named, content, pieces)
+                continue
             order = min(piece.order for piece in pieces)
             new = Piece(self._tree.unused_id("shared", name, title), "heading", block.id, order)
-            new = new._replace(source=heading_line(title), level=2, collects=title)
+            new = new._replace(
+                source=heading_line(self._unused(title, name)), level=2, collects=title
+            )
             yield (heading := collecting.get(title, new))
             # Formatters put blank lines between all of a list's items if one has a blank line.
             is_loose = any("\n\n" in p.source and "\n\n" in _prose(p.source) for p in pieces)
             yield from (
                 p._replace(parent=heading.id, gap="\n" if is_loose else None) for p in pieces
             )
+
+    def _among_its_rules(
+        self, heading: Piece, content: Content, pieces: Sequence[Piece]
+    ) -> Iterator[Piece]:
+        """Shared entries under a heading that the file has already, in the form of those there."""
+        own = [p for p in content.pieces.values() if p.parent == heading.id and not p.level]
+        seat = seat_among([piece for piece in own if not piece.gone], heading.title)
+        start = f"{seat.below.order:0<12}" if seat.below and seat.below != own[-1] else ""
+        for piece in pieces:
+            entry = self._entries[piece.owner]
+            source = seat.source(entry, scoped=not content.is_rule_file, heading=heading.title)
+            at = piece._replace(parent=heading.id, order=start + piece.order, gap=seat.gap)
+            yield at._replace(source=source, says=says(entry))
+
+    def _unused(self, title: str, name: str) -> str:
+        try:
+            return unused_title(title, self._disk.document(name))
+        except (CuratorError, OSError):
+            return title
 
     def _own_heading(self, entry: Entry) -> str:
         """The heading that goes along with a shared entry, as it may give the words their sense."""

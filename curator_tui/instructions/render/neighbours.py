@@ -32,7 +32,17 @@ class Seat(NamedTuple):
         # Without a bullet, a heading or a list in its words would mix with the section's.
         is_paragraph = self.marker or [b.kind for b in blocks(words.split("\n"))] == ["paragraph"]
         marker = self.marker if is_paragraph else "- "
-        return marked(marker, self.form.given_to(words, Rule.category.of(entry)))
+        return marked(marker, self.form.given_to(words, self.form.label_end and label_for(entry)))
+
+
+def label_for(entry: Entry) -> str | None:
+    """A word that can stand before it in bold: its category, or the one area that it is about."""
+    from curator_tui.text.similarity.topic import areas, topic
+
+    if isinstance(entry, Rule) and entry.category:
+        return entry.category
+    found = areas(topic(entry.text))
+    return min(found) if len(found) == 1 else None
 
 
 def heading_named(title: str, pieces: Iterable[Piece]) -> Piece | None:

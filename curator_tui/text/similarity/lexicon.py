@@ -58,6 +58,18 @@ rebase squash | merge
 == === |
 """
 
+# What instruction files have sections on. The first word of a line is that area's name.
+AREAS = """
+Tests testing pytest jest vitest mock fixture coverage
+Git commit branch rebase squash pr
+Dependencies package library lockfile
+Errors exception log logging panic
+Docs docstring readme changelog
+Style naming formatting lint indent indentation
+Security secret credential password
+Database sql migration
+"""
+
 # A number after one of these names a thing, where elsewhere it is a value.
 LABELS = """
 issue pr rule module step phase stage job task item entry fact note service component shard bug case

@@ -35,13 +35,27 @@ def _weight(words: Terms) -> float:
     return sum(map(english.salience, words))
 
 
+@lru_cache(maxsize=4096)
+def areas(words: Terms) -> Terms:
+    """The names of the usual areas of a project, such as Tests, that these terms belong to."""
+    lines = lexicon.AREAS.strip().splitlines()
+    return frozenset(line.split()[0] for line in lines if words & topic(line))
+
+
+def share_of(whole: Terms, part: Terms) -> float:
+    """How much of `whole` the other has too, from 0 to 1."""
+    return _weight(whole & part) / _weight(whole) if whole else 0
+
+
+def overlap(one: Terms, other: Terms) -> float:
+    """From 0 to 1. One word in common counts for nothing, unless it is all that they have."""
+    is_enough = len(one & other) >= min(2, max(len(one), len(other)))
+    return sqrt(share_of(one, other) * share_of(other, one)) if is_enough else 0
+
+
 def resemblance(one: Terms, other: Terms) -> float:
-    """From 0 to 1. It is 0 unless they share so much that a person should see both."""
-    shared = one & other
-    if len(shared) < min(2, max(len(one), len(other))) or not shared:
-        return 0
-    share = _weight(shared) / sqrt(_weight(one) * _weight(other))
-    return share if share >= _RESEMBLING else 0
+    """Their overlap, or 0 unless that is so large that a person should see both."""
+    return share if (share := overlap(one, other)) >= _RESEMBLING else 0
 
 
 def closeness(text: str, candidates: Sequence[str]) -> list[float]:
