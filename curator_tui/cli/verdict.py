@@ -109,11 +109,11 @@ def _offer_removal(
     for file in () if as_json or session.curator.agent else removal.files.values():
         say(file.diff())
     still = f"Agents still load this from {removal.where}."
-    still += "".join(f" It stays until `{command}`." for command in removal.commands)
+    how = f", with `{'`, `'.join(removal.commands)}`" if removal.commands else ""
     if not is_wanted and (as_json or not is_interactive()):
         ids = " ".join(entry.short_id for entry in removal.entries)
-        warn(f"{still} `curator {verb} {ids} --remove` removes it there.")
-    elif is_wanted or click.confirm(printable(f"{still} Remove it there?")):
+        warn(f"{still} `curator {verb} {ids} --remove` removes it there{how}.")
+    elif is_wanted or click.confirm(printable(f"{still} Remove it there{how}?")):
         sources.remove(removal)
         (warn if as_json else say)(f"Removed from {removal.where}. `curator undo` puts it back.")
 
