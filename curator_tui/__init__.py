@@ -31,6 +31,7 @@ if TYPE_CHECKING:
         Thread,
     )
     from curator_tui.model.names import LaneName, Scope, Status
+    from curator_tui.overview.diagnosis import Overview
     from curator_tui.recall.recall import Recall
     from curator_tui.recall.search.guides import Guide
     from curator_tui.review.receipts import Receipt
@@ -65,6 +66,7 @@ __all__ = [
     "Observation",
     "OpenSection",
     "Outcome",
+    "Overview",
     "Pin",
     "Plan",
     "Preference",
@@ -97,6 +99,7 @@ _MODULES = {
     "Finding": "checks.findings",
     "Guide": "recall.search.guides",
     "InboxItem": "inbox.reasons",
+    "Overview": "overview.diagnosis",
     "Plan": "instructions.plan",
     "Recall": "recall.recall",
     "Receipt": "review.receipts",
