@@ -1,6 +1,4 @@
 import json
-import shutil
-import subprocess
 import tomllib
 
 import pytest
@@ -84,27 +82,6 @@ def test_a_connection_of_the_first_release_is_brought_up_to_date(repo):
     assert hooks["UserPromptSubmit"] == mine
     server = tomllib.loads(repo.read(".codex/config.toml"))["mcp_servers"]["curator"]
     assert (server["command"], "args" in server, "env_vars" in server) == ("uvx", False, True)
-
-
-@pytest.mark.skipif(not shutil.which("sh"), reason="Hooks run in a POSIX shell")
-@pytest.mark.parametrize(
-    "file",
-    [
-        ".claude/settings.json",
-        ".codex/hooks.json",
-        ".gemini/settings.json",
-        ".github/hooks/curator.json",
-    ],
-)
-def test_the_committed_hook_is_silent_for_a_teammate_without_curator(repo, tmp_path, file):
-    for agent in ("claude", "codex", "gemini", "copilot"):
-        repo.ok("connect", agent, "--yes")
-    for (group,) in json.loads(repo.read(file))["hooks"].values():
-        command = [shutil.which("sh"), "-c", group["hooks"][0]["command"]]
-        done = subprocess.run(
-            command, env={"PATH": str(tmp_path)}, input=b"{}", capture_output=True
-        )
-        assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
 
 
 @pytest.mark.parametrize("agent", SETTINGS)

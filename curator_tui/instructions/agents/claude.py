@@ -14,7 +14,6 @@ from curator_tui.instructions.agents.declaration import (
     Agent,
     AgentSetting,
     AgentSetup,
-    HookDialect,
     HookSetting,
     ImportSyntax,
     ListSetting,
@@ -188,7 +187,6 @@ AGENT: Agent = Agent(
     import_depth=4,
     imports=ImportSyntax(_IMPORT, _imported_path, refusal=_needs_approval),
     needs_subfolder_link=True,
-    hooks=HookDialect(posix_shell_on_windows=True),
     skill_folders=(".claude/skills",),
     rules=RuleFiles(".claude/rules", ".md", _header),
     connection=AgentSetup(

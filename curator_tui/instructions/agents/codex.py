@@ -111,7 +111,7 @@ AGENT: Agent = Agent(
     load=_load,
     load_memory=_load_memory,
     byte_limit=BYTE_LIMIT,
-    hooks=HookDialect(transcript_hints=(".codex", "rollout-")),
+    hooks=HookDialect(transcript_hints=(".codex", "rollout-"), windows_key="commandWindows"),
     home_variable="CODEX_HOME",
     home_folder=".codex",
     home_file="AGENTS.md",

@@ -77,20 +77,39 @@ class HookDialect(NamedTuple):
     """Whether it escapes the angle brackets in a reply before the model sees them."""
     compaction_mark: bytes | None = None
     """What appears in its transcript when it compacts a conversation without sending an event."""
-    posix_shell_on_windows: bool = False
+    windows_key: str | None = None
+    """The setting in which it takes another command for Windows."""
 
 
-def plain_hook(agent_name: str) -> str:
-    """The hook's command, without the guard for machines that lack Curator."""
-    return f"curator hook --agent {agent_name}"
+def _posix_hook(call: str) -> str:
+    return f"command -v curator >/dev/null || exit 0; {call}"
+
+
+def _portable_hook(agent: "Agent") -> dict[str, str]:
+    """A hook that runs on every system, and says nothing where Curator is not installed.
+
+    On Windows, agents hand the same text to PowerShell, and Codex at times to cmd.exe. So a command
+    holds a part for each of two shells. `set`, which is harmless in all, hides the other's part.
+    """
+    call = f"curator hook --agent {agent.name}"
+    powershell = f"if (Get-Command curator -ErrorAction Ignore) {{ {call} }}; exit 0"
+    if key := agent.hooks.windows_key:
+        # cmd.exe takes all up to the `&` as a value. PowerShell takes the rest as a comment.
+        for_windows = f"set x=; {powershell} # & {call} 2>nul & exit 0"
+        return {"type": "command", "command": _posix_hook(call), key: for_windows}
+    # To PowerShell the quotes hold a string. sh sees an escaped quote, and later a comment.
+    return {"type": "command", "command": f"set x \\'; {_posix_hook(call)} # '; {powershell}"}
+
+
+def earlier_hooks(agent: "Agent") -> list[dict[str, str]]:
+    """The hooks that released versions wrote, which `connect` replaces."""
+    call = f"curator hook --agent {agent.name}"
+    return [{"type": "command", "command": command} for command in (call, _posix_hook(call))]
 
 
 def hook_groups(agent: "Agent", matchers: Mapping[str, str]) -> dict[str, dict[str, object]]:
     """Our hook's settings for each event, in the form that every agent with hooks reads."""
-    command = plain_hook(agent.name)
-    if os.name != "nt" or agent.hooks.posix_shell_on_windows:
-        command = f"command -v curator >/dev/null || exit 0; {command}"
-    hooks = [{"type": "command", "command": command}]
+    hooks = [_portable_hook(agent)]
     return {
         event: {"matcher": matcher, "hooks": hooks} if matcher else {"hooks": hooks}
         for event, matcher in matchers.items()

@@ -3,7 +3,6 @@
 import contextlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 
 from curator_tui.errors import CuratorError
 from curator_tui.files import decode
@@ -15,8 +14,8 @@ from curator_tui.instructions.agents.declaration import (
     ListSetting,
     OwnFile,
     ServerSetting,
+    earlier_hooks,
     hook_groups,
-    plain_hook,
 )
 from curator_tui.instructions.agents.loader import loads
 from curator_tui.instructions.agents.registry import AGENTS
@@ -134,11 +133,13 @@ def _without_toml_server(text: str, server: ServerSetting) -> str:
 
 
 def _with_hooks(text: str, hooks: HookSetting, agent: Agent) -> str:
+    def is_outdated(group: object) -> bool:
+        earlier = [[hook] for hook in earlier_hooks(agent)]
+        return isinstance(group, dict) and group.get("hooks") in earlier
+
     for event, group in hook_groups(agent, hooks.matchers).items():
         path = ("hooks", event)
-        # The first release wrote a command that fails where Curator is not installed.
-        if _commands(group) != [plain_hook(agent.name)]:
-            text = jsonc.without(text, path, partial(_runs_only, plain_hook(agent.name)))
+        text = jsonc.without(text, path, is_outdated)
         text = jsonc.with_item(text, path, group, lambda held: any(map(_calls_us, _commands(held))))
     return text
 
@@ -151,10 +152,6 @@ def _commands(group: object) -> list[str]:
 
 def _calls_us(command: str) -> bool:
     return bool(re.search(r"\bcurator hook\b", command))
-
-
-def _runs_only(command: str, group: object) -> bool:
-    return _commands(group) == [command]
 
 
 def _is_only_ours(group: object) -> bool:

@@ -2,12 +2,12 @@
 
 import contextlib
 import os
-import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from curator_tui.errors import CuratorError
+from curator_tui.executables import find_executable
 from curator_tui.instructions.agents.declaration import Agent, AgentSetting, OwnFile, ServerSetting
 from curator_tui.instructions.agents.registry import AGENTS, connection_markers
 from curator_tui.instructions.connect import subfolder
@@ -66,7 +66,7 @@ def plan_connection(
             remove_guides(texts, disk, others)
         else:
             remove_repeated_guides(texts, disk, [*others, *agents])
-    if not (remove or shutil.which("curator")):
+    if not (remove or find_executable("curator")):
         plan.warnings.append(NOT_ON_PATH)
     if any(agent.needs_subfolder_link for agent in agents) and not (remove or local):
         plan.adds_link = subfolder.missing_link(disk.root)
