@@ -1,5 +1,8 @@
 """Errors that are shown to a person as one line, with no traceback."""
 
+import errno
+import os
+
 
 class CuratorError(Exception):
     """A refusal. The message names the cause and says what to do next."""
@@ -41,3 +44,10 @@ def explain(error: CuratorError | OSError) -> str:
         return str(error)
     where = f" {error.filename}" if error.filename else " a file"
     return f"Cannot use{where}: {error.strerror or error}. Fix that and try again."
+
+
+def is_closed_pipe(error: Exception) -> bool:
+    """Whether the reader of our output has gone, which Windows calls an invalid argument."""
+    if os.name == "nt" and isinstance(error, OSError) and error.filename is None:
+        return error.errno in (errno.EINVAL, errno.EPIPE)
+    return isinstance(error, BrokenPipeError)

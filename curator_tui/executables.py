@@ -1,6 +1,9 @@
-"""Finding the other programs that Curator starts."""
+"""Finding the other programs that Curator starts, and giving them their arguments."""
 
 import os
+from collections.abc import Sequence
+
+from curator_tui.errors import CuratorError
 
 
 def find_executable(name: str) -> str | None:
@@ -15,3 +18,20 @@ def find_executable(name: str) -> str | None:
             if os.path.isfile(path) and os.access(path, os.X_OK):
                 return path
     return None
+
+
+def command_for(program: str, arguments: Sequence[str]) -> list[str] | str:
+    """What to give `subprocess`, so that the program gets these very arguments.
+
+    On Windows, npm installs a program as a batch file. cmd.exe runs that, and would take an `&` in
+    an argument as the start of another command. Within quotes it only reads `%NAME%` and line ends.
+    """
+    if os.name != "nt" or not program.endswith((".cmd", ".bat")):
+        return [program, *arguments]
+    import re
+
+    words = (re.sub(r'(\\*)("|\Z)', r"\1\1\2\2", word) for word in (program, *arguments))
+    line = " ".join(f'"{word}"' for word in words)
+    if re.search(r"%.*%|[\r\n]", line):
+        raise CuratorError(f"{program} is a batch file, and cannot be given line ends or %…%.")
+    return f'"{os.environ["COMSPEC"]}" /d /v:off /s /c "{line}"'

@@ -122,7 +122,7 @@ def ignored(root: Path, names: list[str]) -> list[str]:
 
 def stage(root: Path, files: Collection[Path]) -> bool:
     """Make the index match these files, also if they are deleted or unmerged. False on failure."""
-    names = b"".join(bytes(file.relative_to(root)) + b"\0" for file in files)
+    names = b"".join(os.fsencode(file.relative_to(root).as_posix()) + b"\0" for file in files)
     updating = ("update-index", "--add", "--remove", "-z", "--stdin")
     return not files or run(root, *updating, stdin=names) is not None
 

@@ -46,8 +46,10 @@ def use_awkward_git():
         settings.write(Path(__file__).with_name("awkward.gitconfig").read_bytes())
 
 
-def put_program(folder, name, script):
-    """Make a Python script a program in that folder, in the way of this system."""
+def put_program(folder, name, source):
+    """Make some Python a program in that folder, in the way that npm would on this system."""
+    script = folder / f"{name}-stand-in.py"
+    script.write_text(source, encoding="utf-8")
     if os.name == "nt":
         (folder / f"{name}.cmd").write_text(f'@"{sys.executable}" "{script}" %*\n')
     else:

@@ -7,9 +7,9 @@ import contextlib
 import json
 import os
 import re
-import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from curator_tui.errors import CuratorError
+from curator_tui.executables import command_for, find_executable
 from curator_tui.instructions.agents.registry import AGENTS
 from curator_tui.model.strings import one_line, printable
 from curator_tui.text.secrets import redact
@@ -84,7 +85,8 @@ def _claude(task: AgentTask, scratch: Path) -> _Launch:
         # A repo's own settings can name commands to run, and `-p` does not ask whether to trust it.
         arguments += ["--setting-sources", "user", "--permission-mode", "dontAsk"]
     if task.instructions:
-        arguments += ["--system-prompt", task.instructions]
+        (system := scratch / "system.md").write_text(task.instructions, encoding="utf-8")
+        arguments += ["--system-prompt-file", str(system)]
     if task.schema:
         arguments += ["--json-schema", json.dumps(task.schema)]
     # It would send the file that follows an @ along with the prompt.
@@ -158,7 +160,7 @@ PROGRAMS = {
 def executable(name: str) -> str:
     if name not in PROGRAMS:
         raise CuratorError(f"Unknown agent '{name}'. Choose from {', '.join(PROGRAMS)}.")
-    if found := shutil.which(name):
+    if found := find_executable(name):
         return found
     raise CuratorError(f"`{name}` is not on the PATH. Install it, or leave out --with.")
 
@@ -210,7 +212,7 @@ def _started(program: str, launch: _Launch, files: Path) -> Iterator["subprocess
         (files / "output").open("wb") as output,
         (files / "errors").open("wb") as errors,
         subprocess.Popen(
-            [program, *launch.arguments],
+            command_for(program, launch.arguments),
             cwd=launch.folder,
             env={**os.environ, **launch.environment, "PWD": str(launch.folder)},
             stdin=prompt,
@@ -223,10 +225,17 @@ def _started(program: str, launch: _Launch, files: Path) -> Iterator["subprocess
             yield process
         finally:
             if process.returncode is None:
-                # Codex and Gemini CLI start through a launcher. Windows has no process groups.
-                with contextlib.suppress(OSError, AttributeError):
-                    os.killpg(process.pid, signal.SIGKILL)
-                process.kill()
+                _end(process)
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    """End a program with those that it started, as agents start through a launcher."""
+    with contextlib.suppress(OSError):
+        if sys.platform != "win32":
+            os.killpg(process.pid, signal.SIGKILL)
+        elif taskkill := find_executable("taskkill"):
+            subprocess.run([taskkill, "/T", "/F", "/PID", str(process.pid)], capture_output=True)
+    process.kill()
 
 
 def _lines(

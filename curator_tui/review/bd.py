@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from curator_tui.errors import CuratorError
-from curator_tui.executables import find_executable
+from curator_tui.executables import command_for, find_executable
 from curator_tui.model.strings import from_json, one_line
 
 _TIMEOUT_SECONDS = 120
@@ -24,7 +24,7 @@ def run_bd(root: Path | str, *arguments: str) -> str:
         raise CuratorError("That needs the `bd` program. Install beads, then repeat.")
     try:
         done = subprocess.run(
-            [program, *arguments],
+            command_for(program, arguments),
             cwd=root,
             env=os.environ | _ENVIRONMENT,
             input=b"",

@@ -105,7 +105,8 @@ def _folder(uri: str) -> Path | None:
     from urllib.request import url2pathname
 
     parts = urlsplit(uri)
-    path = Path(url2pathname(parts.path))
+    # VS Code escapes the colon of a drive, which `url2pathname` then does not see.
+    path = Path(url2pathname(re.sub(r"(?i)^(/[a-z])%3A", r"\1:", parts.path)))
     return path if parts.scheme == "file" and os.path.isdir(path) else None
 
 

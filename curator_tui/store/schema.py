@@ -146,6 +146,17 @@ def _open(path: Path, wait: float, journal: str) -> sqlite3.Connection:
     return connection
 
 
+def wipe(path: Path) -> None:
+    """Empty a cache file in place and leave no trace, for those who have it open to fill again."""
+    with contextlib.closing(_connect(path, LOCK_WAIT_SECONDS)) as db:
+        with contextlib.closing(in_memory()) as empty:
+            empty.execute(f"PRAGMA user_version = {stamp(path, _SHAPE)}")
+            empty.backup(db)
+        (is_blocked, *_) = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    if is_blocked:
+        raise sqlite3.OperationalError("another process is still reading it")
+
+
 def _version(connection: sqlite3.Connection) -> int:
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from curator_tui import git
 from curator_tui.errors import explain
 from curator_tui.files import TEMP_SUFFIX
+from curator_tui.store import schema
 from curator_tui.store.cache_files import FOLDER, KINDS, CacheFile, CacheKind, folders_quoting
 from curator_tui.store.store import Store
 from curator_tui.store.workspace import Workspace
@@ -29,6 +30,11 @@ def forget_purged(workspace: Workspace, store: Store, ids: Collection[str]) -> l
         try:
             _delete(path)
         except OSError as error:
+            # Windows cannot delete a file that is open, as the index is while the app runs.
+            with contextlib.suppress(sqlite3.Error):
+                if path == store.cache.path and not path.is_symlink():
+                    schema.wipe(path)
+                    continue
             problems.append(f"{explain(error)} Close any open Curator, and run `curator doctor`.")
     if not problems:
         _cleared(store).save(sorted(ids))

@@ -2,12 +2,12 @@
 
 import itertools
 import json
-import sys
+import os
 
 import pytest
 
 from curator_tui import Curator
-from tests.support import BEGIN, END, on_two_branches
+from tests.support import BEGIN, END, on_two_branches, put_program
 
 TEXT = """\
 # Shop
@@ -431,10 +431,8 @@ def test_a_long_audit_tells_the_agent_how_to_get_the_next_part(repo):
 
 def test_with_asks_first_and_then_takes_the_agents_reply(shop, tmp_path, monkeypatch):
     said = json.dumps({"result": json.dumps([finding(shop, "Pages", "Views")])})
-    program = tmp_path / "claude"
-    program.write_text(f"#!{sys.executable}\nprint({said!r})\n")
-    program.chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    put_program(tmp_path, "claude", f"print({said!r})")
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
     before = shop.snapshot()
     assert "--yes sends it" in shop.run("audit", "--with", "claude").err
     shown = shop.ok("audit", "--with", "claude", "--dry-run")

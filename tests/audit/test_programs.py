@@ -2,13 +2,13 @@
 
 import json
 import os
-import sys
 import threading
 
 import pytest
 
 from curator_tui.audit.programs import AgentCancelledError, AgentTask, run_agent
 from curator_tui.errors import CuratorError
+from tests.support import not_on_windows, put_program
 
 GREP = {"type": "tool_use", "name": "Grep", "input": {"pattern": "Retry\x1b", "-n": True}}
 EVENTS = {
@@ -38,10 +38,7 @@ def install(tmp_path, monkeypatch):
 
     def install(name, events, then=""):
         printed = "\n".join(map(json.dumps, events))
-        (tmp_path / name).write_text(
-            f"#!{sys.executable}\nimport os, sys, time\nprint({printed!r}, flush=True)\n{then}\n"
-        )
-        (tmp_path / name).chmod(0o755)
+        put_program(tmp_path, name, f"import os, sys, time\nprint({printed!r}, flush=True)\n{then}")
 
     return install
 
@@ -56,13 +53,14 @@ def test_it_reports_each_step_and_unwraps_the_reply(repo, install, name):
 
 
 def test_only_an_audit_runs_in_the_repo_and_gets_tools(repo, install):
-    install("claude", [], "print(os.getcwd(), sys.argv, len(sys.stdin.read()))")
+    install("claude", [], "print(os.getcwd(), sys.argv, len(sys.stdin.buffer.read().decode()))")
     audit = run_agent("claude", AgentTask("é" * 200_000, repo.root), 60)
     assert str(repo.root) in audit and "'Read,Grep,Glob'" in audit and "200000" in audit
     harvest = run_agent("claude", AgentTask("Word it"), 60)
     assert str(repo.root) not in harvest and "'--tools', ''" in harvest
 
 
+@not_on_windows("There, signal 0 cannot ask whether a process is alive")
 def test_cancelling_ends_the_program(repo, install, tmp_path):
     step = "{'type': 'tool_use', 'name': str(os.getpid())}"
     install("claude", [], f"import json; print(json.dumps({step}), flush=True); time.sleep(600)")

@@ -39,8 +39,8 @@ def test_all_three_are_found_in_their_homes(repo, homes):
         for source in filter(os.path.isfile, (EXAMPLES / agent).rglob("*")):
             copy = home / str(source.relative_to(EXAMPLES / agent)).replace("-home-dev-app", slug)
             copy.parent.mkdir(parents=True, exist_ok=True)
-            text = source.read_text().replace("/home/dev/app", str(repo.root))
-            copy.write_text(text.replace("2026-12-25T", now()[:11]))
+            text = source.read_text("utf-8").replace("/home/dev/app", repo.root.as_posix())
+            copy.write_text(text.replace("2026-12-25T", now()[:11]), "utf-8")
     found = repo.json("harvest")
     assert {one["text"] for one in found} == TYPED_IN_EXAMPLES
     assert [one["conversations"] for one in found] == [3, 3]

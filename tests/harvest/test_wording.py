@@ -2,11 +2,11 @@
 
 import json
 import os
-import sys
 
 import pytest
 
 from tests.harvest.support import said, typed
+from tests.support import put_program
 
 TURN = "ugh, no: we never hand-edit the @generated stubs"
 GOOD = {"text": "Do not edit generated stubs by hand.", "lane": "rule", "quote": TURN[9:]}
@@ -21,12 +21,12 @@ def model(claude, tmp_path, monkeypatch):
 
     def reply(result, then=""):
         text = result if isinstance(result, str) else json.dumps({"proposals": result})
-        (tmp_path / "claude").write_text(
-            f"#!{sys.executable}\nimport sys, time\n"
-            f"open({str(tmp_path / 'sent')!r}, 'w').write(sys.stdin.read())\n{then}\n"
-            f"print({json.dumps({'result': text})!r})\n"
+        source = (
+            "import sys, time\n"
+            f"open({str(tmp_path / 'sent')!r}, 'wb').write(sys.stdin.buffer.read())"
+            f"\n{then}\nprint({json.dumps({'result': text})!r})\n"
         )
-        (tmp_path / "claude").chmod(0o755)
+        put_program(tmp_path, "claude", source)
         return tmp_path / "sent"
 
     return reply
@@ -110,5 +110,5 @@ def test_a_wording_replaces_the_waiting_quotation_but_not_an_edit(repo, model):
 
 
 def test_a_missing_program_is_named(repo, monkeypatch):
-    monkeypatch.setattr("shutil.which", lambda _: None)
+    monkeypatch.setenv("PATH", str(repo.root))
     assert "`codex` is not on the PATH" in repo.run("harvest", "--with", "codex").err

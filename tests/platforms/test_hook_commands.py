@@ -64,9 +64,7 @@ def test_it_runs_curator_and_is_silent_for_a_teammate_without_it(repo, tmp_path,
         return done.stdout
 
     assert run() == b""
-    script = tmp_path / "start.py"
-    script.write_text("from curator_tui.__main__ import main; main()")
-    put_program(tmp_path, "curator", script)
+    put_program(tmp_path, "curator", "from curator_tui.__main__ import main; main()")
     assert "offline at night" in json.dumps(json.loads(run()))
 
 

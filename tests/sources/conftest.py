@@ -25,7 +25,7 @@ def programs(tmp_path_factory, monkeypatch):
 def bd(programs, repo):
     """Puts the stand-in on PATH, and returns a function that fills its store."""
     script = Path(__file__).with_name("fake_bd.py")
-    put_program(programs, "bd", script)
+    put_program(programs, "bd", script.read_text(encoding="utf-8"))
     return lambda *issues, **rest: repo.write(
         ".beads/bd.json", json.dumps({"issues": issues, **rest})
     )

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.sources.support import assert_fields, entries, import_twice, issue, jsonl, the
-from tests.support import Repo
+from tests.support import put_program
 from tests.tui.driver import SIZES, opened
 
 LESSONS = "tasks/lessons.md"
@@ -117,7 +117,7 @@ def test_later_private_memory_stays_private_after_one_consent(repo, tmp_path):
 def test_looking_does_not_run_bd(repo, programs):
     repo.write(".beads/issues.jsonl", jsonl(issue("First")))
     repo.ok("import")
-    Repo(programs).write("bd", f"#!/bin/sh\n: > '{repo.root}/ran'\n").chmod(0o755)
+    put_program(programs, "bd", f"open({str(repo.root / 'ran')!r}, 'w')")
     repo.write(".beads/issues.jsonl", jsonl(issue("First", "Second")))
     assert offered(repo).keys() == {"Second"} and not repo.exists("ran")
 

@@ -1,8 +1,9 @@
 import json
-import sys
+import os
 
 import pytest
 
+from tests.support import put_program
 from tests.tui.driver import SIZES, opened
 
 TEXT = "# Shop\n\n- Requests are never retried\n- Use npm\n\n## Other\n\n- See `src/gone.py`\n"
@@ -33,14 +34,13 @@ def agent(tmp_path, monkeypatch):
     """A stand-in for Claude Code. It takes a step, and waits for the file that is returned."""
     go = tmp_path / "go"
     step = {"type": "tool_use", "name": "Grep", "input": {"pattern": "Retry"}}
-    program = tmp_path / "claude"
-    program.write_text(
-        f"#!{sys.executable}\nimport os, time\nprint({json.dumps(step)!r}, flush=True)\n"
+    source = (
+        f"import os, time\nprint({json.dumps(step)!r}, flush=True)\n"
         f"while not os.path.exists({str(go)!r}): time.sleep(0.02)\n"
         f"print({json.dumps({'result': json.dumps(FINDINGS)})!r})\n"
     )
-    program.chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    put_program(tmp_path, "claude", source)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
     return go
 
 

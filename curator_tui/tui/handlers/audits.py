@@ -1,6 +1,5 @@
 """The keys for an audit: asking for one, running an agent on it, and deciding on corrections."""
 
-import shutil
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -14,6 +13,7 @@ from curator_tui.audit.programs import AUDIT_SECONDS, PROGRAMS, AgentTask, run_a
 from curator_tui.audit.request import AuditRequest, Subject, disclosure
 from curator_tui.checks.findings import Finding
 from curator_tui.errors import CuratorError, NotAdoptedError, explain
+from curator_tui.executables import find_executable
 from curator_tui.instructions.bootstrap.adopt import Adoption
 from curator_tui.model.correction import Correction, correction_of
 from curator_tui.model.entry import Entry
@@ -54,7 +54,7 @@ def audit(controller: Controller) -> None:
         stop = Menu("An audit is running", [("Stop it", running.progress)], lettered=False)
         controller.ask(stop, lambda _: running.cancel.set())
         return
-    agents = [None, *(name for name in PROGRAMS if shutil.which(name))]
+    agents = [None, *(name for name in PROGRAMS if find_executable(name))]
     choices = [(agent, scope) for agent in agents for scope in _scopes(controller)]
     options = [
         (f"Run {agent}", f"on {scope.name}") if agent else ("Copy a request", f"for {scope.name}")
