@@ -143,6 +143,8 @@ class Curator(CuratorReader):
         run: str | None = None,
         step: int = 0,
         count: bool = False,
+        user: str | None = None,
+        own: bool = False,
     ) -> Recall:
         """What an agent is told for a task.
 
@@ -151,9 +153,14 @@ class Curator(CuratorReader):
         from curator_tui.recall.recall import DEFAULT_TOP_K, RecallRequest, recall
 
         top_k = DEFAULT_TOP_K if top_k is None else top_k
+        if own and not (agent := agent or self.agent):
+            cause = "Say whose outcomes and heuristics to keep."
+            raise CuratorError(f"{cause} Add --agent.", without_flags=f"{cause} Add agent.")
         context = (thread, issue, agent, session, product, suite, position, test)
         self.take_verdicts()
-        found = recall(self.workspace, RecallRequest(task, *context, top_k, budget))
+        found = recall(
+            self.workspace, RecallRequest(task, *context, top_k, budget, user=user, own=own)
+        )
         if count:
             from curator_tui.recall.usage import count_served
 
