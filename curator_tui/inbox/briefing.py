@@ -52,6 +52,7 @@ from curator_tui.recall import wording
 from curator_tui.recall.recall import RecallRequest, always_told, for_prompt, recall
 from curator_tui.recall.rendered import AlreadyLoaded, HandEdited
 from curator_tui.store.checkouts import Checkouts
+from curator_tui.store.columns import LATEST
 from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.markdown.document import BEGIN, END
@@ -61,6 +62,7 @@ CHAT = "chat"
 DEFAULT_BUDGET = 4_000
 """In tokens. A chat window's standing rules come on top of it."""
 _MORE_ON_OFFER = 20
+_MOST_LEARNED = 50
 _ASKED = {"blocked": "Asked", "dispute": "Disputed", "assumption": "Assumed"}
 
 
@@ -367,7 +369,7 @@ class _BriefWriter:
         # An agent may go on writing during a review, and not see that review's verdicts.
         news_since = min(worked, this_round)
         began = min([news_since, *(entry.created for entry in self._own)])
-        changes = self._checkouts.changes(began, self._branch)
+        changes = self._checkouts.changes(decided.DECIDING, began, self._branch)
         when = {edit["entry"]: change.time for change in changes for edit in change.edits}
         rendered = []
         for verb, visible in decided.verdicts_in(changes, self._get):
@@ -412,6 +414,8 @@ class _BriefWriter:
             return None
         # A reason rules something out for as long as the work goes on.
         is_lasting = entry.status_why and not decided.was_a_repeat(entry)
+        if decided.was_a_repeat(entry) and not entry.covered_by:
+            return None
         return decided.not_adopted(visible, self._get) if is_news or is_lasting else None
 
     def _in_force(self, visible: Visible) -> str:
@@ -472,7 +476,11 @@ class _BriefWriter:
 
     def _background(self) -> Iterator[BriefPart]:
         """What this work has learned, and what else matches it strongly."""
-        learned = self._checkouts.entries(Slice(["fact", "heuristic"], having={"imported": [None]}))
+        began = self._own[0].created if self._own else LATEST
+        since = Slice(["fact", "heuristic"], between={"created": (began, LATEST)})
+        learned = self._checkouts.entries(since._replace(having={"imported": [None]}))
+        learned = [entry for entry in learned if entry.branch == self._branch][-_MOST_LEARNED:]
+        # On a trunk, a fact with no home may be anybody's.
         found = [e for e in learned if self._reports.home(e) or e.branch not in TRUNKS]
         found = list(filter(self._belongs, found))
         workspace, request = self._workspace, self._recall_request

@@ -29,6 +29,8 @@ _VERDICTS: tuple[Verb, ...] = (
     *("snooze", "settle", "promote", "pin", "answer", "share", "extract", "dismiss"),
 )
 _WRITES = [LANES[name].command for name in KNOWLEDGE]
+DECIDING = (*_VERDICTS, *_WRITES)
+"""The verbs of the changes that may hold a verdict. An entry can be approved as it is written."""
 _TOPIC_WORDS = 5
 _REPEAT = r"(?i)(it.s |it is )?(a )?(dup(e|licate)?|redundant|(already )?covered)\W*"
 _ITEM_START = r"\n(?=\d+[.)] |\|)"
@@ -38,8 +40,10 @@ def verdicts_in(changes: Iterable[Change], lookup: Lookup) -> list[tuple[Decided
     """Each entry that agents may see, with its last verdict in these changes."""
     last: dict[str, tuple[Decided, Visible]] = {}
     for change in changes:
-        for edit in change.edits if change.verb in (*_VERDICTS, *_WRITES) else ():
-            entry = lookup(edit["entry"])
+        for edit in change.edits if change.verb in DECIDING else ():
+            # Most writes are proposals, which need not be looked up.
+            is_proposal = (edit.get("create", {}) | edit.get("set", {})).get("status") == "proposed"
+            entry = None if change.verb in _WRITES and is_proposal else lookup(edit["entry"])
             visible = entry and visibility.on_request(entry, lookup)
             if visible and (verb := _verdict(change.verb, edit, visible.entry)):
                 last[visible.entry.id] = (verb, visible)

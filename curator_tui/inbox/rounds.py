@@ -7,6 +7,7 @@ from typing import NamedTuple
 from curator_tui.checks.findings import Finding
 from curator_tui.errors import CuratorError
 from curator_tui.inbox.decided import (
+    DECIDING,
     Decided,
     exchange,
     named,
@@ -196,10 +197,11 @@ def summarise(
 ) -> Round:
     history, previous = workspace.project.history, last_round(workspace)
     since = previous.time if previous else ""
-    changes = [
+    changes = history.changes(after=previous.number if previous else None)[::-1]
+    deciding = [
         change._replace(edits=tuple(history.edits(change)))
-        for change in reversed(history.changes(after=previous.number if previous else None))
-        if not history.is_undone(change.id)
+        for change in changes
+        if change.verb in DECIDING and not history.is_undone(change.id)
     ]
     checkouts, plan = Checkouts(workspace), plan_render(workspace)
 
@@ -226,10 +228,12 @@ def summarise(
         round_after(previous),
         visible(done),
         visible(outcomes),
-        verdicts_in(changes, workspace.project.get),
+        verdicts_in(deciding, workspace.project.get),
         [*(thread for thread in threads if thread.entry.id not in listed), *items],
         "\n".join(file.diff() for file in plan.changes),
-        _prompt_sizes(workspace, plan, [previous] if previous else changes),
+        _prompt_sizes(
+            workspace, plan, [previous] if previous else [c for c in changes if c.verb == "render"]
+        ),
         workspace.get,
         visible(note for note in updates if note.created > since and not note.is_imported),
         [file.name for file in plan.changes],

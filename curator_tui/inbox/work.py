@@ -4,12 +4,13 @@ Agents seldom say where a note or an outcome belongs. One that does not goes wit
 issue on which its writer was working on that branch.
 """
 
+import bisect
 import re
 import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from curator_tui.model import times, visibility
@@ -27,6 +28,8 @@ from curator_tui.text.english import TELLING
 
 TRUNKS = ("main", "master", "trunk", "develop", None)
 """Branches that many pieces of work share. Any other is taken to hold one."""
+_LOOKED_BACK = 20
+"""Among how many of a writer's earlier reports a home is sought."""
 _NEEDS_WORK = ("blocked", "dispute", "followup")
 
 
@@ -118,31 +121,40 @@ class Reports:
             if isinstance(pin, Pin) and visibility.served(pin, checkouts.get, None, self.is_closed)
         ]
         self._words = cache(telling_words)
-        self._anchors: dict[str | None, list[tuple[Entry, str]]] = defaultdict(list)
-        """By branch, the reports that name their home."""
+        self._thread = cache(self._find_thread)
+        self._anchors: dict[tuple[str | None, str | None], list[tuple[Entry, str]]] = {}
+        """The reports that name their home, by branch and writer. The writer None has them all."""
         for entry in self.all:
             if (home := _named_home(entry)) and not entry.is_imported:
-                self._anchors[entry.branch].append((entry, home))
+                for writer in (entry.actor, None):
+                    self._anchors.setdefault((entry.branch, writer), []).append((entry, home))
         self.thread_of_issue = self._join_issues()
         """By an issue's home, that of the open thread in which it is being worked on."""
         self.home = cache(self._home)
 
     def _join_issues(self) -> dict[str, str]:
+        """An issue goes with a thread that names it, or that shares its branch."""
         joined = {}
-        for branch, anchors in self._anchors.items():
+        for (branch, writer), anchors in self._anchors.items():
+            if writer is not None:
+                continue
             threads = [pair for pair in anchors if self._thread(pair[1]) and self.is_open(pair[1])]
+            naming = {
+                word.rstrip("."): thread
+                for entry, thread in threads
+                for word in re.findall(r"[\w.-]+", entry.text.casefold())
+            }
+            beside = threads[-1][1] if threads and branch not in TRUNKS else None
             for home in {home for _, home in anchors if home.startswith("issue:")}:
-                name = rf"(?i)(?<![\w-]){re.escape(home.removeprefix('issue:'))}(?![\w-])"
-                naming = [thread for entry, thread in threads if re.search(name, entry.text)]
-                if found := naming or [thread for _, thread in threads if branch not in TRUNKS]:
-                    joined[home] = found[-1]
+                if thread := naming.get(home.removeprefix("issue:").casefold(), beside):
+                    joined[home] = thread
         return joined
 
     def is_open(self, home: str) -> bool:
         thread = self._thread(home)
         return thread.is_live if thread else not self.is_closed(home.partition(":")[2])
 
-    def _thread(self, home: str) -> Entry | None:
+    def _find_thread(self, home: str) -> Entry | None:
         kind, _, name = home.partition(":")
         return self.checkouts.get(name) if kind == "thread" else None
 
@@ -150,11 +162,12 @@ class Reports:
         """Where a report or a proposal belongs. None if that is only its branch."""
         if (home := _named_home(entry)) or entry.is_imported:
             return home
-        earlier = [pair for pair in self._anchors[entry.branch] if pair[0].created <= entry.created]
-        own = [pair for pair in earlier if pair[0].actor == entry.actor]
+        earlier = self._before(entry, entry.actor)
+        if not earlier and entry.branch not in TRUNKS:
+            earlier = self._before(entry, None)
         # By home, its latest report. The home that was written to last comes first.
         latest: dict[str, Entry] = {}
-        for anchor, home in reversed(own if own or entry.branch in TRUNKS else earlier):
+        for anchor, home in reversed(earlier):
             latest.setdefault(home, anchor)
 
         def was_open(home: str) -> bool:
@@ -166,15 +179,28 @@ class Reports:
             about = self._thread(home) or latest[home]
             return len(self._words(about.text) & self._words(entry.text))
 
-        return max(filter(was_open, latest), key=shared_words, default=None)
+        homes = list(filter(was_open, latest))
+        return max(homes, key=shared_words) if homes[1:] else next(iter(homes), None)
+
+    def _before(self, entry: Entry, writer: str | None) -> list[tuple[Entry, str]]:
+        anchors = self._anchors.get((entry.branch, writer), [])
+        end = bisect.bisect(anchors, entry.created, key=lambda pair: pair[0].created)
+        return anchors[max(end - _LOOKED_BACK, 0) : end]
+
+    @cached_property
+    def by_home(self) -> dict[str | None, list[Entry]]:
+        found = defaultdict(list)
+        for entry in self.all:
+            found[self.home(entry)].append(entry)
+        return found
 
     def homes_with(self, home: str) -> set[str]:
         """A home, with the issues that are being worked on in it."""
         return {home, *(issue for issue, thread in self.thread_of_issue.items() if thread == home)}
 
     def at(self, homes: Iterable[str]) -> list[Entry]:
-        wanted = set(homes)
-        return [entry for entry in self.all if self.home(entry) in wanted]
+        found = (entry for home in homes for entry in self.by_home.get(home, ()))
+        return sorted(found, key=lambda entry: entry.created)
 
     def branch_of(self, reports: Sequence[Entry]) -> str | None:
         """Where this work is being done. A person may add to it from the trunk, which is less."""

@@ -1,11 +1,13 @@
 """The project's memory as all of a repo's checkouts have it together. Nothing here writes."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 
 from curator_tui import git
 from curator_tui.model.entry import Entry
+from curator_tui.model.names import Verb
 from curator_tui.store.change import Change, Step
 from curator_tui.store.derived import as_entry, document_of
 from curator_tui.store.fold import fold
@@ -35,20 +37,21 @@ class Checkouts:
         found = [*own, *filter(within.may_hold, changed.values())]
         return sorted(found, key=lambda entry: (entry.created, entry.rank))
 
-    def changes(self, since: str, branch: str | None) -> list[Change]:
-        """The changes after a time that bear on a branch, oldest first and with their edits.
+    def changes(self, verbs: Collection[Verb], since: str, branch: str | None) -> list[Change]:
+        """The changes with these verbs, after a time, that bear on a branch.
 
-        These are this checkout's, and from elsewhere the main checkout's and that branch's own.
+        They come oldest first, with their edits. They are this checkout's, and from elsewhere the main checkout's and that branch's own.
         """
         history = self.workspace.project.history
         undone = {change.undoes for change in self._missing}
         own = [
             change._replace(edits=tuple(history.edits(change)))
             for change in history.changes(since=since)
-            if not history.is_undone(change.id)
+            if change.verb in verbs and not history.is_undone(change.id)
         ]
         heeded = (branch, next(iter(self.folders), None))
-        others = [c for c in self._missing if c.time > since and c.branch in heeded]
+        others = [c for c in self._missing if c.verb in verbs and c.branch in heeded]
+        others = [change for change in others if change.time > since]
         return sorted((c for c in (*own, *others) if c.id not in undone), key=lambda c: c.time)
 
     @cached_property

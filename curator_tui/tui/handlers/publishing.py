@@ -102,9 +102,10 @@ def finish(controller: Controller) -> None:
             controller.record(receipt.changes)
             controller.reload()
             what = f"the summary of round {summary.number}, now closed,"
-            copy_text(controller, summary.markdown(), what)
             if summary.work:
-                _offer_briefs(controller, summary)
+                _offer_briefs(controller, summary, what)
+            else:
+                copy_text(controller, summary.markdown(), what)
 
         def answer(chosen: str) -> None:
             if chosen == "choose":
@@ -125,14 +126,15 @@ def finish(controller: Controller) -> None:
     )
 
 
-def _offer_briefs(controller: Controller, summary: Round) -> None:
+def _offer_briefs(controller: Controller, summary: Round, called: str) -> None:
+    """Copy the summary, and then offer a brief for each piece of work that is still open."""
+
     def copy(block: str, what: str) -> None:
         copy_text(controller, block, what, dialog)
 
     dialog = OpenWork(controller, summary.work, copy)
     controller.app.push_screen(dialog)
-    told = f"Round {summary.number} is closed, and its summary was sent to the clipboard."
-    dialog.call_after_refresh(dialog.say, told, text.GOOD)
+    dialog.call_after_refresh(copy, summary.markdown(), called)
 
 
 @handles("stats")
