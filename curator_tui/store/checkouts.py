@@ -40,7 +40,8 @@ class Checkouts:
     def changes(self, verbs: Collection[Verb], since: str, branch: str | None) -> list[Change]:
         """The changes with these verbs, after a time, that bear on a branch.
 
-        They come oldest first, with their edits. They are this checkout's, and from elsewhere the main checkout's and that branch's own.
+        They come oldest first, with their edits. They are this checkout's, and from elsewhere
+        the main checkout's and that branch's own.
         """
         history = self.workspace.project.history
         undone = {change.undoes for change in self._missing}
