@@ -171,12 +171,14 @@ def _own_folder(root: str) -> str | None:
     return os.path.join(os.path.dirname(dot_git), named) if kind == "gitdir" else None
 
 
-def branch(root: Path) -> str | None:
+def branch(root: Path | str) -> str | None:
     """The current branch, read from disk because every write needs it."""
-    folder = git_folder(root)
-    head = _first_line(folder / "HEAD") if folder else ""
+    folder = _own_folder(str(root))
+    head = _first_line(os.path.join(folder, "HEAD")) if folder else ""
     if head == "ref: refs/heads/.invalid":  # The reftable format keeps HEAD elsewhere.
-        return text(root, "branch", "--show-current") or None
+        from pathlib import Path
+
+        return text(Path(root), "branch", "--show-current") or None
     return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else None
 
 

@@ -23,6 +23,7 @@ LAYERS = (
         "checks",
         "sources",
         "recall",
+        "guards",
         "audit",
         "inbox",
         "harvest",

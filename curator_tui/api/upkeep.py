@@ -1,4 +1,4 @@
-"""`curator.upkeep`: the health of the stores, agents' connections, and lint's baseline."""
+"""`curator.upkeep`: the health of the stores, agents' connections, guards and lint's baseline."""
 
 from __future__ import annotations
 
@@ -13,7 +13,12 @@ if TYPE_CHECKING:
     from curator_tui.api.curator import Curator
     from curator_tui.api.reading import Ref
     from curator_tui.checks.findings import Finding
+    from curator_tui.guards.enforcing import GuardIndex
+    from curator_tui.harvest.replay import CallHistory
     from curator_tui.instructions.connect.plan import ConnectionPlan
+    from curator_tui.model.guard import Guard
+    from curator_tui.recall.usage import Stop
+    from curator_tui.review.receipts import Receipt
     from curator_tui.store.rewriting import Compaction
     from curator_tui.upkeep.doctor import Diagnosis
     from curator_tui.upkeep.purge import Purge
@@ -56,6 +61,49 @@ class UpkeepOperations:
                 " Delete it there."
             )
         return purge(self._workspace, seen)
+
+    # Guards
+
+    def guard(self, entry: Ref, /, *, remove: bool = False, **flags: object) -> Receipt:
+        """Attach a guard to an approved rule, or lift it. The keywords are the command's flags.
+
+        For an agent, the receipt holds an offer that waits in the inbox.
+        """
+        from curator_tui.review.guards import attach, rule_of
+
+        seen = self._curator.get(entry)
+        guard = None if remove else self.draft_guard(seen, **flags)
+        return attach(self._workspace, rule_of(seen, self._workspace.get) or seen, guard)
+
+    def draft_guard(self, entry: Ref, /, **flags: object) -> Guard:
+        """The guard that `guard` would attach. Without patterns, it is filled in if it can be."""
+        from curator_tui.guards.suggestion import drafted_guard
+
+        return drafted_guard(self._curator.get(entry), flags)
+
+    def past_calls(self) -> CallHistory:
+        """The tool calls in this repo's recent transcripts. Its `replay` tries a guard on them."""
+        from curator_tui.harvest.run import past_calls
+
+        return past_calls(self._workspace)
+
+    def stops(self, entry: Ref) -> list[Stop]:
+        """The calls that a rule's guard has refused on this machine, newest first."""
+        from curator_tui.recall.usage import stops
+
+        return stops(self._workspace).get(self._curator.get(entry).id, [])
+
+    def guard_gaps(self) -> list[str]:
+        """A sentence for each reason why an agent here would not be stopped."""
+        from curator_tui.instructions.connect.guard_event import guard_gaps
+
+        return list(guard_gaps(self._workspace))
+
+    def index_guards(self) -> GuardIndex:
+        """Rebuild the small file from which the hook reads the guards that are in force."""
+        from curator_tui.guards.enforcing import build_index
+
+        return build_index(self._workspace)
 
     # Agents
 

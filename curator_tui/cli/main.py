@@ -24,6 +24,7 @@ GROUPS: dict[str, dict[str, Sequence[str]]] = {
             *("answer", "share", "settle", "undo"),
         ),
         "revise": ("supersede", "edit", "move", "promote"),
+        "guard": ("guard",),
     },
     "Read": {"read": ("inbox", "list", "show", "search", "recall"), "rounds": ("log", "stats")},
     "Publish": {

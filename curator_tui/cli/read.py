@@ -149,10 +149,15 @@ def show(session: Session, entry_id: str, as_json: bool) -> None:
     repeats = curator.repeats().get(entry.id, Repeats())
     closest = curator.similar(entry) if isinstance(entry, Entry) else []
     audited = curator.last_audited(entry) if isinstance(entry, Entry) else None
+    is_guarded = isinstance(entry, Entry) and entry.field("guard")
+    stops = curator.upkeep.stops(entry.id) if is_guarded else []
     if as_json:
         shown = (
             entry.to_dict() | repeats._asdict() | {"similar": [one.to_dict() for one in closest]}
         )
+        if is_guarded:
+            latest = [stop._asdict() for stop in stops[:_SHOWN_HISTORY]]
+            shown |= {"stopped": len(stops), "latest_stops": latest}
         print_json(shown | ({"last_audited": audited} if audited else {}))
         return
 
@@ -166,6 +171,10 @@ def show(session: Session, entry_id: str, as_json: bool) -> None:
         print_correction(curator, entry, events)
     else:
         remarks = {"Last audited": times.ago(audited) if audited else "", "Missed": str(repeats)}
+        if is_guarded:
+            from curator_tui.cli.guard import guard_in_lines
+
+            remarks["Guard"] = guard_in_lines(entry, stops)
         for label, other in curator.links(entry):
             said = f"{other.short_id} {other.headline}" + ("" if other.is_live else " (closed)")
             remarks[label] = "; ".join(filter(None, [remarks.get(label), said]))

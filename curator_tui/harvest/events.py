@@ -7,6 +7,8 @@ import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from curator_tui.text.shell import from_powershell, patched_files
+
 
 class Opened(NamedTuple):
     """A conversation began, or the file goes on with another one."""
@@ -14,6 +16,9 @@ class Opened(NamedTuple):
     conversation: str
     """Its id. A subagent has that of its parent."""
     is_subagent: bool = False
+    folder: str = ""
+    branch: str = ""
+    """The folder and the branch hold from here on, if the transcript gives them."""
 
 
 class Typed(NamedTuple):
@@ -37,6 +42,9 @@ class Called(NamedTuple):
     call: str
     command: str
     folder: str = ""
+    time: str = ""
+    has_result: bool = True
+    """False if the transcript does not say how it ended, as for one that ran in the background."""
 
 
 class Returned(NamedTuple):
@@ -50,7 +58,11 @@ class Returned(NamedTuple):
 
 
 class Edited(NamedTuple):
-    """The agent changed a file."""
+    """The agent changed files."""
+
+    call: str
+    files: tuple[str, ...]
+    time: str = ""
 
 
 Event = Opened | Typed | Said | Called | Returned | Edited
@@ -107,15 +119,22 @@ _CLAUDE_REJECTED = "The user doesn't want to proceed"
 
 def _claude_events(record: JsonObject) -> Iterator[Event]:
     kind, time = string_in(record.get("type")), string_in(record.get("timestamp"))
+    if kind == "progress":
+        # Older versions record a subagent's calls in its parent's transcript.
+        inner = object_in(object_in(record.get("data")).get("message"))
+        content = object_in(inner.get("message")).get("content")
+        yield from _claude_calls(record, content, time, has_result=False)
     if kind not in ("user", "assistant", "queue-operation", "attachment"):
         if not _CLAUDE_BOOKKEEPING.fullmatch(kind):
             raise UnknownRecordError
         return
     if session := string_in(record.get("sessionId")):
-        yield Opened(session)
+        branch = string_in(record.get("gitBranch"))
+        yield Opened(session, folder=string_in(record.get("cwd")), branch=branch)
     content = object_in(record.get("message")).get("content")
     if kind == "assistant":
-        yield from _claude_reply(record, content)
+        yield from map(Said, () if record.get("isSidechain") else texts_in(content))
+        yield from _claude_calls(record, content, time, has_result=True)
         return
     for block in objects_in(content):
         if block.get("type") == "tool_result":
@@ -146,17 +165,20 @@ def _is_from_the_person(record: JsonObject) -> bool:
     return is_human and record.get("rowSource") not in ("harness", "local")
 
 
-def _claude_reply(record: JsonObject, content: object) -> Iterator[Event]:
-    if not record.get("isSidechain"):
-        yield from map(Said, texts_in(content))
+def _claude_calls(
+    record: JsonObject, content: object, time: str, *, has_result: bool
+) -> Iterator[Event]:
     for block in objects_in(content):
-        if block.get("name") in _CLAUDE_EDITORS:
-            yield Edited()
-        elif block.get("name") == "Bash":
-            given = object_in(block.get("input"))
-            if not given.get("run_in_background"):
-                command, folder = string_in(given.get("command")), string_in(record.get("cwd"))
-                yield Called(string_in(block.get("id")), command, folder)
+        name, call = block.get("name"), string_in(block.get("id"))
+        given = object_in(block.get("input"))
+        if name in _CLAUDE_EDITORS:
+            file = string_in(given.get("file_path") or given.get("notebook_path"))
+            yield Edited(call, (file,), time)
+        elif name in ("Bash", "PowerShell"):
+            command, folder = string_in(given.get("command")), string_in(record.get("cwd"))
+            command = from_powershell(command) if name == "PowerShell" else command
+            ends = has_result and not given.get("run_in_background")
+            yield Called(call, command, folder, time, ends)
 
 
 def _claude_result(block: JsonObject, time: str, *, may_be_typed: bool) -> Iterator[Event]:
@@ -177,6 +199,10 @@ _CODEX_BOOKKEEPING = (
     "inter_agent_communication_metadata",
 )
 _CODEX_SHELLS = ("exec_command", "shell_command", "shell")
+_JS_PROPERTY = (
+    r"""[{,]\s*["']?(cmd|command|workdir)["']?\s*:\s*"""
+    r"""("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`(?:[^`\\]|\\.)*+`)"""
+)
 _CODEX_STATUS = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,5})$", re.M)
 
 
@@ -200,7 +226,9 @@ def _codex_opened(meta: JsonObject) -> Opened:
     spawn = object_in(object_in(object_in(source).get("subagent")).get("thread_spawn"))
     parent = string_in(meta.get("parent_thread_id") or spawn.get("parent_thread_id"))
     is_subagent = isinstance(source, dict) or meta.get("thread_source") == "subagent"
-    return Opened((is_subagent and parent) or string_in(meta.get("id")), is_subagent)
+    conversation = (is_subagent and parent) or string_in(meta.get("id"))
+    branch = string_in(object_in(meta.get("git")).get("branch"))
+    return Opened(conversation, is_subagent, string_in(meta.get("cwd")), branch)
 
 
 def _codex_event(event: JsonObject, time: str) -> Iterator[Event]:
@@ -211,12 +239,13 @@ def _codex_event(event: JsonObject, time: str) -> Iterator[Event]:
     elif kind in ("agent_message", "AgentMessage"):
         yield Said(text)
     elif kind in ("patch_apply_end", "FileChange"):
-        yield Edited()
+        call = string_in(event.get("call_id") or event.get("id"))
+        yield Edited(call, tuple(object_in(event.get("changes"))), time)
     elif kind in ("exec_command_end", "CommandExecution"):
         call, code = string_in(event.get("call_id") or event.get("id")), event.get("exit_code")
         status = code if isinstance(code, int) and event.get("status") != "declined" else None
         folder = string_in(event.get("cwd")).removeprefix("file://")
-        yield Called(call, _codex_command(event.get("command")), folder)
+        yield Called(call, _codex_command(event.get("command")), folder, time)
         yield Returned(call, status, string_in(event.get("aggregated_output")), time)
 
 
@@ -224,13 +253,30 @@ def _codex_tool_use(item: JsonObject, time: str) -> Iterator[Event]:
     """The events of a tool call. Messages are skipped, as here AGENTS.md looks like the user's."""
     call = string_in(item.get("call_id"))
     if item.get("name") == "apply_patch":
-        yield Edited()
+        patch = item.get("input") or _parsed(item.get("arguments")).get("input")
+        yield Edited(call, patched_files(string_in(patch)), time)
+    elif item.get("type") == "custom_tool_call" and item.get("name") == "exec":
+        yield from _codex_wrapped(call, string_in(item.get("input")), time)
     elif item.get("type") == "function_call" and item.get("name") in _CODEX_SHELLS:
         given = _parsed(item.get("arguments"))
         command = _codex_command(given.get("cmd") or given.get("command"))
-        yield Called(call, command, string_in(given.get("workdir")))
+        yield Called(call, command, string_in(given.get("workdir")), time)
     elif item.get("type") == "function_call_output":
         yield _codex_returned(call, "\n".join(texts_in(item.get("output"))), time)
+
+
+def _codex_wrapped(call: str, script: str, time: str) -> Iterator[Called]:
+    """The commands that a piece of JavaScript passes to the shell tool as literal strings."""
+    for number, part in enumerate(re.split(r"tools\.(?:exec|shell)_command\(", script)[1:]):
+        given: dict[str, str] = {}
+        for name, literal in re.findall(_JS_PROPERTY, part, re.S):
+            given.setdefault(name, re.sub(r"(?s)\\(.)", _js_escape, literal[1:-1]))
+        if command := given.get("cmd") or given.get("command"):
+            yield Called(f"{call} {number}", command, given.get("workdir", ""), time, False)
+
+
+def _js_escape(found: re.Match[str]) -> str:
+    return {"n": "\n", "t": "\t", "r": "\r"}.get(found[1], found[1])
 
 
 def _codex_returned(call: str, text: str, time: str) -> Returned:
@@ -254,7 +300,9 @@ def _codex_command(given: object) -> str:
     if not isinstance(given, list):
         return string_in(given)
     words = [string_in(word) for word in given]
-    is_in_a_shell = len(words) == 3 and words[1] in ("-c", "-lc", "-Command")
+    if words[-2:-1] == ["-Command"]:
+        return from_powershell(words[-1])
+    is_in_a_shell = len(words) == 3 and words[1] in ("-c", "-lc")
     return words[2] if is_in_a_shell else shlex.join(words)
 
 
@@ -293,17 +341,17 @@ def _gemini_call(call: JsonObject, time: str) -> Iterator[Event]:
     results = objects_in(call.get("result"))
     if not results or call.get("status") not in ("success", "error"):
         return
+    given, name = object_in(call.get("args")), string_in(call.get("id"))
     if call.get("name") in ("write_file", "replace"):
-        yield Edited()
+        yield Edited(name, (string_in(given.get("file_path")),), time)
     elif call.get("name") == "run_shell_command":
-        given, name = object_in(call.get("args")), string_in(call.get("id"))
         response = object_in(object_in(results[0].get("functionResponse")).get("response"))
         output = string_in(response.get("output"))
         # A command that failed has the status "success" too.
         codes = _GEMINI_STATUS.findall(output[-400:])
         status = int(codes[-1]) if codes else 0 if call["status"] == "success" else None
         output = _GEMINI_STATUS.sub("", output.partition("Output: ")[2] or output)
-        yield Called(name, string_in(given.get("command")), string_in(given.get("dir_path")))
+        yield Called(name, string_in(given.get("command")), string_in(given.get("dir_path")), time)
         yield Returned(name, status, output.removesuffix("</untrusted_context>"), time)
 
 
@@ -330,8 +378,8 @@ def exported_events(lines: Iterable[str]) -> Iterator[Event]:
             status = 0 if not code else int(code[1]) if code[1] else None
             yield Called(str(number), command[1])
             yield Returned(str(number), status, result[code.end() if code else 0 :], "")
-        elif re.match(r"(?:Update|Write)\(", said):
-            yield Edited()
+        elif edit := re.match(r"(?:Update|Write)\((.*)\)", said):
+            yield Edited(str(number), (edit[1],))
         elif not result:
             yield Said(said)
 

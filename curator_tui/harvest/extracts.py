@@ -1,15 +1,16 @@
-"""What is kept of a transcript: the person's best turns, and the commands that failed.
+"""What is kept of a transcript: the person's best turns, the commands that failed, and its calls.
 
 Each extract is cached with a bookmark, so that the next harvest reads only what is new.
 """
 
 import contextlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from curator_tui.errors import CuratorError
 from curator_tui.harvest.events import Called, Edited, Event, Opened, Returned, Said, Typed
 from curator_tui.harvest.guidance import Turn, guidance_in, own_passages
 from curator_tui.harvest.repairs import (
@@ -23,16 +24,32 @@ from curator_tui.harvest.repairs import (
 )
 from curator_tui.harvest.safeguards import end_of, start_of
 from curator_tui.harvest.transcripts import Bookmark, read_events
+from curator_tui.model import times
 from curator_tui.model.strings import canonical, digest
 from curator_tui.store.cache_files import CacheFile
 
 _MOST_KEPT = 1000
 """The limit on turns, and on failures, so that a file of any size takes little memory."""
 _MOST_CALLS = 50
+_MOST_PAST_CALLS = 3000
+_LONGEST_PAST_CALL = 4000
 _CONTEXT = 300
 _CHECKED_BYTES = 4096
-_REVISION = 2
+_REVISION = 3
 """Raise it with any change to what an extract holds, so that the transcripts are read again."""
+
+
+class PastCall(NamedTuple):
+    """A command or an edit, as a guard is tried on it."""
+
+    id: str
+    conversation: str
+    time: str
+    folder: str
+    branch: str
+    """Empty unless the transcript has named the branch since the call before."""
+    command: str = ""
+    files: Sequence[str] = ()
 
 
 @dataclass
@@ -52,8 +69,19 @@ class TranscriptExtract:
     returned: list[str] = field(default_factory=list)
     """Hashes of the latest commands that did return, as some agents record a call twice."""
     pending: list[OpenFailure] = field(default_factory=list)
+    history: list[PastCall] = field(default_factory=list)
+    redacted_calls: int = 0
+    """How many calls of the history have had their secrets removed."""
+    folder: str = ""
+    branch: str = ""
+    wrapped: list[str] = field(default_factory=list)
+    """Hashes of the latest commands with no result. Codex may record them again, with one."""
 
     def take(self, event: Event) -> None:
+        if isinstance(event, Opened):
+            self.folder, self.branch = event.folder or self.folder, event.branch
+        elif isinstance(event, (Called, Edited)) and len(self.history) < _MOST_PAST_CALLS:
+            self._add_to_history(event)
         match event:
             case Opened() if event.conversation not in ("", self.conversation):
                 # A subagent's file may go on with a copy of its parent's header.
@@ -68,7 +96,7 @@ class TranscriptExtract:
                 self.last_said = event.text
                 if (turn := self.turns.get(self.last_turn)) and not turn.after:
                     turn.after = canonical(start_of(event.text, _CONTEXT))
-            case Called():
+            case Called() if event.has_result:
                 self.start_folder = event.folder if self.start_folder is None else self.start_folder
                 self.calls.setdefault(event.call, event)
                 if len(self.calls) > _MOST_CALLS:
@@ -86,6 +114,26 @@ class TranscriptExtract:
         self.last_said = end_of(self.last_said, _CONTEXT)
         for name, call in self.calls.items():
             self.calls[name] = call._replace(command=start_of(call.command, KEPT_LENGTH))
+        for at, past in enumerate(self.history[self.redacted_calls :], self.redacted_calls):
+            self.history[at] = past._replace(command=start_of(past.command, _LONGEST_PAST_CALL))
+        self.redacted_calls = len(self.history)
+
+    def _add_to_history(self, event: Called | Edited) -> None:
+        past = PastCall(event.call, self.conversation, event.time, self.folder, self.branch)
+        if any(earlier.id == event.call for earlier in self.history[-_MOST_CALLS:]):
+            return
+        if isinstance(event, Edited):
+            past = past._replace(files=tuple(filter(None, event.files)))
+        elif event.call.startswith("exec-") and digest(event.command) in self.wrapped:
+            self.wrapped.remove(digest(event.command))
+            return
+        else:
+            if not event.has_result:
+                self.wrapped[:] = *self.wrapped[-_MOST_CALLS:], digest(event.command)
+            command = event.command[: 2 * _LONGEST_PAST_CALL]
+            past = past._replace(command=command, folder=event.folder or self.folder)
+        self.history.append(past)
+        self.branch = ""
 
     def _typed(self, event: Typed) -> None:
         if not (passages := own_passages(event.text)):
@@ -191,8 +239,8 @@ class ExtractCache:
         return _Cached(stamp, checksum, Bookmark(**mark), _extract_from(extract))
 
     def _save(self, path: Path, cached: _Cached) -> None:
+        cached.extract.redact()
         if self._may_write:
-            cached.extract.redact()
             self._file(path).save(str(path), asdict(cached))
 
     def forget_deleted(self) -> None:
@@ -202,6 +250,14 @@ class ExtractCache:
             if not (transcript and os.path.exists(transcript[0])):
                 with contextlib.suppress(OSError):
                     file.unlink()
+
+
+def standard_time(time: str) -> str:
+    """A transcript's time as Curator writes times, or nothing if it cannot be read."""
+    try:
+        return time and times.stamp(times.parse_time(time))
+    except CuratorError:
+        return ""
 
 
 def _checksum(path: Path, offset: int) -> str:
@@ -217,6 +273,7 @@ def _extract_from(saved: dict[str, Any]) -> TranscriptExtract:
         "turns": {key: Turn(**turn) for key, turn in saved["turns"].items()},
         "failures": {key: _failure_from(failure) for key, failure in saved["failures"].items()},
         "calls": {key: Called(*call) for key, call in saved["calls"].items()},
+        "history": [PastCall(*past) for past in saved["history"]],
         "pending": [
             OpenFailure(**p | {"failure": _failure_from(p["failure"])}) for p in saved["pending"]
         ],

@@ -8,10 +8,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from curator_tui.checks.findings import Passage
-from curator_tui.harvest.proposal import MOST_QUOTES, Proposal, Sighting
+from curator_tui.harvest.proposal import MOST_QUOTES, Proposal, Sighting, as_repeat, rule_saying
 from curator_tui.harvest.safeguards import advises_skipping
 from curator_tui.model.harvested import Harvested, Quote
-from curator_tui.model.strings import digest, fingerprint, one_line, printable
+from curator_tui.model.strings import digest, fingerprint, printable
 from curator_tui.text.prose import fenced_lines
 from curator_tui.text.secrets import redact
 from curator_tui.text.similarity.compare import says_the_same
@@ -159,10 +159,11 @@ _CORRECTS = re.compile(r"(?i)\W*(?:no|nope|wrong|stop|wait|again)\b[,.!: -]")
 _PERSONAL = re.compile(
     r"(?i)\b(?:i|we|you|my|our|let's|please|(?:always|never)(?! \w+s\b)|don't|do not)\b"
 )
-_SENTENCE = re.compile(r"\S.*?(?:(?<!\be\.g)(?<!\bi\.e)[.!?]+(?=\s)(?<!!!)|$)", re.M)
+_SENTENCE = re.compile(r"\S.*?(?:(?<!\be\.g)(?<!\bi\.e)[.!?]+(?=\s)(?<!!!)|[。！？]|$)", re.M)
 _FILLER = re.compile(
     r"(?i)^(?:(?:no|nope|yes|yeah|ok(?:ay)?|hey|wait|great|thanks|also|and|but)[,.!:]+\s+)+"
 )
+_UNSPACED = r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]"
 _FEWEST_WORDS = 3
 _SHORT_ENOUGH = 160
 
@@ -177,7 +178,7 @@ class Guidance(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def guidance_in(passage: str) -> Guidance:
-    sentences = [m for m in _SENTENCE.finditer(passage) if m[0].count(" ") + 1 >= _FEWEST_WORDS]
+    sentences = [m for m in _SENTENCE.finditer(passage) if _words(m[0]) >= _FEWEST_WORDS]
     if not sentences:
         return Guidance(0, "")
     scores = [_sentence_score(sentence[0]) for sentence in sentences]
@@ -204,6 +205,11 @@ def guidance_in(passage: str) -> Guidance:
     return Guidance(round(total + 0.25, 2), _FILLER.sub("", text) or text)
 
 
+def _words(text: str) -> float:
+    """Chinese, Japanese and Thai have no spaces, and about one word in three characters."""
+    return text.count(" ") + 1 + (0 if text.isascii() else len(re.findall(_UNSPACED, text)) / 3)
+
+
 def _sentence_score(sentence: str) -> float:
     plain = re.sub(r"`[^`]*`|\"[^\"]*\"", "it", sentence.lower().replace("’", "'").replace("*", ""))
     return sum(weight for cue, weight in _WEIGHTS if cue.search(plain))
@@ -225,6 +231,8 @@ class Turn:
     row: str
     before: str = ""
     after: str = ""
+    rule: str | None = None
+    """The rule that a person has made of a turn like this one, or has said covers it."""
 
     @property
     def key(self) -> str:
@@ -237,6 +245,10 @@ Group = list[Sighting[Turn]]
 _MOST_GROUPS = 300
 _MOST_KEYS = 200
 _FOR_A_REPEAT = 0.75
+_ENGLISH = (
+    r"(?i)\b(?:the|and|this|that|these|it|you|we|is|are|of|for|to|with|from|my|our|please|then"
+    r"|what|how|again|now|new|all|run|fix|let's|can|not)\b(?![^\x00-\x7f]| [^\x00-\x7f])"
+)
 
 
 def grouped(turns: Iterable[Sighting[Turn]]) -> list[Group]:
@@ -263,10 +275,18 @@ def _conversations(group: Group) -> int:
 def _score(group: Group) -> float:
     """A group's best score, plus its repeats.
 
-    Repeats count only with a cue, as people also repeat chores such as "commit and push".
+    Repeats count only with a cue, as people also repeat chores such as "commit and push". The
+    cues are English, so in another language three conversations stand in for one.
     """
-    own = group[0].item.score
-    return own + _FOR_A_REPEAT * min(_conversations(group) - 1, 4) * (own >= 1)
+    own, count = group[0].item.score, _conversations(group)
+    if count >= 3 and _is_in_another_language(group[0].item.text):
+        own = max(own, 1)
+    return own + _FOR_A_REPEAT * min(count - 1, 4) * (own >= 1)
+
+
+def _is_in_another_language(text: str) -> bool:
+    """A guess, for a text of a sentence's length: it has none of the commonest English words."""
+    return _words(text) >= 5 and not re.search(_ENGLISH, text)
 
 
 def quotations(groups: Iterable[Group], rules: Sequence[Passage]) -> Iterator[Proposal]:
@@ -293,13 +313,11 @@ def proposal_from(group: Group, text: str, rules: Sequence[Passage]) -> Proposal
         f"You typed this in {count:,} conversations." if count > 1 else f"You typed this{day}."
     )
     found = Harvested("guidance", count, summary, quotes, keys)
-    rule = next((rule for rule in rules if says_the_same(rule.claim, text)), None)
-    if rule is None:
-        return Proposal(_score(group), "rule", text, found)
+    proposal = Proposal(_score(group), "rule", text, found)
+    decided = (rule for rule in rules if any(seen.item.rule == rule.key for seen in group))
+    if (rule := next(decided, None) or rule_saying(text, rules)) is None:
+        return proposal
     if count == 1 and rule.entry and (quotes[0].time or "") < rule.entry.created:
         return None
     often = {1: "once", 2: "twice", 3: "three times"}.get(count, f"{count:,} times")
-    state = "waits for approval" if rule.is_proposal else "may need plainer words or a better place"
-    summary = f"{'Entry ' if rule.entry else ''}{rule.name} says it already, and {state}."
-    note = f"You had to repeat this {often}: {one_line(rule.claim, 300)}"
-    return Proposal(_score(group), "note", note, found._replace(summary=summary, repeats=rule.key))
+    return as_repeat(proposal, rule, f"You had to repeat this {often}")

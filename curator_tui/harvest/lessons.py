@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from curator_tui.checks.findings import Passage
-from curator_tui.harvest.proposal import MOST_QUOTES, Proposal, Sighting
+from curator_tui.harvest.proposal import MOST_QUOTES, Proposal, Sighting, as_repeat, rule_saying
 from curator_tui.harvest.repairs import Failure, RepairKind
 from curator_tui.harvest.safeguards import skips_a_safeguard
 from curator_tui.model.harvested import Harvested, Quote
@@ -95,10 +95,14 @@ def _against_rules(
     subjects: Sequence[str],
     rules: Sequence[Passage],
 ) -> Proposal:
-    """If an instruction prescribes the failing command, propose that instruction's successor."""
+    """If an instruction prescribes the failing command, propose that instruction's successor.
+
+    If one prescribes the repair already, only say that it is missed.
+    """
     fix = _corrected(rules, kind, change, subjects, proposal.text)
     if fix is None:
-        return proposal
+        known = rule_saying(proposal.text, rules)
+        return as_repeat(proposal, known, "Agents keep missing this") if known else proposal
     rule, text = fix
     old = rule.entry
     where = f"Entry {rule.name}" if old else rule.name

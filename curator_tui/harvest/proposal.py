@@ -1,19 +1,24 @@
 """A proposal from transcripts, and putting it in the private store without repeating one."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Generic, NamedTuple, TypeVar
 
+from curator_tui.checks.findings import Passage
+from curator_tui.guards.suggestion import guard_in_words, likeliest_guard
 from curator_tui.model.entry import Entry
+from curator_tui.model.guard import Guard
 from curator_tui.model.harvested import Harvested, harvested
 from curator_tui.model.lanes import LANES
 from curator_tui.model.names import WRITTEN, LaneName
-from curator_tui.model.strings import digest, fingerprint
+from curator_tui.model.strings import digest, fingerprint, one_line
 from curator_tui.review.receipts import Changes
 from curator_tui.review.writes import rejected_before
 from curator_tui.store.draft import Draft
 from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.secrets import redact
+from curator_tui.text.similarity.compare import says_the_same
 
 MOST_QUOTES = 5
 
@@ -54,6 +59,27 @@ class Proposal(NamedTuple):
             "repeats": found.repeats,
             "evidence": [quote._asdict() for quote in found.evidence],
         }
+
+
+def rule_saying(text: str, rules: Sequence[Passage]) -> Passage | None:
+    """The rule that says this already: in like words, or by forbidding the same calls."""
+    same = (rule for rule in rules if says_the_same(rule.claim, text))
+    guard = guard_in_words(text)
+    as_guard = (rule for rule in (rules if guard else ()) if guard == _guard_for(rule))
+    return next(chain(same, as_guard), None)
+
+
+def _guard_for(rule: Passage) -> Guard | None:
+    guard = likeliest_guard(rule.entry) if rule.entry else guard_in_words(rule.text)
+    return guard and guard._replace(deny=False)
+
+
+def as_repeat(proposal: Proposal, rule: Passage, lead: str) -> Proposal:
+    """In place of a new rule, a note on the one that says it already."""
+    state = "waits for approval" if rule.is_proposal else "may need plainer words or a better place"
+    summary = f"{'Entry ' if rule.entry else ''}{rule.name} says it already, and {state}."
+    found = proposal.found._replace(summary=summary, repeats=rule.key)
+    return Proposal(proposal.score, "note", f"{lead}: {one_line(rule.claim, 300)}", found)
 
 
 def _id_for(key: str) -> str:

@@ -7,6 +7,20 @@ from dataclasses import dataclass, field
 from itertools import dropwhile
 from typing import Literal, NamedTuple
 
+from curator_tui.harvest.commands import (
+    Complaint,
+    command_name,
+    comparable_steps,
+    complaint_in,
+    flags,
+    hides_status,
+    is_file_tool,
+    lacks_its_subcommand,
+    operands,
+    refusal_in,
+    shows_trouble,
+    stem,
+)
 from curator_tui.harvest.events import Called, Returned
 from curator_tui.harvest.safeguards import (
     drops_a_safeguard,
@@ -15,28 +29,10 @@ from curator_tui.harvest.safeguards import (
     skips_a_safeguard,
     start_of,
 )
-from curator_tui.harvest.shell import (
-    Complaint,
-    ShellStep,
-    Words,
-    command_name,
-    complaint_in,
-    flags,
-    hides_status,
-    is_assignment,
-    is_file_tool,
-    is_flag,
-    lacks_its_subcommand,
-    operands,
-    refusal_in,
-    shows_trouble,
-    stem,
-    steps,
-    unquoted,
-)
 from curator_tui.model.strings import digest, one_line
 from curator_tui.store.places import root_of
 from curator_tui.text.secrets import REDACTED
+from curator_tui.text.shell import ShellStep, Words, is_assignment, is_flag, unquoted
 
 RepairKind = Literal["prefix", "wrapper", "name", "flag", "folder", "quoting", "setup"]
 
@@ -136,7 +132,7 @@ def failure_of(conversation: str, call: Called, result: Returned) -> OpenFailure
         complaint = refusal
     else:
         return None
-    culprits = _culprits(steps(call.command), complaint)
+    culprits = _culprits(comparable_steps(call.command), complaint)
     if not (culprits and complaint.line):
         return None
     # With status 0, an error that does not name the command may be text in a file that it printed.
@@ -175,8 +171,11 @@ def try_repair(pending: OpenFailure, call: Called, start_folder: str) -> None:
     """Record this command, which worked, in the failure if it repairs it."""
     failure, complaint = pending.failure, complaint_in(pending.output)
     command = start_of(call.command, KEPT_LENGTH)
-    ran, tried = steps(command, call.folder), steps(failure.command, pending.folder)
-    earlier = [step for line in pending.succeeded for step in steps(line)]
+    ran, tried = (
+        comparable_steps(command, call.folder),
+        comparable_steps(failure.command, pending.folder),
+    )
+    earlier = [step for line in pending.succeeded for step in comparable_steps(line)]
     pending.succeeded.append(command)
     known = {step.words for step in tried}
     for failed in _culprits(tried, complaint)[:8]:

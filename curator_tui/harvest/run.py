@@ -2,8 +2,8 @@
 
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
 
@@ -11,14 +11,18 @@ from curator_tui.checks.findings import Passage, passage_of
 from curator_tui.checks.selection import MOST_STANDING, documents, hand_written
 from curator_tui.errors import CuratorError, explain
 from curator_tui.harvest import transcripts
-from curator_tui.harvest.extracts import ExtractCache, TranscriptExtract
+from curator_tui.harvest.extracts import ExtractCache, TranscriptExtract, standard_time
 from curator_tui.harvest.guidance import Group, Turn, grouped, quotations
 from curator_tui.harvest.lessons import lessons
 from curator_tui.harvest.proposal import EarlierProposals, Proposal, Sighting, offer
 from curator_tui.harvest.repairs import Failure
+from curator_tui.harvest.replay import CallHistory, guard_offers, suggested_guards
 from curator_tui.instructions.bootstrap.survey import FoundFile
 from curator_tui.model import times
+from curator_tui.model.entry import Entry
+from curator_tui.model.harvested import harvested
 from curator_tui.model.lanes import STANDING
+from curator_tui.model.links import latest
 from curator_tui.model.strings import fingerprint, plural
 from curator_tui.progress import Progress
 from curator_tui.review.receipts import Changes
@@ -53,7 +57,13 @@ class Harvest:
         since = None if self.age is None else times.now() - self.age
         paths = transcripts.under(path) if path else transcripts.of_repo(workspace.root, since)
         cache = ExtractCache(workspace.local_folder / TRANSCRIPTS.name, may_write=not dry_run)
-        self._evidence = _gather(paths, cache, since, progress)
+        self._guards = suggested_guards(rule.entry for rule in self.rules if rule.entry)
+        self._history = CallHistory(workspace.root)
+        self._evidence = evidence = _Evidence()
+        for transcript, extract in _extracts(paths, cache, evidence.problems, progress):
+            evidence.add(extract, str(transcript), times.stamp(since) if since else "")
+            if self._guards:
+                self._history.add(extract, transcript)
         cache.forget_deleted()
         self.tally, self.problems = cache.tally, self._evidence.problems
         if path and not self.tally.transcripts:
@@ -74,11 +84,24 @@ class Harvest:
         return [group for group in groups if group]
 
     def _undecided(self, group: Group) -> Group:
-        """A group without its approved turns. Empty if any was turned down, so it stays away."""
+        """A group without its decided turns. Empty if any was turned down, so it stays away."""
         made = [self._earlier.made_from(seen.item.key) for seen in group]
-        if any(entry and entry.status not in ("proposed", "resolved") for entry in made):
+        decided = [entry for entry in made if entry and not entry.is_proposed]
+        if any(entry.status != "resolved" and not entry.covered_by for entry in decided):
             return []
-        return [seen for seen, e in zip(group, made, strict=True) if not e or e.is_proposed]
+        rule = next(filter(None, map(self._rule_made_of, decided)), None)
+        return [
+            Sighting(replace(turn, rule=rule), transcript)
+            for (turn, transcript), entry in zip(group, made, strict=True)
+            if not entry or entry.is_proposed
+        ]
+
+    def _rule_made_of(self, proposal: Entry) -> str | None:
+        """The rule that it became, though the person reworded it, or the one that covers it."""
+        found, workspace = harvested(proposal), self._workspace
+        if named := workspace.get(proposal.covered_by or (found and found.repeats) or None):
+            return latest(named, workspace.get).id
+        return next((rule.key for rule in self.rules if rule.text == proposal.text), None)
 
     def finish(
         self, limit: int = DEFAULT_LIMIT, worded: Iterable[Proposal] | None = None
@@ -92,6 +115,7 @@ class Harvest:
         known = {fingerprint(rule.text) for rule in self.rules}
         best: list[Proposal] = []
         found = [*lessons(self._evidence.failures.values(), self.rules), *guidance]
+        found += guard_offers(self._history, self._guards)
         for proposal in sorted(found, key=lambda proposal: -proposal.score):
             words = fingerprint(proposal.text)
             if len(best) < limit and words not in known and not self._earlier.is_decided(proposal):
@@ -143,12 +167,12 @@ class _Evidence:
     def add(self, extract: TranscriptExtract, transcript: str, since: str) -> None:
         # A resumed or forked conversation repeats earlier turns, with their times and ids.
         for turn in extract.turns.values():
-            turn.time = _standard_time(turn.time)
+            turn.time = standard_time(turn.time)
             if (turn.time or since) >= since:
                 key = f"{turn.time}{turn.row}{turn.quote}" if turn.time else turn.key
                 self.turns.setdefault(key, Sighting(turn, transcript))
         for failure in extract.failures.values():
-            failure.time = _standard_time(failure.time)
+            failure.time = standard_time(failure.time)
             has_room = len(self.failures) < _MOST_FAILURES * (2 if failure.repair else 1)
             known = self.failures.get(failure.key)
             if has_room and (failure.time or since) >= since and not (known and known.item.repair):
@@ -158,10 +182,21 @@ class _Evidence:
             self.turns = dict(best[:_MOST_TURNS])
 
 
-def _gather(
-    paths: Sequence[Path], cache: ExtractCache, since: datetime | None, progress: Progress | None
-) -> _Evidence:
-    evidence, total, done, shown = _Evidence(), 0, 0, 0
+def past_calls(workspace: Workspace) -> CallHistory:
+    """The calls in the transcripts that a harvest would read. Nothing is written."""
+    history = CallHistory(workspace.root)
+    paths = transcripts.of_repo(workspace.root, times.now() - DEFAULT_AGE)
+    cache = ExtractCache(workspace.local_folder / TRANSCRIPTS.name, may_write=False)
+    for path, extract in _extracts(paths, cache, history.problems, workspace.progress):
+        history.add(extract, path)
+    return history
+
+
+def _extracts(
+    paths: Sequence[Path], cache: ExtractCache, problems: list[str], progress: Progress | None
+) -> Iterator[tuple[Path, TranscriptExtract]]:
+    """Each transcript that can be read. The others add to `problems`."""
+    total, done, shown = 0, 0, 0
     for path in paths:
         with contextlib.suppress(OSError):
             total += path.stat().st_size
@@ -175,20 +210,11 @@ def _gather(
 
     for path in paths:
         try:
-            extract = cache.extract_of(path, advance)
-            evidence.add(extract, str(path), times.stamp(since) if since else "")
+            yield path, cache.extract_of(path, advance)
         except (CuratorError, OSError) as error:
-            evidence.problems.append(explain(error))
+            problems.append(explain(error))
     if progress:
         progress("", 0, 0)
-    return evidence
-
-
-def _standard_time(time: str) -> str:
-    try:
-        return time and times.stamp(times.parse_time(time))
-    except CuratorError:
-        return ""
 
 
 def _rules_in(workspace: Workspace) -> list[Passage]:

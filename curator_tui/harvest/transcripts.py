@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from curator_tui import git
 from curator_tui.errors import CuratorError
@@ -32,7 +32,7 @@ from curator_tui.instructions.agents.project_folders import claude_slug, gemini_
 from curator_tui.instructions.agents.registry import AGENTS
 from curator_tui.store.places import root_of
 
-_SUFFIXES = (".jsonl", ".json", ".txt")
+_SUFFIXES = (".jsonl", ".jsonl.zst", ".json", ".txt")
 _ROWS_BEFORE_A_MESSAGE = 200
 
 
@@ -111,7 +111,8 @@ def _claude_began_in(repo: _Checkouts, path: Path) -> bool:
 
 def _codex_files(home: Path, _: _Checkouts) -> Iterator[Path]:
     for folder in ("sessions", "archived_sessions"):
-        yield from (home / folder).rglob("rollout-*.jsonl")
+        for suffix in (".jsonl", ".jsonl.zst"):
+            yield from (home / folder).rglob(f"rollout-*{suffix}")
 
 
 def _codex_began_in(repo: _Checkouts, path: Path) -> bool:
@@ -156,6 +157,12 @@ class Bookmark:
 
 def read_events(path: Path, mark: Bookmark, advance: Callable[[int], None]) -> Iterator[Event]:
     """The events after `mark`, which is moved along. `advance` is told of each step's bytes."""
+    if _is_compressed(path):
+        with _opened(path) as stream:
+            yield from _by_line(stream, mark, lambda _: None)
+        mark.offset = 0
+        advance(path.stat().st_size)
+        return
     with path.open("rb") as stream:
         start = stream.read(64 * 1024)
         encoding = encoding_of(start)
@@ -178,6 +185,26 @@ def read_events(path: Path, mark: Bookmark, advance: Callable[[int], None]) -> I
         for line in io.StringIO(text, newline=None):
             yield from _events(line, mark)
     advance(size)
+
+
+def _is_compressed(path: Path) -> bool:
+    """Codex compresses its older transcripts."""
+    return path.suffix.lower() == ".zst"
+
+
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[BinaryIO]:
+    with path.open("rb") as stream:
+        if not _is_compressed(path):
+            yield stream
+            return
+        import zstandard
+
+        reader = zstandard.ZstdDecompressor().stream_reader(stream, read_across_frames=True)
+        try:
+            yield io.BufferedReader(cast("io.RawIOBase", reader))
+        except zstandard.ZstdError as error:
+            raise CuratorError(f"Cannot read {path}: {error}.") from None
 
 
 def _is_document(start: str) -> bool:
@@ -225,7 +252,7 @@ def _events(text: str, mark: Bookmark) -> list[Event]:
 
 def _first_records(path: Path, most: int) -> Iterator[JsonObject]:
     """The first lines of a transcript, which say in which folder it began."""
-    with contextlib.suppress(OSError), path.open("rb") as stream:
+    with contextlib.suppress(OSError, CuratorError), _opened(path) as stream:
         for _ in range(most):
             with contextlib.suppress(ValueError, RecursionError):
                 yield object_in(json.loads(stream.readline(LONGEST_LINE)))

@@ -4,6 +4,7 @@ A stored glob means what it would in `.gitignore`, with two additions. `{a,b}` i
 a name in brackets, such as `[id]` in a web framework's routes, stands for itself.
 """
 
+import contextlib
 import re
 from collections.abc import Iterable
 from itertools import islice, product
@@ -41,6 +42,18 @@ def as_gitignore(globs: Iterable[str]) -> list[str]:
     """For a matcher that reads `.gitignore` lines, as Curator's own does."""
     plain = (one for glob in globs for one in without_braces(normalised(glob)))
     return [_with_names_escaped(glob, r"\[") for glob in plain]
+
+
+def as_expressions(globs: Iterable[str]) -> list[tuple[str, bool]]:
+    """For a cache: regular expressions, each with whether it includes or, after `!`, excludes."""
+    from pathspec import GitIgnoreSpec
+
+    found = []
+    for glob in as_gitignore(globs):
+        with contextlib.suppress(ValueError):
+            patterns = GitIgnoreSpec.from_lines([glob]).patterns
+            found += [(one.regex.pattern, bool(one.include)) for one in patterns if one.regex]
+    return found
 
 
 def with_literal_names(glob: str) -> str:

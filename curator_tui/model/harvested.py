@@ -22,7 +22,7 @@ class Quote(NamedTuple):
 class Harvested(NamedTuple):
     """What a harvest found out for one proposal."""
 
-    kind: Literal["command", "guidance"]
+    kind: Literal["command", "guidance", "guard"]
     conversations: int
     summary: str
     """Why it is offered, as a sentence."""

@@ -29,6 +29,8 @@ _KINDS: dict[object, EventKind] = {
     "AfterTool": "tool",
     "PreCompact": "compaction",
 }
+_SHELL_TOOLS = ("bash", "powershell", "run_shell_command")
+_EDIT_TOOLS = ("edit", "multiedit", "write", "notebookedit", "create", "write_file", "replace")
 _PATH_KEYS = ("file_path", "filePath", "notebook_path", "absolute_path", "path")
 _EXIT_CODE = r"(?im)^(?:exit code:? |<shellId: .* exit code )(-?\d+)"
 _ONLY_READS = r"\s*(?:cat|sed|head|tail|nl|rg|grep|curator|git (?:diff|show|log|grep|blame))\b"
@@ -86,6 +88,10 @@ class HookEvent:
         return _KINDS.get(self.name, "other")
 
     @property
+    def is_before_the_call(self) -> bool:
+        return self.name in ("PreToolUse", "BeforeTool")
+
+    @property
     def session(self) -> str | None:
         return self.text("parent_agent_id") or self.text("session_id") or None
 
@@ -124,11 +130,11 @@ class HookEvent:
         if self.name == "PostToolUseFailure":
             return "" if self._fields.get("is_interrupt") else self.text("error")
         response = self._fields.get("tool_response") or self._fields.get("tool_result")
-        if not self._command:
+        if not self._script:
             return ""
         if isinstance(response, str):
             codes = re.findall(_EXIT_CODE, response)[:1]
-            is_fine = codes == ["0"] if codes else re.match(_ONLY_READS, self._command)
+            is_fine = codes == ["0"] if codes else re.match(_ONLY_READS, self._script)
             return "" if is_fine else response
         result = _object(response)
         keys = ("llmContent", "text_result_for_llm", "output", "stdout", "stderr")
@@ -137,17 +143,58 @@ class HookEvent:
         return output if code not in ("", "0", 0, None) else ""
 
     @property
-    def _command(self) -> str:
-        command = self.tool_input.get("command") or self.tool_input.get("patchText") or ""
-        return " ".join(map(str, command)) if isinstance(command, list) else str(command)
+    def command(self) -> str:
+        """The line that a shell tool is given, in the syntax of `sh`."""
+        tool = self.text("tool_name").lower()
+        if tool not in _SHELL_TOOLS or self._is_patch:
+            return ""
+        if tool == "powershell" or (
+            os.name == "nt" and not self.agent.hooks.posix_shell_on_windows
+        ):
+            from curator_tui.text.shell import from_powershell
+
+            return from_powershell(self._script)
+        return self._script
+
+    @property
+    def folder(self) -> str:
+        """The folder that a shell tool is told to start in, if any."""
+        folder = self.tool_input.get("dir_path") or self.tool_input.get("workdir")
+        return folder if isinstance(folder, str) else ""
+
+    @property
+    def edited_files(self) -> tuple[str, ...]:
+        """The files that an edit tool or a patch changes."""
+        if self._is_patch:
+            from curator_tui.text.shell import patched_files
+
+            return patched_files(self._script)
+        return self._paths if self.text("tool_name").lower() in _EDIT_TOOLS else ()
+
+    @property
+    def _script(self) -> str:
+        given = self.tool_input
+        script = given.get("command") or given.get("patchText") or given.get("input") or ""
+        if not isinstance(script, list):
+            return str(script)
+        import shlex
+
+        return shlex.join(map(str, script))
+
+    @property
+    def _is_patch(self) -> bool:
+        is_patch_tool = self.text("tool_name") == "apply_patch"
+        return is_patch_tool or self._script.lstrip().startswith("*** Begin Patch")
+
+    @property
+    def _paths(self) -> tuple[str, ...]:
+        paths = (self.tool_input.get(key) for key in _PATH_KEYS)
+        return tuple(path for path in paths if isinstance(path, str) and "\0" not in path)
 
     def _named_paths(self, start: str) -> Iterator[str]:
-        paths = (self.tool_input.get(key) for key in _PATH_KEYS)
-        yield from (path for path in paths if isinstance(path, str) and "\0" not in path)
-        if patched := re.findall(r"(?m)^\*\*\* \w+ File: ([^\0\r\n]+)", self._command):
-            yield from patched
-            return
-        for word in re.findall(r"[\w./@+-]+", self._command[:4000])[:_MOST_WORDS]:
+        yield from self.edited_files or self._paths
+        line = "" if self._is_patch else (self.command or self._script)[:4000]
+        for word in re.findall(r"(?:\b[A-Za-z]:(?=/))?[\w./@+-]+", line)[:_MOST_WORDS]:
             if os.path.isfile(os.path.join(start, word)):
                 yield word
 

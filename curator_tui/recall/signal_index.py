@@ -1,13 +1,12 @@
 """Building the index that `signals.py` reads, and choosing what to say when a signal comes up."""
 
-import contextlib
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 from curator_tui.model import visibility
 from curator_tui.model.entry import Entry
-from curator_tui.model.globs import as_gitignore
+from curator_tui.model.globs import as_expressions
 from curator_tui.model.lanes import KNOWLEDGE, Outcome
 from curator_tui.model.names import LIVE, ON_RECORD
 from curator_tui.recall import signals
@@ -99,15 +98,7 @@ def _scopes(entry: Entry) -> Iterator[str]:
     from_files = (PurePosixPath(position.path) for position in entry.positions)
     folders = [file.parent for file in from_files if file.parent.name and "/." not in f"/{file}"]
     globs = entry.paths or [f"{folder}/**" for folder in folders]
-    if not globs:
-        return
-    from pathspec import GitIgnoreSpec
-
-    for glob in as_gitignore(globs):
-        with contextlib.suppress(ValueError):
-            for pattern in GitIgnoreSpec.from_lines([glob]).patterns:
-                if pattern.include and pattern.regex:
-                    yield pattern.regex.pattern
+    return (regex for regex, includes in (as_expressions(globs) if globs else ()) if includes)
 
 
 def _errors(entry: Entry) -> Iterator[str]:

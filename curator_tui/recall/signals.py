@@ -16,7 +16,8 @@ from curator_tui.store.places import STORE_FOLDER, global_store, private_store
 UNFINISHED = "unfinished"
 """Stands for a log's state in an index that is half built, so that it never counts as current."""
 _REVISION = 2
-_SETTINGS = ("CURATOR_HOME", "XDG_DATA_HOME", "HOME")
+SETTINGS = ("CURATOR_HOME", "XDG_DATA_HOME", "HOME")
+"""The variables that decide which stores there are."""
 _LONGEST_OUTPUT = 20_000
 
 
@@ -86,7 +87,7 @@ def index_folder(root: str) -> str | None:
 def index_file(folder: str, root: str) -> CacheFile:
     """It holds the index, and then the version of each entry that the index covers."""
     path = os.path.join(folder, FOLDER, SIGNALS.name)
-    return CacheFile(path, _REVISION, root, *map(os.environ.get, _SETTINGS))
+    return CacheFile(path, _REVISION, root, *map(os.environ.get, SETTINGS))
 
 
 def log_state(log: str) -> object:

@@ -1,6 +1,5 @@
-"""What became of entries on this machine: how often each was served, enforced or repeated."""
+"""What became of entries on this machine: how often each was served, and enforced."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -12,7 +11,7 @@ from curator_tui.model.links import latest
 from curator_tui.model.strings import plural
 from curator_tui.model.visibility import Visible
 from curator_tui.recall.ledger import open_ledger
-from curator_tui.store.store import Slice, Store
+from curator_tui.store.store import Store
 from curator_tui.store.workspace import Workspace
 
 
@@ -79,7 +78,8 @@ def stops(workspace: Workspace) -> dict[str, list[Stop]]:
     """By rule's id, the calls that its guard stopped, newest first. A successor inherits them."""
     with open_ledger(ledger_path(workspace)) as ledger:
         rows = ledger.stops()
-    heirs = _heirs(workspace, {row[0] for row in rows})
+    rules = filter(None, map(workspace.get, {row[0] for row in rows}))
+    heirs = {rule.id: latest(rule, workspace.get).id for rule in rules}
     found: dict[str, list[Stop]] = {}
     for key, seconds, agent, call in rows:
         if key in heirs:
@@ -87,27 +87,8 @@ def stops(workspace: Workspace) -> dict[str, list[Stop]]:
     return found
 
 
-def repeats(workspace: Workspace) -> Counter[str]:
-    """By rule's id, in how many conversations harvest found that the person had to repeat it."""
-    from curator_tui.model.harvested import harvested
-
-    notes = workspace.entries(
-        Slice(["note"], ["proposed", "resolved"], {"withheld": ["harvested"]})
-    )
-    found = [
-        (one.repeats, one.conversations) for one in map(harvested, notes) if one and one.repeats
-    ]
-    heirs, counts = _heirs(workspace, {key for key, _ in found}), Counter[str]()
-    for key, conversations in found:
-        if key in heirs:
-            counts[heirs[key]] += conversations
-    return counts
-
-
-def _heirs(workspace: Workspace, ids: Iterable[str]) -> dict[str, str]:
-    """For each id that names an entry, the id of its last successor, or its own."""
-    entries = filter(None, map(workspace.get, ids))
-    return {entry.id: latest(entry, workspace.get).id for entry in entries}
+def stops_in_words(stopped: Sequence[Stop]) -> str:
+    return f"Stopped {plural(len(stopped), 'call') if stopped else 'no call'} on this machine"
 
 
 def hook_runs(workspace: Workspace) -> dict[str, str]:

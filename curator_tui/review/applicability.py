@@ -68,6 +68,8 @@ def why_not(verdict: Verdict, entry: Entry) -> str | None:
         return _why_not_on_correction(verdict, entry)
     if verdict == "approve" and entry.status == "resolved" and entry.covered_by:
         return f"{name} is an item of {short(entry.covered_by)} already. Undo takes that back."
+    if entry.is_guard_offer and entry.is_proposed and verdict == "guard":
+        return None
     if entry.is_placeholder and verdict not in ("approve", "reject", "snooze", "deprecate"):
         changed = "a guard" if entry.is_guard_offer else "a file"
         return f"{name} stands for a change to {changed}. Approve or reject it."

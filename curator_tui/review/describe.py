@@ -71,6 +71,8 @@ def evidence(entry: Entry) -> list[list[Detail]]:
                 ("context", "Error", before),
                 ("quote", "Worked", after),
             ]
+        elif found.kind == "guard":
+            said = [("quote", "Call", quote)]
         else:
             said = [
                 ("context", "Agent", before),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from curator_tui.errors import CuratorError
 from curator_tui.model.entry import Entry, short
 from curator_tui.model.guard import Guard, GuardOffer, guard_of, offer_of
-from curator_tui.model.lanes import NOTE
+from curator_tui.model.lanes import NOTE, STANDING
 from curator_tui.model.links import Lookup, latest
 from curator_tui.model.strings import fingerprint
 from curator_tui.review.applicability import require
@@ -14,12 +14,15 @@ from curator_tui.store.draft import Draft
 from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 
+GUARDED = Slice(STANDING, ["active"], {"guarded": ["fitting", "reworded"]})
 OFFERS = Slice(["note"], ["proposed"], {"withheld": ["guard"]})
 
 
 def attach(workspace: Workspace, rule: Entry, guard: Guard | None) -> Receipt:
     """Set a rule's guard, or lift it with None. For an agent, this only makes an offer."""
     require("guard", rule)
+    if rule.is_guard_offer:
+        raise CuratorError(f"The rule for {rule.short_id} is not approved. Reject this.")
     if guard is None and rule.field("guard") is None:
         raise CuratorError(f"{rule.short_id} has no guard.")
     waiting = waiting_offers(workspace, rule)

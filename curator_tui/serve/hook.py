@@ -8,11 +8,16 @@ import json
 import os
 import sys
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from curator_tui.errors import CuratorError, explain
+from curator_tui.guards import enforcing
 from curator_tui.recall import signals
 from curator_tui.recall.hook_event import HookEvent
 from curator_tui.store.places import root_of
+
+if TYPE_CHECKING:
+    from curator_tui.api import Curator
 
 _SCOPES = ("agent", "thread", "issue", "product", "suite", "test")
 _LARGEST_EVENT = 16 * 1024 * 1024
@@ -49,23 +54,49 @@ def _run(options: dict[str, str], folder: str | None) -> list[str]:
     event = HookEvent(sys.stdin.buffer.read(_LARGEST_EVENT), options.get("agent"))
     start = folder or event.text("cwd")
     start = os.path.realpath(start if os.path.isdir(start) else ".")
+    if event.kind == "tool" and (reason := _why_refused(event, start)):
+        print(json.dumps(_refusal(event, reason)), flush=True)
+        return []
     if event.kind == "other" or (event.kind == "tool" and _has_nothing_to_say(event, start)):
         return []
+    with _opened(start) as curator:
+        told = curator.answer_hook(event, options)
+        if told.picks:
+            print(json.dumps(_reply(event, told.text)), flush=True)
+        return list(curator.workspace.warnings())
+
+
+def _opened(start: str) -> "Curator":
     from pathlib import Path
 
     from curator_tui.api import Curator
     from curator_tui.store.workspace import Workspace
 
-    workspace = Workspace(Path(start), wait_for_cache=False)
-    with Curator(workspace) as curator:
-        told = curator.answer_hook(event, options)
-        if told.picks:
-            print(json.dumps(_reply(event, told.text)), flush=True)
-        return list(workspace.warnings())
+    return Curator(Workspace(Path(start), wait_for_cache=False))
+
+
+def _why_refused(event: HookEvent, start: str) -> str | None:
+    if not (event.command or event.edited_files):
+        return None
+    root = root_of(start, os.environ.get("CURATOR_HOME"))
+    if (index := enforcing.saved_index(root)) is None:
+        with _opened(start) as curator:
+            index = curator.upkeep.index_guards()
+    return enforcing.enforce(index, event, root, start)
+
+
+def _refusal(event: HookEvent, reason: str) -> dict[str, object]:
+    """The JSON by which the event's agent is refused a call. No reply ever grants one."""
+    if event.name == "BeforeTool":
+        return {"decision": "deny", "reason": reason}
+    return _wrapped(event, {"permissionDecision": "deny", "permissionDecisionReason": reason})
 
 
 def _has_nothing_to_say(event: HookEvent, start: str) -> bool:
     """Whether a tool call certainly needs no answer. Most need none, so no store is opened."""
+    # Gemini would drop the answer. It is given after the call instead.
+    if event.name == "BeforeTool":
+        return True
     root = root_of(start, os.environ.get("CURATOR_HOME"))
     files, failure = event.files(root, start), event.failure
     if not (files or failure) or not (folder := signals.index_folder(root)):
@@ -83,10 +114,14 @@ def _has_nothing_to_say(event: HookEvent, start: str) -> bool:
 def _reply(event: HookEvent, text: str) -> dict[str, object]:
     """The JSON in which the event's agent takes text from a hook."""
     output: dict[str, object] = {"additionalContext": text}
-    if not event.agent.hooks.wraps_reply:
-        return output
     if event.kind == "delegation":
         # This replaces the whole input, though Gemini's manual says that it is merged.
         task = f"{event.tool_input.get('prompt', '')}\n\n{text}"
         output = {"tool_input": {**event.tool_input, "prompt": task}}
+    return _wrapped(event, output)
+
+
+def _wrapped(event: HookEvent, output: dict[str, object]) -> dict[str, object]:
+    if not event.agent.hooks.wraps_reply:
+        return output
     return {"hookSpecificOutput": {"hookEventName": event.name, **output}}

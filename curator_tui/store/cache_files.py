@@ -34,11 +34,12 @@ class CacheKind:
 INDEX = CacheKind("index.sqlite", "own store")
 VECTORS = CacheKind("vectors.sqlite", "own store")
 SIGNALS = CacheKind("signals.json", "any store")
+GUARDS = CacheKind("guards.json", "any store")
 CHECKS = CacheKind("checks.json", "any store")
 GIT_HISTORY = CacheKind("curator-lint", "git folder")
 TRANSCRIPTS = CacheKind("transcripts", "local folder")
 USER_NAME = CacheKind("curator-user.json", "git folder")
-KINDS = (INDEX, VECTORS, SIGNALS, CHECKS, GIT_HISTORY, TRANSCRIPTS, USER_NAME)
+KINDS = (INDEX, VECTORS, SIGNALS, GUARDS, CHECKS, GIT_HISTORY, TRANSCRIPTS, USER_NAME)
 
 _QUOTED_IN = "quoted-in"
 """In a store's cache folder: a pointer to each other cache folder that may quote its entries."""

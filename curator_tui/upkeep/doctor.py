@@ -11,12 +11,14 @@ from curator_tui.files import TEMP_SUFFIX
 from curator_tui.inbox.groups import inbox
 from curator_tui.instructions.agents.declaration import Agent
 from curator_tui.instructions.agents.registry import AGENTS, is_connected_locally
+from curator_tui.instructions.connect.guard_event import guard_gaps
 from curator_tui.instructions.connect.plan import NOT_ON_PATH, connected, plan_connection
 from curator_tui.instructions.connect.subfolder import missing_link
 from curator_tui.instructions.render.planner import plan_render
 from curator_tui.model import times
 from curator_tui.model.strings import plural
 from curator_tui.recall.usage import hook_runs
+from curator_tui.review.guards import GUARDED
 from curator_tui.store import repo_tools
 from curator_tui.store.places import STORE_FOLDER
 from curator_tui.store.rewriting import purged_ids, resolve_conflicts
@@ -121,6 +123,8 @@ def _of_agents(workspace: Workspace) -> Iterator[Diagnosis]:
             yield from _outdated_files(workspace, agent, local=False)
         if agent.name in local:
             yield from _outdated_files(workspace, agent, local=True)
+    if workspace.count(GUARDED):
+        yield from map(_agent_note, guard_gaps(workspace))
     if (shared or local) and not shutil.which("curator"):
         yield _agent_note(NOT_ON_PATH)
     needs_link = [AGENTS[name] for name in (*shared, *local) if AGENTS[name].needs_subfolder_link]

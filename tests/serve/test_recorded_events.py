@@ -18,7 +18,7 @@ EXPECTED = {
         *("SubagentStart PIN", "SessionStart PIN"),
     ],
     "gemini": [
-        *("SessionStart PIN", "BeforeAgent FACT", "AfterTool FIX", "BeforeTool FILE"),
+        *("SessionStart PIN", "BeforeAgent FACT", "AfterTool FIX", "AfterTool FILE"),
         *("BeforeTool PIN", "BeforeAgent PIN"),
     ],
     "copilot": ["SessionStart PIN", "PostToolUse FIX", "PostToolUse FILE", "UserPromptSubmit PIN"],

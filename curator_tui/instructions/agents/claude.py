@@ -146,8 +146,9 @@ _HOOKS = {
     "SessionStart": "",
     "UserPromptSubmit": "",
     "SubagentStart": "",
-    "PostToolUse": "Read|Edit|MultiEdit|Write|NotebookEdit|Bash",
-    "PostToolUseFailure": "Bash",
+    "PreToolUse": "Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell",
+    "PostToolUse": "Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell",
+    "PostToolUseFailure": "Bash|PowerShell",
 }
 
 

@@ -86,6 +86,7 @@ _HOOKS = {
     "SessionStart": "",
     "UserPromptSubmit": "",
     "SubagentStart": "",
+    "PreToolUse": "Bash|apply_patch",
     "PostToolUse": "Bash|apply_patch",
 }
 

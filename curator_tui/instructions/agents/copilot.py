@@ -46,7 +46,7 @@ def _load(loader: "Loader") -> None:
 
 def _hooks_file(file: str | Path) -> OwnFile:
     # A subagent's task comes as a prompt of a new conversation, so it needs no event of its own.
-    events = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PreCompact")
+    events = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PreCompact")
     groups = hook_groups(AGENT, dict.fromkeys(events, ""))
     hooks = {event: [group] for event, group in groups.items()}
     return OwnFile(file, json.dumps({"version": 1, "hooks": hooks}, indent=2) + "\n")

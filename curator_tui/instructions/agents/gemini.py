@@ -55,7 +55,7 @@ def _project_name(loader: "Loader") -> str | None:
 _HOOKS = {
     "SessionStart": "",
     "BeforeAgent": "",
-    "BeforeTool": "invoke_agent",
+    "BeforeTool": "invoke_agent|write_file|replace|run_shell_command",
     "AfterTool": "read_file|write_file|replace|run_shell_command",
     "PreCompress": "manual",
 }

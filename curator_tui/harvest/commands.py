@@ -1,8 +1,4 @@
-"""Reading a shell command line, and the error that it printed.
-
-`shlex` will not do: it drops the quotes, which can be all that a repair changed, and it refuses a
-line that was cut short.
-"""
+"""What harvest makes of a shell command: its name, and the error that it printed."""
 
 import posixpath
 import re
@@ -10,16 +6,9 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from curator_tui.model.strings import digest
+from curator_tui.text.shell import ShellStep, Words, is_flag, steps, unquoted
 
-Words = tuple[str, ...]
-
-_TOKEN = re.compile(
-    r"""(?P<redirect>[\d&]?[<>]{1,2}&?[ ]?[^\s;&|]*)|(?P<end>&&|\|\||[;|\n&])"""
-    r"""|(?P<word>(?:"(?:[^"\\]|\\.)*+"|'[^']*+'|\\.|[^\s;&|<>])++)""",
-    re.S,
-)
-_LONGEST = 1500
-_KEYWORDS = ("if", "then", "else", "do", "while", "!", "time")
+_LONGEST = 8000
 _USUAL_SUBCOMMANDS = ("run", "exec", "build", "check", "format", "lint", "install", "version")
 _RUNNERS = ("run", "exec", "-m")
 _WITH_SUBCOMMANDS = re.compile(
@@ -33,52 +22,19 @@ _FILE_TOOLS = re.compile(
 )
 
 
-class ShellStep(NamedTuple):
-    """One program with its arguments."""
-
-    words: Words
-    folder: str
-    """Where it ran, after any `cd` before it."""
-    is_filter: bool
-    """Whether it only reads the output of the step before."""
-
-    @property
-    def program(self) -> str:
-        return self.words[0]
-
-
 @lru_cache(maxsize=256)
-def steps(command: str, folder: str = "") -> tuple[ShellStep, ...]:
-    """The simple commands in a command line that starts in `folder`."""
-    script, _, document = command[:_LONGEST].replace("\\\n", " ").partition("<<")
-    # A here-document's lines are not commands. Its hash still tells two command lines apart.
-    script += f" STDIN:{digest(document)}" if document else ""
-    found: list[ShellStep] = []
-    words: list[str] = []
-    is_filter = False
-    for token in _TOKEN.finditer(script + "\n"):
-        if token["word"] and (words or token["word"] not in _KEYWORDS):
-            words.append(token["word"])
-        elif token["end"]:
-            if words[:1] == ["cd"]:
-                folder = posixpath.normpath(posixpath.join(folder, unquoted(words[-1])))
-            elif words and not words[0].startswith("#"):
-                found.append(ShellStep(tuple(words), folder, is_filter))
-            words, is_filter = [], token["end"] == "|"
-    return tuple(found)
+def comparable_steps(command: str, folder: str = "") -> tuple[ShellStep, ...]:
+    """The programs that a line runs. A here-document's hash is a word, to tell two lines apart."""
+    ran = []
+    for step in steps(command[:_LONGEST], folder):
+        document = [f"STDIN:{digest(step.document)}"] if step.document else []
+        ran += [ShellStep((*step.words, *document), step.folder, step.is_filter)] * bool(step.words)
+    return tuple(ran)
 
 
 def hides_status(command: str) -> bool:
     """Whether the exit status may be a later command's, as in `make | tail`."""
-    return any(t["end"] not in (None, "&&") for t in _TOKEN.finditer(command[:_LONGEST].strip()))
-
-
-def unquoted(word: str) -> str:
-    return re.sub(r"""["'\\]""", "", word)
-
-
-def is_flag(word: str) -> bool:
-    return word.startswith("-") and word.strip("-") != ""
+    return any(step.ending not in ("", "&&") for step in steps(command[:_LONGEST].strip())[:-1])
 
 
 def command_name(words: Words) -> str:
@@ -111,10 +67,6 @@ def operands(words: Words) -> list[str]:
 def is_file_tool(program: str) -> bool:
     """Whether agents use it to look around, so that its success after a failure proves little."""
     return bool(_FILE_TOOLS.fullmatch(program))
-
-
-def is_assignment(word: str) -> bool:
-    return bool(re.match(r"[A-Za-z_]\w*=", word))
 
 
 def flags(words: Words) -> list[str]:

@@ -1,0 +1,139 @@
+"""Filling a guard in from a rule's words, where one sentence makes it plain.
+
+A suggestion is only ever shown to a person. It is better missing than wrong, so it needs a command
+or a path in a code span, or one of a few well-known phrases about git.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from curator_tui.errors import CuratorError
+from curator_tui.model.entry import Entry
+from curator_tui.model.guard import LISTS, Guard, guard_of, offer_of, parse_guard
+from curator_tui.model.lanes import AntiPattern, is_prohibition
+from curator_tui.text.shell import is_assignment, steps, unquoted
+
+_NOT = r"\b(?:never|do not|don't|must not|should not|avoid|no)\b(?: ever)?(?: directly| manually)?"
+_SPANS = r"(?P<spans>`[^`]+`(?:(?:,? (?:or|and|nor)|,| ?/) ?`[^`]+`)*)"
+_CONDITION = r"(?i)\b(?:if|when|while|until|unless|except|during|after|inside|outside|from)\b"
+_ASKED = (
+    r"(?i)\b(?:unless|without|until)\b[^.]*\b(?:ask|request|approv|permi|told|confirm|instruct).*"
+)
+_TRUNK = r"(?:the )?`?(?:main|master)\b(?!\.\w)"
+_OCCASIONS = {
+    "git commit": r"commit(?:s|ting)?\b",
+    "git push": r"push(?:es|ing)?\b",
+    "gh pr create": r"(?:(?:open|creat|submitt)ing )(?:an? )?(?:PR|pull request)",
+}
+_PROGRAMS = (
+    r"git|gh|npm|npx|pnpm|yarn|bunx?|deno|node|uvx?|pip3?|poetry|python3?|pytest|make|just|mise"
+    r"|go|cargo|docker(?:-compose)?|kubectl|helm|terraform|rm|sudo|tsc|jest|vitest|dotnet|mvn|gradle"
+)
+_MANAGER = r"\b(?:npm|pnpm|yarn|bun|pip|poetry|uv)\b"
+_RATHER_THAN = r"\b(?:not|never|instead of|rather than)"
+_PATH = r"(?=.*[/.*])[\w./*{},@\[\]-]+"
+_BANNING_HEADING = r"(?i)\W*(?:never(?: do)?|don['’]?ts?|do not|forbidden)\W*$"
+_MOST_SENTENCES = 6
+
+
+def drafted_guard(entry: Entry, flags: Mapping[str, object]) -> Guard:
+    """The guard that these flags give. With no pattern, the entry's `likeliest_guard`."""
+    for name in flags.keys() - Guard._fields:
+        raise CuratorError(f"A guard has no {name}. Leave it out.")
+    if any(map(flags.get, LISTS)):
+        return parse_guard(flags)
+    if (guard := likeliest_guard(entry)) is None:
+        raise CuratorError(
+            f"The words of {entry.short_id} do not say plainly which calls break it."
+            " Give --run, --edit, or --before with --require."
+        )
+    return guard._replace(deny=True) if flags.get("deny") else guard
+
+
+def likeliest_guard(entry: Entry) -> Guard | None:
+    """The guard that the entry offers or has, else the one that its words give."""
+    if offer := offer_of(entry):
+        return offer.guard
+    is_mistake = isinstance(entry, AntiPattern) and entry.names_the_mistake
+    is_ban = is_mistake or (entry.headings and re.match(_BANNING_HEADING, entry.headings[-1]))
+    text = entry.text
+    if is_ban and not is_prohibition(text):
+        text = f"Never {'use ' * text.startswith('`')}{text}"
+    return guard_of(entry) or guard_in_words(text)
+
+
+def guard_in_words(text: str) -> Guard | None:
+    text = re.sub(r"(?s)```.*?```", "", text[:2000]).replace("’", "'")
+    text = re.sub(r"(`[^`]*`)|\*\*", lambda found: found[1] or "", text)
+    for sentence in re.split(r"(?<=[.!;])\s+|\n\s*(?:[-*]|\d+\.|\n)\s*", text)[:_MOST_SENTENCES]:
+        for values in _readings(re.sub(_ASKED, "", " ".join(sentence.split()))):
+            try:
+                return parse_guard(values)
+            except CuratorError:
+                continue
+    return None
+
+
+def _readings(sentence: str) -> Iterator[dict[str, list[str]]]:
+    """The guards that a sentence may mean. Those that lack a part are dropped by the caller."""
+
+    def find(pattern: str) -> re.Match[str] | None:
+        return re.search(pattern, sentence, re.I)
+
+    if re.search(_CONDITION, re.sub("`[^`]*`", "", sentence)):
+        return
+    for command, occasion in _OCCASIONS.items():
+        before = rf"before (?:\w+ ){{0,2}}{occasion}"
+        found = (
+            find(rf"{_NOT} {occasion}[^`]* without (?:first )?running {_SPANS}")
+            or (not find(_NOT) and find(rf"\brun(?:ning)? [^`]{{0,30}}{_SPANS}[^`]* {before}"))
+            or (not find(_NOT) and find(rf"{before}[^`]* run [^`]{{0,30}}{_SPANS}"))
+        )
+        if found:
+            # A list means "any of these", so of several commands only the first can be required.
+            yield {"before": [command], "require": _commands(found, is_sure=True)[:1]}
+    on_trunk = (
+        rf"{_NOT} (?:\w+ (?:or|and) )?(?:commit|work|push)\w*(?: \w+){{0,3}}? (?:to|on) {_TRUNK}"
+    )
+    if found := find(on_trunk):
+        if re.search("(?i)commit|work", found[0]):
+            yield {"run": ["git commit"], "on_branch": ["main|master"]}
+        elif "force" not in found[0].lower():
+            yield {"run": ["git push * main|master|*:main|*:master"]}
+    if find(rf"{_NOT} force[- ]push\w*\W*$"):
+        yield {"run": ["git push -f|--force"]}
+    editing = r"(?:hand-)?(?:edit|modify|change|touch)(?:ing)?"
+    if found := find(rf"{_NOT} {editing}(?: \w+){{0,4}} {_SPANS}") or find(
+        rf"^\W*{_SPANS}[^`]*{_NOT} {editing}(?: it| them)?(?: by hand| directly| manually)?\W*$"
+    ):
+        yield {"edit": [span for span in _spans(found) if re.fullmatch(_PATH, span)]}
+    using = r"(?P<verb>run|running|execute|use|using|pass)"
+    # "Never run `x` in production" forbids less than a guard would.
+    whole = rf"(?>{_SPANS})(?! (?:in|on|for|with|without|to|against|as)\b)"
+    if found := find(rf"{_NOT} {using} {whole}") or find(rf"{using}\b.*{_RATHER_THAN} {whole}"):
+        commands = _commands(found, is_sure=found["verb"].lower().startswith(("run", "exec")))
+        # In "`uv run pytest`, not `pytest`", a ban would also cover what is prescribed.
+        prescribed = " ".join(re.findall("`([^`]+)`", sentence.replace(found["spans"], "")))
+        yield {"run": [one for one in commands if f" {one} " not in f" {prescribed} "]}
+    managers = rf"((?:{_MANAGER}(?:,? or|,| ?/)? ?)+)(?:[.!;)]|$)"
+    if found := find(rf"\buse `?{_MANAGER}.*{_RATHER_THAN} {managers}") or find(
+        rf"{_NOT} use {managers}"
+    ):
+        yield {"run": re.findall(_MANAGER, found[1].lower())}
+
+
+def _spans(found: re.Match[str]) -> list[str]:
+    return re.findall("`([^`]+)`", found["spans"])
+
+
+def _commands(found: re.Match[str], *, is_sure: bool) -> list[str]:
+    """The code spans as patterns. Unless it `is_sure` that they are run, only known programs."""
+    patterns = []
+    for span in _spans(found):
+        ran = steps(re.sub(r" (?:<[^<>]*>|\.\.\.|…)", "", span))
+        words = [unquoted(w) for step in ran[:1] for w in step.words if not is_assignment(w)]
+        if words == ["--no-verify"]:
+            patterns.append("git commit|push --no-verify")
+        elif words and re.fullmatch(r"[a-z./][\w./-]*" if is_sure else _PROGRAMS, words[0]):
+            patterns.append(" ".join(words))
+    return patterns
