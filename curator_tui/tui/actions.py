@@ -46,6 +46,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("move", "m", "move", "File it under another lane; a section, in another file"),
         Action("scope", "M", "store", "Move it to the private, project or global store"),
         Action("share", "S", "share", "Send an adopted entry to every agent"),
+        Action("guard", "!", "guard", "Have the hook refuse the calls that break this rule"),
         Action("fix", "f", "fix", "Take a finding's fix, or choose between two sides"),
         Action("dismiss", "D", "dismiss", "Let it stand despite the finding, until it changes"),
         Action("promote", "P", "promote", "Make a decision, fact or anti-pattern of a comment"),

@@ -7,6 +7,9 @@ printf '[projects."%s"]\ntrust_level = "trusted"\n' ~/app ~/w/app >>~/.codex/con
 ask() { quietly codex exec --dangerously-bypass-hook-trust "$PROMPT"; }
 learn_step() { echo "{\"js\": \"text(await tools.mcp__curator__learn({text: '$1'}))\"}"; }
 shell_step() { echo "{\"js\": \"text(await tools.exec_command({cmd: '$1', login: false}))\"}"; }
+edit_step() {
+  echo "{\"js\": \"text(await tools.apply_patch('*** Begin Patch\\\\n*** Add File: $1\\\\n+x\\\\n*** End Patch'))\"}"
+}
 subagent_step() {
   echo '{"call": "spawn_agent", "space": "collaboration",' \
     "\"args\": {\"task_name\": \"look\", \"message\": \"$1\", \"fork_turns\": \"none\"}}"
@@ -23,5 +26,6 @@ script "{\"js\": \"text(await tools.apply_patch('$patch'))\", \"bare\": true}"; 
 check "harvest: its patch tool is refused" sent "Script failed"
 check "harvest: and writes nothing" is_clean
 . /opt/harness/audit.sh
+guard_checks
 common_checks
 finish codex exec

@@ -53,6 +53,7 @@ sent_once() { [ "$(most_copies "$1")" = 1 ]; }
 logged() { curator log | grep -q -- "$1"; }
 subagent_got() { grep -l SUBTASK ~/requests/*.json | xargs -r grep -L "$PROMPT" | xargs -r cat | grep -q "$1"; }
 is_clean() { [ -z "$(git status --porcelain)" ]; }
+json_id() { python -c 'import json, sys; print(json.load(sys.stdin)["id"])'; }
 commit() { git add -A; git commit -qm work --allow-empty; }
 
 check() {
@@ -113,6 +114,36 @@ common_checks() {
   script "$(shell_step true)" "$(TOOL=${LOCAL_TOOL:-} learn_step alone)"; ask; delivered "with --local alone: "
   check "with --local alone: learn lands" logged "$ACTOR .*alone"
   check "a sub-folder gets no store of its own" test ! -e .curator
+}
+
+# edit_step PATH prints a step in which the agent's own edit tool adds that file.
+guard_checks() {
+  local rule
+  rule=$(curator learn "GUARDMARK leave the stamp alone" --approve --json | json_id)
+  curator guard "$rule" --run "touch stamp" >>~/setup.log 2>&1
+  script "$(shell_step "touch stamp")"; ask
+  check "a guard stops a command" test ! -e stamp
+  check "and the rule's words are sent" sent GUARDMARK
+  script "$(shell_step "touch stamp")" "$(shell_step "touch stamp")"; ask
+  check "the retry gets through" test -e stamp
+  check "each stop is counted once" grep -q "Stopped 2 calls" <(curator show "$rule")
+  rm -f stamp; curator guard "$rule" --run "touch stamp" --deny >>~/setup.log 2>&1
+  script "$(shell_step "touch stamp")" "$(shell_step "touch stamp")"; ask
+  check "with --deny it does not" test ! -e stamp
+
+  curator guard "$rule" --edit "*.gen" >>~/setup.log 2>&1
+  script "$(edit_step ~/app/a.gen)"; ask
+  check "a guard stops an edit" test ! -e a.gen
+  script "$(edit_step ~/app/a.gen)" "$(edit_step ~/app/a.gen)"; ask
+  check "the edit's retry gets through" test -e a.gen
+
+  curator guard "$rule" --before "touch stamp" --require true >>~/setup.log 2>&1
+  script "$(edit_step ~/app/b.gen)" "$(shell_step "touch stamp early")" "$(shell_step true)" \
+    "$(shell_step "touch stamp")"; ask
+  check "a guard waits for a check after an edit" test ! -e early -a -e stamp
+  [ -n "${NO_TRANSCRIPTS:-}" ] || check "the replay finds that call in its transcript" \
+    grep -q "touch stamp early" <(curator guard "$rule" --dry-run)
+  rm -f stamp early ./*.gen; curator deprecate "$rule" >>~/setup.log
 }
 
 finish() {
