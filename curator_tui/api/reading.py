@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Self
 from curator_tui.errors import CuratorError
 from curator_tui.model import visibility
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import LANES, Thread, lane_named
+from curator_tui.model.lanes import LANES, Note, Thread, lane_named
 from curator_tui.model.names import LIVE, ON_RECORD, STATUSES, LaneName, Scope
 from curator_tui.progress import Progress
 from curator_tui.store.store import Slice
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
     from curator_tui.checks.findings import Finding
     from curator_tui.inbox.groups import Group
+    from curator_tui.inbox.lookalikes import Lookalike
     from curator_tui.inbox.reasons import InboxItem
     from curator_tui.overview.diagnosis import Overview
     from curator_tui.recall.search.guides import Guide
@@ -154,6 +155,23 @@ class CuratorReader:
         from curator_tui.recall.similar import similar
 
         return similar(self.workspace, self.get(entry))
+
+    def lookalike(self, entry: Ref) -> Lookalike | None:
+        """The rejected or waiting entry that a proposal resembles."""
+        from curator_tui.inbox.lookalikes import lookalikes
+
+        found = self.get(entry)
+        is_asked = found.is_proposed and not found.is_placeholder
+        return lookalikes(self.workspace, [found] * is_asked).get(found.id)
+
+    def disputed(self, note: Ref) -> Similar | None:
+        """The entry that a note is about. For a dispute that names none, the closest rule."""
+        found = self.get(note)
+        if not (Note.about.of(found) or Note.kind.of(found) == "dispute"):
+            return None
+        from curator_tui.recall.similar import disputed
+
+        return disputed(self.workspace, found)
 
     def repeats(self) -> dict[str, Repeats]:
         """By id, how often an entry was proposed again, and how often you had to repeat it."""

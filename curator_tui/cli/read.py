@@ -171,6 +171,12 @@ def show(session: Session, entry_id: str, as_json: bool) -> None:
         print_correction(curator, entry, events)
     else:
         remarks = {"Last audited": times.ago(audited) if audited else "", "Missed": str(repeats)}
+        if alike := curator.lookalike(entry):
+            remarks["Resembles"] = f"{alike.entry.short_id}, which {alike.fate}"
+        if about := curator.disputed(entry):
+            remarks["At issue" if entry.field("about") else "May be about"] = (
+                f"{about.entry.short_id}, {about.summary}"
+            )
         if is_guarded:
             from curator_tui.cli.guard import guard_in_lines
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from curator_tui.checks.findings import HINT, Finding
 from curator_tui.inbox import from_sources, reasons
+from curator_tui.inbox.lookalikes import Lookalike, lookalikes
 from curator_tui.inbox.reasons import InboxItem
 from curator_tui.inbox.unrecorded import (
     Unrecorded,
@@ -199,12 +200,25 @@ def whole_inbox(workspace: Workspace, *, checks: bool = True) -> list[Group]:
     """
     plans = plan_renders(workspace) if workspace.stores else {}
     unrecorded = Unrecorded(hand_edits_in(plans), elsewhere=workspace.shared_log.open_elsewhere())
-    if not (checks and workspace.stores):
-        return inbox(workspace, (), unrecorded)
-    from curator_tui.checks.linter import Linter
+    findings: list[Finding] = []
+    if checks and workspace.stores:
+        from curator_tui.checks.linter import Linter
 
-    findings = Linter(workspace, for_inbox=True).run(plans.get("project"))
-    return inbox(workspace, findings, unrecorded._replace(arrivals=look_for_arrivals(workspace)))
+        findings = Linter(workspace, for_inbox=True).run(plans.get("project"))
+        unrecorded = unrecorded._replace(arrivals=look_for_arrivals(workspace))
+    alike = lookalikes(workspace)
+    return [_with_lookalikes(group, alike) for group in inbox(workspace, findings, unrecorded)]
+
+
+def _with_lookalikes(group: Group, alike: Mapping[str, Lookalike]) -> Group:
+    def explain(entry: Entry) -> InboxItem:
+        item, found = group.explain(entry), alike.get(entry.id)
+        if found is None or item.finding:
+            return item
+        related = tuple(dict.fromkeys((*item.related, found.entry.id)))
+        return item._replace(detail=f"{found} {item.detail}", related=related)
+
+    return group._replace(explain=explain)
 
 
 def _finding_group(

@@ -92,7 +92,9 @@ def for_note(note: Entry) -> InboxItem:
     kind, thread = Note.kind.of(note), Note.thread.of(note)
     detail = _NOTES.get(kind, "{} noted this.").format(author(note))
     routine = "" if kind in ("blocked", "dispute") else detail
-    return InboxItem(kind, note, detail, (thread,) if thread else (), routine=routine)
+    if (about := Note.about.of(note)) and kind == "dispute":
+        detail = f"{author(note)} disagrees with {short(about)}."
+    return InboxItem(kind, note, detail, tuple(filter(None, (thread, about))), routine=routine)
 
 
 def for_hand_edit(entry: Entry) -> InboxItem:

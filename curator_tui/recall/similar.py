@@ -111,7 +111,7 @@ def disputed(workspace: Workspace, note: Entry) -> Similar | None:
     """What a note names, as it is now. For a dispute that names nothing, the closest rule."""
     if named := workspace.get(Note.about.of(note)):
         return narrowed(note.text, latest(named, workspace.get))
-    if Note.about.of(note) or Note.kind.of(note) != "dispute":
+    if Note.about.of(note):
         return None
     rules = nearest(workspace, note.text, [Slice(STANDING, ["active"])], 1)
     return narrowed(note.text, rules[0]) if rules else None

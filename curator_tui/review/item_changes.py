@@ -31,6 +31,19 @@ class ItemChange(NamedTuple):
     is_taken_in: bool
     """Whether the new words become that item. If not, it goes, and they stay an entry."""
 
+    @property
+    def old_lines(self) -> str:
+        lines = self.item.lines
+        stop = lines.stop if self.is_taken_in else self.item.end
+        return "\n".join(self.holder.text.split("\n")[lines.start : stop])
+
+    @property
+    def new_lines(self) -> str:
+        lines = self.text.split("\n")
+        grown = len(lines) - len(self.holder.text.split("\n"))
+        own = lines[self.item.lines.start : self.item.lines.stop + grown]
+        return "\n".join(own) if self.is_taken_in else ""
+
 
 def items_of(entry: Entry) -> list[Item]:
     """None unless there are several, as a verdict on the only one is a verdict on the entry."""
@@ -79,7 +92,11 @@ def item_change(new: Entry, holder: Entry, name: str | int | None = None) -> Ite
     )
     is_one_store = new.scope == holder.scope or new.is_harvested
     is_for_the_same = is_one_store and new.providers in ((), holder.providers)
-    if is_reversed or not (new.is_proposed and holder.is_active and is_for_the_same):
+    if (
+        is_reversed
+        or items_of(new)
+        or not (new.is_proposed and holder.is_active and is_for_the_same)
+    ):
         return ItemChange(holder, item, without_item(holder.text, item), is_taken_in=False)
     words = wording(new, "", scoped=new.paths != holder.paths, heading=above)
     text = reworded(holder, item, words, label_for(new))
@@ -99,7 +116,13 @@ def reworded(holder: Entry, item: Item, words: str, label: str | None = None) ->
     return with_item(holder.text, item, words)
 
 
-def is_for_one_item(proposal: Entry) -> bool:
-    """Whether a successor may be meant for one item. One that was read from a file has them all."""
+def successors_change(proposal: Entry, old: Entry) -> ItemChange | None:
+    """What approving a successor does, if it is meant for one item of its predecessor."""
+    # One that was read from a file, or from another tool, has all of the items that are to stay.
     is_read = proposal.edited_file or (proposal.origin and not proposal.is_harvested)
-    return proposal.is_proposed and not is_read
+    return item_change(proposal, old) if proposal.is_proposed and not is_read else None
+
+
+def item_at(entry: Entry, line: int) -> Item | None:
+    """The item that has this line of the entry's text, counted from 0."""
+    return next((item for item in items_of(entry) if line in item.lines), None)

@@ -103,9 +103,9 @@ def _replace_item(draft: Draft, entry: Entry, seen: Entry | None, name: str | in
     holder = draft.unchanged(seen) if seen else draft.get(entry.supersedes)
     if not (holder and holder.is_live and "\n" in holder.text):
         return False
-    from curator_tui.review.item_changes import is_for_one_item, item_change
+    from curator_tui.review.item_changes import item_change, successors_change
 
-    change = item_change(entry, holder, name) if seen or is_for_one_item(entry) else None
+    change = item_change(entry, holder, name) if seen else successors_change(entry, holder)
     if change is None:
         return False
     keep_as_shown(draft, holder)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from curator_tui.api import Curator
 from curator_tui.errors import CuratorError
@@ -17,7 +17,11 @@ from curator_tui.recall.wording import as_json
 from curator_tui.review.receipts import Receipt
 from curator_tui.serve.limit import MOST_TOKENS
 from curator_tui.serve.protocol import Json
+from curator_tui.text.injection import find_injection
 from curator_tui.text.secrets import redact
+
+if TYPE_CHECKING:
+    from curator_tui.recall.similar import Similar
 
 _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", list: "array"}
 _DESCRIBED = ("on", "until", "duration", "paths", "about")
@@ -100,11 +104,20 @@ def _write(lane: Lane, curator: Curator, given: Json) -> object:
     result = _set_fields(entry.to_dict())
     if lane.starts == "proposed":
         result["similar"] = [
-            _set_fields({"relation": one.relation, "heading": one.heading, **brief})
-            for one in curator.similar(entry)
-            for brief in _visible(curator, [one.entry])
+            found for one in curator.similar(entry) for found in _close(curator, one)
         ]
+        if (alike := curator.lookalike(entry)) and not find_injection(str(alike)):
+            result["resembles"] = str(alike)
+    elif about := curator.disputed(entry):
+        # An agent reads rules in files, which have no ids.
+        for found in _close(curator, about):
+            result["at_issue" if "about" in result else "may_be_about"] = found
     return result
+
+
+def _close(curator: Curator, one: "Similar") -> list[dict[str, object]]:
+    own = {"relation": one.relation, "heading": one.heading, **one.item_fields}
+    return [_set_fields(own | brief) for brief in _visible(curator, [one.entry])]
 
 
 def _writer(lane: Lane) -> Tool:

@@ -40,6 +40,7 @@ _PROCEDURE = re.compile(
     r"|流程|步骤|手順"
 )
 _CONDITION = re.compile(r"(?i)\b(?:when|if|before|after|for|to|unless|while|only|except)\b")
+_ONE_OCCASION = re.compile(r"(?i)^\W*(?:when(?! to\b)|if|before|after|running)\b|\bcommands\W*$")
 _GENERAL = """
 agent agents ai and assistant best claude code coding common core critical dev development essential
 for general golden ground hard house important key non-negotiable of our project repo repository
@@ -54,6 +55,11 @@ def opens_with_an_order(text: str) -> bool:
 
 def is_instruction(statement: str) -> bool:
     return bool(_INSTRUCTS.search(re.sub("`[^`]*`", "code", " ".join(statement[:600].split()))))
+
+
+def is_one_prohibition(heading: str) -> bool:
+    """Whether it is a rule itself, such as "Don't edit the docs", and no title for a list."""
+    return bool(re.search(r"\b(?i:don['’]t|do not|never) (?!do\b|ever\b)[a-z]+ \S", heading))
 
 
 def announces_rules(heading: str) -> bool:
@@ -109,6 +115,8 @@ def takes_a_rule_below(source: str, heading: str) -> bool:
 def holds_rules(headings: tuple[str, ...], texts: tuple[str, ...]) -> bool:
     """Whether the Markdown of one section is, on the whole, rules. The last heading is its own."""
     if not any(takes_a_rule_below(text, headings[-1]) for text in texts):
+        return False
+    if _ONE_OCCASION.search(headings[-1]) or is_one_prohibition(headings[-1]):
         return False
     said = [statement for text in texts for statement in statements(text)]
     is_announced = any(map(announces_rules, headings[1:][-2:] or headings))

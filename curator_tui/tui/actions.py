@@ -33,6 +33,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("approve", "a", "approve", "Approve a proposal, or bring a retired entry back"),
         Action("reject", "x", "reject", "Reject it; the same text is not proposed again"),
         Action("reject_why", "X", "reject…", "Reject it, with a reason for its writer"),
+        Action("covered", "=", "covered", "Turn it down, as the closest entry says it already"),
         Action("resolve", "r", "resolve", "Close a note, thread or failed task, or unpin"),
         Action("answer", "A", "answer", "Answer a note with a pin for its writer, and close it"),
         Action("supersede", "s", "supersede", "Write a successor; both entries are kept"),

@@ -23,6 +23,7 @@ from curator_tui.tui.panes.threads import first_question
 _VERDICTS: dict[str, Verdict] = {
     **{verdict: verdict for verdict in applicability.VERDICTS if verdict != "extract"},
     "reject_why": "reject",
+    "covered": "reject",
     "snooze_until": "snooze",
     "editor": "edit",
     "scope": "move",
@@ -120,9 +121,12 @@ def _advice(controller: Controller, name: str, entry: Entry) -> str | None:
         return "That is not a hand edit."
     if name == "place" and entry.is_proposed and not _can_be_placed(entry):
         return "It has its place: where it was typed, or where the entry that it replaces is."
-    if name in SUPERSEDE_SIMILAR[len(controller.browser.similar) :]:
+    outlook = controller.browser.outlook
+    if name in SUPERSEDE_SIMILAR[len(outlook.similar) if outlook else 0 :]:
         return "No similar entry with that key is shown."
-    if name in SUPERSEDE_SIMILAR and controller.browser.marks:
+    if name == "covered" and not (outlook and outlook.cover):
+        return f"No entry that covers it is shown. {keys['reject_why']} lets you name one."
+    if name in (*SUPERSEDE_SIMILAR, "covered") and controller.browser.marks:
         return f"That works on the row under the cursor. {keys['back']} clears the selection."
     finding = controller.browser.finding
     if name in ("fix", "dismiss") and not (finding or (name == "fix" and entry.disagreements)):
@@ -197,7 +201,16 @@ def suggested(controller: Controller) -> list[tuple[str, str]]:
     elif entry.is_correction:
         names = ["approve", "reject", "edit", "resolve", "mark"]
     elif entry.is_proposed:
-        names = ["approve", "reject", "accept_edits", "fix", "confirm", "contradict", "edit"]
+        names = [
+            "approve",
+            "reject",
+            "covered",
+            "accept_edits",
+            "fix",
+            "confirm",
+            "contradict",
+            "edit",
+        ]
     elif finding:
         names = ["fix", "dismiss", "edit", "audit", "deprecate"]
     elif entry.lane == "thread":

@@ -19,6 +19,7 @@ from textual.message import Message
 from curator_tui import git
 from curator_tui.api import Curator
 from curator_tui.errors import CuratorError
+from curator_tui.inbox.lookalikes import lookalikes
 from curator_tui.progress import as_lines
 from curator_tui.tui.snapshot import FileSnapshot, Snapshot, read_files
 
@@ -365,6 +366,8 @@ class BackgroundReader:
         if (state := (generations, self._checkout_state())) == self._inspected:
             return
         self._inspected = state
+        if (alike := lookalikes(workspace)) != self._snapshot.lookalikes:
+            self._publish(self._snapshot._replace(lookalikes=alike))
         if not (files and files.is_current(workspace)):
             files = read_files(workspace)
             self._publish(self._snapshot._replace(files=files))

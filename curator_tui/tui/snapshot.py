@@ -12,6 +12,7 @@ from curator_tui.model.strings import plural
 from curator_tui.store.workspace import Workspace
 
 if TYPE_CHECKING:
+    from curator_tui.inbox.lookalikes import Lookalike
     from curator_tui.instructions.file_access import FileAccess
     from curator_tui.instructions.file_list import FileList
     from curator_tui.instructions.plan import Plan
@@ -63,6 +64,8 @@ class Snapshot(NamedTuple):
     findings: Findings = Findings()
     checked: tuple[int, ...] | None = None
     """The state of the stores that the findings are about."""
+    lookalikes: Mapping[str, "Lookalike"] = {}
+    """By id, the proposals that resemble a rejected or a waiting one."""
     overview: "Overview | None" = None
 
     @property

@@ -63,6 +63,11 @@ def test_a_rule_never_lands_where_it_would_read_as_its_opposite(repo, heading):
     assert landed(repo, f"{heading}\n\n- {CLOSE}\n").endswith(f"## Rules\n\n- {REFUNDS}\n")
 
 
+def test_an_anti_pattern_keeps_its_warning_under_a_heading_that_is_one_rule(repo):
+    document = f"## Don't call the gateway\n\n- {CLOSE}\n"
+    assert f"- DON'T: {REFUNDS}" in landed(repo, document, MISTAKE, ("--in", "AGENTS.md#2"))
+
+
 def test_an_anti_pattern_may_land_there(repo):
     document = f"## Avoid\n\n- {CLOSE}\n"
     assert landed(repo, document, MISTAKE).startswith(f"{document}- {REFUNDS}\n  Why:")

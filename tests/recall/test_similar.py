@@ -47,9 +47,9 @@ async def test_one_key_supersedes_a_similar_entry_and_undo_takes_it_back(repo, p
     old = repo.id_of("uv.lock")
     key = str([one["id"] for one in repo.json("show", proposal)["similar"]].index(old) + 1)
     async with opened(repo, size) as ui:
-        await ui.see("Similar.")
+        await ui.see("Closest")
         if size == SIZES[1]:
-            assert f"{key} {old[:8]} · Guide > Dependencies" in ui.screen
+            assert f"{key} Do not manually edit uv.lock" in ui.screen
         await ui.press(key)
         assert (repo.status(proposal), repo.json("show", old)["superseded_by"]) == (
             "active",
@@ -80,7 +80,7 @@ async def test_in_a_large_store_they_arrive_once_the_cursor_rests(repo):
     old = repo.new("learn", "Install packages with npm", "--approve")
     repo.ok("learn", "Install packages with pnpm")
     async with opened(repo) as ui:
-        await ui.see(f"1 {old[:8]}")
+        await ui.see("1 Install packages with npm")
         await ui.press("1")
     assert repo.status(old) == "superseded"
 

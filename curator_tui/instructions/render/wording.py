@@ -13,6 +13,7 @@ from curator_tui.text.markdown.blocks import blocks, code_lines, split_bullet, s
 from curator_tui.text.markdown.items import marked
 from curator_tui.text.markdown.links import IMPORT, replace_in_prose
 from curator_tui.text.prose import is_negative_heading
+from curator_tui.text.rules import is_one_prohibition
 
 AVOID = "Avoid"
 _DONT = "DON'T:"
@@ -34,7 +35,7 @@ def wording(
     """`scoped` spells out the entry's paths. Imports that `source` already had are kept."""
     text = entry.text
     is_a_mistake = isinstance(entry, AntiPattern) and entry.names_the_mistake
-    if is_a_mistake and not is_negative_heading(heading):
+    if is_a_mistake and (not is_negative_heading(heading) or is_one_prohibition(heading)):
         text = _prefixed(_DONT, text)
     if entry.title and not text.startswith(entry.title.rstrip(".…")):
         text = _prefixed(f"**{entry.title}**:", text)

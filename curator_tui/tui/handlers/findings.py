@@ -1,16 +1,16 @@
 """The keys that answer findings, choose between two entries, and weigh evidence."""
 
-from functools import partial
-
 from curator_tui.checks.findings import PAIRED, Finding
 from curator_tui.errors import MissingFieldError
 from curator_tui.model.entry import Entry
 from curator_tui.model.links import inherited
 from curator_tui.model.strings import one_line
 from curator_tui.review import describe, writes
+from curator_tui.review.item_changes import WHOLE, item_at
 from curator_tui.review.receipts import Receipt
+from curator_tui.text.markdown.items import Item
+from curator_tui.text.similarity.compare import compare
 from curator_tui.tui import text
-from curator_tui.tui.actions import SUPERSEDE_SIMILAR
 from curator_tui.tui.background import Job, Refusal
 from curator_tui.tui.controller import Controller, handles
 from curator_tui.tui.dialogs.form import FormValues, open_form
@@ -61,6 +61,11 @@ def _choose_branch(controller: Controller, entry: Entry) -> None:
 
 def _choose_entry(controller: Controller, entry: Entry, finding: Finding) -> None:
     pair = (finding.related[0], entry)
+    # Where one item of a list is at issue, only that is shown, and only that can go.
+    left, right = (
+        None if compare(pair[0].text, entry.text) else item_at(one, line)
+        for one, line in zip(pair, finding.below[::-1], strict=True)
+    )
 
     def answer(chosen: str) -> None:
         if chosen == "keep_both":
@@ -70,12 +75,13 @@ def _choose_entry(controller: Controller, entry: Entry, finding: Finding) -> Non
         elif chosen == "merge":
             _merge(controller, *pair)
         else:
-            _keep(controller, pair, chosen)
+            dropped = right if chosen == "keep_left" else left
+            _keep(controller, pair, chosen, dropped.name if dropped else WHOLE)
 
     is_conflict = finding.check == "conflict"
     question = f"{'A conflict' if is_conflict else 'A duplicate'}. {finding.evidence}"
     choices = {"merge": "merge", "keep_both": "both are right" if is_conflict else "keep both"}
-    controller.ask(Pair(question, _side(pair[0]), _side(pair[1]), choices), answer)
+    controller.ask(Pair(question, _side(pair[0], left), _side(pair[1], right), choices), answer)
 
 
 def choose_successor(controller: Controller, in_force: Entry, rival: Entry) -> None:
@@ -84,13 +90,16 @@ def choose_successor(controller: Controller, in_force: Entry, rival: Entry) -> N
     controller.ask(screen, lambda chosen: _keep(controller, (in_force, rival), chosen))
 
 
-def _keep(controller: Controller, pair: tuple[Entry, Entry], chosen: str) -> None:
+def _keep(
+    controller: Controller, pair: tuple[Entry, Entry], chosen: str, item: str = WHOLE
+) -> None:
     kept, dropped = pair if chosen == "keep_left" else pair[::-1]
-    controller.decide("Kept", lambda curator: curator.keep(kept, instead_of=dropped))
+    controller.decide("Kept", lambda curator: curator.keep(kept, instead_of=dropped, item=item))
 
 
-def _side(entry: Entry) -> PairSide:
-    return PairSide(f"{entry.short_id} · {entry.lane} · {entry.status}", entry.text, _remark(entry))
+def _side(entry: Entry, item: Item | None = None) -> PairSide:
+    title = f"{entry.short_id} · {item or entry.lane} · {entry.status}"
+    return PairSide(title, item.text if item else entry.text, _remark(entry))
 
 
 def _remark(entry: Entry) -> str:
@@ -147,16 +156,3 @@ def confirm(controller: Controller) -> None:
 def contradict(controller: Controller) -> None:
     entries = controller.browser.selection
     controller.decide("Contradicted", lambda curator: curator.contradict(*entries), stay=True)
-
-
-def _replace_similar(place: int, controller: Controller) -> None:
-    browser = controller.browser
-    proposal, old = browser.selection[0], browser.similar[place].entry
-    controller.decide(
-        f"Approved in place of {old.short_id}:",
-        lambda curator: curator.keep(proposal, instead_of=old),
-    )
-
-
-for _place, _name in enumerate(SUPERSEDE_SIMILAR):
-    handles(_name)(partial(_replace_similar, _place))

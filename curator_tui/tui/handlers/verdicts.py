@@ -12,13 +12,17 @@ from curator_tui.model.fields import DAY, Field
 from curator_tui.model.lane import BODY, WHY, Lane
 from curator_tui.model.lanes import Preference
 from curator_tui.model.names import Scope
+from curator_tui.model.strings import one_line
+from curator_tui.review.item_changes import WHOLE, items_of
 from curator_tui.review.memory_files import Removal, may_be_in_a_file
 from curator_tui.review.moves import carried_over, is_someones_own
 from curator_tui.review.receipts import Changes, Receipt
 from curator_tui.review.undo import last_of_actor, looked_up
 from curator_tui.review.verdicts import DEFAULT_SNOOZE, RETIRING, Retiring
 from curator_tui.store.change import Change
+from curator_tui.text.markdown.items import Item
 from curator_tui.tui import text
+from curator_tui.tui.actions import SUPERSEDE_SIMILAR
 from curator_tui.tui.background import VIA, Job
 from curator_tui.tui.controller import Controller, handles, subject
 from curator_tui.tui.dialogs.choices import ALL_LANES, Menu, lane_menu
@@ -90,12 +94,53 @@ def reject_why(controller: Controller) -> None:
     def save(values: FormValues) -> Job[Receipt]:
         return controller.verdict(
             "Rejected",
-            lambda curator: curator.reject(*entries, why=values["why"]),
+            lambda curator: curator.reject(
+                *entries, why=values["why"], covered_by=values["covered_by"] or None
+            ),
             then=partial(_look_for_memory_files, controller),
         )
 
     why = WHY.but(help="Whoever proposes this again is told the reason.")
-    open_form(controller, f"Reject {subject(entries)}", [why], save)
+    cover = Entry.covered_by.but(help="The id of an entry that says it already, if one does.")
+    open_form(controller, f"Reject {subject(entries)}", [why, cover], save)
+
+
+@handles("covered")
+def covered(controller: Controller) -> None:
+    proposal, outlook = controller.browser.selection[0], controller.browser.outlook
+    if outlook and (cover := outlook.cover):
+        job = controller.verdict(
+            f"Covered by {cover.entry.short_id}:",
+            lambda curator: curator.reject(proposal, covered_by=cover.entry),
+            then=partial(_look_for_memory_files, controller),
+        )
+        controller.write(job)
+
+
+def _replace_similar(place: int, controller: Controller) -> None:
+    proposal, outlook = controller.browser.selection[0], controller.browser.outlook
+    if outlook is None:
+        return
+    _, old, shown = outlook.similar[place]
+
+    def replace(item: Item | None) -> None:
+        controller.decide(
+            f"Approved in place of {f'{item} of ' if item else ''}{old.short_id}:",
+            lambda curator: curator.keep(
+                proposal, instead_of=old, item=item.name if item else WHOLE
+            ),
+        )
+
+    if shown or items_of(proposal) or not (listed := items_of(old)):
+        replace(shown)
+        return
+    options = [*((str(item), one_line(item.text)) for item in listed), ("all", "The whole entry")]
+    menu = Menu("Which part does it replace?", options, lettered=False)
+    controller.ask(menu, lambda at: replace([*listed, None][at]))
+
+
+for _place, _name in enumerate(SUPERSEDE_SIMILAR):
+    handles(_name)(partial(_replace_similar, _place))
 
 
 def _look_for_memory_files(controller: Controller, retired: Receipt) -> None:

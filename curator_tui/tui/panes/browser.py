@@ -1,6 +1,6 @@
 """The three panes: where the person is and what is selected, kept still as the data changes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -43,7 +43,7 @@ from curator_tui.tui.widgets import Row, RowList, TextPane
 
 if TYPE_CHECKING:
     from curator_tui.instructions.file_list import FileList
-    from curator_tui.recall.similar import Similar
+    from curator_tui.recall.outlook import Outlook
 
 AnyRow = Group | InboxItem | Part | Topic
 _GUARD_SECONDS = 5
@@ -166,10 +166,10 @@ class Browser(Horizontal):
         return entry if entry and entry.is_proposed and not entry.is_correction else None
 
     @property
-    def similar(self) -> "Sequence[Similar]":
-        """The entries that the right pane shows beside a proposal."""
+    def outlook(self) -> "Outlook | None":
+        """What the right pane shows beside a proposal."""
         proposal = self._proposal
-        return self._neighbours.similar if proposal and self._neighbours.are_of(proposal) else ()
+        return self._neighbours.outlook if proposal and self._neighbours.are_of(proposal) else None
 
     @property
     def lacks_neighbours(self) -> Entry | None:
@@ -216,6 +216,8 @@ class Browser(Horizontal):
         """Whether the rows would differ from those under the old snapshot, with the same stores."""
         new = self.snapshot
         if new.findings is not old.findings or new.unrecorded != old.unrecorded:
+            return True
+        if new.lookalikes != old.lookalikes:
             return True
         if self.view.place in views.TOPICS:
             return new is not old
@@ -361,6 +363,8 @@ class Browser(Horizontal):
             warned=warned,
             branch=self._branch,
         )
+        if row.entry.is_proposed and (alike := self.snapshot.lookalikes.get(row.entry.id)):
+            usual = usual._replace(flag=alike.flag)
         change = views.ROWS.get(row.entry.lane)
         return change(row, usual, self) if change else usual
 
@@ -412,6 +416,7 @@ class Browser(Horizontal):
                 neighbours,
                 changed,
                 self.snapshot.unrecorded,
+                self.snapshot.lookalikes.get(entry.id),
             )
             body = text.paragraphs(
                 part(subject) for part in views.PANES.get(entry.lane, views.PARTS)

@@ -26,19 +26,29 @@ from curator_tui.review.succession import chain
 from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import markdown, text
-from curator_tui.tui.actions import SUPERSEDE_SIMILAR, Keys
+from curator_tui.tui.actions import Keys
 from curator_tui.tui.panes.lists import INBOX, SidebarPlace
 
 if TYPE_CHECKING:
+    from curator_tui.inbox.lookalikes import Lookalike
     from curator_tui.instructions.file_list import FileList
-    from curator_tui.recall.similar import Similar
-    from curator_tui.review.verdicts import Landing
+    from curator_tui.recall.outlook import Outlook
+    from curator_tui.review.item_changes import ItemChange
 
 _SHOWN_LINKS = 12
-_SHOWN_AS_LINKS = ("supersedes", "superseded_by", "removes", "entry", "thread", "evidence", "in")
+_SHOWN_AS_LINKS = (
+    "supersedes",
+    "superseded_by",
+    "removes",
+    "entry",
+    "thread",
+    "evidence",
+    "in",
+    "about",
+)
 _TOUCHED = ("paths", "providers", "origin", "homes")
 _TRUST = ("trust", "confirmed_count", "contradicted_count", "last_confirmed")
-_LINEAGE = ("replaces", "earlier", "replaced by")
+_SHOWN_APART = ("replaces", "earlier", "replaced by", "about", "covered by")
 
 
 class Subject(NamedTuple):
@@ -53,6 +63,7 @@ class Subject(NamedTuple):
     changed: bool = False
     """Whether it has changed under the cursor."""
     unrecorded: Unrecorded = Unrecorded()
+    lookalike: "Lookalike | None" = None
 
     @property
     def entry(self) -> Entry:
@@ -81,6 +92,8 @@ def links(workspace: Workspace, lookup: Lookup, item: InboxItem) -> list[tuple[s
     found += [("replaced by", new) for new in lineage[here + 1 :]]
     named: dict[str, Sequence[str | None]] = {
         "removes": [entry.removes],
+        "about": [Note.about.of(entry)],
+        "covered by": [entry.covered_by],
         "pins": [Pin.entry.of(entry)],
         "in thread": [
             entry.target
@@ -128,45 +141,26 @@ def warnings(subject: Subject) -> list[Content]:
     if item.finding:
         findings = [f for f in findings if f.check == item.finding.check] or [item.finding]
     changed = warning("This changed while you were looking at it.").stylize("bold")
-    return [changed] * subject.changed + list(_at_issue(item, _predecessor(subject), findings))
+    return [changed] * subject.changed + list(_at_issue(subject, findings))
 
 
 def _is_in_the_title(entry: Entry, field: str) -> bool:
     return field == "kind" and isinstance(entry, Note)
 
 
-def _predecessor(subject: Subject) -> Entry | None:
+def predecessor(subject: Subject) -> Entry | None:
     """What a proposal would replace."""
     return subject.lookup(predecessor_id(subject.entry)) if subject.entry.is_proposed else None
 
 
-def closest(subject: Subject) -> Content | None:
-    """The entries that are most like a proposal, each after the key that replaces it."""
-    rows = []
-    for name, one in zip(SUPERSEDE_SIMILAR, subject.neighbours.similar, strict=False):
-        relation = "" if one.relation == "similar" else f" {one.relation}"
-        said = text.literal(one_line(markdown.words(one.text), _SHOWN_CHARACTERS))
-        said += text.literal(relation, text.WARN)
-        said += text.literal(f" · {one.entry.headings[-1]}" if one.heading else "", text.MUTED)
-        rows.append(text.hanging(text.literal(f"{subject.keys[name]} ", text.ACCENT), said))
-    return text.part("Closest · its number replaces it", *rows, in_view=True) if rows else None
-
-
-def verdict(subject: Subject) -> Content | None:
-    """What approving a proposal will do."""
-    entry, landing, rows = subject.entry, subject.neighbours.landing, []
-    if not entry.is_proposed:
+def own_item_change(subject: Subject) -> "ItemChange | None":
+    """What approving a proposal does, if it is meant for one item of the list that it names."""
+    old = predecessor(subject)
+    if not (old and old.is_live and "\n" in old.text):
         return None
-    if (old := _predecessor(subject)) and old.is_live:
-        said = one_line(markdown.words(old.text), _READ_AT_A_GLANCE)
-        rows.append(text.fact("Retires" if entry.removes else "Replaces", said))
-    if landing:
-        rows.append(_landing(subject.workspace, landing))
-    if entry.lane_info.standing and not entry.is_placeholder:
-        rows.append(text.literal(_cost(entry)))
-    elif subject.item.reason == "unverified":
-        rows.append(text.literal("Agents are no longer told that it is unverified"))
-    return text.part("If you approve", *rows) if rows else None
+    from curator_tui.review.item_changes import successors_change
+
+    return successors_change(subject.entry, old)
 
 
 def evidence(subject: Subject) -> Content | None:
@@ -180,12 +174,12 @@ def touches(subject: Subject) -> Content | None:
     entry = subject.entry
     rows = [text.fact(f.label, f.value) for f in describe.facts(entry) if f.field in _TOUCHED]
     if entry.lane_info.standing and entry.is_active and not entry.is_placeholder:
-        rows.append(text.literal(_cost(entry), text.MUTED))
+        rows.append(text.literal(cost(entry), text.MUTED))
     quoted = {other.id for f in subject.findings if f.check != "budget" for other in f.related}
     related = [
         _link(relation, other)
         for relation, other in links(subject.workspace, subject.lookup, subject.item)
-        if other.id not in quoted and relation not in _LINEAGE
+        if other.id not in quoted and relation not in _SHOWN_APART
     ]
     rows += related[:_SHOWN_LINKS]
     return text.part("Touches", *rows) if rows else None
@@ -232,8 +226,11 @@ def _evidence(block: Sequence[describe.Detail]) -> Content:
     )
 
 
-def _at_issue(item: InboxItem, old: Entry | None, findings: Sequence[Finding]) -> Iterator[Content]:
-    if old:
+def _at_issue(subject: Subject, findings: Sequence[Finding]) -> Iterator[Content]:
+    item = subject.item
+    if change := own_item_change(subject):
+        yield _before_and_after(change.old_lines, change.new_lines)
+    elif old := predecessor(subject):
         yield _before_and_after(old.text, item.entry.text)
     if (reason := item.detail.replace(item.routine, "").strip()) and not item.finding:
         yield text.literal(" ".join(reason.split()), text.WARN)
@@ -271,7 +268,7 @@ def _link(relation: str, other: Entry) -> Content:
     return text.fact(relation.capitalize(), said)
 
 
-def _cost(entry: Entry) -> str:
+def cost(entry: Entry) -> str:
     rendered = [
         entry.text,
         *(str(entry.field(f.name) or "") for f in entry.lane_info.fields if f.required),
@@ -355,8 +352,7 @@ class Neighbours(NamedTuple):
     proposal: Entry | None = None
     generations: tuple[int, ...] = ()
     """The state of the stores that were searched."""
-    similar: "Sequence[Similar]" = ()
-    landing: "Landing | None" = None
+    outlook: "Outlook | None" = None
     seconds: float = 0
     """The processor time that the search took."""
 
@@ -367,23 +363,11 @@ class Neighbours(NamedTuple):
 
 def find_neighbours(proposal: Entry, generations: tuple[int, ...], curator: Curator) -> Neighbours:
     """This searches the stores, so it is a job for the reader."""
-    from curator_tui.recall.landing import suggested_landing
-    from curator_tui.recall.similar import similar
+    from curator_tui.recall.outlook import outlook
 
-    workspace, started = curator.workspace, time.thread_time()
-    found, landing = similar(workspace, proposal), suggested_landing(workspace, proposal)
-    return Neighbours(proposal, generations, tuple(found), landing, time.thread_time() - started)
-
-
-def _landing(workspace: Workspace, landing: "Landing") -> Content:
-    words = text.literal("Lands in ", text.MUTED) + text.literal(
-        landing.place.replace("#", " > ", 1)
-    )
-    if neighbour := workspace.get(landing.after):
-        words += text.literal(
-            f", below “{one_line(markdown.words(neighbour.text), 40)}”", text.MUTED
-        )
-    return words
+    started = time.thread_time()
+    found = outlook(curator.workspace, proposal)
+    return Neighbours(proposal, generations, found, time.thread_time() - started)
 
 
 def changed_words(old: str, new: str) -> list[Content]:

@@ -8,7 +8,7 @@ from curator_tui.inbox.reasons import InboxItem
 from curator_tui.inbox.unrecorded import Unrecorded
 from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
-from curator_tui.tui.panes import detail, evidence, lists, overview, threads
+from curator_tui.tui.panes import detail, evidence, lists, overview, proposal, threads
 from curator_tui.tui.widgets import Row
 
 if TYPE_CHECKING:
@@ -43,8 +43,12 @@ ROWS: dict[str, Callable[[InboxItem, Row, "Browser"], Row]] = {
 
 PARTS: tuple[detail.PanePart, ...] = (
     detail.words,
-    detail.closest,
-    detail.verdict,
+    proposal.lookalike,
+    proposal.repeats,
+    proposal.disputed,
+    proposal.cover,
+    proposal.closest,
+    proposal.verdict,
     detail.evidence,
     evidence.its_trust,
     evidence.its_issue,
