@@ -233,6 +233,8 @@ def search(
 )
 @click.option("--issue", metavar="NAME", help="Add this issue's pins, comments and outcomes.")
 @click.option("--agent", metavar="NAME", help="Add this agent's pins; leave out others' rules.")
+@click.option("--own", is_flag=True, help="Leave out other agents' outcomes and heuristics.")
+@click.option("--user", metavar="NAME", help="Leave out other users' preferences.")
 @click.option("--session", "session_id", metavar="NAME", help="Add this session's pins.")
 @click.option("--product", metavar="NAME", help="Look at this product's observations.")
 @click.option("--suite", metavar="NAME", help="Look at this suite's observations.")

@@ -246,6 +246,8 @@ TOOLS: dict[str, Tool] = {
             Field("task", kinds.TEXT, default=""),
             *map(Field, ("thread", "issue", "agent", "session", "product", "suite", "test", "run")),
             *(Field(name, kinds.WHOLE) for name in ("position", "step", "budget", "top_k")),
+            Field("user"),
+            Field("own", kinds.FLAG, default=False),
         ],
         _recall,
     )._replace(may_log=True),

@@ -6,7 +6,7 @@ from functools import partial
 
 from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Values
-from curator_tui.model.lanes import AntiPattern
+from curator_tui.model.lanes import AntiPattern, Preference
 from curator_tui.model.strings import digest, one_line, printable
 from curator_tui.model.tree import Piece
 from curator_tui.text.markdown.blocks import blocks, code_lines, split_bullet, swallows_rest
@@ -39,6 +39,8 @@ def wording(
         text = _prefixed(_DONT, text)
     if entry.title and not text.startswith(entry.title.rstrip(".…")):
         text = _prefixed(f"**{entry.title}**:", text)
+    if user := Preference.user.of(entry):
+        text = _prefixed(f"For {user}:", text)
     if scoped and entry.paths:
         text = _prefixed(_SCOPE + ", ".join(f"`{glob}`" for glob in entry.paths) + ":", text)
     kept = set(re.findall(IMPORT, source))
@@ -93,7 +95,7 @@ def reasons(entry: Entry) -> dict[str, str]:
 def is_verbatim(entry: Entry, source: str) -> bool:
     """Whether adopted text still says all that the entry does."""
     unchanged = split_bullet(source)[1] == entry.text
-    return unchanged and not (entry.title or reasons(entry))
+    return unchanged and not (entry.title or Preference.user.of(entry) or reasons(entry))
 
 
 def read_back(entry: Entry, text: str) -> Values:
@@ -109,6 +111,8 @@ def read_back(entry: Entry, text: str) -> Values:
             text = value
     if entry.paths:
         text = re.sub(f"^{_SCOPE}(`[^`]+`(, )?)+:\\s", "", text)
+    if user := Preference.user.of(entry):
+        text = text.removeprefix(f"For {user}:").lstrip()
     if entry.title and (titled := re.match(_TITLED, text)):
         values["title"], text = titled.groups()
     if isinstance(entry, AntiPattern) and entry.names_the_mistake:
