@@ -9,6 +9,7 @@ from textual import events
 from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.command import DiscoveryHit, Hit, Hits, Provider
+from textual.content import Content
 from textual.screen import Screen
 from textual.theme import Theme
 
@@ -28,7 +29,7 @@ from curator_tui.tui.controller import Controller
 from curator_tui.tui.dialogs.pages import Dialog
 from curator_tui.tui.panes.browser import View
 from curator_tui.tui.screen import HEIGHTS, WIDTHS, ReviewScreen
-from curator_tui.tui.text import literal
+from curator_tui.tui.text import MUTED, literal
 
 if TYPE_CHECKING:
     from curator_tui.instructions.bootstrap.survey import BootstrapOptions
@@ -36,6 +37,11 @@ if TYPE_CHECKING:
 
 _QUIT_KEYS = ("ctrl+c", "ctrl+q")
 _DIALOG_KEY_SECONDS = 0.02
+
+
+def _shown(label: str) -> Content:
+    name, _, explanation = label.partition(": ")
+    return literal(f"{name:20} ", "bold") + literal(explanation, MUTED)
 
 
 class PaletteCommands(Provider):
@@ -55,7 +61,7 @@ class PaletteCommands(Provider):
 
     async def discover(self) -> Hits:
         for label, command in self._commands():
-            yield DiscoveryHit(literal(label), command, text=label)
+            yield DiscoveryHit(_shown(label), command, text=label)
 
     async def search(self, query: str) -> Hits:
         matcher = self.matcher(query)
@@ -63,7 +69,7 @@ class PaletteCommands(Provider):
             # A match in the name counts for more than one in the explanation.
             name = label.partition(":")[0]
             if score := matcher.match(name) or (query.lower() in label.lower()) / 100:
-                yield Hit(score, literal(label), command, text=label)
+                yield Hit(score, _shown(label), command, text=label)
 
 
 class CuratorApp(App[None]):

@@ -16,7 +16,7 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.strings import one_line, plural
 from curator_tui.review.describe import summary
 from curator_tui.review.receipts import Changes, Receipt
-from curator_tui.tui import text
+from curator_tui.tui import markdown, text
 from curator_tui.tui.actions import Keys
 from curator_tui.tui.background import (
     BackgroundAgent,
@@ -217,7 +217,7 @@ class Controller:
             self._catch_up()
             self.writer.refresh()
         if departed := self.browser.show_snapshot(snapshot):
-            left = f"{departed.short_id} left this list through someone else's change."
+            left = f"{subject([departed])} left this list through someone else's change."
             self.say(left, text.WARN)
         if (then := self.when_checked) and not self.browser.is_checking:
             self.when_checked = None
@@ -299,6 +299,6 @@ def handles(action: str) -> Callable[[_Handler], _Handler]:
 def subject(entries: Sequence[Entry]) -> str:
     """How a message names these entries."""
     if len(entries) == 1:
-        words = one_line(summary(entries[0]), 32)
-        return f"{entries[0].short_id} " + (words if entries[0].is_correction else f"“{words}”")
+        words = one_line(markdown.words(summary(entries[0])), 40)
+        return words if entries[0].is_correction else f"“{words}”"
     return plural(len(entries), "entry")

@@ -83,7 +83,7 @@ def _row_stretches(markdown: str) -> Iterator[tuple[str, str]]:
                     ":"
                 )
                 yield " · " if is_item else " ", "plain"
-                before = row.rstrip()
+                before = ":" if is_heading else row.rstrip()
                 for stretch, kinds in _stretches(one_line(rest, 2 * _ROW_CHARACTERS)):
                     if not {"target", "mark"} & set(kinds):
                         yield stretch, "code" if "code" in kinds else "plain"

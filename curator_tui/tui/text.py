@@ -7,7 +7,6 @@ from difflib import SequenceMatcher
 from textual.content import Content
 
 from curator_tui.model.strings import one_line, printable
-from curator_tui.text.prose import fences
 
 GOOD = "$text-success"
 BAD = "$text-error"
@@ -19,12 +18,6 @@ KEY = f"bold {ACCENT}"
 HANG, RULE, RULE_IN_VIEW = "\x1f", "\x1e", "\x1d"
 """Marks that tell a pane how to lay a line out. `literal` lets no stored text hold one."""
 
-_INLINE = {
-    r"(?m)^#{1,6} .*$": "bold",
-    r"\*\*[^*\n]+\*\*": "bold",
-    r"(?<=\])\([^()\s]+\)": MUTED,
-    r"`[^`\n]+`": "$text-accent",
-}
 _DIFF_STYLES = {"+": GOOD, "-": BAD, "@": ACCENT}
 _MOST_DIFF_LINES = 2000
 _MOST_COMPARED_WORDS = 1500
@@ -60,34 +53,6 @@ def part(title: str, *rows: Content, in_view: bool = False) -> Content:
     return lines([heading + (RULE_IN_VIEW if in_view else RULE), *rows])
 
 
-def markdown(text: str) -> Content:
-    """Markdown with emphasis and highlighted code, its own punctuation still in place."""
-    parts, done = [], 0
-    for fence in fences(text):
-        start = min(fence.code_start + 1, fence.code_end)
-        parts += [_prose(text[done:start]), _code(text[start : fence.code_end], fence.language)]
-        done = fence.code_end
-    return Content("").join([*parts, _prose(text[done:])])
-
-
-def _prose(text: str) -> Content:
-    content = literal(text)
-    for pattern, style in _INLINE.items():
-        content = content.highlight_regex(pattern, style=style)
-    return content
-
-
-def _code(code: str, language: str) -> Content:
-    plain = literal(code)
-    if language and code.strip():
-        from textual.highlight import highlight
-
-        coloured = highlight(plain.plain, language=language)
-        if plain.plain.startswith(coloured.plain):
-            return Content(plain.plain, list(coloured.spans))
-    return plain.stylize("$text-accent")
-
-
 def compared(old: str, new: str) -> tuple[Content, Content]:
     """Both texts with the words that differ marked, by underline as well as colour."""
     words = [re.findall(r"\s+|\w+|[^\w\s]", literal(text).plain) for text in (old, new)]
@@ -106,7 +71,9 @@ def diff(text: str) -> Content:
     rows = text.split("\n")[2:]
     shown = [
         # A long line of context would push the change itself out of view.
-        literal(row, _DIFF_STYLES[row[0]]) if row[:1] in _DIFF_STYLES else literal(_cut(row), MUTED)
+        hanging(literal(row[0]), literal(row[1:])).stylize(_DIFF_STYLES[row[0]])
+        if row[:1] in _DIFF_STYLES
+        else literal(_cut(row), MUTED)
         for row in rows[:_MOST_DIFF_LINES]
     ]
     if len(rows) > _MOST_DIFF_LINES:

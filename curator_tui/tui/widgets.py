@@ -89,7 +89,7 @@ def _lines_of(row: Row, width: int, is_tall: bool) -> tuple[Cells, ...]:
 
     def ending(*notes: str) -> Cells:
         words = " · ".join(filter(None, notes))
-        flag = (f" {shown(row.flag)} " if row.flag else "", "warn")
+        flag = (f" {shown(row.flag)}" if row.flag else "", "warn")
         return flag, (f" {shown(words)} " if words else " ", "muted")
 
     cells = [(shown(text), role) for text, role in row.cells]

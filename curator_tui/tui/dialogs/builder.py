@@ -57,7 +57,7 @@ def _written(task: str, scope: str, curator: Curator) -> Brief:
 def _show_brief(pane: TextPane, brief: Brief) -> None:
     """Its title gives the size. The pane keeps its place while only that changes."""
     nothing = text.literal("Nothing to take up yet. Type a task, or name a scope.", text.MUTED)
-    pane.show(text.markdown(brief.text) if brief.text else nothing, "Brief")
+    pane.show(markdown.styled(brief.text) if brief.text else nothing, "Brief")
     reader = f" for {brief.reader}" if brief.reader else ""
     over = f", over {brief.budget:,}" if brief.tokens > brief.budget else ""
     pane.border_title = text.literal(f"Brief{reader} · about {plural(brief.tokens, 'token')}{over}")

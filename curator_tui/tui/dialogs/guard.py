@@ -54,7 +54,7 @@ class GuardForm(Form):
         self._gaps: list[str] = []
         super().__init__(
             controller,
-            f"Guard {rule.short_id}",
+            "Guard the rule",
             _FIELDS,
             lambda values: save(_guard_in(values)),
             values=first.to_record() if first else {"deny": False},

@@ -41,7 +41,7 @@ def file_diffs(files: Iterable[FileChange]) -> list[Content]:
     for file in files:
         name = file.name + {"create": " (new)", "delete": " (deleted)"}.get(file.action, "")
         rows += [Content("")] if rows else []
-        rows += [text.literal(f" {name} ", "bold reverse"), text.diff(file.diff())]
+        rows += [text.part(name, text.diff(file.diff()))]
     return rows
 
 
@@ -84,7 +84,10 @@ class RenderScreen(Dialog[str]):
             pages = {"Changes": text.lines(rows)}
             for agent in AGENTS.values():
                 loaded = loads(agent, curator.workspace.root, planned=preview.planned_files(plan))
-                pages[agent.title] = text.literal("\n".join(loaded.summary()))
+                pages[agent.title] = text.lines(
+                    text.literal(line, "" if line.startswith(" ") else "bold")
+                    for line in loaded.summary()
+                )
             return plan, untracked, pages
 
         def done(result: tuple[Plan, list[str], dict[str, Content]]) -> None:

@@ -27,7 +27,7 @@ from curator_tui.model.lanes import FACT, LANES, STANDING
 from curator_tui.model.names import LaneName
 from curator_tui.model.strings import plural
 from curator_tui.review.receipts import Changes
-from curator_tui.tui import text
+from curator_tui.tui import markdown, text
 from curator_tui.tui.actions import dialog_bindings, keys_of
 from curator_tui.tui.background import Job
 from curator_tui.tui.controller import Controller
@@ -131,7 +131,11 @@ class Wizard(Dialog[Adopted]):
             fate = f"{unit.lane}" if unit.accepted else "skipped: stays as it is"
             if unit.accepted and unit.lane == FACT.name:
                 fate += ": leaves the file, and is found by search"
-            rows += [text.literal(fate, text.ACCENT), text.markdown(unit.text[:2000]), Content("")]
+            rows += [
+                text.literal(fate, text.ACCENT),
+                markdown.styled(unit.text[:2000]),
+                Content(""),
+            ]
         if len(units) > _PREVIEWED_UNITS:
             rows.append(text.literal(f"and {len(units) - _PREVIEWED_UNITS:,} more", text.MUTED))
         self._detail.show(text.lines(rows), section.title if section else file.name)

@@ -14,7 +14,7 @@ from curator_tui.model.names import Scope
 from curator_tui.model.strings import one_line
 from curator_tui.review import describe, writes
 from curator_tui.review.receipts import Receipt, receipt_of_write
-from curator_tui.tui import text
+from curator_tui.tui import markdown, text
 from curator_tui.tui.background import Job, Refusal
 from curator_tui.tui.controller import Controller, handles, subject
 from curator_tui.tui.dialogs.choices import ALL_LANES, lane_menu
@@ -108,7 +108,7 @@ def _edit_in_form(controller: Controller, first: Entry, typed: str | None = None
     values = first.to_dict() | ({} if typed is None else {"text": typed})
     save = _saving(controller, "Edited", first, act)
     open_form(
-        controller, f"Edit {first.short_id}", first.lane_info.asked_fields, save, values=values
+        controller, f"Edit the {first.lane}", first.lane_info.asked_fields, save, values=values
     )
 
 
@@ -126,11 +126,11 @@ def supersede(controller: Controller) -> None:
     facts = (text.literal(f"{name}: {value}", text.MUTED) for _, name, value in describe.facts(old))
     open_form(
         controller,
-        f"Supersede {old.short_id}",
+        f"Supersede the {old.lane}",
         old.lane_info.asked_fields,
         _saving(controller, "Superseded with", old, act),
         values=inherited(old) | {"text": old.text} | kept_why,
-        beside=("Old", text.lines([text.markdown(old.text), *facts])),
+        beside=("Old", text.lines([markdown.styled(old.text), *facts])),
     )
 
 
@@ -165,7 +165,7 @@ def answer(controller: Controller) -> None:
         [BODY.but(help="Recall and the hook bring this to the agent."), *_PIN_SCOPE],
         save,
         values={"on": scope},
-        beside=(Note.kind.of(note).capitalize(), text.markdown(note.text)),
+        beside=(Note.kind.of(note).capitalize(), markdown.styled(note.text)),
     )
 
 

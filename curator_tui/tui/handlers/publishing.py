@@ -16,7 +16,7 @@ from curator_tui.model import visibility
 from curator_tui.model.strings import estimate_tokens, one_line, plural
 from curator_tui.recall.wording import prompt_block
 from curator_tui.review.receipts import Receipt
-from curator_tui.tui import text
+from curator_tui.tui import markdown, text
 from curator_tui.tui.background import Job
 from curator_tui.tui.controller import Controller, handles
 from curator_tui.tui.dialogs.builder import Builder, OpenWork, typed_scope
@@ -115,7 +115,7 @@ def finish(controller: Controller) -> None:
 
         then = f", then see {plural(len(summary.work), 'brief')}" if summary.work else ""
         choices = {"choose": f"finish the round and copy{then}", "copy": "only copy"}
-        page = RoundPage(f"Round {summary.number}", text.markdown(summary.markdown()), choices)
+        page = RoundPage(f"Round {summary.number}", markdown.styled(summary.markdown()), choices)
         controller.say("")
         controller.ask(page, answer)
 
