@@ -176,7 +176,7 @@ async def test_the_menu_lists_what_applies_and_its_keys_work(repo):
         await ui.press("a")
         await ui.see("Approved")
         await ui.press("?")
-        assert ui.screen.index("A round") < ui.screen.index("Sum the round up")
+        assert re.findall(r"(?m)^│  (\S) ", ui.screen)[:11] == list("jaxeAruRYFv")
     assert repo.status(rule) == "active"
 
 
