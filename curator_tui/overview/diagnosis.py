@@ -76,6 +76,13 @@ class Overview(NamedTuple):
     is_complete: bool = False
 
 
+class FileFindings(NamedTuple):
+    """What the checks found in the files, and why anything could not be checked."""
+
+    found: Sequence[Finding]
+    problems: Sequence[str]
+
+
 _WORST_FIRST = (
     *("secret", "injection", "never read", "cut off", "memory index", "conflict"),
     *("stale-reference", "cannot-load", "twice", "copy", "budget", "large", "duplicate", HINT),
@@ -110,7 +117,7 @@ class Examiner:
         self.measure(plan)
         self.look_for_leads()
         in_inbox = Linter(workspace, for_inbox=True).run(plan) if workspace.stores else []
-        return self.check(plan, in_inbox, workspace.progress)
+        return self.complete(in_inbox, self.lint_files(plan, workspace.progress))
 
     def glance(self) -> Overview:
         """What the agents load, and what they miss."""
@@ -142,21 +149,29 @@ class Examiner:
         try:
             return self._with(tripped_over=rules, not_looked_at=not_looked_at(self._workspace))
         except (CuratorError, OSError):
-            return self._with(tripped_over=rules)  # `check` reports a file that cannot be read.
+            return self._with(tripped_over=rules)  # The checks name a file that cannot be read.
 
-    def check(
-        self, plan: Plan | None, in_inbox: Sequence[Finding], progress: Progress | None = None
-    ) -> Overview:
-        """Lint, which is slow where it reads history. `in_inbox` are its findings on the store."""
+    def lint_files(self, plan: Plan | None, progress: Progress | None = None) -> FileFindings:
+        """The checks on text that is not in the store. They are slow where they read history."""
+        try:
+            found = self._linter.run(plan or self._unrendered(), progress)
+        except (CuratorError, OSError) as error:
+            return FileFindings([], [explain(error)])
+        about_the_clone = [f for f in found if f.check == HINT and not f.file]
+        placed = [finding for finding in found if finding not in about_the_clone]
+        return FileFindings(placed, [finding.detail for finding in about_the_clone])
+
+    def complete(self, in_inbox: Sequence[Finding], in_files: FileFindings) -> Overview:
+        """The last stage, which takes in what the checks found in the store and in the files."""
         from curator_tui.checks.reports import beyond_baseline
 
-        self._found = stored = [f for f in in_inbox if f.entry and f.check != "budget"]
+        stored = [finding for finding in in_inbox if finding.entry and finding.check != "budget"]
+        self._found, problems = [*stored, *in_files.found], in_files.problems
         try:
-            found = [*stored, *self._linter.run(plan or self._unrendered(), progress)]
-            self._found = beyond_baseline(self._workspace.root, found)
+            self._found = beyond_baseline(self._workspace.root, self._found)
         except (CuratorError, OSError) as error:
-            return self._with(problems=[explain(error)], is_complete=True)
-        return self._with(problems=(), is_complete=True)
+            problems = [*problems, explain(error)]
+        return self._with(problems=problems, is_complete=True)
 
     def _unrendered(self) -> Plan:
         """The files as they are on disk, for where no render can be planned."""
@@ -243,7 +258,7 @@ _TITLES = {
     "gone": ("1 line names a file that is gone", "{} lines name files that are gone"),
     "stale-reference": ("1 line is no longer true", "{} lines are no longer true"),
     "cannot-load": ("1 rule file cannot load", "{} skills or rule files cannot load"),
-    HINT: ("1 claim could not be checked", "{} claims could not be checked"),
+    HINT: ("1 claim may be out of date", "{} claims may be out of date"),
 }  # fmt: skip
 """For one, and for several."""
 

@@ -4,7 +4,6 @@ import contextlib
 from pathlib import Path
 from typing import NamedTuple
 
-from curator_tui.checks.loading import skill_fault
 from curator_tui.errors import CuratorError
 from curator_tui.files import decode, read_instructions
 from curator_tui.instructions.agents.declaration import Agent
@@ -33,6 +32,9 @@ def listed_skills(agent: Agent, root: Path) -> list[ListedSkill]:
 
 
 def _listing(agent: Agent, path: Path) -> str | None:
+    # It brings the checks with it, which the first screen should not wait for.
+    from curator_tui.checks.loading import skill_fault
+
     lines = decode(read_instructions(path), path.name)[0].splitlines()
     if (
         agent.refused_skills

@@ -1,8 +1,8 @@
-"""The app's threads: one reader, one writer, and one that waits while an agent runs an audit.
+"""The app's threads: one reader, one writer, and two that keep long waits away from those.
 
 The first two have a `Curator` each, so neither can make the screen wait for a lock. None touches a
-widget. They post messages to the app, whose handlers pass them to the controller. While an agent
-runs, one more thread only waits for it.
+widget. They post messages to the app, whose handlers pass them to the controller. Of the others,
+one lints the files for the Overview, and one waits while an agent runs an audit.
 """
 
 import importlib
@@ -25,8 +25,11 @@ from curator_tui.tui.snapshot import FileSnapshot, Snapshot, read_files
 
 if TYPE_CHECKING:
     from curator_tui.checks.linter import Linter
-    from curator_tui.overview.diagnosis import Examiner, Overview
+    from curator_tui.instructions.plan import Plan
+    from curator_tui.overview.diagnosis import Examiner, FileFindings, Overview
     from curator_tui.sources.arrivals import Arrivals
+
+    _Checked = Callable[[FileFindings], object]
 
 WATCH_SECONDS = 0.3
 """How often the reader looks for changes to the stores."""
@@ -197,8 +200,56 @@ class BackgroundAgent:
             self._thread.join()
 
 
-class _ClosingError(BaseException):
-    """Breaks off the reader's work, however deep in the core it is."""
+class _BrokenOffError(BaseException):
+    """Breaks off a thread's work, however deep in the core it is."""
+
+
+class _FileChecker:
+    """The thread that lints the files for the Overview.
+
+    In a repo with no store that means reading all of git's history, which would keep the reader
+    from its jobs for many seconds.
+    """
+
+    def __init__(self, screens_curator: Curator, post: Post, quiet_in: Callable[[], float]) -> None:
+        """`quiet_in` gives the seconds until the keys count as paused."""
+        self._screens_curator, self._post, self._quiet_in = screens_curator, post, quiet_in
+        self._thread = threading.Thread(target=self._run, name="checker", daemon=True)
+        self._requests: SimpleQueue[tuple[Plan | None, _Checked] | None] = SimpleQueue()
+
+    def check(self, plan: "Plan | None", done: "_Checked") -> None:
+        """`done` is called in this thread, unless a newer request comes first."""
+        self._requests.put((plan, done))
+        if self._thread.ident is None:
+            self._thread.start()
+
+    def close(self) -> None:
+        """It is waited for only briefly, as git cannot be interrupted and nothing is at stake."""
+        self._requests.put(None)
+        if self._thread.is_alive():
+            self._thread.join(WATCH_SECONDS)
+
+    def _run(self) -> None:
+        from curator_tui.overview.diagnosis import Examiner
+
+        with self._screens_curator.reopen() as curator:
+            examiner = Examiner(curator.workspace)
+            while request := self._requests.get():
+                try:
+                    self._give_way()
+                    curator.workspace.refresh()
+                    request[1](examiner.lint_files(request[0], self._give_way))
+                except _BrokenOffError:
+                    continue
+                except Exception as error:
+                    self._post(JobEnded(partial(_raise, error)))
+
+    def _give_way(self, *_progress: object) -> None:
+        while self._requests.empty():
+            if (seconds := self._quiet_in()) <= 0:
+                return
+            time.sleep(min(seconds, WATCH_SECONDS / 3))
+        raise _BrokenOffError
 
 
 class BackgroundReader:
@@ -219,6 +270,9 @@ class BackgroundReader:
         """Set by the screen. Out of sight, the Overview is renewed only for its count."""
         self._is_closing = False
         self._quiet_from = 0.0
+        self._checker = _FileChecker(
+            screens_curator, post, lambda: self._quiet_from - time.monotonic()
+        )
         # The rest belongs to the thread.
         self._snapshot = Snapshot()
         self._stores_due = self._sources_due = 0.0
@@ -266,9 +320,8 @@ class BackgroundReader:
         self._is_closing = True
         self._jobs.put(lambda: None)
         if self._thread.is_alive():
-            # Reading history cannot be broken off. With no store it saves nothing, so leave it.
-            has_store = self._screens_curator.workspace.project.exists
-            self._thread.join(None if has_store else WATCH_SECONDS)
+            self._thread.join()
+        self._checker.close()
 
     @cached_property
     def _curator(self) -> Curator:
@@ -306,7 +359,7 @@ class BackgroundReader:
                     self._attempt(step)
                 self._attempt(self._examine)
                 self._run_next_job(wait=WATCH_SECONDS)
-        except _ClosingError:
+        except _BrokenOffError:
             if "_curator" in vars(self):
                 self._curator.close()
 
@@ -318,7 +371,7 @@ class BackgroundReader:
 
     def _stop_if_closing(self) -> None:
         if self._is_closing:
-            raise _ClosingError
+            raise _BrokenOffError
 
     def _run_next_job(self, wait: float) -> None:
         self._stop_if_closing()
@@ -397,16 +450,17 @@ class BackgroundReader:
             return
         self._examined, self._glanced = state, checked[0]
 
-        def give_way(*_progress: object) -> None:
-            self._give_way()
-            self._glance()
-
         plan, examiner = snapshot.files.plan, self._examiner
+
+        def complete(in_files: "FileFindings") -> None:
+            if self._examined is state:
+                self._show(examiner.complete(snapshot.findings.all, in_files))
+
         stages: list[Callable[[], Overview]] = [examiner.glance, partial(examiner.measure, plan)]
-        stages += [examiner.look_for_leads] if is_shown else []
-        for stage in (*stages, partial(examiner.check, plan, snapshot.findings.all, give_way)):
+        for stage in (*stages, *[examiner.look_for_leads] * is_shown):
             self._give_way()
             self._show(stage())
+        self._checker.check(plan, lambda found: self._jobs.put(partial(complete, found)))
 
     def _look_at_sources(self) -> None:
         if time.monotonic() >= self._sources_due:

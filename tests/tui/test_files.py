@@ -68,8 +68,7 @@ async def test_moving_a_section_plans_the_render_once(adopted, monkeypatch):
 
 async def test_an_untouched_app_goes_back_to_the_inbox_when_something_arrives(adopted):
     async with opened(adopted) as app:
-        await app.go("files")
-        await app.see("Files · tokens")
+        await app.see("Needs you")
         adopted.ok("note", "blocked", "Which schema?")
         await app.until(lambda: "Which schema?" in app.cursor_row)
 

@@ -36,6 +36,9 @@ async def test_it_opens_before_the_checks_end_and_writes_nothing(neglected, monk
         assert "makes AGENTS.md the single source" in ui.screen
         assert "nothing has been changed yet" in ui.screen
         assert "is gone" not in ui.screen
+        await ui.press("B")
+        await ui.see("Bootstrap")
+        await ui.press("escape")
         checks.open()
         await ui.see("1 line names a file that is gone")
         for line in ("never reads", "known fix", "is gone", "Architecture"):
