@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 Remedy = Literal[
     "single source", "correct", "review", "extract", "edit",
-    "audit", "import", "harvest", "see rule",
+    "audit", "import", "harvest", "guard", "see rule",
 ]  # fmt: skip
 
 

@@ -8,8 +8,9 @@ from curator_tui.audit.statements import Auditable
 from curator_tui.harvest import transcripts
 from curator_tui.harvest.run import DEFAULT_AGE
 from curator_tui.model import times
+from curator_tui.model.guard import guard_in_force
 from curator_tui.model.strings import plural
-from curator_tui.overview.diagnosis import Concern
+from curator_tui.overview.diagnosis import Concern, Remedy
 from curator_tui.recall.usage import stops
 from curator_tui.review.coverage import Repeats, repeats
 from curator_tui.sources import catalog
@@ -72,9 +73,11 @@ def tripped_over(workspace: Workspace) -> list[Concern]:
         said = [f"Its guard stopped {plural(calls, 'call')}" if calls else "", str(again)]
         detail = " ".join(f"{sentence}." for sentence in said if sentence)
         total = calls + sum(again)
+        may_guard = rule.lane_info.standing and not guard_in_force(rule)
+        remedy: Remedy = "guard" if may_guard else "see rule"
         if rule.is_active:
             concern = Concern(
-                "tripped over", rule.headline, detail, "see rule", entry=rule, times=total
+                "tripped over", rule.headline, detail, remedy, entry=rule, times=total
             )
             counted.append(concern)
     return sorted(counted, key=lambda concern: -concern.times)

@@ -1,5 +1,7 @@
 """What the Overview says of a repo, and the hints that `lint` takes from it."""
 
+import json
+
 import pytest
 
 from curator_tui import Curator
@@ -169,3 +171,14 @@ def test_the_rules_that_are_proposed_again_are_listed_most_often_first(repo):
     ]
     repo.ok("deprecate", rules[1])
     assert len(overview(repo).tripped_over) == 1
+
+
+def test_a_rule_whose_guard_stopped_a_call_is_listed(repo):
+    rule = repo.new("learn", "Never push", "--approve")
+    repo.ok("guard", rule, "--run", "git push")
+    assert not overview(repo).tripped_over
+    event = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": str(repo.root)}
+    call = {"tool_name": "Bash", "tool_input": {"command": "git push"}}
+    repo.spawn("hook", "--agent", "claude", input=json.dumps(event | call))
+    (concern,) = overview(repo).tripped_over
+    assert (concern.detail, concern.remedy) == ("Its guard stopped 1 call.", "see rule")

@@ -6,6 +6,7 @@ import pytest
 
 from curator_tui.checks.linter import Linter
 from curator_tui.instructions.agents.registry import AGENTS
+from curator_tui.tui.dialogs.guard import GuardForm
 from tests.overview.support import every_file, neglect
 from tests.support import BEGIN
 from tests.tui.driver import SIZES, Gate, opened
@@ -135,7 +136,9 @@ async def test_an_empty_inbox_opens_here_with_the_rules_that_agents_trip_over(re
         await ui.see("Rules that agents trip over")
         await go_to_line(ui, "Never work on main")
         assert "Proposed again once." in ui.screen
-        await ui.press("enter")
+        await ui.press("!")
+        assert isinstance(ui.app.screen, GuardForm)
+        await ui.press("escape")
         assert ui.app.screen.browser.seen.id == rule
 
 

@@ -227,6 +227,11 @@ def _see_rule(controller: Controller, concern: Concern) -> None:
         controller.browser.go_to(concern.entry)
 
 
+def _guard(controller: Controller, concern: Concern) -> None:
+    _see_rule(controller, concern)
+    press(controller, "guard")
+
+
 _REMEDIES: dict[Remedy, Callable[[Controller, Concern], None]] = {
     "single source": lambda controller, _: single_source(controller),
     "correct": _correct,
@@ -236,5 +241,6 @@ _REMEDIES: dict[Remedy, Callable[[Controller, Concern], None]] = {
     "audit": lambda controller, _: press(controller, "audit"),
     "harvest": lambda controller, _: press(controller, "harvest"),
     "import": _import,
+    "guard": _guard,
     "see rule": _see_rule,
 }

@@ -32,7 +32,8 @@ _KEYS: "dict[Remedy, tuple[str, str, str]]" = {
     "audit": ("audit", "audit", "copies a request for your agent, or runs the agent on it."),
     "import": ("fix", "import", "imports them. The originals are only read."),
     "harvest": ("harvest", "harvest", "reads them, and proposes at most ten things, privately."),
-    "see rule": ("open", "go to the rule", "goes to the rule, to reword, move or guard it."),
+    "guard": ("guard", "guard", "goes to the rule, and offers to refuse the calls that break it."),
+    "see rule": ("open", "go to the rule", "goes to the rule, where you can reword or move it."),
 }
 """By remedy: its action, its label in the footer, and what it does."""
 _ALARMING = ("secret", "injection")
