@@ -10,9 +10,18 @@ import sys
 def main() -> None:
     _tune_the_process()
     status = _run(sys.argv[1:])
+    _flush()
     if "threading" not in sys.modules or sys.modules["threading"].active_count() == 1:
         _leave_at_once(status)
     sys.exit(status)
+
+
+def _flush() -> None:
+    """Drop what a closed pipe did not take, or Python would complain and exit with status 120."""
+    try:
+        print(end="", flush=True)
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _leave_at_once(status: int) -> None:

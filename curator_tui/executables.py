@@ -24,7 +24,7 @@ def command_for(program: str, arguments: Sequence[str]) -> list[str] | str:
     """What to give `subprocess`, so that the program gets these very arguments.
 
     On Windows, npm installs a program as a batch file. cmd.exe runs that, and would take an `&` in
-    an argument as the start of another command. Within quotes it only reads `%NAME%` and line ends.
+    an argument as the start of another command. Within quotes it only reads `%` and line ends.
     """
     if os.name != "nt" or not program.endswith((".cmd", ".bat")):
         return [program, *arguments]
@@ -32,6 +32,6 @@ def command_for(program: str, arguments: Sequence[str]) -> list[str] | str:
 
     words = (re.sub(r'(\\*)("|\Z)', r"\1\1\2\2", word) for word in (program, *arguments))
     line = " ".join(f'"{word}"' for word in words)
-    if re.search(r"%.*%|[\r\n]", line):
-        raise CuratorError(f"{program} is a batch file, and cannot be given line ends or %…%.")
+    if re.search(r"[%\r\n]", line):
+        raise CuratorError(f"{program} is a batch file, and cannot be given a % or a line end.")
     return f'"{os.environ["COMSPEC"]}" /d /v:off /s /c "{line}"'

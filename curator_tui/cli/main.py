@@ -2,7 +2,6 @@
 
 import importlib
 import inspect
-import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +11,7 @@ import click
 from curator_tui import __version__
 from curator_tui.cli.output import complain
 from curator_tui.cli.session import Session
-from curator_tui.errors import CuratorError, MissingFieldError, explain
+from curator_tui.errors import CuratorError, MissingFieldError, explain, is_closed_pipe
 from curator_tui.model.lanes import LANES
 
 # By help heading, the modules of this package and the commands in each.
@@ -157,11 +156,9 @@ def run(arguments: Sequence[str]) -> int:
         return 2
     except click.Abort:
         return 130
-    except BrokenPipeError:
-        # Python flushes again at exit, which would print a traceback.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
     except (CuratorError, OSError) as error:
+        if is_closed_pipe(error):
+            return 1
         complain(explain(error))
         return 2 if isinstance(error, MissingFieldError) else 1
     return status if isinstance(status, int) else 0

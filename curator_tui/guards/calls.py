@@ -10,6 +10,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from curator_tui import git
+from curator_tui.model.strings import composed
+from curator_tui.store.places import real_path
 from curator_tui.text.shell import (
     UNKNOWN_FOLDER,
     ShellStep,
@@ -90,7 +92,7 @@ class GuardedRepo:
 
     def __init__(self, root: str, branch_at: Callable[[str], str | None]) -> None:
         """`branch_at` gives the branch of a checkout that no call has switched."""
-        self._root = os.path.realpath(root)
+        self._root = real_path(root)
         self.top = git.top_of(self._root) or self._root
         self._git_folder = _shared_git_folder(self.top)
         self._branch_at = branch_at
@@ -124,7 +126,7 @@ class GuardedRepo:
             root = os.path.join(checkout, os.path.relpath(self._root, self.top))
             name = os.path.relpath(real, root).replace(os.sep, "/")
             if not name.startswith(("../", ".git/")):
-                yield Effect(file=name)
+                yield Effect(file=composed(name))
 
     def _checkout_of(self, folder: str, *, is_literal: bool = False) -> str | None:
         """The top of the checkout that a folder is in, if that is one of this repo's."""
@@ -166,13 +168,13 @@ class GuardedRepo:
 
 def _shared_git_folder(top: str) -> str | None:
     folder = git.common_folder_name(top)
-    return folder and os.path.realpath(folder)
+    return folder and real_path(folder)
 
 
 def _real(path: str) -> str:
     if os.name == "nt":  # Git Bash spells `C:/x` as `/c/x`.
         path = re.sub(r"^/([A-Za-z])/", r"\1:/", path)
-    return os.path.realpath(os.path.expanduser(path))
+    return real_path(os.path.expanduser(path))
 
 
 def _is_unknown(path: str) -> bool:

@@ -30,7 +30,7 @@ from curator_tui.harvest.events import (
 )
 from curator_tui.instructions.agents.project_folders import claude_slug, gemini_projects
 from curator_tui.instructions.agents.registry import AGENTS
-from curator_tui.store.places import root_of
+from curator_tui.store.places import real_path, root_of
 
 _SUFFIXES = (".jsonl", ".jsonl.zst", ".json", ".txt")
 _ROWS_BEFORE_A_MESSAGE = 200
@@ -62,14 +62,14 @@ class _Checkouts:
         listed = git.run(root, "worktree", "list", "--porcelain") or b""
         trees = re.findall(r"^worktree (.+)$", os.fsdecode(listed), re.M)
         below = os.fsdecode(git.run(root, "rev-parse", "--show-prefix") or b"").strip()
-        self.roots = {root, *(Path(tree, below).resolve() for tree in trees)}
+        self.roots = {root, *(Path(real_path(Path(tree, below))) for tree in trees)}
 
     def holds(self, folder: object) -> bool:
         """Whether a folder is in one of them, and not in another repo that is nested there."""
         named = string_in(folder)
         if not os.path.isabs(named) or "\0" in named:
             return False
-        real = Path(os.path.realpath(named))
+        real = Path(real_path(named))
         inside = [root for root in self.roots if real.is_relative_to(root)]
         nearest = Path(root_of(str(real), None))
         is_nested = nearest not in self.roots and os.path.exists(nearest / ".git")

@@ -9,7 +9,7 @@ from curator_tui.errors import CuratorError
 from curator_tui.instructions.agents.declaration import Agent
 from curator_tui.instructions.agents.registry import AGENTS, kind_of
 from curator_tui.instructions.file_access import RepoFiles
-from curator_tui.store.places import STORE_FOLDER
+from curator_tui.store.places import STORE_FOLDER, name_on_disk
 from curator_tui.text.markdown import front_matter
 from curator_tui.text.markdown.document import Document
 
@@ -39,14 +39,8 @@ def _as_agents_spell_it(root: Path, name: str) -> str:
     """The name as agents spell it: on a disk that ignores letter case, `agents.md` is AGENTS.md."""
     folder, slash, file = name.rpartition("/")
     usual = f"{folder}{slash}{file[:-3].upper()}.md"
-    is_same_file = usual != name and kind_of(usual) and os.path.exists(root / usual)
-    return (
-        usual
-        if is_same_file
-        and os.path.samefile(root / usual, root / name)
-        and not (root / usual).is_symlink()
-        else name
-    )
+    is_same_file = usual != name and kind_of(usual) and name_on_disk(root, usual) == name
+    return usual if is_same_file else name
 
 
 def skill_files(root: Path) -> list[str]:

@@ -14,7 +14,7 @@ from curator_tui.instructions.plan import Plan
 from curator_tui.instructions.render.planner import Planner
 from curator_tui.instructions.render.preview import Rendering, with_news
 from curator_tui.model.strings import plural
-from curator_tui.store.places import STORE_FOLDER
+from curator_tui.store.places import STORE_FOLDER, name_on_disk
 from curator_tui.store.repo_tools import why_ignored
 from curator_tui.store.rewriting import pack_uncommitted, resolve_conflicts
 from curator_tui.store.store import Store
@@ -44,7 +44,7 @@ def stage(workspace: Workspace, names: Sequence[str]) -> None:
     _add(workspace, [])
     pack_uncommitted(workspace.project, staged_too=True)
     root, disk = workspace.root, RepoFiles(workspace.root)
-    names = with_link(root, names)
+    names = [name_on_disk(root, name) for name in with_link(root, names)]
     tracked = git.paths(root, "--literal-pathspecs", "ls-files", "-z", "--", *names) or []
     ignored = git.ignored(root, names)
     # A deletion is staged too. Adding a file that is still in conflict would mark it as resolved.

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from curator_tui import git
-from curator_tui.store.places import STORE_FOLDER
+from curator_tui.store.places import STORE_FOLDER, name_on_disk
 
 WORK_TREE, INDEX, ANCESTOR, OURS, THEIRS = "", ":0", ":1", ":2", ":3"
 
@@ -41,6 +41,7 @@ class Versions:
 
     def __init__(self, root: Path, name: str) -> None:
         self._root, self.name = root, name
+        self._in_git = name_on_disk(root, name)
         self.data, self.parents = cache(self._data), cache(self._parents)
         self.changes = cache(self._changes)
 
@@ -54,7 +55,7 @@ class Versions:
         return None
 
     def _data(self, version: str) -> bytes | None:
-        return self._output("cat-file", "blob", f"{version}:./{self.name}")
+        return self._output("cat-file", "blob", f"{version}:./{self._in_git}")
 
     def _commit(self, *names: str) -> list[str]:
         found = (self._git("rev-parse", "--quiet", "--verify", name) for name in names)
@@ -71,7 +72,7 @@ class Versions:
             return self._commit("MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD")[:1]
         parents = self._git("rev-list", "--parents", "-1", version).split()[1:]
         if len(parents) == 1:
-            return self._git("rev-list", "-1", parents[0], "--", self.name).split() or parents
+            return self._git("rev-list", "-1", parents[0], "--", self._in_git).split() or parents
         return parents
 
     def _changes(self, version: str) -> frozenset[str]:

@@ -9,6 +9,8 @@ import re
 from collections.abc import Iterable
 from itertools import islice, product
 
+from curator_tui.model.strings import composed
+
 _ROUTE_NAME = r"(?<![^/{,])(\[\[?(?:\.\.\.\w+|[^\W\d]\w+(?:[-=]\w\w+)*)\]\]?)(?![^/.,}])"
 """A whole folder's name, or a file's stem. `*.[ch]` and `[Mm]akefile` are sets of characters."""
 _MOST_ALTERNATIVES = 64
@@ -16,7 +18,7 @@ _MOST_ALTERNATIVES = 64
 
 def normalised(glob: str) -> str:
     """With forward slashes, no leading `./`, and no escapes around a name in brackets."""
-    if "/" in glob:
+    if "/" in (glob := composed(glob)):
         glob = re.sub(r"\\([\[\]()])", r"\1", glob)
     glob = re.sub(r"\[([\[\]])\]", r"\1", glob.replace("\\", "/"))
     glob = re.sub(r"\{[^{}]*\}", lambda group: re.sub(r" *([{,}]) *", r"\1", group[0]), glob)

@@ -11,6 +11,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from curator_tui.errors import CuratorError
+from curator_tui.model.strings import composed, from_json
+from curator_tui.store.places import as_on_disk
 
 if TYPE_CHECKING:
     from curator_tui.instructions.agents.declaration import Agent
@@ -34,6 +36,8 @@ _EDIT_TOOLS = ("edit", "multiedit", "write", "notebookedit", "create", "write_fi
 _PATH_KEYS = ("file_path", "filePath", "notebook_path", "absolute_path", "path")
 _EXIT_CODE = r"(?im)^(?:exit code:? |<shellId: .* exit code )(-?\d+)"
 _ONLY_READS = r"\s*(?:cat|sed|head|tail|nl|rg|grep|curator|git (?:diff|show|log|grep|blame))\b"
+_WORD = r"(?:\b[A-Za-z]:(?=/))?[\w./@+\u0300-\u036f\u3099\u309a-]+"
+"""What may be a path. `\\w` lacks the accents that macOS keeps apart from their letters."""
 _MOST_WORDS = 60
 
 
@@ -120,8 +124,8 @@ class HookEvent:
         for named in dict.fromkeys(self._named_paths(start)):
             path = os.path.join(start, named)
             path = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
-            if path.startswith(os.path.join(root, "")):
-                found.append(os.path.relpath(path, root).replace(os.sep, "/"))
+            if (path := as_on_disk(path)).startswith(os.path.join(root, "")):
+                found.append(composed(os.path.relpath(path, root).replace(os.sep, "/")))
         return found
 
     @property
@@ -193,7 +197,7 @@ class HookEvent:
     def _named_paths(self, start: str) -> Iterator[str]:
         yield from self.edited_files or self._paths
         line = "" if self._is_patch else (self.command or self._script)[:4000]
-        for word in re.findall(r"(?:\b[A-Za-z]:(?=/))?[\w./@+-]+", line)[:_MOST_WORDS]:
+        for word in re.findall(_WORD, line)[:_MOST_WORDS]:
             if os.path.isfile(os.path.join(start, word)):
                 yield word
 
@@ -202,9 +206,8 @@ def _parsed(data: bytes) -> dict[str, object]:
     try:
         value = json.loads(data)
     except (ValueError, RecursionError):
-        # These readers know other encodings and name the fault, but cost more to import.
+        # This reader knows other encodings, but costs more to import.
         from curator_tui.files import decode
-        from curator_tui.model.strings import from_json
 
         value = from_json(decode(data, "The event")[0])
     if not isinstance(value, dict):

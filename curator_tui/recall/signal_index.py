@@ -9,6 +9,7 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.globs import as_expressions
 from curator_tui.model.lanes import KNOWLEDGE, Outcome
 from curator_tui.model.names import LIVE, ON_RECORD
+from curator_tui.model.strings import composed
 from curator_tui.recall import signals
 from curator_tui.recall.recall import Pick, lessons_from
 from curator_tui.recall.signals import Signal, SignalIndex, error_words
@@ -86,7 +87,7 @@ def _add(index: SignalIndex, entry: Entry, root: Path) -> None:
 
 
 def _cited(entry: Entry, root: Path) -> Iterator[str]:
-    for word in re.findall(r"[\w./@+-]+", " ".join(entry.prose.values())):
+    for word in re.findall(r"[\w./@+-]+", composed(" ".join(entry.prose.values()))):
         path = word.rstrip(".").removeprefix("./").lstrip("/")
         if len(path) < 200 and re.fullmatch(_FILE, path):
             # `README.md` means the one at the root, if there is one there.

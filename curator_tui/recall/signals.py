@@ -15,7 +15,7 @@ from curator_tui.store.places import STORE_FOLDER, global_store, private_store
 
 UNFINISHED = "unfinished"
 """Stands for a log's state in an index that is half built, so that it never counts as current."""
-_REVISION = 2
+_REVISION = 3
 SETTINGS = ("CURATOR_HOME", "XDG_DATA_HOME", "HOME")
 """The variables that decide which stores there are."""
 _LONGEST_OUTPUT = 20_000

@@ -10,11 +10,11 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from curator_tui.errors import CuratorError, explain
+from curator_tui.errors import CuratorError, explain, is_closed_pipe
 from curator_tui.guards import enforcing
 from curator_tui.recall import signals
 from curator_tui.recall.hook_event import HookEvent
-from curator_tui.store.places import root_of
+from curator_tui.store.places import real_path, root_of
 
 if TYPE_CHECKING:
     from curator_tui.api import Curator
@@ -28,6 +28,8 @@ def run_hook(arguments: Sequence[str], folder: str | None = None) -> int:
     try:
         complaints = _run(_options(arguments), folder)
     except Exception as error:
+        if is_closed_pipe(error):
+            return 0
         complaints = [explain(error) if isinstance(error, (CuratorError, OSError)) else repr(error)]
     for cause in complaints:
         from curator_tui.model.strings import printable
@@ -53,7 +55,7 @@ def _run(options: dict[str, str], folder: str | None) -> list[str]:
         raise CuratorError("An agent's event is expected on standard input, as JSON.")
     event = HookEvent(sys.stdin.buffer.read(_LARGEST_EVENT), options.get("agent"))
     start = folder or event.text("cwd")
-    start = os.path.realpath(start if os.path.isdir(start) else ".")
+    start = real_path(start if os.path.isdir(start) else ".")
     if event.kind == "tool" and (reason := _why_refused(event, start)):
         print(json.dumps(_refusal(event, reason)), flush=True)
         return []

@@ -23,7 +23,7 @@ from curator_tui.progress import Progress
 from curator_tui.store.branches import SharedLog
 from curator_tui.store.cache_files import USER_NAME, CacheFile
 from curator_tui.store.places import STORE_FOLDER as STORE_FOLDER
-from curator_tui.store.places import global_store, private_store, root_of
+from curator_tui.store.places import global_store, private_store, real_path, root_of
 from curator_tui.store.store import Author, Slice, Store
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ class Workspace:
         the caches hold while those are being rebuilt, and `is_behind` says so.
         """
         home = home or Path(global_store())
-        self.start = start.resolve()
+        self.start = Path(real_path(start))
         self.root = Path(root_of(str(self.start), str(home)))
         self.project = Store(self.root / STORE_FOLDER, "project")
         self.personal = Store(home, "global")

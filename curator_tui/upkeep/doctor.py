@@ -1,12 +1,12 @@
 """`doctor`: checks of the stores, the repo and the agents. It fixes what is safe to fix."""
 
 import contextlib
-import shutil
 import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from curator_tui.errors import CuratorError, explain
+from curator_tui.executables import find_executable
 from curator_tui.files import TEMP_SUFFIX
 from curator_tui.inbox.groups import inbox
 from curator_tui.instructions.agents.declaration import Agent
@@ -125,7 +125,7 @@ def _of_agents(workspace: Workspace) -> Iterator[Diagnosis]:
             yield from _outdated_files(workspace, agent, local=True)
     if workspace.count(GUARDED):
         yield from map(_agent_note, guard_gaps(workspace))
-    if (shared or local) and not shutil.which("curator"):
+    if (shared or local) and not find_executable("curator"):
         yield _agent_note(NOT_ON_PATH)
     needs_link = [AGENTS[name] for name in (*shared, *local) if AGENTS[name].needs_subfolder_link]
     if needs_link and missing_link(workspace.root):

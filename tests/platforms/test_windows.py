@@ -61,7 +61,7 @@ def test_geminis_project_is_found_by_its_lower_case_key(tmp_path, homes):
         text = chat.read_text("utf-8").replace("/home/dev/app", json.dumps(key)[1:-1])
         home.write(f"tmp/app-2/chats/{chat.name}", text)
     assert "offline at night" in repo.ok("loads", "gemini", "--text").out
-    assert "Read 2 transcripts" in repo.ok("harvest", "--dry-run", "--since", "2020-01-01").err
+    assert "Read 2 transcripts" in repo.ok("harvest", "--dry-run", "--since", "9999d").err
     repo.ok("import", "--yes")
     assert repo.texts("list") == ["The kiosk is offline at night"]
 
@@ -92,7 +92,7 @@ def echo(tmp_path, monkeypatch):
 
 
 def test_a_program_from_npm_gets_its_arguments_as_they_are(echo):
-    arguments = ["a&echo b", '{"k": "x|y > z"}', "", "ends in\\", "^ (50%)", 'a\\"b']
+    arguments = ["a&echo b", '{"k": "x|y > z"}', "", "ends in\\", "^ (50!)", 'a\\"b']
     done = subprocess.run(command_for(echo, arguments), capture_output=True, check=True)
     assert json.loads(done.stdout) == arguments
 

@@ -28,6 +28,7 @@ from curator_tui.checks.references.worktree import (
     text_of,
 )
 from curator_tui.model.globs import as_gitignore
+from curator_tui.model.strings import composed
 
 _FOREIGN = re.compile(r"(?:^|/)(?:node_modules|vendor|third_party|\.?venv|fixtures|testdata)/")
 # Each developer has their own, whether or not one was once committed by mistake.
@@ -269,7 +270,9 @@ class PathJudge:
 def _matches(glob: str, base: str, paths: Iterable[str]) -> Iterator[str]:
     """The paths that a rule's glob matches."""
     is_match = compile_globs(as_gitignore([glob])).match_file
-    return (path for path in paths if path.startswith(base) and is_match(path[len(base) :]))
+    return (
+        path for path in paths if path.startswith(base) and is_match(composed(path[len(base) :]))
+    )
 
 
 def _resolve(base: str, path: str) -> str:

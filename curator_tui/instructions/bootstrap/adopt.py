@@ -37,6 +37,7 @@ from curator_tui.model.tree import (
 from curator_tui.model.visibility import is_rendered
 from curator_tui.store.change import Change
 from curator_tui.store.derived import previewed, with_values
+from curator_tui.store.places import name_on_disk
 from curator_tui.store.store import Store
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.markdown.blocks import split_bullet
@@ -364,7 +365,8 @@ def line_times(disk: FileAccess, document: Document) -> dict[int, str]:
     if not isinstance(disk, RepoFiles):
         return {}
     blame = ("blame", "--incremental", "--no-textconv", "--no-ignore-revs-file", "-w", "--")
-    output = (git.run(disk.root, *blame, document.name, offline=True) or b"").decode("latin-1")
+    name = name_on_disk(disk.root, document.name)
+    output = (git.run(disk.root, *blame, name, offline=True) or b"").decode("latin-1")
     by_commit: dict[str, str] = {}
     found: dict[int, str] = {}
     groups = r"(?ms)^([0-9a-f]{40,64}) \d+ (\d+) (\d+)$(.*?)^filename "
