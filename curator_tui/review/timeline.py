@@ -83,11 +83,17 @@ def timeline(
         [
             Event(store, change)
             for change in store.history.changes(entries=ids, actor=actor, limit=limit or -1)
+            if not _is_repeated(store, change)
         ]
         for store in workspace.stores
     ]
     # Within a store the log's order rules, whatever the clocks said.
     return list(heapq.merge(*lines, key=lambda event: event.change.time, reverse=True))[:limit]
+
+
+def _is_repeated(store: Store, change: Change) -> bool:
+    """Whether it is an excerpt of a change that a merge has brought since."""
+    return change.original is not change and bool(store.history.starting_with(change.original.id))
 
 
 def last_round(workspace: Workspace) -> Change | None:

@@ -135,7 +135,8 @@ class SharedLog:
         kind, _, name = str(values.get("on")).partition(":")
         if kind == "branch":
             return name == branch
-        thread = self._store.get(name if kind == "thread" else values.get("thread"))
+        thread_id = name if kind == "thread" else values.get("thread")
+        thread = self._store.get(thread_id) if thread_id else None
         return bool(thread and not change.detail("agent") and self._works_on(branch, thread))
 
     def _works_on(self, branch: str | None, thread: Entry) -> bool:

@@ -44,6 +44,7 @@ def test_an_answer_and_an_approval_arrive_with_recall(repo, tree):
     assert tree.snapshot() == taken
     merge(repo, tree)
     assert (len(repo.json("list", "pin")), disagreements(repo)) == (1, [])
+    assert repo.ok("log").out.count(" answer ") == 1
 
 
 async def test_they_arrive_at_a_server_that_is_already_running(repo, tree):

@@ -89,7 +89,8 @@ def by_issue(
 
 def _heading(issue: Issue) -> str:
     """The status comes before the title, which a narrow list cuts."""
-    return " · ".join(filter(None, (issue.name, issue.status.replace("_", " "), issue.title)))
+    status = issue.status.replace("_", " ").replace("tombstone", "deleted")
+    return " · ".join(filter(None, (issue.name, status, issue.title)))
 
 
 def comment_row(item: InboxItem, usual: Row, browser: "Browser") -> Row:

@@ -1,6 +1,7 @@
 """Threads in the app: which are blocked or idle, one as a conversation, and the pins."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from operator import attrgetter
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -15,7 +16,7 @@ from curator_tui.model.lanes import QUESTION_KINDS, THREAD, Note, Pin, Thread
 from curator_tui.model.names import LIVE, WRITTEN
 from curator_tui.model.strings import one_line, plural
 from curator_tui.review import describe
-from curator_tui.store.pages import Listed, Pages
+from curator_tui.store.pages import Listed, Pages, count_by
 from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import markdown, text
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from curator_tui.tui.panes.browser import Browser
 
 _MOST_NOTES = 200
+_OPEN_QUESTIONS = Slice(["note"], ["active"], {"kind": QUESTION_KINDS})
 _KIND_STYLES = {"blocked": text.BAD, "dispute": text.BAD, "done": text.GOOD, "update": "bold"}
 
 State = Literal["blocked", "active", "idle", "closed"]
@@ -61,18 +63,25 @@ class Work(NamedTuple):
 
 
 def work_on(workspace: Workspace, unrecorded: Unrecorded, thread: Entry) -> Work:
-    assert isinstance(thread, Thread)
-    stored = workspace.of_lane(Note, Slice(statuses=WRITTEN, having={"thread": [thread.id]}))
-    # A verdict copies a note into this checkout, and the copy is then the newer.
-    notes = {n.id: n for n in (*_notes_elsewhere(unrecorded), *stored) if n.thread == thread.id}
-    lookup = unrecorded.lookup(workspace)
-    awaited = (lookup(link.target) for link in thread.links if link.kind == "blocked_by")
-    return Work(
-        thread,
-        sorted(notes.values(), key=attrgetter("created")),
-        [other for other in awaited if other and other.is_live],
-        workspace.project.settings.idle_days,
-    )
+    notes = Slice(statuses=WRITTEN, having={"thread": [thread.id]})
+    return next(_works(workspace, unrecorded, [thread], notes))
+
+
+def _works(
+    workspace: Workspace, unrecorded: Unrecorded, threads: Iterable[Entry], wanted: Slice
+) -> Iterator[Work]:
+    """The threads, each with its notes from elsewhere and with the wanted ones from here."""
+    lookup, idle_days = unrecorded.lookup(workspace), workspace.project.settings.idle_days
+    # A verdict copies a note into this checkout, and `lookup` then finds the copy.
+    elsewhere = (lookup(note.id) for note in _notes_elsewhere(unrecorded))
+    found = {n.id: n for n in (*elsewhere, *workspace.of_lane(Note, wanted)) if isinstance(n, Note)}
+    by_thread: dict[str | None, list[Note]] = defaultdict(list)
+    for note in sorted(found.values(), key=attrgetter("created")):
+        by_thread[note.thread].append(note)
+    for thread in (entry for entry in threads if isinstance(entry, Thread)):
+        awaited = (lookup(link.target) for link in thread.links if link.kind == "blocked_by")
+        blockers = [other for other in awaited if other and other.is_live]
+        yield Work(thread, by_thread[thread.id], blockers, idle_days)
 
 
 def first_question(browser: "Browser", entry: Entry) -> Note | None:
@@ -107,12 +116,11 @@ def groups(
     """Blocked threads, then active and idle ones, each with the latest activity first."""
     live = workspace.entries(within._replace(statuses=LIVE))
     live += threads_elsewhere(workspace, unrecorded)
-    works = [work_on(workspace, unrecorded, thread) for thread in live]
-    works.sort(key=attrgetter("last_activity"), reverse=True)
-    found = [
-        Group(state.capitalize(), Listed(w.thread for w in works if w.state == state), plain_item)
-        for state in ("blocked", "active", "idle")
-    ]
+    works = _works(workspace, unrecorded, live, _OPEN_QUESTIONS)
+    by_state: dict[State, Listed] = {"blocked": Listed(), "active": Listed(), "idle": Listed()}
+    for work in sorted(works, key=attrgetter("last_activity"), reverse=True):
+        by_state[work.state].append(work.thread)
+    found = [Group(state.capitalize(), threads, plain_item) for state, threads in by_state.items()]
     retired = within._replace(statuses=[one for one in within.statuses if one not in LIVE])
     return [*found, Group("Closed", Pages(workspace.stores, retired), plain_item)]
 
@@ -137,8 +145,7 @@ def row(item: InboxItem, usual: Row, browser: "Browser") -> Row:
 
 def badge(browser: "Browser") -> str:
     """How many open threads have a question for the person."""
-    asked = Slice(["note"], ["active"], {"kind": QUESTION_KINDS})
-    ids = {key for store in browser.workspace.stores for key in store.count_by("thread", asked)}
+    ids: set[str | None] = {*count_by(browser.workspace.stores, "thread", _OPEN_QUESTIONS)}
     elsewhere = (browser.lookup(n.id) for n in _notes_elsewhere(browser.snapshot.unrecorded))
     ids |= {Note.thread.of(note) for note in elsewhere if note and _is_open_question(note)}
     waiting = [one for one in map(browser.lookup, filter(None, ids)) if one and one.is_live]
