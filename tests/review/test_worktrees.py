@@ -47,6 +47,15 @@ def test_an_answer_and_an_approval_arrive_with_recall(repo, tree):
     assert repo.ok("log").out.count(" answer ") == 1
 
 
+def test_they_arrive_with_a_brief(repo, tree):
+    note, rule = tree.new("note", "blocked", "Which currency?"), tree.new("learn", RULE)
+    repo.ok("answer", note, "Euros")
+    repo.ok("approve", rule)
+    told = tree.ok("brief").out
+    assert "Euros" in told and RULE in told
+    assert tree.status(rule) == "active"
+
+
 async def test_they_arrive_at_a_server_that_is_already_running(repo, tree):
     async with connected(tree) as (_, call):
         note = await call("note", kind="blocked", text="Which currency?")
