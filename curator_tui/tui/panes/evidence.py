@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 _MOST_BESIDE = 8
 
 
-class _Section:
+class _SortedGroup:
     """A group's entries in an order of their own. A filter also finds them by the group's title."""
 
     def __init__(self, title: str, entries: Entries, order: Callable[[Entry], Any]) -> None:
@@ -60,7 +60,7 @@ class _Section:
 
 
 def _group(title: str, entries: Entries, order: Callable[[Entry], Any]) -> Group:
-    return Group(title, _Section(title, entries, order), plain_item)
+    return Group(title, _SortedGroup(title, entries, order), plain_item)
 
 
 # Comments

@@ -35,7 +35,7 @@ _KIND_STYLES = {"blocked": text.BAD, "dispute": text.BAD, "done": text.GOOD, "up
 State = Literal["blocked", "active", "idle", "closed"]
 
 
-class Work(NamedTuple):
+class Conversation(NamedTuple):
     """A thread with its notes from every checkout, oldest first."""
 
     thread: Thread
@@ -62,14 +62,14 @@ class Work(NamedTuple):
         return "idle" if times.days_since(self.last_activity) >= self.idle_days else "active"
 
 
-def work_on(workspace: Workspace, unrecorded: Unrecorded, thread: Entry) -> Work:
+def work_on(workspace: Workspace, unrecorded: Unrecorded, thread: Entry) -> Conversation:
     notes = Slice(statuses=WRITTEN, having={"thread": [thread.id]})
     return next(_works(workspace, unrecorded, [thread], notes))
 
 
 def _works(
     workspace: Workspace, unrecorded: Unrecorded, threads: Iterable[Entry], wanted: Slice
-) -> Iterator[Work]:
+) -> Iterator[Conversation]:
     """The threads, each with its notes from elsewhere and with the wanted ones from here."""
     lookup, idle_days = unrecorded.lookup(workspace), workspace.project.settings.idle_days
     # A verdict copies a note into this checkout, and `lookup` then finds the copy.
@@ -81,7 +81,7 @@ def _works(
     for thread in (entry for entry in threads if isinstance(entry, Thread)):
         awaited = (lookup(link.target) for link in thread.links if link.kind == "blocked_by")
         blockers = [other for other in awaited if other and other.is_live]
-        yield Work(thread, by_thread[thread.id], blockers, idle_days)
+        yield Conversation(thread, by_thread[thread.id], blockers, idle_days)
 
 
 def first_question(browser: "Browser", entry: Entry) -> Note | None:
@@ -202,7 +202,7 @@ def conversation(subject: detail.Subject) -> Content:
     return text.paragraphs([_head(subject, work), *shown])
 
 
-def _head(subject: detail.Subject, work: Work) -> Content:
+def _head(subject: detail.Subject, work: Conversation) -> Content:
     thread = work.thread
     rows = [text.literal(thread.title, "bold")] if thread.title else []
     rows.append(markdown.styled(thread.text).stylize("" if thread.title else "bold"))
