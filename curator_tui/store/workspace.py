@@ -62,7 +62,7 @@ class Workspace:
         private = private_store(str(self.root))
         self._is_in_git = private is not None
         self.private = Store(Path(private or self.root / ".git" / "curator" / "private"), "private")
-        self.all_stores = (self.project, self.private, self.personal)
+        self.all_stores: Sequence[Store] = (self.project, self.private, self.personal)
         """All three, whether or not they exist yet."""
         self.shared_log = SharedLog(self.root, self.project)
         self.project.on_append = self.shared_log.keep

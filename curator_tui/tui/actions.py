@@ -214,6 +214,10 @@ CURSOR = ("down", "up", "top", "bottom", "page_down", "page_up")
 """Handled by the list or pane that has the focus, on every screen."""
 
 
+_ADDED_LATER = {
+    *("audit", "covered", "follow", "guard", "link", "menu", "offer", "repos", "trust_team")
+}
+_NO_KEY = "unbound"
 _NAMED_KEYS = {"slash", *(key.value for key in TextualKeys)}
 _MODIFIERS = {"ctrl", "alt", "shift", "super"}
 
@@ -246,18 +250,26 @@ class Keys:
 
     def __init__(self, remapped: Mapping[str, object] | None = None) -> None:
         self.remapped = {name: _checked(name, keys) for name, keys in (remapped or {}).items()}
+        self._chosen = set(self.remapped)
         dialogs = ([*CURSOR, *(action.name for action in rows)] for rows in DIALOGS.values())
         for names in (MAIN, *dialogs) if self.remapped else ():
-            self._refuse_clashes(names)
+            self._settle_clashes(names)
 
-    def _refuse_clashes(self, names: Iterable[str]) -> None:
+    def _settle_clashes(self, names: Iterable[str]) -> None:
+        """A key that was added since the first release gives way, so that old settings still work.
+
+        Its action stays in the palette. Any other clash is a mistake in the settings.
+        """
         owners: dict[str, str] = {}
-        for name in names:
+        for name in sorted(names, key=lambda name: name in _ADDED_LATER - self._chosen):
             for key in self.all(name):
-                if owners.setdefault(key, name) != name:
+                if owners.setdefault(key, name) == name or key == _NO_KEY:
+                    continue
+                if name not in _ADDED_LATER or name in self._chosen:
                     raise CuratorError(
                         f"In [keys], '{key}' is both {owners[key]} and {name}. Remap one of them."
                     )
+                self.remapped[name] = _NO_KEY
 
     def all(self, name: str) -> list[str]:
         return [_shown(key) for key in self.remapped.get(name, ACTIONS[name].keys).split(",")]
