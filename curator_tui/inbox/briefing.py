@@ -230,6 +230,19 @@ class _BriefWriter:
         have_it = [one.in_instructions(entry) or one.in_memory(entry) for one in self._loaded]
         return bool(have_it) and all(have_it)
 
+    def _is_nearly_loaded(self, entry: Entry) -> bool:
+        """Whether it is an adopted passage of which the reader's files have a close copy."""
+        if not entry.positions or self.reader == CHAT:
+            return False
+        runs = _word_runs(entry.text)
+        return bool(self._loaded_runs) and all(
+            2 * len(runs & loaded) > len(runs) for loaded in self._loaded_runs
+        )
+
+    @cached_property
+    def _loaded_runs(self) -> list[set[tuple[str, ...]]]:
+        return [_word_runs("\n".join(file.text for file in one.files)) for one in self._loads]
+
     def _served(self, entry: Entry) -> Visible | None:
         if self.reader == CHAT and entry.providers:
             return None
@@ -508,9 +521,14 @@ class _BriefWriter:
     def _as_background(self, entries: Sequence[Entry]) -> Iterator[BriefPart]:
         for entry in (self._get(entry.id) or entry for entry in entries):
             visible = None if isinstance(entry, Pin) else self._served(entry)
-            if visible and not self._is_loaded(entry):
+            if visible and not (self._is_loaded(entry) or self._is_nearly_loaded(entry)):
                 kind: Kind = "related" if wording.is_evidence(visible) else "background"
                 yield BriefPart(kind, entry.id, self._in_force(visible), visible)
+
+
+def _word_runs(text: str) -> set[tuple[str, ...]]:
+    words = re.findall(r"\w+", text.casefold())
+    return set(zip(words, words[1:], words[2:], strict=False))
 
 
 def _hand_written(markdown: str) -> str:

@@ -120,6 +120,14 @@ def test_what_is_left_out_depends_on_the_reader(repo):
     assert not any("sandbox" in text for text in texts.values())
 
 
+def test_another_agents_copy_of_a_rule_is_left_out_too(repo):
+    repo.write("CLAUDE.md", "- Sign each release with the harbour key, please\n- Tag a release\n")
+    repo.write("AGENTS.md", "- Always sign each release with the harbour key\n")
+    repo.ok("bootstrap", "--yes")
+    text = brief(repo, "Tag and sign a release", "--for", "codex")
+    assert "Tag a release" in text and "harbour" not in text
+
+
 def test_a_chat_window_also_gets_files_that_were_never_adopted(repo):
     repo.write("AGENTS.md", RULES.replace("\n", "\r\n"))
     repo.write("CLAUDE.md", "@AGENTS.md\n")
