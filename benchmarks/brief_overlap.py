@@ -58,7 +58,9 @@ def main(corpus: Path) -> None:
             print(f"{source.name}: at most {max((b for b, _ in shares), default=0):.0%}")
     for name, column in zip(("brief", "recall"), zip(*every, strict=True), strict=True):
         over = sum(share >= 0.1 for share in column)
-        print(f"{name}: {sum(column) / len(column):.1%} on average; {over} of {len(column)} over 10%")
+        print(
+            f"{name}: {sum(column) / len(column):.1%} on average; {over} of {len(column)} over 10%"
+        )
 
 
 if __name__ == "__main__":

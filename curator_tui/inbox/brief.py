@@ -22,7 +22,7 @@ Kind = Literal[
 
 _EVIDENCE: dict[Kind, str] = {
     "goal": "Goal:",
-    "link": "Linked threads:",
+    "link": "Other threads:",
     "evidence": "Pinned evidence:",
     "handoff": "Handoff:",
     "progress": "Progress, oldest first:",

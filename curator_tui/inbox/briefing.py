@@ -1,19 +1,16 @@
 """Choosing what goes into a brief: the reports of one piece of work, and what its reader lacks."""
 
 import bisect
-import re
 import shlex
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from curator_tui import git
 from curator_tui.errors import CuratorError
-from curator_tui.files import text_or_nothing
 from curator_tui.inbox import decided
 from curator_tui.inbox.brief import READING_ORDER, Brief, BriefPart, Kind, fitted
+from curator_tui.inbox.reader import CHAT, ReadersFiles
 from curator_tui.inbox.work import (
     TRUNKS,
     Reports,
@@ -23,8 +20,6 @@ from curator_tui.inbox.work import (
     needs_work,
     telling_words,
 )
-from curator_tui.instructions.agents.loader import Loads, loads
-from curator_tui.instructions.agents.registry import agent_named, targets
 from curator_tui.model import visibility
 from curator_tui.model.entry import Entry, short
 from curator_tui.model.lanes import (
@@ -39,30 +34,28 @@ from curator_tui.model.lanes import (
     Pin,
     Thread,
 )
+from curator_tui.model.links import predecessors
 from curator_tui.model.signatures import signature_of
 from curator_tui.model.strings import (
     clean_text,
     estimate_tokens,
-    fingerprint,
     one_line,
     plural,
 )
 from curator_tui.model.visibility import Visible
 from curator_tui.recall import wording
 from curator_tui.recall.recall import RecallRequest, always_told, for_prompt, recall
-from curator_tui.recall.rendered import AlreadyLoaded, HandEdited
+from curator_tui.recall.rendered import HandEdited
 from curator_tui.store.checkouts import Checkouts
 from curator_tui.store.columns import LATEST
 from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
-from curator_tui.text.markdown.document import BEGIN, END
-from curator_tui.text.prose import fenced_lines
 
-CHAT = "chat"
 DEFAULT_BUDGET = 4_000
 """In tokens. A chat window's standing rules come on top of it."""
 _MORE_ON_OFFER = 20
 _MOST_LEARNED = 50
+_LIKE_ENOUGH = 2
 _ASKED = {"blocked": "Asked", "dispute": "Disputed", "assumption": "Assumed"}
 
 
@@ -115,12 +108,15 @@ class _BriefWriter:
         on_branch = [entry for entry in reports.all if entry.branch == self._branch]
         self._writer: str | None = None
         """On a trunk, the one writer whose part of it this brief is about."""
+        self._passed_over: set[str] = set()
+        """On a trunk, the open work that the task is not about."""
         if self._is_of_branch:
             if self._branch in TRUNKS and asked_for in {_writer_of(e) for e in on_branch}:
                 self._writer = asked_for
             self._homes = self._homes_on_branch(on_branch)
         self._own = list(filter(self._belongs, reports.all))
         self.reader = asked_for or agent_of(workspace.agent) or last_agent(self._own)
+        self._files = ReadersFiles(checkouts, self.reader, self._branch)
         self._has_rounds = len({self._round_of(entry) for entry in self._own}) > 1
 
     # Which work is meant, and who reads
@@ -158,23 +154,20 @@ class _BriefWriter:
         homes = {reports.home(e) for e in on_branch if self._writer in (None, _writer_of(e))}
         if self._branch not in TRUNKS:
             return set(filter(None, homes))
-        open_threads = {
-            home: thread
-            for thread in reports.all
-            if isinstance(thread, Thread) and thread.is_live
-            if (home := f"thread:{thread.id}") in homes
-            if reports.branch_of(reports.at([home])) == self._branch
+        on_trunk = {
+            home: own
+            for home in filter(None, homes)
+            if (own := reports.at([home])) and reports.branch_of(own) == self._branch
+            if home not in reports.thread_of_issue and reports.is_open(home)
+            if home.startswith("thread:") or self._is_recent(own[-1])
         }
+        picked = set(on_trunk)
         if self._task:
-            wanted = telling_words(self._task)
-            shared = {
-                home: 2 * len(wanted & telling_words(thread.text))
-                + len(wanted & telling_words(" ".join(e.text for e in reports.at([home]))))
-                for home, thread in open_threads.items()
-            }
-            best = max([2, *shared.values()])
-            open_threads = {home: t for home, t in open_threads.items() if shared[home] == best}
-        return {one for home in open_threads for one in reports.homes_with(home)}
+            scores = {home: _likeness(self._task, home, own) for home, own in on_trunk.items()}
+            best = max([_LIKE_ENOUGH, *scores.values()])
+            picked = {home for home, score in scores.items() if score == best}
+        self._passed_over = set(on_trunk) - picked
+        return {one for home in picked for one in reports.homes_with(home)}
 
     def _belongs(self, entry: Entry) -> bool:
         """Whether a report or a proposal is part of this work."""
@@ -184,10 +177,13 @@ class _BriefWriter:
             return False
         if self._branch not in TRUNKS:
             return True
-        # A trunk never ends, so what is settled there is told for two rounds only.
-        is_recent = self._round_of(entry) >= len(self._checkouts.round_ends)
-        is_current = is_recent or needs_work(entry) or not isinstance(entry, Note | Outcome)
+        is_report = isinstance(entry, Note | Outcome)
+        is_current = self._is_recent(entry) or needs_work(entry) or not is_report
         return self._is_of_branch and is_current and self._writer in (None, _writer_of(entry))
+
+    def _is_recent(self, entry: Entry) -> bool:
+        """A trunk never ends, so what is settled there is told for this round and the last."""
+        return self._round_of(entry) >= len(self._checkouts.round_ends)
 
     def _round_of(self, entry: Entry) -> int:
         return 1 + bisect.bisect_left(self._checkouts.round_ends, entry.created)
@@ -195,53 +191,6 @@ class _BriefWriter:
     @cached_property
     def _threads(self) -> list[Entry]:
         return [entry for entry in self._own if isinstance(entry, Thread)]
-
-    @cached_property
-    def _folder(self) -> Path:
-        """The checkout in which the reader will work."""
-        is_here = self._branch in (None, self._workspace.branch)
-        found = None if is_here else self._checkouts.folders.get(self._branch)
-        return found or self._workspace.root
-
-    @cached_property
-    def _loads(self) -> list[Loads]:
-        """What the reader loads. If it is not known, what each agent with any files here does."""
-        workspace, folder = self._workspace, self._folder
-        is_known = self.reader in AGENTS
-        agents = [agent_named(self.reader or "")] if is_known else targets(workspace.project.config)
-        start = workspace.start if folder == workspace.root else folder
-        found = [loads(agent, folder, start, host=self.reader != CHAT) for agent in agents]
-        if self._branch != workspace.branch and self._branch not in self._checkouts.folders:
-            names = {f.path for one in found for f in one.files if (folder / f.path).is_file()}
-            on_branch = {
-                (folder / name).resolve(): git.run(folder, "show", f"{self._branch}:./{name}")
-                for name in names
-                if not (folder / name).is_symlink() and self._branch in self._checkouts.branches
-            }
-            found = [loads(agent, folder, start, planned=on_branch) for agent in agents]
-        return [one for one in found if one.files]
-
-    @cached_property
-    def _loaded(self) -> list[AlreadyLoaded]:
-        found = [] if self.reader == CHAT else self._loads
-        return [AlreadyLoaded(one.agent, self._workspace, report=one) for one in found]
-
-    def _is_loaded(self, entry: Entry) -> bool:
-        have_it = [one.in_instructions(entry) or one.in_memory(entry) for one in self._loaded]
-        return bool(have_it) and all(have_it)
-
-    def _is_nearly_loaded(self, entry: Entry) -> bool:
-        """Whether it is an adopted passage of which the reader's files have a close copy."""
-        if not entry.positions or self.reader == CHAT:
-            return False
-        runs = _word_runs(entry.text)
-        return bool(self._loaded_runs) and all(
-            2 * len(runs & loaded) > len(runs) for loaded in self._loaded_runs
-        )
-
-    @cached_property
-    def _loaded_runs(self) -> list[set[tuple[str, ...]]]:
-        return [_word_runs("\n".join(file.text for file in one.files)) for one in self._loads]
 
     def _served(self, entry: Entry) -> Visible | None:
         if self.reader == CHAT and entry.providers:
@@ -264,9 +213,7 @@ class _BriefWriter:
                 yield part
         if not (self._task or pins or rest):
             return
-        yield BriefPart(
-            "task", "task", self._opening(has_steps=any(p.kind == "next" for p in rest))
-        )
+        yield BriefPart("task", "task", self._opening({part.kind for part in (*pins, *rest)}))
         if self.reader != CHAT and (closing := self._closing()):
             yield BriefPart("closing", "closing", wording.without_fence(closing))
 
@@ -285,25 +232,26 @@ class _BriefWriter:
             f" TEXT{flag}`."
         )
 
-    def _opening(self, *, has_steps: bool) -> str:
+    def _opening(self, kinds: Collection[Kind]) -> str:
         issues = sorted(home for home in self._homes if home.startswith("issue:"))
         names = [f"thread {thread.short_id}" for thread in self._threads]
         names += [home.replace(":", " ", 1) for home in issues]
         where = f"branch `{self._branch}`" if self._branch else "this checkout"
-        if self._folder != self._workspace.root and self.reader != CHAT:
-            where += f", in the worktree `{self._folder}`"
+        if self._files.folder != self._workspace.root and self.reader != CHAT:
+            where += f", in the worktree `{self._files.folder}`"
         what = f"{' and '.join(names)}, on {where}" if names else where
-        if self._task:
-            is_plain = not names and self._branch in TRUNKS
-            text = self._task if is_plain else f"{self._task}\n\nThis is work on {what}."
+        if not self._task:
+            start = "the steps under “Next”" if "next" in kinds else "what the notes leave undone"
+            said = [f"Continue the work on {what}.", f"Go on with {start}." if self._own else ""]
         else:
-            start = "the steps under “Next”" if has_steps else "what the notes leave undone"
-            text = f"Continue the work on {what}." + (f" Go on with {start}." if self._own else "")
+            said = [f"This is work on {what}."] if names or self._branch not in TRUNKS else []
+        if "answer" in kinds:
+            said.append("Follow the reviewer's answers below.")
         if self._request.issue and not self._reports.at([f"issue:{self._request.issue}"]):
-            text += f" Nothing is recorded on issue {self._request.issue} yet."
+            said.append(f"Nothing is recorded on issue {self._request.issue} yet.")
         if self._thread and not self._thread.is_live:
-            text += f" That thread is {self._thread.status}."
-        return wording.without_fence(text)
+            said.append(f"That thread is {self._thread.status}.")
+        return wording.without_fence(f"{self._task}\n\n{' '.join(filter(None, said))}".strip())
 
     def _pins(self) -> Iterator[BriefPart]:
         """The answers to this work's questions, and the pins on its scopes."""
@@ -322,7 +270,7 @@ class _BriefWriter:
                 verb = _ASKED.get(Note.kind.of(note), "Noted")
                 if disputed := self._get(Note.about.of(note)):
                     verb += f" {disputed.lane} {disputed.short_id}"
-                    verb += f" ({line})" if (line := self._line_of(disputed)) else ""
+                    verb += f" ({line})" if (line := self._files.line_of(disputed)) else ""
                 text = wording.list_item(f"{verb}: “{said[0]}”\nAnswer: {said[1]}")
                 yield BriefPart("answer", pin.id, text, visible)
             else:
@@ -331,6 +279,8 @@ class _BriefWriter:
 
     def _is_anothers(self, note: Entry) -> bool:
         """Whether a note that does not belong to this work is known to belong to other work."""
+        if self._is_of_branch and not (self._writer or (self._task and self._homes)):
+            return False
         if self._reports.home(note):
             return True
         if self._writer:
@@ -359,10 +309,15 @@ class _BriefWriter:
                 yield BriefPart("handoff", f"handoff {entry.id}", handoff)
 
     def _links(self) -> Iterator[BriefPart]:
-        """The other threads that this work's threads link to, and those that link to them."""
+        """The other threads that this work is linked with, or else those open beside it."""
         threads = {e.id: e for e in self._reports.all if isinstance(e, Thread)}
         ours = {thread.id for thread in self._threads}
         for thread in threads.values():
+            is_beside = not ours and f"thread:{thread.id}" in self._passed_over
+            if is_beside and (visible := self._served(thread)):
+                title = wording.summary(visible, kind_is_known=True)
+                text = f"- Thread {thread.short_id} is open on this branch too: {title}"
+                yield BriefPart("link", thread.id, text)
             for kind, target in thread.links:
                 other = threads.get(target) if thread.id in ours else thread
                 if other and (thread.id in ours) != (target in ours):
@@ -396,7 +351,7 @@ class _BriefWriter:
             )
             if verb in ("dismiss", "snooze") or not (is_for_reader and self._served(entry)):
                 continue
-            if self._is_loaded(entry):
+            if self._files.have(entry):
                 rendered += [entry] if when[entry.id] > worked else []
                 continue
             text = self._in_force(visible)
@@ -406,7 +361,7 @@ class _BriefWriter:
                 yield BriefPart("decided", entry.id, text, visible)
             elif self.reader != CHAT:
                 yield BriefPart("background", entry.id, text, visible)
-        if rendered:
+        if rendered and self._own:
             places = dict.fromkeys(filter(None, map(wording.heading_of, rendered)))
             under = f", under {', '.join(f'“{place}”' for place in places)}" if places else ""
             text = (
@@ -418,54 +373,42 @@ class _BriefWriter:
     def _dropped(self, visible: Visible, *, is_news: bool) -> str | None:
         """What the reader needs to know of an entry that was rejected or retired, if anything."""
         entry = visible.entry
-        if entry.lane in KNOWLEDGE and not entry.is_placeholder and self._is_loaded(entry):
+        if entry.lane in KNOWLEDGE and not entry.is_placeholder and self._files.have(entry):
             is_gone = entry.status == "deprecated" or (entry.hand_edit and not entry.covered_by)
             text = f"Your files still have {self._as_loaded(entry)}, but it is retired."
             if is_gone:
                 return decided.with_reason(text, visible)
         if entry.status != "rejected" or entry.is_placeholder or not self._belongs(entry):
             return None
-        # A reason rules something out for as long as the work goes on.
-        is_lasting = entry.status_why and not decided.was_a_repeat(entry)
-        if decided.was_a_repeat(entry) and not entry.covered_by:
-            return None
-        return decided.not_adopted(visible, self._get) if is_news or is_lasting else None
+        if decided.was_a_repeat(entry):
+            is_told = is_news and entry.covered_by is not None
+        else:
+            # A reason rules something out for as long as the work goes on.
+            is_told = is_news or entry.status_why is not None
+        return decided.not_adopted(visible, self._get) if is_told else None
 
     def _in_force(self, visible: Visible) -> str:
         """An approved entry, and which passage of the reader's files it overrides."""
-        old = self._get(visible.entry.supersedes)
-        if not (old and self._is_loaded(old)):
+        old = next(filter(self._files.have, predecessors(visible.entry, self._get)), None)
+        if old is None:
             return wording.bullet(visible)
-        new = decided.new_part(visible, self._get)
+        new = decided.new_part(visible, old)
         what = "the" if new is visible else "the matching item of the"
         return f"{wording.bullet(new)}\n  This replaces {what} {self._as_loaded(old)}."
 
     def _as_loaded(self, entry: Entry) -> str:
         """Where the reader's files have a retired entry. Its words are not repeated."""
-        return decided.named(entry, self._line_of(entry))
-
-    def _line_of(self, entry: Entry) -> str:
-        """The FILE:LINE at which the reader loads an entry. Empty if it is not found."""
-        first_line = entry.text.partition("\n")[0].strip()
-        places = (
-            f"{file.path}:{number}"
-            for one in self._loads
-            for file in one.files
-            for number, line in enumerate(text_or_nothing(self._folder / file.path).split("\n"), 1)
-            if line.rstrip().endswith(first_line)
-        )
-        return next(places, "") if self._is_loaded(entry) else ""
+        return decided.named(entry, self._files.line_of(entry))
 
     def _standing(self) -> Iterator[BriefPart]:
         """For a chat window, what an agent would have loaded from its files."""
         if self.reader != CHAT:
             return
-        files = {file.path: file for one in self._loads for file in one.at_start}
-        edited, seen = HandEdited(self._workspace), set()
+        files, edited = set(self._files.in_every_prompt), HandEdited(self._workspace)
         rules = [
             visible
             for entry in self._workspace.entries(Slice(STANDING, ["active"]))
-            if entry.shared or not files.keys().isdisjoint(entry.files)
+            if entry.shared or not files.isdisjoint(entry.files)
             if entry not in edited
             if (visible := self._served(self._get(entry.id) or entry))
         ]
@@ -474,11 +417,9 @@ class _BriefWriter:
             heading = wording.without_fence(wording.heading_of(rule.entry))
             text = wording.bullet(rule, headed=False)
             yield BriefPart("standing", rule.entry.id, text, rule, heading)
-        for name in files:
-            text = wording.without_fence(_hand_written(text_or_nothing(self._folder / name)))
-            if text and fingerprint(text) not in seen:
-                seen.add(fingerprint(text))
-                yield BriefPart("standing", name, text, heading=wording.without_fence(name))
+        for name, text in self._files.hand_written():
+            heading = wording.without_fence(name)
+            yield BriefPart("standing", name, wording.without_fence(text), heading=heading)
 
     @cached_property
     def _recall_request(self) -> RecallRequest:
@@ -498,7 +439,7 @@ class _BriefWriter:
         found = list(filter(self._belongs, found))
         workspace, request = self._workspace, self._recall_request
         if request.task:
-            picks = for_prompt(workspace, request, lambda entry: not self._is_loaded(entry))
+            picks = for_prompt(workspace, request, lambda entry: not self._files.have(entry))
         else:
             picks = always_told(workspace, request)
         if request.product or request.suite or request.test:
@@ -521,28 +462,17 @@ class _BriefWriter:
     def _as_background(self, entries: Sequence[Entry]) -> Iterator[BriefPart]:
         for entry in (self._get(entry.id) or entry for entry in entries):
             visible = None if isinstance(entry, Pin) else self._served(entry)
-            if visible and not (self._is_loaded(entry) or self._is_nearly_loaded(entry)):
+            if visible and not (self._files.have(entry) or self._files.have_a_copy_of(entry)):
                 kind: Kind = "related" if wording.is_evidence(visible) else "background"
                 yield BriefPart(kind, entry.id, self._in_force(visible), visible)
 
 
-def _word_runs(text: str) -> set[tuple[str, ...]]:
-    words = re.findall(r"\w+", text.casefold())
-    return set(zip(words, words[1:], words[2:], strict=False))
-
-
-def _hand_written(markdown: str) -> str:
-    """What a file says outside Curator's markers, without imports and with its headings lowered."""
-    outside = re.sub(f"(?s){re.escape(BEGIN)}.*?{re.escape(END)}", "", markdown)
-    lines = outside.lstrip("\ufeff").splitlines()
-    code = fenced_lines(lines)
-    kept = [
-        line if at in code else re.sub(r"^#{1,3} ", "#### ", line)
-        for at, line in enumerate(lines)
-        if at in code or not re.fullmatch(r"@\S+\s*|<!--.*-->\s*", line)
-    ]
-    has_words = any(line.strip() and not line.startswith("#") for line in kept)
-    return "\n".join(kept).strip() if has_words else ""
+def _likeness(task: str, home: str, reports: Sequence[Entry]) -> int:
+    """How much a task is about some work. A word of its name or goal counts double."""
+    goals = [entry.text for entry in reports if isinstance(entry, Thread)]
+    name = telling_words(" ".join([home.partition(":")[2], *goals]))
+    said = telling_words(" ".join(entry.text for entry in reports))
+    return sum(2 if word in name else word in said for word in telling_words(task))
 
 
 def _writer_of(entry: Entry) -> str:

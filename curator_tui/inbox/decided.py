@@ -17,7 +17,7 @@ from curator_tui.model.names import Verb
 from curator_tui.model.strings import one_line
 from curator_tui.model.visibility import Visible
 from curator_tui.recall.search.keywords import keywords_in
-from curator_tui.recall.wording import reason_for_verdict, summary, without_fence
+from curator_tui.recall.wording import reason_for_verdict, summary, who_decided, without_fence
 from curator_tui.store.change import Change, Edit
 from curator_tui.store.derived import with_values
 from curator_tui.text.english import TELLING
@@ -91,7 +91,7 @@ def named(entry: Entry, *details: str, with_topic: bool = True) -> str:
 
 def with_reason(sentence: str, visible: Visible) -> str:
     reason = reason_for_verdict(visible)
-    return f"{sentence} The reviewer said: {reason}" if reason else sentence
+    return f"{sentence} {who_decided(visible.entry)} said: {reason}" if reason else sentence
 
 
 def not_adopted(visible: Visible, lookup: Lookup, *details: str) -> str:
@@ -128,9 +128,8 @@ def _line_about(proposal: Entry, cover: Visible) -> str:
     return summary(with_text(cover, best))
 
 
-def new_part(visible: Visible, lookup: Lookup) -> Visible:
+def new_part(visible: Visible, old: Entry | None) -> Visible:
     """A successor cut down to its new items, if it changes only some of a list or a table."""
-    old = lookup(visible.entry.supersedes)
     items = re.split(_ITEM_START, visible.content.text)
     kept = set(map(_unnumbered, re.split(_ITEM_START, old.text if old else "")))
     new = [item for item in items if _unnumbered(item) not in kept]

@@ -149,7 +149,7 @@ class Round(NamedTuple):
             return f"Pinned to {without_fence(describe.label(entry))}: {summary(one)}"
         old = self.lookup(entry.supersedes) if verb not in _DECISIONS else None
         what = f"{entry.lane}, in place of {old.short_id}" if old else entry.lane
-        words = summary(new_part(one, self.lookup), kind_is_known=True)
+        words = summary(new_part(one, old), kind_is_known=True)
         return f"{_DECISIONS.get(verb, 'Approved')} {what}: {words}"
 
     def _open_line(self, item: InboxItem) -> Line:

@@ -136,6 +136,10 @@ def reason_for_verdict(visible: Visible) -> str:
     return _escaped(visible, _reviewers_reason(visible.entry)) if is_dropped else ""
 
 
+def who_decided(entry: Entry) -> str:
+    return "An agent, unconfirmed," if entry.agent_verdict else "The reviewer"
+
+
 def _reviewers_reason(entry: Entry) -> str:
     reason = entry.status_why
     return one_line(reason, 600) if reason and not find_injection(reason) else ""
@@ -170,7 +174,8 @@ def _in_full(visible: Visible, *, headed: bool = True) -> str:
         # The warning comes first, as a reader may stop at any line.
         status = next(one.status for one in visible if not one.is_live)
         quoted = "".join(f"\n> {line}" for line in body.split("\n"))
-        said = f"\nThe reviewer said: {why}" if (why := _reviewers_reason(visible.entry)) else ""
+        why = _reviewers_reason(visible.entry)
+        said = f"\n{who_decided(visible.entry)} said: {why}" if why else ""
         return _escaped(visible, f"Not in force ({status}). {RETIRED_NOTICE}{said}{quoted}")
     if labels := _labels(visible):
         # After a code fence the labels need a line of their own.

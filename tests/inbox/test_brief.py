@@ -207,7 +207,10 @@ def test_a_task_alone_finds_its_thread(repo):
         repo.ok("thread", "add", repo.new("thread", "open", title), step)
     text = brief(repo, "Finish the season tickets")
     assert "Drafted prices" in text and "Wrote columns" not in text
-    assert "Goal" not in brief(repo, "Paint the pier")
+    other = brief(repo, "Paint the pier")
+    assert "Goal" not in other and "open on this branch too: Refund export" in other
+    repo.ok("comment", "FB-7", "The map is blank")
+    assert "map is blank" in brief(repo, "Go on with FB-7") and "map is blank" in brief(repo)
     assert all(step in brief(repo) for step in ("Drafted prices", "Wrote columns"))
 
 
@@ -270,6 +273,12 @@ def test_rejected_and_retired_words_are_never_quoted(adopted):
     agent.ok("thread", "add", thread, "Went on")
     repo.ok("render")
     assert section(brief(repo, "--thread", thread), "Turned down").count("\n- ") == 1
+
+
+def test_an_agents_own_verdict_is_not_put_in_the_reviewers_mouth(repo):
+    agent = codex(repo)
+    agent.ok("reject", agent.new("learn", "Run the linter"), "--why", "It is slow")
+    assert "An agent, unconfirmed, said: It is slow" in brief(repo, "Go on")
 
 
 def test_of_a_list_only_the_changed_item_is_told(adopted):
