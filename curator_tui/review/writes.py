@@ -170,7 +170,8 @@ def _refuse_rejected(workspace: Workspace, store: Store, text: str) -> None:
     reason = f"because: {one_line(why)}" if why else "with no reason given"
     raise CuratorError(
         f"This text was rejected before ({earlier.short_id}), {reason.rstrip('.')}."
-        " It is not proposed again; a person can still approve that entry."
+        " That makes no rule of its opposite. It is not proposed again; a person can still"
+        " approve that entry."
     )
 
 

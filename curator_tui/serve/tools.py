@@ -151,6 +151,7 @@ def _recall(curator: Curator, run: str | None, step: int | None, **scope: Any) -
 
 def _brief(curator: Curator, **scope: Any) -> object:
     reader = scope.pop("for")
+    scope["budget"] = scope["budget"] and min(scope["budget"], MOST_TOKENS)
     found = curator.rounds.brief(reader=reader, count=True, **scope)
     return found.text or "There is no work to take up here. Give a task, a thread or an issue."
 
