@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from curator_tui.errors import ChangedMeanwhileError, CuratorError
+from curator_tui.file_names import real_path
 
 MEGABYTE = 1024 * 1024
 TEMP_SUFFIX = ".curator-tmp"
@@ -225,7 +226,7 @@ def rewrite_files(rewrites: Sequence[Rewrite]) -> None:
 
 
 def _target(rewrite: Rewrite) -> Path:
-    return rewrite.path.absolute() if rewrite.new is None else Path(os.path.realpath(rewrite.path))
+    return rewrite.path.absolute() if rewrite.new is None else Path(real_path(rewrite.path))
 
 
 def _remove_if_empty(folder: Path) -> None:

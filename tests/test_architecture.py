@@ -17,7 +17,7 @@ from tests.support import Repo
 PACKAGE = Path(curator_tui.__file__).parent
 FRONT_ENDS = ("cli", "tui", "serve")
 LAYERS = (
-    *("errors", "executables", "clipboard files git progress", "model", "text", "store"),
+    *("errors", "executables file_names", "clipboard files git progress", "model", "text", "store"),
     *("instructions", "review"),
     *(
         "checks",

@@ -17,6 +17,7 @@ from typing import BinaryIO, cast
 
 from curator_tui import git
 from curator_tui.errors import CuratorError
+from curator_tui.file_names import real_path
 from curator_tui.files import MEGABYTE, decode, encoding_of, read_limited
 from curator_tui.harvest.events import (
     Event,
@@ -30,7 +31,7 @@ from curator_tui.harvest.events import (
 )
 from curator_tui.instructions.agents.project_folders import claude_slug, gemini_projects
 from curator_tui.instructions.agents.registry import AGENTS
-from curator_tui.store.places import real_path, root_of
+from curator_tui.store.places import root_of
 
 _SUFFIXES = (".jsonl", ".jsonl.zst", ".json", ".txt")
 _ROWS_BEFORE_A_MESSAGE = 200

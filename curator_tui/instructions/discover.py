@@ -6,10 +6,11 @@ from pathlib import Path
 
 from curator_tui import git
 from curator_tui.errors import CuratorError
+from curator_tui.file_names import name_on_disk
 from curator_tui.instructions.agents.declaration import Agent
 from curator_tui.instructions.agents.registry import AGENTS, kind_of
 from curator_tui.instructions.file_access import RepoFiles
-from curator_tui.store.places import STORE_FOLDER, name_on_disk
+from curator_tui.store.places import STORE_FOLDER
 from curator_tui.text.markdown import front_matter
 from curator_tui.text.markdown.document import Document
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from curator_tui import git
 from curator_tui.errors import CuratorError
+from curator_tui.file_names import name_on_disk
 from curator_tui.instructions.agents.registry import targets
 from curator_tui.instructions.connect.subfolder import with_link
 from curator_tui.instructions.file_access import RepoFiles
@@ -14,7 +15,7 @@ from curator_tui.instructions.plan import Plan
 from curator_tui.instructions.render.planner import Planner
 from curator_tui.instructions.render.preview import Rendering, with_news
 from curator_tui.model.strings import plural
-from curator_tui.store.places import STORE_FOLDER, name_on_disk
+from curator_tui.store.places import STORE_FOLDER
 from curator_tui.store.repo_tools import why_ignored
 from curator_tui.store.rewriting import pack_uncommitted, resolve_conflicts
 from curator_tui.store.store import Store

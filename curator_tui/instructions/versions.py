@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from curator_tui import git
-from curator_tui.store.places import STORE_FOLDER, name_on_disk
+from curator_tui.file_names import name_on_disk
+from curator_tui.store.places import STORE_FOLDER
 
 WORK_TREE, INDEX, ANCESTOR, OURS, THEIRS = "", ":0", ":1", ":2", ":3"
 

@@ -11,8 +11,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from curator_tui.errors import CuratorError
+from curator_tui.file_names import as_on_disk
 from curator_tui.model.strings import composed, from_json
-from curator_tui.store.places import as_on_disk
 
 if TYPE_CHECKING:
     from curator_tui.instructions.agents.declaration import Agent

@@ -11,10 +11,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from curator_tui.errors import CuratorError, explain, is_closed_pipe
+from curator_tui.file_names import real_path
 from curator_tui.guards import enforcing
 from curator_tui.recall import signals
 from curator_tui.recall.hook_event import HookEvent
-from curator_tui.store.places import real_path, root_of
+from curator_tui.store.places import root_of
 
 if TYPE_CHECKING:
     from curator_tui.api import Curator

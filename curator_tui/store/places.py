@@ -1,6 +1,5 @@
 """Where the stores are. The hook asks after every tool call, so this does without `pathlib`."""
 
-import contextlib
 import os
 
 from curator_tui.git import common_folder_name, top_of
@@ -14,37 +13,6 @@ def global_store() -> str:
     from platformdirs import user_data_dir
 
     return user_data_dir("curator", appauthor=False)
-
-
-def as_on_disk(path: str) -> str:
-    """A full path, with each name that exists spelled as its folder lists it.
-
-    macOS takes a name in any letter case and with accents in either form, and `realpath` keeps what
-    it is given. Two spellings of one folder would then look like two folders.
-    """
-    folder, name = os.path.split(path)
-    if not name:
-        return path
-    path = os.path.join(folder := as_on_disk(folder), name)
-    with contextlib.suppress(OSError):
-        if os.path.lexists(path) and os.path.lexists(os.path.join(folder, name.swapcase())):
-            from curator_tui.model.strings import composed
-
-            if name not in (names := os.listdir(folder)):
-                same = (one for one in names if composed(one).lower() == composed(name).lower())
-                return os.path.join(folder, next(same, name))
-    return path
-
-
-def real_path(path: "str | os.PathLike[str]") -> str:
-    """The one path of a file, whichever links or spelling lead to it."""
-    return as_on_disk(os.path.realpath(path))
-
-
-def name_on_disk(root: "os.PathLike[str]", name: str) -> str:
-    """A file's name from the root as git knows it: AGENTS.md may be `agents.md` on macOS."""
-    parts = as_on_disk(os.path.join(root, *name.split("/"))).split(os.sep)
-    return "/".join(parts[-name.count("/") - 1 :])
 
 
 def root_of(start: str, home: str | None) -> str:

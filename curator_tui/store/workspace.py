@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from curator_tui import git
 from curator_tui.errors import CuratorError
+from curator_tui.file_names import real_path
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import Thread
@@ -23,7 +24,7 @@ from curator_tui.progress import Progress
 from curator_tui.store.branches import SharedLog
 from curator_tui.store.cache_files import USER_NAME, CacheFile
 from curator_tui.store.places import STORE_FOLDER as STORE_FOLDER
-from curator_tui.store.places import global_store, private_store, real_path, root_of
+from curator_tui.store.places import global_store, private_store, root_of
 from curator_tui.store.store import Author, Slice, Store
 
 if TYPE_CHECKING:

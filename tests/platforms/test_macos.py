@@ -43,7 +43,7 @@ def test_a_link_to_a_decomposed_name_is_not_stale(repo):
     assert names(repo, "See [this](docs/café.md) and [that](docs/zones.md).") == ["docs/zones.md"]
 
 
-# A disk that ignores letter case. On Linux, give `--basetemp` a folder on one, such as exFAT.
+# A disk that ignores letter case. On Linux, set TMPDIR to a folder on one, such as exFAT.
 
 
 @pytest.fixture

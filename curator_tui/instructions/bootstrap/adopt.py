@@ -9,6 +9,7 @@ from itertools import takewhile
 from typing import cast
 
 from curator_tui import git
+from curator_tui.file_names import name_on_disk
 from curator_tui.instructions.agents.declaration import Agent
 from curator_tui.instructions.agents.registry import AGENTS, kind_of, targets
 from curator_tui.instructions.bootstrap.survey import FoundFile, Survey, Unit, skip_key
@@ -37,7 +38,6 @@ from curator_tui.model.tree import (
 from curator_tui.model.visibility import is_rendered
 from curator_tui.store.change import Change
 from curator_tui.store.derived import previewed, with_values
-from curator_tui.store.places import name_on_disk
 from curator_tui.store.store import Store
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.markdown.blocks import split_bullet
