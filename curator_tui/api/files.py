@@ -271,10 +271,11 @@ class FileOperations:
     # The Overview's fixes, each of which starts from a planned adoption
 
     def plan_adoption_of(self, names: Collection[str] | None = None) -> Adoption:
-        """Adopting only these of the usual files, or those in every prompt. Skipped text stays."""
+        """Adopting only these files, or those in every prompt. Text that was skipped stays."""
+        from curator_tui.instructions.bootstrap.survey import survey
         from curator_tui.overview.single_source import root_files
 
-        found = self.survey()
+        found = survey(self._curator.current(), everything=True)
         real_name = found.disk.real_name
         wanted = set(map(real_name, root_files(self._workspace.root) if names is None else names))
         found.files = [file for file in found.files if real_name(file.name) in wanted]

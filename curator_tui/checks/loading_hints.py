@@ -118,7 +118,11 @@ def _passed_over(root: Path, view: Loads) -> Iterator[LoadingHint]:
             yield LoadingHint(
                 "never read", agent.title, title, hidden.detail, (importer.path,), None, helps
             )
-        elif hidden.cause == "unreadable" or (hidden.cause == "not-read" and is_misnamed):
+        elif (
+            hidden.cause == "unreadable"
+            or (hidden.cause == "not-read" and is_misnamed)
+            or (hidden.cause == "replaced" and not kind_of(hidden.path))
+        ):
             yield LoadingHint("never read", agent.title, title, hidden.detail, (hidden.path,))
 
 

@@ -7,6 +7,7 @@ import contextlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from curator_tui.checks.findings import HINT, Finding
@@ -188,7 +189,15 @@ def _worst_first(concerns: Sequence[Concern]) -> list[Concern]:
     order = {kind: at for at, kind in enumerate(_WORST_FIRST)}
     refused = {f.file for c in concerns if c.kind == "cannot-load" for f in c.findings}
     found: dict[object, Concern] = {}
-    for concern in sorted(concerns, key=lambda concern: order.get(concern.kind, len(order))):
+
+    def rank(concern: Concern) -> tuple[bool, int]:
+        # A skill's text is read only now and then, and is often someone else's.
+        can_wait = concern.kind not in ("secret", "cannot-load") and _are_in_skills(
+            concern.findings
+        )
+        return can_wait, order.get(concern.kind, len(order))
+
+    for concern in sorted(concerns, key=rank):
         if not (concern.kind == "never read" and concern.file in refused):
             found.setdefault(concern.file if concern.remedy == "extract" else id(concern), concern)
     return list(found.values())
@@ -218,7 +227,7 @@ def _from_findings(findings: Sequence[Finding], hints: Sequence[Concern]) -> Ite
     for finding in findings:
         files = {finding.file, *(file for other in finding.others for file in other.files)}
         if finding.check == "budget":
-            title = f"{finding.file} is at the limit of what agents read"
+            title = f"{finding.file} is near or over an agent's size limit"
             file = (finding.fix and finding.fix.extract_from) or finding.file or ""
             detail = finding.detail.partition(" Sections of ")[0]
             yield Concern("budget", title, detail, "extract" if finding.fix else "edit", file)
@@ -243,14 +252,15 @@ def _remedy(finding: Finding) -> Remedy:
             passage.entry.scope == "project" and passage.entry.is_active and passage.files
         )
         return "correct" if fix and fix.text and is_in_a_file else "review"
-    if not all(one.lane and kind_of(one.files[0]) for one in (passage, *finding.others)):
-        return "edit"
-    return "correct" if fix and fix.text else "review"
+    if passage.lane and fix and fix.text:
+        return "correct"
+    is_adoptable = all(one.lane and kind_of(one.files[0]) for one in (passage, *finding.others))
+    return "review" if is_adoptable else "edit"
 
 
 _TITLES = {
     "secret": ("1 line holds a secret", "{} lines hold secrets"),
-    "injection": ("1 passage tries to steer the agent", "{} passages try to steer the agent"),
+    "injection": ("1 passage looks like an injection", "{} passages look like injections"),
     "conflict": ("2 statements contradict each other", "{} pairs of statements conflict"),
     "duplicate": ("1 statement is made twice", "{} statements are made twice"),
     "wrong-lane": ("1 statement seems misfiled", "{} statements seem misfiled"),
@@ -263,11 +273,16 @@ _TITLES = {
 """For one, and for several."""
 
 
+def _are_in_skills(findings: Sequence[Finding]) -> bool:
+    return bool(findings) and all((f.file or "").endswith("/SKILL.md") for f in findings)
+
+
 def _title(check: str, remedy: Remedy, found: Sequence[Finding]) -> str:
-    skills = [(f.file or "").split("/")[-2] for f in found if (f.file or "").endswith("/SKILL.md")]
-    if check == "cannot-load" and len(skills) == len(found):
-        which = f"The skill “{skills[0]}”" if len(skills) == 1 else f"{len(skills)} skills"
-        return f"{which} cannot load"
+    if check == "cannot-load" and _are_in_skills(found):
+        name = PurePosixPath(found[0].file or "").parent.name
+        return (
+            f"{len(found)} skills cannot load" if found[1:] else f"The skill “{name}” cannot load"
+        )
     count = len(found)
     if remedy == "correct":
         check = "correct"
@@ -275,7 +290,7 @@ def _title(check: str, remedy: Remedy, found: Sequence[Finding]) -> str:
         count = len({(f.file, f.line, f.entry and f.entry.id) for f in found})
         check = "gone" if all(f.kind in ("path", "tree") for f in found) else check
     one, several = _TITLES.get(check, (f"1 finding: {check}", f"{{}} findings: {check}"))
-    where = "In skills: " if len(skills) == len(found) else ""
+    where = "In skills: " if _are_in_skills(found) else ""
     return where + (one if count == 1 else several.format(f"{count:,}"))
 
 

@@ -182,3 +182,16 @@ def test_a_rule_whose_guard_stopped_a_call_is_listed(repo):
     repo.spawn("hook", "--agent", "claude", input=json.dumps(event | call))
     (concern,) = overview(repo).tripped_over
     assert (concern.detail, concern.remedy) == ("Its guard stopped 1 call.", "see rule")
+
+
+def test_a_skills_text_comes_last_and_can_be_corrected(neglected):
+    name = ".claude/skills/routes/SKILL.md"
+    neglected.replace("AGENTS.md", "src/moved.py", "src/routes.py")
+    neglected.write(name, SKILL.format("Routes") + "\nRead `src/moved.py` first.\n")
+    with Curator.open(neglected.root) as curator:
+        concern = curator.overview().needs_you[-1]
+        assert concern.title == "In skills: 1 stale name has a known fix"
+        adoption = curator.files.plan_adoption_of([name])
+        curator.files.apply_fix(curator.files.plan_corrections(adoption, concern.findings))
+    assert neglected.read(name).startswith("---\nname: release\n")
+    assert "Read `src/routes.py` first." in neglected.read(name)

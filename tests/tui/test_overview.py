@@ -51,6 +51,7 @@ async def test_it_opens_before_the_checks_end_and_writes_nothing(neglected, monk
 
 
 async def test_two_keys_make_agents_md_the_single_source_and_undo_takes_it_back(neglected):
+    neglected.write(".claude/rules/tests.md", "- Run the tests\n")
     async with opened(neglected, SIZES[0]) as ui:
         await ui.see("never reads")
         await ui.press("f")
@@ -58,6 +59,7 @@ async def test_two_keys_make_agents_md_the_single_source_and_undo_takes_it_back(
         await ui.press("enter")
         assert "@AGENTS.md" in neglected.read("CLAUDE.md")
         await ui.until(lambda: "never reads" not in ui.screen)
+        assert neglected.read(".claude/rules/tests.md") == "- Run the tests\n"
         await ui.press("u")
     neglected.ok("render")
     assert "@AGENTS.md" not in neglected.read("CLAUDE.md")

@@ -137,6 +137,9 @@ Rows = Sequence[Sequence[str]]
 Records = list[tuple[Commit, Rows]]
 """What each commit took away, newest first."""
 
+_UNSAVED: dict[str, tuple[tuple[str, str], Records]] = {}
+"""By cache file, what this process read while it was not to write, and at which commits."""
+
 
 class HistoryReader:
     """Reads history, and keeps what it finds in the git folder so that each commit is read once.
@@ -172,6 +175,11 @@ class HistoryReader:
         if not self._head or folder is None:
             return []
         file = CacheFile(folder / GIT_HISTORY.name / f"{topic}.json", REVISION, self._cut_off_at)
+        if (unsaved := _UNSAVED.get(file.path)) and unsaved[0] == (self._head, self._cut_off_at):
+            if self._may_write:
+                _UNSAVED.pop(file.path, None)
+                file.save(self._head, unsaved[1])
+            return unsaved[1]
         last, saved = file.load(2) or ("", [])
         known = [(Commit(*commit), rows) for commit, rows in saved]
         if last == self._head:
@@ -186,6 +194,8 @@ class HistoryReader:
             self.gaps.append(topic)
         elif self._may_write:
             file.save(self._head, records)
+        else:
+            _UNSAVED[file.path] = ((self._head, self._cut_off_at), records)
         return records
 
     def log(self, *arguments: str) -> Log | None:

@@ -60,7 +60,12 @@ def deal_with(controller: Controller, concern: Concern) -> None:
 
 def single_source(controller: Controller) -> None:
     def plan(curator: Curator) -> SingleSource:
-        return curator.files.plan_single_source(curator.files.plan_adoption_of())
+        """Planned twice, so that a file in which nothing changes gets no markers."""
+        files = curator.files
+        fix, pairs = files.plan_single_source(files.plan_adoption_of())
+        changed = [file.name for file in fix.plan.changes if not _gets_only_markers(file)]
+        needed = [COMMON_FILE, *changed, *(pair.own.file for pair in pairs)]
+        return files.plan_single_source(files.plan_adoption_of(needed))
 
     def settle(planned: SingleSource) -> None:
         pairs, adoption = planned.near_duplicates, planned.fix.adoption
@@ -188,8 +193,14 @@ def _review(controller: Controller, concern: Concern) -> None:
     def adopted(receipt: Receipt) -> None:
         controller.record(receipt.changes)
         controller.reload()
-        controller.say("Adopted. Commit .curator/ with the files.", text.GOOD)
-        controller.when_checked = go
+        controller.say(
+            "Adopted; commit .curator/ too. The inbox opens once the checks end.", text.GOOD
+        )
+        controller.when_checked = arrive
+
+    def arrive() -> None:
+        controller.say("Adopted; commit .curator/ too.", text.GOOD)
+        go()
 
     if names := _files_of(concern):
         controller.write(Job(lambda curator: curator.files.plan_adoption_of(names), offer))

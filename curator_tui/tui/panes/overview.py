@@ -26,7 +26,7 @@ _SEE_FIRST = " You see the diff first."
 _KEYS: "dict[Remedy, tuple[str, str, str]]" = {
     "single source": ("fix", "single source", f"makes AGENTS.md the single source.{_SEE_FIRST}"),
     "correct": ("fix", "correct", f"makes the corrections below.{_SEE_FIRST}"),
-    "review": ("fix", "review", "takes you to them in the inbox, to correct or retire each."),
+    "review": ("fix", "review", "goes to the inbox, where you correct or retire each one."),
     "extract": ("fix", "extract", f"moves sections out, and leaves a link to each.{_SEE_FIRST}"),
     "edit": ("fix", "open the file", "opens the file in your editor."),
     "audit": ("audit", "audit", "copies a request for your agent, or runs the agent on it."),
