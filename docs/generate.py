@@ -19,9 +19,10 @@ error. `curator COMMAND --help` explains each flag. Every write takes `--title`,
 KEYS = """\
 # Keys
 
-The footer shows the keys that apply to the selection, and each dialog shows its own. The mouse
-selects and scrolls, and a double click opens. To remap an action, name it under `[keys]` in
-[your own config](configuration.md). An action that several screens have is remapped on them all.
+The footer shows the keys that a round needs, `v` lists all that apply to the selection, and each
+dialog shows its own. The mouse selects and scrolls, and a double click opens. To remap an action,
+name it under `[keys]` in [your own config](configuration.md). An action that several screens have
+is remapped on them all.
 """
 _ON_EVERY_WRITE = {"--title", "--tag", "--supersedes", "--approve", "--global"}
 

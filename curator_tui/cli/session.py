@@ -1,5 +1,6 @@
 """What every command is given: the folder that it runs in, and the `Curator` for it."""
 
+import gc
 import sys
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -36,6 +37,8 @@ class Session:
     ) -> None:
         """Run the app here, or on `workspace`. With `bootstrap`, it starts in that wizard."""
         require_terminal("`curator inbox` prints what waits for review")
+        # Starting up frees nothing. The app turns the collector on again after its first paint.
+        gc.disable()
         from curator_tui.tui.app import CuratorApp
 
         if workspace is None:

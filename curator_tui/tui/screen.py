@@ -1,5 +1,6 @@
 """The main screen: it lays out the panes and the bars, and routes each key to its handler."""
 
+import gc
 import importlib
 from collections.abc import Sequence
 from functools import partial
@@ -69,6 +70,9 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     def _start_work(self) -> None:
         """Only now, so that nothing holds up the first paint."""
         controller = self.controller
+        if not gc.isenabled():
+            gc.freeze()
+            gc.enable()
         if self._bootstrap and self._bootstrap.single_source:
             from curator_tui.tui.handlers.overview import single_source
 

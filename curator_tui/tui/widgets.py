@@ -29,6 +29,7 @@ _SHRINK_SECONDS = 0.6
 _ROOM_FOR_TWO_LINES = 14
 """A list that is lower than this gives each row one line."""
 _LINES_IN_VIEW = 4
+_KEPT_LINES = 256
 
 Cells = Sequence[tuple[str, str]]
 """Stretches of text, each with its role."""
@@ -80,7 +81,7 @@ def _spread(left: Cells, right: Cells, width: int) -> Cells:
     return (*left, (" " * (room - _length(left)), "plain"), *right)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(_KEPT_LINES)
 def _lines_of(row: Row, width: int, is_tall: bool) -> tuple[Cells, ...]:
     """A row's one or two lines, without the gutter."""
 
@@ -127,10 +128,12 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         super().__init__(id=id)
         self.cursor = 0
         self.count = 0
-        self._row: Callable[[int], Row] = lambda _: Row(())
+        self._row = lru_cache(_KEPT_LINES)(lambda _: Row(()))
         # A call, not a message: the next key must already see the new selection.
         self._moved = on_move
         self._lines: list[_Line] = []
+        self._strips: dict[tuple[Cells, bool, bool], Strip] = {}
+        """Drawn lines, which scrolling only moves."""
         self._top = 0
         """The row that those lines start with."""
         self._shrinking: Timer | None = None
@@ -139,7 +142,7 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
     def show(self, count: int, row: Callable[[int], Row], cursor: int | None = None) -> None:
         """Replace the rows, keeping the cursor at its height on the screen where it can."""
         above = self.cursor - self.scroll_offset.y
-        self.count, self._row = count, row
+        self.count, self._row = count, lru_cache(_KEPT_LINES)(row)
         # A new size lays the whole screen out again, so a list that shrinks waits for a pause.
         if self._shrinking:
             self._shrinking.stop()
@@ -198,7 +201,12 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
     def fit(self) -> None:
         self.virtual_size = Size(0, self._scroll_height())
 
-    def move_to(self, index: int, direction: int = 1) -> None:
+    def move_to(self, index: int) -> None:
+        """Move the cursor, and ask for the rows again, as their marks may have changed."""
+        self._row.cache_clear()
+        self._step_to(index, 1)
+
+    def _step_to(self, index: int, direction: int) -> None:
         self.cursor = self._nearest(index, direction)
         self._reveal(self.scroll_offset.y)
         self._moved()
@@ -207,7 +215,7 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         page = max(len({line.row for line in self._lines}) - 1, 1)
         steps = {"down": 1, "up": -1, "page_down": page, "page_up": -page}
         step = steps.get(where, self.count if where == "bottom" else -self.count)
-        self.move_to(self.cursor + step, 1 if step > 0 else -1)
+        self._step_to(self.cursor + step, 1 if step > 0 else -1)
 
     def _nearest(self, index: int, direction: int) -> int:
         index = max(0, min(index, self.count - 1))
@@ -235,11 +243,13 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         self._reveal(max(self.scroll_offset.y, self._top_for(last)))
 
     def on_resize(self) -> None:
-        self.show(self.count, self._row)
+        self._strips.clear()
+        self.show(self.count, self._row.__wrapped__)
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
         self._role_styles.clear()
+        self._strips.clear()
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
@@ -249,14 +259,18 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
                 self.post_message(self.Chosen())
 
     def render_line(self, y: int) -> Strip:
-        width, base = self.scrollable_content_region.width, self._style("plain", False)
         if self._top != self.scroll_offset.y:
             self._lay_out()  # The mouse has scrolled.
-        if y >= len(self._lines):
-            return Strip.blank(width, base)
-        _, cells, at_cursor = self._lines[y]
-        segments = [Segment(text, self._style(role, at_cursor)) for text, role in cells if text]
-        return Strip(segments).adjust_cell_length(width, self._style("plain", at_cursor))
+        _, cells, at_cursor = self._lines[y] if y < len(self._lines) else _Line(0, (), False)
+        if (key := (cells, at_cursor, self.has_focus)) not in self._strips:
+            if len(self._strips) > _KEPT_LINES:
+                self._strips.clear()
+            strip = Strip(
+                Segment(text, self._style(role, at_cursor)) for text, role in cells if text
+            )
+            blank = self._style("plain", at_cursor)
+            self._strips[key] = strip.adjust_cell_length(self.size.width, blank)
+        return self._strips[key]
 
     def _style(self, role: str, at_cursor: bool) -> Style:
         key = (role, at_cursor, self.has_focus)

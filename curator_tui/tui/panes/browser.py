@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from textual.app import ComposeResult
 from textual.containers import Container, Horizontal, Vertical
-from textual.content import Content
 from textual.message import Message
 from textual.widgets import Input, Static
 
@@ -447,17 +446,10 @@ class Browser(Horizontal):
         notes += ["tokens"] if view.place == FILES and self._listing else []
         title = text.literal(" · ".join([self.place.title, *notes]))
         if self._sidebar and self.screen.has_class("-narrow"):
-            title = text.literal("  ").join(
-                title if place == self.place else self._tab(place)
-                for place in lists.tabs(self._sidebar, self.place)
-            )
+            rows = [self._lane_row(place) for place in self._sidebar]
+            title = lists.with_tabs(title, rows, self._sidebar.index(self.place))
         if title.markup != self._middle.border_title:
             self._middle.border_title = title
-
-    def _tab(self, place: SidebarPlace) -> Content:
-        row = self._lane_row(place)
-        words = " ".join(filter(None, (place.title, row.right, row.flag)))
-        return text.literal(words, "not bold $foreground 60%")
 
     def show(self, view: View, select: AnyRow | None = None) -> None:
         if view.place != self.view.place:

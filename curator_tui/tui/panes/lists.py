@@ -21,7 +21,7 @@ from curator_tui.review.describe import bar
 from curator_tui.store.pages import Entries, Pages, count_by
 from curator_tui.store.store import Slice, Store
 from curator_tui.store.workspace import Workspace
-from curator_tui.tui import markdown
+from curator_tui.tui import markdown, text
 from curator_tui.tui.widgets import Row
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ _BRANCHES: dict[str, str] = {COMMENT.name: "kind", OBSERVATION.name: "tier"}
 _FOR_A_PERSON: tuple[LaneName, ...] = ("thread", "note")
 _HEADINGS = ("", "In every prompt", "While work lasts", "On request")
 """The sidebar's groups, by how an entry reaches agents."""
+_OTHER_TAB = "not bold not reverse $foreground 60%"
 _RETIRED = tuple(status for status in STATUSES if status not in LIVE)
 
 
@@ -232,10 +233,14 @@ def place_row(place: SidebarPlace | str, badge: str = "", *, unfolded: bool = Fa
     return Row(cells, f"{place.size:,}" if place.size else "", flag=badge)
 
 
-def tabs(rows: Sequence[SidebarPlace | str], current: SidebarPlace) -> list[SidebarPlace]:
-    """The places in a title that stands in for the sidebar, from just before the current one."""
-    shown = [row for row in rows if isinstance(row, SidebarPlace)]
-    return shown[max(shown.index(current) - 2, 0) :]
+def with_tabs(title: Content, rows: Sequence[Row], current: int) -> Content:
+    """A list's title among the sidebar's other places, where there is no room for the sidebar."""
+
+    def tabs(some: Sequence[Row]) -> list[Content]:
+        words = ((row.cells[0][0], row.right, row.flag) for row in some if row.selectable)
+        return [text.literal(" ".join(filter(None, parts)), _OTHER_TAB) for parts in words]
+
+    return Content("  ").join([*tabs(rows[:current])[-2:], title, *tabs(rows[current + 1 :])])
 
 
 def group_row(group: Group, folded: bool) -> Row:
