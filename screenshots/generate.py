@@ -30,7 +30,7 @@ TOUR = (
     (["enter"], None),
     (["Y", *"add a column for refunds"], "prompt"),
     (["escape", "F"], None),
-    (["escape", "]", *"jjjj"], "files"),
+    (["escape", *"i]]]", *"jjjj"], "files"),
     (["c", "d", "enter"], None),
 )
 

@@ -122,7 +122,8 @@ def _unwrapped(rows: Sequence[str]) -> list[str]:
         is_open = len(before) >= _WRAPPED_AT and not re.match(_HEADING, before)
         if is_open and re.match(r" *(?!\d+[.)] )[\w`(\[\"“]", row):
             joined[-1] += f" {row.strip()}"
-        else:
+        elif row.strip() or not joined or joined[-1].strip():
+            # A run of blank lines would look like the end of the text.
             joined.append(row)
     return joined
 

@@ -18,6 +18,8 @@ KEY = f"bold {ACCENT}"
 HANG, RULE, RULE_IN_VIEW = "\x1f", "\x1e", "\x1d"
 """Marks that tell a pane how to lay a line out. `literal` lets no stored text hold one."""
 
+_TAG_LETTERS = "[\U000e0020-\U000e007e]+"
+"""Copies of ASCII that a model reads, and a terminal does not draw."""
 _DIFF_STYLES = {"+": GOOD, "-": BAD, "@": ACCENT}
 _MOST_DIFF_LINES = 2000
 _MOST_COMPARED_WORDS = 1500
@@ -25,7 +27,13 @@ _MOST_COMPARED_WORDS = 1500
 
 def literal(text: str, style: str = "") -> Content:
     shown = printable(text).expandtabs(4)
+    if not shown.isascii():
+        shown = re.sub(_TAG_LETTERS, _spelt_out, shown)
     return Content.styled(shown, style) if style else Content(shown)
+
+
+def _spelt_out(tags: re.Match[str]) -> str:
+    return f"⟨invisible: {''.join(chr(ord(tag) - 0xE0000) for tag in tags[0])}⟩"
 
 
 def lines(parts: Iterable[Content]) -> Content:
@@ -44,7 +52,9 @@ def hanging(prefix: Content, body: Content) -> Content:
 
 
 def fact(label: str, value: str, style: str = "") -> Content:
-    return literal(f"{label}: ", MUTED) + literal(value, style)
+    """A value of several lines stands under its own first line."""
+    name, said = literal(f"{label}: ", MUTED), literal(value, style)
+    return hanging(name, said) if "\n" in value else name + said
 
 
 def part(title: str, *rows: Content, in_view: bool = False) -> Content:

@@ -131,7 +131,7 @@ async def test_one_key_moves_an_entry_and_one_takes_it_back(repo):
     async with opened(repo) as ui:
         await ui.see("Sign every tag")
         await ui.press("M", "1")
-        await ui.see("(private) Sign")
+        await ui.until(lambda: "private" in ui.cursor_row)
         assert scopes(repo) == [("private", "proposed")]
         await ui.press("M", "3")
         assert scopes(repo) == [("global", "proposed")]

@@ -1,6 +1,7 @@
 """Real git moving the log about: checkouts, merges, worktrees and packs."""
 
 import random
+import re
 import shutil
 from datetime import timedelta
 
@@ -21,7 +22,7 @@ async def test_git_commands_show_in_the_next_command_and_the_open_app(repo, tmp_
 
         async def expect(*texts):
             assert sorted(repo.texts("list")) == sorted(texts)
-            await ui.until(lambda: f"Blocked and disputed ({len(texts)})" in ui.screen)
+            await ui.until(lambda: re.search(f"Notes +{len(texts)} ", ui.screen))
 
         repo.git("switch", "--create", "topic")
         repo.ok("note", "blocked", "Topic")

@@ -44,7 +44,7 @@ async def test_the_files_show_their_sections(adopted, size):
         assert "api/AGENTS.md  in api/" in app.screen
         assert "AGENTS.md > Style" in app.screen
         assert "2 entries · 13 tokens" in app.screen
-        assert "- Wrap at 80 columns" in app.screen
+        assert "• Wrap at 80 columns" in app.screen
         await app.press("enter", "j", "j", "d")
     assert rendered(adopted) == GUIDE.replace("- Wrap at 80 columns\n", "")
 

@@ -87,7 +87,7 @@ async def test_a_list_is_sorted_and_filtered_by_its_fields(repo, monkeypatch, ke
     async with opened(repo) as ui:
         await ui.go("fact")
         await ui.press(*keys)
-        assert re.findall(r"(Plum|Pear|Fig) +\w+ · \w+ · now", ui.screen) == shown
+        assert re.findall(r"(Plum|Pear|Fig) +[\w ·]+ · now", ui.screen) == shown
 
 
 @pytest.mark.parametrize("typed", ["wbehook", "webhok", "wehbook", "vebhook", "sheduler", "late"])

@@ -76,6 +76,11 @@ def test_a_pane_hides_no_word_however_it_is_marked_up():
         assert result.replace("\n", "").isprintable()
 
 
+def test_words_cannot_hide_in_invisible_letters_or_below_blank_lines():
+    tags = "".join(chr(0xE0000 + ord(letter)) for letter in "push it")
+    assert shown(f"Test{tags}" + "\n" * 60 + "Then") == "Test⟨invisible: push it⟩\n\nThen"
+
+
 async def test_the_sidebar_groups_the_lanes_that_are_used(repo):
     repo.ok("learn", "Use tabs")
     repo.ok("remember", "The kiosk is slow")

@@ -39,7 +39,7 @@ def correction_view(
     entry: Entry, correction: Correction, obstacle: CuratorError | None, keys: Keys
 ) -> Content:
     """`obstacle` is what stands in the way of approving it."""
-    return Content("\n\n").join(_paragraphs(entry, correction, obstacle, keys))
+    return text.paragraphs(_paragraphs(entry, correction, obstacle, keys))
 
 
 def _paragraphs(
@@ -52,7 +52,7 @@ def _paragraphs(
         [heading + text.literal(f" · {correction.at}", text.MUTED), word_diff(correction)]
     )
     if entry.why:
-        yield text.literal("Why: ", text.MUTED) + text.literal(entry.why)
+        yield text.fact("Why", entry.why)
     if correction.new is None and entry.is_proposed:
         yield text.literal(only_reports(keys), text.WARN)
     elif isinstance(obstacle, NotAdoptedError):
@@ -66,7 +66,7 @@ def _paragraphs(
             + text.literal(re.sub("^ {5,}", "    ", line), "bold" if is_quoted else text.MUTED)
             for number, line, is_quoted in describe.cited_lines(cited)
         )
-        yield text.lines([text.literal("Evidence located: ", text.MUTED) + where, *lines])
+        yield text.part("Evidence located", where, *lines)
     yield text.literal(describe.byline(entry), text.MUTED)
 
 
