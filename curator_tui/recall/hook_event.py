@@ -35,7 +35,10 @@ _SHELL_TOOLS = ("bash", "powershell", "run_shell_command")
 _EDIT_TOOLS = ("edit", "multiedit", "write", "notebookedit", "create", "write_file", "replace")
 _PATH_KEYS = ("file_path", "filePath", "notebook_path", "absolute_path", "path")
 _EXIT_CODE = r"(?im)^(?:exit code:? |<shellId: .* exit code )(-?\d+)"
-_ONLY_READS = r"\s*(?:cat|sed|head|tail|nl|rg|grep|curator|git (?:diff|show|log|grep|blame))\b"
+_ONLY_READS = (
+    r"\s*(?:cat|sed|head|tail|nl|rg|grep|curator|git (?:diff|show|log|grep|blame)"
+    r"|Get-Content|Select-String)\b"
+)
 _WORD = r"(?:\b[A-Za-z]:(?=/))?[\w./@+\u0300-\u036f\u3099\u309a-]+"
 """What may be a path. `\\w` lacks the accents that macOS keeps apart from their letters."""
 _MOST_WORDS = 60

@@ -97,8 +97,8 @@ def _refusal(event: HookEvent, reason: str) -> dict[str, object]:
 
 def _has_nothing_to_say(event: HookEvent, start: str) -> bool:
     """Whether a tool call certainly needs no answer. Most need none, so no store is opened."""
-    # Gemini would drop the answer. It is given after the call instead.
-    if event.name == "BeforeTool":
+    # Such a call comes again once it is made, and only then does every agent pass an answer on.
+    if event.is_before_the_call and (event.command or event.edited_files):
         return True
     root = root_of(start, os.environ.get("CURATOR_HOME"))
     files, failure = event.files(root, start), event.failure

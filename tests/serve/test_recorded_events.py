@@ -11,10 +11,10 @@ MARKS = ("PIN", "FACT", "FILE", "FIX")
 EXPECTED = {
     "claude": [
         *("SessionStart PIN", "UserPromptSubmit FACT", "PostToolUseFailure FIX"),
-        *("PreToolUse FILE", "SubagentStart PIN", "SessionStart PIN"),
+        *("PostToolUse FILE", "SubagentStart PIN", "SessionStart PIN"),
     ],
     "codex": [
-        *("SessionStart PIN", "UserPromptSubmit FACT", "PostToolUse FIX", "PreToolUse FILE"),
+        *("SessionStart PIN", "UserPromptSubmit FACT", "PostToolUse FIX", "PostToolUse FILE"),
         *("SubagentStart PIN", "SessionStart PIN"),
     ],
     "gemini": [

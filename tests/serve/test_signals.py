@@ -142,3 +142,11 @@ def test_a_damaged_index_is_made_again(repo, damage):
     repo.ok("remember", "`src/a.py` is generated")
     repo.write(".curator/cache/signals.json", damage)
     assert "generated" in read(repo, "src/a.py")
+
+
+def test_a_file_that_powershell_reads_brings_its_fact(repo):
+    repo.write("src/fares.py", "")
+    repo.ok("remember", "`src/fares.py` is generated")
+    call = {"tool_name": "PowerShell", "tool_input": {"command": r"Get-Content .\src\fares.py"}}
+    assert told(repo, "PreToolUse", **call) == ""
+    assert "is generated" in told(repo, "PostToolUse", **call)
