@@ -176,12 +176,12 @@ def for_guard(lookup: Lookup, entry: Entry) -> InboxItem:
     """For an offer of a guard, or a rule that was reworded since it got one."""
     if (rule := rule_of(entry, lookup)) is None:
         detail = (
-            f"It was reworded. Does its guard still fit? {guard_of(entry)}. Approve keeps that;"
-            f" `curator guard {entry.short_id}` changes or lifts it."
+            f"It was reworded. Does its guard still fit? {guard_of(entry)}."
+            " Approve says that it does. If not, change the guard or lift it."
         )
         return InboxItem("guard", entry, detail)
-    said = f"The rule: “{one_line(rule.text, 200)}” {entry.why or ''}".strip()
-    return InboxItem("guard", entry, f"{said} It has no effect until it is approved.", (rule.id,))
+    said = f"For the rule “{one_line(rule.text, 200)}”. {entry.why or ''}".strip()
+    return InboxItem("guard", entry, f"{said} Nothing changes until approval.", (rule.id,))
 
 
 def for_divergence(entry: Entry) -> InboxItem:

@@ -28,7 +28,7 @@ class Detail(NamedTuple):
 def facts(entry: Entry) -> list[Detail]:
     """Labelled values of the fields that are set."""
     names = [f.name for f in entry.lane_info.all_fields if f.name not in _SAID_ELSEWHERE]
-    if isinstance(entry, Pin):
+    if isinstance(entry, Pin) or entry.is_guard_offer:
         names.remove("kind")
     labels = {name: FIELDS[name].label.capitalize() for name in (*names, "snoozed_until")}
     labels |= _LINKS | {"status_why": "Reason", "evidence": "Evidence", "withheld": "Not served"}

@@ -35,7 +35,7 @@ _VERDICTS: dict[str, Verdict] = {
 """By action, the verdict that it gives. Most actions are named after theirs."""
 _MOST_SUGGESTED = 5
 _QUESTIONS = ("blocked", "dispute", "assumption")
-_ON_ONE = ("supersede", "edit", "editor", "fix", "dismiss", "promote", "answer")
+_ON_ONE = ("supersede", "edit", "editor", "fix", "dismiss", "promote", "answer", "guard")
 _ON_ENTRIES = (*_VERDICTS, "copy")
 _ON_CORRECTIONS = ("approve", "reject", "reject_why", "resolve", "snooze", "snooze_until", "edit")
 _ON_SECTIONS = ("extract", "section_up", "section_down")
@@ -198,6 +198,10 @@ def suggested(controller: Controller) -> list[tuple[str, str]]:
         names = ["fix", "edit"]
     elif not entry.is_live:
         names = ["approve", "open"]
+    elif entry.is_guard_offer:
+        names = ["approve", "reject", "guard", "open"]
+    elif entry.is_active and entry.is_reworded_since_guard:
+        names, renamed = ["approve", "guard"], {"approve": "guard still fits"}
     elif entry.is_correction:
         names = ["approve", "reject", "edit", "resolve", "mark"]
     elif entry.is_proposed:
@@ -222,7 +226,7 @@ def suggested(controller: Controller) -> list[tuple[str, str]]:
     elif entry.lane_info.starts == "active":
         names = ["resolve", "promote", "approve", "snooze", "move", "pin"]
     else:
-        names = ["confirm", "contradict", "supersede", "edit", "pin", "deprecate"]
+        names = ["confirm", "contradict", "supersede", "edit", "guard", "pin", "deprecate"]
     leaving = ["back"] if browser.trail or browser.marks or browser.view.query else []
     # The likeliest verdicts, and then the rest of a round. The menu has the others.
     names = [name for name in names if not why_not(controller, name)][:_MOST_SUGGESTED]

@@ -77,7 +77,7 @@ PanePart = Callable[[Subject], Content | None]
 def title(entry: Entry) -> str:
     """What it is, in words: "Proposed rule"."""
     state = describe.state(entry)
-    kind = describe.label(entry) if isinstance(entry, Note) else ""
+    kind = describe.label(entry) if isinstance(entry, Note) and not entry.is_guard_offer else ""
     named = (state if state != "active" else "", kind, describe.kind(entry))
     return " ".join(filter(None, named)).capitalize()
 

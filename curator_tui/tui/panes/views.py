@@ -8,7 +8,7 @@ from curator_tui.inbox.reasons import InboxItem
 from curator_tui.inbox.unrecorded import Unrecorded
 from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
-from curator_tui.tui.panes import detail, evidence, lists, overview, proposal, threads
+from curator_tui.tui.panes import detail, evidence, guard, lists, overview, proposal, threads
 from curator_tui.tui.widgets import Row
 
 if TYPE_CHECKING:
@@ -50,6 +50,7 @@ PARTS: tuple[detail.PanePart, ...] = (
     proposal.closest,
     proposal.verdict,
     detail.evidence,
+    guard.guard_part,
     evidence.its_trust,
     evidence.its_issue,
     detail.touches,
