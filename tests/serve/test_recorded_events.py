@@ -14,8 +14,8 @@ EXPECTED = {
         *("PostToolUse FILE", "SubagentStart PIN", "SessionStart PIN"),
     ],
     "codex": [
-        *("SessionStart PIN", "UserPromptSubmit FACT", "PostToolUse FIX", "PostToolUse FILE"),
-        *("SubagentStart PIN", "SessionStart PIN"),
+        *("SessionStart PIN", "UserPromptSubmit FACT", "PostToolUse FIX"),
+        *("UserPromptSubmit FILE", "SubagentStart PIN", "SessionStart PIN"),
     ],
     "gemini": [
         *("SessionStart PIN", "BeforeAgent FACT", "AfterTool FIX", "AfterTool FILE"),
