@@ -30,6 +30,8 @@ def facts(entry: Entry) -> list[Detail]:
     names = [f.name for f in entry.lane_info.all_fields if f.name not in _SAID_ELSEWHERE]
     if isinstance(entry, Pin) or entry.is_guard_offer:
         names.remove("kind")
+    if entry.is_guard_offer and entry.is_proposed:
+        names.remove("why")  # The inbox's sentence has it.
     labels = {name: FIELDS[name].label.capitalize() for name in (*names, "snoozed_until")}
     labels |= _LINKS | {"status_why": "Reason", "evidence": "Evidence", "withheld": "Not served"}
     found = [

@@ -33,11 +33,13 @@ def attach(workspace: Workspace, rule: Entry, guard: Guard | None) -> Receipt:
         return act_on(workspace, "guard", [rule], lambda d, e: offer_guard(d, e.id, guard, why))
 
     def act(draft: Draft, entry: Entry) -> None:
-        put_guard(draft, entry, guard)
-        for note in filter(None, (draft.get(note.id) for note in waiting)):
-            draft.set(note.id, status="resolved")
+        if entry.is_guard_offer:
+            draft.set(entry.id, status="resolved")
+        else:
+            put_guard(draft, entry, guard)
 
-    return act_on(workspace, "guard", [rule], act)
+    done = act_on(workspace, "guard", [rule, *waiting], act)
+    return Receipt(done.entries[:1], done.changes)
 
 
 def put_guard(draft: Draft, rule: Entry, guard: Guard | None) -> None:
@@ -49,7 +51,7 @@ def put_guard(draft: Draft, rule: Entry, guard: Guard | None) -> None:
 def offer_values(rule_id: str, guard: Guard | None) -> dict[str, object]:
     """The fields of the note that holds an offer."""
     name = short(rule_id)
-    text = f"Guard {name}: {guard}" if guard else f"Lift the guard of {name}"
+    text = f"{guard} (rule {name})" if guard else f"Lift the guard of rule {name}"
     return {"text": text, "offer": GuardOffer(rule_id, guard).to_record()}
 
 

@@ -84,9 +84,13 @@ def test_harvest_offers_a_guard_for_a_broken_rule_in_private(repo, claude):
     assert repo.json("harvest") == [] and not refusal(repo, "git stash")
     repo.ok("approve", offer["id"])
     assert refusal(repo, "git stash")
-    assert "private-words" not in "".join(map(str, repo.json("log", rule)))
+    logged = (repo.root / ".curator/log").rglob("*.json")
+    assert not any(b"private-words" in file.read_bytes() for file in logged)
     repo.ok("undo")
     assert repo.status(offer["id"]) == "proposed" and not refusal(repo, "git stash pop")
+    repo.ok("guard", rule, "--run", "git stash drop")
+    assert repo.json("inbox") == []
+    repo.ok("undo")
     repo.ok("reject", offer["id"])
     assert repo.json("harvest") == []
 

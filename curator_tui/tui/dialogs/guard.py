@@ -54,11 +54,11 @@ class GuardForm(Form):
         self._gaps: list[str] = []
         super().__init__(
             controller,
-            "Guard the rule",
+            f"Guard “{one_line(markdown.words(rule.text), 64)}”",
             _FIELDS,
             lambda values: save(_guard_in(values)),
             values=first.to_record() if first else {"deny": False},
-            beside=("Tried on past calls", self._told(text.literal("Reading the transcripts…"))),
+            beside=("Tried on past calls", text.literal("Reading the transcripts…")),
         )
 
     def on_mount(self) -> None:
@@ -74,7 +74,7 @@ class GuardForm(Form):
         typed = self._typed()
 
         def show(trial: Content) -> None:
-            self.query_one(TextPane).show(self._told(trial), "Tried on past calls")
+            self.query_one(TextPane).show(trial, "Tried on past calls")
 
         self._controller.read("guard", Job(lambda c: self._trial(c, typed), show), screen=self)
 
@@ -82,17 +82,16 @@ class GuardForm(Form):
         """This runs in the reader's thread."""
         if self._history is None:
             self._gaps, self._history = curator.upkeep.guard_gaps(), curator.upkeep.past_calls()
+        gaps = [markdown.styled(gap).stylize(text.WARN) for gap in self._gaps]
         try:
             guard = _guard_in(typed)
         except CuratorError as error:
-            return text.literal(error.without_flags, text.MUTED)
+            return text.lines([text.literal(error.without_flags), *gaps])
         if guard is None:
             lifts = " Saving it empty lifts the guard." if self._rule.field("guard") else ""
-            return text.literal(f"Fill in Run, Edit, or Before with Require.{lifts}", text.MUTED)
+            advice = f"Fill in Run, Edit, or Before with Require.{lifts}"
+            return text.lines([text.literal(advice), *gaps])
         replay = self._history.replay(guard)
+        gaps += (text.literal(problem, text.WARN) for problem in replay.problems[:1])
         calls = (call_line(one.time, one.call) for one in replay.stopped[:_MOST_CALLS])
-        return text.lines([text.literal(str(replay), "bold"), *calls])
-
-    def _told(self, trial: Content) -> Content:
-        gaps = text.lines(text.literal(gap, text.WARN) for gap in self._gaps)
-        return text.paragraphs([markdown.styled(one_line(self._rule.text, 300)), gaps, trial])
+        return text.lines([text.literal(str(replay), "bold"), *gaps, *calls])
