@@ -120,7 +120,7 @@ AGENT, VERDICT = "agent", "agent_verdict"
 """The keys in a change's details."""
 
 _VERDICTS = frozenset(get_args(Verdict))
-_ALWAYS_A_VERDICT = _VERDICTS - {"confirm", "contradict", "pin"} | {"purge"}
+_ALWAYS_A_VERDICT = _VERDICTS - {"confirm", "contradict", "pin", "guard"} | {"purge"}
 _FREE_ON_OWN_ENTRIES = ("edit", "move", "resolve", "snooze")
 
 

@@ -103,7 +103,7 @@ def test_an_agents_try_waits_in_the_inbox(repo, as_agent):
     with as_agent():
         assert "no effect" in repo.ok("guard", rule, *PUSH, "--deny").out
         repo.ok("guard", rule, *PUSH, "--deny")
-        (offer,) = waiting(repo)
+        (offer,) = repo.json("inbox")
         assert "only a person" in repo.refused("approve", offer["id"])
     assert not refusal(repo, "git push")
     repo.ok("approve", offer["id"])
