@@ -3,7 +3,8 @@
     python benchmarks/similarity.py recall-entries.jsonl [--semantic] [--verbose]
 
 The entries come from real instruction files, with the keys repo, id, title and text. The proposals
-in reworded.tsv are model-written. The run ends with how the duplicate check scales.
+in reworded.tsv are model-written. The run ends with how often two texts are called alike, and how
+the duplicate check scales.
 """
 
 import argparse
@@ -16,6 +17,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from itertools import combinations
 from pathlib import Path
 from statistics import mean, median
 
@@ -24,8 +26,10 @@ from curator_tui.recall.similar import similar
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.similarity.index import SimilarityIndex
 from curator_tui.text.similarity.reading import read
+from curator_tui.text.similarity.topic import resemblance, topic
 
 PROPOSALS = Path(__file__).with_name("reworded.tsv")
+PAIRS = Path(__file__).parent.parent / "tests/text/pairs/invented.tsv"
 VERBS = ["cache", "validate", "encrypt", "retry", "paginate", "archive", "audit", "compress"]
 NOUNS = ["fare", "refund", "invoice", "ticket", "route", "ferry", "cabin", "meal", "crew", "port"]
 
@@ -101,6 +105,25 @@ def score_proposals(entries: Path, folder: Path, *, semantic: bool, verbose: boo
     print(f"Of {len(places)} proposals: {found} in the top three, {places.count(0)} first")
 
 
+def score_lookalikes(entries: Path) -> None:
+    rows = list(map(json.loads, entries.read_text("utf-8").splitlines()))
+    topics = {row["id"]: topic(row["text"]) for row in rows}
+    with PROPOSALS.open(encoding="utf-8", newline="") as stream:
+        far = [
+            (topics[key], topic(text)) for key, text in list(csv.reader(stream, "excel-tab"))[1:]
+        ]
+    lines = (line.split("\t") for line in PAIRS.read_text("utf-8").splitlines())
+    near = [(topic(line[1]), topic(line[2])) for line in lines if line[0] == "duplicate"]
+    for name, pairs in (("close rewordings", near), ("in other words", far)):
+        print(f"Alike, {name}: {sum(resemblance(*pair) > 0 for pair in pairs)} of {len(pairs)}")
+    apart = [(a["id"], b["id"]) for a, b in combinations(rows, 2) if a["repo"] == b["repo"]]
+    alike = [(a, b) for a, b in apart if resemblance(topics[a], topics[b])]
+    flagged = len({key for pair in alike for key in pair})
+    print(
+        f"Alike, real entries: {len(alike)} of {len(apart)} pairs, {flagged} of {len(rows)} entries"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -114,6 +137,7 @@ def main() -> None:
         score_proposals(
             options.entries, Path(folder), semantic=options.semantic, verbose=options.verbose
         )
+    score_lookalikes(options.entries)
     score_scaling()
 
 

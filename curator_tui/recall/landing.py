@@ -26,8 +26,8 @@ from curator_tui.text.similarity.topic import areas, overlap, share_of, topic
 
 _NEIGHBOURS = 16
 # How well a section suits an entry is a sum of shares, each from 0 to 1.
-_ON_TOPIC, _CLOSE, _CLOSE_AMONG_RULES = 0.45, 0.65, 0.2
-_GENERAL_FIT, _SAME_AREA = 0.3, 0.2
+_ON_TOPIC, _CLOSE, _CLOSE_AMONG_RULES = 0.55, 0.65, 0.2
+_GENERAL_FIT, _SAME_AREA, _MORE_THAN_CHANCE = 0.3, 0.2, 0.25
 _MOST_READ = 40
 """How many of a section's entries are read to tell what kind it is."""
 _MAIN_FILES = [COMMON_FILE, *(name for agent in AGENTS.values() for name in agent.main_files)]
@@ -71,7 +71,7 @@ class _Section(NamedTuple):
 
 def _closeness(one: Terms, other: Terms) -> float:
     """A short rule is close to a long one that has its words, or that is of the same area."""
-    has_words = share_of(one, other) * (len(one & other) > 1)
+    has_words = share_of(one, other) * (overlap(one, other) >= _MORE_THAN_CHANCE)
     return (overlap(one, other) + has_words) / 2 + _SAME_AREA * bool(areas(one) & areas(other))
 
 
@@ -85,7 +85,10 @@ def can_be_placed(entry: Entry) -> bool:
 
 
 def suggested_landing(workspace: Workspace, entry: Entry) -> Landing | None:
-    """The section for a proposal, or None to leave it under its lane's heading."""
+    """The section for a proposal. Where none suits it, the file alone, for its lane's heading.
+
+    None leaves it to be shared, as when no file is adopted.
+    """
     if typed := Standing.place.of(entry):
         return Landing(typed)
     is_for_the_project = entry.scope == "project" or entry.is_harvested
@@ -104,7 +107,10 @@ def suggested_landing(workspace: Workspace, entry: Entry) -> Landing | None:
     sections = (one for path in dict.fromkeys(paths) for one in _sections(store, path))
     fits = [(one.fit(entry), one) for one in sections if one.may_take(entry)]
     score, best = max(fits, key=lambda pair: pair[0], default=(0, None))
-    return Landing(best.place, best.closest(words)[1]) if best and score else None
+    if best and score:
+        return Landing(best.place, best.closest(words)[1])
+    adopted = {name for names in store.count_by("file", _ACTIVE) for name in names.split("\n")}
+    return next((Landing(name) for name in _MAIN_FILES if name in adopted), None)
 
 
 def _sections(store: Store, path: str) -> Iterator[_Section]:

@@ -63,7 +63,7 @@ class Similar(NamedTuple):
 def similar(workspace: Workspace, entry: Entry, *, runners_up: bool = False) -> list[Similar]:
     """Closest first. A duplicate or a conflict goes before what only shares words.
 
-    `runners_up` lists an entry again for a second item that is nearly as close.
+    `runners_up` lists the closest entry again for a second item that is nearly as close.
     """
     if entry.is_placeholder:
         return []
@@ -75,7 +75,8 @@ def similar(workspace: Workspace, entry: Entry, *, runners_up: bool = False) -> 
             _own_words(other)
         )
         if not (is_linked or is_by_prefix or other.is_placeholder):
-            closest: list[Item | None] = [*closest_items(words, other)[: 1 + runners_up]]
+            most = 2 if runners_up and not found else 1
+            closest: list[Item | None] = [*closest_items(words, other)[:most]]
             found += [_related(entry, other, item) for item in closest or [None]]
     return sorted(found, key=lambda one: one.relation == "similar")[:MOST]
 

@@ -44,7 +44,7 @@ _ONE_OCCASION = re.compile(r"(?i)^\W*(?:when(?! to\b)|if|before|after|running)\b
 _GENERAL = """
 agent agents ai and assistant best claude code coding common core critical dev development essential
 for general golden ground hard house important key non-negotiable of our project repo repository
-the working cross-cutting
+the working cross-cutting handling management notes patterns quality requirements strategy structure
 """
 
 

@@ -85,6 +85,15 @@ def test_without_a_section_of_rules_it_gets_its_lanes_heading(repo):
     assert landed(repo, FOLDERS, MISTAKE).startswith(f"{FOLDERS}\n## Avoid\n\n- {REFUNDS}")
 
 
+def test_there_it_takes_the_bullet_and_the_full_stop_of_the_file(repo):
+    document = "## Tags\n\n* Sign every tag.\n"
+    landed(repo, document)
+    repo.ok("approve", repo.new("learn", "Round fares up"), "--near-similar")
+    repo.ok("learn", "Be brief", "--approve")
+    added = f"* {REFUNDS}.\n* Round fares up.\n* Be brief.\n"
+    assert rendered(repo) == f"{document}\n## Rules\n\n{added}"
+
+
 @pytest.mark.parametrize("heading", ["## Rules", "## RULES", "## 📏 Rules:", "# Rules"])
 @pytest.mark.parametrize("flags", [(), ("--path", "**/*.sql")])
 def test_a_heading_that_the_file_has_is_not_written_again(repo, heading, flags):

@@ -11,9 +11,15 @@ from curator_tui.instructions.discover import paths_of
 from curator_tui.instructions.editing.editor import Editor
 from curator_tui.instructions.editing.sections import take_scope
 from curator_tui.instructions.plan import Plan
-from curator_tui.instructions.render.neighbours import heading_named, seat_among, unused_title
+from curator_tui.instructions.render.neighbours import (
+    first_seat,
+    heading_named,
+    seat_among,
+    unused_title,
+)
 from curator_tui.instructions.render.wording import heading_line, lane_heading
 from curator_tui.model.entry import Entry
+from curator_tui.model.lanes import Standing
 from curator_tui.model.strings import digest
 from curator_tui.model.tree import Piece
 from curator_tui.store.derived import with_values
@@ -67,8 +73,9 @@ def _put(
     heading = heading or _own_heading(editor, entry, name)
     siblings = editor.tree.children(heading.id)
     if old is None or old.says:
-        own = [p for p in siblings if not (p.gone or p.level or p.owner == entry.id)]
-        seat = seat_among(own, heading.title, after)
+        in_the_file = _staying(editor, entry, name)
+        own = [piece for piece in in_the_file if piece.parent == heading.id and not piece.level]
+        seat = seat_among(own, heading.title, after) if own else first_seat(in_the_file)
         scoped = list(entry.paths) != paths_of(name, editor.outline(name).document)
         titles = " ".join(piece.title for piece in editor.tree.line(heading.id))
         source = seat.source(entry, scoped=scoped, heading=titles)
@@ -84,6 +91,20 @@ def _put(
     fits = bullet and len(split_bullet(old.source)[0]) == len(bullet)
     source = bullet + old.source[len(bullet) :] if fits else old.source
     editor.put_after(place, old, source=source, gap="\n" if is_loose else None)
+
+
+def _staying(editor: Editor, entry: Entry, name: str) -> list[Piece]:
+    """A file's pieces, without those that show an entry as shared until it is given its place."""
+    plan = editor.plan
+    planned = plan.merges[name].inputs.tree.pieces if name in plan.merges else {}
+    passing = {
+        key
+        for key, piece in planned.items()
+        if piece.owner and key not in plan.tree.pieces
+        if Standing.place.of(plan.entries.get(piece.owner, entry))
+    }
+    pieces = (piece for block in editor.blocks_in(name) for piece in editor.tree.under(block.id))
+    return [p for p in pieces if not (p.gone or p.owner == entry.id or p.id in passing)]
 
 
 def _own_heading(editor: Editor, entry: Entry, name: str) -> Piece:

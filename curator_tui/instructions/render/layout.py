@@ -309,8 +309,8 @@ class Layout:
         # After an eject, the heading over the shared entries may have been adopted.
         collecting = {p.title: p for p in headings[-1:]} | {p.collects: p for p in headings}
         for title, pieces in sections.items():
-            named = heading_named(title, headings)
-            if named and not named.collects and not collecting.get(title, named).collects:
+            named = collecting.get(title) or heading_named(title, headings)
+            if named and (not named.collects or self._tree.children(named.id)):
                 yield from self._among_its_rules(named, content, pieces)
                 continue
             order = min(piece.order for piece in pieces)
@@ -331,7 +331,7 @@ class Layout:
         """Shared entries under a heading that the file has already, in the form of those there."""
         own = [p for p in content.pieces.values() if p.parent == heading.id and not p.level]
         seat = seat_among([piece for piece in own if not piece.gone], heading.title)
-        start = f"{seat.below.order:0<12}" if seat.below and seat.below != own[-1] else ""
+        start = f"{seat.below.order:0<12}" if seat.below else ""
         for piece in pieces:
             entry = self._entries[piece.owner]
             source = seat.source(entry, scoped=not content.is_rule_file, heading=heading.title)

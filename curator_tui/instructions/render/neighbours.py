@@ -1,6 +1,7 @@
 """Where a new rule stands within a section, and its Markdown in the form of the rules there."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -14,7 +15,9 @@ from curator_tui.text.markdown.blocks import blocks, split_bullet
 from curator_tui.text.markdown.document import MANAGED, Document
 from curator_tui.text.markdown.form import RuleForm, form_of
 from curator_tui.text.markdown.items import Item, items, marked, numbered
-from curator_tui.text.rules import is_for_any_rule, takes_a_rule_below
+from curator_tui.text.rules import is_for_any_rule, is_instruction, takes_a_rule_below
+
+_MOST_READ = 200
 
 
 class Seat(NamedTuple):
@@ -98,6 +101,15 @@ def seat_among(pieces: Sequence[Piece], heading: str, after: str | None = None) 
         marker = numbered(marker, next_number(below) or 1)
     gap = "\n" if is_loose else None if below.is_bullet or last.number is not None else ""
     return Seat(below, marker, gap, form_of([item.text for item in listed]))
+
+
+def first_seat(in_the_file: Iterable[Piece]) -> Seat:
+    """For the first rule of a section: with the bullet and the full stop that the file uses."""
+    bullets = [split_bullet(p.source) for p in in_the_file if p.is_bullet and not p.gone]
+    rules = [text for _, text in bullets[:_MOST_READ] if is_instruction(text)]
+    markers = Counter(bullet.lstrip() for bullet, _ in bullets)
+    marker = max(markers, key=markers.__getitem__, default="- ")
+    return Seat(None, marker, None, RuleForm(form_of(rules).has_stop))
 
 
 def _seat_at_the_end(entries: Sequence[Piece]) -> Seat:

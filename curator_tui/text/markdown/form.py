@@ -44,7 +44,7 @@ class RuleForm(NamedTuple):
         text = self._with_bold(text, label)
         wrapped = "\n".join(map(self._wrapped, text.split("\n")))
         # A line that came to start with a dash or a number would start a list.
-        return wrapped if hashes_of(wrapped) == hashes_of(text) else text
+        return wrapped if wrapped == text or hashes_of(wrapped) == hashes_of(text) else text
 
     def _ended(self, line: str) -> str:
         if self.has_stop and re.search(r"[\w`)\"”]$", line) and not re.search(r"://\S+$", line):

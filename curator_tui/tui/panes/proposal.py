@@ -46,7 +46,7 @@ def closest(subject: Subject) -> Content | None:
     for name, one in zip(SUPERSEDE_SIMILAR, outlook.similar, strict=False):
         said = [_similar(one)]
         if change := outlook.changes.get(one):
-            said.append(text.literal(f"{keys[name]} {_effect(change)}", text.MUTED))
+            said.append(text.literal(_effect(change), text.MUTED))
         rows.append(text.hanging(text.literal(f"{keys[name]} ", text.ACCENT), text.lines(said)))
     if outlook.cover:
         number = keys[SUPERSEDE_SIMILAR[outlook.similar.index(outlook.cover)]]
@@ -72,10 +72,10 @@ def _similar(one: "Similar") -> Content:
 
 def _effect(change: "ItemChange") -> str:
     if not change.is_taken_in:
-        return f"takes out only {change.item}, and approves this apart"
+        return f"Takes out only {change.item}, and approves this on its own"
     if change.item.kind == "row":
-        return f"changes only {change.item}, to {change.new_lines}"
-    return f"changes only {change.item}"
+        return f"Changes only {change.item}, to {_quoted(change.new_lines)}"
+    return f"Changes only {change.item} of its list"
 
 
 def verdict(subject: Subject) -> Content | None:
@@ -91,7 +91,10 @@ def verdict(subject: Subject) -> Content | None:
         said = _quoted(old.text, _READ_AT_A_GLANCE)
         rows.append(text.fact("Retires" if entry.removes else "Replaces", said))
     if outlook and outlook.landing:
-        rows.append(text.fact("Lands in", outlook.landing.place.replace("#", " > ", 1)))
+        from curator_tui.instructions.render.wording import lane_heading
+
+        file, _, section = outlook.landing.place.partition("#")
+        rows.append(text.fact("Lands in", f"{file} > {section or lane_heading(entry)}"))
     if change and change.is_taken_in:
         more = estimate_tokens(change.text) - estimate_tokens(change.holder.text)
         rows.append(
