@@ -230,7 +230,8 @@ def place_row(place: SidebarPlace | str, badge: str = "", *, unfolded: bool = Fa
     arrow = (" ▾" if unfolded else " ▸") if place.has_branches else ""
     title = f"  {place.title}" if place.branch else place.title
     cells = [(title, "muted" if place.lane and not place.size else "plain"), (arrow, "muted")]
-    return Row(cells, f"{place.size:,}" if place.size else "", flag=badge)
+    size = f"{place.size:,}" if place.size else ""
+    return Row(cells, flag=f"{size} · {badge}".lstrip(" ·")) if badge else Row(cells, size)
 
 
 def with_tabs(title: Content, rows: Sequence[Row], current: int) -> Content:
