@@ -87,16 +87,16 @@ class Wizard(Dialog[Adopted]):
         yield from (MessageLine(), self._key_bar)
 
     def on_mount(self) -> None:
-        self._list.border_title = "Sections"
         self._draw()
 
     def _draw(self) -> None:
         units = [unit for _, unit in self._survey.offered()]
-        audience = "Every agent will get them." if self._share else "Each stays in its own file."
+        audience = "every agent will get them" if self._share else "each stays in its own file"
+        self._list.border_title = f"Sections · {audience}"
         counts = f"{sum(unit.accepted for unit in units):,} of {plural(len(units), 'entry')}"
         self._intro.update(
             text.literal("Bootstrap  ", "bold")
-            + text.literal(f"Adopt {counts}? {audience} Nothing is written yet.")
+            + text.literal(f"Adopt {counts}? Nothing is written yet.")
             + text.literal(f"\n{_TEAM[self._trusts_team]}" if self._is_project else "", text.MUTED)
         )
         self._list.show(len(self._choices), self._row)

@@ -240,7 +240,8 @@ class Browser(Horizontal):
             self.show(View())
         elif is_as_opened or (self.view.place == INBOX and not (self.inbox or self.is_checking)):
             self.show(View(OVERVIEW), overview.first_to_do(self))
-            self._opened_at = self.row.key if isinstance(self.row, Topic) else None
+            if isinstance(self.row, Topic) and self.row.actions:
+                self._opened_at = self.row.key
 
     def _guard_next_verdict(self, departed: Entry) -> None:
         """A key that was already on its way must not land on the next row. A later one may."""

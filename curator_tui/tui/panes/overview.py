@@ -208,10 +208,10 @@ def _findings_view(findings: Sequence[Finding]) -> Content:
     parts = []
     for finding in findings[:_MOST_FINDINGS]:
         place = ":".join(str(part) for part in (finding.file, finding.line) if part)
-        rows = [text.literal(finding.detail)]
+        rows = [text.literal(place or "In the store", "bold"), text.literal(finding.detail)]
         if finding.fix and finding.fix.text:
             rows.append(text.fact("Fix", finding.fix.label, text.GOOD))
-        parts.append(text.part(place or "In the store", *rows))
+        parts.append(text.lines(rows))
     if rest := findings[_MOST_FINDINGS:]:
         parts.append(text.literal(f"`curator lint` lists {len(rest):,} more.", text.MUTED))
     return text.paragraphs(parts)
