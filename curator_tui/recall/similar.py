@@ -68,7 +68,8 @@ def similar(workspace: Workspace, entry: Entry, *, runners_up: bool = False) -> 
     if entry.is_placeholder:
         return []
     lanes = KNOWLEDGE if entry.lane in KNOWLEDGE else [entry.lane]
-    old, words, found = workspace.get(predecessor_id(entry)), _own_words(entry), []
+    old, words = workspace.get(predecessor_id(entry)), _own_words(entry)
+    found: list[Similar] = []
     for other in nearest(workspace, words, [Slice(lanes)], _COMPARED):
         is_linked = other.id == entry.id or other == old or other.supersedes == entry.id
         is_by_prefix = _own_words(other) != other.text and not topic(words) & topic(

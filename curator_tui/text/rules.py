@@ -22,25 +22,24 @@ sanitize say send separate set show sign skip sort split squash start state stay
 tell test throw treat try update use validate verify wait wrap write
 """
 _ORDER = rf"(?:{'|'.join(_ORDERS.split())})(?=\*{{0,2}} )"
-_OPENS_WITH_AN_ORDER = re.compile(_ORDER)
-_INSTRUCTS = re.compile(
+_INSTRUCTS = (
     rf"(?i)(?:^\W*|[.;:]\W* \W*|^\W*(?:when|if|for|before|after|in|on)\b[^.]{{1,120}}, ){_ORDER}"
     r"|\b(?:must|should|shall|never|always|do not|don['’]t|avoid|prefer(?:red)?|forbidden)\b"
     r"|\brequired\b|^\W*(?:no|only)\b"
     r"|必须|禁止|不要|不得|应该|应当|优先|请|始终|务必|必ず|ください|すること"
 )
-_RULES = re.compile(
+_RULES = (
     r"(?i)\b(?:rules|conventions?|guidelines?|style|standards?|practices?|principles?|polic(?:y|ies)"
     r"|constraints?|gotchas?|pitfalls?|preferences?|etiquette|dos|don['’]?ts|avoid|never|always)\b"
     r"|规范|规则|约定|原则|規約|ルール"
 )
-_PROCEDURE = re.compile(
+_PROCEDURE = (
     r"(?i)\b(?:steps?|workflows?|process|procedure|checklist|how to|set ?up|installation|in order"
     r"|quick ?start|getting started|flow|adding|creating|releasing|troubleshooting)\b"
     r"|流程|步骤|手順"
 )
-_CONDITION = re.compile(r"(?i)\b(?:when|if|before|after|for|to|unless|while|only|except)\b")
-_ONE_OCCASION = re.compile(r"(?i)^\W*(?:when(?! to\b)|if|before|after|running)\b|\bcommands\W*$")
+_CONDITION = r"(?i)\b(?:when|if|before|after|for|to|unless|while|only|except)\b"
+_ONE_OCCASION = r"(?i)^\W*(?:when(?! to\b)|if|before|after|running)\b|\bcommands\W*$"
 _GENERAL = """
 agent agents ai and assistant best claude code coding common core critical dev development essential
 for general golden ground hard house important key non-negotiable of our project repo repository
@@ -50,11 +49,11 @@ the working cross-cutting handling management notes patterns quality requirement
 
 def opens_with_an_order(text: str) -> bool:
     """Whether it opens with an imperative in lower case, which is then no name such as `npm`."""
-    return bool(_OPENS_WITH_AN_ORDER.match(text))
+    return bool(re.match(_ORDER, text))
 
 
 def is_instruction(statement: str) -> bool:
-    return bool(_INSTRUCTS.search(re.sub("`[^`]*`", "code", " ".join(statement[:600].split()))))
+    return bool(re.search(_INSTRUCTS, re.sub("`[^`]*`", "code", " ".join(statement[:600].split()))))
 
 
 def is_one_prohibition(heading: str) -> bool:
@@ -63,7 +62,7 @@ def is_one_prohibition(heading: str) -> bool:
 
 
 def announces_rules(heading: str) -> bool:
-    return bool(_RULES.search(heading))
+    return bool(re.search(_RULES, heading))
 
 
 def is_for_any_rule(heading: str) -> bool:
@@ -74,7 +73,7 @@ def is_for_any_rule(heading: str) -> bool:
 
 def subject_of(heading: str) -> str:
     """The words of a heading that say what its rules are about."""
-    words = re.findall(r"[^\W\d_][\w'’-]*", _RULES.sub("", heading).casefold())
+    words = re.findall(r"[^\W\d_][\w'’-]*", re.sub(_RULES, "", heading).casefold())
     return " ".join(
         [w for w in words if w not in _GENERAL.split()] + re.findall("(?i)style", heading)
     )
@@ -102,13 +101,13 @@ def takes_a_rule_below(source: str, heading: str) -> bool:
     if parts[-1].kind not in ("item", "steps") or not (listed := items(source)):
         return False
     lead = frame(source)
-    if "[" in listed[-1].marker or _PROCEDURE.search(lead) or is_negative_heading(lead):
+    if "[" in listed[-1].marker or re.search(_PROCEDURE, lead) or is_negative_heading(lead):
         return False
-    if _CONDITION.search(lead) and not announces_rules(lead):
+    if re.search(_CONDITION, lead) and not announces_rules(lead):
         return False
     if parts[-1].kind == "item":
         return announces_rules(lead or heading) or _share_of_rules(statements(source)) >= 0.5
-    return announces_rules(f"{lead} {heading}") and not _PROCEDURE.search(heading)
+    return announces_rules(f"{lead} {heading}") and not re.search(_PROCEDURE, heading)
 
 
 @lru_cache(maxsize=256)
@@ -116,12 +115,12 @@ def holds_rules(headings: tuple[str, ...], texts: tuple[str, ...]) -> bool:
     """Whether the Markdown of one section is, on the whole, rules. The last heading is its own."""
     if not any(takes_a_rule_below(text, headings[-1]) for text in texts):
         return False
-    if _ONE_OCCASION.search(headings[-1]) or is_one_prohibition(headings[-1]):
+    if re.search(_ONE_OCCASION, headings[-1]) or is_one_prohibition(headings[-1]):
         return False
     said = [statement for text in texts for statement in statements(text)]
     is_announced = any(map(announces_rules, headings[1:][-2:] or headings))
     has_steps = any(item.number for text in texts for item in items(text))
-    if has_steps and _PROCEDURE.search(headings[-1]):
+    if has_steps and re.search(_PROCEDURE, headings[-1]):
         return False
     if announces_rules(headings[-1]):
         return True

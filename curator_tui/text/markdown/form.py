@@ -9,10 +9,10 @@ from typing import NamedTuple
 from curator_tui.text.markdown.hashes import hashes_of
 from curator_tui.text.rules import opens_with_an_order
 
-_BOLD_LABEL = re.compile(r"\*\*([^*\n]{1,60}?)(\*\*: |:\*\* |\*\* [—–-] |\*\*：)")
-_RULE_WORD = re.compile(r"(?i)\b(?:use|never|always|no|not|don['’]t|avoid|prefer|must|only|keep)\b")
-_PLAIN_LABEL = re.compile(r"((?:[\w'’/&-]+ ){0,2}[\w'’/&-]+): (?=\S)")
-_FIRST_SENTENCE = re.compile(r"(?:`[^`]*`|[^`\n])+?(?:[.!](?= [A-Z`])|(?=[;:] | [—–-] )|(?=\n)|$)")
+_BOLD_LABEL = r"\*\*([^*\n]{1,60}?)(\*\*: |:\*\* |\*\* [—–-] |\*\*：)"
+_RULE_WORD = r"(?i)\b(?:use|never|always|no|not|don['’]t|avoid|prefer|must|only|keep)\b"
+_PLAIN_LABEL = r"((?:[\w'’/&-]+ ){0,2}[\w'’/&-]+): (?=\S)"
+_FIRST_SENTENCE = r"(?:`[^`]*`|[^`\n])+?(?:[.!](?= [A-Z`])|(?=[;:] | [—–-] )|(?=\n)|$)"
 _STOPS = (".", "。")
 _USUAL = 2 / 3
 """What this share of the neighbours do is their form."""
@@ -38,7 +38,7 @@ class RuleForm(NamedTuple):
         if opens_with_an_order(text):
             text = text[0].upper() + text[1:]
         lines = text.split("\n")
-        ends = {at - 1 for at, line in enumerate(lines) if _PLAIN_LABEL.match(line)}
+        ends = {at - 1 for at, line in enumerate(lines) if re.match(_PLAIN_LABEL, line)}
         ends.add(len(lines) - 1)
         text = "\n".join(self._ended(x) if at in ends else x for at, x in enumerate(lines))
         text = self._with_bold(text, label)
@@ -54,14 +54,16 @@ class RuleForm(NamedTuple):
         return line[:-1] if is_spare else line
 
     def _with_bold(self, text: str, label: str | None) -> str:
-        if self.label_end and (named := _BOLD_LABEL.match(text) or _PLAIN_LABEL.match(text)):
+        if self.label_end and (
+            named := re.match(_BOLD_LABEL, text) or re.match(_PLAIN_LABEL, text)
+        ):
             return f"**{named[1]}{self.label_end}{text[named.end() :]}"
         if "**" in text or text.startswith("In files matching"):
             return text
         if self.label_end and label:
             return f"**{label[0].upper()}{label[1:]}{self.label_end}{text}"
-        named = _PLAIN_LABEL.match(text)
-        first = _FIRST_SENTENCE.match(text, named.end() if named else 0)
+        named = re.match(_PLAIN_LABEL, text)
+        first = re.compile(_FIRST_SENTENCE).match(text, named.end() if named else 0)
         if self.opens_in_bold and first:
             return f"**{text[: first.end()]}**{text[first.end() :]}"
         return text
@@ -78,9 +80,11 @@ class RuleForm(NamedTuple):
 
 def bold_label(text: str) -> re.Match[str] | None:
     """The name of a topic with which a rule opens. The groups are that, and the closing marks."""
-    found = _BOLD_LABEL.match(text)
+    found = re.match(_BOLD_LABEL, text)
     return (
-        found if found and len(found[1].split()) <= 4 and not _RULE_WORD.search(found[1]) else None
+        found
+        if found and len(found[1].split()) <= 4 and not re.search(_RULE_WORD, found[1])
+        else None
     )
 
 
