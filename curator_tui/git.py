@@ -37,10 +37,13 @@ class GitError(CuratorError):
     """Git is missing, or failed. The message is git's own, on one line."""
 
 
-def start(root: Path, *arguments: str, offline: bool = False, quiet: bool = False) -> Popen[bytes]:
+def start(
+    root: Path, *arguments: str, offline: bool = False, quiet: bool = False, detached: bool = False
+) -> Popen[bytes]:
     """Start git in a folder, with pipes for its streams. `quiet` discards its messages.
 
     `offline` keeps a partial clone from downloading what it lacks, so that the command fails.
+    `detached` takes the terminal away, on which ssh would otherwise ask for a passphrase.
     """
     import subprocess
 
@@ -54,6 +57,7 @@ def start(root: Path, *arguments: str, offline: bool = False, quiet: bool = Fals
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL if quiet else subprocess.PIPE,
             env={**_variables(root), **(_OFFLINE if offline else {})},
+            start_new_session=detached,
         )
     except OSError as error:
         raise GitError(f"Cannot run {program}: {error.strerror}.") from error
@@ -76,11 +80,12 @@ def output(
     stdin: bytes | None = None,
     offline: bool = False,
     seconds: float | None = None,
+    detached: bool = False,
 ) -> bytes:
     """Git's output. Raises `GitError` if git is missing, fails, or takes longer than `seconds`."""
     from subprocess import TimeoutExpired
 
-    with start(root, *arguments, offline=offline) as process:
+    with start(root, *arguments, offline=offline, detached=detached) as process:
         try:
             printed, messages = process.communicate(stdin, seconds)
         except TimeoutExpired:

@@ -68,7 +68,7 @@ def report(
         return
     for entry in receipt.entries[:_MOST_LINES]:
         state = entry.status if receipt.changes else f"already {entry.status}"
-        if approved and entry.is_correction and receipt.changes:
+        if approved and entry.is_placeholder and entry.withheld and receipt.changes:
             state = "approved"  # It is stored as resolved, like one that was only closed.
         if entry.covered_by and entry.status == "rejected":
             state += f", covered by {short(entry.covered_by)}"
@@ -76,7 +76,7 @@ def report(
             state = entry.status_why.rstrip(".").replace("Approved", "approved")
         if isinstance(entry, Observation):
             state += f", trust {entry.trust:.2f}"
-        if entry.withheld and entry.is_live and not entry.is_correction:
+        if entry.withheld and entry.is_live and not entry.is_placeholder:
             state += f", not served ({entry.withheld})"
         if entry.is_live and entry.snoozed_until:
             state += f", snoozed until {entry.snoozed_until}"

@@ -121,6 +121,9 @@ def for_proposal(entry: Entry) -> InboxItem:
     old = entry.removes or entry.supersedes
     if entry.edited_file and not entry.rival:
         return for_hand_edit(entry)
+    if entry.removes:
+        detail = f"{entry.why or ''} Approve retires it here too; reject keeps it.".strip()
+        return InboxItem("proposed", entry, detail, (entry.removes,))
     if Outcome.task_type.of(entry) and entry.evidence:
         detail = f"Formed from {plural(len(entry.evidence), 'outcome')} of one kind of task."
         return InboxItem("proposed", entry, detail, tuple(entry.evidence))

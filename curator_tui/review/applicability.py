@@ -72,6 +72,7 @@ def why_not(verdict: Verdict, entry: Entry) -> str | None:
         return None
     if entry.is_placeholder and verdict not in ("approve", "reject", "snooze", "deprecate"):
         changed = "a guard" if entry.is_guard_offer else "a file"
+        changed = "its source" if entry.withheld == "retirement" else changed
         return f"{name} stands for a change to {changed}. Approve or reject it."
     if entry.is_harvested and verdict in ("supersede", "merge", "pin", "share", "arrange"):
         return f"{name} is from a transcript, and is not served. Edit it, or approve it first."

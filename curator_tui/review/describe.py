@@ -38,7 +38,7 @@ def facts(entry: Entry) -> list[Detail]:
         Detail(name, label, _worded(name, value))
         for name, label in labels.items()
         if (value := entry.field(name)) not in (None, "", [])
-        and not (name == "withheld" and value in ("harvested", "correction", "guard"))
+        and not (name == "withheld" and value in ("harvested", "correction", "guard", "retirement"))
     ]
     if isinstance(entry, Thread) and entry.handoff and not entry.field("handoff"):
         found.insert(0, Detail("handoff", "Handoff", entry.handoff))
@@ -47,6 +47,9 @@ def facts(entry: Entry) -> list[Detail]:
     if file := entry.origin.get("file"):
         place = str(entry.origin.get("place"))
         found.append(Detail("origin", "From", str(file) if place.startswith("@") else place))
+    if "commit" in entry.origin and "repo" in entry.origin:
+        source = f"{entry.origin['repo']} at {str(entry.origin['commit'])[:7]}"
+        found.append(Detail("origin", "From", source))
     if places := "\n".join(map(_place, entry.positions)):
         found.append(Detail("homes", "Shared, from" if entry.shared else "Adopted in", places))
     for name, sides in entry.disagreements.items():
@@ -146,6 +149,8 @@ def word_diff(correction: "Correction") -> list[tuple[str, str]]:
 
 def kind(entry: Entry) -> str:
     """Its lane, unless it is only stored there."""
+    if entry.withheld == "retirement":
+        return "retirement"
     if entry.is_guard_offer:
         return "guard"
     return "correction" if entry.is_correction else entry.lane

@@ -65,8 +65,8 @@ class SourceChange(NamedTuple):
             elif field.before != field.there:
                 parts.append(f"{name}: {before} → {there}.")
             else:
-                fate = "Approving gives that up" if field.name in self.lost else "That is kept"
-                parts.append(f"{name} was changed here, to {here}. {fate}.")
+                fate = "gives up" if field.name in self.lost else "keeps"
+                parts.append(f"{name} here: {here}, which approving {fate}.")
         if self.is_retirement:
             parts.append("Approve retires it here too; reject keeps it.")
         return " ".join(filter(None, [*parts, self.verdict_here]))

@@ -312,7 +312,8 @@ class Reconciler:
         waiting = self._draft.get(key := retirement_id(entry))
         if waiting and waiting.is_proposed and waiting.removes != target.id:
             self._draft.update(key, {"removes": target.id, "text": target.text}, reviewed=True)
-        return self._put(key, retirement_of(target, why, told), reviewed=True)
+        proposal = retirement_of(target, why, told) | {"actor": told.get("by", where)}
+        return self._put(key, proposal, reviewed=True)
 
     def _standing_for(self, entry: Entry) -> Entry:
         """What goes when a record does. A person's own successor is no longer the tool's memory."""
@@ -328,10 +329,10 @@ class Reconciler:
         return (entry.is_active and entry.lane_info.standing) or self._was_acted_on(entry)
 
     def _was_acted_on(self, entry: Entry) -> bool:
-        return any(
-            "set" in step.edit and step.change.verb not in _NO_DECISION
-            for step in self._store.history.steps(entry.id)
-        )
+        steps = self._store.history.steps(entry.id)
+        writes = (step.edit.get("set") for step in steps if step.change.verb not in _NO_DECISION)
+        # Undoing its import says nothing about the entry itself.
+        return any(values and values.get("status") != "withdrawn" for values in writes)
 
     # Records whose wording is the same
 
@@ -345,7 +346,9 @@ class Reconciler:
         origin = origin_of(entry) | ({"seen": before | now} if moved else {})
         if values["origin"].get("closed"):
             origin["closed"] = True
-        is_back = bool(origin.pop("gone", None))
+        # One file of a folder that was read in full may be out of date, and so proves no return.
+        is_partial = str(values["origin"].get("place")).startswith(f"{origin.get('place')}/")
+        is_back = not is_partial and bool(origin.pop("gone", None))
         writes: Row = {"origin": origin} if origin != origin_of(entry) else {}
         if record.spans and values.get("description") != entry.field("description"):
             writes["description"] = values.get("description")

@@ -53,6 +53,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("promote", "P", "promote", "Make a decision, fact or anti-pattern of a comment"),
         Action("confirm", "+", "confirm", "Confirm an agent's verdict, or an observation"),
         Action("contradict", "-", "contradict", "Lower the trust in an observation"),
+        Action("propose", "greater_than_sign", "propose", "Propose it to a repo that you follow"),
         Action("undo", "u", "undo", "Take back the last thing done in this app"),
         Action("redo", "U", "redo", "Take back the last undo"),
     ),
@@ -84,6 +85,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         ),
         Action("save_copy", "w", "save", "Save what was last copied to a file"),
         Action("bootstrap", "B", "bootstrap", "Adopt files, import memory, connect agents"),
+        Action("follow", "less_than_sign", "update", "Fetch the changes of repos that you follow"),
         Action("harvest", "V", "harvest", "Propose what your agents' transcripts show"),
     ),
     "Look": (

@@ -47,7 +47,7 @@ def _why_not_on(controller: Controller, name: str, part: Part) -> str | None:
     keys = controller.keys
     if name == "accept_edits":
         return None if part.file.hand_edits else "This file has no hand edits waiting."
-    if name == "copy" or name not in (*_ON_ENTRIES, *_ON_SECTIONS):
+    if name == "copy" or name not in (*_ON_ENTRIES, *_ON_SECTIONS, "propose"):
         return None
     if not part.file.outline.document.has_block:
         return f"This file is not adopted. {keys['bootstrap']} adopts it."
@@ -69,6 +69,8 @@ def why_not(controller: Controller, name: str) -> str | None:
         return _why_not_on(controller, name, part)
     if name in _ON_SECTIONS:
         return "That works on a section, in Files."
+    if name == "propose":
+        return _why_not_propose(controller)
     if name == "link":
         is_a_thread = [entry.lane for entry in controller.browser.selection] == ["thread"]
         return None if is_a_thread else "That links one thread to another."
@@ -86,6 +88,15 @@ def why_not(controller: Controller, name: str) -> str | None:
     if name == "copy" or any(_refusal(controller, name, entry) is None for entry in entries):
         return None
     return _refusal(controller, name, entries[0])
+
+
+def _why_not_propose(controller: Controller) -> str | None:
+    if not controller.workspace.project.history.changes(verb="follow", limit=1):
+        return f"This repo follows no other. {controller.keys['follow']} follows one."
+    entries = controller.browser.selection
+    if len(entries) != 1 or not entries[0].lane_info.standing or entries[0].is_placeholder:
+        return "That proposes one rule to a repo that you follow."
+    return "Give it a verdict here first." if entries[0].is_proposed else None
 
 
 def passed_over(controller: Controller, name: str) -> dict[str, str]:

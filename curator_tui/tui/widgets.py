@@ -347,7 +347,8 @@ class TextPane(ScrollView, can_focus=True, inherit_bindings=False):
         # A column is left for the scroll bar, so that its coming changes no line.
         width, height = self.size.width - 1, self.size.height
         for line in self._text.split(allow_blank=True) if width > 1 else ():
-            start = len(self._lines) if line.plain.endswith(RULE_IN_VIEW) else start
+            if start is None and line.plain.endswith(RULE_IN_VIEW):
+                start = len(self._lines)
             self._lines += _wrapped(line, width)
         kept = self._lines[start:][: min(_LINES_IN_VIEW, height // 3)] if start else []
         self._in_view = range(start or 0, (start or 0) + len(list(takewhile(bool, kept))))

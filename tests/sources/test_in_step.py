@@ -147,6 +147,7 @@ def test_what_bd_forgot_is_retired_though_its_export_still_has_it(repo, bd):
     bd(memories={})
     assert import_twice(repo)["retired"] == 2
     assert "cents" not in repo.ok("recall", "are fares whole cents").out
+    repo.ok("import", ".beads/issues.jsonl")
     assert waiting(repo) == {}
     bd(memories=MEMORIES)
     repo.ok("import")

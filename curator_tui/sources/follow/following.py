@@ -99,6 +99,14 @@ def _agreed(workspace: Workspace) -> list[str]:
     return []
 
 
+def _require_agreed(workspace: Workspace, source: Upstream) -> None:
+    if source.address not in _agreed(workspace):
+        raise CuratorError(
+            f"This store follows {source}, which was never contacted from this clone."
+            " If you trust it, run `curator follow --yes`, or give that address."
+        )
+
+
 def _agree(workspace: Workspace, source: Upstream) -> None:
     with contextlib.suppress(CuratorError, OSError):
         workspace.require_private()
@@ -124,19 +132,18 @@ def follow(
     if ref is not None:
         source = source._replace(ref=None if ref.strip() in ("", "HEAD") else ref.strip())
     is_spelt_out = identity(address, root) == identity(source.address, root)
+    if not is_spelt_out:
+        _require_agreed(workspace, source)
     return _update(workspace, source, typed if is_spelt_out else None)
 
 
 def update_all(workspace: Workspace, *, yes: bool) -> list[FollowResult]:
     """A source that cannot be read does not stop the others."""
-    results, unseen = [], [] if yes else not_yet_contacted(workspace)
+    results = []
     for source in followed(workspace):
         try:
-            if source in unseen:
-                raise CuratorError(
-                    f"This store follows {source}, which was never contacted from this clone."
-                    " If you trust it, run `curator follow --yes`, or name it."
-                )
+            if not yes:
+                _require_agreed(workspace, source)
             results.append(_update(workspace, source))
         except CuratorError as error:
             results.append(FollowResult(source, ImportReport(), error=str(error)))
@@ -144,7 +151,7 @@ def update_all(workspace: Workspace, *, yes: bool) -> list[FollowResult]:
 
 
 def _update(workspace: Workspace, source: Upstream, typed: str | None = None) -> FollowResult:
-    commit, items = fetch(source, workspace.root, typed)
+    commit, items = fetch(source, workspace, typed)
     report = ImportReport()
     batch = clean_batch(items, Target(workspace.root, progress=workspace.progress), report)
     if not any(record.values["status"] == "proposed" for record in batch.records.values()):

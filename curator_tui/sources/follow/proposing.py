@@ -16,6 +16,7 @@ from curator_tui.sources.follow.upstream import PROPOSED_FROM, Upstream, folder_
 from curator_tui.sources.origins import differing, is_followed, meaning_of, wording_of
 from curator_tui.sources.reconcile import retirement_of
 from curator_tui.sources.records import Row
+from curator_tui.store.known_repos import known_repos
 from curator_tui.store.places import STORE_FOLDER
 from curator_tui.store.store import Store
 from curator_tui.store.workspace import Workspace
@@ -29,15 +30,14 @@ class Checkout(NamedTuple):
 
 
 def checkouts(workspace: Workspace) -> list[Checkout]:
-    """For a source that has a URL, its clone is looked for beside this repo."""
+    """A URL's clone is looked for where Curator has been used, and beside this repo."""
     root, found = workspace.root, []
     for source in followed(workspace):
         folder = folder_of(source.address, root)
         if folder is None or not (folder / STORE_FOLDER).is_dir():
-            beside = (
-                store.parent for store in git.main_checkout(root).parent.glob(f"*/{STORE_FOLDER}")
-            )
-            folder = next((one for one in sorted(beside) if _is_clone(one, source, root)), None)
+            beside = sorted(git.main_checkout(root).parent.glob(f"*/{STORE_FOLDER}"))
+            known = [*(store.parent for store in beside), *known_repos(workspace.personal.folder)]
+            folder = next((one for one in known if _is_clone(one, source, root)), None)
         found += [Checkout(source, folder)] if folder else []
     return found
 

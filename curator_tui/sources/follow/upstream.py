@@ -9,6 +9,7 @@ import re
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -26,6 +27,7 @@ from curator_tui.sources.records import FullyRead, Item, Problem, Record, Row
 from curator_tui.store import approvals, branches
 from curator_tui.store.places import STORE_FOLDER
 from curator_tui.store.store import Slice, Store
+from curator_tui.store.workspace import Workspace
 from curator_tui.text.injection import find_injection
 from curator_tui.text.secrets import redact
 
@@ -116,13 +118,13 @@ class Fetched(NamedTuple):
     items: list[Item]
 
 
-def fetch(source: Upstream, root: Path, typed: str | None = None) -> Fetched:
+def fetch(source: Upstream, workspace: Workspace, typed: str | None = None) -> Fetched:
     """`typed` is the address as the person gave it. Its credential serves this one fetch."""
-    url = str(folder_of(source.address, root)) if is_path(source.address) else typed
+    url = str(folder_of(source.address, workspace.root)) if is_path(source.address) else typed
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         folder = Path(name)
         try:
-            commit = _fetch_commit(folder, (url or source.address).strip(), source.ref, root)
+            commit = _fetch_commit(folder, (url or source.address).strip(), source.ref, workspace)
         except git.GitError as error:
             cause = _without_credential(str(error), typed or "").partition(" fatal: Could not")[0]
             raise CuratorError(
@@ -147,27 +149,27 @@ def fetch(source: Upstream, root: Path, typed: str | None = None) -> Fetched:
     return Fetched(commit, items)
 
 
-def _fetch_commit(folder: Path, url: str, ref: str | None, root: Path) -> str:
+def _fetch_commit(folder: Path, url: str, ref: str | None, workspace: Workspace) -> str:
     if url.startswith("-") or (ref and not re.fullmatch(r"\w[^\s:*^~]*", ref)):
         raise git.GitError("that is not the name of a repo and a branch, tag or commit")
     git.output(folder, "init", "--bare", "--quiet", "--template=")
     settings = ["protocol.ext.allow=never", "fetch.recurseSubmodules=false", "gc.auto=0"]
     # This repo's own settings may hold the person's credential helper or their URL rewrites.
-    if common := git.common_folder(root):
+    if common := git.common_folder(workspace.root):
         settings.insert(0, f"include.path={common / 'config'}")
     options = [part for setting in settings for part in ("-c", setting)]
     fetching = ("--git-dir=.", *options, "fetch", "--quiet", "--no-tags")
+    # The app owns the terminal. Only a command may let ssh ask for a passphrase.
+    run = partial(git.output, seconds=_TIMEOUT_SECONDS, detached=workspace.via is not None)
     try:
-        git.output(
-            folder, *fetching, "--depth=1", "--", url, ref or "HEAD", seconds=_TIMEOUT_SECONDS
-        )
+        run(folder, *fetching, "--depth=1", "--", url, ref or "HEAD")
         wanted = "FETCH_HEAD"
     except git.GitError:
         if not (ref and re.fullmatch("[0-9a-f]{4,40}", ref)):
             raise
         # A server cannot be asked for a commit by the start of its id.
         every_branch, wanted = "refs/heads/*:refs/remotes/source/*", ref
-        git.output(folder, *fetching, "--", url, every_branch, seconds=_TIMEOUT_SECONDS)
+        run(folder, *fetching, "--", url, every_branch)
     if commit := git.text(folder, "rev-parse", "--verify", f"{wanted}^{{commit}}"):
         return commit
     raise git.GitError(f"there is no commit {ref}")

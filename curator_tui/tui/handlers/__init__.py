@@ -7,6 +7,7 @@ the writer a `Job` that calls `Curator`.
 from curator_tui.tui.handlers import (
     audits,
     findings,
+    following,
     forms,
     guards,
     navigation,
@@ -20,6 +21,7 @@ from curator_tui.tui.handlers import (
 __all__ = [
     "audits",
     "findings",
+    "following",
     "forms",
     "guards",
     "navigation",

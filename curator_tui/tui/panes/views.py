@@ -8,7 +8,16 @@ from curator_tui.inbox.reasons import InboxItem
 from curator_tui.inbox.unrecorded import Unrecorded
 from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
-from curator_tui.tui.panes import detail, evidence, guard, lists, overview, proposal, threads
+from curator_tui.tui.panes import (
+    detail,
+    evidence,
+    guard,
+    lists,
+    overview,
+    proposal,
+    source_change,
+    threads,
+)
 from curator_tui.tui.widgets import Row
 
 if TYPE_CHECKING:
@@ -42,7 +51,7 @@ ROWS: dict[str, Callable[[InboxItem, Row, "Browser"], Row]] = {
 """By lane, what it changes in the usual row of an entry."""
 
 PARTS: tuple[detail.PanePart, ...] = (
-    detail.words,
+    source_change.words,
     proposal.lookalike,
     proposal.repeats,
     proposal.disputed,
