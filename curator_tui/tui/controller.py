@@ -299,6 +299,7 @@ def handles(action: str) -> Callable[[_Handler], _Handler]:
 def subject(entries: Sequence[Entry]) -> str:
     """How a message names these entries."""
     if len(entries) == 1:
-        words = one_line(markdown.words(summary(entries[0])), 40)
+        said = summary(entries[0]) if entries[0].title else entries[0].text
+        words = one_line(markdown.words(said), 40)
         return words if entries[0].is_correction else f"“{words}”"
     return plural(len(entries), "entry")

@@ -98,7 +98,7 @@ def _keep(
 
 
 def _side(entry: Entry, item: Item | None = None) -> PairSide:
-    title = f"{entry.short_id} · {item or entry.lane} · {entry.status}"
+    title = f"{entry.status.capitalize()} {item or entry.lane}"
     return PairSide(title, item.text if item else entry.text, _remark(entry))
 
 
