@@ -280,6 +280,8 @@ class BackgroundReader:
         self._inspected: object = None
         self._glanced: object = None
         self._examined: tuple[object, object] = (None, None)
+        self._in_files: FileFindings | None = None
+        self._counted = self._snapshot.findings
 
     def start(self) -> None:
         self._thread.start()
@@ -442,25 +444,27 @@ class BackgroundReader:
             self._show(self._examiner.glance())
 
     def _examine(self) -> None:
-        """The whole Overview. A verdict that changes no finding renews it only while in view."""
+        """The whole Overview. Out of sight, only a change to the files makes it read them again."""
         snapshot, is_shown = self._snapshot, self.shows_overview
-        checked = (self._checkout_state(), snapshot.findings)
-        state = (checked, snapshot.generations if is_shown else self._examined[1])
-        if state == self._examined or snapshot.files is None:
+        state = (self._checkout_state(), snapshot.generations if is_shown else self._examined[1])
+        if snapshot.files is None or state == self._examined:
+            if self._in_files and snapshot.findings is not self._counted:
+                self._complete(self._examined, self._in_files)
             return
-        self._examined, self._glanced = state, checked[0]
-
+        self._examined, self._glanced, self._in_files = state, state[0], None
         plan, examiner = snapshot.files.plan, self._examiner
-
-        def complete(in_files: "FileFindings") -> None:
-            if self._examined is state:
-                self._show(examiner.complete(snapshot.findings.all, in_files))
-
         stages: list[Callable[[], Overview]] = [examiner.glance, partial(examiner.measure, plan)]
         for stage in (*stages, *[examiner.look_for_leads] * is_shown):
             self._give_way()
             self._show(stage())
+        complete = partial(self._complete, state)
         self._checker.check(plan, lambda found: self._jobs.put(partial(complete, found)))
+
+    def _complete(self, state: object, in_files: "FileFindings") -> None:
+        """Add what the checker found, unless the files have changed since `state`."""
+        if state is self._examined:
+            self._in_files, self._counted = in_files, self._snapshot.findings
+            self._show(self._examiner.complete(self._counted.all, in_files))
 
     def _look_at_sources(self) -> None:
         if time.monotonic() >= self._sources_due:

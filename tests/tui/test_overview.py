@@ -8,7 +8,7 @@ from curator_tui.checks.linter import Linter
 from curator_tui.instructions.agents.registry import AGENTS
 from curator_tui.tui.dialogs.guard import GuardForm
 from tests.overview.support import every_file, neglect
-from tests.support import BEGIN
+from tests.support import BEGIN, Repo
 from tests.tui.driver import SIZES, Gate, opened
 
 
@@ -164,3 +164,18 @@ async def test_the_wizards_last_step_can_be_read_whole_on_a_small_screen(repo):
     for agent in ("claude", "codex", "gemini"):
         setup = AGENTS[agent].connection
         assert all(step in shown for step in (*setup.steps, *setup.shared_steps))
+
+
+@pytest.mark.parametrize("in_git", [True, False])
+async def test_keys_that_are_meant_for_entries_do_no_harm_in_an_empty_folder(
+    repo, tmp_path, in_git
+):
+    (tmp_path / "plain").mkdir()
+    here = repo if in_git else Repo(tmp_path / "plain")
+    async with opened(here) as ui:
+        await ui.see("No agent gets any instructions here")
+        await ui.press("space", "ctrl+a", "a", "f", "y", "e", "c", "/", "x", "enter", "escape")
+        for key in ("o", ".", "v"):
+            await ui.press(key, "escape")
+        await ui.see("The checks found nothing")
+    assert not here.snapshot()
