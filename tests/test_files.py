@@ -36,7 +36,8 @@ def test_files_are_changed_created_and_deleted_with_their_modes(folder):
     (folder / "a").chmod(0o750)
     rewrite_files(one_of_each(folder))
     assert contents(folder) == {"a": "new", "sub": False, "sub/d": "d"}
-    assert [(folder / name).stat().st_mode & 0o777 for name in ("a", "sub/d")] == [0o750, 0o600]
+    modes = [(folder / name).stat().st_mode & 0o777 for name in ("a", "sub/d")]
+    assert modes == ([0o666, 0o666] if os.name == "nt" else [0o750, 0o600])
 
 
 def test_a_link_is_written_through_and_deleted_alone(folder):

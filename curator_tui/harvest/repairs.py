@@ -1,6 +1,6 @@
 """Pairing a command that failed with a later one that worked, and naming what repaired it."""
 
-import posixpath
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -41,7 +41,7 @@ KEPT_LENGTH = 2000
 _COMMANDS_TO_RECOVER = 5
 _REFUSAL_WITHIN = 300
 _NO_MATCH_IS_1 = ("grep", "rg", "diff", "test", "[", "cmp", "pgrep", "which")
-_HOME = re.compile(r"/(?:Users|home)/[^/\s]+(?=/)")
+_HOME = re.compile(r"(?:\b[A-Za-z]:|(?<!\w)/[a-z]\b)?[/\\](?:Users|home)[/\\][^/\\\s]+(?=[/\\])")
 _ASKS_ABOUT = {"--help", "-h", "help", "--version", "version", "--list", "list", "tasks", "install"}
 
 
@@ -260,11 +260,13 @@ def _folder(attempt: _Attempt) -> Repair | None:
     if lacks_its_subcommand(failed.words) or not attempt.is_same_job(failed.words, worked.words):
         return None
     root = (
-        root_of(start_folder, None)
-        if posixpath.isabs(start_folder) and "\0" not in start_folder
+        root_of(start_folder, None).replace(os.sep, "/")
+        if os.path.isabs(start_folder) and "\0" not in start_folder
         else start_folder
     )
     below = worked.folder.removeprefix(f"{root}/") if root else worked.folder
+    if below[1:2] == ":":  # It is on a drive of Windows.
+        return None
     if below.startswith(("/", "..", "~", "$", ".worktrees", ".claude")) or below == ".":
         return None
     return Repair("folder", below, command_name(failed.words))

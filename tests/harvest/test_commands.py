@@ -97,6 +97,8 @@ def lint_repaired():
             "Run `source .venv/bin/activate` before `pytest`",
         ),
         ("ruff check", "ruff: command not found", ["/home/ann/bin/ruff check"], "Use `~/bin/ruff`"),
+        ("ruff check", "ruff: command not found", ["C:/Users/a/x/ruff check"], "Use `~/x/ruff`"),
+        ("ruff check", "ruff: command not found", ["/c/Users/a/x/ruff check"], "Use `~/x/ruff`"),
     ],
 )
 def test_each_kind_of_repair_is_learnt(repo, claude, command, error, then, lesson):

@@ -153,7 +153,8 @@ def test_agents_that_share_a_file_share_the_lines_until_the_last_one_leaves(repo
     assert repo.snapshot() == before
 
 
-def test_claude_is_offered_a_link_that_works_from_a_sub_folder(repo):
+def test_claude_is_offered_a_link_that_works_from_a_sub_folder(repo, tmp_path):
+    (tmp_path / "link").symlink_to("anywhere")  # Where that fails, the test is skipped.
     repo.write("CLAUDE.md", "@AGENTS.md\n")
     repo.write("AGENTS.md", "- Indent with tabs\n")
     repo.write("src/a.py", "")

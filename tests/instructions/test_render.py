@@ -55,10 +55,11 @@ def test_every_byte_outside_survives_and_a_second_run_writes_nothing(repo):
     mine = "<!-- OPENSPEC:START -->\nTheirs\n<!-- OPENSPEC:END -->\n# Mine\nKeep me"
     path = repo.write("AGENTS.md", mine)
     path.chmod(0o640)
+    mode = path.stat().st_mode
     rule(repo)
     repo.ok("render")
     assert repo.read("AGENTS.md") == f"{mine}\n\n{BEGIN}\n\n## Rules\n\n- Use pnpm\n\n{END}"
-    assert path.stat().st_mode & 0o777 == 0o640
+    assert path.stat().st_mode == mode
     before = (repo.snapshot(), path.stat().st_ino)
     repo.ok("render")
     assert (repo.snapshot(), path.stat().st_ino) == before

@@ -55,7 +55,7 @@ def test_a_rule_past_the_limit_of_codex_is_served(repo):
 )
 def test_a_rule_that_claude_does_not_get_is_served(repo, name, text):
     render(repo)
-    (repo.root / ".claude/CLAUDE.md").unlink()
+    (repo.root / ".claude/CLAUDE.md").unlink(missing_ok=True)
     repo.write(name, text)
     assert hears(repo, "claude")
 

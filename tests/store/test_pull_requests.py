@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from tests.support import CURATOR, Repo, on_two_branches
+from tests.support import CURATOR, Repo, needs_git_to_run_curator, on_two_branches
 
 
 @pytest.fixture
@@ -172,6 +172,7 @@ def test_a_bad_range_is_named(branch):
     assert "No entry changes." in branch.ok("log", "main..").out
 
 
+@needs_git_to_run_curator
 def test_staging_from_a_worktrees_commit_hook_leaves_committed_files_alone(branch, tmp_path):
     branch.git("worktree", "add", tmp_path / "linked", "main")
     linked = Repo(tmp_path / "linked")

@@ -15,8 +15,8 @@ SHIM = "c:\\bin\\git.exe"
 class QuickGit:
     """The shim as a call in this process. Wine takes half a second to start it as a program."""
 
-    def __init__(self, args, *, cwd=None, env=None, encoding=None, **_):
-        self.args, self.returncode, self._encoding = args, None, encoding
+    def __init__(self, args, *, cwd=None, env=None, encoding=None, text=False, **_):
+        self.args, self.returncode, self._encoding = args, None, encoding or (text and "utf-8")
         self._where = os.path.abspath(cwd or "."), dict(env or os.environ)
 
     def communicate(self, input=None, timeout=None):
