@@ -293,8 +293,8 @@ def test_a_rule_for_some_paths_takes_each_agents_form(repo):
     repo.ok("render")
     files = {name.split("/")[0]: data.decode() for name, data in sorted(repo.files().items())}
     assert 'paths:\n  - "src/**/*.{ts,tsx}"\n  - "*.json"\n' in files[".claude"]
-    assert "globs: src/**/*.{ts,tsx},*.json\nalwaysApply: false\n" in files[".cursor"]
-    assert 'applyTo: "src/**/*.{ts,tsx},*.json"\n' in files[".github"]
+    assert "globs: src/**/*.ts,src/**/*.tsx,**/*.json\nalwaysApply: false\n" in files[".cursor"]
+    assert 'applyTo: "src/**/*.{ts,tsx},**/*.json"\n' in files[".github"]
     assert all("\n- Use strict types\n" in files[f] for f in (".claude", ".cursor", ".github"))
     assert "matching `src/**/*.{ts,tsx}`, `*.json`: Use strict types" in files["AGENTS.md"]
     repo.ok("deprecate", scoped)
