@@ -42,7 +42,9 @@ _GUIDANCE: dict[Kind, str] = {
     "closing": "When you stop",
 }
 READING_ORDER = ("task", *_EVIDENCE, *_GUIDANCE)
-_DROPPED_NOTICE = "None of these is a rule, and neither is its opposite. Go by the reasons given."
+_DROPPED_NOTICE = (
+    "These do not apply, which does not make the opposite a rule. The reviewer's reasons do apply."
+)
 _CUT_FIRST: tuple[Kind, ...] = (
     *("progress", "related", "background", "closing", "standing"),
     *("link", "dropped", "handoff", "decided", "failed", "waiting", "next"),

@@ -241,8 +241,13 @@ class _BriefWriter:
             where += f", in the worktree `{self._files.folder}`"
         what = f"{' and '.join(names)}, on {where}" if names else where
         if not self._task:
-            start = "the steps under “Next”" if "next" in kinds else "what the notes leave undone"
-            said = [f"Continue the work on {what}.", f"Go on with {start}." if self._own else ""]
+            plan = (
+                "“Next” is what was last planned"
+                if "next" in kinds
+                else "The notes say what is done"
+            )
+            start = f"{plan}: check that against the code, and go on from there."
+            said = [f"Continue the work on {what}.", start if self._own else ""]
         else:
             said = [f"This is work on {what}."] if names or self._branch not in TRUNKS else []
         if "answer" in kinds:
