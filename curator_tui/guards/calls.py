@@ -12,6 +12,7 @@ from typing import NamedTuple
 from curator_tui import git
 from curator_tui.file_names import real_path
 from curator_tui.model.strings import composed
+from curator_tui.model.strings import composed
 from curator_tui.text.shell import (
     UNKNOWN_FOLDER,
     ShellStep,
@@ -30,7 +31,7 @@ _WRAPPERS = {
     **dict.fromkeys(("pnpm exec", "yarn exec", "yarn dlx", "bundle exec", "corepack"), ""),
     **dict.fromkeys(("pnpm", "yarn"), ""),
     **dict.fromkeys(("poetry run", "pdm run", "pipenv run", "pipx run", "hatch run"), ""),
-    **dict.fromkeys(("python -m", "python3 -m", "py -m", "cross-env", "caffeinate"), ""),
+    **dict.fromkeys(("python -m", "py -m", "cross-env", "caffeinate"), ""),
     **dict.fromkeys(("uv run", "uvx"), "--with --from --python -p --group --extra --package"),
     **dict.fromkeys(("timeout", "gtimeout"), "-k -s"),
     **dict.fromkeys(("mise exec", "mise x", "fnm exec", "dotenv"), "-e"),
@@ -98,6 +99,7 @@ class GuardedRepo:
         self._branch_at = branch_at
         self.branches: dict[str, str | None] = {}
         """By checkout, the branch that a call has switched it to."""
+        self._checkouts: dict[str, str | None] = {}
         self._has_new_checkout = False
 
     def effects(self, call: ToolCall) -> list[Effect]:
@@ -121,18 +123,26 @@ class GuardedRepo:
                     yield from () if _is_unknown(path) else self._edit(path)
 
     def _edit(self, path: str) -> Iterator[Effect]:
-        real = _real(path) if "\0" not in path else ""
-        if real and (checkout := self._checkout_of(os.path.dirname(real), is_literal=True)):
-            root = os.path.join(checkout, os.path.relpath(self._root, self.top))
-            name = os.path.relpath(real, root).replace(os.sep, "/")
-            if not name.startswith(("../", ".git/")):
-                yield Effect(file=composed(name))
+        """A link is edited under its own name, and under that of its target."""
+        if "\0" in path:
+            return
+        link = os.path.join(_real(os.path.dirname(path)), os.path.basename(path))
+        for real in dict.fromkeys((link, _real(path))):
+            if checkout := self._checkout_of(os.path.dirname(real), is_literal=True):
+                root = os.path.join(checkout, os.path.relpath(self._root, self.top))
+                name = os.path.relpath(real, root).replace(os.sep, "/")
+                if not name.startswith(("../", ".git/")):
+                    yield Effect(file=composed(name))
 
     def _checkout_of(self, folder: str, *, is_literal: bool = False) -> str | None:
         """The top of the checkout that a folder is in, if that is one of this repo's."""
         if "\0" in folder or (_is_unknown(folder) and not is_literal):
             return None
-        real = _real(folder)
+        if folder not in self._checkouts:
+            self._checkouts[folder] = self._find_checkout(_real(folder))
+        return self._checkouts[folder]
+
+    def _find_checkout(self, real: str) -> str | None:
         if (top := git.top_of(real)) and top != self.top:
             return top if self._git_folder and _shared_git_folder(top) == self._git_folder else None
         return self.top if os.path.join(real, "").startswith(os.path.join(self.top, "")) else None
@@ -156,9 +166,7 @@ class GuardedRepo:
         self._has_new_checkout |= verb in ("worktree", "clone", "init")
         if verb in ("checkout", "switch") and names:
             is_new = not flags.isdisjoint(("-b", "-B", "-c", "-C", "-qb", "--create", "--orphan"))
-            is_path = verb == "checkout" and (
-                len(names) > 1 or names[0] == "." or os.path.isfile(os.path.join(folder, names[0]))
-            )
+            is_path = verb == "checkout" and (len(names) > 1 or _is_path(names[0], folder))
             if is_new or not is_path:
                 is_named = names[0] != "-" and "--detach" not in flags
                 self.branches[checkout] = names[0] if is_named else None
@@ -175,6 +183,12 @@ def _real(path: str) -> str:
     if os.name == "nt":  # Git Bash spells `C:/x` as `/c/x`.
         path = re.sub(r"^/([A-Za-z])/", r"\1:/", path)
     return real_path(os.path.expanduser(path))
+
+
+def _is_path(name: str, folder: str) -> bool:
+    """Whether the one operand of `git checkout` names files, and not a branch."""
+    has_suffix = os.path.splitext(name)[1][2:].isalpha()
+    return has_suffix or name.endswith((".", "/")) or os.path.isfile(os.path.join(folder, name))
 
 
 def _is_unknown(path: str) -> bool:
@@ -225,6 +239,8 @@ def _without_global_options(program: str, rest: Words, folder: str) -> tuple[Wor
 
 def _wrapped(words: Words) -> Words:
     """The command that this one runs, or nothing if it is no wrapper."""
+    if words[0].startswith("python3"):
+        words = ("python", *words[1:])
     at = 2 if " ".join(words[:2]) in _WRAPPERS and words[1:] else 1
     valued = _WRAPPERS.get(" ".join(words[:at]))
     if valued is None or " ".join(words[:2]) in _WRAPS_NOTHING:

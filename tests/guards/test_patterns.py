@@ -57,6 +57,7 @@ CASES = {
             "git checkout -- . && git checkout other a.py && git commit",
             "git switch -c x && git checkout release/1 && git commit",
             "git commit && git checkout -b x",
+            "git checkout yarn.lock && git checkout src/ && git commit",
         ],
         [
             "git checkout -b x main && git commit",
@@ -103,6 +104,13 @@ def test_each_agents_edit_tools_are_covered_and_reading_is_not(repo):
     assert not refusal(repo, edit="../gen/a")
 
 
+def test_a_file_is_known_through_a_link_and_in_either_unicode_form(repo):
+    guarded(repo, "--edit", "CLAUDE.md", "--edit", "caf\u00e9/**")
+    (repo.root / "CLAUDE.md").symlink_to("AGENTS.md")
+    (repo.root / "short").symlink_to("caf\u00e9/menu")
+    assert all(refusal(repo, edit=name) for name in ("CLAUDE.md", "short", "cafe\u0301/a"))
+
+
 def test_powershell_is_read_with_its_own_quoting(repo):
     guarded(repo, "--edit", "gen/**")
     guarded(repo, "--run", "git push", text="Leave pushing to people")
@@ -133,6 +141,6 @@ def test_a_check_is_required_after_the_last_edit_of_the_conversation(repo):
     assert not refusal(repo, "git commit", session_id="another")
     # A line that is refused has not run its check either.
     assert refusal(repo, "git commit; pytest") and refusal(repo, "git commit")
-    assert not refusal(repo, "uv run pytest -q && git commit")
+    assert not refusal(repo, "uv run python3.12 -m pytest -q && git commit")
     assert not refusal(repo, "git commit")
     assert refusal(repo, "pytest && sed -i s/a/b/ a.py && git commit")
