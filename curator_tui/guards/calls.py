@@ -12,7 +12,6 @@ from typing import NamedTuple
 from curator_tui import git
 from curator_tui.file_names import real_path
 from curator_tui.model.strings import composed
-from curator_tui.model.strings import composed
 from curator_tui.text.shell import (
     UNKNOWN_FOLDER,
     ShellStep,
