@@ -6,6 +6,8 @@ import pytest
 
 from curator_tui import Curator
 from curator_tui.instructions.agents.project_folders import claude_slug
+from curator_tui.instructions.editing.suggestions import suggestions
+from curator_tui.instructions.outline import Outline
 from tests.overview.support import every_file, neglect
 
 RULES = "# Rules\n\n- Use uv for everything\n- Fares are stored in cents\n"
@@ -195,3 +197,17 @@ def test_a_skills_text_comes_last_and_can_be_corrected(neglected):
         curator.files.apply_fix(curator.files.plan_corrections(adoption, concern.findings))
     assert neglected.read(name).startswith("---\nname: release\n")
     assert "Read `src/routes.py` first." in neglected.read(name)
+
+
+def test_an_extraction_writes_what_it_showed_and_leaves_other_tools_blocks(repo):
+    prose = "The harbour has many piers, and a ferry lies at each. " * 20
+    block = f"<!-- BEGIN BEADS INTEGRATION -->\n## Beads\n\n{prose}\n<!-- END BEADS INTEGRATION -->"
+    repo.write("AGENTS.md", f"## Piers\n\n{prose}\n\n---\n\n## Rules\n\n- Use uv\n\n{block}\n")
+    with Curator.open(repo.root) as curator:
+        adoption = curator.files.plan_adoption_of()
+        (piers,) = suggestions(adoption.plan, Outline(adoption.plan, "AGENTS.md"))
+        fix = curator.files.plan_extractions(adoption, [piers.extraction])
+        curator.files.apply_fix(fix)
+    assert not fix.plan.held
+    assert {file.name: file.new for file in fix.plan.changes} == repo.files()
+    assert block in repo.read("AGENTS.md")

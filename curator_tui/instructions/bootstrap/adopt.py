@@ -58,16 +58,17 @@ class Adoption:
     files: list[str]
     pending: Mapping[str, Entry]
     """The entries that it makes or alters, as they will be."""
-    segments: Mapping[str, Sequence[Segment]]
-    """The files with their new markers."""
 
     def preview(self, entries: Mapping[str, Entry], edit: TreeEdit) -> Plan:
         """The files after this adoption and a further change to these entries and to the tree."""
         plan, pending = self.plan, {**self.pending, **entries}
-        planner = Planner(
-            plan.store, plan.disk, plan.agents, pending, self.tree, self.segments, edit
-        )
-        return planner.plan()
+        adopted = set(map(plan.disk.real_name, self.files))
+        segments = {
+            file.name: Document(file.name, file.new or b"").segments
+            for file in plan.files
+            if file.name in adopted and file.name in plan.merges
+        }
+        return Planner(plan.store, plan.disk, plan.agents, pending, edit, segments, plan).plan()
 
 
 def prepare(
@@ -106,15 +107,7 @@ def prepare(
     skipped = [skip_key(file, unit) for file, unit in survey.offered() if not unit.accepted]
     adopted = len(set(pending.ids.values()))
     return Adoption(
-        plan,
-        pending.created,
-        pending.updated,
-        tree_edit,
-        skipped,
-        adopted,
-        names,
-        entries,
-        segments,
+        plan, pending.created, pending.updated, tree_edit, skipped, adopted, names, entries
     )
 
 

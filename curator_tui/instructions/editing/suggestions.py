@@ -10,6 +10,7 @@ from curator_tui.instructions.outline import Outline, Section
 from curator_tui.instructions.plan import Plan
 from curator_tui.model.strings import plural
 from curator_tui.text.markdown.blocks import code_lines
+from curator_tui.text.markdown.document import MANAGED, OPAQUE
 
 _SMALLEST = 500
 """In bytes. The heading and the link that stay behind take about 150."""
@@ -73,6 +74,17 @@ def _is_rules(outline: Outline, section: Section) -> bool:
     )
 
 
+def _foreign_lines(outline: Outline) -> Iterator[int]:
+    """The lines of text in other tools' blocks, which Curator cannot move."""
+    number = 1
+    for kind, lines in outline.document.segments:
+        if kind == OPAQUE:
+            # A block's opening comment stands at the end of the section above it.
+            own = enumerate(lines, number)
+            yield from (at for at, line in own if line.strip() and not line.startswith("<"))
+        number += len(lines) + 2 * (kind == MANAGED)
+
+
 def _candidates(outline: Outline, parent: Section | None) -> Iterator[Section]:
     """The largest sections that hold no section of rules, and are not most of the file."""
     for section in outline.children(parent):
@@ -82,7 +94,9 @@ def _candidates(outline: Outline, parent: Section | None) -> Iterator[Section]:
             continue
         inside = [s for s in outline.sections if section.holds(s.line)]
         is_whole = section.size > outline.whole.size * 0.8
-        if section.level and not is_whole and not any(_is_rules(outline, s) for s in inside):
+        must_stay = any(map(section.holds, _foreign_lines(outline)))
+        must_stay = must_stay or any(_is_rules(outline, s) for s in inside)
+        if section.level and not (is_whole or must_stay):
             yield section
         elif section.level and (is_whole or not _RULES_HEADING.search(section.title)):
             yield from _candidates(outline, section)

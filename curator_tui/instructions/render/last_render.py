@@ -119,7 +119,7 @@ class LastRender:
         """As if a render had just written these marks."""
         new = copy.copy(self)
         new.counts = Counter(marks)
-        new._sort_out(str)
+        new._sort_out(self._heir)
         return new
 
     def forget(self) -> None:

@@ -1,6 +1,6 @@
 """Working out what a render would write. Nothing here writes."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cache, partial
@@ -32,7 +32,7 @@ from curator_tui.model.lane import BODY
 from curator_tui.model.lanes import RULE, STANDING
 from curator_tui.model.names import STATUSES, Scope
 from curator_tui.model.strings import plural
-from curator_tui.model.tree import Piece, TreeEdit
+from curator_tui.model.tree import TreeEdit
 from curator_tui.model.visibility import is_rendered
 from curator_tui.store.derived import previewed, with_values
 from curator_tui.store.store import EVERYTHING, Slice, Store
@@ -80,7 +80,7 @@ class Planner:
 
     To preview a change that is not in the store yet, give the entries that it makes or alters as
     `pending`, its edit to the tree, and the `segments` of each file that it adds markers to.
-    `later_edit` is a second edit to the tree, made once those files are adopted.
+    `after` is an adoption's plan, which is taken as carried out for the files in `segments`.
     """
 
     def __init__(
@@ -91,20 +91,19 @@ class Planner:
         pending: Mapping[str, Entry] = {},
         tree_edit: TreeEdit | None = None,
         segments: Mapping[str, Sequence[Segment]] = {},
-        later_edit: TreeEdit | None = None,
+        after: Plan | None = None,
     ) -> None:
         self._plan = plan = Plan(
             store, disk, agents=agents, store_fingerprint=store_fingerprint(store)
         )
         self._segments, self._renames = segments, dict[str, str]()
         entries, plan.tree = renderable(store) | dict(pending), store.history.tree()
-        self._adopted: dict[str, list[Piece]] = defaultdict(list)
-        if tree_edit or later_edit:
+        self._adopted = (tree_edit or {}).get("create", {}).keys()
+        self._after = after
+        if after:
+            plan.tree, self._adopted = after.tree, {}.keys()
+        if tree_edit or after:
             plan.tree = plan.tree.edited(tree_edit or {})
-            for key in (tree_edit or {}).get("create", {}) if segments else ():
-                for name in plan.tree.line(key)[-1].files:
-                    self._adopted[disk.real_name(name)].append(plan.tree.pieces[key])
-            plan.tree = plan.tree.edited(later_edit) if later_edit else plan.tree
             places = places_in(plan.tree)
             entries |= {k: with_place(e, places[k]) for k, e in entries.items() if k in places}
         if isinstance(disk, RepoFiles):
@@ -186,9 +185,11 @@ class Planner:
         )
         if is_missing or (name in self._segments and not document.has_block):
             last.forget()
+        if self._after and name in self._segments:
+            last = last.after(self._after.merges[name].marks())
         # What is being adopted is in the file as if it had been rendered.
-        for piece in self._adopted[name]:
-            if piece.source:
+        for piece in (plan.tree.pieces[key] for key in self._adopted & content.pieces.keys()):
+            if piece.source and name in self._segments:
                 last.words[layout.heir(piece.key)].add(hashes_of(piece.source))
         inputs = MergeInputs(content, last, layout.rendered, recorded)
         if is_missing:
