@@ -94,7 +94,8 @@ def verdict(subject: Subject) -> Content | None:
         from curator_tui.instructions.render.wording import lane_heading
 
         file, _, section = outlook.landing.place.partition("#")
-        rows.append(text.fact("Lands in", f"{file} > {section or lane_heading(entry)}"))
+        place = f"{file} > {section or lane_heading(entry)}"
+        rows.append(text.literal("Lands in ", text.MUTED) + text.literal(place))
     if change and change.is_taken_in:
         more = estimate_tokens(change.text) - estimate_tokens(change.holder.text)
         rows.append(
