@@ -41,7 +41,7 @@ _DIALOG_KEY_SECONDS = 0.02
 
 def _shown(label: str) -> Content:
     name, _, explanation = label.partition(": ")
-    return literal(f"{name:20} ", "bold") + literal(explanation, MUTED)
+    return literal(f"{name:20} ") + literal(explanation, MUTED)
 
 
 class PaletteCommands(Provider):

@@ -172,12 +172,14 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
 
     def _lay_out(self) -> None:
         """Repaint only the lines that changed, as painting costs far more than comparing."""
+        has_scrolled, height = self._top != self.scroll_offset.y, self.size.height
         self._top, old, self._lines = self.scroll_offset.y, self._lines, []
         for index in range(self._top, self.count):
-            if len(self._lines) >= self.size.height:
+            if len(self._lines) >= height:
                 break
             self._lines += self._lines_at(index)
-        for y in range(self.size.height):
+        # Scrolling repaints every line by itself.
+        for y in range(0 if has_scrolled else height):
             if old[y : y + 1] != self._lines[y : y + 1]:
                 self.refresh_line(self._top + y)
 
@@ -318,7 +320,9 @@ class TextPane(ScrollView, can_focus=True, inherit_bindings=False):
         self._lines: list[Content] = []
         self._in_view = range(0)
         """The lines that wait at the bottom of the pane until scrolling reaches them."""
-        self._strips: dict[int, Strip] = {}
+        self._strips: dict[object, Strip] = {}
+        """Drawn lines. Blank lines and headings are the same from one subject to the next."""
+        self.auto_links = False
         self._subject = (title, "")
         self.border_title = literal(title)
 
@@ -336,6 +340,7 @@ class TextPane(ScrollView, can_focus=True, inherit_bindings=False):
         self.refresh()
 
     def on_resize(self) -> None:
+        self._strips = {}
         self._wrap()
 
     def notify_style_update(self) -> None:
@@ -343,7 +348,7 @@ class TextPane(ScrollView, can_focus=True, inherit_bindings=False):
         self._strips = {}
 
     def _wrap(self) -> None:
-        self._lines, self._strips, start = [], {}, None
+        self._lines, start = [], None
         # A column is left for the scroll bar, so that its coming changes no line.
         width, height = self.size.width - 1, self.size.height
         for line in self._text.split(allow_blank=True) if width > 1 else ():
@@ -359,14 +364,14 @@ class TextPane(ScrollView, can_focus=True, inherit_bindings=False):
         at, kept_from = top + y, self.size.height - len(kept)
         if kept and kept.start > top + kept_from and y >= kept_from - 1:
             at = kept[y - kept_from] if y >= kept_from else -1
-        if at not in self._strips:
-            line = self._lines[at] if 0 <= at < len(self._lines) else Content("")
-            line = literal("… more below", WARN) if at < 0 else line
+        line = self._lines[at] if 0 <= at < len(self._lines) else Content("")
+        line = literal("… more below", WARN) if at < 0 else line or Content(" ")
+        if (key := (line.plain, *line.spans)) not in self._strips:
+            if len(self._strips) > _KEPT_LINES:
+                self._strips.clear()
             width, style = max(self.size.width, 1), self.visual_style
-            self._strips[at] = Visual.to_strips(
-                self, line or Content(" "), width, 1, style, pad=True
-            )[0]
-        return self._strips[at]
+            self._strips[key] = Visual.to_strips(self, line, width, 1, style, pad=True)[0]
+        return self._strips[key]
 
     def action_go(self, where: str) -> None:
         page, whole = max(self.size.height - 1 - len(self._in_view), 1), self.max_scroll_y

@@ -32,7 +32,7 @@ _BRANCHES: dict[str, str] = {COMMENT.name: "kind", OBSERVATION.name: "tier"}
 _FOR_A_PERSON: tuple[LaneName, ...] = ("thread", "note")
 _HEADINGS = ("", "In every prompt", "While work lasts", "On request")
 """The sidebar's groups, by how an entry reaches agents."""
-_OTHER_TAB = "not bold not reverse $foreground 60%"
+_OTHER_TAB = "not bold $foreground 60%"
 _RETIRED = tuple(status for status in STATUSES if status not in LIVE)
 
 
