@@ -427,6 +427,7 @@ class BackgroundReader:
             files = read_files(workspace)
             self._publish(self._snapshot._replace(files=files))
         self._give_way()
+        self._glance()
         found = self._linter.run(files.plan, self._give_way) if workspace.stores else []
         self._publish(self._snapshot.with_findings(found, generations))
 
