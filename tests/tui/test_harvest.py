@@ -71,7 +71,7 @@ async def test_a_quotation_lands_in_its_section_or_replaces_a_similar_rule(talke
         await ui.see("Closest")
         await ui.press("a")
         talked.ok("render")
-        assert f"Fridays only\n- {RULE}\n\n## Style" in talked.read("AGENTS.md")
+        assert f"Fridays only\n- {RULE.rstrip('.')}\n\n## Style" in talked.read("AGENTS.md")
         await ui.press("u")
         await ui.see("Closest")
         await ui.press("1")

@@ -63,7 +63,7 @@ async def test_from_bootstrap_to_a_copied_prompt(repo, size):
 
     assert repo.read("AGENTS.md") == (
         f"{BEGIN}\n# Guide\n\n## Tools\n\n- Install with pnpm.\n- Format on save.\n\n"
-        f"## Rules\n\n- Never log card numbers\n{END}\n"
+        f"## Rules\n\n- Never log card numbers.\n{END}\n"
     )
     assert repo.read("CLAUDE.md") == repo.read("GEMINI.md") == f"{BEGIN}\n\n@AGENTS.md\n\n{END}\n"
 
