@@ -84,6 +84,7 @@ def test_an_import_that_was_undone_can_be_made_privately(repo, memory):
 
 async def test_the_app_imports_it_privately(repo, memory):
     async with opened(repo) as ui:
+        await ui.press("B")
         await ui.see("never committed")
         await ui.press("enter")
         await ui.see("Connect agents")

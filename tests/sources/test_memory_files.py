@@ -302,6 +302,7 @@ def test_codex_memory_is_read_for_this_repo_only(repo, homes):
 async def test_the_first_run_offers_them_after_adoption(filled):
     filled.write("AGENTS.md", "- Sign every tag\n")
     async with opened(filled) as ui:
+        await ui.press("B")
         await ui.see("Adopt 1 of")
         await ui.press("enter")
         await ui.see("What bootstrap will change")
@@ -309,7 +310,7 @@ async def test_the_first_run_offers_them_after_adoption(filled):
         await ui.see("Serena in .serena/memories")
         await ui.press("enter")
         await ui.see("Connect agents")
-        await ui.press("escape")
+        await ui.press("escape", "i")
         await ui.see("Proposed from Lessons (4)")
         await ui.see("14 to review")
     assert len(entries(filled)) == COUNT + 1

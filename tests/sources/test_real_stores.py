@@ -215,5 +215,5 @@ def test_export_warns_of_a_text_that_agent_qa_will_hide(repo, text):
 
 
 def test_export_warns_of_a_position_that_agent_qa_cannot_hold(repo):
-    repo.ok("observe", "The cart is full", "--suite", "checkout", "--position", "2")
+    repo.ok("observe", "The cart is full", "--suite", "checkout", "--position", "2", "--approve")
     assert "without its position" in repo.ok("export", "agent-qa").err

@@ -15,7 +15,7 @@ async def test_an_example_store_can_be_reviewed_in_the_app(repo, store):
         await ui.press("h", "G", "l")
         shown = set()
         for _ in live:
-            shown.update(entry["id"] for entry in live if entry["id"][:8] in ui.lines[1])
+            shown.update(entry["id"] for entry in live if entry["id"][:8] in ui.lines[-3])
             await ui.press("j")
         assert shown == {entry["id"] for entry in live}
         await ui.press("ctrl+a", "d")
