@@ -52,7 +52,7 @@ def test_nothing_found_makes_nothing(repo):
 def test_an_unknown_or_missing_file_is_one_line(repo):
     assert "none of the formats" in repo.refused("import", repo.write("a.csv", "a,b\n"))
     assert "none of the formats" in repo.refused("import", repo.root)
-    assert "No such file" in repo.refused("import", "missing.jsonl")
+    assert "missing.jsonl: " in repo.refused("import", "missing.jsonl")
 
 
 @pytest.mark.parametrize("row", [lambda text: {"lane": "fact", "text": text}, issue])

@@ -155,7 +155,7 @@ def _fetch_commit(folder: Path, url: str, ref: str | None, workspace: Workspace)
     git.output(folder, "init", "--bare", "--quiet", "--template=")
     settings = ["protocol.ext.allow=never", "fetch.recurseSubmodules=false", "gc.auto=0"]
     # This repo's own settings may hold the person's credential helper or their URL rewrites.
-    if common := git.common_folder(workspace.root):
+    if common := git.common_folder(Path(git.top_of(str(workspace.root)) or workspace.root)):
         settings.insert(0, f"include.path={common / 'config'}")
     options = [part for setting in settings for part in ("-c", setting)]
     fetching = ("--git-dir=.", *options, "fetch", "--quiet", "--no-tags")
