@@ -29,7 +29,8 @@ def test_every_lane_is_written_listed_shown_and_found(repo, lane):
     assert {key: entry[key] for key in expected} == expected
     assert set(CORE_KEYS) <= entry.keys()
     assert repo.json("list", lane) == [entry]
-    assert repo.json("show", entry["id"][:6].upper()) == entry | {"similar": []}
+    added = {"similar": [], "proposed_again": 0, "you_repeated": 0}
+    assert repo.json("show", entry["id"][:6].upper()) == entry | added
     assert TEXT in repo.ok("show", entry["id"]).out
     repo.ok("approve", entry["id"])
     assert repo.texts("search", "ferry") == ([] if lane == "pin" else [TEXT])

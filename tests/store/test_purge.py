@@ -89,19 +89,24 @@ def test_doctor_empties_the_caches_once_a_teammates_purge_has_arrived(repo, tmp_
     assert teammate.exists(".curator/cache/signals.json")
 
 
-def test_a_cache_that_cannot_be_deleted_fails_the_purge(repo, monkeypatch):
-    fact, unlink = repo.new("remember", "Host zanzibar"), Path.unlink
+@pytest.mark.parametrize(("cache", "status"), [("index.sqlite", 0), ("signals.json", 1)])
+def test_a_cache_that_cannot_be_deleted_is_wiped_or_fails_the_purge(
+    repo, monkeypatch, cache, status
+):
+    fact, unlink = repo.new("remember", "Host zanzibar is in `src/a.py`"), Path.unlink
+    run_the_tool_hook(repo)
 
     def held_open(path, **options):
-        if path.name == "index.sqlite":
+        if path.name == cache:
             raise PermissionError(13, "Access is denied", str(path))
         unlink(path, **options)
 
     with monkeypatch.context() as patch:
         patch.setattr(Path, "unlink", held_open)
         result = repo.run("purge", fact, "--yes")
-    assert (result.code, "index.sqlite" in result.err) == (1, True)
-    repo.ok("doctor")
+    assert (result.code, cache in result.err) == (status, bool(status))
+    if status:
+        repo.ok("doctor")
     assert holders(repo, "zanzibar") == []
 
 
