@@ -134,11 +134,10 @@ def screen(root):
 
     # A filter key paints no telling text, so it waits for the screen to be still instead.
     verdict = latencies("a" * 20, "undoes it")
-    for key in ("\x10", "Go to Facts"):
-        terminal.press(key)
+    for keys, painted in (("\x10", "Theme"), ("facts", "Go to Facts"), ("\r", "By ")):
+        terminal.press(keys)
+        terminal.seconds_until(painted)
         terminal.settle(0.3)
-    terminal.press("\r")
-    terminal.seconds_until("Active")
     move = latencies("j" * 40, "By ")
     terminal.press("/")
     terminal.settle(0.5)
