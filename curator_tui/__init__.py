@@ -9,9 +9,9 @@ if TYPE_CHECKING:
     from curator_tui.api.sources import HarvestResult, ImportResult
     from curator_tui.audit.intake import AuditResult
     from curator_tui.audit.request import AuditRequest
+    from curator_tui.brief.prompt import Brief
     from curator_tui.checks.findings import Finding
     from curator_tui.errors import ChangedMeanwhileError, CuratorError, MissingFieldError
-    from curator_tui.inbox.brief import Brief
     from curator_tui.inbox.reasons import InboxItem
     from curator_tui.inbox.rounds import Round
     from curator_tui.instructions.plan import Plan
@@ -93,7 +93,7 @@ _MODULES = {
     **dict.fromkeys(("LaneName", "Scope", "Status"), "model.names"),
     "AuditRequest": "audit.request",
     "AuditResult": "audit.intake",
-    "Brief": "inbox.brief",
+    "Brief": "brief.prompt",
     "Diagnosis": "upkeep.doctor",
     "Entry": "model.entry",
     "Finding": "checks.findings",

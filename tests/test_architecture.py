@@ -25,6 +25,7 @@ LAYERS = (
         "recall",
         "guards",
         "audit",
+        "brief",
         "inbox",
         "harvest",
         "overview",

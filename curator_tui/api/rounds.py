@@ -10,8 +10,8 @@ from curator_tui.review import timeline
 if TYPE_CHECKING:
     from curator_tui.api.curator import Curator
     from curator_tui.api.reading import Ref
+    from curator_tui.brief.prompt import Brief
     from curator_tui.checks.findings import Finding
-    from curator_tui.inbox.brief import Brief
     from curator_tui.inbox.repos import RepoInbox
     from curator_tui.inbox.rounds import Round
     from curator_tui.inbox.stats import Stats
@@ -79,7 +79,7 @@ class RoundOperations:
         `reader` is an agent, or "chat". `count` records that the entries were served. `context`
         may hold recall's `session`, `product`, `suite`, `position` and `test`.
         """
-        from curator_tui.inbox.briefing import BriefRequest, write_brief
+        from curator_tui.brief.selection import BriefRequest, write_brief
         from curator_tui.recall.usage import count_served
 
         self._curator.take_verdicts()

@@ -4,9 +4,7 @@ import contextlib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from curator_tui.checks.findings import Finding
-from curator_tui.errors import CuratorError
-from curator_tui.inbox.decided import (
+from curator_tui.brief.decided import (
     DECIDING,
     Decided,
     exchange,
@@ -16,10 +14,12 @@ from curator_tui.inbox.decided import (
     verdicts_in,
     with_reason,
 )
+from curator_tui.brief.work import Work, agent_of, open_work
+from curator_tui.checks.findings import Finding
+from curator_tui.errors import CuratorError
 from curator_tui.inbox.groups import inbox
 from curator_tui.inbox.reasons import InboxItem
 from curator_tui.inbox.unrecorded import Unrecorded
-from curator_tui.inbox.work import Work, agent_of, open_work
 from curator_tui.instructions.plan import Plan
 from curator_tui.instructions.render.planner import plan_render
 from curator_tui.instructions.render.preview import planned_files, prompt_tokens

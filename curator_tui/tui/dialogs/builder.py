@@ -12,9 +12,9 @@ from textual.containers import Container, Horizontal
 from textual.widgets import Input, Static
 
 from curator_tui.api import Curator
+from curator_tui.brief.prompt import Brief
+from curator_tui.brief.work import Work
 from curator_tui.errors import CuratorError
-from curator_tui.inbox.brief import Brief
-from curator_tui.inbox.work import Work
 from curator_tui.model.fields import parse_whole
 from curator_tui.model.strings import estimate_tokens, plural
 from curator_tui.tui import markdown, text

@@ -6,12 +6,12 @@ from rich.cells import set_cell_size
 from textual.content import Content
 
 from curator_tui.audit.request import may_be_quoted
+from curator_tui.brief.work import work_of
 from curator_tui.clipboard import copy_with_helper
 from curator_tui.errors import CuratorError
 from curator_tui.inbox.groups import Group
 from curator_tui.inbox.rounds import Round
 from curator_tui.inbox.stats import Stats, charts
-from curator_tui.inbox.work import work_of
 from curator_tui.model import visibility
 from curator_tui.model.strings import estimate_tokens, one_line, plural
 from curator_tui.recall.wording import prompt_block

@@ -7,11 +7,10 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from curator_tui.errors import CuratorError
-from curator_tui.inbox import decided
-from curator_tui.inbox.brief import READING_ORDER, Brief, BriefPart, Kind, fitted
-from curator_tui.inbox.reader import CHAT, ReadersFiles
-from curator_tui.inbox.work import (
+from curator_tui.brief import decided
+from curator_tui.brief.prompt import READING_ORDER, Brief, BriefPart, Kind, fitted
+from curator_tui.brief.reader import CHAT, ReadersFiles
+from curator_tui.brief.work import (
     TRUNKS,
     Reports,
     agent_of,
@@ -20,6 +19,7 @@ from curator_tui.inbox.work import (
     needs_work,
     telling_words,
 )
+from curator_tui.errors import CuratorError
 from curator_tui.model import visibility
 from curator_tui.model.entry import Entry, short
 from curator_tui.model.lanes import (
@@ -36,12 +36,7 @@ from curator_tui.model.lanes import (
 )
 from curator_tui.model.links import predecessors
 from curator_tui.model.signatures import signature_of
-from curator_tui.model.strings import (
-    clean_text,
-    estimate_tokens,
-    one_line,
-    plural,
-)
+from curator_tui.model.strings import clean_text, estimate_tokens, one_line, plural
 from curator_tui.model.visibility import Visible
 from curator_tui.recall import wording
 from curator_tui.recall.recall import RecallRequest, always_told, for_prompt, recall

@@ -1,17 +1,11 @@
-"""The brief: the prompt with which an agent takes up a thread, an issue or a branch.
-
-This is its layout and its budget. `briefing.py` chooses what goes into it.
-"""
+"""`Brief`: its parts, their layout and its budget. `selection.py` chooses the parts."""
 
 import bisect
 from collections.abc import Collection, Mapping
 from typing import Literal, NamedTuple
 
 from curator_tui.model.entry import Entry
-from curator_tui.model.strings import (
-    estimate_tokens,
-    plural,
-)
+from curator_tui.model.strings import estimate_tokens, plural
 from curator_tui.model.visibility import Visible
 from curator_tui.recall import wording
 
