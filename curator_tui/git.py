@@ -209,6 +209,21 @@ def branches(root: Path) -> set[str] | None:
     return names | {branch(root) or ""}
 
 
+def worktrees(root: Path) -> list[tuple[str | None, str]]:
+    """Each checkout's branch, and the path that `root` has in it. The main checkout is first.
+
+    The branch is None where HEAD is detached. A folder that was deleted may still be listed.
+    """
+    listed = os.fsdecode(run(root, "worktree", "list", "--porcelain") or b"")
+    found = []
+    for block in listed.split("\n\n"):
+        fields = dict(line.partition(" ")[::2] for line in block.split("\n"))
+        if "HEAD" in fields:
+            name = fields.get("branch", "").removeprefix("refs/heads/") or None
+            found.append((name, os.path.join(fields["worktree"], prefix(root))))
+    return found
+
+
 def state(root: Path) -> tuple[object, ...]:
     """A value that changes with each commit, checkout or change to the index."""
     folder = git_folder(root) or root

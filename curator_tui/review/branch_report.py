@@ -9,9 +9,9 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.strings import plural
 from curator_tui.review import describe
 from curator_tui.store import branches
-from curator_tui.store.change import Change, Step
+from curator_tui.store.change import Change
 from curator_tui.store.derived import as_entry
-from curator_tui.store.fold import fold, settle_successions
+from curator_tui.store.fold import fold, settle_successions, steps_by_entry
 from curator_tui.store.workspace import Workspace
 
 _HEADINGS = ("Now active", "Changed", "Proposed", "Retired", "Taken out")
@@ -120,10 +120,7 @@ def compare(workspace: Workspace, git_range: str) -> BranchReport:
 
 
 def _entries(changes: Iterable[Change]) -> dict[str, Entry]:
-    steps: dict[str, list[Step]] = defaultdict(list)
-    for change in sorted(changes, key=lambda change: (change.number, change.id)):
-        for position, edit in enumerate(change.edits):
-            steps[edit["entry"]].append(Step(change, position, edit))
-    folded = {entry_id: found for entry_id, own in steps.items() if (found := fold(own))}
+    steps = steps_by_entry(sorted(changes, key=lambda change: (change.number, change.id)))
+    folded = {key: found for key, own in steps.items() if (found := fold(own))}
     settle_successions(folded)
     return {entry_id: as_entry(found, "project") for entry_id, found in folded.items()}

@@ -1,6 +1,5 @@
 """The project's memory as all of a repo's checkouts have it together. Nothing here writes."""
 
-from collections import defaultdict
 from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
@@ -8,9 +7,9 @@ from pathlib import Path
 from curator_tui import git
 from curator_tui.model.entry import Entry
 from curator_tui.model.names import Verb
-from curator_tui.store.change import Change, Step
+from curator_tui.store.change import Change
 from curator_tui.store.derived import as_entry, document_of
-from curator_tui.store.fold import fold
+from curator_tui.store.fold import fold_unordered, steps_by_entry
 from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 
@@ -20,8 +19,11 @@ class Checkouts:
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self.folders = _worktrees(workspace.root)
+        self.folders: dict[str | None, Path] = {}
         """By branch, where it is checked out. The main checkout is first; None is detached."""
+        for branch, folder in git.worktrees(workspace.root):
+            if Path(folder).is_dir():
+                self.folders.setdefault(branch, Path(folder).resolve())
         self.branches = {*(git.branches(workspace.root) or ()), *self.folders}
         # A change from this very branch is missing because git was told to take it out.
         others = self.branches - ({workspace.branch} - {None})
@@ -69,15 +71,10 @@ class Checkouts:
     def changed_elsewhere(self) -> dict[str, Entry]:
         """By id, the entries that a merge would add or change, as it would leave them."""
         store = self.workspace.project
-        steps: dict[str, list[Step]] = defaultdict(list)
-        for change in self._missing:
-            for position, edit in enumerate(change.edits):
-                steps[edit["entry"]].append(Step(change, position, edit))
         found: dict[str, Entry] = {}
-        for entry_id, own in steps.items():
+        for entry_id, own in steps_by_entry(self._missing).items():
             here = store.get(entry_id)
-            own += store.history.steps(entry_id)
-            folded = fold(sorted(own, key=lambda step: (step.change.number, step.change.id)))
+            folded = fold_unordered([*own, *store.history.steps(entry_id)])
             if folded is None:
                 continue
             # Headings come from this checkout's tree, where a successor takes the old one's place.
@@ -86,13 +83,3 @@ class Checkouts:
                 folded |= {key: known[key] for key in ("_headings", "_files") if key in known}
             found[entry_id] = as_entry(folded, "project")
         return found
-
-
-def _worktrees(root: Path) -> dict[str | None, Path]:
-    found: dict[str | None, Path] = {}
-    for block in git.text(root, "worktree", "list", "--porcelain").split("\n\n"):
-        fields = dict(line.partition(" ")[::2] for line in block.split("\n"))
-        if "HEAD" in fields and (folder := Path(fields["worktree"])).is_dir():
-            name = fields.get("branch", "").removeprefix("refs/heads/") or None
-            found.setdefault(name, folder.resolve())
-    return found

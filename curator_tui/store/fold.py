@@ -3,7 +3,7 @@
 It depends on nothing but those changes, so every clone reaches the same result.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, cast
 
 from curator_tui.model.lanes import FIELDS, read_links
@@ -37,6 +37,20 @@ class _Write(NamedTuple):
     value: Any
     roots: frozenset[str]
     """Where its line of replaced writes starts: the creation, or a gap in the log."""
+
+
+def steps_by_entry(changes: Iterable[Change]) -> dict[str, list[Step]]:
+    """For changes that the cache does not hold, such as another branch's."""
+    steps: dict[str, list[Step]] = {}
+    for change in changes:
+        for position, edit in enumerate(change.edits):
+            steps.setdefault(edit["entry"], []).append(Step(change, position, edit))
+    return steps
+
+
+def fold_unordered(steps: Iterable[Step]) -> Document | None:
+    """`fold`, for steps that are not yet in the log's order."""
+    return fold(sorted(steps, key=lambda step: (step.change.number, step.change.id)))
 
 
 def fold(steps: Sequence[Step]) -> Document | None:

@@ -218,6 +218,16 @@ def test_each_store_knows_its_branch_and_hears_from_its_own_worktrees(repo, web,
     assert Repo(repo.root / "libs").json("inbox") == repo.json("inbox") == []
 
 
+def test_a_brief_sends_its_reader_to_the_stores_folder_in_another_worktree(repo, web, tmp_path):
+    web.ok("learn", "First", "--approve")
+    repo.commit()
+    repo.git("worktree", "add", "--quiet", "-b", "fix/fares", tmp_path / "linked")
+    there = Repo((tmp_path / "linked/apps/web").resolve())
+    there.ok("note", "followup", "Round the fares")
+    said = web.ok("brief", "--branch", "fix/fares", "--for", "codex").out
+    assert f"in the worktree `{there.root}`" in said
+
+
 def test_the_staged_check_looks_at_the_stores_own_folder(web):
     web.ok("learn", "Use pnpm", "--approve")
     web.ok("render", "--stage")
