@@ -17,6 +17,7 @@ from curator_tui.text.prose import fenced_lines
 
 CHAT = "chat"
 """The reader that loads nothing."""
+_LINE_START = 40
 
 
 class ReadersFiles:
@@ -73,15 +74,18 @@ class ReadersFiles:
 
     def line_of(self, entry: Entry) -> str:
         """The FILE:LINE at which the reader loads an entry. Empty if that is not found."""
-        first_line = entry.text.partition("\n")[0].strip()
-        places = (
-            f"{file.path}:{number}"
+        if not self.have(entry):
+            return ""
+        # A render may have wrapped it, or given it a capital, bold or a full stop.
+        words = _plain(entry.text.partition("\n")[0])
+        places = [
+            (abs(len(plain) - len(words)), f"{file.path}:{number}")
             for one in self._reports
             for file in one.files
             for number, line in enumerate(text_or_nothing(self.folder / file.path).split("\n"), 1)
-            if line.rstrip().endswith(first_line)
-        )
-        return next(places, "") if self.have(entry) else ""
+            if words[:_LINE_START] in (plain := _plain(line))
+        ]
+        return min(places, key=lambda place: place[0])[1] if words and places else ""
 
     @cached_property
     def in_every_prompt(self) -> list[str]:
@@ -96,6 +100,10 @@ class ReadersFiles:
             if text and fingerprint(text) not in seen:
                 seen.add(fingerprint(text))
                 yield name, text
+
+
+def _plain(line: str) -> str:
+    return " ".join(re.findall(r"\w+", line.casefold()))
 
 
 def _word_runs(text: str) -> set[tuple[str, ...]]:

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from curator_tui.instructions.agents.loader import Loads
 
 _BLOCK_EDGE = r"(?m)^[ \t\r]*$|^[ \t]*(?:[-*+] |(?=Why:|Instead:)|<!--.*|#+ .*|---\s*$)"
+_BOLD_LABEL = r"^\*\*([^*]+)\*\*(?: [—–-] |：)"
 _LINK_TARGET = r"\]\(<?([^)>#]+)"
 
 
@@ -143,7 +144,19 @@ def _has(blocks: str, entry: Entry) -> bool:
         words += _blocks(f"Why: {entry.why}\nInstead: {entry.instead}")[1:]
     # Rendering may put a title, a scope or a DON'T before the text.
     may_be_prefixed = bool(entry.title or entry.paths) or isinstance(entry, AntiPattern)
-    return words in blocks or (may_be_prefixed and f": {words[1:]}" in blocks)
+    if words in blocks or (may_be_prefixed and f": {words[1:]}" in blocks):
+        return True
+    return words[2:-1] in blocks and _has_in_neighbours_form(blocks, words[1:-1])
+
+
+def _has_in_neighbours_form(blocks: str, words: str) -> bool:
+    """Whether the words stand there with the capital, number or label that a render gave them."""
+    from curator_tui.text.prose import is_negative_heading
+
+    number = r"[\0 ]\d+[.)] "
+    start = rf"(?:\0|{number})(?:([\w-]+(?: [\w-]+)?): )?"
+    pattern = rf"{start}(?i:{re.escape(words[:1])}){re.escape(words[1:])}(?=\0|[.。]?{number})"
+    return any(not is_negative_heading(label) for label in re.findall(pattern, blocks))
 
 
 def _holds(words: str, entry: Entry) -> bool:
@@ -153,8 +166,14 @@ def _holds(words: str, entry: Entry) -> bool:
 
 
 def _blocks(text: str) -> str:
-    """The text with a NUL around each paragraph and list item, so that only whole ones match."""
-    parts = (bare(part) for part in re.split(_BLOCK_EDGE, f"\n{text}\n"))
+    """The text with a NUL around each paragraph and list item, so that only whole ones match.
+
+    Bold and the last full stop are left out, as a new rule takes those from its neighbours.
+    """
+    parts = (
+        re.sub(_BOLD_LABEL, r"\1: ", bare(part)).replace("**", "").rstrip(".。")
+        for part in re.split(_BLOCK_EDGE, f"\n{text}\n")
+    )
     return "\0" + "".join(f"{part}\0" for part in parts if part)
 
 

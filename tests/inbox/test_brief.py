@@ -334,3 +334,27 @@ def test_a_proposal_that_took_one_items_place_is_told_as_that_item(adopted):
     for text in (brief(repo, "Go on", "--for", "codex"), repo.ok("round", "finish").out):
         assert text.count("Small fixes may go") == 1
         assert "Open a ticket" not in text and "Never work on main" not in text
+
+
+@pytest.mark.parametrize(
+    "neighbours",
+    [
+        "- Keep tests fast.\n- Mock the clock.\n",
+        "1. Keep tests fast.\n2. Mock the clock.\n",
+        "- **Keep tests fast.** They run often.\n- **Mock the clock.** It drifts.\n",
+        "- **Speed** — Keep tests fast.\n- **Time** — Mock the clock.\n",
+    ],
+)
+def test_a_rule_in_its_neighbours_form_counts_as_loaded(repo, neighbours):
+    repo.write("AGENTS.md", f"# Guide\n\n## Rules\n\n{neighbours}")
+    repo.ok("bootstrap", "--yes")
+    thread = codex(repo).new("thread", "open", "Season tickets")
+    texts = ("run the ferry tests twice", "Seed the harbour tests")
+    rules = [repo.new("learn", text, "--approve", "--in", "AGENTS.md#Rules") for text in texts]
+    assert "ferry tests twice" in brief(repo, "--thread", thread)
+    repo.ok("render")
+    assert "tests twice." in repo.read("AGENTS.md")
+    told = brief(repo, "--thread", thread)
+    assert "tests twice" not in told and "harbour tests" not in told
+    repo.ok("deprecate", rules[0])
+    assert f"still have rule {rules[0][:8]} (AGENTS.md:" in brief(repo, "--thread", thread)
