@@ -117,6 +117,14 @@ class SharedLog:
             if edit.get("set", {}).get("superseded_by") in known
         }
 
+        # A proposal that replaces one item takes effect as an edit of the list.
+        lists = {
+            edit.get("set", {}).get("covered_by") or here[edit["entry"]].supersedes
+            for edit in change.edits
+            if edit["entry"] in ours and change.verb == "approve"
+        }
+        ours |= {e["entry"] for e in change.edits if "text" in e.get("set", {})} & lists & {*here}
+
         def is_wanted(edit: Edit) -> bool:
             values = edit.get("create", {}) | edit.get("set", {})
             is_for_us = edit["entry"] not in here and self._is_addressed_to(branch, change, values)

@@ -179,3 +179,23 @@ def test_your_notes_and_pins_in_a_thread_reach_the_worktree_that_works_on_it(rep
     assert "surveyors" not in tree.ok("list", "--json").out
     merge(repo, tree)
     assert (len(repo.json("show", fares)["notes"]), disagreements(repo)) == (2, [])
+
+
+@pytest.mark.parametrize("was_edited", [False, True])
+def test_an_approved_item_of_a_list_arrives(repo, was_edited):
+    steps = "1. Open a ticket\n2. Never work on main\n3. Ask for a review"
+    holder = repo.new("learn", steps, "--approve")
+    repo.commit()
+    tree = add_worktree(repo, "fares")
+    proposal = tree.new("learn", "Work on main only for a hotfix", "--supersedes", holder)
+    if was_edited:
+        repo.ok("edit", holder, "--item", "1", "--text", "Open an issue")
+    repo.ok("approve", proposal)
+    told = tree.ok("recall").out
+    assert "2. Work on main only for a hotfix" in told and "Never work on main" not in told
+    assert disagreements(tree) == []
+    repo.ok("undo")
+    assert "Never work on main" in tree.ok("recall").out
+    merge(repo, tree)
+    assert disagreements(repo) == []
+    assert ("Open an issue" in repo.ok("recall").out) == was_edited
