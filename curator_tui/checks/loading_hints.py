@@ -4,7 +4,7 @@ They depend on which agents the person uses and on their own settings, so they f
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
@@ -16,7 +16,7 @@ from curator_tui.instructions.agents.registry import AGENTS, agent_named, kind_o
 from curator_tui.instructions.discover import instruction_files
 from curator_tui.instructions.file_access import RepoFiles
 from curator_tui.model.strings import canonical, fingerprint, plural
-from curator_tui.text.markdown.document import OPAQUE
+from curator_tui.text.markdown.document import MANAGED, OPAQUE, Segment
 
 HintKind = Literal["never read", "cut off", "memory index", "twice", "copy"]
 _LONGEST_POINTER = 400
@@ -179,17 +179,48 @@ def _twice(root: Path, view: Loads) -> Iterator[LoadingHint]:
         if len(files) == 1:
             detail = f"{files[0]} is imported more than once."
         helps = COMMON_FILE in files and _can_drop(root, files[0], texts)
+        line = None if helps or len(files) == 1 else _foreign_block_with(root, files[0], texts)
+        if line:
+            detail += f" {left_in_block(files[0], line)}"
         title = f"{view.agent.title} gets {plural(len(texts), 'passage')} twice"
-        yield LoadingHint("twice", view.agent.title, title, detail, files, None, helps)
+        yield LoadingHint("twice", view.agent.title, title, detail, files, line, helps)
+
+
+def left_in_block(name: str, line: int | None = None) -> str:
+    """What to do about repeated text that Curator will not take out."""
+    start = f" from line {line}" if line else ""
+    return (
+        f"{name} has them in another tool's block{start}, which Curator leaves alone."
+        " Delete that block by hand, or have the tool remove it."
+    )
+
+
+def _segments(root: Path, name: str) -> Sequence[Segment]:
+    """Those of an agent's own file in the repo. Any other file has none."""
+    if not (is_in_repo(name) and kind_of(name)):
+        return []
+    try:
+        return RepoFiles(root).document(name).segments
+    except CuratorError:
+        return []
+
+
+def _has_any(lines: Iterable[str], texts: Sequence[str]) -> bool:
+    words = canonical(" ".join(lines))
+    return any(text.rstrip("…") in words for text in texts)
+
+
+def _foreign_block_with(root: Path, name: str, texts: Sequence[str]) -> int | None:
+    """The first line of another tool's block that has one of these texts."""
+    number = 1
+    for kind, lines in _segments(root, name):
+        if kind == OPAQUE and _has_any(lines, texts):
+            return number
+        number += len(lines) + 2 * (kind == MANAGED)
+    return None
 
 
 def _can_drop(root: Path, name: str, texts: Sequence[str]) -> bool:
     """Whether a file is an agent's own, and has one of these outside other tools' blocks."""
-    if not (is_in_repo(name) and kind_of(name)):
-        return False
-    try:
-        segments = RepoFiles(root).document(name).segments
-    except CuratorError:
-        return False
-    ours = canonical(" ".join(line for s in segments if s.kind != OPAQUE for line in s.lines))
-    return any(text.rstrip("…") in ours for text in texts)
+    ours = (line for kind, lines in _segments(root, name) if kind != OPAQUE for line in lines)
+    return _has_any(ours, texts)

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
-from curator_tui.checks.loading_hints import is_pointer
+from curator_tui.checks.loading_hints import is_pointer, left_in_block
 from curator_tui.checks.pairs import heading_terms
 from curator_tui.errors import CuratorError
 from curator_tui.instructions.agents.declaration import COMMON_FILE, Agent
@@ -24,7 +24,7 @@ from curator_tui.model.strings import fingerprint
 from curator_tui.model.tree import Piece
 from curator_tui.overview.fixes import PlannedFix, planned
 from curator_tui.text.markdown.blocks import Block, blocks, heading_title, split_bullet, units
-from curator_tui.text.markdown.document import MANAGED
+from curator_tui.text.markdown.document import MANAGED, OPAQUE
 from curator_tui.text.prose import is_negative_heading
 from curator_tui.text.similarity.measure import closest
 
@@ -118,6 +118,7 @@ def plan_single_source(adoption: Adoption, kept: Kept) -> SingleSource:
         _drop(editor, pair.own, pair.common, keep_its_words=kept[pair.key] == "own")
     for agent in editor.plan.agents:
         _import_common_file(editor, disk, agent, common)
+    _warn_of_repeats_that_stay(editor, own_files, in_common)
     return SingleSource(
         planned(adoption, "arrange", editor), [p for p in pairs if p.key not in kept]
     )
@@ -134,11 +135,11 @@ def _texts(editor: Editor, name: str) -> Iterator[PlacedText]:
                 yield PlacedText(name, piece, split_bullet(piece.source)[1], "".join(headings[-1:]))
 
 
-def _unadopted(outline: Outline) -> Iterator[PlacedText]:
+def _unadopted(outline: Outline, only: str | None = None) -> Iterator[PlacedText]:
     """The text outside our markers, such as another tool's block. Its pieces are blank."""
     for kind, lines in outline.document.segments:
         heading = ""
-        for unit in units(lines) if kind != MANAGED else ():
+        for unit in units(lines) if kind != MANAGED and only in (None, kind) else ():
             own = lines[unit.start : unit.end]
             heading = heading_title(own) if unit.level else heading
             if unit.kind == "entry":
@@ -172,6 +173,19 @@ def _drop_repeats(
             del unpaired[at]
             pairs.append(NearDuplicate(common[at], own))
     return pairs
+
+
+def _warn_of_repeats_that_stay(
+    editor: Editor, own_files: Sequence[str], common: Sequence[PlacedText]
+) -> None:
+    """A tool such as beads writes its block into every file, where the import then repeats it."""
+    said = {fingerprint(one.text) for one in common}
+    for name in own_files:
+        foreign = _unadopted(editor.outline(name), only=OPAQUE)
+        if any(fingerprint(one.text) in said for one in foreign):
+            editor.change.warnings.append(
+                f"Passages of {COMMON_FILE} will arrive twice. {left_in_block(name)}"
+            )
 
 
 def _drop_items(editor: Editor, own: PlacedText, items: Sequence[Block]) -> None:

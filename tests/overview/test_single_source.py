@@ -196,8 +196,14 @@ def test_another_tools_block_counts_as_said_and_is_left_alone(repo):
     repo.write("AGENTS.md", f"{AGENTS}\n{block}")
     repo.write("CLAUDE.md", "- Track work in bd\n- Think first\n")
     repo.write("GEMINI.md", f"- Be brief\n\n{block}")
+    preview = repo.ok(*FLAGS, "--dry-run")
+    warned = " ".join((preview.out + preview.err).split())
+    assert "will arrive twice. GEMINI.md has them in another tool's block" in warned
+    assert "CLAUDE.md has them" not in warned
     make_single(repo)
     assert words(repo, "CLAUDE.md") == ["@AGENTS.md", "- Think first"]
     assert block in repo.read("GEMINI.md")
     hints = repo.run("lint").err
     assert "Gemini gets 1 passage twice" in hints and "--single-source" not in hints
+    line = repo.read("GEMINI.md").splitlines().index(block.splitlines()[0]) + 1
+    assert f"another tool's block from line {line}," in " ".join(hints.split())
