@@ -28,6 +28,8 @@ _NO_SUBJECT = re.compile(
     r"|(?:need|use|support|require|run|return|handle|provide|take|work|contain|include|manage)s"
     r"|[\w ]{1,30}\W{0,2}:)(?!\w)"
 )
+# These describe a thing, and give no order: "Has a UUID", "Placed by the player".
+_DESCRIBES = re.compile(r"(?i)\W*(?:its?|has|is|\w{2,}[^e\W]ed (?:in|inside|by|on|at|from|via))\b")
 # Headings made of these words sort rules by topic. Any other word may name what they are about.
 _TOPICS = """
 about agent agents.md ai architecture assistant basic best build checklist claude claude.md coding
@@ -180,6 +182,9 @@ def _holds_in_context(relation: Relation, one: _PlacedStatement, other: _PlacedS
             return True
     if relation is SAME_TEXT and size >= _MANY_TERMS:
         return True
+    # Nobody says this twice of one thing, so the section has a list for each of two things.
+    if relation is SAME_TEXT and _DESCRIBES.match(mine.text) and _share_a_section(one, other):
+        return False
     # Text with no heading, such as a proposal, is meant for wherever it applies.
     if not (_context(one) and _context(other)):
         return stand_alone or not is_item
@@ -188,6 +193,11 @@ def _holds_in_context(relation: Relation, one: _PlacedStatement, other: _PlacedS
         return False
     own = [_subject(side, apart_from) for side, apart_from in ((one, other), (other, one))]
     return not (all(own) if stand_alone else any(own))
+
+
+def _share_a_section(one: _PlacedStatement, other: _PlacedStatement) -> bool:
+    here, there = ((side.passage.files, side.passage.headings) for side in (one, other))
+    return here == there and all(here)
 
 
 def _context(side: _PlacedStatement) -> list[str]:

@@ -135,6 +135,9 @@ class Examiner:
             for view in views
             if view.agent in in_use or view.at_start
         ]
+        # A file that has changed may no longer have the sections that were measured.
+        unchanged = _file_texts(prompts) & _file_texts(self._overview.prompts)
+        self._large = [one for one in self._large if one.file in dict(unchanged)]
         return self._with(prompts=prompts, is_complete=False)
 
     def measure(self, plan: Plan | None) -> Overview:
@@ -182,6 +185,10 @@ class Examiner:
         concerns = [*self._hinted, *_from_findings(self._found, self._hinted), *self._large]
         self._overview = self._overview._replace(needs_you=_worst_first(concerns), **parts)
         return self._overview
+
+
+def _file_texts(prompts: Sequence[AgentPrompt]) -> set[tuple[str, str]]:
+    return {(file.path, file.text) for prompt in prompts for file in prompt.loads.at_start}
 
 
 def _worst_first(concerns: Sequence[Concern]) -> list[Concern]:
@@ -314,8 +321,7 @@ def _large_sections(plan: Plan, prompts: Sequence[AgentPrompt]) -> list[Concern]
 
 
 def _large_in(plan: Plan, outline: Outline, prompt: AgentPrompt) -> Concern | None:
-    ranked = suggestions(plan, outline)
-    chosen = [one for one in ranked[: enough_to_halve(outline, ranked)] if not one.is_often_needed]
+    chosen = enough_to_halve(outline, suggestions(plan, outline))
     sections = [one.extraction.section for one in chosen]
     total, agent = sum(section.tokens for section in sections), prompt.loads.agent.title
     if sections and sections[0].tokens >= max(_LARGE_SECTION, _LARGE_SHARE * prompt.tokens):

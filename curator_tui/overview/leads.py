@@ -39,14 +39,14 @@ def _unimported(workspace: Workspace) -> Iterator[Concern]:
     for found in catalog.find_sources(workspace):
         if found.path.resolve() in imported:
             continue
-        title = f"The records of {found.title}"
+        title = f"What {found.title} remembers"
         # Markdown is quick to count. A tool's database may be large, and is left closed.
         if found.source.is_markdown:
             items = catalog.read(found, Target(workspace.root, "private", runs_programs=False))
             if not (count := sum(isinstance(item, Record) for item in items)):
                 continue
             title = f"{found.title}: {plural(count, 'entry')}"
-        detail = f"{found.shown(workspace.root)} has not been imported, so nothing checks it."
+        detail = f"Nothing checks this until it is imported: {found.shown(workspace.root)}."
         yield Concern("import", title, detail, "import", str(found.path))
 
 

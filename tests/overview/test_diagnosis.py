@@ -8,6 +8,7 @@ from curator_tui import Curator
 from curator_tui.instructions.agents.project_folders import claude_slug
 from curator_tui.instructions.editing.suggestions import suggestions
 from curator_tui.instructions.outline import Outline
+from curator_tui.overview.diagnosis import Examiner
 from tests.overview.support import every_file, neglect
 
 RULES = "# Rules\n\n- Use uv for everything\n- Fares are stored in cents\n"
@@ -211,3 +212,21 @@ def test_an_extraction_writes_what_it_showed_and_leaves_other_tools_blocks(repo)
     assert not fix.plan.held
     assert {file.name: file.new for file in fix.plan.changes} == repo.files()
     assert block in repo.read("AGENTS.md")
+
+
+def test_two_lists_in_one_section_may_describe_their_subjects_alike(repo):
+    shared = "- Placed inside the room by the player\n- Has a unique key for linking\n"
+    order = "- Restart the server after a change\n"
+    lists = (f"**{name}** (rooms only)\n{shared}{order}" for name in ("Importer", "Exporter"))
+    repo.write("AGENTS.md", "## Blocks\n\n" + "\n".join(lists))
+    assert needs(repo) == {"1 statement is made twice": "review"}
+
+
+def test_what_was_measured_of_a_file_goes_as_soon_as_the_file_changes(repo):
+    neglect(repo)
+    with Curator.open(repo.root) as curator:
+        examiner = Examiner(curator.workspace)
+        assert "large" in [concern.kind for concern in examiner.whole().needs_you]
+        assert "large" in [concern.kind for concern in examiner.glance().needs_you]
+        repo.write("AGENTS.md", RULES)
+        assert "large" not in [concern.kind for concern in examiner.glance().needs_you]

@@ -179,3 +179,19 @@ async def test_keys_that_are_meant_for_entries_do_no_harm_in_an_empty_folder(
             await ui.press(key, "escape")
         await ui.see("The checks found nothing")
     assert not here.snapshot()
+
+
+async def test_a_section_with_an_order_in_it_is_not_ticked_for_extraction(repo):
+    def about(thing, count):
+        return "".join(f"The harbour has {thing} {n}, by ferry {n}. " for n in range(count))
+
+    sections = {"Keys": about("lock", 90) + "Never commit a key.", "Piers": about("pier", 80)}
+    repo.write(
+        "AGENTS.md", "".join(f"## {title}\n\n{body}\n\n" for title, body in sections.items())
+    )
+    async with opened(repo) as ui:
+        await go_to_line(ui, "Piers")
+        await ui.press("f")
+        assert "[ ]" in next(line for line in ui.lines if "must/never" in line)
+        await ui.press("enter", "enter")
+    assert "Never commit a key" in repo.read("AGENTS.md") and "pier 1" not in repo.read("AGENTS.md")

@@ -136,12 +136,12 @@ def suggestions(plan: Plan, outline: Outline) -> list[Suggestion]:
     return [suggestion for _, suggestion in sorted(found, key=lambda pair: -pair[0])]
 
 
-def enough_to_halve(outline: Outline, ranked: list[Suggestion]) -> int:
-    """How many of the first suggestions bring the file under half its size, or all of them."""
-    size = outline.whole.size
-    for count, suggestion in enumerate(ranked, start=1):
-        extraction = suggestion.extraction
-        size -= extraction.section.size - 2 * len(extraction.target + extraction.section.title) - 60
-        if size < outline.whole.size / 2:
-            return count
-    return len(ranked)
+def enough_to_halve(outline: Outline, ranked: list[Suggestion]) -> list[Suggestion]:
+    """The first that bring the file under half its size, of those that an agent can do without."""
+    size, chosen = outline.whole.size, []
+    for suggestion in ranked:
+        if size >= outline.whole.size / 2 and not (suggestion.orders or suggestion.is_often_needed):
+            chosen.append(suggestion)
+            section, target = suggestion.extraction.section, suggestion.extraction.target
+            size -= section.size - 2 * len(target + section.title) - 60
+    return chosen

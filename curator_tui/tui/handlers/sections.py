@@ -278,10 +278,11 @@ def choose_sections(
             f" In Files, {controller.keys['extract']} on a section extracts it all the same."
         )
     ticked, options = enough_to_halve(outline, ranked), []
-    for at, (chosen, why, orders) in enumerate(ranked):
+    for suggestion in ranked:
+        chosen, why, orders = suggestion
         remark = f"{why}, {orders} must/never" if orders else why
         title = one_line(chosen.section.title, 30)
-        options.append((f"{chosen.section.tokens:6,}  {title:30} {remark}", at < ticked))
+        options.append((f"{chosen.section.tokens:6,}  {title:30} {remark}", suggestion in ticked))
     intro = (
         f"{outline.name} has {outline.whole.tokens:,} tokens. These sections, with their tokens,"
         " could be read on demand. Sections of rules are not listed."

@@ -30,7 +30,7 @@ _KEYS: "dict[Remedy, tuple[str, str, str]]" = {
     "extract": ("fix", "extract", f"moves sections out, and leaves a link to each.{_SEE_FIRST}"),
     "edit": ("fix", "open the file", "opens the file in your editor."),
     "audit": ("audit", "audit", "copies a request for your agent, or runs the agent on it."),
-    "import": ("fix", "import", "imports them. The originals are only read."),
+    "import": ("fix", "import", "imports it. The originals are only read."),
     "harvest": ("harvest", "harvest", "reads them, and proposes at most ten things, privately."),
     "guard": ("guard", "guard", "goes to the rule, and offers to refuse the calls that break it."),
     "see rule": ("open", "go to the rule", "goes to the rule, where you can reword or move it."),
