@@ -72,10 +72,9 @@ def similar(workspace: Workspace, entry: Entry, *, runners_up: bool = False) -> 
     found: list[Similar] = []
     for other in nearest(workspace, words, [Slice(lanes)], _COMPARED):
         is_linked = other.id == entry.id or other == old or other.supersedes == entry.id
-        is_by_prefix = _own_words(other) != other.text and not topic(words) & topic(
-            _own_words(other)
-        )
-        if not (is_linked or is_by_prefix or other.is_placeholder):
+        # Search also matches what all of a kind share, such as a comment's tag or a suite's name.
+        is_by_label = other.lane not in KNOWLEDGE and not topic(words) & topic(_own_words(other))
+        if not (is_linked or is_by_label or other.is_placeholder):
             most = 2 if runners_up and not found else 1
             closest: list[Item | None] = [*closest_items(words, other)[:most]]
             found += [_related(entry, other, item) for item in closest or [None]]

@@ -108,8 +108,8 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("page_up", "pageup,ctrl+u", "page up", "Previous page"),
         Action("next_pane", "tab,l,right", "next pane", "Next pane"),
         Action("previous_pane", "shift+tab,h,left", "previous pane", "Previous pane"),
-        Action("next_lane", "]", "next lane", "Next lane"),
-        Action("previous_lane", "[", "previous lane", "Previous lane"),
+        Action("next_lane", "]", "next lane", "Next row of the sidebar"),
+        Action("previous_lane", "[", "previous lane", "Previous row of the sidebar"),
         Action("mark", "space", "select", "Select or deselect a row, to act on several"),
         Action("mark_all", "ctrl+a", "select all", "Select every row that is shown"),
     ),
@@ -124,7 +124,7 @@ MAIN = {action.name: action for group in GROUPS.values() for action in group}
 """The main screen's actions."""
 ROUND = (
     *("down", "approve", "reject", "edit", "answer", "resolve", "undo"),
-    *("render", "builder", "finish", "menu"),
+    *("render", "builder", "finish", "next_lane", "menu", "quit"),
 )
 """What a round of review needs, in the order that it needs them."""
 SUPERSEDE_SIMILAR = ("supersede_1", "supersede_2", "supersede_3")

@@ -234,6 +234,8 @@ def suggested(controller: Controller) -> list[tuple[str, str]]:
         renamed = {} if browser.place.name == INBOX else {"new": "note", "resolve": "close"}
     elif Note.kind.of(entry) in _QUESTIONS:
         names = ["answer", "resolve", "snooze", "move"]
+    elif entry.lane in ("comment", "outcome") and browser.place.name != INBOX:
+        names = ["promote", "approve", "edit", "pin", "move"]
     elif entry.lane_info.starts == "active":
         names = ["resolve", "promote", "approve", "snooze", "move", "pin"]
     else:

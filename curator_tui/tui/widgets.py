@@ -91,7 +91,8 @@ def _lines_of(row: Row, width: int, is_tall: bool) -> tuple[Cells, ...]:
     def ending(*notes: str) -> Cells:
         words = " · ".join(filter(None, notes))
         flag = (f" {shown(row.flag)}" if row.flag else "", "warn")
-        return flag, (f" {shown(words)} " if words else " ", "muted")
+        gap = " · " if row.flag else " "
+        return flag, (f"{gap}{shown(words)} " if words else " ", "muted")
 
     cells = [(shown(text), role) for text, role in row.cells]
     full, short = ending(row.byline, row.right), ending(row.right)

@@ -181,7 +181,7 @@ async def test_the_menu_lists_what_applies_and_its_keys_work(repo):
         await ui.press("a")
         await ui.see("Approved")
         await ui.press("?")
-        assert re.findall(r"(?m)^│  (\S) ", ui.screen)[:11] == list("jaxeAruRYFv")
+        assert re.findall(r"(?m)^│  (\S) ", ui.screen)[:13] == list("jaxeAruRYF]vq")
     assert repo.status(rule) == "active"
 
 

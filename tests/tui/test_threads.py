@@ -157,3 +157,35 @@ async def test_observations_stand_in_the_order_of_their_suite_and_say_if_they_ar
     assert [row.split()[1] for row in rows] == ["#0", "#2", "#10"]
     assert ["approved" in row for row in rows] == [False, True, False]
     assert ["unverified" in row for row in rows] == [True, False, True]
+
+
+async def test_a_threads_row_counts_its_questions_in_words(repo):
+    thread = repo.new("thread", "open", "Fares")
+    for question in ("Which currency?", "Which year?"):
+        repo.ok("note", "blocked", question, "--thread", thread)
+    async with opened(repo, SIZES[0]) as ui:
+        await ui.go("thread")
+        assert "2 questions · now" in ui.cursor_row
+
+
+async def test_a_comment_that_is_not_in_the_inbox_is_not_offered_the_inboxs_keys(repo):
+    repo.ok("comment", "FB-1", "[context] finding: the tills round down")
+    async with opened(repo) as ui:
+        await ui.go("comment")
+        footer = ui.lines[-1]
+    assert "promote" in footer and "edit" in footer
+    assert "snooze" not in footer and "resolve" not in footer
+
+
+async def test_another_step_of_its_suite_is_not_said_to_cover_an_observation(repo):
+    steps = ("The dashboard opens on the Matches tab", "Skip hides the card", "Matches tab opens")
+    for step in steps:
+        repo.ok("observe", step, "--suite", "dashboard")
+    async with opened(repo, (200, 50)) as ui:
+        await ui.go("observation")
+        await ui.press("/")
+        await ui.type("dashboard opens on the")
+        await ui.press("enter")
+        await ui.see("Closest")
+        pane = "\n".join(line.plain for line in ui.app.screen.browser.detail._lines)
+    assert steps[0] in pane and steps[2] in pane and steps[1] not in pane

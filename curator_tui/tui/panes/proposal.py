@@ -32,7 +32,7 @@ def lookalike(subject: Subject) -> Content | None:
         return None
     return text.lines(
         [
-            detail.warning(str(found)),
+            detail.warning(f"It resembles the one below, which {found.fate.rstrip('.')}."),
             text.hanging(Content("  "), text.literal(f"“{_quoted(found.entry.text)}”")),
         ]
     )

@@ -139,7 +139,7 @@ def row(item: InboxItem, usual: Row, browser: "Browser") -> Row:
         cells=cells if latest else usual.cells,
         right=times.age(work.last_activity),
         byline=one_line(item.entry.branch or "detached", 16) if item.entry.is_elsewhere else "",
-        flag=f"{len(work.questions)} ?" if work.questions and has_heading else state,
+        flag=plural(len(work.questions), "question") if work.questions and has_heading else state,
     )
 
 
