@@ -19,7 +19,7 @@ from curator_tui.model.lanes import (
 from curator_tui.model.names import WRITTEN
 from curator_tui.review.receipts import Receipt, receipt
 from curator_tui.review.verdicts import retire
-from curator_tui.review.writes import ANSWER_LEAD, read_values, write
+from curator_tui.review.writes import question_and_answer, read_values, write
 from curator_tui.store.derived import blackbox_id
 from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
@@ -34,11 +34,6 @@ class Linked(NamedTuple):
     """Such as "Blocked by", or from the other end "Blocks"."""
     thread: Thread
     """The other thread."""
-
-    @property
-    def is_blocking(self) -> bool:
-        """Whether the work has to wait for the other thread."""
-        return self.label == LINK_KINDS["blocked_by"][0] and self.thread.is_live
 
 
 def links_of(workspace: Workspace, thread: Thread) -> list[Linked]:
@@ -122,7 +117,7 @@ def close(workspace: Workspace, thread: Thread, why: str | None) -> Receipt:
 
 def words_of_answer(pin: Pin) -> str:
     """An answer without the question that its pin quotes."""
-    return pin.text.partition(ANSWER_LEAD)[2] or pin.text
+    return parts[1] if (parts := question_and_answer(pin)) else pin.text
 
 
 def answers_to(workspace: Workspace, notes: list[Entry]) -> dict[str, Pin]:

@@ -177,7 +177,7 @@ def _refuse_rejected(workspace: Workspace, store: Store, text: str) -> None:
 
 # Pins: pinning an entry, and answering a note
 
-ANSWER_LEAD = "\nThe answer: "
+_QUESTION_LEAD, _ANSWER_LEAD = "An agent wrote: ", "\nThe answer: "
 
 
 def pin_entries(
@@ -212,7 +212,8 @@ def answer(workspace: Workspace, seen: Entry, given: Mapping[str, object]) -> Re
     require("answer", seen)
     pin = read_values(workspace, PIN, {"on": answer_scope(workspace, seen), **given})
     PIN.require(pin)
-    exchange = BODY.parse(f"An agent wrote: {one_line(seen.text, 400)}{ANSWER_LEAD}{pin['text']}")
+    question = one_line(seen.text, 400)
+    exchange = BODY.parse(f"{_QUESTION_LEAD}{question}{_ANSWER_LEAD}{pin['text']}")
     pin |= {"text": exchange, "evidence": [seen.id], "approved": True}
 
     def act(draft: Draft, note: Entry) -> str:
@@ -221,6 +222,12 @@ def answer(workspace: Workspace, seen: Entry, given: Mapping[str, object]) -> Re
         return pin_id
 
     return act_on(workspace, "answer", [seen], act)
+
+
+def question_and_answer(pin: Entry) -> tuple[str, str] | None:
+    """The two parts of a pin that `answer` wrote."""
+    found = re.fullmatch(f"(?s){_QUESTION_LEAD}([^\n]*){_ANSWER_LEAD}(.*)", pin.text)
+    return found and (found[1], found[2])
 
 
 # Promoting a comment to a decision, a fact or an anti-pattern
