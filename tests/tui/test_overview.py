@@ -61,6 +61,7 @@ async def test_two_keys_make_agents_md_the_single_source_and_undo_takes_it_back(
         await ui.until(lambda: "never reads" not in ui.screen)
         assert neglected.read(".claude/rules/tests.md") == "- Run the tests\n"
         await ui.press("u")
+        assert "Undid arrange · R writes that to the files" in ui.screen
     neglected.ok("render")
     assert "@AGENTS.md" not in neglected.read("CLAUDE.md")
 

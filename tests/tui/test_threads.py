@@ -189,3 +189,12 @@ async def test_another_step_of_its_suite_is_not_said_to_cover_an_observation(rep
         await ui.see("Closest")
         pane = "\n".join(line.plain for line in ui.app.screen.browser.detail._lines)
     assert steps[0] in pane and steps[2] in pane and steps[1] not in pane
+
+
+async def test_the_message_after_an_answer_names_the_question(repo):
+    repo.ok("note", "blocked", "Which currency?")
+    async with opened(repo) as ui:
+        await ui.press("A")
+        await ui.type("Euros")
+        await ui.press("enter")
+        assert "“Which currency?” · u undoes it" in ui.screen

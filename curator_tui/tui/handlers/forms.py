@@ -152,8 +152,7 @@ def answer(controller: Controller) -> None:
 
     def save(values: FormValues) -> Job[Receipt]:
         def give(curator: Curator) -> Receipt:
-            answered = curator.answer(note, **values)
-            return answered if note is seen else answered._replace(entries=[seen])
+            return curator.answer(note, **values)._replace(entries=[seen])
 
         did = f"Answered, in a pin on {values['on']}:"
         return controller.verdict(did, give, stay=note is not seen)

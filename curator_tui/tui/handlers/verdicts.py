@@ -304,6 +304,9 @@ def _invert(
         entries = sorted(receipt.entries, key=lambda e: (e.status != "proposed", not e.is_live))
         controller.reload(plain_item(entries[0]) if entries else None)
         what = subject(entries[:1] if len(entries) == 2 else entries)
-        controller.say(f"{did} {verb}: {what}", text.GOOD)
+        said = f"{did} {verb}: {what}" if entries else f"{did} {verb}"
+        if verb in ("arrange", "extract"):
+            said += f" · {controller.keys['render']} writes that to the files"
+        controller.say(said, text.GOOD)
 
     controller.write(Job(work, done))
