@@ -79,7 +79,7 @@ class UpkeepOperations:
         """The guard that `guard` would attach. Without patterns, it is filled in if it can be."""
         from curator_tui.guards.suggestion import drafted_guard
 
-        return drafted_guard(self._curator.get(entry), flags)
+        return drafted_guard(self._curator.get(entry), flags, self._curator.workspace.root)
 
     def past_calls(self) -> CallHistory:
         """The tool calls in this repo's recent transcripts. Its `replay` tries a guard on them."""

@@ -6,7 +6,7 @@ Nothing is run or expanded. What cannot be told, such as the folder after `cd $D
 import os
 import re
 from collections.abc import Callable, Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from curator_tui import git
@@ -98,6 +98,7 @@ class GuardedRepo:
         self._branch_at = branch_at
         self.branches: dict[str, str | None] = {}
         """By checkout, the branch that a call has switched it to."""
+        self._previous_branches: dict[str, str | None] = {}
         self._checkouts: dict[str, str | None] = {}
         self._has_new_checkout = False
 
@@ -114,7 +115,7 @@ class GuardedRepo:
             words = commands[-1] if commands else ("",)
             if (script := _script_of(words)) and depth < _DEEPEST_SHELL:
                 yield from self._of_line(script, inner, depth + 1)
-            if _DOES_NOTHING.isdisjoint(word.removesuffix("=client") for word in words):
+            if not _does_nothing(words):
                 if commands and (checkout := self._checkout_of(inner)):
                     yield Effect(commands, self._branch(checkout, inner))
                     self._follow_git(words, checkout, inner)
@@ -167,10 +168,17 @@ class GuardedRepo:
             is_new = not flags.isdisjoint(("-b", "-B", "-c", "-C", "-qb", "--create", "--orphan"))
             is_path = verb == "checkout" and (len(names) > 1 or _is_path(names[0], folder))
             if is_new or not is_path:
-                is_named = names[0] != "-" and "--detach" not in flags
-                self.branches[checkout] = names[0] if is_named else None
+                name = self._previous_branches.get(checkout) if names[0] == "-" else names[0]
+                self._previous_branches[checkout] = self.branches.get(checkout)
+                self.branches[checkout] = None if "--detach" in flags else name
         elif verb == "branch" and len(names) == 1 and flags & {"-m", "-M"}:
             self.branches[checkout] = names[0]
+
+
+def _does_nothing(words: Words) -> bool:
+    # To other programs, `-h` may be a host or "human-readable".
+    is_gits_help = words[0] == "git" and words[2:] == ("-h",)
+    return is_gits_help or any(word.removesuffix("=client") in _DOES_NOTHING for word in words)
 
 
 def _shared_git_folder(top: str) -> str | None:
@@ -211,6 +219,8 @@ def _unwrapped(words: Words, folder: str) -> tuple[tuple[Words, ...], str]:
             break
         words, folder = _without_global_options(program_name(words[at]), words[at + 1 :], folder)
         commands.append(words)
+        if words[0] == "find" and words[1:] and words[1].startswith(("/", "~", "$", "..")):
+            folder = joined(folder, words[1])
         words = _wrapped(words)
     return tuple(commands), folder
 
@@ -238,6 +248,9 @@ def _without_global_options(program: str, rest: Words, folder: str) -> tuple[Wor
 
 def _wrapped(words: Words) -> Words:
     """The command that this one runs, or nothing if it is no wrapper."""
+    if words[0] == "find" and "-exec" in words:
+        ran = words[words.index("-exec") + 1 :]
+        return tuple(takewhile(lambda word: word not in (";", "+"), ran))
     if words[0].startswith("python3"):
         words = ("python", *words[1:])
     at = 2 if " ".join(words[:2]) in _WRAPPERS and words[1:] else 1
@@ -266,8 +279,8 @@ def _files_written(step: ShellStep, words: Words) -> Iterator[str]:
     program, operands = words[0].lower(), [word for word in words[1:] if not is_flag(word)]
     if program == "tee":
         yield from operands
-    elif program in ("sed", "gsed"):
-        yield from _edited_by_sed(words)
+    elif program in ("sed", "gsed", "perl"):
+        yield from _edited_in_place(words)
     elif program == "apply_patch":
         yield from patched_files("\n".join([step.document, *operands]))
     elif program in _WRITES_ITS_OPERAND:
@@ -275,10 +288,10 @@ def _files_written(step: ShellStep, words: Words) -> Iterator[str]:
         yield from words[named[0] + 1 : named[0] + 2] if named else operands[:1]
 
 
-def _edited_by_sed(words: Words) -> list[str]:
-    if not any(re.match(r"-[nErsuz]*i|--in-place", word) for word in words):
+def _edited_in_place(words: Words) -> list[str]:
+    if not any(re.match(r"-[nErsuzpl0-7]*i|--in-place", word) for word in words):
         return []
-    gives_script = ("-e", "-f", "--expression", "--file")
+    gives_script = ("-e", "-pe", "-f", "--expression", "--file")
     # BSD's sed takes the backup's suffix as a word of its own: `-i ''`.
     operands = [
         word

@@ -6,6 +6,7 @@ or a path in a code span, or one of a few well-known phrases about git.
 
 import re
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 from curator_tui.errors import CuratorError
 from curator_tui.model.entry import Entry
@@ -34,20 +35,37 @@ _RATHER_THAN = r"\b(?:not|never|instead of|rather than)"
 _PATH = r"(?=.*[/.*])[\w./*{},@\[\]-]+"
 _BANNING_HEADING = r"(?i)\W*(?:never(?: do)?|don['’]?ts?|do not|forbidden)\W*$"
 _MOST_SENTENCES = 6
+_SPELLINGS = {
+    "git push": ("-f|--force",),
+    "git add": ("-A|--all",),
+    "git commit": ("-n|--no-verify", "-a|--all"),
+    "rm": ("-rf|-Rf",),
+}
+"""A rule names a flag in one way, and means it in each."""
 
 
-def drafted_guard(entry: Entry, flags: Mapping[str, object]) -> Guard:
+def drafted_guard(entry: Entry, flags: Mapping[str, object], root: Path) -> Guard:
     """The guard that these flags give. With no pattern, the entry's `likeliest_guard`."""
     for name in flags.keys() - Guard._fields:
         raise CuratorError(f"A guard has no {name}. Leave it out.")
     if any(map(flags.get, LISTS)):
-        return parse_guard(flags)
+        return _within(root, parse_guard(flags))
     if (guard := likeliest_guard(entry)) is None:
         raise CuratorError(
             f"The words of {entry.short_id} do not say plainly which calls break it."
             " Give --run, --edit, or --before with --require."
         )
     return guard._replace(deny=True) if flags.get("deny") else guard
+
+
+def _within(root: Path, guard: Guard) -> Guard:
+    """Globs start at the root, so a file's whole path would match nothing as it was typed."""
+
+    def relative(globs: tuple[str, ...]) -> tuple[str, ...]:
+        top = root.as_posix()
+        return tuple(one.removeprefix(top) if one.startswith(f"{top}/") else one for one in globs)
+
+    return guard._replace(edit=relative(guard.edit), changed=relative(guard.changed))
 
 
 def likeliest_guard(entry: Entry) -> Guard | None:
@@ -88,10 +106,12 @@ def _readings(sentence: str) -> Iterator[dict[str, list[str]]]:
             find(rf"{_NOT} {occasion}[^`]* without (?:first )?running {_SPANS}")
             or (not find(_NOT) and find(rf"\brun(?:ning)? [^`]{{0,30}}{_SPANS}[^`]* {before}"))
             or (not find(_NOT) and find(rf"{before}[^`]* run [^`]{{0,30}}{_SPANS}"))
+            or (not find(_NOT) and find(rf"{_SPANS} must pass {before}"))
         )
         if found:
             # A list means "any of these", so of several commands only the first can be required.
-            yield {"before": [command], "require": _commands(found, is_sure=True)[:1]}
+            first = "".join(_commands(found, is_sure=True)[:1])
+            yield {"before": [command], "require": _with_and_without_run(first)}
     on_trunk = (
         rf"{_NOT} (?:\w+ (?:or|and) )?(?:commit|work|push)\w*(?: \w+){{0,3}}? (?:to|on) {_TRUNK}"
     )
@@ -133,7 +153,15 @@ def _commands(found: re.Match[str], *, is_sure: bool) -> list[str]:
         ran = steps(re.sub(r" (?:<[^<>]*>|\.\.\.|…)", "", span))
         words = [unquoted(w) for step in ran[:1] for w in step.words if not is_assignment(w)]
         if words == ["--no-verify"]:
-            patterns.append("git commit|push --no-verify")
+            patterns += ["git commit -n|--no-verify", "git push --no-verify"]
         elif words and re.fullmatch(r"[a-z./][\w./-]*" if is_sure else _PROGRAMS, words[0]):
-            patterns.append(" ".join(words))
+            spellings = _SPELLINGS.get(" ".join(words[:2])) or _SPELLINGS.get(words[0], ())
+            either = {flag: flags for flags in spellings for flag in flags.split("|")}
+            patterns.append(" ".join(either.get(word, word) for word in words))
     return patterns
+
+
+def _with_and_without_run(command: str) -> list[str]:
+    """`pnpm lint` and `pnpm run lint` are one check. npm has that short form only for `test`."""
+    found = re.fullmatch(r"(pnpm|yarn|npm(?= (?:run )?test$)) (?:run )?([\w:-]+)", command)
+    return [command, f"{found[1]} {found[2]}", f"{found[1]} run {found[2]}"] if found else [command]

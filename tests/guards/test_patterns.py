@@ -25,6 +25,7 @@ CASES = {
             "cd / && cd - && git push -f",
             'cd "$(git rev-parse --show-toplevel)" && git push -f',
             "echo $((1 << 2))\ngit push -f # it's fine",
+            r"find . -name .git -exec git push -f \;",
         ],
         [
             "git push",
@@ -41,6 +42,8 @@ CASES = {
             "cd $DIR/.. && git push -f",
             "git -C .. push -f",
             "command -v git push -f",
+            "find /tmp -exec git push -f {} +",
+            r"find . -exec git push \; -exec rm -f {} +",
         ],
     ),
     ("--run", "npm install|i !-g", "--run", "bun test $", "--run", "tsc"): (
@@ -58,10 +61,13 @@ CASES = {
             "git switch -c x && git checkout release/1 && git commit",
             "git commit && git checkout -b x",
             "git checkout yarn.lock && git checkout src/ && git commit",
+            "git switch x && git pull && git switch - && git commit",
         ],
         [
             "git checkout -b x main && git commit",
             "git switch x; git commit",
+            "git switch - && git commit",
+            "git commit -h",
             "git worktree add .trees/x && cd .trees/x && git commit",
         ],
     ),
@@ -72,11 +78,14 @@ CASES = {
             "date | tee -a log web/yarn.lock",
             "sed -i '' -e s/a/b/ go.sum",
             "sed -i.bak s/a/b/ src/../gen/a",
+            "perl -0pi -e s/a/b/ gen/a",
+            "perl -i -pe s/a/b/ gen/a",
             "apply_patch <<'EOF'\n*** Begin Patch\n*** Update File: gen/a\n*** End Patch\nEOF",
         ],
         [
             "cat gen/a > out 2>&1",
             "sed -n 1p gen/a",
+            "perl -Mstrict -pe s/a/b/ gen/a",
             "sed -i 's/a/b.lock' notes",
             "echo '> gen/a'",
             "echo x > /tmp/gen/a.lock",
@@ -102,6 +111,11 @@ def test_each_agents_edit_tools_are_covered_and_reading_is_not(repo):
     assert reply_to(repo, "write_file", {"file_path": "gen/a"}, "BeforeTool")["decision"] == "deny"
     assert not reply_to(repo, "Read", {"file_path": "gen/a"})
     assert not refusal(repo, edit="../gen/a")
+
+
+def test_a_whole_path_is_kept_as_the_path_from_the_root(repo):
+    guarded(repo, "--edit", str(repo.root / "gen"))
+    assert refusal(repo, edit="gen/a") and not refusal(repo, edit="src/gen/a")
 
 
 def test_a_file_is_known_through_a_link_and_in_either_unicode_form(repo):
