@@ -161,6 +161,9 @@ def read_events(path: Path, mark: Bookmark, advance: Callable[[int], None]) -> I
     if _is_compressed(path):
         with _opened(path) as stream:
             yield from _by_line(stream, mark, lambda _: None)
+        # The library gives nothing of a block that is cut short, and raises no error.
+        if not (mark.known or mark.unknown or mark.broken):
+            raise CuratorError(f"Cannot read {path}: it is empty, or was cut short.")
         mark.offset = 0
         advance(path.stat().st_size)
         return

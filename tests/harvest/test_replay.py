@@ -132,3 +132,9 @@ def test_powershell_commands_are_harvested(repo, claude):
         ]
     )
     assert repo.texts("harvest") == ["Use `python`, not `python3`, which fails here."]
+
+
+def test_a_compressed_transcript_that_was_cut_short_is_named(repo, homes):
+    path = rollout(homes, repo, suffix=".zst")
+    path.write_bytes(path.read_bytes()[:-10])
+    assert "was cut short" in repo.run("harvest", str(path)).err
