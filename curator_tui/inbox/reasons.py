@@ -6,7 +6,7 @@ from curator_tui.checks.findings import Finding, Fix, passage_of
 from curator_tui.model import times, visibility
 from curator_tui.model.correction import Correction, correction_of
 from curator_tui.model.entry import BranchValue, Entry, short
-from curator_tui.model.guard import guard_of
+from curator_tui.model.guard import guard_of, value_in_words
 from curator_tui.model.harvested import harvested
 from curator_tui.model.lanes import Comment, Heuristic, Note, Outcome, Thread
 from curator_tui.model.links import Lookup
@@ -188,17 +188,17 @@ def for_guard(lookup: Lookup, entry: Entry) -> InboxItem:
 
 
 def for_divergence(entry: Entry) -> InboxItem:
-    def quoted(side: BranchValue) -> str:
-        return f"“{one_line(str(side.value or 'nothing'), 300)}” ({side.actor})"
+    def quoted(name: str, side: BranchValue) -> str:
+        return f"“{one_line(value_in_words(name, side.value or None), 300)}” ({side.actor})"
 
     found = entry.disagreements.items()
     if entry.lost_approval:
         both = (
-            f"Its {name} was approved as {quoted(s[0])}, but is now {quoted(s[-1])}."
+            f"Its {name} was approved as {quoted(name, s[0])}, but is now {quoted(name, s[-1])}."
             for name, s in found
         )
         return InboxItem("diverged", entry, " ".join(both))
-    sides = "; ".join(f"{name}: {' or '.join(map(quoted, values))}" for name, values in found)
+    sides = "; ".join(f"{name}: {' or '.join(quoted(name, one) for one in s)}" for name, s in found)
     return InboxItem("diverged", entry, f"Conflict. Two branches disagree on {sides}.")
 
 

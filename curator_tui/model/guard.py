@@ -98,6 +98,13 @@ def guard_of(entry: Entry) -> Guard | None:
     return _stored(entry.field("guard"))
 
 
+def value_in_words(field: str, value: object) -> str:
+    """A field's stored value, for a person who has to choose between two branches."""
+    if field == "guard":
+        return str(_stored(value) or "No guard")
+    return "nothing" if value in (None, "") else str(value)
+
+
 def guard_in_force(entry: Entry | None) -> Guard | None:
     """A guard holds for as long as its rule is approved."""
     if entry and entry.lane_info.standing and entry.is_active and not entry.withheld:

@@ -151,8 +151,10 @@ def refuse_guard_changes(draft: "Draft") -> None:
         if edit.get("create", {}).get("guard") or "create" not in edit:
             after = None if edit.get("purge") else draft.get(key)
             if in_force(draft.before(key)) != in_force(after):
+                # A new entry's id would name nothing, as the entry is not written.
+                whose = short(key) if draft.before(key) else "a rule"
                 raise CuratorError(
-                    f"That would start, change or end the guard of {short(key)}, which only a"
+                    f"That would start, change or end the guard of {whose}, which only a"
                     " person may do. Nothing was changed. Ask with `curator guard`, or in a note."
                 )
 

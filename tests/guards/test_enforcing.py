@@ -189,9 +189,36 @@ def test_doctor_says_which_agents_are_not_stopped_and_connect_fixes_an_old_conne
     assert "stop Gemini" not in repo.run("doctor").out
 
 
+def test_guards_that_branches_disagree_on_are_shown_in_words(repo):
+    rule = guarded(repo, *PUSH)
+    repo.git("add", "-A")
+    repo.git("commit", "-m", "First")
+    for branch, flag in (("lifts", "--remove"), ("denies", "--deny")):
+        repo.git("checkout", "-b", branch, "main")
+        repo.ok("guard", rule, flag)
+        repo.git("add", "-A")
+        repo.git("commit", "-m", "Guard")
+    repo.git("merge", "lifts", "-m", "Merge")
+    said = repo.ok("inbox").out
+    assert "No guard" in said and "Always refuses `git push`" in said and "{" not in said
+
+
+def test_an_agent_that_moves_a_guarded_rule_is_given_no_id_that_does_not_exist(repo, as_agent):
+    rule = guarded(repo, *PUSH)
+    with as_agent():
+        assert "the guard of a rule" in repo.run("move", rule, "--scope", "private").err
+
+
 WORDS = {
     "**Never** commit directly to `main`.": {"run": ["git commit"], "on_branch": ["main|master"]},
-    "Do not use `git add -A` or `git stash`": {"run": ["git add -A", "git stash"]},
+    "Do not use `git add -A` or `git stash`": {"run": ["git add -A|--all", "git stash"]},
+    "Never run `git push --force`": {"run": ["git push -f|--force"]},
+    "Never use `--no-verify`": {"run": ["git commit -n|--no-verify", "git push --no-verify"]},
+    "`pnpm run lint` must pass before committing": {
+        "before": ["git commit"],
+        "require": ["pnpm run lint", "pnpm lint"],
+    },
+    "Run `npm run lint` before pushing": {"before": ["git push"], "require": ["npm run lint"]},
     "Never run `make deploy` unless the user asks": {"run": ["make deploy"]},
     "Use pnpm, not npm or yarn.": {"run": ["npm", "yarn"]},
     "Use `bun test --bail`, not `bun test`": None,

@@ -3,6 +3,7 @@
 from curator_tui.checks.findings import PAIRED, Finding
 from curator_tui.errors import MissingFieldError
 from curator_tui.model.entry import Entry
+from curator_tui.model.guard import value_in_words
 from curator_tui.model.links import inherited
 from curator_tui.model.strings import one_line
 from curator_tui.review import describe, writes
@@ -47,7 +48,10 @@ def dismiss(controller: Controller) -> None:
 def _choose_branch(controller: Controller, entry: Entry) -> None:
     name, sides = next(iter(entry.disagreements.items()))
     remark = "" if name == "text" else entry.headline
-    left, right = (PairSide(f"{s.actor} on {s.branch}", str(s.value), remark) for s in sides[-2:])
+    left, right = (
+        PairSide(f"{s.actor} on {s.branch}", value_in_words(name, s.value), remark)
+        for s in sides[-2:]
+    )
 
     def keep(chosen: str) -> None:
         change = sides[-2 if chosen == "keep_left" else -1].change
