@@ -5,6 +5,7 @@ import pytest
 from tests.guards.support import guarded, refusal
 from tests.harvest.support import Claude, ran
 from tests.tui.driver import SIZES, opened
+from tests.tui.test_overview import go_to_line
 
 
 @pytest.mark.parametrize("size", SIZES)
@@ -34,6 +35,19 @@ async def test_the_pane_shows_what_was_stopped_and_an_empty_form_lifts_the_guard
         await ui.press("!", "ctrl+u", "enter")
         await ui.see("Lifted the guard")
     assert not refusal(repo, "git push")
+
+
+async def test_a_guard_that_agents_trip_over_is_changed_from_the_overview(repo):
+    guarded(repo, "--run", "git push")
+    refusal(repo, "git push")
+    async with opened(repo) as ui:
+        await ui.see("Rules that agents trip over")
+        await go_to_line(ui, "Keep to the agreement")
+        await ui.press("!")
+        await ui.type(" -f")
+        await ui.press("enter")
+        await ui.see("Guarded")
+    assert not refusal(repo, "git push origin")
 
 
 async def test_an_agents_offer_can_be_changed_before_it_is_taken(repo, monkeypatch):

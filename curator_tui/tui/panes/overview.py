@@ -183,9 +183,13 @@ def _concern(browser: "Browser", concern: "Concern") -> Topic:
         row = Row(markdown.cells(rule.text), plural(concern.times, "time"), wraps=True)
         topic = Topic(rule.id, row, "Agents trip over this rule")
         words = partial(markdown.styled, rule.text)
-        return _line(
+        topic = _line(
             browser, topic, keyed, handler, concern.detail, lambda: text.part("The rule", words())
         )
+        if rule.lane_info.standing:
+            guard = ("guard", _run("deal_with", concern._replace(remedy="guard")))
+            topic = topic._replace(actions={**topic.actions, "guard": guard})
+        return topic
     row = Row([(concern.title, "bad" if concern.kind in _ALARMING else "plain")], wraps=True)
     topic = Topic((*key, concern.title if concern.detail else ""), row, concern.title)
     more = (
