@@ -8,8 +8,12 @@ import contextlib
 import re
 from collections.abc import Iterable
 from itertools import islice, product
+from typing import TYPE_CHECKING
 
 from curator_tui.model.strings import composed
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 _ROUTE_NAME = r"(?<![^/{,])(\[\[?(?:\.\.\.\w+|[^\W\d]\w+(?:[-=]\w\w+)*)\]\]?)(?![^/.,}])"
 """A whole folder's name, or a file's stem. `*.[ch]` and `[Mm]akefile` are sets of characters."""
@@ -46,16 +50,22 @@ def as_gitignore(globs: Iterable[str]) -> list[str]:
     return [_with_names_escaped(glob, r"\[") for glob in plain]
 
 
+def compile_globs(lines: Iterable[str]) -> "GitIgnoreSpec":
+    """Patterns as in `.gitignore`. One that cannot be read is passed over, as git does."""
+    from pathspec import GitIgnoreSpec  # Slow to import, and many runs need no pattern.
+
+    valid = []
+    for line in lines:
+        with contextlib.suppress(ValueError, re.error):
+            GitIgnoreSpec.from_lines([line])
+            valid.append(line)
+    return GitIgnoreSpec.from_lines(valid)
+
+
 def as_expressions(globs: Iterable[str]) -> list[tuple[str, bool]]:
     """For a cache: regular expressions, each with whether it includes or, after `!`, excludes."""
-    from pathspec import GitIgnoreSpec
-
-    found = []
-    for glob in as_gitignore(globs):
-        with contextlib.suppress(ValueError):
-            patterns = GitIgnoreSpec.from_lines([glob]).patterns
-            found += [(one.regex.pattern, bool(one.include)) for one in patterns if one.regex]
-    return found
+    patterns = compile_globs(as_gitignore(globs)).patterns
+    return [(one.regex.pattern, bool(one.include)) for one in patterns if one.regex]
 
 
 def with_literal_names(glob: str) -> str:

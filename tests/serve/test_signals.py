@@ -46,6 +46,12 @@ def test_a_fact_comes_with_the_files_that_it_is_scoped_to(repo):
     assert "UTC" in read(repo, "db/schema.sql")
 
 
+def test_a_glob_that_cannot_be_read_silences_no_other(repo):
+    repo.ok("remember", "Odd", "--path", "web/[z-a].ts")
+    repo.ok("remember", "No default exports", "--path", "web/*.ts")
+    assert "default exports" in read(repo, "web/a.ts")
+
+
 @pytest.mark.parametrize(
     "command", ["sed -n 1,9p src/a.py", "*** Begin Patch\n*** Update File: src/a.py\n+x\n"]
 )

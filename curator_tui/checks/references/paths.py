@@ -22,12 +22,11 @@ from curator_tui.checks.references.mentions import MentionForm, has_extension
 from curator_tui.checks.references.source import CODE
 from curator_tui.checks.references.worktree import (
     PathHistory,
-    compile_globs,
     parents,
     split,
     text_of,
 )
-from curator_tui.model.globs import as_gitignore
+from curator_tui.model.globs import as_gitignore, compile_globs
 from curator_tui.model.strings import composed
 
 _FOREIGN = re.compile(r"(?:^|/)(?:node_modules|vendor|third_party|\.?venv|fixtures|testdata)/")

@@ -12,6 +12,7 @@ from curator_tui.checks.references import gitlog
 from curator_tui.checks.references.gitlog import ChangedFile, Commit, HistoryReader, Records
 from curator_tui.errors import CuratorError
 from curator_tui.files import decode, read_limited
+from curator_tui.model.globs import compile_globs
 from curator_tui.model.strings import composed
 
 if TYPE_CHECKING:
@@ -157,20 +158,6 @@ def text_of(data: bytes) -> str:
         return decode(data, "")[0].replace("\r\n", "\n")
     except CuratorError:
         return ""
-
-
-def compile_globs(lines: Iterable[str]) -> "GitIgnoreSpec":
-    """Patterns as in `.gitignore`. One that cannot be read is passed over, as git does."""
-    from pathspec import GitIgnoreSpec  # Slow to import, and many runs need no pattern.
-
-    def is_valid(line: str) -> bool:
-        try:
-            GitIgnoreSpec.from_lines([line])
-        except (ValueError, re.error):
-            return False
-        return True
-
-    return GitIgnoreSpec.from_lines(filter(is_valid, lines))
 
 
 class Departure(NamedTuple):
