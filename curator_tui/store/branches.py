@@ -5,7 +5,6 @@ The shared log is a copy of each change in git's common folder, which all worktr
 
 import contextlib
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from datetime import timedelta
 from functools import cache
@@ -19,7 +18,7 @@ from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import THREAD_UPDATE, Note
 from curator_tui.model.names import ON_RECORD, Verdict
-from curator_tui.store.change import EXCERPT, Change, Document, Edit, Step
+from curator_tui.store.change import EXCERPT, Change, Document, Edit
 from curator_tui.store.derived import as_entry, document_of
 from curator_tui.store.log import Log, parse_file, place_of
 from curator_tui.store.places import STORE_FOLDER, in_git_folder
@@ -212,17 +211,12 @@ class SharedLog:
         """The wanted entries that these changes create, oldest first."""
         if not changes:
             return {}
-        from curator_tui.store.fold import fold
+        from curator_tui.store.fold import fold_unordered, steps_by_entry
 
-        steps: dict[str, list[Step]] = defaultdict(list)
-        for change in changes.values():
-            for position, edit in enumerate(change.edits):
-                steps[edit["entry"]].append(Step(change, position, edit))
         found = {}
-        for entry_id, own in steps.items():
+        for entry_id, own in steps_by_entry(changes.values()).items():
             if self._store.get(entry_id) is None:
-                own += self._store.history.steps(entry_id)
-                folded = fold(sorted(own, key=lambda step: (step.change.number, step.change.id)))
+                folded = fold_unordered([*own, *self._store.history.steps(entry_id)])
                 if folded and wanted(entry := as_entry(folded | {"elsewhere": True}, "project")):
                     found[entry_id] = entry
         return dict(sorted(found.items(), key=lambda item: item[1].created))
