@@ -281,10 +281,20 @@ class FileOperations:
         found.files = [file for file in found.files if real_name(file.name) in wanted]
         return self.plan_adoption(found)
 
-    def plan_single_source(self, adoption: Adoption, kept: Kept | None = None) -> SingleSource:
-        """Making AGENTS.md the single source. `kept` settles an earlier plan's near-duplicates."""
+    def plan_single_source(
+        self, adoption: Adoption | None = None, kept: Kept | None = None
+    ) -> SingleSource:
+        """Making AGENTS.md the single source. `kept` settles an earlier plan's near-duplicates.
+
+        Without `adoption`, a file in which nothing would change is not adopted.
+        """
+        from curator_tui.instructions.agents.declaration import COMMON_FILE
         from curator_tui.overview.single_source import plan_single_source
 
+        if adoption is None:
+            fix, pairs = plan_single_source(self.plan_adoption_of(), {})
+            changed = [file.name for file in fix.plan.changes if not file.changes_only_markers]
+            adoption = self.plan_adoption_of([COMMON_FILE, *changed, *(p.own.file for p in pairs)])
         return plan_single_source(self._own_adoption(adoption), kept or {})
 
     def plan_corrections(self, adoption: Adoption, findings: Sequence[Finding]) -> PlannedFix:

@@ -14,7 +14,7 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Values
 from curator_tui.model.tree import Piece, Tree, TreeEdit
 from curator_tui.store.store import Store
-from curator_tui.text.markdown.document import split_lines
+from curator_tui.text.markdown.document import BEGIN, END, split_lines
 
 
 @dataclass
@@ -35,6 +35,11 @@ class FileChange:
     @property
     def action(self) -> str:
         return "create" if self.old is None else "delete" if self.new is None else "update"
+
+    @property
+    def changes_only_markers(self) -> bool:
+        changed = (line[1:].strip() for line in split_lines(self.diff())[2:] if line[:1] in "+-")
+        return all(line in ("", BEGIN, END) for line in changed)
 
     def diff(self) -> str:
         old, new = (split_lines(decode(data or b"", self.name)[0]) for data in (self.old, self.new))

@@ -14,14 +14,12 @@ from curator_tui.instructions.editing.editor import Editor
 from curator_tui.instructions.editing.extract import Extraction
 from curator_tui.instructions.editing.suggestions import Suggestion, suggestions
 from curator_tui.instructions.outline import Outline
-from curator_tui.instructions.plan import FileChange
 from curator_tui.model.strings import plural
 from curator_tui.overview.diagnosis import Concern, Remedy
 from curator_tui.overview.fixes import PlannedFix
 from curator_tui.overview.single_source import Kept, SingleSource
 from curator_tui.review.receipts import Receipt
 from curator_tui.sources.catalog import FoundSource
-from curator_tui.text.markdown.document import BEGIN, END, split_lines
 from curator_tui.tui import text
 from curator_tui.tui.background import Job
 from curator_tui.tui.controller import HANDLERS, Controller
@@ -59,14 +57,6 @@ def deal_with(controller: Controller, concern: Concern) -> None:
 
 
 def single_source(controller: Controller) -> None:
-    def plan(curator: Curator) -> SingleSource:
-        """Planned twice, so that a file in which nothing changes gets no markers."""
-        files = curator.files
-        fix, pairs = files.plan_single_source(files.plan_adoption_of())
-        changed = [file.name for file in fix.plan.changes if not _gets_only_markers(file)]
-        needed = [COMMON_FILE, *changed, *(pair.own.file for pair in pairs)]
-        return files.plan_single_source(files.plan_adoption_of(needed))
-
     def settle(planned: SingleSource) -> None:
         pairs, adoption = planned.near_duplicates, planned.fix.adoption
 
@@ -88,7 +78,7 @@ def single_source(controller: Controller) -> None:
         title = f"Make {COMMON_FILE} the single source"
         _confirm(controller, title, f"{COMMON_FILE} is the single source", fix, _SINGLE_SOURCE)
 
-    controller.write(Job(plan, settle))
+    controller.write(Job(lambda curator: curator.files.plan_single_source(), settle))
 
 
 def _files_of(concern: Concern) -> list[str]:
@@ -141,16 +131,11 @@ def _confirm(controller: Controller, title: str, did: str, fix: PlannedFix, lead
         text.lines(token_rows(fix.plan.agents, fix.tokens)),
         _adoption_note(fix.adoption),
         text.lines(text.literal(f"! {warning}", text.WARN) for warning in warnings),
-        text.lines(file_diffs(sorted(fix.plan.changes, key=_gets_only_markers))),
+        text.lines(file_diffs(sorted(fix.plan.changes, key=lambda f: f.changes_only_markers))),
     ]
     job = Job(lambda curator: curator.files.apply_fix(fix), done)
     page = Page(title, text.paragraphs(parts), {"write": "write"})
     controller.ask(page, lambda _: controller.write(job))
-
-
-def _gets_only_markers(file: FileChange) -> bool:
-    changed = (line[1:].strip() for line in split_lines(file.diff())[2:] if line[:1] in "+-")
-    return all(line in ("", BEGIN, END) for line in changed)
 
 
 def _adoption_note(adoption: Adoption) -> Content | None:
