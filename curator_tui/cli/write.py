@@ -2,6 +2,7 @@
 
 import click
 
+from curator_tui.api import Curator
 from curator_tui.cli.options import (
     chosen_scope,
     complete_id,
@@ -11,9 +12,10 @@ from curator_tui.cli.options import (
     json_option,
     private_option,
 )
-from curator_tui.cli.output import report, say
+from curator_tui.cli.output import report, say, warn
 from curator_tui.cli.session import Session, allow_secret_option, pass_session
 from curator_tui.errors import CuratorError
+from curator_tui.model.entry import Entry
 from curator_tui.model.lane import BODY, TAGS, TITLE, WHY, Lane
 from curator_tui.model.lanes import HANDOFF, LANES, LINK_KINDS, NOTE, PIN, THREAD
 from curator_tui.model.names import Scope
@@ -90,8 +92,18 @@ def _lane_command(lane: Lane, name: str) -> click.Command:
                 )
             )
         report(receipt, as_json, single=True)
+        # A person sees this in the inbox, and is spared the time that it takes.
+        if curator.agent and lane.starts == "proposed" and not as_json:
+            _warn_of_lookalike(curator, receipt.entries[0])
 
     return command
+
+
+def _warn_of_lookalike(curator: Curator, proposal: Entry) -> None:
+    from curator_tui.text.injection import find_injection
+
+    if (alike := curator.lookalike(proposal)) and not find_injection(str(alike)):
+        warn(str(alike))
 
 
 def _thread_group() -> click.Group:

@@ -46,15 +46,26 @@ class Lookalike(NamedTuple):
 
 
 def lookalikes(workspace: Workspace, of: Sequence[Entry] | None = None) -> dict[str, Lookalike]:
-    """By id, for these proposals or else the oldest that wait. A rejection counts for more."""
-    waiting = _entries(workspace, "proposed", _MOST_WAITING)
+    """By id, for these proposals or else the oldest that wait, in any checkout.
+
+    A rejection counts for more, and most of all one that has a reason.
+    """
+    elsewhere = workspace.shared_log.elsewhere(lambda entry: entry.lane in KNOWLEDGE).values()
+
+    def entries(status: Status, most: int) -> list[Entry]:
+        within = Slice(KNOWLEDGE, [status], oldest_first=status == "proposed")
+        found = [entry for store in workspace.stores for entry in store.page(within, 0, most)]
+        found += [entry for entry in elsewhere if entry.status == status][:most]
+        return [entry for entry in found if not (entry.is_placeholder or entry.is_purged)]
+
+    waiting = entries("proposed", _MOST_WAITING)
     if not (asked := waiting if of is None else of):
         return {}
     # An empty inbox does without these imports.
     from curator_tui.text.similarity.compare import compare
     from curator_tui.text.similarity.topic import resemblance, topic
 
-    others = [*_entries(workspace, "rejected", _MOST_REJECTED), *waiting]
+    others = [*entries("rejected", _MOST_REJECTED), *waiting]
     topics = [topic(other.text) for other in others]
     holders: dict[str, list[int]] = defaultdict(list)
     for at, terms in enumerate(topics):
@@ -68,18 +79,13 @@ def lookalikes(workspace: Workspace, of: Sequence[Entry] | None = None) -> dict[
         claims = (passage_of(one).claim for one in (entry, other))
         return other.is_proposed or not ((how := compare(*claims)) and how.check == "conflict")
 
+    weakness = [(other.is_proposed, not other.status_why) for other in others]
     found = {}
     for entry in asked:
         ours = topic(entry.text)
         near = {at for term in ours for at in holders[term][:_MOST_HOLDERS]}
         scores = {at: score for at in near if (score := resemblance(ours, topics[at]))}
-        ranked = sorted(scores, key=lambda at: (others[at].is_proposed, -scores[at], at))
+        ranked = sorted(scores, key=lambda at: (weakness[at], -scores[at], at))
         if other := next((others[at] for at in ranked if is_alike(entry, others[at])), None):
             found[entry.id] = Lookalike(other)
     return found
-
-
-def _entries(workspace: Workspace, status: Status, most: int) -> list[Entry]:
-    within = Slice(KNOWLEDGE, [status], oldest_first=status == "proposed")
-    found = (entry for store in workspace.stores for entry in store.page(within, 0, most))
-    return [entry for entry in found if not (entry.is_placeholder or entry.is_purged)]

@@ -433,7 +433,7 @@ class BackgroundReader:
 
     def _checkout_state(self) -> object:
         root, files = self._curator.workspace.root, self._snapshot.files
-        return git.state(root), files and files.times(root)
+        return git.state(root), files and files.times(root), self._snapshot.elsewhere
 
     def _show(self, overview: "Overview") -> None:
         self._publish(self._snapshot._replace(overview=overview))
