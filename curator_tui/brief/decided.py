@@ -5,7 +5,7 @@ it, though the proposal may only have repeated a rule. They name the topic, and 
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Literal
 
@@ -39,6 +39,7 @@ _ITEM_START = r"\n(?=\d+[.)] |\|)"
 def verdicts_in(changes: Iterable[Change], lookup: Lookup) -> list[tuple[Decided, Visible]]:
     """Each entry that agents may see, with its last verdict in these changes."""
     last: dict[str, tuple[Decided, Visible]] = {}
+    reworded: Counter[str] = Counter()
     for change in changes:
         for edit in change.edits if change.verb in DECIDING else ():
             # Most writes are proposals, which need not be looked up.
@@ -47,14 +48,27 @@ def verdicts_in(changes: Iterable[Change], lookup: Lookup) -> list[tuple[Decided
             visible = entry and visibility.on_request(entry, lookup)
             if visible and (verb := _verdict(change.verb, edit, visible.entry)):
                 last[visible.entry.id] = (verb, visible)
+                reworded[visible.entry.id] += "text" in edit.get("create", {}) | edit.get("set", {})
     # A proposal that became an item of a list is told as that list, cut down to its new items.
     items: dict[str, list[str]] = defaultdict(list)
     for _, (entry, _) in list(last.values()):
         if entry.status == "resolved" and entry.covered_by in last:
             items[entry.covered_by].append(last.pop(entry.id)[1].content.text)
     for key, texts in items.items():
-        last[key] = ("edit", with_text(last[key][1], "\n".join(texts)))
+        holder = last[key][1]
+        is_all_that_changed = reworded[key] <= len(texts)
+        last[key] = ("edit", _items_for(texts, holder) if is_all_that_changed else holder)
     return list(last.values())
+
+
+def _items_for(proposals: Iterable[str], holder: Visible) -> Visible:
+    """The items that these became, as they are now: a later one may have replaced an earlier."""
+    from curator_tui.review.item_changes import closest_items
+
+    closest = [closest_items(text, holder.content)[:1] for text in proposals]
+    own = {at for found in closest for item in found for at in item.lines}
+    lines = (line for at, line in enumerate(holder.content.text.split("\n")) if at in own)
+    return with_text(holder, "\n".join(lines)) if all(closest) else holder
 
 
 def _verdict(verb: Verb, edit: Edit, entry: Entry) -> Decided | None:

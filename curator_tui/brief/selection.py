@@ -50,7 +50,10 @@ DEFAULT_BUDGET = 4_000
 """In tokens. A chat window's standing rules come on top of it."""
 _MORE_ON_OFFER = 20
 _MOST_LEARNED = 50
+_MOST_NAMED = 5
 _LIKE_ENOUGH = 2
+_NEW_WORDING = "This is a new wording. Where your files differ, this holds."
+_NEW_ITEMS = "This replaces the same part of the list or table in your files. The rest of it holds."
 _ASKED = {"blocked": "Asked", "dispute": "Disputed", "assumption": "Assumed"}
 
 
@@ -231,10 +234,13 @@ class _BriefWriter:
         issues = sorted(home for home in self._homes if home.startswith("issue:"))
         names = [f"thread {thread.short_id}" for thread in self._threads]
         names += [home.replace(":", " ", 1) for home in issues]
+        if names[_MOST_NAMED + 1 :]:
+            names[_MOST_NAMED:] = [f"{len(names) - _MOST_NAMED:,} more"]
         where = f"branch `{self._branch}`" if self._branch else "this checkout"
         if self._files.folder != self._workspace.root and self.reader != CHAT:
             where += f", in the worktree `{self._files.folder}`"
-        what = f"{' and '.join(names)}, on {where}" if names else where
+        listed = " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+        what = f"{listed}, on {where}" if names else where
         if not self._task:
             plan = (
                 "“Next” is what was last planned"
@@ -356,7 +362,8 @@ class _BriefWriter:
                 continue
             text = self._in_force(visible)
             if verb == "edit" and self._workspace.project.history.rendered_files(entry.id):
-                text += "\n  This is a new wording. Where your files differ, this holds."
+                is_part = visible.content.text != entry.text
+                text += f"\n  {_NEW_ITEMS if is_part else _NEW_WORDING}"
             if when[entry.id] > worked:
                 yield BriefPart("decided", entry.id, text, visible)
             elif self.reader != CHAT:
@@ -432,7 +439,9 @@ class _BriefWriter:
         """What this work has learned, and what else matches it strongly."""
         began = self._own[0].created if self._own else LATEST
         since = Slice(["fact", "heuristic"], between={"created": (began, LATEST)})
-        learned = self._checkouts.entries(since._replace(having={"imported": [None]}))
+        # Some of the newest will be other branches', so more are read than are kept.
+        not_imported = since._replace(having={"imported": [None]})
+        learned = self._checkouts.entries(not_imported, newest=10 * _MOST_LEARNED)
         learned = [entry for entry in learned if entry.branch == self._branch][-_MOST_LEARNED:]
         # On a trunk, a fact with no home may be anybody's.
         found = [e for e in learned if self._reports.home(e) or e.branch not in TRUNKS]

@@ -10,7 +10,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 from typing import NamedTuple
 
 from curator_tui.model import times, visibility
@@ -91,7 +91,13 @@ def _ends_work(entry: Entry) -> bool:
 
 
 def telling_words(text: str) -> set[tuple[str, ...]]:
-    return {keyword.phrase for keyword in keywords_in(text) if keyword.salience == TELLING}
+    return {phrase for word in text.split() for phrase in _telling_parts(word)}
+
+
+@lru_cache(maxsize=20_000)
+def _telling_parts(word: str) -> list[tuple[str, ...]]:
+    """Reports use the same words over and over, so each is read once."""
+    return [keyword.phrase for keyword in keywords_in(word) if keyword.salience == TELLING]
 
 
 class Reports:

@@ -222,9 +222,9 @@ def _statement(entry: Entry, text: str | None = None, *, headed: bool = True) ->
 
 def heading_of(entry: Entry) -> str:
     """The headings above an entry, without any that is only a file's name."""
-    # Its lane's own heading says nothing about an entry that Curator put there.
+    # Its lane's own heading, or "Rules", says nothing about an entry that Curator put there.
     is_put_there = entry.shared and not entry.origin
-    if is_put_there and entry.headings[-1:] == (entry.lane_info.heading,):
+    if is_put_there and entry.headings[-1:] in ((entry.lane_info.heading,), ("Rules",)):
         return ""
     titles = (title for title in entry.headings if not re.fullmatch(_FILE_NAME, title))
     return " > ".join(one_line(title, 120) for title in titles)

@@ -32,10 +32,17 @@ class Checkouts:
     def get(self, entry_id: str | None) -> Entry | None:
         return self.changed_elsewhere.get(entry_id or "") or self.workspace.get(entry_id)
 
-    def entries(self, within: Slice) -> list[Entry]:
-        """The slice's entries, oldest first. Its time range does not limit those from elsewhere."""
-        changed = self.changed_elsewhere
-        own = [entry for entry in self.workspace.entries(within) if entry.id not in changed]
+    def entries(self, within: Slice, newest: int | None = None) -> list[Entry]:
+        """The slice's entries, or each store's `newest` few, oldest first.
+
+        Neither that nor its time range limits those from elsewhere.
+        """
+        changed, workspace = self.changed_elsewhere, self.workspace
+        if newest:
+            here = [entry for store in workspace.stores for entry in store.page(within, 0, newest)]
+        else:
+            here = workspace.entries(within)
+        own = [entry for entry in here if entry.id not in changed]
         found = [*own, *filter(within.may_hold, changed.values())]
         return sorted(found, key=lambda entry: (entry.created, entry.rank))
 
