@@ -86,6 +86,23 @@ def report(
         say(f"and {plural(more, 'more entry')}")
 
 
+def report_items(before: Entry, after: Entry, as_json: bool) -> None:
+    """Say how much of a list or a table a verdict has changed."""
+    from difflib import ndiff
+
+    from curator_tui.review.item_changes import items_of
+
+    if not (found := items_of(before)) or not before.is_live:
+        return
+    tell, kind, name = warn if as_json else say, found[0].kind, before.short_id
+    if not after.is_live:
+        tell(f"All {len(found)} {kind}s of {name} were replaced. `--item N` replaces only one.")
+    elif after.text != before.text:
+        tell(f"Only one {kind} of {name} changed. It stays in force, with its other {kind}s:")
+        lines = ndiff(before.text.split("\n"), after.text.split("\n"))
+        tell("\n".join(f"  {line}" for line in lines if line[0] in "-+"))
+
+
 def copy_out(block: str) -> None:
     """Put text on the clipboard, and say whether that is known to have worked."""
     from curator_tui.clipboard import copy_with_helper, osc52
@@ -152,7 +169,7 @@ def _entry_cells(entry: Entry | Guide, words: str | None) -> Sequence[Line]:
         literal(describe.kind(entry) + ("" if entry.scope == "project" else f" ({entry.scope})")),
         literal(state, _STATUS_STYLES.get(state, "dim")),
         literal(times.age(entry.created).rjust(4), "dim"),
-        literal(words or describe.summary(entry)),
+        literal(words or describe.marked(entry, describe.summary(entry))),
     )
 
 
@@ -192,6 +209,10 @@ def print_entry(
     ]
     facts += [literal(f"{name}: ", "dim") + literal(said) for name, said in remarks.items() if said]
     byline = literal(describe.byline(entry), "dim")
+    if describe.is_dropped(entry):
+        from curator_tui.recall.wording import RETIRED_NOTICE
+
+        title.insert(0, literal(f"Not in force. {RETIRED_NOTICE}", "yellow"))
     print_lines([head, byline, [], *title, literal(entry.text), *facts], whole=True)
     for block in describe.evidence(entry):
         rows = (literal(f"{name}: ", "dim") + literal(value) for _, name, value in block)

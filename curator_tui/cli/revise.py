@@ -8,7 +8,7 @@ from curator_tui.cli.options import (
     given_values,
     json_option,
 )
-from curator_tui.cli.output import report, warn
+from curator_tui.cli.output import report, report_items, warn
 from curator_tui.cli.session import Session, allow_secret_option, pass_session
 from curator_tui.model.lanes import lane_named
 from curator_tui.model.names import SCOPES, Scope
@@ -73,7 +73,10 @@ def supersede(
     as_json: bool,
     **options: object,
 ) -> None:
-    """Replace an entry, keeping both and the link between them."""
+    """Replace an entry, keeping both and the link between them.
+
+    Of a list or a table, --with replaces only the closest item, unless you give `--item all`.
+    """
     curator, given = session.curator, given_values(options)
     if (new_id is None) == ("text" not in given):
         raise click.UsageError("Give either TEXT or --with ID.", click.get_current_context())
@@ -83,12 +86,15 @@ def supersede(
             click.get_current_context(),
         )
     if new_id is None:
-        receipt = curator.supersede(old_id, approve=approve, **given)
+        report(curator.supersede(old_id, approve=approve, **given), as_json, single=True)
     elif given.keys() - {"why", "item"} or not approve:
         raise click.UsageError("--with takes only --why and --item.", click.get_current_context())
     else:
-        receipt = curator.supersede_with(old_id, new_id, **given)
-    report(receipt, as_json, single=True)
+        old = curator.get(old_id)
+        report(curator.supersede_with(old, new_id, **given), as_json, single=True)
+        report_items(old, now := curator.get(old.id), as_json)
+        if now.is_live and now.text != old.text and "item" not in given:
+            warn("To replace the whole entry, run `curator undo`, and then add `--item all`.")
 
 
 @commands.command(params=any_lane_options(["why", "title", "tags", "in"]), epilog=_LANE_FLAGS)

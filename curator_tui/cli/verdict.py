@@ -11,7 +11,7 @@ from curator_tui.cli.options import (
     ids_argument,
     json_option,
 )
-from curator_tui.cli.output import report, say, warn
+from curator_tui.cli.output import report, report_items, say, warn
 from curator_tui.cli.session import Session, allow_secret_option, is_interactive, pass_session
 from curator_tui.model.entry import Entry, short
 from curator_tui.model.strings import one_line, printable
@@ -84,8 +84,11 @@ def _add_retiring_command(
         remove: bool | None = False,
         **given: str | None,
     ) -> None:
+        holders = session.curator.get_all(ids) if given.get("item") else []
         receipt = verdict(session.curator, *ids, **given)
         report(receipt, as_json)
+        for holder in holders:
+            report_items(holder, session.curator.get(holder.id), as_json)
         if remove is not False:
             _offer_removal(
                 session, receipt, verdict.__name__, is_wanted=bool(remove), as_json=as_json

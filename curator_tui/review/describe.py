@@ -185,6 +185,16 @@ def byline(entry: Entry) -> str:
     return f"By {author(entry)}, {times.ago(entry.created)}{where}"
 
 
+def is_dropped(entry: Entry) -> bool:
+    """Whether a verdict has put its words out of force."""
+    return entry.status in ("rejected", "deprecated", "superseded") and not entry.is_placeholder
+
+
+def marked(entry: Entry, words: str) -> str:
+    """An entry's words for a line that an agent may read, where they must not pass for guidance."""
+    return f"Not in force: “{words}”" if is_dropped(entry) else words
+
+
 def state(entry: Entry) -> str:
     return "unverified" if entry.is_active and not entry.is_verified else entry.status
 

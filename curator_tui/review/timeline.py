@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from curator_tui.model.entry import Entry, short
 from curator_tui.model.strings import one_line, plural
+from curator_tui.review.describe import marked
 from curator_tui.store.change import Change
 from curator_tui.store.fold import fold
 from curator_tui.store.store import Store
@@ -40,9 +41,11 @@ class Event(NamedTuple):
             return f"{'Stopped following ' if said.get('removed') else ''}{said.get('source')}"
         if change.verb == "audit":
             return plural(history.size(change), "finding")
-        first = [self.store.get(edit["entry"]) for edit in history.edits(change, limit=1)]
+        edited_first = (self.store.get(edit["entry"]) for edit in history.edits(change, limit=2))
+        # A proposal that became an item says more than the first words of its list.
+        first = sorted(filter(None, edited_first), key=lambda entry: not entry.covered_by)
         size = history.size(change)
-        subject = first[0].headline if first and first[0] else ""
+        subject = marked(first[0], first[0].headline) if first else ""
         if not size:
             edited = history.tree_edit(change).get("set", {})
             pieces = history.tree().pieces if edited else {}

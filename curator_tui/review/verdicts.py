@@ -57,6 +57,7 @@ def approve(
     into: Scope | None = None,
     instead_of: Entry | None = None,
     item: str | int | None = None,
+    why: str | None = None,
 ) -> Receipt:
     """`into` is for harvested proposals, which go to the project by default.
 
@@ -75,6 +76,7 @@ def approve(
         guards = accepted_guards(workspace, entries)
 
     def act(draft: Draft, entry: Entry) -> None:
+        draft.details |= {"why": why} if why else {}
         if entry in guards:
             put_guard(draft, entry, guards[entry])
         if corrections and draft.scope == "project":
@@ -249,13 +251,14 @@ def supersede_with(
     """Let an entry that already exists replace another, or the item of that which it is about."""
     from curator_tui.review.item_changes import WHOLE, item_change
 
+    reason = parse_text(why or "", "why") or None
     change = item_change(new, old, item) if old.is_live and old.id != new.id else None
     if new.is_harvested or (change and old.scope == new.scope):
-        return approve(workspace, [new], instead_of=old, item=change.item.name if change else WHOLE)
+        name = change.item.name if change else WHOLE
+        return approve(workspace, [new], instead_of=old, item=name, why=reason)
     if old.scope != new.scope:
         raise CuratorError("The entries are in different stores. Deprecate the old one.")
     refuse_cycle(old, new, workspace.get)
-    reason = parse_text(why or "", "why") or None
 
     def act(draft: Draft, successor: Entry) -> None:
         retire_for(draft, draft.unchanged(old), successor.id)

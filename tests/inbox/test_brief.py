@@ -358,3 +358,34 @@ def test_a_rule_in_its_neighbours_form_counts_as_loaded(repo, neighbours):
     assert "tests twice" not in told and "harbour tests" not in told
     repo.ok("deprecate", rules[0])
     assert f"still have rule {rules[0][:8]} (AGENTS.md:" in brief(repo, "--thread", thread)
+
+
+def test_an_item_that_was_replaced_twice_is_told_as_it_is_now(adopted):
+    steps = adopted.id_of("Open a ticket")
+    for text in ("Small fixes may go straight to main", "Only releases go straight to main"):
+        adopted.ok("supersede", steps, "--with", codex(adopted).new("learn", text), "--item", "2")
+    told = brief(adopted, "Go on", "--for", "codex")
+    assert "2. Only releases" in told and "The rest of it holds" in told
+    assert "Small fixes" not in told
+    adopted.ok("deprecate", steps, "--item", "2")
+    for text in (brief(adopted, "Go on", "--for", "codex"), adopted.ok("round", "finish").out):
+        assert "2. Ask for a review" in text and "straight to main" not in text
+
+
+def test_the_task_names_only_a_few_of_many_open_issues(repo):
+    for number in range(8):
+        codex(repo).new("comment", f"FB-{number}", f"Sailing {number} is late")
+    task = brief(repo).split("\n")[1]
+    assert "issue FB-3, issue FB-4 and 3 more, on branch" in task
+
+
+def test_the_log_the_list_and_show_mark_words_that_are_not_in_force(repo):
+    wrong, old = repo.new("learn", "Never use pip"), repo.new("learn", "Use npm", "--approve")
+    repo.ok("reject", wrong)
+    repo.ok("supersede", old, "Install with pnpm")
+    for command in (["log"], ["list", "--all"]):
+        lines = repo.ok(*command).out.splitlines()
+        assert sum("Never use pip" in line for line in lines) >= 1
+        for line in lines:
+            assert ("Not in force" in line) == ("Never use pip" in line or "Use npm" in line)
+    assert "opposite is guidance.\nNever use pip" in repo.ok("show", wrong).out

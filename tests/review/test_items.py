@@ -139,3 +139,20 @@ def test_show_names_the_closest_item(repo):
     (closest,) = repo.json("show", repo.new("learn", "Always work on main"))["similar"]
     found = (closest["relation"], closest["item"], closest["item_text"])
     assert found == ("conflict", "2", "Never work on main.")
+
+
+def test_the_command_says_how_much_of_the_list_changed(repo):
+    holder, proposal = adopt(repo, RULES), repo.new("learn", MAIN)
+    done = repo.ok("supersede", holder, "--with", proposal, "--why", "Hotfixes cannot wait")
+    assert f"Only one item of {holder[:8]} changed" in done.out and "--item all" in done.err
+    assert "- 2. Never work on main." in done.out and "changelog" not in done.out
+    assert "Hotfixes cannot wait" in repo.ok("log", "--json", "--limit", "1").out
+    assert MAIN[:20] in repo.ok("log", "--limit", "1").out
+    repo.ok("undo")
+    one = repo.json("supersede", holder, "--with", proposal)
+    repo.ok("undo")
+    whole = repo.ok("supersede", holder, "--with", proposal, "--item", "all", "--json")
+    assert "All 4 items" in whole.err
+    assert one.keys() >= whole.json.keys() and (one["id"], one["covered_by"]) == (proposal, holder)
+    repo.ok("undo")
+    assert "- 4. Sign every release tag." in repo.ok("deprecate", holder, "--item", "4").out

@@ -199,3 +199,15 @@ def test_an_approved_item_of_a_list_arrives(repo, was_edited):
     merge(repo, tree)
     assert disagreements(repo) == []
     assert ("Open an issue" in repo.ok("recall").out) == was_edited
+
+
+def test_a_worktrees_proposal_is_compared_with_what_was_rejected_here(repo, tree, monkeypatch):
+    silent = repo.new("learn", "Round all fares to the nearest cent")
+    reasoned = repo.new("learn", "Fares are rounded to the nearest cent")
+    repo.ok("reject", silent)
+    repo.ok("reject", reasoned, "--why", "The tills do that")
+    with monkeypatch.context() as patch:
+        patch.setenv("CODEX_THREAD_ID", "1")
+        reply = tree.ok("learn", RULE).err
+    for said in (reply, repo.ok("inbox").out):
+        assert f"It resembles {reasoned[:8]}" in said and "The tills do that" in said
