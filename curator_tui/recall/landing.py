@@ -13,7 +13,7 @@ from curator_tui.review.verdicts import Landing
 from curator_tui.store.store import Slice, Store
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.markdown.items import marked
-from curator_tui.text.prose import is_negative_heading
+from curator_tui.text.prose import is_forbidden_under, is_negative_heading
 from curator_tui.text.rules import (
     announces_rules,
     holds_rules,
@@ -48,8 +48,7 @@ class _Section(NamedTuple):
 
     def may_take(self, entry: Entry) -> bool:
         # Under a heading such as "Avoid", a rule would read as its opposite.
-        is_reversed = any(map(is_negative_heading, self.headings))
-        is_safe = isinstance(entry, AntiPattern) or not is_reversed
+        is_safe = isinstance(entry, AntiPattern) or not is_forbidden_under(self.headings)
         return is_safe and holds_rules(self.headings, tuple(self.sources.values()))
 
     def closest(self, words: Terms) -> tuple[float, str | None]:
@@ -81,7 +80,7 @@ def can_be_placed(entry: Entry) -> bool:
     A successor does not, as it takes its predecessor's place. Nor does a hand edit.
     """
     has_a_place = predecessor_id(entry) or entry.edited_file or entry.files
-    return isinstance(entry, Standing) and not has_a_place
+    return isinstance(entry, Standing) and not (has_a_place or entry.is_placeholder)
 
 
 def suggested_landing(workspace: Workspace, entry: Entry) -> Landing | None:
@@ -92,6 +91,9 @@ def suggested_landing(workspace: Workspace, entry: Entry) -> Landing | None:
     if typed := Standing.place.of(entry):
         return Landing(typed)
     is_for_the_project = entry.scope == "project" or entry.is_harvested
+    # Words that bring a heading along, such as "Never", could mean something else under another.
+    if entry.field("under"):
+        return None
     if not can_be_placed(entry) or entry.paths or entry.providers or not is_for_the_project:
         return None
     store = workspace.project

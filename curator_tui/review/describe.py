@@ -42,6 +42,8 @@ def facts(entry: Entry) -> list[Detail]:
     ]
     if isinstance(entry, Thread) and entry.handoff and not entry.field("handoff"):
         found.insert(0, Detail("handoff", "Handoff", entry.handoff))
+    if entry.field("under") and not entry.files:
+        found.insert(0, Detail("under", "Under", " > ".join(entry.headings)))
     if entry.description:
         found.insert(0, Detail("description", "About", entry.description))
     if file := entry.origin.get("file"):

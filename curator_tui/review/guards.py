@@ -92,6 +92,9 @@ def accepted_guards(workspace: Workspace, entries: Sequence[Entry]) -> dict[Entr
     for note in entries:
         if (offer := offer_of(note)) and note.status != "resolved":
             if (rule := rule_of(note, workspace.get)) is None:
-                raise CuratorError(f"The rule for {note.short_id} is not approved. Reject this.")
+                raise CuratorError(
+                    f"The rule for {note.short_id} is not approved."
+                    " Approve that first, or reject this."
+                )
             found[rule] = offer.guard
     return found

@@ -5,7 +5,13 @@ from typing import NamedTuple
 from curator_tui.model.entry import Entry
 from curator_tui.model.links import latest
 from curator_tui.model.strings import one_line
-from curator_tui.sources.origins import differing, repo_title, source_wording, wording_of
+from curator_tui.sources.origins import (
+    PROPOSED_FROM,
+    differing,
+    repo_title,
+    source_wording,
+    wording_of,
+)
 from curator_tui.store.workspace import Workspace
 
 
@@ -36,6 +42,8 @@ class SourceChange(NamedTuple):
     lost: list[str]
     """The fields that were changed here, and that approving would overwrite."""
     is_retirement: bool
+    heading: str = ""
+    """What it stands under at the source, unless that is among the fields that have changed."""
 
     @property
     def action(self) -> str:
@@ -56,6 +64,8 @@ class SourceChange(NamedTuple):
 
     def __str__(self) -> str:
         parts = [self.headline + (f": {self.why.rstrip('.')}." if self.why else ".")]
+        if self.heading:
+            parts.insert(0, f"Under “{self.heading}”.")
         for field in self.fields:
             name = field.name.capitalize()
             before, there, here = (f"“{one_line(v, 300)}”" if v else "none" for v in field[1:])
@@ -83,10 +93,14 @@ def source_title(entry: Entry) -> str:
 
 
 def change_behind(workspace: Workspace, entry: Entry) -> SourceChange | None:
-    """None unless it is a followed rule, or a source's rewording or retirement, that waits."""
+    """None unless it is a followed rule, or a source's rewording or retirement, that waits.
+
+    What a follower has proposed here counts too.
+    """
     origin, store = entry.origin, workspace.store(entry.scope)
     is_retirement = entry.withheld == "retirement"
-    if not (entry.is_proposed and (is_retirement or origin.keys() & {"after", "commit"})):
+    is_from_a_source = is_retirement or origin.keys() & {"after", "commit", PROPOSED_FROM}
+    if not (entry.is_proposed and is_from_a_source):
         return None
     earlier = store.get(str(origin.get("after")))
     ours = store.get(entry.removes or entry.supersedes) or earlier
@@ -106,7 +120,16 @@ def change_behind(workspace: Workspace, entry: Entry) -> SourceChange | None:
     offered = wording_of(entry.to_dict())
     lost = [f.name for f in fields if f.here not in (f.before, _in_words(offered.get(f.name)))]
     source = source_title(entry) if origin.keys() & {"repo", "source"} else "an imported file"
-    return SourceChange(source, by, why, commit, ours, fields, lost, is_retirement)
+    heading = _heading(ours if ours and is_retirement else entry)
+    if earlier and earlier.field("under") and not is_retirement and _heading(earlier) != heading:
+        fields.append(FieldChange("heading", _heading(earlier), heading, _heading(earlier)))
+        heading = ""
+    return SourceChange(source, by, why, commit, ours, fields, lost, is_retirement, heading)
+
+
+def _heading(entry: Entry) -> str:
+    under = entry.field("under")
+    return one_line(" > ".join(under if isinstance(under, list) else entry.headings), 200)
 
 
 def _in_words(value: object) -> str:

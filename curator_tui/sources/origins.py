@@ -22,10 +22,12 @@ from curator_tui.model.strings import digest
 from curator_tui.sources.records import Row
 from curator_tui.store.approvals import digests
 from curator_tui.store.store import Store
-from curator_tui.text.prose import is_negative_heading
+from curator_tui.text.prose import is_forbidden_under
 
 FOLLOW = "follow"
 """The source, in its origin, of an entry that came from another repo's store."""
+PROPOSED_FROM = "proposed_from"
+"""In the origin of an entry that a follower proposed: the id that it has there."""
 _GOES_WITH_THE_TEXT = ("title", "why", "instead")
 
 
@@ -66,14 +68,14 @@ def wording_of(values: Mapping[str, object]) -> Row:
     return {name: values[name] for name in digests(dict(values)) if name != "flagged"}
 
 
-def meaning_digest(values: Mapping[str, object], heading: str) -> str:
-    """A hash of the wording, and of whether its heading forbids it. Other headings may change."""
+def meaning_digest(values: Mapping[str, object], headings: Sequence[str] = ()) -> str:
+    """A hash of the wording, and of whether a heading forbids it. Other headings may change."""
     words = sorted(digests(wording_of(values)).items())
-    return digest(*map(" ".join, words), str(is_negative_heading(heading)))
+    return digest(*map(" ".join, words), str(is_forbidden_under(headings)))
 
 
 def meaning_of(entry: Entry) -> str:
-    return meaning_digest(entry.to_dict(), "".join(entry.headings[-1:]))
+    return meaning_digest(entry.to_dict(), entry.headings)
 
 
 def source_wording(store: Store, entry: Entry, seen: tuple[str, ...] = ()) -> Row:

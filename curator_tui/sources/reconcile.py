@@ -223,7 +223,7 @@ class Reconciler:
         successor = self._successor(values, wordings, live[-1] if live else None)
         if record.source:
             successor["origin"] |= {"first": first.id}
-        wording = values["origin"]["digest"] if record.source else meaning_digest(values, "")
+        wording = values["origin"]["digest"] if record.source else meaning_digest(values)
         new_id = digest(first.id, wording)
         if self._was_rejected(successor) or not self._put(new_id, successor):
             return False

@@ -28,6 +28,11 @@ def is_negative_heading(heading: str) -> bool:
     return bool(re.search(_NEGATIVE, heading)) and not re.search(_BOTH_WAYS, heading)
 
 
+def is_forbidden_under(headings: Sequence[str]) -> bool:
+    """A negative heading reverses what stands under its sub-headings too."""
+    return any(map(is_negative_heading, headings))
+
+
 class Fence(NamedTuple):
     """A fenced code block, as offsets into its text."""
 

@@ -185,6 +185,78 @@ def test_a_rule_keeps_the_heading_that_forbids_it(repo, source):
     assert "## Never\n\n- Push to a release branch" in repo.read("AGENTS.md")
 
 
+def adopt(repo, text):
+    repo.write("AGENTS.md", text)
+    repo.ok("bootstrap", "--yes")
+    repo.commit()
+
+
+@pytest.fixture
+def headed(tmp_path):
+    source = Repo.init(tmp_path / "acme/headed")
+    adopt(
+        source,
+        "# Rules\n\n## Never\n\n- Rebase a branch before you push it\n\n"
+        "### In tests\n\n- Sleep\n\n## Python\n\n### Style\n\n- Indent by four\n",
+    )
+    return source
+
+
+@pytest.mark.parametrize("flags", [[], ["--near-similar"]])
+def test_a_rule_keeps_its_sense_among_the_sections_here(repo, headed, flags):
+    adopt(
+        repo,
+        "# Ours\n\n## Git rules\n\n- Test a branch before you push it\n- Keep a branch short\n\n"
+        "## In tests\n\n- Use fixtures\n\n## Style\n\n- Keep lines short\n",
+    )
+    repo.ok("follow", headed.root)
+    assert "Under “Rules > Never > In tests”." in waiting(repo)["Sleep"]["detail"]
+    assert "Under: Rules > Never > In tests" in repo.ok("show", repo.id_of("Sleep")).out
+    repo.ok("approve", *flags, *(item["id"] for item in repo.json("inbox")))
+    repo.ok("render")
+    for section in ("Never\n\n- Rebase", "Never: In tests\n\n- Sleep", "Python: Style\n\n- Indent"):
+        assert f"\n## {section}" in repo.read("AGENTS.md")
+
+
+def test_a_narrowed_rule_keeps_a_forbidding_heading_that_is_further_up(headed):
+    headed.ok("edit", headed.id_of("Sleep"), "--path", "*.py")
+    headed.ok("render")
+    assert "## Never: In tests\n\n- In files matching `*.py`: Sleep" in headed.read("AGENTS.md")
+
+
+def test_a_move_to_a_forbidding_heading_is_shown_as_the_change(repo, headed):
+    repo.ok("follow", headed.root)
+    approve_all(repo)
+    headed.ok("edit", headed.id_of("Indent"), "--in", "AGENTS.md#In tests")
+    assert update(repo, headed)["changed"] == 1
+    said = "Heading: “Rules > Python > Style” → “Rules > Never > In tests”."
+    assert said in waiting(repo)["Indent by four"]["detail"]
+
+
+def test_forbidden_words_do_not_take_a_place_under_a_plain_heading_here(repo, headed):
+    adopt(repo, "# Ours\n\n## Layout\n\n- Indent by four\n- Keep lines short\n")
+    repo.ok("follow", headed.root)
+    approve_all(repo)
+    headed.ok("edit", headed.id_of("Indent"), "--text", "Use tabs", "--in", "AGENTS.md#In tests")
+    update(repo, headed)
+    approve_all(repo)
+    repo.ok("render")
+    text = repo.read("AGENTS.md")
+    assert "## Layout\n\n- Keep lines short\n\n" in text and "- Sleep\n- Use tabs" in text
+
+
+def test_a_source_that_is_followed_by_url_can_be_named_by_its_path(repo, source):
+    repo.ok("follow", source.root.as_uri())
+    assert "nothing new" in repo.ok("follow", os.path.relpath(source.root, repo.root)).out
+
+
+def test_the_source_sees_which_repo_proposes_what(follower, source):
+    follower.ok("edit", rule := follower.id_of(SQUASH), "--path", "src/**")
+    follower.ok("follow", "--propose", rule)
+    detail = waiting(source)[SQUASH]["detail"]
+    assert f"Changed in {follower.root.name}" in detail and "Paths: none → “src/**”" in detail
+
+
 def test_a_rule_that_is_here_already_is_not_offered_but_its_changes_are(repo, source):
     own = repo.new("learn", ONE, "--approve")
     repo.ok("follow", source.root)

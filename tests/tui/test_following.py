@@ -45,7 +45,7 @@ async def test_both_sides_are_shown_with_who_and_why(follower, source, size):
     source.ok("supersede", source.id_of(ONE), TWO, "--why", "Auditors")
     source.commit()
     async with opened(follower, size) as ui:
-        await ui.press("<")
+        await ui.press("<", "enter")
         await ui.see("1 changed")
         await ui.press("i")
         for words in (f"- {ONE}", f"+ {TWO}", "By: Ann", "Why: Auditors", "One senior approval"):
@@ -71,11 +71,11 @@ async def test_a_source_that_came_with_the_store_is_shown_first(follower, source
     source.ok("learn", "Sign tags", "--approve")
     source.commit()
     async with opened(clone) as ui:
-        await ui.press("<")
+        await ui.press("<", "enter")
         await ui.see("never contacted")
         await ui.press("escape")
         assert clone.texts("list") == [ONE]
-        await ui.press("<", "enter")
+        await ui.press("<", "enter", "enter")
         await ui.see("1 new")
 
 
@@ -86,3 +86,20 @@ async def test_a_local_rule_is_proposed_to_the_source(follower, source):
         await ui.press(">", "enter")
         await ui.see("Proposed as")
     assert source.texts("inbox") == ["Sign tags"]
+
+
+async def test_a_second_source_is_added_and_the_first_is_dropped(follower, tmp_path):
+    other = Repo.init(tmp_path / "other")
+    other.write("AGENTS.md", "## Never\n\n- Push to main\n")
+    other.ok("bootstrap", "--yes")
+    other.commit()
+    async with opened(follower) as ui:
+        await ui.press("<", "2")
+        await ui.type("../other")
+        await ui.press("enter")
+        await ui.see("1 new")
+        await ui.press("i")
+        await ui.see("Under: Never")
+        await ui.press("<", "3")
+        await ui.see("../rules is no longer followed")
+    assert [one["source"] for one in follower.json("follow", "--list")] == ["../other"]

@@ -17,7 +17,7 @@ from curator_tui.instructions.render.neighbours import (
     seat_among,
     unused_title,
 )
-from curator_tui.instructions.render.wording import heading_line, lane_heading
+from curator_tui.instructions.render.wording import carried_heading, heading_line, lane_heading
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import Standing
 from curator_tui.model.strings import digest
@@ -109,7 +109,7 @@ def _staying(editor: Editor, entry: Entry, name: str) -> list[Piece]:
 
 def _own_heading(editor: Editor, entry: Entry, name: str) -> Piece:
     """The heading that it had, or else its lane's, so that no other stands over it."""
-    title = "".join(entry.headings[-1:])
+    title = carried_heading(entry.headings, from_elsewhere=bool(entry.field("under")))
     title = title if title and not kind_of(title) else lane_heading(entry)
     pieces = [piece for block in editor.blocks_in(name) for piece in editor.tree.under(block.id)]
     if found := heading_named(title, pieces):

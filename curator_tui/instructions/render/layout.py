@@ -16,6 +16,7 @@ from curator_tui.instructions.render.neighbours import (
     unused_title,
 )
 from curator_tui.instructions.render.wording import (
+    carried_heading,
     heading_line,
     lane_heading,
     says,
@@ -177,7 +178,7 @@ class Layout:
             return piece._replace(gone=True)
         # A heading that only repeats the file's name would say nothing in another.
         if headings and headings[-1] and not kind_of(headings[-1]):
-            self._headings.setdefault(heir.id, headings[-1])
+            self._headings.setdefault(heir.id, carried_heading(headings))
         # Two entries that were merged into one leave it a single place in a file: the newer one's.
         rival = self._places[heir.id].get(name)
         wins = rival is None or self._entries[piece.owner].rank > self._entries[rival.owner].rank
@@ -346,9 +347,10 @@ class Layout:
 
     def _own_heading(self, entry: Entry) -> str:
         """The heading that goes along with a shared entry, as it may give the words their sense."""
-        last = "".join(entry.headings[-1:])
-        goes_along = (entry.field("under") and not kind_of(last)) or is_negative_heading(last)
-        return self._headings.get(entry.id) or (last if goes_along else "")
+        from_elsewhere = bool(entry.field("under"))
+        title = carried_heading(entry.headings, from_elsewhere=from_elsewhere)
+        goes_along = (from_elsewhere and not kind_of(title)) or is_negative_heading(title)
+        return self._headings.get(entry.id) or (title if goes_along else "")
 
 
 def _prose(source: str) -> str:

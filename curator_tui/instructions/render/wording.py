@@ -1,7 +1,7 @@
 """An entry as Markdown that can do nothing but be read."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from functools import partial
 
 from curator_tui.model.entry import Entry
@@ -13,7 +13,7 @@ from curator_tui.text.markdown.blocks import blocks, code_lines, split_bullet, s
 from curator_tui.text.markdown.items import marked
 from curator_tui.text.markdown.links import IMPORT, replace_in_prose
 from curator_tui.text.prose import is_negative_heading
-from curator_tui.text.rules import is_one_prohibition
+from curator_tui.text.rules import is_for_any_rule, is_one_prohibition
 
 AVOID = "Avoid"
 _DONT = "DON'T:"
@@ -80,6 +80,20 @@ def says(entry: Entry) -> str:
 
 def lane_heading(entry: Entry) -> str:
     return AVOID if isinstance(entry, AntiPattern) else entry.lane_info.heading
+
+
+def carried_heading(headings: Sequence[str], *, from_elsewhere: bool = False) -> str:
+    """One title for words that leave these headings, such as "Never: In tests".
+
+    In another repo, they also need the topics above their own: "Style" may be that of "Python".
+    """
+    above = [
+        title
+        for depth, title in enumerate(headings[:-1])
+        # The first is taken for the file's title.
+        if is_negative_heading(title) or (from_elsewhere and depth and not is_for_any_rule(title))
+    ]
+    return ": ".join([*(title.rstrip(":") for title in above), *headings[-1:]])
 
 
 def heading_line(title: str, level: int = 2) -> str:

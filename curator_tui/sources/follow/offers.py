@@ -21,6 +21,7 @@ from curator_tui.sources.origins import is_followed, meaning_digest, meaning_of,
 from curator_tui.sources.reconcile import Effect, Reconciler, retirement_id
 from curator_tui.sources.records import Record, Row
 from curator_tui.store.store import Slice
+from curator_tui.text.prose import is_forbidden_under
 
 
 class FollowReconciler(Reconciler):
@@ -101,11 +102,12 @@ class FollowReconciler(Reconciler):
             values.pop("under", None)
         else:
             ours = ours or [entry for entry in like if entry.is_active and not is_followed(entry)]
-            values = self._successor(values, wordings, ours[-1] if ours else None)
+            old = next((e for e in reversed(ours) if _has_room(e, values.get("under"))), None)
+            values = self._successor(values, wordings, old)
             is_new_text = all(fingerprint(e.text) != fingerprint(values["text"]) for e in ours)
             if is_new_text and self._was_rejected(values):
                 return None
-        entry_id = digest(seed, meaning_digest(values, ""), twin.id if twin else "")
+        entry_id = digest(seed, meaning_digest(values), twin.id if twin else "")
         if not self._put(entry_id, values):
             return None
         if not twin and "kept" not in values["origin"]:
@@ -153,7 +155,7 @@ class FollowReconciler(Reconciler):
         heirs = [e for e in self._live_heirs(wordings) if not current or e.id != current.id]
         replaced = current.supersedes if current and current.is_proposed else None
         if current and current.is_proposed and is_followed(current):
-            held = [heir.id for heir in heirs if heir.is_active]
+            held = [e.id for e in heirs if e.is_active and _has_room(e, current.field("under"))]
             if held and replaced not in held:
                 self._draft.set(current.id, supersedes=(replaced := held[-1]))
         outdated = {"status": "deprecated", "origin": values["origin"]}
@@ -173,3 +175,9 @@ class FollowReconciler(Reconciler):
         """Of those that have the same heir, only the last in the chain."""
         by_distance = sorted(wordings, key=lambda e: -len(successors(e, self._draft.get)))
         return list({self._heir(entry).id: entry for entry in by_distance}.values())
+
+
+def _has_room(entry: Entry, under: object) -> bool:
+    """Whether words from under these headings would keep their sense in this entry's place."""
+    headings = under if isinstance(under, list) else []
+    return not entry.files or is_forbidden_under(entry.headings) == is_forbidden_under(headings)

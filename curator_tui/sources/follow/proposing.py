@@ -12,8 +12,14 @@ from curator_tui.model.strings import digest
 from curator_tui.review.succession import chain
 from curator_tui.review.writes import rejected_before
 from curator_tui.sources.follow.following import followed, named
-from curator_tui.sources.follow.upstream import PROPOSED_FROM, Upstream, folder_of, identity
-from curator_tui.sources.origins import differing, is_followed, meaning_of, wording_of
+from curator_tui.sources.follow.upstream import Upstream, folder_of, identity
+from curator_tui.sources.origins import (
+    PROPOSED_FROM,
+    differing,
+    is_followed,
+    meaning_of,
+    wording_of,
+)
 from curator_tui.sources.reconcile import retirement_of
 from curator_tui.sources.records import Row
 from curator_tui.store.known_repos import known_repos

@@ -22,7 +22,7 @@ from curator_tui.model.lanes import STANDING
 from curator_tui.model.links import latest, predecessors
 from curator_tui.model.names import STATUSES
 from curator_tui.model.strings import digest, one_line
-from curator_tui.sources.origins import FOLLOW, meaning_of, repo_title
+from curator_tui.sources.origins import FOLLOW, PROPOSED_FROM, meaning_of, repo_title
 from curator_tui.sources.records import FullyRead, Item, Problem, Record, Row
 from curator_tui.store import approvals, branches
 from curator_tui.store.places import STORE_FOLDER
@@ -30,9 +30,6 @@ from curator_tui.store.store import Slice, Store
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.injection import find_injection
 from curator_tui.text.secrets import redact
-
-PROPOSED_FROM = "proposed_from"
-"""In the origin of an entry that a follower proposed: the id that it has there."""
 
 _TIMEOUT_SECONDS = 120
 _URL = re.compile(r"(?s)([A-Za-z][A-Za-z0-9+.-]*://)(?:([^/]*)@)?([^?#]*)(.*)")
@@ -120,11 +117,12 @@ class Fetched(NamedTuple):
 
 def fetch(source: Upstream, workspace: Workspace, typed: str | None = None) -> Fetched:
     """`typed` is the address as the person gave it. Its credential serves this one fetch."""
-    url = str(folder_of(source.address, workspace.root)) if is_path(source.address) else typed
+    url = typed if typed and not is_path(typed.strip()) else source.address
+    url = str(folder_of(url, workspace.root)) if is_path(url.strip()) else url.strip()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         folder = Path(name)
         try:
-            commit = _fetch_commit(folder, (url or source.address).strip(), source.ref, workspace)
+            commit = _fetch_commit(folder, url, source.ref, workspace)
         except git.GitError as error:
             cause = _without_credential(str(error), typed or "").partition(" fatal: Could not")[0]
             raise CuratorError(

@@ -1,4 +1,4 @@
-"""The keys that update from the repos which this one follows, and propose a rule to one."""
+"""The keys that follow other repos, update from them, and propose a rule to one."""
 
 from functools import partial
 from typing import TYPE_CHECKING
@@ -14,6 +14,7 @@ from curator_tui.tui.dialogs.form import FormValues, open_form
 from curator_tui.tui.dialogs.pages import Page
 
 if TYPE_CHECKING:
+    from curator_tui.review.receipts import Receipt
     from curator_tui.sources.follow.following import FollowResult
     from curator_tui.sources.follow.proposing import Checkout
     from curator_tui.sources.follow.upstream import Upstream
@@ -31,12 +32,40 @@ def follow(controller: Controller) -> None:
         followed, unseen = found
         if not followed:
             _ask_for_a_source(controller)
-        elif unseen:
-            controller.ask(_consent(unseen), lambda _: _update(controller, yes=True))
         else:
-            _update(controller, yes=False)
+            _ask_what_to_do(controller, followed, unseen)
 
     controller.write(Job(lambda c: (c.sources.followed(), c.sources.not_yet_contacted()), look))
+
+
+def _ask_what_to_do(
+    controller: Controller, followed: "list[Upstream]", unseen: "list[Upstream]"
+) -> None:
+    def chosen(at: int) -> None:
+        if at == 0 and unseen:
+            controller.ask(_consent(unseen), lambda _: _update(controller, yes=True))
+        elif at == 0:
+            _update(controller, yes=False)
+        elif at == 1:
+            _ask_for_a_source(controller)
+        else:
+            _stop(controller, followed[at - 2])
+
+    options = [
+        ("Update", ", ".join(source.title for source in followed)),
+        ("Add a source", "or change the tags or ref of one"),
+        *(("Stop following", str(source)) for source in followed),
+    ]
+    controller.ask(Menu("Repos that you follow", options, lettered=False), chosen)
+
+
+def _stop(controller: Controller, source: "Upstream") -> None:
+    def stopped(receipt: "Receipt") -> None:
+        controller.record(receipt.changes)
+        controller.reload()
+        controller.say(f"{source.title} is no longer followed. Its approved rules stay.", text.GOOD)
+
+    controller.write(Job(lambda curator: curator.sources.unfollow(source.address), stopped))
 
 
 def _ask_for_a_source(controller: Controller) -> None:

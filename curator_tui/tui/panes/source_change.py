@@ -24,16 +24,19 @@ def words(subject: detail.Subject) -> Content:
     # The parts below say what the item's sentence and the usual comparison would.
     item = subject.item if entry.flagged else subject.item._replace(detail="")
     plain = subject._replace(item=item, lookup=lambda _: None)
-    sides = [_there(change, subject), _here(change)]
-    if any(field.name == "text" and field.before != field.there for field in change.fields):
+    is_reworded = any(f.name == "text" and f.before != f.there for f in change.fields)
+    sides = [_there(change, subject, headed=is_reworded or change.is_retirement), _here(change)]
+    if is_reworded:
         return text.paragraphs([*sides, *detail.warnings(plain)])
     own = markdown.styled(entry.text) if change.is_retirement else detail.words(plain)
     return text.paragraphs([own, *sides])
 
 
-def _there(change: "SourceChange", subject: detail.Subject) -> Content:
+def _there(change: "SourceChange", subject: detail.Subject, *, headed: bool) -> Content:
+    """`headed` adds the heading, for when the entry's own fields are not shown."""
     changed = (field for field in change.fields if field.before != field.there)
     rows = [row for field in changed for row in _difference(field)]
+    rows += [text.fact("Under", change.heading)] if change.heading and headed else []
     by = [change.by, change.commit and f"as of {change.commit[:7]}"]
     rows += [text.fact("By", " · ".join(filter(None, by)))] if change.by else []
     if change.why and (change.ours or change.why != subject.entry.why):
