@@ -60,10 +60,7 @@ class _Checkouts:
     """A repo's folder in each of its worktrees."""
 
     def __init__(self, root: Path) -> None:
-        listed = git.run(root, "worktree", "list", "--porcelain") or b""
-        trees = re.findall(r"^worktree (.+)$", os.fsdecode(listed), re.M)
-        below = os.fsdecode(git.run(root, "rev-parse", "--show-prefix") or b"").strip()
-        self.roots = {root, *(Path(real_path(Path(tree, below))) for tree in trees)}
+        self.roots = {root, *(Path(real_path(folder)) for _, folder in git.worktrees(root))}
 
     def holds(self, folder: object) -> bool:
         """Whether a folder is in one of them, and not in another repo that is nested there."""
