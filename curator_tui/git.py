@@ -11,7 +11,6 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from curator_tui.errors import CuratorError
-from curator_tui.executables import find_executable
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -46,6 +45,8 @@ def start(
     `detached` takes the terminal away, on which ssh would otherwise ask for a passphrase.
     """
     import subprocess
+
+    from curator_tui.executables import find_executable
 
     if (program := find_executable("git")) is None:
         raise GitError("git is not on the PATH.")

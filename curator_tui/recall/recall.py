@@ -6,7 +6,7 @@ less, as nobody asked.
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, partial
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -34,7 +34,6 @@ from curator_tui.model.visibility import Visible
 from curator_tui.recall.rendered import HandEdited
 from curator_tui.recall.search.engine import relevant
 from curator_tui.recall.wording import as_json, bullet, prompt_block, with_square_fence
-from curator_tui.review.issues import is_closed
 from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 
@@ -250,7 +249,13 @@ def pins(workspace: Workspace, request: RecallRequest) -> list[Pick]:
     if signature := signature_of(request.agent):
         scopes += [f"agent:{signature.agent}", f"agent:{signature.actor}"]
     found = workspace.of_lane(Pin, _servable("pin", on=scopes))
-    closed = cache(partial(is_closed, workspace))
+
+    @cache
+    def closed(issue: str) -> bool:
+        from curator_tui.review.issues import is_closed  # Few prompts have a pin on an issue.
+
+        return is_closed(workspace, issue)
+
     # When not all of them fit, the approved and then the newest go first.
     return [
         Pick(visible, 1.0, f"pinned to {pin.on}")
