@@ -95,7 +95,7 @@ class UpkeepOperations:
 
     def guard_gaps(self) -> list[str]:
         """A sentence for each reason why an agent here would not be stopped."""
-        from curator_tui.instructions.connect.guard_event import guard_gaps
+        from curator_tui.instructions.connect.plan import guard_gaps
 
         return list(guard_gaps(self._workspace))
 

@@ -11,8 +11,12 @@ from curator_tui.files import TEMP_SUFFIX
 from curator_tui.inbox.groups import inbox
 from curator_tui.instructions.agents.declaration import Agent
 from curator_tui.instructions.agents.registry import AGENTS, is_connected_locally
-from curator_tui.instructions.connect.guard_event import guard_gaps
-from curator_tui.instructions.connect.plan import NOT_ON_PATH, connected, plan_connection
+from curator_tui.instructions.connect.plan import (
+    NOT_ON_PATH,
+    connected,
+    guard_gaps,
+    plan_connection,
+)
 from curator_tui.instructions.connect.subfolder import missing_link
 from curator_tui.instructions.render.planner import plan_render
 from curator_tui.model import times

@@ -8,9 +8,16 @@ from pathlib import Path
 
 from curator_tui.errors import CuratorError
 from curator_tui.executables import find_executable
-from curator_tui.instructions.agents.declaration import Agent, AgentSetting, OwnFile, ServerSetting
+from curator_tui.files import decode
+from curator_tui.instructions.agents.declaration import (
+    Agent,
+    AgentSetting,
+    HookSetting,
+    OwnFile,
+    ServerSetting,
+)
 from curator_tui.instructions.agents.registry import AGENTS, connection_markers
-from curator_tui.instructions.connect import subfolder
+from curator_tui.instructions.connect import jsonc, subfolder
 from curator_tui.instructions.connect.edits import (
     EditedFiles,
     add_guide,
@@ -145,3 +152,47 @@ def _edit(
         )
     except (CuratorError, ValueError) as error:
         raise CuratorError(f"Cannot change {name}: {error}. Fix it first.") from None
+
+
+# Whether guards can stop the connected agents
+
+_BEFORE_A_CALL = ("PreToolUse", "BeforeTool")
+
+
+def guard_gaps(workspace: Workspace) -> Iterator[str]:
+    """A sentence for each connected agent that does not ask the hook before a tool call."""
+    shared, local = set(connected(workspace)), set(connected(workspace, local=True))
+    if not (shared or local):
+        yield "No agent is connected here, so guards have no effect. Run `curator connect`."
+    for name, agent in CONNECTABLE.items():
+        if agent.connection and name in shared | local:
+            ours = _hook_files(
+                [*agent.connection.shared(), *agent.connection.local(workspace.root)]
+            )
+            if not ours:
+                yield f"Guards do not stop {agent.title}: its connection cannot refuse a call."
+            elif not any(_asks_first(workspace.root / file) for file in ours):
+                command = f"curator connect {name}{'' if name in shared else ' --local'}"
+                yield f"Guards do not stop {agent.title} yet. `{command}` adds the hook for them."
+
+
+def _hook_files(settings: Sequence[AgentSetting]) -> list[str | Path]:
+    """The files in which `connect` registers the event."""
+    return [
+        one.file
+        for one in settings
+        if (isinstance(one, HookSetting) and any(event in one.matchers for event in _BEFORE_A_CALL))
+        or (isinstance(one, OwnFile) and any(event in one.text for event in _BEFORE_A_CALL))
+    ]
+
+
+def _asks_first(path: Path) -> bool:
+    with contextlib.suppress(CuratorError, OSError, KeyError, TypeError, AttributeError):
+        hooks = jsonc.loads(decode(path.read_bytes(), str(path))[0])["hooks"]
+        groups = (group for event in _BEFORE_A_CALL for group in hooks.get(event, ()))
+        # Gemini's hook also comes before the call that starts a subagent, and once did only that.
+        return any(
+            "curator hook" in str(group) and group.get("matcher") != "invoke_agent"
+            for group in groups
+        )
+    return False
