@@ -57,11 +57,13 @@ class Concern(NamedTuple):
     file: str = ""
     findings: Sequence[Finding] = ()
     sections: Sequence[Section] = ()
+    """The sections that could leave every prompt."""
     copies: Sequence[str] = ()
-    """These two are the sections that could leave every prompt, and the files that have them."""
+    """The files that have those sections."""
     entry: Entry | None = None
+    """The rule that agents trip over."""
     times: int = 0
-    """These two are the rule that agents trip over, and how often they have."""
+    """How often they have."""
 
 
 class Overview(NamedTuple):
@@ -192,7 +194,7 @@ def _file_texts(prompts: Sequence[AgentPrompt]) -> set[tuple[str, str]]:
 
 
 def _worst_first(concerns: Sequence[Concern]) -> list[Concern]:
-    """In that order, with one line for a file that is too large, and one for a misnamed one."""
+    """Sorted, with only one line for a file that is too large, and one for a misnamed one."""
     order = {kind: at for at, kind in enumerate(_WORST_FIRST)}
     refused = {f.file for c in concerns if c.kind == "cannot-load" for f in c.findings}
     found: dict[object, Concern] = {}

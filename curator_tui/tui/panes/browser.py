@@ -14,6 +14,7 @@ from curator_tui.checks.findings import Finding, Findings
 from curator_tui.errors import CuratorError
 from curator_tui.inbox.groups import Group, inbox
 from curator_tui.inbox.reasons import InboxItem
+from curator_tui.inbox.threads import threads_elsewhere
 from curator_tui.model.correction import Correction, correction_of
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import COMMENT
@@ -36,7 +37,6 @@ from curator_tui.tui.panes.lists import (
     plain_item,
 )
 from curator_tui.tui.panes.overview import OVERVIEW
-from curator_tui.tui.panes.threads import threads_elsewhere
 from curator_tui.tui.snapshot import FileSnapshot, Snapshot
 from curator_tui.tui.widgets import Row, RowList, TextPane
 

@@ -1,22 +1,27 @@
 """Threads in the app: which are blocked or idle, one as a conversation, and the pins."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from operator import attrgetter
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING
 
 from textual.content import Content
 
 from curator_tui.inbox.groups import Group
 from curator_tui.inbox.reasons import InboxItem
+from curator_tui.inbox.threads import (
+    ThreadActivity,
+    ThreadState,
+    activity_in,
+    count_with_questions,
+    is_open_question,
+    open_threads,
+)
 from curator_tui.inbox.unrecorded import Unrecorded
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
-from curator_tui.model.lanes import QUESTION_KINDS, THREAD, Note, Pin, Thread
-from curator_tui.model.names import LIVE, WRITTEN
+from curator_tui.model.lanes import THREAD, Note, Pin, Thread
+from curator_tui.model.names import LIVE
 from curator_tui.model.strings import one_line, plural
 from curator_tui.review import describe
-from curator_tui.store.pages import Listed, Pages, count_by
+from curator_tui.store.pages import Listed, Pages
 from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 from curator_tui.tui import markdown, text
@@ -29,59 +34,7 @@ if TYPE_CHECKING:
     from curator_tui.tui.panes.browser import Browser
 
 _MOST_NOTES = 200
-_OPEN_QUESTIONS = Slice(["note"], ["active"], {"kind": QUESTION_KINDS})
 _KIND_STYLES = {"blocked": text.BAD, "dispute": text.BAD, "done": text.GOOD, "update": "bold"}
-
-State = Literal["blocked", "active", "idle", "closed"]
-
-
-class Conversation(NamedTuple):
-    """A thread with its notes from every checkout, oldest first."""
-
-    thread: Thread
-    notes: list[Note]
-    blockers: list[Entry]
-    """The open threads that it is blocked by."""
-    idle_days: float
-
-    @property
-    def questions(self) -> list[Note]:
-        return [note for note in self.notes if _is_open_question(note)]
-
-    @property
-    def last_activity(self) -> str:
-        own = self.thread.last_activity or self.thread.created
-        return max([own, *(note.created for note in self.notes)])
-
-    @property
-    def state(self) -> State:
-        if not self.thread.is_live:
-            return "closed"
-        if self.questions or self.blockers:
-            return "blocked"
-        return "idle" if times.days_since(self.last_activity) >= self.idle_days else "active"
-
-
-def work_on(workspace: Workspace, unrecorded: Unrecorded, thread: Entry) -> Conversation:
-    notes = Slice(statuses=WRITTEN, having={"thread": [thread.id]})
-    return next(_works(workspace, unrecorded, [thread], notes))
-
-
-def _works(
-    workspace: Workspace, unrecorded: Unrecorded, threads: Iterable[Entry], wanted: Slice
-) -> Iterator[Conversation]:
-    """The threads, each with its notes from elsewhere and with the wanted ones from here."""
-    lookup, idle_days = unrecorded.lookup(workspace), workspace.project.settings.idle_days
-    # A verdict copies a note into this checkout, and `lookup` then finds the copy.
-    elsewhere = (lookup(note.id) for note in _notes_elsewhere(unrecorded))
-    found = {n.id: n for n in (*elsewhere, *workspace.of_lane(Note, wanted)) if isinstance(n, Note)}
-    by_thread: dict[str | None, list[Note]] = defaultdict(list)
-    for note in sorted(found.values(), key=attrgetter("created")):
-        by_thread[note.thread].append(note)
-    for thread in (entry for entry in threads if isinstance(entry, Thread)):
-        awaited = (lookup(link.target) for link in thread.links if link.kind == "blocked_by")
-        blockers = [other for other in awaited if other and other.is_live]
-        yield Conversation(thread, by_thread[thread.id], blockers, idle_days)
 
 
 def first_question(browser: "Browser", entry: Entry) -> Note | None:
@@ -89,22 +42,8 @@ def first_question(browser: "Browser", entry: Entry) -> Note | None:
     if not isinstance(entry, Thread):
         return None
     return next(
-        iter(work_on(browser.workspace, browser.snapshot.unrecorded, entry).questions), None
+        iter(activity_in(browser.workspace, browser.snapshot.unrecorded, entry).questions), None
     )
-
-
-def _notes_elsewhere(unrecorded: Unrecorded) -> Iterator[Note]:
-    return (entry for entry in unrecorded.threads.values() if isinstance(entry, Note))
-
-
-def threads_elsewhere(workspace: Workspace, unrecorded: Unrecorded) -> list[Entry]:
-    """The open threads that only other checkouts have."""
-    threads = (e for e in unrecorded.threads.values() if isinstance(e, Thread) and e.is_live)
-    return [thread for thread in threads if workspace.get(thread.id) is None]
-
-
-def _is_open_question(note: Entry) -> bool:
-    return note.is_active and Note.kind.of(note) in QUESTION_KINDS
 
 
 # The list
@@ -114,12 +53,13 @@ def groups(
     _: SidebarPlace, workspace: Workspace, unrecorded: Unrecorded, within: Slice
 ) -> list[Group]:
     """Blocked threads, then active and idle ones, each with the latest activity first."""
-    live = workspace.entries(within._replace(statuses=LIVE))
-    live += threads_elsewhere(workspace, unrecorded)
-    works = _works(workspace, unrecorded, live, _OPEN_QUESTIONS)
-    by_state: dict[State, Listed] = {"blocked": Listed(), "active": Listed(), "idle": Listed()}
-    for work in sorted(works, key=attrgetter("last_activity"), reverse=True):
-        by_state[work.state].append(work.thread)
+    by_state: dict[ThreadState, Listed] = {
+        "blocked": Listed(),
+        "active": Listed(),
+        "idle": Listed(),
+    }
+    for activity in open_threads(workspace, unrecorded, within):
+        by_state[activity.state].append(activity.thread)
     found = [Group(state.capitalize(), threads, plain_item) for state, threads in by_state.items()]
     retired = within._replace(statuses=[one for one in within.statuses if one not in LIVE])
     return [*found, Group("Closed", Pages(workspace.stores, retired), plain_item)]
@@ -127,29 +67,28 @@ def groups(
 
 def row(item: InboxItem, usual: Row, browser: "Browser") -> Row:
     """After its title comes what it waits for, or else its latest note."""
-    work = work_on(browser.workspace, browser.snapshot.unrecorded, item.entry)
-    if work.blockers and not work.questions:
-        latest = f"waits for {work.blockers[0].headline}"
+    activity = activity_in(browser.workspace, browser.snapshot.unrecorded, item.entry)
+    if activity.blockers and not activity.questions:
+        latest = f"waits for {activity.blockers[0].headline}"
     else:
-        latest = next((note.text for note in (*work.questions, *work.notes[-1:])), "")
+        latest = next((note.text for note in (*activity.questions, *activity.notes[-1:])), "")
     cells = [*usual.cells, (" · ", "muted"), *markdown.cells(latest, "muted")]
     has_heading = browser.place.lane is THREAD or item.reason == "stale-thread"
-    state = work.state if work.state in ("blocked", "idle") and not has_heading else ""
+    state = activity.state if activity.state in ("blocked", "idle") and not has_heading else ""
     return usual._replace(
         cells=cells if latest else usual.cells,
-        right=times.age(work.last_activity),
+        right=times.age(activity.last_activity),
         byline=one_line(item.entry.branch or "detached", 16) if item.entry.is_elsewhere else "",
-        flag=plural(len(work.questions), "question") if work.questions and has_heading else state,
+        flag=plural(len(activity.questions), "question")
+        if activity.questions and has_heading
+        else state,
     )
 
 
 def badge(browser: "Browser") -> str:
     """How many open threads have a question for the person."""
-    ids: set[str | None] = {*count_by(browser.workspace.stores, "thread", _OPEN_QUESTIONS)}
-    elsewhere = (browser.lookup(n.id) for n in _notes_elsewhere(browser.snapshot.unrecorded))
-    ids |= {Note.thread.of(note) for note in elsewhere if note and _is_open_question(note)}
-    waiting = [one for one in map(browser.lookup, filter(None, ids)) if one and one.is_live]
-    return f"{len(waiting)} ?" if waiting else ""
+    waiting = count_with_questions(browser.workspace, browser.snapshot.unrecorded)
+    return f"{waiting} ?" if waiting else ""
 
 
 def pin_groups(_: SidebarPlace, workspace: Workspace, __: Unrecorded, within: Slice) -> list[Group]:
@@ -180,15 +119,15 @@ def conversation(subject: detail.Subject) -> Content:
     from curator_tui.review.threads import answers_to, links_of
 
     workspace, keys = subject.workspace, subject.keys
-    work = work_on(workspace, subject.unrecorded, subject.entry)
-    thread, questions = work.thread, work.questions
-    answers = answers_to(workspace, [*work.notes])
-    settled = [note for note in work.notes if not _is_open_question(note)]
+    activity = activity_in(workspace, subject.unrecorded, subject.entry)
+    thread, questions = activity.thread, activity.questions
+    answers = answers_to(workspace, [*activity.notes])
+    settled = [note for note in activity.notes if not is_open_question(note)]
     said = [_exchange(note, answers.get(note.id)) for note in settled[-_MOST_NOTES:]]
     if earlier := len(settled) - len(said):
         where = f"`curator show {thread.short_id}` lists {plural(earlier, 'earlier note')}."
         said.insert(0, text.literal(where, text.MUTED))
-    if not work.notes and thread.is_live:
+    if not activity.notes and thread.is_live:
         said = [text.literal(f"No notes yet. {keys['new']} writes one.", text.MUTED)]
     asked = f"{plural(len(questions), 'open question')} · {keys['answer']} answers"
     parts = {
@@ -199,11 +138,11 @@ def conversation(subject: detail.Subject) -> Content:
         "Links": list(map(_link, links_of(workspace, thread))),
     }
     shown = (text.part(title, *rows) for title, rows in parts.items() if rows)
-    return text.paragraphs([_head(subject, work), *shown])
+    return text.paragraphs([_head(subject, activity), *shown])
 
 
-def _head(subject: detail.Subject, work: Conversation) -> Content:
-    thread = work.thread
+def _head(subject: detail.Subject, activity: ThreadActivity) -> Content:
+    thread = activity.thread
     rows = [text.literal(thread.title, "bold")] if thread.title else []
     rows.append(markdown.styled(thread.text).stylize("" if thread.title else "bold"))
     rows += [
@@ -211,11 +150,11 @@ def _head(subject: detail.Subject, work: Conversation) -> Content:
         for field, label, value in describe.facts(thread)
         if field not in ("handoff", "last_activity", "origin")
     ]
-    if work.state == "blocked":
-        waits = (f"Waits for “{one_line(other.headline, 80)}”" for other in work.blockers)
+    if activity.state == "blocked":
+        waits = (f"Waits for “{one_line(other.headline, 80)}”" for other in activity.blockers)
         rows += [text.literal(words, text.WARN) for words in waits]
-    elif work.state == "idle" and not subject.item.detail:
-        days = int(times.days_since(work.last_activity))
+    elif activity.state == "idle" and not subject.item.detail:
+        days = int(times.days_since(activity.last_activity))
         rows.append(text.literal(f"Idle for {plural(days, 'day')}", text.WARN))
     return text.paragraphs([text.lines(rows), *detail.warnings(subject)])
 
