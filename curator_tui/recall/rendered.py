@@ -154,9 +154,10 @@ def _has_in_neighbours_form(blocks: str, words: str) -> bool:
     from curator_tui.text.prose import is_negative_heading
 
     number = r"[\0 ]\d+[.)] "
-    start = rf"(?:\0|{number})(?:([\w-]+(?: [\w-]+)?): )?"
-    pattern = rf"{start}(?i:{re.escape(words[:1])}){re.escape(words[1:])}(?=\0|[.。]?{number})"
-    return any(not is_negative_heading(label) for label in re.findall(pattern, blocks))
+    rule = rf"(?:([\w-]+(?: [\w-]+)?): )?(?i:{re.escape(words[:1])}){re.escape(words[1:])}"
+    # Only an item may end at the next number. A list that does has lost its last item.
+    forms = (rf"\0{rule}(?=\0)", rf"{number}{rule}(?=\0|[.。]?{number})")
+    return any(not is_negative_heading(x) for form in forms for x in re.findall(form, blocks))
 
 
 def _holds(words: str, entry: Entry) -> bool:

@@ -389,3 +389,9 @@ def test_the_log_the_list_and_show_mark_words_that_are_not_in_force(repo):
         for line in lines:
             assert ("Not in force" in line) == ("Never use pip" in line or "Use npm" in line)
     assert "opposite is guidance.\nNever use pip" in repo.ok("show", wrong).out
+
+
+def test_a_list_that_lost_its_last_item_is_not_what_the_files_have(adopted):
+    adopted.ok("deprecate", adopted.id_of("Open a ticket"), "--item", "3")
+    told = brief(adopted, "Go on", "--for", "codex")
+    assert "2. Never work on main\n  This is a new wording" in told
