@@ -6,7 +6,7 @@ it, though the proposal may only have repeated a rule. They name the topic, and 
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from curator_tui.model import visibility
@@ -18,9 +18,13 @@ from curator_tui.model.strings import one_line
 from curator_tui.model.visibility import Visible
 from curator_tui.recall.search.keywords import keywords_in
 from curator_tui.recall.wording import reason_for_verdict, summary, who_decided, without_fence
+from curator_tui.review.item_changes import closest_items, items_of
+from curator_tui.review.writes import question_and_answer
 from curator_tui.store.change import Change, Edit
 from curator_tui.store.derived import with_values
 from curator_tui.text.english import TELLING
+from curator_tui.text.markdown.items import Item, frame
+from curator_tui.text.prose import is_negative_heading
 
 Decided = Verb | Literal["keep"]
 
@@ -33,7 +37,6 @@ DECIDING = (*_VERDICTS, *_WRITES)
 """The verbs of the changes that may hold a verdict. An entry can be approved as it is written."""
 _TOPIC_WORDS = 5
 _REPEAT = r"(?i)(it.s |it is )?(a )?(dup(e|licate)?|redundant|(already )?covered)\W*"
-_ITEM_START = r"\n(?=\d+[.)] |\|)"
 
 
 def verdicts_in(changes: Iterable[Change], lookup: Lookup) -> list[tuple[Decided, Visible]]:
@@ -63,12 +66,8 @@ def verdicts_in(changes: Iterable[Change], lookup: Lookup) -> list[tuple[Decided
 
 def _items_for(proposals: Iterable[str], holder: Visible) -> Visible:
     """The items that these became, as they are now: a later one may have replaced an earlier."""
-    from curator_tui.review.item_changes import closest_items
-
-    closest = [closest_items(text, holder.content)[:1] for text in proposals]
-    own = {at for found in closest for item in found for at in item.lines}
-    lines = (line for at, line in enumerate(holder.content.text.split("\n")) if at in own)
-    return with_text(holder, "\n".join(lines)) if all(closest) else holder
+    closest = [closest_items(text, holder.content) for text in proposals]
+    return _with_only(holder, [found[0] for found in closest]) if all(closest) else holder
 
 
 def _verdict(verb: Verb, edit: Edit, entry: Entry) -> Decided | None:
@@ -136,29 +135,36 @@ def was_a_repeat(entry: Entry) -> bool:
 
 def _line_about(proposal: Entry, cover: Visible) -> str:
     """The cover in a line. Of a list or a table, that is the item most like the proposal."""
-    items = re.split(_ITEM_START, cover.content.text)
-    wanted = {keyword.phrase for keyword in keywords_in(proposal.text)}
-    best = max(items, key=lambda item: len(wanted & {k.phrase for k in keywords_in(item)}))
-    return summary(with_text(cover, best))
+    closest = closest_items(proposal.text, cover.content)[:1]
+    return summary(_with_only(cover, closest) if closest else cover)
 
 
 def new_part(visible: Visible, old: Entry | None) -> Visible:
     """A successor cut down to its new items, if it changes only some of a list or a table."""
-    items = re.split(_ITEM_START, visible.content.text)
-    kept = set(map(_unnumbered, re.split(_ITEM_START, old.text if old else "")))
-    new = [item for item in items if _unnumbered(item) not in kept]
-    return with_text(visible, "\n".join(new)) if 0 < len(new) < len(items) else visible
+    if old is None or frame(old.text) != frame(visible.content.text):
+        return visible
+    own, kept = items_of(visible.content), {item.text for item in items_of(old)}
+    new = [item for item in own if item.text not in kept]
+    return _with_only(visible, new) if 0 < len(new) < len(own) else visible
 
 
-def _unnumbered(item: str) -> str:
-    return re.sub(r"^\d+[.)] ", "", item).strip()
+def _with_only(visible: Visible, chosen: Sequence[Item]) -> Visible:
+    """A list with only these items, their parents, and a lead-in such as "Never:"."""
+    text = visible.content.text
+    lines, lead = text.split("\n"), frame(text)
+    names = [item.name for item in chosen]
+    kept = [lead] if is_negative_heading(lead) else []
+    for item in items_of(visible.content):
+        if any(f"{name}.".startswith(f"{item.name}.") for name in names):
+            kept += lines[item.lines.start : item.lines.stop]
+    return _with_text(visible, "\n".join(kept))
 
 
-def with_text(visible: Visible, text: str) -> Visible:
+def _with_text(visible: Visible, text: str) -> Visible:
     return visible._replace(content=with_values(visible.content, {"text": text}))
 
 
 def exchange(pin: Entry) -> tuple[str, str] | None:
     """The question and the answer in a pin that `answer` wrote, safe to quote."""
-    found = re.fullmatch(r"(?s)An agent wrote: ([^\n]*)\nThe answer: (.*)", pin.text)
-    return found and (without_fence(one_line(found[1], 400)), without_fence(found[2]))
+    found = question_and_answer(pin)
+    return found and (without_fence(one_line(found[0], 400)), without_fence(found[1]))

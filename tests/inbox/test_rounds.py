@@ -103,3 +103,17 @@ def test_words_that_no_longer_count_reach_no_agent_without_a_warning(repo, verdi
     assert not {"hook", "recall", "mcp recall", "mcp brief", "brief for a chat"} & set(quoting)
     assert holding({name: routes[name] for name in quoting}, "nor their opposite") == quoting
     assert routes["copy"].startswith("## Not in force\n")
+
+
+@pytest.mark.parametrize("first, second", [("1.", "2."), ("-", "-")])
+def test_an_item_of_a_list_is_told_with_the_never_above_it(repo, first, second):
+    text = f"Never do these:\n{first} Skip the linter\n{second} Push to main"
+    rule = repo.new("learn", text, "--approve")
+    repo.ok("round", "finish")
+    repo.ok("reject", repo.new("learn", "Do not push to main"), "--covered-by", rule)
+    covered = repo.ok("round", "finish").out
+    assert f"Never do these: {second} Push to main" in covered
+    repo.ok("supersede", rule, text.replace("Push to main", "Force a push"))
+    replaced = repo.ok("round", "finish").out
+    assert f"Never do these: {second} Force a push" in replaced
+    assert "Skip the linter" not in covered + replaced
