@@ -17,13 +17,14 @@ SIZE = (120, 32)
 
 # The keys before each frame of the tour, and the name of those that are also kept as stills.
 TOUR = (
-    ([], None),
+    (["[", *"jjj"], "overview"),
+    (["i"], None),
     (["j"] * 7, "inbox"),
     (["a"], "audit"),
     (["a"], "harvest"),
     (["a"], None),
     (["a"], None),
-    (["f"], "conflict"),
+    (["f"], None),
     (["1"], None),
     (["f"], None),
     (["R"], "render"),
