@@ -85,7 +85,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         ),
         Action("save_copy", "w", "save", "Save what was last copied to a file"),
         Action("bootstrap", "B", "bootstrap", "Adopt files, import memory, connect agents"),
-        Action("follow", "less_than_sign", "update", "Fetch the changes of repos that you follow"),
+        Action("follow", "less_than_sign", "follow", "Follow a repo, update from it, or stop"),
         Action("harvest", "V", "harvest", "Propose what your agents' transcripts show"),
     ),
     "Look": (
@@ -217,7 +217,7 @@ CURSOR = ("down", "up", "top", "bottom", "page_down", "page_up")
 
 
 _ADDED_LATER = {
-    *("audit", "covered", "follow", "guard", "link", "menu", "offer", "repos", "trust_team")
+    *("audit", "covered", "follow", "guard", "link", "menu", "propose", "repos", "trust_team")
 }
 _NO_KEY = "unbound"
 _NAMED_KEYS = {"slash", *(key.value for key in TextualKeys)}

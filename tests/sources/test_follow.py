@@ -1,5 +1,6 @@
 """Following another repo's rules, from the command line."""
 
+import contextlib
 import os
 import re
 import subprocess
@@ -8,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from curator_tui.recall.outlook import outlook
+from curator_tui.store.workspace import Workspace
 from tests.sources.support import assert_fields, entries, log_text
 from tests.support import Repo, on_two_branches
 
@@ -243,6 +246,17 @@ def test_forbidden_words_do_not_take_a_place_under_a_plain_heading_here(repo, he
     repo.ok("render")
     text = repo.read("AGENTS.md")
     assert "## Layout\n\n- Keep lines short\n\n" in text and "- Sleep\n- Use tabs" in text
+
+
+def test_a_retirement_lands_nowhere_and_a_rewording_has_no_remote_neighbours(follower, source):
+    adopt(follower, "## Git rules\n\n- Squash a merge\n- Ask the author before a change of plan\n")
+    source.ok("deprecate", source.id_of(SQUASH))
+    source.ok("supersede", source.id_of(ONE), TWO)
+    update(follower, source)
+    ids = {text: item["id"] for text, item in waiting(follower).items()}
+    with contextlib.closing(Workspace(follower.root)) as workspace:
+        assert outlook(workspace, workspace.get(ids[SQUASH])).landing is None
+        assert outlook(workspace, workspace.get(ids[TWO])).similar == []
 
 
 def test_a_source_that_is_followed_by_url_can_be_named_by_its_path(repo, source):

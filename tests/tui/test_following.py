@@ -103,3 +103,12 @@ async def test_a_second_source_is_added_and_the_first_is_dropped(follower, tmp_p
         await ui.press("<", "3")
         await ui.see("../rules is no longer followed")
     assert [one["source"] for one in follower.json("follow", "--list")] == ["../other"]
+
+
+async def test_a_key_that_was_remapped_to_the_proposing_key_keeps_its_action(repo, homes):
+    repo.ok("learn", "Sign tags")
+    Repo(homes["CURATOR_HOME"]).write("config.toml", '[keys]\napprove = "greater_than_sign"\n')
+    async with opened(repo) as ui:
+        await ui.see("Sign tags")
+        await ui.press(">")
+    assert repo.json("inbox") == []
