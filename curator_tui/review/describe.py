@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from curator_tui.model import times
 from curator_tui.model.entry import Entry, Position, short
 from curator_tui.model.fields import DURATION, ID, TIME
+from curator_tui.model.guard import value_in_words
 from curator_tui.model.lane import BODY, TITLE
 from curator_tui.model.lanes import FIELDS, Comment, Note, Outcome, Pin, Thread
 from curator_tui.model.strings import one_line
@@ -57,7 +58,9 @@ def facts(entry: Entry) -> list[Detail]:
     for name, sides in entry.disagreements.items():
         found += [
             Detail(
-                "diverged", f"{name.capitalize()} in {short(s.change)}", f"{s.value} ({s.actor})"
+                "diverged",
+                f"{name.capitalize()} in {short(s.change)}",
+                f"{value_in_words(name, s.value)} ({s.actor})",
             )
             for s in sides
         ]

@@ -199,8 +199,8 @@ def test_guards_that_branches_disagree_on_are_shown_in_words(repo):
         repo.git("add", "-A")
         repo.git("commit", "-m", "Guard")
     repo.git("merge", "lifts", "-m", "Merge")
-    said = repo.ok("inbox").out
-    assert "No guard" in said and "Always refuses `git push`" in said and "{" not in said
+    for said in (repo.ok("inbox").out, repo.ok("show", rule).out):
+        assert "No guard" in said and "Always refuses `git push`" in said and "{" not in said
 
 
 def test_an_agent_that_moves_a_guarded_rule_is_given_no_id_that_does_not_exist(repo, as_agent):
