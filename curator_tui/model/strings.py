@@ -86,6 +86,12 @@ def estimate_tokens(text: str) -> int:
     return (ascii_length + 3) // 4 + len(text) - ascii_length
 
 
+def prefixed(prefix: str, markdown: str) -> str:
+    """The text after a label. A list, a table or code has to start on a line of its own."""
+    starts_a_block = re.match(r"```|~~~|[-*+>#|] |\d+[.)] ", markdown)
+    return prefix + ("\n" if starts_a_block else " ") + markdown
+
+
 def plural(count: int, noun: str) -> str:
     if count == 1:
         return f"1 {noun}"

@@ -22,7 +22,7 @@ from curator_tui.model.lanes import (
     reliability,
 )
 from curator_tui.model.names import LaneName
-from curator_tui.model.strings import one_line, printable
+from curator_tui.model.strings import one_line, prefixed, printable
 from curator_tui.model.visibility import Visible
 from curator_tui.text.injection import find_injection
 
@@ -216,8 +216,7 @@ def _statement(entry: Entry, text: str | None = None, *, headed: bool = True) ->
         text = f"Thread: {text}"
     if not (headed and (heading := heading_of(entry))):
         return text
-    starts_a_block = re.match(r"```|~~~|[-*+>#|] |\d+[.)] ", text)
-    return f'Under "{heading}":' + ("\n" if starts_a_block else " ") + text
+    return prefixed(f'Under "{heading}":', text)
 
 
 def heading_of(entry: Entry) -> str:

@@ -7,7 +7,7 @@ from functools import partial
 from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Values
 from curator_tui.model.lanes import AntiPattern, Preference
-from curator_tui.model.strings import digest, one_line, printable
+from curator_tui.model.strings import digest, one_line, prefixed, printable
 from curator_tui.model.tree import Piece
 from curator_tui.text.markdown.blocks import blocks, code_lines, split_bullet, swallows_rest
 from curator_tui.text.markdown.items import marked
@@ -36,13 +36,13 @@ def wording(
     text = entry.text
     is_a_mistake = isinstance(entry, AntiPattern) and entry.names_the_mistake
     if is_a_mistake and (not is_negative_heading(heading) or is_one_prohibition(heading)):
-        text = _prefixed(_DONT, text)
+        text = prefixed(_DONT, text)
     if entry.title and not text.startswith(entry.title.rstrip(".…")):
-        text = _prefixed(f"**{entry.title}**:", text)
+        text = prefixed(f"**{entry.title}**:", text)
     if user := Preference.user.of(entry):
-        text = _prefixed(f"For {user}:", text)
+        text = prefixed(f"For {user}:", text)
     if scoped and entry.paths:
-        text = _prefixed(_SCOPE + ", ".join(f"`{glob}`" for glob in entry.paths) + ":", text)
+        text = prefixed(_SCOPE + ", ".join(f"`{glob}`" for glob in entry.paths) + ":", text)
     kept = set(re.findall(IMPORT, source))
     parts = [text, *(f"{label}: {value}" for label, value in reasons(entry).items())]
     lines = [line for part in parts for line in _defused(printable(part), kept)]
@@ -132,11 +132,6 @@ def read_back(entry: Entry, text: str) -> Values:
     if isinstance(entry, AntiPattern) and entry.names_the_mistake:
         text = text.removeprefix(_DONT)
     return values | {"text": text.strip()}
-
-
-def _prefixed(prefix: str, text: str) -> str:
-    starts_a_block = re.match(r"```|~~~|[-*+>#|] |\d+[.)] ", text)
-    return prefix + ("\n" if starts_a_block else " ") + text
 
 
 def _defused(text: str, kept_imports: Container[str]) -> list[str]:
