@@ -16,8 +16,9 @@ from curator_tui.brief.work import (
     agent_of,
     is_failure,
     last_agent,
+    likeness,
     needs_work,
-    telling_words,
+    writer_of,
 )
 from curator_tui.errors import CuratorError
 from curator_tui.model import visibility
@@ -97,11 +98,11 @@ class _BriefWriter:
         self._reports = reports = Reports(checkouts, request.issue)
         self._thread = self._find_thread(request.thread) if request.thread else None
         asked_for = self._find_reader(request.reader)
-        self._homes = {f"issue:{request.issue}"} if request.issue else set()
+        self._work_ids = {f"issue:{request.issue}"} if request.issue else set()
         if self._thread:
-            self._homes |= reports.homes_with(f"thread:{self._thread.id}")
-        self._is_of_branch = not self._homes
-        self._branch = request.branch or reports.branch_of(reports.at(self._homes))
+            self._work_ids |= reports.work_ids_with(f"thread:{self._thread.id}")
+        self._is_of_branch = not self._work_ids
+        self._branch = request.branch or reports.branch_of(reports.at(self._work_ids))
         self._refuse_unknown_branch()
         on_branch = [entry for entry in reports.all if entry.branch == self._branch]
         self._writer: str | None = None
@@ -109,9 +110,9 @@ class _BriefWriter:
         self._passed_over: set[str] = set()
         """On a trunk, the open work that the task is not about."""
         if self._is_of_branch:
-            if self._branch in TRUNKS and asked_for in {_writer_of(e) for e in on_branch}:
+            if self._branch in TRUNKS and asked_for in {writer_of(e) for e in on_branch}:
                 self._writer = asked_for
-            self._homes = self._homes_on_branch(on_branch)
+            self._work_ids = self._work_ids_on_branch(on_branch)
         self._own = list(filter(self._belongs, reports.all))
         self.reader = asked_for or agent_of(workspace.agent) or last_agent(self._own)
         self._files = ReadersFiles(checkouts, self.reader, self._branch)
@@ -146,38 +147,40 @@ class _BriefWriter:
         if name and name not in self._checkouts.branches | named:
             raise CuratorError(f"There is no branch '{one_line(name, 80)}'. See `git branch`.")
 
-    def _homes_on_branch(self, on_branch: Sequence[Entry]) -> set[str]:
+    def _work_ids_on_branch(self, on_branch: Sequence[Entry]) -> set[str]:
         """The open threads and issues of the branch. On a trunk, a task picks among them."""
         reports = self._reports
-        homes = {reports.home(e) for e in on_branch if self._writer in (None, _writer_of(e))}
+        work_ids = {reports.work_id(e) for e in on_branch if self._writer in (None, writer_of(e))}
         if self._branch not in TRUNKS:
-            return set(filter(None, homes))
+            return set(filter(None, work_ids))
         on_trunk = {
-            home: own
-            for home in filter(None, homes)
-            if (own := reports.at([home])) and reports.branch_of(own) == self._branch
-            if home not in reports.thread_of_issue and reports.is_open(home)
-            if home.startswith("thread:") or self._is_recent(own[-1])
+            work_id: own
+            for work_id in filter(None, work_ids)
+            if (own := reports.at([work_id])) and reports.branch_of(own) == self._branch
+            if work_id not in reports.thread_of_issue and reports.is_open(work_id)
+            if work_id.startswith("thread:") or self._is_recent(own[-1])
         }
         picked = set(on_trunk)
         if self._task:
-            scores = {home: _likeness(self._task, home, own) for home, own in on_trunk.items()}
+            scores = {
+                work_id: likeness(self._task, work_id, own) for work_id, own in on_trunk.items()
+            }
             best = max([_LIKE_ENOUGH, *scores.values()])
-            picked = {home for home, score in scores.items() if score == best}
+            picked = {work_id for work_id, score in scores.items() if score == best}
         self._passed_over = set(on_trunk) - picked
-        return {one for home in picked for one in reports.homes_with(home)}
+        return {one for work_id in picked for one in reports.work_ids_with(work_id)}
 
     def _belongs(self, entry: Entry) -> bool:
         """Whether a report or a proposal is part of this work."""
-        if home := self._reports.home(entry):
-            return home in self._homes
+        if work_id := self._reports.work_id(entry):
+            return work_id in self._work_ids
         if entry.branch != self._branch or entry.is_imported:
             return False
         if self._branch not in TRUNKS:
             return True
         is_report = isinstance(entry, Note | Outcome)
         is_current = self._is_recent(entry) or needs_work(entry) or not is_report
-        return self._is_of_branch and is_current and self._writer in (None, _writer_of(entry))
+        return self._is_of_branch and is_current and self._writer in (None, writer_of(entry))
 
     def _is_recent(self, entry: Entry) -> bool:
         """A trunk never ends, so what is settled there is told for this round and the last."""
@@ -231,9 +234,9 @@ class _BriefWriter:
         )
 
     def _opening(self, kinds: Collection[Kind]) -> str:
-        issues = sorted(home for home in self._homes if home.startswith("issue:"))
+        issues = sorted(work_id for work_id in self._work_ids if work_id.startswith("issue:"))
         names = [f"thread {thread.short_id}" for thread in self._threads]
-        names += [home.replace(":", " ", 1) for home in issues]
+        names += [work_id.replace(":", " ", 1) for work_id in issues]
         if names[_MOST_NAMED + 1 :]:
             names[_MOST_NAMED:] = [f"{len(names) - _MOST_NAMED:,} more"]
         where = f"branch `{self._branch}`" if self._branch else "this checkout"
@@ -263,7 +266,7 @@ class _BriefWriter:
         """The answers to this work's questions, and the pins on its scopes."""
         signature = signature_of(self.reader)
         agents = [self.reader, signature and signature.actor]
-        scopes = {*self._homes, f"branch:{self._branch}", *(f"agent:{a}" for a in agents if a)}
+        scopes = {*self._work_ids, f"branch:{self._branch}", *(f"agent:{a}" for a in agents if a)}
         scopes |= {f"session:{name}" for name in [self._request.context.get("session")] if name}
         for pin in self._reports.pins:
             note = self._reports.answered(pin)
@@ -285,26 +288,28 @@ class _BriefWriter:
 
     def _is_anothers(self, note: Entry) -> bool:
         """Whether a note that does not belong to this work is known to belong to other work."""
-        if self._is_of_branch and not (self._writer or (self._task and self._homes)):
+        if self._is_of_branch and not (self._writer or (self._task and self._work_ids)):
             return False
-        if self._reports.home(note):
+        if self._reports.work_id(note):
             return True
         if self._writer:
-            return _writer_of(note) != self._writer
+            return writer_of(note) != self._writer
         ours = {agent_of(entry.actor) for entry in self._own} - {None}
         return bool(ours) and agent_of(note.actor) not in {*ours, None}
 
     def _evidence(self, answered: Collection[str]) -> Iterator[BriefPart]:
-        writers = Counter(_writer_of(e) for e in self._own if not isinstance(e, Thread))
+        writers = Counter(writer_of(e) for e in self._own if not isinstance(e, Thread))
         for entry in self._own:
             if entry.id in answered or not (kind := _kind_of(entry)):
                 continue
             if not (visible := self._served(entry)):
                 continue
             labels = [f"round {self._round_of(entry)}"] if self._has_rounds else []
-            labels += [f"by {one_line(_writer_of(entry), 40)}"] if len(writers) > 1 else []
-            if len(self._threads) > 1 and (home := self._reports.home(entry)):
-                labels.append(f"thread {short(home[7:])}" if home.startswith("thread:") else "")
+            labels += [f"by {one_line(writer_of(entry), 40)}"] if len(writers) > 1 else []
+            if len(self._threads) > 1 and (work_id := self._reports.work_id(entry)):
+                labels.append(
+                    f"thread {short(work_id[7:])}" if work_id.startswith("thread:") else ""
+                )
             if kind == "goal":
                 labels = labels[-1:] if len(self._threads) > 1 else []
             is_bare = kind != "progress" or Note.kind.of(entry) == THREAD_UPDATE
@@ -443,8 +448,8 @@ class _BriefWriter:
         not_imported = since._replace(having={"imported": [None]})
         learned = self._checkouts.entries(not_imported, newest=10 * _MOST_LEARNED)
         learned = [entry for entry in learned if entry.branch == self._branch][-_MOST_LEARNED:]
-        # On a trunk, a fact with no home may be anybody's.
-        found = [e for e in learned if self._reports.home(e) or e.branch not in TRUNKS]
+        # On a trunk, a fact that belongs to no thread or issue may be anybody's.
+        found = [e for e in learned if self._reports.work_id(e) or e.branch not in TRUNKS]
         found = list(filter(self._belongs, found))
         workspace, request = self._workspace, self._recall_request
         if request.task:
@@ -458,9 +463,9 @@ class _BriefWriter:
 
     def _is_other_work(self, entry: Entry) -> bool:
         """Whether a report that matches by its words has a brief of its own to go into."""
-        home = self._reports.home(entry) if isinstance(entry, Comment | Outcome) else None
+        work_id = self._reports.work_id(entry) if isinstance(entry, Comment | Outcome) else None
         is_asked_for = self._task and self._is_of_branch
-        return bool(home and not is_asked_for and self._reports.is_open(home))
+        return bool(work_id and not is_asked_for and self._reports.is_open(work_id))
 
     def more_on_offer(self) -> Iterator[BriefPart]:
         """Weaker matches, which a person may tick in."""
@@ -474,18 +479,6 @@ class _BriefWriter:
             if visible and not (self._files.have(entry) or self._files.have_a_copy_of(entry)):
                 kind: Kind = "related" if wording.is_evidence(visible) else "background"
                 yield BriefPart(kind, entry.id, self._in_force(visible), visible)
-
-
-def _likeness(task: str, home: str, reports: Sequence[Entry]) -> int:
-    """How much a task is about some work. A word of its name or goal counts double."""
-    goals = [entry.text for entry in reports if isinstance(entry, Thread)]
-    name = telling_words(" ".join([home.partition(":")[2], *goals]))
-    said = telling_words(" ".join(entry.text for entry in reports))
-    return sum(2 if word in name else word in said for word in telling_words(task))
-
-
-def _writer_of(entry: Entry) -> str:
-    return agent_of(entry.actor) or entry.actor
 
 
 def _kind_of(report: Entry) -> Kind | None:

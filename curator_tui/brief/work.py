@@ -29,7 +29,7 @@ from curator_tui.text.english import TELLING
 TRUNKS = ("main", "master", "trunk", "develop", None)
 """Branches that many pieces of work share. Any other is taken to hold one."""
 _LOOKED_BACK = 20
-"""Among how many of a writer's earlier reports a home is sought."""
+"""How many of a writer's earlier reports are read, to tell where the next one belongs."""
 _NEEDS_WORK = ("blocked", "dispute", "followup")
 
 
@@ -58,8 +58,8 @@ class Work(NamedTuple):
 
 def work_of(entry: Entry, here: str | None) -> Work:
     """The work that an entry names: its thread or issue, or else a branch other than this one."""
-    home = (entry.on if isinstance(entry, Pin) else _named_home(entry)) or ""
-    kind, _, name = home.partition(":")
+    work_id = (entry.on if isinstance(entry, Pin) else _named_work_id(entry)) or ""
+    kind, _, name = work_id.partition(":")
     if kind in ("thread", "issue", "branch"):
         return Work(entry.headline, **{kind: name})
     is_report = isinstance(entry, Note | Outcome) or entry.is_elsewhere
@@ -90,7 +90,7 @@ def _ends_work(entry: Entry) -> bool:
     return Outcome.success.of(entry) is True or Note.kind.of(entry) == "done"
 
 
-def telling_words(text: str) -> set[tuple[str, ...]]:
+def _telling_words(text: str) -> set[tuple[str, ...]]:
     return {phrase for word in text.split() for phrase in _telling_parts(word)}
 
 
@@ -100,10 +100,22 @@ def _telling_parts(word: str) -> list[tuple[str, ...]]:
     return [keyword.phrase for keyword in keywords_in(word) if keyword.salience == TELLING]
 
 
-class Reports:
-    """What agents have reported in any checkout, and the home of each report.
+def likeness(task: str, work_id: str, reports: Sequence[Entry]) -> int:
+    """How much a task is about some work. A word of its name or goal counts double."""
+    goals = [entry.text for entry in reports if isinstance(entry, Thread)]
+    name = _telling_words(" ".join([work_id.partition(":")[2], *goals]))
+    said = _telling_words(" ".join(entry.text for entry in reports))
+    return sum(2 if word in name else word in said for word in _telling_words(task))
 
-    A home is written like a pin's scope: `thread:ID` or `issue:NAME`.
+
+def writer_of(entry: Entry) -> str:
+    return agent_of(entry.actor) or entry.actor
+
+
+class Reports:
+    """What agents have reported in any checkout, and the thread or issue that each belongs to.
+
+    A *work id* names that, as a pin's scope would: `thread:ID` or `issue:NAME`.
     """
 
     def __init__(self, checkouts: Checkouts, issue: str | None = None) -> None:
@@ -126,17 +138,17 @@ class Reports:
             for pin in checkouts.entries(Slice(["pin"], ["active"]))
             if isinstance(pin, Pin) and visibility.served(pin, checkouts.get, None, self.is_closed)
         ]
-        self._words = cache(telling_words)
+        self._words = cache(_telling_words)
         self._thread = cache(self._find_thread)
         self._anchors: dict[tuple[str | None, str | None], list[tuple[Entry, str]]] = {}
-        """The reports that name their home, by branch and writer. The writer None has them all."""
+        """The reports that name their work, by branch and writer. The writer None has them all."""
         for entry in self.all:
-            if (home := _named_home(entry)) and not entry.is_imported:
+            if (work_id := _named_work_id(entry)) and not entry.is_imported:
                 for writer in (entry.actor, None):
-                    self._anchors.setdefault((entry.branch, writer), []).append((entry, home))
+                    self._anchors.setdefault((entry.branch, writer), []).append((entry, work_id))
         self.thread_of_issue = self._join_issues()
-        """By an issue's home, that of the open thread in which it is being worked on."""
-        self.home = cache(self._home)
+        """By an issue's work id, that of the open thread in which it is being worked on."""
+        self.work_id = cache(self._work_id)
 
     def _join_issues(self) -> dict[str, str]:
         """An issue goes with a thread that names it, or that shares its branch."""
@@ -151,42 +163,42 @@ class Reports:
                 for word in re.findall(r"[\w.-]+", entry.text.casefold())
             }
             beside = threads[-1][1] if threads and branch not in TRUNKS else None
-            for home in {home for _, home in anchors if home.startswith("issue:")}:
-                if thread := naming.get(home.removeprefix("issue:").casefold(), beside):
-                    joined[home] = thread
+            for work_id in {work_id for _, work_id in anchors if work_id.startswith("issue:")}:
+                if thread := naming.get(work_id.removeprefix("issue:").casefold(), beside):
+                    joined[work_id] = thread
         return joined
 
-    def is_open(self, home: str) -> bool:
-        thread = self._thread(home)
-        return thread.is_live if thread else not self.is_closed(home.partition(":")[2])
+    def is_open(self, work_id: str) -> bool:
+        thread = self._thread(work_id)
+        return thread.is_live if thread else not self.is_closed(work_id.partition(":")[2])
 
-    def _find_thread(self, home: str) -> Entry | None:
-        kind, _, name = home.partition(":")
+    def _find_thread(self, work_id: str) -> Entry | None:
+        kind, _, name = work_id.partition(":")
         return self.checkouts.get(name) if kind == "thread" else None
 
-    def _home(self, entry: Entry) -> str | None:
+    def _work_id(self, entry: Entry) -> str | None:
         """Where a report or a proposal belongs. None if that is only its branch."""
-        if (home := _named_home(entry)) or entry.is_imported:
-            return home
+        if (work_id := _named_work_id(entry)) or entry.is_imported:
+            return work_id
         earlier = self._before(entry, entry.actor)
         if not earlier and entry.branch not in TRUNKS:
             earlier = self._before(entry, None)
-        # By home, its latest report. The home that was written to last comes first.
+        # By work id, its latest report. The one that was written to last comes first.
         latest: dict[str, Entry] = {}
-        for anchor, home in reversed(earlier):
-            latest.setdefault(home, anchor)
+        for anchor, work_id in reversed(earlier):
+            latest.setdefault(work_id, anchor)
 
-        def was_open(home: str) -> bool:
-            if thread := self._thread(home):
+        def was_open(work_id: str) -> bool:
+            if thread := self._thread(work_id):
                 return thread.is_live or thread.updated >= entry.created
-            return not _ends_work(latest[home])
+            return not _ends_work(latest[work_id])
 
-        def shared_words(home: str) -> int:
-            about = self._thread(home) or latest[home]
+        def shared_words(work_id: str) -> int:
+            about = self._thread(work_id) or latest[work_id]
             return len(self._words(about.text) & self._words(entry.text))
 
-        homes = list(filter(was_open, latest))
-        return max(homes, key=shared_words) if homes[1:] else next(iter(homes), None)
+        work_ids = list(filter(was_open, latest))
+        return max(work_ids, key=shared_words) if work_ids[1:] else next(iter(work_ids), None)
 
     def _before(self, entry: Entry, writer: str | None) -> list[tuple[Entry, str]]:
         anchors = self._anchors.get((entry.branch, writer), [])
@@ -194,22 +206,25 @@ class Reports:
         return anchors[max(end - _LOOKED_BACK, 0) : end]
 
     @cached_property
-    def by_home(self) -> dict[str | None, list[Entry]]:
+    def by_work_id(self) -> dict[str | None, list[Entry]]:
         found = defaultdict(list)
         for entry in self.all:
-            found[self.home(entry)].append(entry)
+            found[self.work_id(entry)].append(entry)
         return found
 
-    def homes_with(self, home: str) -> set[str]:
-        """A home, with the issues that are being worked on in it."""
-        return {home, *(issue for issue, thread in self.thread_of_issue.items() if thread == home)}
+    def work_ids_with(self, work_id: str) -> set[str]:
+        """A thread or issue, with the issues that are being worked on in it."""
+        return {
+            work_id,
+            *(issue for issue, thread in self.thread_of_issue.items() if thread == work_id),
+        }
 
-    def at(self, homes: Iterable[str]) -> list[Entry]:
-        found = (entry for home in homes for entry in self.by_home.get(home, ()))
+    def at(self, work_ids: Iterable[str]) -> list[Entry]:
+        found = (entry for work_id in work_ids for entry in self.by_work_id.get(work_id, ()))
         return sorted(found, key=lambda entry: entry.created)
 
     def branch_of(self, reports: Sequence[Entry]) -> str | None:
-        """Where this work is being done. A person may add to it from the trunk, which is less."""
+        """Where this work is being done. A trunk comes last, as a person may add notes there."""
         used = [e.branch for e in reversed(reports) if e.branch in self.checkouts.branches]
         own = (branch for branch in used if branch not in TRUNKS)
         return next(own, used[0] if used else self.checkouts.workspace.branch)
@@ -220,7 +235,7 @@ class Reports:
         return note if isinstance(note, Note) else None
 
 
-def _named_home(entry: Entry) -> str | None:
+def _named_work_id(entry: Entry) -> str | None:
     if thread := entry.id if isinstance(entry, Thread) else Note.thread.of(entry):
         return f"thread:{thread}"
     return f"issue:{issue}" if (issue := Comment.issue.of(entry)) else None
@@ -229,10 +244,10 @@ def _named_home(entry: Entry) -> str | None:
 def open_work(checkouts: Checkouts) -> list[Work]:
     """The open threads, then the issues and branches that have something left to do."""
     reports = Reports(checkouts)
-    by_home: dict[str | None, list[Entry]] = defaultdict(list)
+    by_work_id: dict[str | None, list[Entry]] = defaultdict(list)
     for entry in reports.all:
-        home = reports.home(entry)
-        by_home[reports.thread_of_issue.get(home or "", home)].append(entry)
+        work_id = reports.work_id(entry)
+        by_work_id[reports.thread_of_issue.get(work_id or "", work_id)].append(entry)
     answered = {note.id: pin for pin in reports.pins if (note := reports.answered(pin))}
     idle_days = checkouts.workspace.project.settings.idle_days
 
@@ -245,8 +260,10 @@ def open_work(checkouts: Checkouts) -> list[Work]:
         return any(map(needs_work, own)) or any(is_fresh)
 
     threads, issues, taken = [], [], set()
-    for home, own in sorted(by_home.items(), key=lambda item: item[1][-1].created, reverse=True):
-        kind, _, name = (home or "").partition(":")
+    for work_id, own in sorted(
+        by_work_id.items(), key=lambda item: item[1][-1].created, reverse=True
+    ):
+        kind, _, name = (work_id or "").partition(":")
         if thread := next((e for e in own if e.id == name and e.is_active), None):
             threads.append(Work(thread.headline, thread=name, reader=last_agent(own)))
         elif kind == "issue" and is_unfinished(own) and not reports.is_closed(name):
@@ -256,7 +273,7 @@ def open_work(checkouts: Checkouts) -> list[Work]:
         taken.add(reports.branch_of(own))
     on_branches = [
         work
-        for work, own in _by_branch(reports, by_home[None], taken)
+        for work, own in _by_branch(reports, by_work_id[None], taken)
         if is_unfinished(own) or _is_pinned(reports, work)
     ]
     return [*threads, *issues, *on_branches]
@@ -269,13 +286,13 @@ def _is_pinned(reports: Reports, work: Work) -> bool:
 
 
 def _by_branch(
-    reports: Reports, homeless: Sequence[Entry], taken: set[str | None]
+    reports: Reports, loose: Sequence[Entry], taken: set[str | None]
 ) -> Iterator[tuple[Work, list[Entry]]]:
-    """The reports without a home: together on a branch of their own, and by writer on a trunk."""
+    """The reports in no thread or issue: together on their own branch, and by writer on a trunk."""
     groups: dict[tuple[str | None, str | None], list[Entry]] = defaultdict(list)
-    for entry in homeless:
+    for entry in loose:
         if entry.branch in TRUNKS:
-            groups[entry.branch, agent_of(entry.actor) or entry.actor].append(entry)
+            groups[entry.branch, writer_of(entry)].append(entry)
         elif entry.branch in reports.checkouts.branches - taken:
             groups[entry.branch, None].append(entry)
     for (branch, writer), own in groups.items():

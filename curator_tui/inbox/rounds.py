@@ -14,7 +14,7 @@ from curator_tui.brief.decided import (
     verdicts_in,
     with_reason,
 )
-from curator_tui.brief.work import Work, agent_of, open_work
+from curator_tui.brief.work import Work, open_work, writer_of
 from curator_tui.checks.findings import Finding
 from curator_tui.errors import CuratorError
 from curator_tui.inbox.groups import inbox
@@ -188,7 +188,7 @@ def _bullets(lines: Sequence[Line]) -> str:
 
 
 def _who_did(entry: Entry) -> str:
-    name = Outcome.agent.of(entry) or agent_of(entry.actor) or entry.actor
+    name = Outcome.agent.of(entry) or writer_of(entry)
     return without_fence(one_line(name, 40))
 
 
