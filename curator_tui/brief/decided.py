@@ -84,7 +84,7 @@ def _verdict(verb: Verb, edit: Edit, entry: Entry) -> Decided | None:
     return "keep" if verb in ("supersede", "merge") else verb
 
 
-def topic(entry: Entry) -> str:
+def _topic_words(entry: Entry) -> str:
     """A few of an entry's words, which say what it is about and not what it says."""
     words: list[str] = []
     for keyword in keywords_in(entry.text):
@@ -97,7 +97,7 @@ def topic(entry: Entry) -> str:
 
 def named(entry: Entry, *details: str, with_topic: bool = True) -> str:
     """An entry without its words, such as `rule 1a2b3c4d (topic: uv, pip)`."""
-    words = topic(entry) if with_topic else ""
+    words = _topic_words(entry) if with_topic else ""
     about = "; ".join(filter(None, [*details, words and f"topic: {words}"]))
     return without_fence(f"{entry.lane} {entry.short_id}" + (f" ({about})" if about else ""))
 

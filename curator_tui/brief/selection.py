@@ -11,6 +11,7 @@ from curator_tui.brief import decided
 from curator_tui.brief.prompt import READING_ORDER, Brief, BriefPart, Kind, fitted
 from curator_tui.brief.reader import CHAT, ReadersFiles
 from curator_tui.brief.work import (
+    TO_DO_KINDS,
     TRUNKS,
     Reports,
     agent_of,
@@ -486,6 +487,6 @@ def _kind_of(report: Entry) -> Kind | None:
     kind = Note.kind.of(report)
     if isinstance(report, Thread):
         return "goal"
-    if isinstance(report, Note) and kind in ("blocked", "dispute", "followup"):
+    if isinstance(report, Note) and kind in TO_DO_KINDS:
         return None if not needs_work(report) else "next" if kind == "followup" else "waiting"
     return "failed" if is_failure(report) else "progress"

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from curator_tui.model import times, visibility
 from curator_tui.model.entry import Entry, short
-from curator_tui.model.lanes import AGENTS, Comment, Note, Outcome, Pin, Thread
+from curator_tui.model.lanes import AGENTS, QUESTION_KINDS, Comment, Note, Outcome, Pin, Thread
 from curator_tui.model.names import ON_RECORD
 from curator_tui.model.signatures import signature_of
 from curator_tui.model.strings import one_line
@@ -30,7 +30,7 @@ TRUNKS = ("main", "master", "trunk", "develop", None)
 """Branches that many pieces of work share. Any other is taken to hold one."""
 _LOOKED_BACK = 20
 """How many of a writer's earlier reports are read, to tell where the next one belongs."""
-_NEEDS_WORK = ("blocked", "dispute", "followup")
+TO_DO_KINDS = (*QUESTION_KINDS, "followup")
 
 
 class Work(NamedTuple):
@@ -83,7 +83,7 @@ def is_failure(entry: Entry) -> bool:
 def needs_work(entry: Entry) -> bool:
     """Whether it is an open question or a follow-up, and was not put off."""
     is_awake = (entry.snoozed_until or "") <= times.today().isoformat()
-    return entry.is_active and Note.kind.of(entry) in _NEEDS_WORK and is_awake
+    return entry.is_active and Note.kind.of(entry) in TO_DO_KINDS and is_awake
 
 
 def _ends_work(entry: Entry) -> bool:

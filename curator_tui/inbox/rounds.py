@@ -198,11 +198,7 @@ def summarise(
     history, previous = workspace.project.history, last_round(workspace)
     since = previous.time if previous else ""
     changes = history.changes(after=previous.number if previous else None)[::-1]
-    deciding = [
-        change._replace(edits=tuple(history.edits(change)))
-        for change in changes
-        if change.verb in DECIDING and not history.is_undone(change.id)
-    ]
+    deciding = history.in_force(change for change in changes if change.verb in DECIDING)
     checkouts, plan = Checkouts(workspace), plan_render(workspace)
 
     def shared(within: Slice) -> list[Entry]:

@@ -157,18 +157,18 @@ def _drop_repeats(
     for one in (part for whole in common for part in (whole, *whole.items().values())):
         by_words[fingerprint(one.text)].append(one)
 
-    def twin(own: PlacedText) -> PlacedText | None:
+    def match(own: PlacedText) -> PlacedText | None:
         return next(
             (one for one in by_words[fingerprint(own.text)] if one.has_context_of(own)), None
         )
 
     pairs, unpaired = [], {at: one.text for at, one in enumerate(common) if one.piece.owner}
     for own in texts:
-        twins = {item: twin(text) for item, text in own.items().items()}
-        if same := twin(own) or (all(twins.values()) and next(iter(twins.values()), None)):
+        matches = {item: match(text) for item, text in own.items().items()}
+        if same := match(own) or (all(matches.values()) and next(iter(matches.values()), None)):
             _drop(editor, own, same)
-        elif any(twins.values()):
-            _drop_items(editor, own, [item for item, found in twins.items() if found])
+        elif any(matches.values()):
+            _drop_items(editor, own, [item for item, found in matches.items() if found])
         elif (at := closest(own.text, unpaired, _ALIKE)) is not None:
             del unpaired[at]
             pairs.append(NearDuplicate(common[at], own))
@@ -201,7 +201,7 @@ def _drop_items(editor: Editor, own: PlacedText, items: Sequence[Block]) -> None
 def _drop(
     editor: Editor, own: PlacedText, common: PlacedText, *, keep_its_words: bool = False
 ) -> None:
-    """Take a text out of an agent's file, in favour of its twin in AGENTS.md."""
+    """Take a text out of an agent's file, in favour of its match in AGENTS.md."""
     if own.piece.id not in editor.plan.tree.pieces and own.piece.owner == common.piece.owner:
         return  # It is a shared entry, which no render puts in a file that imports it.
     editor.change.about.append(own.piece.owner)

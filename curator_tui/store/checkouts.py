@@ -54,11 +54,7 @@ class Checkouts:
         """
         history = self.workspace.project.history
         undone = {change.undoes for change in self._missing}
-        own = [
-            change._replace(edits=tuple(history.edits(change)))
-            for change in history.changes(since=since)
-            if change.verb in verbs and not history.is_undone(change.id)
-        ]
+        own = history.in_force(c for c in history.changes(since=since) if c.verb in verbs)
         heeded = (branch, next(iter(self.folders), None))
         others = [c for c in self._missing if c.verb in verbs and c.branch in heeded]
         others = [change for change in others if change.time > since]

@@ -93,6 +93,11 @@ class History:
             lambda db: [loaded(body) for (body,) in db.execute(query, [change.id, limit])]
         )
 
+    def in_force(self, changes: Iterable[Change]) -> list[Change]:
+        """Those of the changes that are not undone, each with its edits."""
+        kept = (change for change in changes if not self.is_undone(change.id))
+        return [change._replace(edits=tuple(self.edits(change))) for change in kept]
+
     def size(self, change: Change) -> int:
         """How many entries the change touches."""
         return sum(n for (n,) in self._rows("SELECT size FROM changes WHERE id = ?", [change.id]))

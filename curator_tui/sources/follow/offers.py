@@ -1,4 +1,4 @@
-"""What a followed store's rules change here.
+"""`FollowReconciler`: the proposals that a followed store's rules become here.
 
 It is the rule of `reconcile.py`, with what follows from reading a whole store at one commit:
 
@@ -50,10 +50,10 @@ class FollowReconciler(Reconciler):
             current = max(standing, key=lambda e: (self._heir(e).is_active, not e.is_proposed))
         elif current := self._offer(digest(key, wording, str(len(same))), key, record, wordings):
             result = "known" if not current.is_live else "changed" if wordings else "added"
-        is_tidied = self._tidy(wordings, current and self._heir(current), values)
+        has_dropped = self._drop_spares(wordings, current and self._heir(current), values)
         if current and self._offer_guard(record, self._heir(current), guard and parse_guard(guard)):
             result = "changed" if result == "known" else result
-        return "retired" if is_tidied and result == "known" else result
+        return "retired" if has_dropped and result == "known" else result
 
     def take_deletion(self, entry: Entry) -> bool:
         origin = {name: entry.origin.get(name) for name in ("source", "repo")}
@@ -95,10 +95,10 @@ class FollowReconciler(Reconciler):
         wording = values["origin"]["digest"]
         ours = [heir for heir in self._live_heirs(wordings) if self._holds(heir)]
         like = [] if ours else self._entries_like(record)
-        twin = next((e for e in (*ours, *like) if meaning_of(e) == wording), None)
-        if twin := twin or self._draft.get(self._offered.get(wording)):
-            origin = values["origin"] | {"same_as": twin.id}
-            values |= {"status": "superseded", "superseded_by": twin.id, "origin": origin}
+        equal = next((e for e in (*ours, *like) if meaning_of(e) == wording), None)
+        if equal := equal or self._draft.get(self._offered.get(wording)):
+            origin = values["origin"] | {"same_as": equal.id}
+            values |= {"status": "superseded", "superseded_by": equal.id, "origin": origin}
             values.pop("under", None)
         else:
             ours = ours or [entry for entry in like if entry.is_active and not is_followed(entry)]
@@ -107,10 +107,10 @@ class FollowReconciler(Reconciler):
             is_new_text = all(fingerprint(e.text) != fingerprint(values["text"]) for e in ours)
             if is_new_text and self._was_rejected(values):
                 return None
-        entry_id = digest(seed, meaning_digest(values), twin.id if twin else "")
+        entry_id = digest(seed, meaning_digest(values), equal.id if equal else "")
         if not self._put(entry_id, values):
             return None
-        if not twin and "kept" not in values["origin"]:
+        if not equal and "kept" not in values["origin"]:
             self._offered[wording] = entry_id
         return self._draft[entry_id]
 
@@ -150,7 +150,7 @@ class FollowReconciler(Reconciler):
         found = self._written([*(entry.id for entry in alike), *record.made_from])
         return [e for e in self._live_heirs(found) if e.lane_info.standing and not e.is_placeholder]
 
-    def _tidy(self, wordings: list[Entry], current: Entry | None, values: Row) -> bool:
+    def _drop_spares(self, wordings: list[Entry], current: Entry | None, values: Row) -> bool:
         """Leave one entry for a rule. A merge, here or at the source, can leave several."""
         heirs = [e for e in self._live_heirs(wordings) if not current or e.id != current.id]
         replaced = current.supersedes if current and current.is_proposed else None
