@@ -264,7 +264,8 @@ def _folder(attempt: _Attempt) -> Repair | None:
         if os.path.isabs(start_folder) and "\0" not in start_folder
         else start_folder
     )
-    below = worked.folder.removeprefix(f"{root}/") if root else worked.folder
+    there = worked.folder.replace(os.sep, "/")
+    below = there.removeprefix(f"{root}/") if root else there
     if below[1:2] == ":":  # It is on a drive of Windows.
         return None
     if below.startswith(("/", "..", "~", "$", ".worktrees", ".claude")) or below == ".":
