@@ -179,7 +179,7 @@ def _own_folder(root: str) -> str | None:
 
 def branch(root: Path | str) -> str | None:
     """The current branch, read from disk because every write needs it."""
-    folder = _own_folder(str(root))
+    folder = _own_folder(top_of(str(root)) or str(root))
     head = _first_line(os.path.join(folder, "HEAD")) if folder else ""
     if head == "ref: refs/heads/.invalid":  # The reftable format keeps HEAD elsewhere.
         from pathlib import Path
