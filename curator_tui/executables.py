@@ -12,9 +12,11 @@ def find_executable(name: str) -> str | None:
     Windows, and `shutil.which` on it, look in the current folder first. That is usually a repo,
     which could then have its own `git.exe` run. So could a relative entry in the PATH.
     """
-    endings = os.environ.get("PATHEXT", ".EXE").split(";") if os.name == "nt" else [""]
+    endings = os.environ.get("PATHEXT", ".exe").lower().split(";") if os.name == "nt" else [""]
+    if os.path.splitext(name)[1].lower() in endings:
+        endings = [""]
     for folder in filter(os.path.isabs, os.get_exec_path()):
-        for path in (os.path.join(folder, name + ending.lower()) for ending in endings):
+        for path in (os.path.join(folder, name + ending) for ending in endings):
             if os.path.isfile(path) and os.access(path, os.X_OK):
                 return path
     return None

@@ -1,3 +1,4 @@
+import os
 import re
 import sys
 from pathlib import Path
@@ -7,6 +8,7 @@ import pytest
 from rich.cells import cell_len
 
 from curator_tui.model.lanes import LANES
+from tests.support import put_program
 from tests.tui.driver import SIZES, Gate, opened
 
 
@@ -176,6 +178,19 @@ async def test_the_editor_makes_one_change(repo, monkeypatch):
         assert repo.texts("list") == ["Text\nMore"]
         await ui.press("u")
         assert repo.texts("list") == ["Text"]
+
+
+async def test_the_editor_is_found_on_the_path_and_gets_its_options(repo, tmp_path, monkeypatch):
+    put_program(tmp_path, "my-editor", "import sys; open(sys.argv[2], 'a').write(sys.argv[1])")
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    repo.ok("learn", "Text")
+    async with opened(repo) as ui:
+        monkeypatch.setenv("EDITOR", "no-such-editor")
+        await ui.press("E")
+        assert "no-such-editor" in ui.screen
+        monkeypatch.setenv("EDITOR", "my-editor --wait")
+        await ui.press("E")
+    assert repo.texts("list") == ["Text\n--wait"]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,8 @@
 """Typing text: a form made from field declarations, its controls, and the person's own editor."""
 
+import os
+import shlex
+import subprocess
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
@@ -20,6 +23,7 @@ from textual.widgets import Input, Static, TextArea
 from curator_tui import git
 from curator_tui.api import Curator
 from curator_tui.errors import CuratorError, MissingFieldError, SecretError, explain
+from curator_tui.executables import command_for, find_executable
 from curator_tui.files import decode
 from curator_tui.model.fields import FLAG, TEXT, WORDS, Field
 from curator_tui.model.lanes import PIN_KINDS, Comment
@@ -356,7 +360,19 @@ def edit_file(app: App[Any], path: Path) -> None:
 def _run_editor(path: Path) -> str | None:
     """A failure is returned, as an exception would leave the app suspended."""
     try:
+        if os.name == "nt":
+            return _run_windows_editor(path)
         click.edit(filename=str(path))
-    except (click.ClickException, ValueError) as error:
-        return str(error)
+    except (click.ClickException, CuratorError, OSError, ValueError) as error:
+        return str(error).removesuffix(".")
     return None
+
+
+def _run_windows_editor(path: Path) -> str | None:
+    """Click would drop the backslashes of a path, and not find a batch file such as `code`."""
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "notepad"
+    name, *options = (word.strip("\"'") for word in shlex.split(editor, posix=False))
+    if (program := find_executable(name)) is None:
+        return f"{name} was not found"
+    failed = subprocess.call(command_for(program, [*options, str(path)]))
+    return f"{editor}: Editing failed" if failed else None
