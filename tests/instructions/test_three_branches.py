@@ -17,7 +17,7 @@ from curator_tui import Curator, CuratorError
 
 ASKED = os.environ.get("CURATOR_SEEDS")
 # Each of the usual ones has found a fault.
-SEEDS = range(*map(int, ASKED.split(":"))) if ASKED else (68, 78, 91, 123, 127, 628, 891, 941)
+SEEDS = range(*map(int, ASKED.split(":"))) if ASKED else (68, 78, 91, 123, 468, 628, 891, 941)
 TITLES = ("Always", "Never", "Style", "Data")
 SYLLABLES = ("am", "ber", "ce", "dar", "fjo", "gro", "hin", "jet", "kel", "lo", "mu", "nox", "pi")
 

@@ -18,6 +18,8 @@ from curator_tui.text.markdown.items import Item, items, marked, numbered
 from curator_tui.text.rules import is_for_any_rule, is_instruction, takes_a_rule_below
 
 _MOST_READ = 200
+_LINK = r"(?:Read|See) \["
+"""A line that only points to a document, as an extract leaves one, sets no form for rules."""
 
 
 class Seat(NamedTuple):
@@ -90,8 +92,8 @@ def seat_among(pieces: Sequence[Piece], heading: str, after: str | None = None) 
         return _seat_at_the_end(entries)
     below = next((piece for piece in seats if piece.owner == after), seats[-1])
     if (last := _last_item(below)) is None:
-        paragraphs = [piece.source for piece in rules if not _last_item(piece)]
-        return Seat(below, "", None, form_of(paragraphs))
+        paragraphs = [p.source for p in rules if not (_last_item(p) or re.match(_LINK, p.source))]
+        return Seat(below, "", None, form_of(paragraphs)) if paragraphs else Seat(below)
     run = _list_around(below, entries)
     listed = [item for piece in run for item in items(piece.source) if not item.is_nested]
     is_loose = 2 * sum(bool(piece.gap) for piece in run[1:]) >= len(run) or _is_loose(below)
