@@ -3,6 +3,7 @@
 import traceback
 from pathlib import Path
 
+import pyperclip
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -58,6 +59,12 @@ def homes(tmp_path_factory, monkeypatch, pytestconfig):
     if pytestconfig.getoption("awkward_git"):
         use_awkward_git()
     return folders
+
+
+@pytest.fixture(autouse=True)
+def no_clipboard(monkeypatch):
+    """Windows and macOS always have one, and it holds what the person has copied."""
+    monkeypatch.setattr(pyperclip, "copy", pyperclip.init_no_clipboard()[0])
 
 
 @pytest.hookimpl(wrapper=True)
