@@ -14,6 +14,9 @@ from tests.tui.driver import SIZES, Driver
 def test_the_exclusion_is_offered_after_the_wizard(repo, monkeypatch, command, adopts):
     async def person(pilot):
         ui = Driver(pilot)
+        if not command:
+            await ui.see("B bootstrap")
+            await ui.press("B")
         await ui.see("Bootstrap")
         if adopts:
             await ui.press("enter")

@@ -311,8 +311,8 @@ class Layout:
         collecting = {p.title: p for p in headings[-1:]} | {p.collects: p for p in headings}
         for title, pieces in sections.items():
             named = collecting.get(title) or heading_named(title, headings)
-            if named and (not named.collects or self._tree.children(named.id)):
-                yield from self._among_its_rules(named, content, pieces)
+            if named and ((own := self._rules_under(named, content)) or not named.collects):
+                yield from self._among_its_rules(named, own, content, pieces)
                 continue
             order = min(piece.order for piece in pieces)
             new = Piece(self._tree.unused_id("shared", name, title), "heading", block.id, order)
@@ -326,12 +326,21 @@ class Layout:
                 p._replace(parent=heading.id, gap="\n" if is_loose else None) for p in pieces
             )
 
+    def _rules_under(self, heading: Piece, content: Content) -> list[Piece]:
+        """Its own text. A line that was typed among the shared entries must not move them."""
+        own = (p for p in content.pieces.values() if p.parent == heading.id and not p.level)
+        return [
+            piece
+            for piece in own
+            if not piece.gone
+            and not (heading.collects and (e := self._entries.get(piece.owner)) and e.hand_edit)
+        ]
+
     def _among_its_rules(
-        self, heading: Piece, content: Content, pieces: Sequence[Piece]
+        self, heading: Piece, own: Sequence[Piece], content: Content, pieces: Sequence[Piece]
     ) -> Iterator[Piece]:
         """Shared entries under a heading that the file has already, in the form of those there."""
-        own = [p for p in content.pieces.values() if p.parent == heading.id and not p.level]
-        seat = seat_among([piece for piece in own if not piece.gone], heading.title)
+        seat = seat_among(own, heading.title)
         start = f"{seat.below.order:0<12}" if seat.below else ""
         for piece in pieces:
             entry = self._entries[piece.owner]
