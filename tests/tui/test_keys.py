@@ -40,7 +40,7 @@ async def test_a_key_that_does_not_apply_says_why(repo):
 
 async def test_keys_are_remapped_and_the_theme_is_remembered(repo, homes):
     settings = Repo(homes["CURATOR_HOME"])
-    settings.write("config.toml", '# Mine\n[keys]\napprove = "v"\n')
+    saved = settings.write("config.toml", '# Mine\n[keys]\napprove = "v"\n')
     rule = repo.new("learn", "A rule")
     async with opened(repo) as ui:
         assert "v approve" in ui.lines[-1]
@@ -53,8 +53,9 @@ async def test_keys_are_remapped_and_the_theme_is_remembered(repo, homes):
         await ui.see("Approved")
         await ui.press("u", "v")
         assert repo.status(rule) == "active"
+        size = saved.stat().st_size
         ui.app.theme = "ansi-light"
-        await ui.until(lambda: "ansi-light" in settings.read("config.toml"))
+        await ui.until(lambda: saved.stat().st_size > size)  # Windows cannot open it mid-rename.
     async with opened(repo) as ui:
         assert ui.app.theme == "ansi-light"
     assert "# Mine" in settings.read("config.toml")
