@@ -4,6 +4,7 @@ A suggestion is only ever shown to a person. It is better missing than wrong, so
 or a path in a code span, or one of a few well-known phrases about git.
 """
 
+import os
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -61,11 +62,12 @@ def drafted_guard(entry: Entry, flags: Mapping[str, object], root: Path) -> Guar
 def _within(root: Path, guard: Guard) -> Guard:
     """Globs start at the root, so a file's whole path would match nothing as it was typed."""
 
-    def relative(globs: tuple[str, ...]) -> tuple[str, ...]:
-        top = root.as_posix()
-        return tuple(one.removeprefix(top) if one.startswith(f"{top}/") else one for one in globs)
+    def relative(glob: str) -> str:
+        top, whole = root.as_posix(), glob.replace(os.sep, "/")
+        return whole.removeprefix(top) if whole.startswith(f"{top}/") else glob
 
-    return guard._replace(edit=relative(guard.edit), changed=relative(guard.changed))
+    edit, changed = (tuple(map(relative, globs)) for globs in (guard.edit, guard.changed))
+    return guard._replace(edit=edit, changed=changed)
 
 
 def likeliest_guard(entry: Entry) -> Guard | None:
