@@ -385,3 +385,12 @@ def test_no_text_ends_in_a_traceback(repo):
             assert (corrected(text, stale) != text) == (stale.replacement is not None)
 
     check()
+
+
+def test_the_stores_own_log_is_no_stale_path(repo):
+    repo.write(
+        "AGENTS.md", "- Commit `.curator/log/` with your work, and `.curator/log/**/*.json`\n"
+    )
+    repo.ok("bootstrap", "--yes")
+    repo.commit()
+    assert repo.ok("lint", "--json").json == []

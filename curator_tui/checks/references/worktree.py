@@ -14,11 +14,14 @@ from curator_tui.errors import CuratorError
 from curator_tui.files import decode, read_limited
 from curator_tui.model.globs import compile_globs
 from curator_tui.model.strings import composed
+from curator_tui.store.places import STORE_FOLDER
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 _LISTING = ("ls-files", "-z", "-t", "--cached", "--deleted", "--others", "--exclude-standard")
+_WITHOUT_THE_LOG = ("--", ".", f":(exclude){STORE_FOLDER}/log")
+"""The log can have more files than the rest of the repo, and no claim is about one of them."""
 
 _SEARCH = ("--diff-filter=ADR", "--max-count=20000", "-l2000")
 _EMPTY_BLOBS = ("e69de29bb2d1d6434b8b29ae775ad8c2e48c5391", "473a0f4c3be8a93681a267e3b1e9a7dcda11")
@@ -92,7 +95,8 @@ class WorkTree:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        listed = [(line[0], line[2:]) for line in gitlog.required(root, *_LISTING) if line]
+        lines = gitlog.required(root, *_LISTING, *_WITHOUT_THE_LOG)
+        listed = [(line[0], line[2:]) for line in lines if line]
         self.deleted = {path for tag, path in listed if tag == "R"}
         self.untracked = {path for tag, path in listed if tag == "?"}
         self.files = {path.rstrip("/") for _, path in listed} - self.deleted
