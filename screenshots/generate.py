@@ -17,7 +17,8 @@ SIZE = (120, 32)
 
 # The keys before each frame of the tour, and the name of those that are also kept as stills.
 TOUR = (
-    (["[", *"jjj"], "overview"),
+    (["["], None),
+    (["g", *"jjj"], "overview"),
     (["i"], None),
     (["j"] * 7, "inbox"),
     (["a"], "audit"),
