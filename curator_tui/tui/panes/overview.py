@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 from textual.content import Content
 
 from curator_tui.checks.findings import Finding
-from curator_tui.model.strings import plural
+from curator_tui.model.strings import one_line, plural
 from curator_tui.review.describe import size_bar
+from curator_tui.text.secrets import find_secrets
 from curator_tui.tui import markdown, text
 from curator_tui.tui.actions import keys_of
 from curator_tui.tui.panes.lists import INBOX, Topic
@@ -213,6 +214,8 @@ def _findings_view(findings: Sequence[Finding]) -> Content:
     for finding in findings[:_MOST_FINDINGS]:
         place = ":".join(str(part) for part in (finding.file, finding.line) if part)
         rows = [text.literal(place or "In the store", "bold"), text.literal(finding.detail)]
+        if finding.passage and finding.others and not find_secrets(finding.passage.text):
+            rows.insert(1, text.literal(f"“{one_line(finding.passage.text, 120)}”"))
         if finding.fix and finding.fix.text:
             rows.append(text.fact("Fix", finding.fix.label, text.GOOD))
         parts.append(text.lines(rows))
