@@ -71,10 +71,12 @@ def test_a_cursor_rule_on_request_stays_on_request_and_cursors(repo):
     assert "database" not in repo.ok("recall", "database", "--agent", "claude").out
 
 
-def test_a_page_called_agents_in_lower_case_is_not_linted(repo):
+def test_a_page_called_agents_in_lower_case_is_linted_only_where_agents_load_it(repo):
     repo.write("docs/agents.md", "Run `scripts/gone.sh`, and see [this](missing.md).\n")
     repo.commit()
-    assert repo.json("lint") == repo.json("outline") == []
+    disk_ignores_case = repo.exists("docs/AGENTS.md")
+    assert bool(repo.run("lint", "--json").json) == disk_ignores_case
+    assert bool(repo.json("outline")) == disk_ignores_case
 
 
 def test_skills_and_imported_documents_get_markers_only_on_request(repo):
