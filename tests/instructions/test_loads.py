@@ -5,7 +5,7 @@ import pytest
 
 from curator_tui.instructions.agents.loader import with_imports
 from curator_tui.instructions.agents.registry import AGENTS
-from tests.support import Repo
+from tests.support import UNDER_WINE, Repo
 
 
 def paths(report):
@@ -99,6 +99,7 @@ def test_claude_is_sent_its_own_memory_and_rules_with_globs_but_no_comments(repo
     assert memory["text"].count("Note") == 200
 
 
+@pytest.mark.skipif(UNDER_WINE, reason="Wine cannot resolve a path of over 260 characters")
 def test_claudes_memory_is_found_where_a_long_path_was_cut(tmp_path, homes):
     repo = Repo.init(tmp_path / ("deep" * 50))
     slug = re.sub("[^A-Za-z0-9]", "-", str(repo.root))[:200]
