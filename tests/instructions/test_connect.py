@@ -206,6 +206,7 @@ def test_any_text_is_edited_or_refused(text):
 
 
 def test_a_new_repos_rules_reach_claude_in_a_sub_folder_once(repo):
+    (repo.root.parent / "probe").symlink_to("repo")  # It is skipped where links cannot be made.
     repo.write("src/a.py", "")
     repo.ok("learn", "Indent with tabs", "--approve")
     repo.ok("render", "--stage")
