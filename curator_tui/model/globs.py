@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _ROUTE_NAME = r"(?<![^/{,])(\[\[?(?:\.\.\.\w+|[^\W\d]\w+(?:[-=]\w\w+)*)\]\]?)(?![^/.,}])"
 """A whole folder's name, or a file's stem. `*.[ch]` and `[Mm]akefile` are sets of characters."""
-_MOST_ALTERNATIVES = 64
+_MOST_ALTERNATIVES = 256
 
 
 def normalised(glob: str) -> str:
