@@ -19,6 +19,7 @@ from curator_tui.instructions.file_access import RepoFiles
 from curator_tui.instructions.plan import Plan
 from curator_tui.instructions.render.planner import plan_render
 from curator_tui.model.lanes import Pin
+from curator_tui.model.strings import LIST_MARKER
 from curator_tui.progress import Progress, reporting
 from curator_tui.review.pins import ended
 from curator_tui.store.workspace import Workspace
@@ -155,7 +156,7 @@ class _Locations:
         above = self._lines(file)[max(line - _LONGEST_LIST, 0) : line - 1] if file and line else ()
         paragraph: list[str] = []
         for text in reversed(above):
-            is_prose = re.match(r"(?![-*+] |\d+[.)] |[\s|<#]|```|$)", text)
+            is_prose = re.match(rf"(?!{LIST_MARKER} |[\s|<#]|```|$)", text)
             if text.startswith("#") or (paragraph and not is_prose):
                 break
             if is_prose:

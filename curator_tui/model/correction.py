@@ -10,12 +10,12 @@ from difflib import SequenceMatcher
 from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
 from curator_tui.model.entry import Entry, short
-from curator_tui.model.strings import canonical, digest, one_line
+from curator_tui.model.strings import LIST_MARKER, canonical, digest, one_line
 
 Problem = Literal["false", "conflict", "duplicate", "filler", "code"]
 PROBLEMS: tuple[Problem, ...] = get_args(Problem)
 
-_ONLY_MARKUP = re.compile(r"[\s>]*(?:[-*+]|\d+[.)]|#{1,6})?\s*")
+_ONLY_MARKUP = re.compile(rf"[\s>]*(?:{LIST_MARKER}|#{{1,6}})?\s*")
 _NO_NEIGHBOUR = re.compile(r"\s*(<!-- curator:\w+ -->)?\s*")
 _LEAST_LIKENESS = 0.5
 _MOST_OTHERS = 200

@@ -12,6 +12,11 @@ MAX_TEXT_BYTES = 64 * 1024
 # Controls, bidirectional overrides and lone surrogates: each can corrupt a terminal.
 UNPRINTABLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 
+LIST_MARKER = r"(?:[-*+]|\d{1,9}[.)])"
+"""A pattern for the bullet or the number of an item in a Markdown list."""
+BLOCK_START = rf"```|~~~|(?:{LIST_MARKER}|[>#|]) "
+"""A pattern for how code, a list, a quotation, a title or a table starts."""
+
 
 def clean_text(text: str, name: str = "text") -> str:
     """The text with plain line ends and no byte order mark. Too long a text is refused."""
@@ -88,8 +93,7 @@ def estimate_tokens(text: str) -> int:
 
 def prefixed(prefix: str, markdown: str) -> str:
     """The text after a label. A list, a table or code has to start on a line of its own."""
-    starts_a_block = re.match(r"```|~~~|[-*+>#|] |\d+[.)] ", markdown)
-    return prefix + ("\n" if starts_a_block else " ") + markdown
+    return prefix + ("\n" if re.match(BLOCK_START, markdown) else " ") + markdown
 
 
 def plural(count: int, noun: str) -> str:

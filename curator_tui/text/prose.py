@@ -7,7 +7,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-_FENCE_LINE = r"(?m)^[ \t>]*(?:(?:[-*+]|\d{1,9}[.)]) +)?(`{3,}|~{3,})([^`\n]*)$"
+from curator_tui.model.strings import LIST_MARKER
+
+_FENCE_LINE = rf"(?m)^[ \t>]*(?:{LIST_MARKER} +)?(`{{3,}}|~{{3,}})([^`\n]*)$"
 _NEGATIVE = (
     r"(?i)\b(?:avoid\b|anti[- ]?pattern|pitfall|mistakes\b|forbid|prohibit|banned\b|disallowed\b"
     r"|never\b|don['’]?t['’]?s?\b|(?:do|must|should) ?n[o'’]ts?\b|not (?:to|allowed|permitted)\b"

@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from curator_tui.checks.references.worktree import split
+from curator_tui.model.strings import LIST_MARKER
 from curator_tui.text.prose import fences, is_negative_heading
 
 SHELLS = {"", "sh", "bash", "zsh", "fish", "shell", "console", "powershell", "text", "txt"}
@@ -22,7 +23,7 @@ _REACH = 240
 """How many characters on each side of a reference are read."""
 _MOST_WORDS = 16
 _LABEL_WORDS = 4
-_SENTENCE_END = re.compile(r"[.!?](?=\s)|[。！？]|\n(?=\s*(?:[-*+|#\n]|\d+[.)]|```))")
+_SENTENCE_END = re.compile(rf"[.!?](?=\s)|[。！？]|\n(?=\s*(?:{LIST_MARKER}|[|#\n]|```))")
 # A name such as `legacy/removed.py` says nothing about its neighbours.
 _OTHER_NAME = re.compile(r"`[^`\n]*`|(?<![\w./-])[\w-]*(?:[/.][\w-]+)+/?", re.ASCII)
 _LIST_SO_FAR = re.compile(r"(?:\bx(?:,|,? or|,? and) )+$")
@@ -77,7 +78,7 @@ _NOT_TODAY = re.compile(
     rf"(?i)\b(?:{_GONE}|change ?log|history|recent (?:changes|updates|work)|breaking changes"
     r"|roadmap|planned|proposed|future)\b|变更记录|更新日志|変更履歴"
 )
-_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)]) |\s*\|")
+_ITEM = re.compile(rf"\s*{LIST_MARKER} |\s*\|")
 _MOST_LINES_ABOVE = 30
 _FOLDER_GIVEN = re.compile(
     r"(?i)\b(?:in|into|inside|under|to)(?: the)? `?"

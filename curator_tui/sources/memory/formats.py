@@ -9,7 +9,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from curator_tui.git import main_checkout
-from curator_tui.model.strings import MAX_TEXT_BYTES, canonical, plural
+from curator_tui.model.strings import LIST_MARKER, MAX_TEXT_BYTES, canonical, plural
 from curator_tui.sources.memory.layouts import CLAUDE_TYPES, is_index
 from curator_tui.sources.memory.page import (
     WHOLE_FILE,
@@ -29,7 +29,7 @@ from curator_tui.sources.records import FileLines, Notice, Problem, Row, Target,
 
 # Claude Code and Gemini: an index, MEMORY.md, and a file for each memory
 
-_LINE_START = re.compile(r"\s*(?:(?:[-*+]|\d+[.)])\s+)?(?:\[[ xX]\]\s+)?(?:See\s+)?")
+_LINE_START = re.compile(rf"\s*(?:{LIST_MARKER}\s+)?(?:\[[ xX]\]\s+)?(?:See\s+)?")
 _LINK = re.compile(
     r"[*_]{0,3}(?:\[(?:(?!\]\(|\]\](?!\()).){0,300}\]\((?!\w+://)<?([^)#]*\.md)>?(?:#[^)]*)?\)"
     r"|\[\[(.{1,300}?)\]\](?!\())[*_]{0,3}"

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from curator_tui.git import main_checkout
-from curator_tui.model.strings import digest, fingerprint, plural
+from curator_tui.model.strings import LIST_MARKER, digest, fingerprint, plural
 from curator_tui.sources.local_paths import ignored, place_of, shown_path
 from curator_tui.sources.memory import adr, formats
 from curator_tui.sources.memory.layouts import CLAUDE_MEMORY, MemoryLayout, Split, is_index
@@ -23,7 +23,6 @@ from curator_tui.sources.memory.page import (
 from curator_tui.sources.records import FullyRead, Item, Notice, Problem, Record, Target, or_problem
 
 _Found = Memory | Problem | Notice
-_BULLET = r"(?:[-*+]|\d+[.)])\s+"
 _PAGE_SPLITS: dict[Split, Callable[[MemoryPage], Iterable[Memory]]] = {
     "statements": statements,
     "topics": topics,
@@ -158,10 +157,10 @@ def _old_statements(page: MemoryPage) -> dict[int, str]:
             found[-1][at] = line
         elif re.match(r"#{1,6}\s|\s*$|---+$|\s*<!--.*-->\s*$", line):
             is_open = False
-        elif is_open and not re.match(_BULLET, line):
+        elif is_open and not re.match(rf"{LIST_MARKER}\s", line):
             found[-1][at] = line
         else:
-            found.append({at: re.sub(rf"^\s*{_BULLET}", "", line)})
+            found.append({at: re.sub(rf"^\s*{LIST_MARKER}\s+", "", line)})
             is_open = True
         fenced ^= is_fence
     prints = (fingerprint("\n".join(lines.values())) for lines in found)

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from curator_tui.model.strings import BLOCK_START, LIST_MARKER
 from curator_tui.text.markdown.hashes import hashes_of
 from curator_tui.text.rules import opens_with_an_order
 
@@ -33,7 +34,7 @@ class RuleForm(NamedTuple):
 
     def given_to(self, text: str, label: str | None = None) -> str:
         """The same words in this form. `label` names them, if the form needs a name for that."""
-        if re.search(r"(?m)^\s*(?:```|~~~|[-*+>#|] |\d+[.)] |$)", text):
+        if re.search(rf"(?m)^\s*(?:{BLOCK_START}|$)", text):
             return text  # It has a structure of its own.
         if opens_with_an_order(text):
             text = text[0].upper() + text[1:]
@@ -90,7 +91,7 @@ def bold_label(text: str) -> re.Match[str] | None:
 
 def form_of(neighbours: Sequence[str]) -> RuleForm:
     """`neighbours` are the texts of some items or paragraphs, without their bullets."""
-    leads = [re.split(r"\n\s*(?:\n|[-*+] |\d+[.)] |```)", text)[0] for text in neighbours]
+    leads = [re.split(rf"\n\s*(?:\n|{LIST_MARKER} |```)", text)[0] for text in neighbours]
     if not leads:
         return RuleForm()
 
