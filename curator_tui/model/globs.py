@@ -24,13 +24,18 @@ def normalised(glob: str) -> str:
     """With forward slashes, no leading `./`, and no escapes around a name in brackets."""
     if "/" in (glob := composed(glob)):
         glob = re.sub(r"\\([\[\]()])", r"\1", glob)
-    glob = re.sub(r"\[([\[\]])\]", r"\1", glob.replace("\\", "/"))
+    glob = with_plain_brackets(glob.replace("\\", "/"))
     glob = re.sub(r"\{[^{}]*\}", lambda group: re.sub(r" *([{,}]) *", r"\1", group[0]), glob)
     # `./setup.py` is the one at the root, which a bare `setup.py` would not say.
     glob = re.sub(r"/(\.?/)+", "/", glob)
     if glob.startswith("./"):
         glob = glob[2:] if "/" in glob[2:].rstrip("/") else glob[1:]
     return "**" if glob == "/" else glob
+
+
+def with_plain_brackets(glob: str) -> str:
+    """`[[]id]`, as a rule file escapes a name in brackets, back as `[id]`."""
+    return re.sub(r"\[([\[\]])\]", r"\1", glob)
 
 
 def without_braces(glob: str) -> list[str]:

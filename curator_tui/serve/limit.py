@@ -5,10 +5,10 @@ JSON and code, so the limit here is about half of that.
 """
 
 from curator_tui.model.strings import estimate_tokens, plural, to_json
+from curator_tui.recall.wording import with_fence_closed
 from curator_tui.serve.protocol import Json
 
 MOST_TOKENS = 12_000
-_OPENING, _CLOSING = "<memory-context>", "</memory-context>"
 
 
 def bounded(result: object) -> tuple[object, str | None]:
@@ -60,9 +60,7 @@ def _shortened(value: object, length: int) -> object:
         return [_shortened(item, length) for item in value[:length]]
     if not isinstance(value, str) or len(value) <= length:
         return value
-    head = value[:length]
-    closing = f"\n{_CLOSING}" if head.rfind(_OPENING) > head.rfind(_CLOSING) else ""
-    return f"{head}… [cut: {len(value) - length:,} more characters]{closing}"
+    return with_fence_closed(f"{value[:length]}… [cut: {len(value) - length:,} more characters]")
 
 
 def _size(value: object) -> int:

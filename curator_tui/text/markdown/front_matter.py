@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from curator_tui.model.fields import parse_words
+from curator_tui.model.globs import with_plain_brackets
 
 _KEY = re.compile(r"\s*([\w-]+)\s*:(.*)")
 
@@ -45,5 +46,5 @@ def globs(header: dict[str, str]) -> list[str]:
     written = re.sub(r"\s+#[^,]*", "", written)
     if written.startswith("[") and written.endswith("]"):
         written = written[1:-1]
-    found = parse_words(re.sub("[\"']", "", written).replace("[[]", "["), "globs")
+    found = parse_words(with_plain_brackets(re.sub("[\"']", "", written)), "globs")
     return [] if {"*", "**", "**/*", "null"} & set(found) else found
