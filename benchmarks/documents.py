@@ -58,6 +58,7 @@ def files_view(root):
         "Move": ("j" * 60, partial(terminal.seconds_until, "In every prompt"), 0),
         "Fold": ("\r" * 20, terminal.seconds_until_still, 1),
         "Move a section": ("JK" * 3, partial(terminal.seconds_until, "undoes it"), 3),
+        "Move it again at once": ("JK" * 3, partial(terminal.seconds_until, "undoes it"), 0),
     }
     for name, (keys, seconds_until_answered, pause) in work.items():
         times = []

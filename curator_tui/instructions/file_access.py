@@ -10,7 +10,7 @@ from curator_tui.files import read_instructions
 from curator_tui.instructions.agents.declaration import COMMON_FILE, Agent
 from curator_tui.instructions.agents.loader import with_imports
 from curator_tui.instructions.agents.registry import AGENTS, kind_of
-from curator_tui.text.markdown.document import Document
+from curator_tui.text.markdown.document import Document, parsed_document
 
 _LONGEST_LINK = 300
 _PROSE = (".md", ".markdown", ".mdc", ".mdx", ".txt")
@@ -32,7 +32,6 @@ class FileAccess:
 
     def __init__(self) -> None:
         self._bytes: dict[str, bytes | None] = {}
-        self._documents: dict[str, Document] = {}
 
     def path(self, name: str) -> Path:
         return Path(name)
@@ -66,9 +65,7 @@ class FileAccess:
             return False
 
     def document(self, name: str) -> Document:
-        if name not in self._documents:
-            self._documents[name] = Document(name, self.read(name) or b"")
-        return self._documents[name]
+        return parsed_document(name, self.read(name) or b"")
 
     def check(self, name: str) -> str:
         """Refuse a file that may not be written, and else return its real name."""

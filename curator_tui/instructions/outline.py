@@ -1,9 +1,10 @@
 """Instruction files as documents: their sections and entries, as the next render leaves them."""
 
+import copy
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from curator_tui.model.strings import estimate_tokens, one_line
 from curator_tui.model.tree import Piece
 from curator_tui.text.markdown import front_matter
 from curator_tui.text.markdown.blocks import blocks, heading_title, is_blank
-from curator_tui.text.markdown.document import BEGIN, END, MANAGED, Document
+from curator_tui.text.markdown.document import BEGIN, END, MANAGED, parsed_document
 from curator_tui.text.markdown.links import anchors
 from curator_tui.text.similarity.measure import closest
 
@@ -66,7 +67,9 @@ class Outline:
         planned = next((file.new for file in plan.changes if file.name == name), None)
         self.is_pending = planned is not None
         """Whether the file on disk is still behind."""
-        self.document = plan.disk.document(name) if planned is None else Document(name, planned)
+        self.document = (
+            plan.disk.document(name) if planned is None else parsed_document(name, planned)
+        )
         self.lines = self.document.lines
         self._tokens = [0, *accumulate(map(_quarter_tokens, self.lines))]
         self._sizes = [
@@ -141,6 +144,28 @@ class Outline:
             s for s in self.sections if parent is None or (s != parent and parent.holds(s.line))
         )
         return [section for section in inside if max(len(section.headings), 1) == depth]
+
+    def neighbour(self, section: Section, step: int) -> Section:
+        """The section before (-1) or after (1) this one, at the same level."""
+        siblings = [
+            other
+            for other in self.sections
+            if other.level == section.level and other.headings[:-1] == section.headings[:-1]
+        ]
+        if not 0 <= (at := siblings.index(section) + step) < len(siblings):
+            raise CuratorError(
+                f"“{section.title}” is the {'last' if step > 0 else 'first'} at its level."
+            )
+        return siblings[at]
+
+    def shifted(self, section: Section, step: int) -> "Outline":
+        """A copy that lists a section and its neighbour the other way round. No line moves."""
+        first, second = sorted((section, self.neighbour(section, step)), key=attrgetter("line"))
+        outline = copy.copy(self)
+        outline.sections = sorted(
+            self.sections, key=lambda one: first.line - 0.5 if second.holds(one.line) else one.line
+        )
+        return outline
 
     def find(self, typed: str) -> Section:
         """The section that a heading, the end of a path of headings, an anchor or a line number

@@ -73,7 +73,7 @@ class PaletteCommands(Provider):
 
 
 class CuratorApp(App[None]):
-    """The terminal app. Its handlers receive all that the two threads post."""
+    """The terminal app. Its handlers receive all that the threads post."""
 
     TITLE = "Curator"
     CSS_PATH = "app.tcss"

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from curator_tui.inbox.lookalikes import Lookalike
     from curator_tui.instructions.file_access import FileAccess
     from curator_tui.instructions.file_list import FileList
+    from curator_tui.instructions.outline import Outline
     from curator_tui.instructions.plan import Plan
     from curator_tui.overview.diagnosis import Overview
 
@@ -41,6 +42,14 @@ class FileSnapshot(NamedTuple):
             and self.git_and_settings == _git_and_settings(workspace)
             and all(disk.is_as_read() for disk in self.disks)
         )
+
+    def with_outline(self, outline: "Outline") -> "FileSnapshot":
+        """The same, but with this outline of one of the files."""
+        files = tuple(
+            file._replace(outline=outline) if file.outline.name == outline.name else file
+            for file in self.file_list.files
+        )
+        return self._replace(file_list=self.file_list._replace(files=files))
 
     def times(self, root: Path) -> list[int]:
         """When each file was last changed: a quick way to notice an edit."""

@@ -66,6 +66,32 @@ async def test_moving_a_section_plans_the_render_once(adopted, monkeypatch):
         assert "Moved “Style” up" not in app.screen
 
 
+@pytest.mark.parametrize(
+    ("key", "order"), [("J", "Style Relea Tests Unit"), ("K", "Tests Unit Style Relea")]
+)
+async def test_a_moved_section_is_drawn_before_the_files_are_read_again(
+    repo, monkeypatch, key, order
+):
+    repo.write("AGENTS.md", f"{STYLE}{TESTS}### Unit\n\n- Use fakes\n\n{RELEASING}")
+    repo.ok("bootstrap", "--yes")
+    async with opened(repo) as app:
+        await on_section(app, "Tests")
+        browser = app.app.screen.browser
+
+        def listed():
+            return [section.title[:5] for section in browser.file_list.files[0].outline.sections]
+
+        await app.until(lambda: not browser.is_checking)
+        reading = Gate(monkeypatch, Planner, "plan")
+        await app.pilot.press(key)
+        await app.see("Moved “Tests”")
+        assert listed() == order.split()
+        assert "Tests" in app.cursor_row
+        reading.open()
+        await app.until(lambda: not app.app.is_busy)
+        assert listed() == order.split()
+
+
 async def test_an_untouched_app_goes_back_to_the_inbox_when_something_arrives(adopted):
     async with opened(adopted) as app:
         await app.see("Needs you")

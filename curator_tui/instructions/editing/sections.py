@@ -23,17 +23,8 @@ def owners(pieces: Iterable[Piece]) -> list[str]:
 def shift(editor: Editor, section: Section, step: int) -> None:
     """Change places with the section before (-1) or after (1), at the same level."""
     outline = editor.outline(section.file)
-    siblings = [
-        other
-        for other in outline.sections
-        if other.level == section.level and other.headings[:-1] == section.headings[:-1]
-    ]
-    at = siblings.index(section) + step
-    if not 0 <= at < len(siblings):
-        raise CuratorError(
-            f"“{section.title}” is the {'last' if step > 0 else 'first'} at its level."
-        )
-    own, other = editor.items(section), editor.items(siblings[at])
+    neighbour = outline.neighbour(section, step)
+    own, other = editor.items(section), editor.items(neighbour)
     ids = {piece.id for piece in (*own, *other)}
     if not any(ids <= {one.piece.id for one in pair} for pair in outline.pieces):
         raise CuratorError("Text outside Curator's markers is in the way. Move it in your editor.")

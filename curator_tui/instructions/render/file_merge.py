@@ -178,8 +178,10 @@ class _Speller:
                 source = marker + source[1:]  # Another bullet would start a new list.
             else:
                 source = self._arriving.get(hashes, source)
-            piece = piece._replace(source=source)
-            result.append(piece._replace(gap=self._gap(result[-1], piece)) if result else piece)
+            if source != piece.source:
+                piece = piece._replace(source=source)
+            gap = self._gap(result[-1], piece) if result else piece.gap
+            result.append(piece if gap == piece.gap else piece._replace(gap=gap))
         return result
 
     def _gap(self, above: Piece, piece: Piece) -> str | None:

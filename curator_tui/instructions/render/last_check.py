@@ -10,14 +10,14 @@ from curator_tui.model.entry import short
 from curator_tui.model.strings import one_line
 from curator_tui.model.tree import Piece
 from curator_tui.text.markdown.blocks import blocks, is_blank
-from curator_tui.text.markdown.document import MANAGED, Document, Segment
+from curator_tui.text.markdown.document import MANAGED, Segment, parsed_document
 from curator_tui.text.markdown.hashes import hashed_blocks, hashes_of
 
 
 def require_markers(name: str, data: bytes, filled: Sequence[Segment]) -> None:
     """The new file must read back with exactly the pairs that were meant."""
     try:
-        found = list(map(list, Document(name, data).pairs))
+        found = list(map(list, parsed_document(name, data).pairs))
     except CuratorError:
         found = []
     if found != [list(segment.lines) for segment in filled if segment.kind == MANAGED]:

@@ -169,5 +169,7 @@ def split_bullet(source: str) -> tuple[str, str]:
     bullet = BULLET.match(source)
     if bullet is None:
         return "", source.strip()
-    indent = rf"(?m)^(\t| {{1,{len(bullet[0].expandtabs(4))}}})"
-    return bullet[0], re.sub(indent, "", source[bullet.end() :]).strip()
+    text = source[bullet.end() :]
+    if "\n" in text:
+        text = re.sub(rf"(?m)^(\t| {{1,{len(bullet[0].expandtabs(4))}}})", "", text)
+    return bullet[0], text.strip()

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Container, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -147,6 +148,12 @@ class Document:
         )
 
 
+@lru_cache(maxsize=256)
+def parsed_document(name: str, data: bytes) -> Document:
+    """The `Document` of these bytes, which one render reads several times and the next again."""
+    return Document(name, data)
+
+
 def _marker(line: str) -> str | None:
     """Which of our two markers a line is, if either."""
     return line.strip() if line.strip() in (BEGIN, END) else None
@@ -255,7 +262,7 @@ def find_conflicts(lines: Sequence[str], skipped: Container[int] = ()) -> list[C
     found: list[Conflict] = []
     start = base = middle = None
     for at, line in enumerate(lines):
-        if re.match(r"<{7}( |$)", line) and at not in skipped:
+        if line.startswith("<<<<<<<") and line[7:8] in ("", " ") and at not in skipped:
             start, base, middle = at, None, None
         elif start is not None and middle is None and re.match(r"\|{7}( |$)", line):
             base = at

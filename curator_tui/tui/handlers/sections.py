@@ -46,7 +46,6 @@ _EXTRACTION_FORMS: dict[Form, tuple[str, Field[str]]] = {
         Field("paths", LINE, "Such as tests/** or **/*.sql.", required=True),
     ),
 }
-_Rearranged = tuple[SectionResult, FileSnapshot]
 
 
 def _opener(controller: Controller, part: Part) -> Callable[[Curator], OpenSection]:
@@ -63,23 +62,37 @@ def _opener(controller: Controller, part: Part) -> Callable[[Curator], OpenSecti
 
 
 def _rearranging(
-    controller: Controller, did: str, change: Callable[[Curator], SectionResult]
-) -> Job[_Rearranged]:
-    """A job that also reads the files, so that the next key sees them in their new order."""
+    controller: Controller,
+    did: str,
+    change: Callable[[Curator], SectionResult],
+    meanwhile: Callable[[], FileSnapshot] | None = None,
+) -> Job[SectionResult]:
+    """A job that makes the change. The next key then waits until the files have been read again.
 
-    def done(result: _Rearranged) -> None:
-        (receipt, warnings), files = result
-        controller.reader.reuse(files)
+    Reading them takes longer than the change, so `meanwhile` may give something to show at once.
+    """
+
+    def show(result: SectionResult, files: FileSnapshot) -> None:
         controller.browser.show_files(files)
-        controller.record(receipt.changes)
         controller.reload()
         said = f"{did} · {controller.keys['render']} renders · {controller.keys['undo']} undoes it"
-        if receipt.changes:
-            controller.say(" ".join([*warnings, said]), text.WARN if warnings else text.GOOD)
+        if result.receipt.changes:
+            style = text.WARN if result.warnings else text.GOOD
+            controller.say(" ".join([*result.warnings, said]), style)
         else:
             controller.say("Nothing changed.")
 
-    return Job(lambda curator: (change(curator), read_files(curator.workspace)), done)
+    def changed(result: SectionResult) -> None:
+        def read(files: FileSnapshot) -> None:
+            controller.reader.reuse(files)
+            show(result, files)
+
+        controller.record(result.receipt.changes)
+        controller.write(Job(lambda curator: read_files(curator.workspace), read))
+        if meanwhile:
+            show(result, meanwhile())
+
+    return Job(change, changed)
 
 
 def _quoted(part: Part) -> str:
@@ -95,9 +108,16 @@ def _part(controller: Controller) -> Part:
 def _shift(step: int, controller: Controller) -> None:
     part = _part(controller)
     did, opened = f"Moved {_quoted(part)} {'down' if step > 0 else 'up'}", _opener(controller, part)
-    controller.write(
-        _rearranging(controller, did, lambda c: c.files.shift_section(opened(c), step))
-    )
+    files = controller.browser.snapshot.files
+    assert files
+
+    def shift(curator: Curator) -> SectionResult:
+        return curator.files.shift_section(opened(curator), step)
+
+    def shifted() -> FileSnapshot:
+        return files.with_outline(part.file.outline.shifted(part.section, step))
+
+    controller.write(_rearranging(controller, did, shift, shifted))
 
 
 handles("section_up")(partial(_shift, -1))
@@ -107,7 +127,7 @@ handles("section_down")(partial(_shift, 1))
 def rename(controller: Controller, part: Part) -> None:
     opened = _opener(controller, part)
 
-    def save(values: FormValues) -> Job[_Rearranged]:
+    def save(values: FormValues) -> Job[SectionResult]:
         did, title = f"Renamed {_quoted(part)}", str(values[_HEADING.name])
         return _rearranging(controller, did, lambda c: c.files.rename_section(opened(c), title))
 
@@ -139,7 +159,7 @@ def move_to_file(controller: Controller, part: Part) -> None:
 def edit_text(controller: Controller, part: Part) -> None:
     opened = _opener(controller, part)
 
-    def save(values: FormValues) -> Job[_Rearranged]:
+    def save(values: FormValues) -> Job[SectionResult]:
         def rewrite(curator: Curator) -> SectionResult:
             return SectionResult(curator.files.rewrite_section(opened(curator), values["text"]), [])
 
