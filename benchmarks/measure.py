@@ -29,6 +29,8 @@ def use_scratch_homes(folder: Path) -> None:
 
 def new_repo(root: Path) -> Path:
     subprocess.run(["git", "init", "--quiet", "--initial-branch=main", root], check=True)
+    # As for anyone who commits. Without a name, each write would start git to ask for it again.
+    subprocess.run(["git", "-C", root, "config", "user.name", "Developer"], check=True)
     return root
 
 

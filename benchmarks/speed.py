@@ -17,13 +17,14 @@ from statistics import median, quantiles
 
 from measure import CURATOR, cost, new_repo, use_scratch_homes
 
-RUNS = 9
+RUNS = 15
 REBUILDS = 3
 SHAPES = {
     "small changes": "as_import=False",
     "one import": "as_import=True",
     "long inbox": "as_import=True, long_inbox=True",
 }
+PAGE_DOWN = "\x1b[6~"
 TASK = "Why does the refund webhook retry each payment when the invoice is missing?"
 HELLO = """
 from textual.app import App
@@ -134,18 +135,26 @@ def screen(root):
 
     # A filter key paints no telling text, so it waits for the screen to be still instead.
     verdict = latencies("a" * 20, "undoes it")
+    undo = latencies("u" * 20, "Undid")
     for keys, painted in (("\x10", "Theme"), ("facts", "Go to Facts"), ("\r", "By ")):
         terminal.press(keys)
         terminal.seconds_until(painted)
         terminal.settle(0.3)
     move = latencies("j" * 40, "By ")
+    page = latencies([PAGE_DOWN] * 20, "By ")
+    select = latencies(" " * 20, "selected")
+    lane = latencies("[]" * 10, "By ")
     terminal.press("/")
     terminal.settle(0.5)
     typed = latencies("refund webhok retries" + "\x7f" * 20 + "eads the fare ticket")
     return {
         "Launch, times hello world": ours / hello,
         "Move, 95th percentile, ms": move,
+        "Page down, 95th percentile, ms": page,
+        "Select, 95th percentile, ms": select,
+        "Next lane, 95th percentile, ms": lane,
         "Verdict, 95th percentile, ms": verdict,
+        "Undo, 95th percentile, ms": undo,
         "Filter key, 95th percentile, ms": typed,
         "Slowest of those keys, ms": max(slowest),
         "Peak memory of the app, MB": terminal.close(),

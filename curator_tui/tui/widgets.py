@@ -142,12 +142,12 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
 
     def show(self, count: int, row: Callable[[int], Row], cursor: int | None = None) -> None:
         """Replace the rows, keeping the cursor at its height on the screen where it can."""
-        above = self.cursor - self.scroll_offset.y
+        above, has_fewer = self.cursor - self.scroll_offset.y, count < self.count
         self.count, self._row = count, lru_cache(_KEPT_LINES)(row)
         # A new size lays the whole screen out again, so a list that shrinks waits for a pause.
         if self._shrinking:
             self._shrinking.stop()
-        if self._scroll_height() < self.virtual_size.height:
+        if has_fewer or self._scroll_height() < self.virtual_size.height:
             self._shrinking = self.set_timer(_SHRINK_SECONDS, self.fit)
         else:
             self.fit()

@@ -1,7 +1,6 @@
 """A finding is offered only if its old words and its evidence are located."""
 
 import json
-import shutil
 
 import pytest
 
@@ -288,7 +287,7 @@ def test_entries_can_be_corrected_and_cited_unless_they_are_private(repo):
     assert "not the id" in reason(repo, evidence=[{"entry": private}])
 
 
-def test_a_folder_without_git_has_the_same_limits(repo):
-    shutil.rmtree(repo.root / ".git")
+def test_a_folder_without_git_has_the_same_limits(repo, tmp_path):
+    (repo.root / ".git").rename(tmp_path / "git")
     assert checked(repo).evidence[0].path == "src/client.py"
     assert "git ignores" in reason(repo, evidence=[{"exists": ".env"}])

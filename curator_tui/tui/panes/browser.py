@@ -9,13 +9,12 @@ from textual.containers import Container, Horizontal, Vertical
 from textual.message import Message
 from textual.widgets import Input, Static
 
-from curator_tui.api import Curator
 from curator_tui.checks.findings import Finding, Findings
 from curator_tui.errors import CuratorError
 from curator_tui.inbox.groups import Group, inbox
 from curator_tui.inbox.reasons import InboxItem
 from curator_tui.inbox.threads import threads_elsewhere
-from curator_tui.model.correction import Correction, correction_of
+from curator_tui.model.correction import Correction
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import COMMENT
 from curator_tui.review.timeline import newness
@@ -23,7 +22,7 @@ from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
 from curator_tui.tui.actions import Keys
 from curator_tui.tui.panes import detail, files, lists, overview, views
-from curator_tui.tui.panes.correction import correction_view
+from curator_tui.tui.panes.correction import correction_view, located
 from curator_tui.tui.panes.files import EntryRow, FileTree, FindingsByLine, Part
 from curator_tui.tui.panes.filtering import SORTS, RowFilter, asks_for_status
 from curator_tui.tui.panes.lists import (
@@ -59,6 +58,11 @@ class View(NamedTuple):
     @property
     def has_retired(self) -> bool:
         return self.retired or asks_for_status(self.query)
+
+    @property
+    def notes(self) -> list[str]:
+        """For the list's title: how it differs from the usual view."""
+        return [f"by {self.sort}"] * bool(SORTS[self.sort]) + ["with retired"] * self.retired
 
 
 class _FilterInput(Input):
@@ -373,20 +377,10 @@ class Browser(Horizontal):
         return self._located(entry)[1] if entry.is_correction else None
 
     def _located(self, entry: Entry) -> tuple[Correction, CuratorError | None]:
-        """A correction with its lines as they are now, or else with what is in its way."""
-        correction, read = correction_of(entry) or Correction(), self.snapshot.files
-        if not entry.is_proposed:
-            return correction, None
+        read = self.snapshot.files
         # Right after a verdict the files are yet to be read again.
-        is_read = read and read.generations == self.generations
-        files = read.file_list.files if read and is_read else ()
-        outline = next((f.outline for f in files if f.outline.name == correction.file), None)
-        try:
-            if outline or not correction.file:
-                correction = Curator(self.workspace).files.locate_correction(correction, outline)
-        except CuratorError as error:
-            return correction, error
-        return correction, None
+        files = read.file_list.files if read and read.generations == self.generations else ()
+        return located(entry, self.workspace, (file.outline for file in files))
 
     def look(self) -> None:
         """The person has seen the row under the cursor as it is now."""
@@ -439,12 +433,9 @@ class Browser(Horizontal):
         self._show_title()
 
     def _show_title(self) -> None:
-        view = self.view
-        notes = ([f"by {view.sort}"] if SORTS[view.sort] else []) + (
-            ["with retired"] if view.retired else []
-        )
+        notes = self.view.notes
         notes += [f"{len(self.marks):,} selected"] if self.marks else []
-        notes += ["tokens"] if view.place == FILES and self._listing else []
+        notes += ["tokens"] if self.view.place == FILES and self._listing else []
         title = text.literal(" · ".join([self.place.title, *notes]))
         if self._sidebar and self.screen.has_class("-narrow"):
             rows = [self._lane_row(place) for place in self._sidebar]

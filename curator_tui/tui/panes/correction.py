@@ -1,20 +1,40 @@
 """The right pane for an audit's correction: the word diff, the reason and the evidence."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from textual.content import Content
 
+from curator_tui.api import Curator
 from curator_tui.errors import CuratorError, NotAdoptedError
-from curator_tui.model.correction import Correction
+from curator_tui.model.correction import Correction, correction_of
 from curator_tui.model.entry import Entry
 from curator_tui.review import describe
+from curator_tui.store.workspace import Workspace
 from curator_tui.tui import text
 from curator_tui.tui.actions import Keys
+
+if TYPE_CHECKING:
+    from curator_tui.instructions.outline import Outline
 
 _STYLES = {"": "", "-": f"strike {text.BAD}", "+": f"bold underline {text.GOOD}"}
 _CONTEXT = 60
 """How many characters of a long line are shown on each side of the words."""
+
+
+def located(
+    entry: Entry, workspace: Workspace, outlines: Iterable["Outline"]
+) -> tuple[Correction, CuratorError | None]:
+    """A correction with its lines as these files have them, or else with what is in its way."""
+    correction = correction_of(entry) or Correction()
+    outline = next((one for one in outlines if one.name == correction.file), None)
+    if not entry.is_proposed or (correction.file and outline is None):
+        return correction, None
+    try:
+        return Curator(workspace).files.locate_correction(correction, outline), None
+    except CuratorError as error:
+        return correction, error
 
 
 def word_diff(correction: Correction) -> Content:
