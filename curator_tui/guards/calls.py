@@ -41,6 +41,7 @@ _WRAPPERS = {
 }
 """Programs that run the rest of their line, each with its options that take a value."""
 _WRAPS_NOTHING = ("command -v", "command -V", "pnpm rm", "pnpm ls", "pnpm env", "pnpm patch")
+"""These start like a wrapper, but do not run the word that follows."""
 _GLOBAL_OPTIONS = {
     "git": "-c --namespace",
     "npm": "-w --workspace",
@@ -48,6 +49,7 @@ _GLOBAL_OPTIONS = {
     "bun": "-F --filter",
     "uv": "--project",
     "make": "-f",
+    "cargo": "--config",
     "gh": "-R --repo",
     "docker": "-H --context -f --file -p --project-name --env-file --profile",
     "kubectl": "-n --namespace --context --kubeconfig",
@@ -62,8 +64,25 @@ _FOLDER_OPTIONS = {
     "pnpm": "-C --dir",
     "uv": "--directory",
 }
+"""Options that make the program run in another folder."""
 _SHELLS = ("sh", "bash", "zsh", "dash")
 _DOES_NOTHING = frozenset(("--help", "--version", "--dry-run"))
+_V_IS_VERSION = (
+    "npm",
+    "npx",
+    "pnpm",
+    "yarn",
+    "bun",
+    "node",
+    "deno",
+    "tsc",
+    "git",
+    "docker",
+    "make",
+)
+"""To others, such as pytest, a lone `-v` means "verbose"."""
+_N_IS_DRY_RUN = ("push", "add", "clean", "rm", "mv")
+"""Subcommands of git. To `git commit`, `-n` means `--no-verify`."""
 _WRITES_ITS_OPERAND = ("set-content", "add-content", "out-file")
 _TOP_FOLDER = r"\$\(git rev-parse --show-toplevel\)|\$\{?(?:CLAUDE|GEMINI)_PROJECT_DIR\b\}?"
 _DEEPEST_SHELL, _MOST_WRAPPERS = 3, 6
@@ -88,7 +107,7 @@ class Effect(NamedTuple):
 
 
 class GuardedRepo:
-    """A repo with its worktrees. It follows the checkouts of the calls that it is shown."""
+    """A repo with its worktrees. It keeps track of the branches that calls switch to."""
 
     def __init__(self, root: str, branch_at: Callable[[str], str | None]) -> None:
         """`branch_at` gives the branch of a checkout that no call has switched."""
@@ -105,25 +124,29 @@ class GuardedRepo:
     def effects(self, call: ToolCall) -> list[Effect]:
         folder = call.folder.replace("\\", "/")
         found = [edit for file in call.files for edit in self._edit(os.path.join(folder, file))]
-        top = (self._checkout_of(folder) or self.top).replace("\\", "/")
-        line = re.sub(_TOP_FOLDER, lambda _: top, call.command) if "$" in call.command else None
-        return [*found, *self._of_line(line or call.command, folder, 0)]
+        line = call.command
+        if "$" in line:
+            top = (self._checkout_of(folder) or self.top).replace("\\", "/")
+            line = re.sub(_TOP_FOLDER, lambda _: top, line)
+        return [*found, *self._of_line(line, folder, 0)]
 
     def _of_line(self, line: str, folder: str, depth: int) -> Iterator[Effect]:
         for step in steps(line, folder):
-            commands, inner = _unwrapped(tuple(map(unquoted, step.words)), step.folder)
+            commands, runs_in = _unwrapped(tuple(map(unquoted, step.words)), step.folder)
             words = commands[-1] if commands else ("",)
             if (script := _script_of(words)) and depth < _DEEPEST_SHELL:
-                yield from self._of_line(script, inner, depth + 1)
-            if not _does_nothing(words):
-                if commands and (checkout := self._checkout_of(inner)):
-                    yield Effect(commands, self._branch(checkout, inner))
-                    self._follow_git(words, checkout, inner)
-                for path in (joined(step.folder, file) for file in _files_written(step, words)):
-                    yield from () if _is_unknown(path) else self._edit(path)
+                yield from self._of_line(script, runs_in, depth + 1)
+            if _does_nothing(words):
+                continue
+            if commands and (checkout := self._checkout_of(runs_in)):
+                yield Effect(commands, self._branch(checkout, runs_in))
+                self._follow_git(words, checkout, runs_in)
+            for file in _files_written(step, words):
+                if not _is_unknown(path := joined(step.folder, file)):
+                    yield from self._edit(path)
 
     def _edit(self, path: str) -> Iterator[Effect]:
-        """A link is edited under its own name, and under that of its target."""
+        """The edit of a file, if it is in the repo. A link counts under both of its names."""
         if "\0" in path:
             return
         link = os.path.join(_real(os.path.dirname(path)), os.path.basename(path))
@@ -176,9 +199,18 @@ class GuardedRepo:
 
 
 def _does_nothing(words: Words) -> bool:
-    # To other programs, `-h` may be a host or "human-readable".
-    is_gits_help = words[0] == "git" and words[2:] == ("-h",)
-    return is_gits_help or any(word.removesuffix("=client") in _DOES_NOTHING for word in words)
+    """Whether a command only asks for help or the version, or is a dry run."""
+    program, *rest = words
+    if rest == ["-V"] or (rest == ["-v"] and program in _V_IS_VERSION):
+        return True
+    if program == "git" and rest:
+        # To other programs, `-h` may be a host or "human-readable".
+        if rest[1:] == ["-h"]:
+            return True
+        # Only flags that take no value can stand before the `n`: `-eenv` excludes "env".
+        if rest[0] in _N_IS_DRY_RUN and any(re.match("-[dfqruvxAX]*n", word) for word in rest):
+            return True
+    return any(word.removesuffix("=client") in _DOES_NOTHING for word in rest)
 
 
 def _shared_git_folder(top: str) -> str | None:
@@ -226,17 +258,18 @@ def _unwrapped(words: Words, folder: str) -> tuple[tuple[Words, ...], str]:
 
 
 def _without_global_options(program: str, rest: Words, folder: str) -> tuple[Words, str]:
-    """Flags with no value stay, but move behind the subcommand."""
-    moving, valued = _FOLDER_OPTIONS.get(program, "").split(), _GLOBAL_OPTIONS.get(program, "")
-    if not (moving or valued or program == "cargo"):
+    """The command with its subcommand first, and its folder. Flags with no value go last."""
+    if program not in _GLOBAL_OPTIONS and program not in _FOLDER_OPTIONS:
         return (program, *rest), folder
+    of_folder = _FOLDER_OPTIONS.get(program, "").split()
+    with_value = [*of_folder, *_GLOBAL_OPTIONS.get(program, "").split()]
     flags, subcommands, at = [], [], 0
     while at < len(rest) and (rest[at].startswith(("-", "+")) or rest[at] == "compose"):
         name, equals, value = rest[at].partition("=")
-        if not equals and (name in moving or name in valued.split()):
+        if not equals and name in with_value:
             at += 1
             value = "".join(rest[at : at + 1])
-        if name in moving:
+        if name in of_folder:
             folder = joined(folder, value)
         elif name == "compose":
             subcommands.append(name)
@@ -261,16 +294,18 @@ def _wrapped(words: Words) -> Words:
         return words[words.index("--") + 1 :]
     while at < len(words) and words[at].startswith("-"):
         at += 2 if words[at] in valued.split() else 1
-    return words[at + words[0].endswith("timeout") :]
+    has_duration = words[0].endswith("timeout")
+    return words[at + 1 :] if has_duration else words[at:]
 
 
 def _script_of(words: Words) -> str:
     """The command line that `sh -c` or `eval` is given."""
     if words[0] == "eval":
         return " ".join(words[1:])
-    for at, word in enumerate(words[1:-1] if words[0] in _SHELLS else (), 1):
-        if word.startswith("-") and not word.startswith("--") and "c" in word:
-            return words[at + 1]
+    if words[0] in _SHELLS:
+        for flag, script in pairwise(words):
+            if flag.startswith("-") and not flag.startswith("--") and "c" in flag:
+                return script
     return ""
 
 

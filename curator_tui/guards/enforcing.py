@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from curator_tui.store.workspace import Workspace
 
 _REVISION = 1
-_LONGEST_KEPT = 300
+_LONGEST_SHOWN = 300
 
 
 class IndexedGuard(NamedTuple):
@@ -47,7 +47,7 @@ def _index_file(folder: str, root: str) -> CacheFile:
 
 
 def saved_index(root: str) -> GuardIndex | None:
-    """None if it has to be built."""
+    """The index in the cache. None if it is missing or stale."""
     if (folder := signals.index_folder(root)) is None:
         return GuardIndex({}, None, [])
     if not (saved := _index_file(folder, root).load(1)):
@@ -85,7 +85,7 @@ def build_index(workspace: Workspace) -> GuardIndex:
 
 
 def enforce(index: GuardIndex, event: HookEvent, root: str, start: str) -> str | None:
-    """Why this call is refused, or None if it may go ahead or has been made already."""
+    """Judge a call and record it. Returns why it is refused, or None if it is not."""
     if not index.guards:
         return None
     from curator_tui import git
@@ -108,39 +108,40 @@ def enforce(index: GuardIndex, event: HookEvent, root: str, start: str) -> str |
     # A subagent's edits count for its parent's commit, so this is not `event.conversation`.
     session = event.session or ""
     with open_ledger(index.ledger, writing=True) as ledger:
-        unchecked = ledger.unchecked(session)
-        judged = [(g, *matcher.judge(effects, g.rule in unchecked)) for g, matcher in concerned]
-        broken = [guard for guard, breaks, _ in judged if breaks and event.is_before_the_call]
-        # Without a ledger, the second try could not be told from the first.
-        refusing = [
-            guard
-            for guard in broken
-            if guard.deny
-            or (ledger.is_on_disk and not ledger.has_stopped(_key(guard, event, call)))
-        ]
-        for guard in refusing:
-            attempt, key = event.text("tool_use_id") or None, _key(guard, event, call)
-            ledger.note_stop(guard.rule, key, attempt, event.agent.name, shown(call, root))
-        for guard, _, is_unchecked in () if refusing else judged:
-            ledger.note_unchecked(session, guard.rule, is_unchecked)
-    return _refusal(refusing) if refusing else None
+        ledger.note_run(event.agent.name)
+        unchecked, refusing = ledger.unchecked(session), []
+        unchecked_after: dict[str, bool] = {}
+        for guard, matcher in concerned:
+            breaks, unchecked_after[guard.rule] = matcher.judge(effects, guard.rule in unchecked)
+            if not (breaks and event.is_before_the_call):
+                continue
+            key, attempt = _key(guard, event, call), event.text("tool_use_id") or None
+            # Without a ledger, the second try could not be told from the first.
+            if guard.deny or (ledger.is_on_disk and not ledger.has_stopped(key)):
+                ledger.note_stop(guard.rule, key, attempt, event.agent.name, call_line(call, root))
+                refusing.append(guard)
+        if refusing:
+            return _refusal(refusing)
+        for rule, is_unchecked in unchecked_after.items():
+            ledger.note_unchecked(session, rule, is_unchecked)
+    return None
 
 
 def _key(guard: IndexedGuard, event: HookEvent, call: ToolCall) -> str:
-    """The same for a call that is made again, though the agent describes it anew."""
+    """What names a call in the ledger. It ignores the description, which a retry may reword."""
     ignored = ("description", "instruction")
     given = sorted(item for item in event.tool_input.items() if item[0] not in ignored)
     what = (os.path.normpath(call.folder), call.command.strip() or given)
     return f"{guard.rule} {event.conversation} {zlib.crc32(ascii(what).encode()):x}"
 
 
-def shown(call: ToolCall, root: str) -> str:
+def call_line(call: ToolCall, root: str) -> str:
     """A call on one line, without secrets."""
     from curator_tui.model.strings import one_line, printable
     from curator_tui.text.secrets import redact
 
     files = ", ".join(file.removeprefix(os.path.join(root, "")) for file in call.files)
-    return printable(one_line(redact(call.command[:8000] or f"edit {files}"), _LONGEST_KEPT))
+    return printable(one_line(redact(call.command[:8000] or f"edit {files}"), _LONGEST_SHOWN))
 
 
 def _refusal(guards: Sequence[IndexedGuard]) -> str:

@@ -42,13 +42,18 @@ _SPELLINGS = {
     "git commit": ("-n|--no-verify", "-a|--all"),
     "rm": ("-rf|-Rf",),
 }
-"""A rule names a flag in one way, and means it in each."""
+"""By command, the spellings of some flags. A rule that names one means all of them."""
+_FORCE_PUSH = ["git push -f|--force", "git push +*"]
+"""A `+` before a branch's name also forces the push."""
+
+_Reading = dict[str, list[str]]
+"""A guard's flags. `parse_guard` refuses a reading that lacks a part."""
 
 
 def drafted_guard(entry: Entry, flags: Mapping[str, object], root: Path) -> Guard:
     """The guard that these flags give. With no pattern, the entry's `likeliest_guard`."""
-    for name in flags.keys() - Guard._fields:
-        raise CuratorError(f"A guard has no {name}. Leave it out.")
+    if unknown := flags.keys() - Guard._fields:
+        raise CuratorError(f"A guard has no {min(unknown)}. Leave it out.")
     if any(map(flags.get, LISTS)):
         return _within(root, parse_guard(flags))
     if (guard := likeliest_guard(entry)) is None:
@@ -60,7 +65,7 @@ def drafted_guard(entry: Entry, flags: Mapping[str, object], root: Path) -> Guar
 
 
 def _within(root: Path, guard: Guard) -> Guard:
-    """Globs start at the root, so a file's whole path would match nothing as it was typed."""
+    """The guard with absolute paths made relative to the root, which is where globs start."""
 
     def relative(glob: str) -> str:
         top, whole = root.as_posix(), glob.replace(os.sep, "/")
@@ -78,11 +83,12 @@ def likeliest_guard(entry: Entry) -> Guard | None:
     is_ban = is_mistake or (entry.headings and re.match(_BANNING_HEADING, entry.headings[-1]))
     text = entry.text
     if is_ban and not is_prohibition(text):
-        text = f"Never {'use ' * text.startswith('`')}{text}"
+        text = f"Never use {text}" if text.startswith("`") else f"Never {text}"
     return guard_of(entry) or guard_in_words(text)
 
 
 def guard_in_words(text: str) -> Guard | None:
+    """The guard that the first plain sentence of a text gives."""
     text = re.sub(r"(?s)```.*?```", "", text[:2000]).replace("’", "'")
     text = re.sub(r"(`[^`]*`)|\*\*", lambda found: found[1] or "", text)
     for sentence in re.split(r"(?<=[.!;])\s+|\n\s*(?:[-*]|\d+\.|\n)\s*", text)[:_MOST_SENTENCES]:
@@ -94,53 +100,72 @@ def guard_in_words(text: str) -> Guard | None:
     return None
 
 
-def _readings(sentence: str) -> Iterator[dict[str, list[str]]]:
-    """The guards that a sentence may mean. Those that lack a part are dropped by the caller."""
+def _readings(sentence: str) -> Iterator[_Reading]:
+    """The guards that a sentence may mean. One with a condition means none."""
+    if not re.search(_CONDITION, re.sub("`[^`]*`", "", sentence)):
+        for read in (_required_checks, _bans_on_git, _bans_on_edits, _bans_on_commands):
+            yield from read(sentence)
 
-    def find(pattern: str) -> re.Match[str] | None:
-        return re.search(pattern, sentence, re.I)
 
-    if re.search(_CONDITION, re.sub("`[^`]*`", "", sentence)):
-        return
+def _find(sentence: str, *patterns: str) -> re.Match[str] | None:
+    """The match of the first pattern that has one."""
+    return next(filter(None, (re.search(one, sentence, re.I) for one in patterns)), None)
+
+
+def _required_checks(sentence: str) -> Iterator[_Reading]:
+    """As in "Run `make test` before committing"."""
     for command, occasion in _OCCASIONS.items():
         before = rf"before (?:\w+ ){{0,2}}{occasion}"
-        found = (
-            find(rf"{_NOT} {occasion}[^`]* without (?:first )?running {_SPANS}")
-            or (not find(_NOT) and find(rf"\brun(?:ning)? [^`]{{0,30}}{_SPANS}[^`]* {before}"))
-            or (not find(_NOT) and find(rf"{before}[^`]* run [^`]{{0,30}}{_SPANS}"))
-            or (not find(_NOT) and find(rf"{_SPANS} must pass {before}"))
-        )
-        if found:
+        if _find(sentence, _NOT):
+            found = _find(sentence, rf"{_NOT} {occasion}[^`]* without (?:first )?running {_SPANS}")
+        else:
+            found = _find(
+                sentence,
+                rf"\brun(?:ning)? [^`]{{0,30}}{_SPANS}[^`]* {before}",
+                rf"{before}[^`]* run [^`]{{0,30}}{_SPANS}",
+                rf"{_SPANS} must pass {before}",
+            )
+        if found and (checks := _commands(found, any_program=True)):
             # A list means "any of these", so of several commands only the first can be required.
-            first = "".join(_commands(found, is_sure=True)[:1])
-            yield {"before": [command], "require": _with_and_without_run(first)}
-    on_trunk = (
-        rf"{_NOT} (?:\w+ (?:or|and) )?(?:commit|work|push)\w*(?: \w+){{0,3}}? (?:to|on) {_TRUNK}"
-    )
-    if found := find(on_trunk):
-        if re.search("(?i)commit|work", found[0]):
+            yield {"before": [command], "require": _with_and_without_run(checks[0])}
+
+
+def _bans_on_git(sentence: str) -> Iterator[_Reading]:
+    """As in "Never commit to main" and "Do not force-push"."""
+    verbs = r"(?:\w+ (?:or|and) )?(?:commit|work|push)\w*"
+    if found := _find(sentence, rf"{_NOT} {verbs}(?: \w+){{0,3}}? (?:to|on) {_TRUNK}"):
+        if _find(found[0], "commit|work"):
             yield {"run": ["git commit"], "on_branch": ["main|master"]}
-        elif "force" not in found[0].lower():
-            yield {"run": ["git push * main|master|*:main|*:master"]}
-    if find(rf"{_NOT} force[- ]push\w*\W*$"):
-        yield {"run": ["git push -f|--force"]}
+        elif not _find(found[0], "force"):
+            yield {"run": ["git push * main|master|*:main|*:master|+main|+master"]}
+    if _find(sentence, rf"{_NOT} force[- ]push\w*\W*$"):
+        yield {"run": _FORCE_PUSH}
+
+
+def _bans_on_edits(sentence: str) -> Iterator[_Reading]:
+    """As in "Do not edit `dist/**`" and "`dist/` is generated: never edit it"."""
     editing = r"(?:hand-)?(?:edit|modify|change|touch)(?:ing)?"
-    if found := find(rf"{_NOT} {editing}(?: \w+){{0,4}} {_SPANS}") or find(
-        rf"^\W*{_SPANS}[^`]*{_NOT} {editing}(?: it| them)?(?: by hand| directly| manually)?\W*$"
+    if found := _find(
+        sentence,
+        rf"{_NOT} {editing}(?: \w+){{0,4}} {_SPANS}",
+        rf"^\W*{_SPANS}[^`]*{_NOT} {editing}(?: it| them)?(?: by hand| directly| manually)?\W*$",
     ):
         yield {"edit": [span for span in _spans(found) if re.fullmatch(_PATH, span)]}
+
+
+def _bans_on_commands(sentence: str) -> Iterator[_Reading]:
+    """As in "Never run `git stash`" and "Use pnpm, not npm"."""
     using = r"(?P<verb>run|running|execute|use|using|pass)"
     # "Never run `x` in production" forbids less than a guard would.
     whole = rf"(?>{_SPANS})(?! (?:in|on|for|with|without|to|against|as)\b)"
-    if found := find(rf"{_NOT} {using} {whole}") or find(rf"{using}\b.*{_RATHER_THAN} {whole}"):
-        commands = _commands(found, is_sure=found["verb"].lower().startswith(("run", "exec")))
+    if found := _find(sentence, rf"{_NOT} {using} {whole}", rf"{using}\b.*{_RATHER_THAN} {whole}"):
+        commands = _commands(found, any_program=found["verb"].lower().startswith(("run", "exec")))
         # In "`uv run pytest`, not `pytest`", a ban would also cover what is prescribed.
         prescribed = " ".join(re.findall("`([^`]+)`", sentence.replace(found["spans"], "")))
         yield {"run": [one for one in commands if f" {one} " not in f" {prescribed} "]}
     managers = rf"((?:{_MANAGER}(?:,? or|,| ?/)? ?)+)(?:[.!;)]|$)"
-    if found := find(rf"\buse `?{_MANAGER}.*{_RATHER_THAN} {managers}") or find(
-        rf"{_NOT} use {managers}"
-    ):
+    instead = rf"\buse `?{_MANAGER}.*{_RATHER_THAN} {managers}"
+    if found := _find(sentence, instead, rf"{_NOT} use {managers}"):
         yield {"run": re.findall(_MANAGER, found[1].lower())}
 
 
@@ -148,18 +173,19 @@ def _spans(found: re.Match[str]) -> list[str]:
     return re.findall("`([^`]+)`", found["spans"])
 
 
-def _commands(found: re.Match[str], *, is_sure: bool) -> list[str]:
-    """The code spans as patterns. Unless it `is_sure` that they are run, only known programs."""
+def _commands(found: re.Match[str], *, any_program: bool) -> list[str]:
+    """The code spans as patterns. Without `any_program`, only those of well-known programs."""
     patterns = []
     for span in _spans(found):
         ran = steps(re.sub(r" (?:<[^<>]*>|\.\.\.|…)", "", span))
         words = [unquoted(w) for step in ran[:1] for w in step.words if not is_assignment(w)]
         if words == ["--no-verify"]:
             patterns += ["git commit -n|--no-verify", "git push --no-verify"]
-        elif words and re.fullmatch(r"[a-z./][\w./-]*" if is_sure else _PROGRAMS, words[0]):
+        elif words and re.fullmatch(r"[a-z./][\w./-]*" if any_program else _PROGRAMS, words[0]):
             spellings = _SPELLINGS.get(" ".join(words[:2])) or _SPELLINGS.get(words[0], ())
             either = {flag: flags for flags in spellings for flag in flags.split("|")}
-            patterns.append(" ".join(either.get(word, word) for word in words))
+            pattern = " ".join(either.get(word, word) for word in words)
+            patterns += _FORCE_PUSH if pattern in _FORCE_PUSH else [pattern]
     return patterns
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from curator_tui import git
 from curator_tui.guards.calls import Effect, GuardedRepo, ToolCall
-from curator_tui.guards.enforcing import shown
+from curator_tui.guards.enforcing import call_line
 from curator_tui.guards.matching import matcher_for
 from curator_tui.guards.suggestion import likeliest_guard
 from curator_tui.harvest.extracts import PastCall, TranscriptExtract, standard_time
@@ -47,6 +47,8 @@ class Replay(NamedTuple):
 
 
 class _Replayed(NamedTuple):
+    """A past call with what it did, which is worked out once for all guards."""
+
     past: PastCall
     transcript: str
     root: str
@@ -64,13 +66,13 @@ class CallHistory:
         self._replayed: dict[str, list[_Replayed]] = {}
 
     def add(self, extract: TranscriptExtract, transcript: Path) -> None:
-        # Only its folder names the parent of Gemini's subagent.
-        is_filed = extract.is_subagent and transcript.parent.parent.name == "chats"
+        # Gemini files a subagent's transcript under its parent's id, and names that nowhere else.
+        is_under_parent = extract.is_subagent and transcript.parent.parent.name == "chats"
         for past in extract.history:
             # A resumed conversation repeats calls, and a parent may record those of a subagent.
             if not past.time or (past.id, past.command) not in self._seen:
                 self._seen.add((past.id, past.command))
-                conversation = transcript.parent.name if is_filed else past.conversation
+                conversation = transcript.parent.name if is_under_parent else past.conversation
                 self._calls.setdefault(conversation, []).append((past, str(transcript)))
 
     def replay(self, guard: Guard) -> Replay:
@@ -81,9 +83,10 @@ class CallHistory:
             is_unchecked, refused = False, set()
             for past, transcript, root, effects in self._replayed[conversation]:
                 breaks, is_unchecked = matcher.judge(effects, is_unchecked)
-                if breaks and (guard.deny or past.files or past.command not in refused):
+                is_second_try = not past.files and past.command in refused
+                if breaks and (guard.deny or not is_second_try):
                     refused.add(past.command)
-                    call = shown(ToolCall(past.folder, past.command, tuple(past.files)), root)
+                    call = call_line(ToolCall(past.folder, past.command, tuple(past.files)), root)
                     time = standard_time(past.time)
                     stopped.append(StoppedCall(time, call, conversation, transcript))
         return Replay(sorted(stopped, reverse=True), len(self._calls), self.problems)
@@ -105,11 +108,11 @@ class CallHistory:
 # Harvest offers a guard for a rule that plainly has one, and that agents have broken
 
 _SCORE = 4.0
-"""Before one is added for each conversation. It is a little above that of a lesson."""
+"""An offer's rank among proposals, a little above a lesson's. Each conversation adds one."""
 
 
 def suggested_guards(rules: Iterable[Entry]) -> dict[Entry, Guard]:
-    """For the rules that lack a guard. Of several that say the same, the first is taken."""
+    """A guard for each rule whose words give one, unless another rule has or gets that guard."""
     rules = [rule for rule in rules if rule.is_active and rule.lane_info.standing]
     found: dict[Guard, Entry] = {}
     for rule in sorted(rules, key=lambda rule: not rule.field("guard")):

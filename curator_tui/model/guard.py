@@ -14,8 +14,9 @@ from curator_tui.errors import CuratorError
 if TYPE_CHECKING:
     from curator_tui.model.entry import Entry
 
-PATTERNS = ("run", "before", "require")
+_PATTERNS = ("run", "before", "require")
 LISTS = ("run", "on_branch", "edit", "before", "require", "changed")
+"""The fields of a guard that hold patterns or globs."""
 _LONGEST, _MOST_STARS = 300, 8
 
 
@@ -72,13 +73,14 @@ def _words(name: str, given: object) -> tuple[str, ...]:
             raise _refusal(f"{flag} takes a line of text, of at most {_LONGEST} characters.")
         if any(one.count("*") > _MOST_STARS for one in text.split("|")):
             raise _refusal(f"{flag} takes at most {_MOST_STARS} stars in a glob.")
-        if name in PATTERNS and (words[0][0] in "-!$" or {"&&", "||", "|", ";"} & set(words)):
+        if name in _PATTERNS and (words[0][0] in "-!$" or {"&&", "||", "|", ";"} & set(words)):
             raise _refusal(f"{flag} takes one command, with its program first: git push -f|--force")
         found.append(text)
     return tuple(dict.fromkeys(found))
 
 
 def _refusal(message: str) -> CuratorError:
+    """An error that names flags for the command line, and the form's fields for the app."""
     plain = message
     for name in LISTS:
         plain = plain.replace(f"--{name.replace('_', '-')}", name.replace("_", " ").capitalize())
@@ -106,7 +108,7 @@ def value_in_words(field: str, value: object) -> str:
 
 
 def guard_in_force(entry: Entry | None) -> Guard | None:
-    """A guard holds for as long as its rule is approved."""
+    """The entry's guard, if the entry is an approved rule."""
     if entry and entry.lane_info.standing and entry.is_active and not entry.withheld:
         return guard_of(entry)
     return None

@@ -56,8 +56,11 @@ class Ledger:
         query = "SELECT total(position) FROM conversations WHERE id = ?"
         return int(self._db.execute(query, [conversation]).fetchone()[0])
 
-    def note_event(self, agent: str, conversation: str | None, event: str, position: int) -> None:
+    def note_run(self, agent: str) -> None:
         self._db.execute("INSERT OR REPLACE INTO runs VALUES (?, ?)", [agent, time.time()])
+
+    def note_event(self, agent: str, conversation: str | None, event: str, position: int) -> None:
+        self.note_run(agent)
         if conversation:
             row = [conversation, event, time.time(), position]
             self._db.execute("INSERT OR REPLACE INTO conversations VALUES (?, ?, ?, ?)", row)

@@ -92,7 +92,7 @@ def stops_in_words(stopped: Sequence[Stop]) -> str:
 
 
 def hook_runs(workspace: Workspace) -> dict[str, str]:
-    """By agent, when its hook last answered a start or a prompt."""
+    """By agent, when its hook last saw a start, a prompt, or a call that a guard concerns."""
     with open_ledger(ledger_path(workspace)) as ledger:
         return {agent: _stamp(last) for agent, last in ledger.runs().items()}
 

@@ -43,7 +43,7 @@ def attach(workspace: Workspace, rule: Entry, guard: Guard | None) -> Receipt:
 
 
 def put_guard(draft: Draft, rule: Entry, guard: Guard | None) -> None:
-    """The record names the wording that the guard was chosen for, to notice a rewording."""
+    """Store a guard with a fingerprint of the rule's words, by which a rewording is noticed."""
     record = guard and guard.to_record() | {"wording": fingerprint(rule.text)}
     draft.update(rule.id, {"guard": record})
 
@@ -61,7 +61,7 @@ def offer_guard(draft: Draft, rule_id: str, guard: Guard | None, why: str) -> st
 
 
 def pass_on(draft: Draft, old: Entry, new: Entry) -> None:
-    """A rule that was reworded in its file keeps its guard. Any other successor is offered it."""
+    """Offer a rule's guard to its successor. One that is a hand edit of the rule just keeps it."""
     if not new.lane_info.standing or new.field("guard") or not (guard := guard_of(old)):
         return
     if new.edited_file:

@@ -73,6 +73,23 @@ def _of_store(workspace: Workspace, store: Store) -> Iterator[Diagnosis]:
     for path in caches.delete_damaged(workspace, store):
         detail = f"The cache was damaged, and is rebuilt: {path}."
         yield Diagnosis("cache", detail, mended=True)
+    yield from _log_files(store)
+    if limitation := store.cache.limitation():
+        yield Diagnosis("cache", limitation, is_note=True)
+    for warning in store.config.warnings():
+        yield Diagnosis("setting", warning, file=str(store.config.path))
+    yield from _purged_text(workspace, store)
+    yield from _unfinished_writes(store)
+    try:
+        inbox(workspace)
+        for name, why in plan_render(workspace, store.scope, thorough=False).held.items():
+            yield Diagnosis("render", why, file=name)
+    except CuratorError as error:
+        yield Diagnosis("render", str(error))
+
+
+def _log_files(store: Store) -> Iterator[Diagnosis]:
+    """Resolve git's conflicts in the log, and name the files that still cannot be read."""
     conflicts = dict(resolve_conflicts(store))
     for path, problem in conflicts.items():
         if problem:
@@ -80,26 +97,18 @@ def _of_store(workspace: Workspace, store: Store) -> Iterator[Diagnosis]:
         else:
             detail = f"Resolved git's conflict in {path}, keeping every change. Commit the result."
         yield Diagnosis("conflict", detail, mended=not problem, file=str(path))
-    if limitation := store.cache.limitation():
-        yield Diagnosis("cache", limitation, is_note=True)
-    for warning in store.config.warnings():
-        yield Diagnosis("setting", warning, file=str(store.config.path))
     for path, cause in store.damaged_files().items():
         if path not in conflicts:
             detail = f"{path} is damaged: {cause}. Restore it from git, or mend it."
             yield Diagnosis("damaged", detail, file=str(path))
-    yield from _purged_text(workspace, store)
+
+
+def _unfinished_writes(store: Store) -> Iterator[Diagnosis]:
     for path in store.folder.rglob(f".*{TEMP_SUFFIX}"):
         with contextlib.suppress(OSError):
             if time.time() - path.lstat().st_mtime > _ABANDONED_SECONDS:
                 path.unlink()
                 yield Diagnosis("leftover", f"Removed the unfinished write {path}.", mended=True)
-    try:
-        inbox(workspace)
-        for name, why in plan_render(workspace, store.scope, thorough=False).held.items():
-            yield Diagnosis("render", why, file=name)
-    except CuratorError as error:
-        yield Diagnosis("render", str(error))
 
 
 def _purged_text(workspace: Workspace, store: Store) -> Iterator[Diagnosis]:
@@ -121,7 +130,8 @@ def _of_agents(workspace: Workspace) -> Iterator[Diagnosis]:
     is_used = workspace.project.exists or is_connected_locally(workspace.root)
     local = list(connected(workspace, local=True)) if is_used else []
     runs = hook_runs(workspace)
-    for agent in (agent for name, agent in AGENTS.items() if name in (*shared, *local)):
+    agents = [agent for name, agent in AGENTS.items() if name in (*shared, *local)]
+    for agent in agents:
         yield _hook_state(agent, runs.get(agent.name))
         if agent.name in shared:
             yield from _outdated_files(workspace, agent, local=False)
@@ -129,9 +139,9 @@ def _of_agents(workspace: Workspace) -> Iterator[Diagnosis]:
             yield from _outdated_files(workspace, agent, local=True)
     if workspace.count(GUARDED):
         yield from map(_agent_note, guard_gaps(workspace))
-    if (shared or local) and not find_executable("curator"):
+    if agents and not find_executable("curator"):
         yield _agent_note(NOT_ON_PATH)
-    needs_link = [AGENTS[name] for name in (*shared, *local) if AGENTS[name].needs_subfolder_link]
+    needs_link = [agent for agent in agents if agent.needs_subfolder_link]
     if needs_link and missing_link(workspace.root):
         yield _agent_note(
             f"{needs_link[0].title} does not read AGENTS.md when it starts in a sub-folder."
@@ -144,7 +154,9 @@ def _hook_state(agent: Agent, last_run: str | None) -> Diagnosis:
     if last_run:
         return _agent_note(f"{state} Its hook last ran {times.ago(last_run)}.")
     if agent.connection and agent.connection.has_hooks:
-        return _agent_note(f"{state} Its hook has not run here. {' '.join(agent.connection.steps)}")
+        # Most tool calls leave no record, so that the hook stays quick.
+        steps = " ".join(agent.connection.steps)
+        return _agent_note(f"{state} No start or prompt has reached its hook here. {steps}")
     return _agent_note(state)
 
 

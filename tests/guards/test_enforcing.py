@@ -189,6 +189,21 @@ def test_doctor_says_which_agents_are_not_stopped_and_connect_fixes_an_old_conne
     assert "stop Gemini" not in repo.run("doctor").out
 
 
+def test_doctor_counts_a_guarded_call_as_a_run_of_the_hook(repo):
+    guarded(repo, *PUSH)
+    repo.ok("connect", "claude", "--yes")
+    refusal(repo, "ls")
+    assert "No start or prompt has reached its hook" in repo.run("doctor").out
+    refusal(repo, "git push")
+    assert "Its hook last ran just now" in repo.run("doctor").out
+
+
+@pytest.mark.parametrize("text", ["Never force-push", "Never push to main"])
+def test_a_guard_from_a_rules_words_knows_the_plus_that_forces_a_push(repo, text):
+    guarded(repo, text=text)
+    assert refusal(repo, "git push origin +main") and not refusal(repo, "git push origin feat")
+
+
 def test_guards_that_branches_disagree_on_are_shown_in_words(repo):
     rule = guarded(repo, *PUSH)
     repo.git("add", "-A")
@@ -212,7 +227,7 @@ def test_an_agent_that_moves_a_guarded_rule_is_given_no_id_that_does_not_exist(r
 WORDS = {
     "**Never** commit directly to `main`.": {"run": ["git commit"], "on_branch": ["main|master"]},
     "Do not use `git add -A` or `git stash`": {"run": ["git add -A|--all", "git stash"]},
-    "Never run `git push --force`": {"run": ["git push -f|--force"]},
+    "Never run `git push --force`": {"run": ["git push -f|--force", "git push +*"]},
     "Never use `--no-verify`": {"run": ["git commit -n|--no-verify", "git push --no-verify"]},
     "`pnpm run lint` must pass before committing": {
         "before": ["git commit"],

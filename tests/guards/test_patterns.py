@@ -38,6 +38,8 @@ CASES = {
             "cat <<EOF\n  EOF\ngit push -f\nEOF",
             "git commit -m \"$(cat <<'EOF'\nDon't (ever)\ngit push -f\nEOF\n)\"",
             "git push -f --dry-run",
+            "git push -n --force",
+            "git push -fn",
             "cd / && git push -f",
             "cd $DIR/.. && git push -f",
             "git -C .. push -f",
@@ -49,6 +51,10 @@ CASES = {
     ("--run", "npm install|i !-g", "--run", "bun test $", "--run", "tsc"): (
         ["npm i", "npm -w web install x", "bun test --bail", "npx -y tsc@5", "pnpm -F web tsc"],
         ["npm i -g x", "npm run install", "pnpm install", "bun test a.ts", "tsc --version"],
+    ),
+    ("--run", "npm|pytest|pip", "--run", "git clean"): (
+        ["npm test -v", "pytest -v", "git clean -fdx -eenv"],
+        ["npm -v", "pip -V", "git clean -xdn"],
     ),
     ("--run", "git push * main|*:main", "--run", "git commit -n"): (
         ["git push -u origin main", "git push origin HEAD:main", "git commit -anm x"],

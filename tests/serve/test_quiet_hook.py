@@ -150,7 +150,7 @@ def test_serving_leaves_git_clean_and_doctor_says_when_the_hook_ran(repo):
     repo.ok("remember", "Refunds take five days")
     repo.ok("connect", "codex", "--yes")
     repo.commit()
-    assert "Codex is connected. Its hook has not run here." in repo.ok("doctor").out
+    assert "Codex is connected. No start or prompt has reached" in repo.ok("doctor").out
     prompt(repo, "Fix the refunds", "--agent", "codex")
     assert "Its hook last ran just now" in repo.ok("doctor").out
     assert repo.git("status", "--porcelain") == ""
