@@ -8,19 +8,18 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple
-
-from pathspec import GitIgnoreSpec
 
 from curator_tui import git
 from curator_tui.audit.statements import Auditable, may_be_sent, without_secrets
 from curator_tui.checks import reports
 from curator_tui.errors import CuratorError
+from curator_tui.file_names import real_path
 from curator_tui.files import MEGABYTE, decode, encoding_of, read_limited
 from curator_tui.instructions.agents.registry import kind_of
 from curator_tui.instructions.discover import repo_files
-from curator_tui.model.correction import Occurrence, occurrences
+from curator_tui.model.correction import Citation, Occurrence, occurrences
 from curator_tui.model.entry import Entry
+from curator_tui.model.globs import as_gitignore, compile_globs
 from curator_tui.model.strings import one_line, printable
 from curator_tui.text.secrets import find_secrets
 
@@ -34,29 +33,13 @@ _LONGEST_QUOTE = 4000
 _LARGEST_FILE_MB = 16
 
 
-class LocatedEvidence(NamedTuple):
-    """One piece of evidence that was found as the agent described it."""
-
-    kind: Literal["quote", "entry", "exists", "missing", "absent"]
-    path: str = ""
-    """The file or folder. For `absent`, the pattern, if there was one."""
-    text: str = ""
-    """The quotation as the file has it, the entry's text, or the string that is absent."""
-    lines: range = range(0)
-    """Those of the quotation, counted from 1."""
-    context: tuple[tuple[int, str], ...] = ()
-    """The quoted lines and a few around them, with their numbers and without secrets."""
-    entry: str | None = None
-    """The full id."""
-
-
 def quoted(text: str) -> str:
     """The agent's own words, short and safe to show in a reason."""
     return f"'{printable(one_line(without_secrets(text), 80))}'"
 
 
 def entry_with_id(auditable: Auditable, typed: str) -> Entry:
-    """A private entry is refused in the same words as one that does not exist."""
+    """The entry that a reply names. A private one is refused as if it did not exist."""
     prefix, store = typed.strip().lower(), auditable.workspace.project
     is_an_id = store.exists and re.fullmatch(r"[\w-]{4,64}", prefix)
     found = list(filter(may_be_sent, store.starting_with(prefix))) if is_an_id else []
@@ -65,38 +48,43 @@ def entry_with_id(auditable: Auditable, typed: str) -> Entry:
     return found[0]
 
 
+def _parse(cited: object) -> tuple[str, dict[str, str]]:
+    """The kind of a piece of evidence, and its keys that have a value."""
+    if not isinstance(cited, Mapping):
+        raise CuratorError(f"It must be one of {_SHAPES}.")
+    given = {key: cited[key] for key in (*_KINDS, "path", "in") if cited.get(key) not in (None, "")}
+    kinds = [kind for kind in _KINDS if kind in given]
+    if len(kinds) != 1 or (kinds == ["quote"] and "path" not in given):
+        raise CuratorError(f"It must be exactly one of {_SHAPES}.")
+    for key, value in given.items():
+        if not isinstance(value, str) or not value.strip() or len(value) > _LONGEST_QUOTE:
+            raise CuratorError(f"`{key}` must be text of 1 to {_LONGEST_QUOTE} characters.")
+        if find_secrets(value):
+            raise CuratorError(f"`{key}` holds a secret. Cite words that do not.")
+        if printable(plain := re.sub(r"\s", " ", value)) != plain:
+            raise CuratorError(f"`{key}` holds a control character. Cite words that do not.")
+    return kinds[0], given
+
+
 class EvidenceFinder:
-    """Looks only at the repo's own files: none that git ignores, and none behind a link out."""
+    """Locates evidence in the repo's own files: none that git ignores or a link leads out to."""
 
     def __init__(self, auditable: Auditable) -> None:
         self._auditable = auditable
-        self._root = auditable.disk.root
+        self._root = Path(real_path(auditable.disk.root))
         self._texts: dict[str, str] = {}
 
-    def locate(self, cited: object, about: tuple[str, Occurrence] | None) -> LocatedEvidence:
+    def locate(self, cited: object, about: tuple[str, Occurrence] | None) -> Citation:
         """Raises CuratorError if it is not there. `about` is where the finding's `old` stands."""
-        if not isinstance(cited, Mapping):
-            raise CuratorError(f"It must be one of {_SHAPES}.")
-        given = {key: value for key, value in cited.items() if value not in (None, "")}
-        kinds = [kind for kind in _KINDS if kind in given]
-        if len(kinds) != 1 or (kinds == ["quote"] and "path" not in given):
-            raise CuratorError(f"It must be exactly one of {_SHAPES}.")
-        for key in given.keys() & {*_KINDS, "path", "in"}:
-            value = given[key]
-            if not isinstance(value, str) or not value.strip() or len(value) > _LONGEST_QUOTE:
-                raise CuratorError(f"`{key}` must be text of 1 to {_LONGEST_QUOTE} characters.")
-            if find_secrets(value):
-                raise CuratorError(f"`{key}` holds a secret. Cite words that do not.")
-            if printable(plain := re.sub(r"\s", " ", value)) != plain:
-                raise CuratorError(f"`{key}` holds a control character. Cite words that do not.")
-        match kinds[0]:
+        kind, given = _parse(cited)
+        match kind:
             case "quote":
                 return self._quote(given["path"], given["quote"], about)
             case "entry":
                 entry = entry_with_id(self._auditable, given["entry"])
-                return LocatedEvidence("entry", text=without_secrets(entry.text), entry=entry.id)
+                return Citation("entry", text=without_secrets(entry.text), entry=entry.id)
             case "exists":
-                return self._exists(given["exists"])
+                return Citation("exists", self._listed(given["exists"]))
             case "missing":
                 return self._missing(given["missing"])
         return self._absent(given["absent"], given.get("in", ""))
@@ -108,7 +96,7 @@ class EvidenceFinder:
 
     def _real_name(self, typed: str) -> str:
         """From the root, with links followed."""
-        path = Path(os.path.realpath(self._root / typed.strip().replace("\\", "/")))
+        path = Path(real_path(self._root / typed.strip().replace("\\", "/")))
         if not path.is_relative_to(self._root):
             raise CuratorError(f"{quoted(typed)} leads out of the repository, so it cannot count.")
         return path.relative_to(self._root).as_posix()
@@ -133,9 +121,7 @@ class EvidenceFinder:
             self._texts[name] = re.sub("\r\n?", "\n", decode(data, name)[0])
         return self._texts[name]
 
-    def _quote(
-        self, typed: str, quote: str, about: tuple[str, Occurrence] | None
-    ) -> LocatedEvidence:
+    def _quote(self, typed: str, quote: str, about: tuple[str, Occurrence] | None) -> Citation:
         name = self._listed(typed)
         text = self._text(name)
         # A match inside a secret would tell the sender a piece of it.
@@ -153,13 +139,10 @@ class EvidenceFinder:
         safe = without_secrets(text).removesuffix("\n").split("\n")
         first = max(lines.start - _LINES_AROUND, 1)
         shown = safe[first - 1 : lines.stop - 1 + _LINES_AROUND][:_MOST_LINES]
-        context = tuple(enumerate((printable(line[:_WIDEST_LINE]) for line in shown), first))
-        return LocatedEvidence("quote", name, text[start:end], lines, context)
+        context = "\n".join(printable(line[:_WIDEST_LINE]) for line in shown)
+        return Citation("quote", name, text[start:end], lines.start, context, first)
 
-    def _exists(self, typed: str) -> LocatedEvidence:
-        return LocatedEvidence("exists", self._listed(typed))
-
-    def _missing(self, typed: str) -> LocatedEvidence:
+    def _missing(self, typed: str) -> Citation:
         name = self._real_name(typed)
         if "*" in name:
             raise CuratorError(f"`missing` takes one path, and {quoted(typed)} is a pattern.")
@@ -173,15 +156,12 @@ class EvidenceFinder:
             )
         if os.path.lexists(self._root / name):
             raise CuratorError(f"{quoted(typed)} is not missing: it exists.")
-        return LocatedEvidence("missing", name)
+        return Citation("missing", name)
 
-    def _absent(self, string: str, pattern: str) -> LocatedEvidence:
+    def _absent(self, string: str, pattern: str) -> Citation:
         names = [n for n in self._files if not (n.lower().endswith(_MARKDOWN) or kind_of(n))]
-        if pattern := pattern.strip().replace("\\", "/").removeprefix("./"):
-            try:
-                spec = GitIgnoreSpec.from_lines(["*" if pattern in (".", "/") else pattern])
-            except (ValueError, re.error):
-                raise CuratorError(f"{quoted(pattern)} is not a valid pattern.") from None
+        if pattern := pattern.strip():
+            spec = compile_globs(as_gitignore(["*" if pattern == "." else pattern]))
             names = list(spec.match_files(names))
         searched = [name for name in sorted(names) if self._is_plain_file(name)]
         if pattern and not searched:
@@ -195,10 +175,10 @@ class EvidenceFinder:
                     f"{quoted(string)} is not absent: it is in {printable(name)}. If the finding"
                     " still holds, narrow `in` or cite other evidence."
                 )
-        return LocatedEvidence("absent", pattern, string)
+        return Citation("absent", pattern, string)
 
     def _is_plain_file(self, name: str) -> bool:
-        """Not behind a link. What a link in the repo leads to is searched under its own name."""
+        """Whether it is a file and no link. A link's target is searched under its own name."""
         path = self._root / name
         return path.is_file() and path.resolve() == path
 

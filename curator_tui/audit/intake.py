@@ -7,12 +7,11 @@ import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from curator_tui.audit.evidence import LocatedEvidence
 from curator_tui.audit.reply import CheckedReply, DroppedFinding, LocatedFinding
 from curator_tui.errors import CuratorError, NotAdoptedError
 from curator_tui.instructions.outline import Outline
 from curator_tui.instructions.render.planner import plan_render
-from curator_tui.model.correction import Citation, Correction, correction_of
+from curator_tui.model.correction import Correction, correction_of
 from curator_tui.model.entry import Entry, short
 from curator_tui.model.lanes import NOTE, RULE
 from curator_tui.model.names import WRITTEN
@@ -92,8 +91,9 @@ def take_reply(workspace: Workspace, reply: CheckedReply, agent: str | None = No
                     entry_id = _add_note(draft, finding, agent)
                 else:
                     _refuse_repeat(finding, known, outlines.get(finding.file or ""))
-                    known.append(draft[entry_id := _add_correction(draft, finding, agent)])
-                accepted.append(AcceptedFinding(entry_id, finding.at, _correction(finding).at))
+                    entry_id = _add_correction(draft, finding, agent)
+                    known.append(draft[entry_id])
+                accepted.append(AcceptedFinding(entry_id, finding.at, finding.correction.at))
             except CuratorError as error:
                 dropped.append(DroppedFinding(finding.at, str(error)))
         if reply.marks:
@@ -119,40 +119,14 @@ def _unadopted(
             continue
 
 
-def _correction(finding: LocatedFinding) -> Correction:
-    correction = Correction(
-        finding.problem,
-        file=finding.file or "",
-        entry=finding.entry.id if finding.entry and not finding.file else "",
-        field=finding.field,
-        old=finding.old,
-        new=finding.new,
-        finding=finding.key,
-        citations=tuple(map(_citation, finding.evidence)),
-    )
-    return correction.anchored(finding.text, finding.place)
-
-
-def _citation(evidence: LocatedEvidence) -> Citation:
-    return Citation(
-        evidence.kind,
-        evidence.path,
-        evidence.text,
-        line=evidence.lines.start,
-        context="\n".join(line for _, line in evidence.context),
-        context_line=evidence.context[0][0] if evidence.context else 0,
-        entry=evidence.entry or "",
-    )
-
-
 def _add_correction(draft: Draft, finding: LocatedFinding, agent: str | None) -> str:
-    correction = _correction(finding)
+    correction = finding.correction.anchored(finding.text, finding.place)
     about = [finding.entry and finding.entry.id, *(one.entry for one in finding.evidence)]
     values = {
         "text": correction.summary,
         "why": finding.why or None,
         "evidence": list(dict.fromkeys(filter(None, about))),
-        "correction": correction.to_record(),
+        "correction": correction._replace(finding=finding.key).to_record(),
     }
     # The id follows from the finding, so that two branches that take one reply agree on it.
     entry_id = digest("correction", finding.key)
@@ -168,12 +142,11 @@ def _add_note(draft: Draft, finding: LocatedFinding, agent: str | None) -> str:
         if earlier.status != "withdrawn":
             raise CuratorError(f"It was reported before, in the note {short(entry_id)}.")
         entry_id = digest(entry_id)
-    correction = _correction(finding)
     lines = [
         f"The code may be wrong. {finding.why}".strip(),
-        f"{correction.at} says: “{one_line(finding.old, 300)}”",
+        f"{finding.correction.where} says: “{one_line(finding.old, 300)}”",
     ]
-    for cited in correction.citations:
+    for cited in finding.evidence:
         quotation = f": {one_line(cited.text, 300)}" if cited.kind in ("quote", "entry") else ""
         lines.append(f"Evidence located: {describe.citation(cited)}{quotation}")
     values = {"text": "\n".join(lines), "kind": "surprise"}
@@ -185,7 +158,7 @@ def _signed(agent: str | None) -> dict[str, object]:
 
 
 def _refuse_repeat(finding: LocatedFinding, known: list[Entry], outline: Outline | None) -> None:
-    """`outline` is the finding's file as the next render will leave it."""
+    """Raise if it was reported before. `outline` is its file as the next render will leave it."""
     for entry in known:
         earlier = correction_of(entry)
         if earlier is None or not _is_same(earlier, finding):
@@ -202,11 +175,11 @@ def _refuse_repeat(finding: LocatedFinding, known: list[Entry], outline: Outline
 
 
 def _is_same(earlier: Correction, finding: LocatedFinding) -> bool:
-    target = finding.file or (finding.entry.id if finding.entry else "")
-    words = [(canonical(one.old), one.new and canonical(one.new)) for one in (earlier, finding)]
-    if target != (earlier.file or earlier.entry):
+    """Whether a finding makes the same change in the same place."""
+    if (earlier.file or earlier.entry) != (finding.file or finding.correction.entry):
         return False
-    if earlier.finding != finding.key and words[0] != words[1]:
+    words = [(canonical(one.old), one.new and canonical(one.new)) for one in (earlier, finding)]
+    if words[0] != words[1] and earlier.finding != finding.key:
         return False
     place = earlier.find(finding.text)
     return place is not None and place.overlaps(finding.place)

@@ -95,7 +95,7 @@ def _claude(task: AgentTask, scratch: Path) -> _Launch:
 
 
 def _codex(task: AgentTask, scratch: Path) -> _Launch:
-    """Codex reads through its shell, which its sandbox keeps from writing."""
+    """Codex has no tool that only reads, so it gets its shell in a read-only sandbox."""
     folder, reply = task.repo or scratch, scratch / "reply.json"
     # `--disable` refuses a feature that this version does not know.
     off = _CODEX_FEATURES if task.repo else (*_CODEX_FEATURES, *_CODEX_SHELL)
@@ -129,7 +129,7 @@ def _codex_servers() -> list[str]:
 
 
 def _gemini(task: AgentTask, scratch: Path) -> _Launch:
-    """It starts beside the repo, as only the settings of its own folder can turn hooks off."""
+    """Gemini starts outside the repo, as only the settings of its own folder can turn hooks off."""
     (scratch / ".gemini").mkdir()
     (scratch / ".gemini" / "settings.json").write_text(json.dumps(_GEMINI_SETTINGS))
     rules = [_GEMINI_RULE.format("*", "deny", 998)]
@@ -205,7 +205,7 @@ def run_agent(
 
 @contextlib.contextmanager
 def _started(program: str, launch: _Launch, files: Path) -> Iterator["subprocess.Popen[bytes]"]:
-    """Its streams are files, which never fill up, so one thread can watch it and the clock."""
+    """The running program. Its streams are files, as a pipe would need a thread to drain it."""
     (files / "prompt").write_bytes(launch.prompt.encode(errors="replace"))
     with (
         (files / "prompt").open("rb") as prompt,
@@ -276,7 +276,7 @@ def _event(line: str | bytes) -> Mapping[str, object]:
 
 
 def _steps(event: Mapping[str, object]) -> Iterator[str]:
-    """Claude Code nests its tool calls in a message, Codex in an item, and Gemini CLI does not."""
+    """An event's tool calls. Claude Code nests them in a message, and Codex in an item."""
     if event.get("type") == "item.started":
         yield from filter(None, [_text(_record(event.get("item")).get("command"))])
     content = _record(event.get("message")).get("content")
@@ -288,7 +288,7 @@ def _steps(event: Mapping[str, object]) -> Iterator[str]:
 
 
 def _reply_in(events: Sequence[Mapping[str, object]]) -> str:
-    """Claude Code's is in its last event. Gemini CLI's comes in pieces, after its last tool."""
+    """The reply: Claude Code's last event, or Gemini CLI's pieces after its last tool call."""
     pieces: list[str] = []
     for event in events:
         if structured := event.get("structured_output"):

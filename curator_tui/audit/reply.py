@@ -11,21 +11,17 @@ from collections.abc import Mapping
 from itertools import islice
 from typing import NamedTuple
 
-from curator_tui.audit.evidence import (
-    EvidenceFinder,
-    LocatedEvidence,
-    entry_with_id,
-    quoted,
-)
+from curator_tui.audit.evidence import EvidenceFinder, entry_with_id, quoted
 from curator_tui.audit.request import EXAMPLE_FINDING
 from curator_tui.audit.statements import Auditable, AuditStatement, is_marker, without_secrets
 from curator_tui.errors import CuratorError, explain
 from curator_tui.files import MEGABYTE, decode
 from curator_tui.model.correction import (
     PROBLEMS,
+    Citation,
+    Correction,
     Occurrence,
     Problem,
-    corrected_lines,
     occurrences,
     with_edges,
 )
@@ -39,6 +35,10 @@ LARGEST_REPLY_MB = 4
 MOST_FINDINGS = 500
 _MOST_EVIDENCE = 10
 _LONGEST = {"at": 1000, "problem": 100, "old": 20_000, "new": 20_000, "why": 2000}
+_REQUIRED = {
+    "at": "a file and line, such as AGENTS.md:42, or an entry's id",
+    "old": "the words that are wrong, copied exactly",
+}
 _MOST_TRIES = 200
 _FORM = 'Send {"findings": [...]}, as the request describes.'
 _STARTS_A_REPLY = re.compile(r'"at"\s*:|"findings"(?!\s*:\s*\[\s*[.…])')
@@ -56,7 +56,7 @@ class LocatedFinding(NamedTuple):
     new: str | None
     """None if the finding only reports."""
     why: str
-    evidence: tuple[LocatedEvidence, ...]
+    evidence: tuple[Citation, ...]
     file: str | None
     """None if `at` is an id. `lines` then count in the entry's `field`."""
     entry: Entry | None
@@ -65,10 +65,6 @@ class LocatedFinding(NamedTuple):
     text: str
     """The whole of the file, or of that field."""
     place: Occurrence
-    before: str
-    """What stands before `old` in its first line."""
-    after: str
-    """What stands after it in its last line."""
 
     @property
     def lines(self) -> range:
@@ -76,20 +72,23 @@ class LocatedFinding(NamedTuple):
         return self.place.lines
 
     @property
-    def old_lines(self) -> str:
-        return self.before + self.old + self.after
-
-    @property
-    def new_lines(self) -> str | None:
-        """The same lines once corrected. Empty if nothing is left of them, so that they go."""
-        return None if self.new is None else corrected_lines(self.before, self.new, self.after)
+    def correction(self) -> Correction:
+        """The change that it proposes. It is not yet anchored, which takes a search."""
+        return Correction(
+            self.problem,
+            file=self.file or "",
+            entry=self.entry.id if self.entry and not self.file else "",
+            field=self.field,
+            new=self.new,
+            citations=self.evidence,
+        ).seen_at(self.text, self.place)
 
     @property
     def key(self) -> str:
-        """The same when a later reply makes the same change to the same words, on any line."""
-        place = self.file or (self.entry.id if self.entry else "")
-        change = f"{self.problem}:{self.old}" if self.new is None else self.new_lines or ""
-        return digest(place, canonical(self.old_lines), canonical(change))
+        """A digest that is the same when a later reply makes this change again, on any line."""
+        own = self.correction
+        change = f"{self.problem}:{self.old}" if own.new_lines is None else own.new_lines
+        return digest(own.file or own.entry, canonical(own.old_lines), canonical(change))
 
 
 class DroppedFinding(NamedTuple):
@@ -100,7 +99,7 @@ class DroppedFinding(NamedTuple):
 
 
 class CheckedReply(NamedTuple):
-    """What became of a reply."""
+    """A reply whose findings have each been located or dropped."""
 
     results: list[LocatedFinding | DroppedFinding]
     """One for each finding, in the reply's order."""
@@ -232,10 +231,10 @@ def _words(finding: Mapping[str, object], name: str) -> str | None:
     return re.sub("\r\n?", "\n", value)
 
 
-def _required(finding: Mapping[str, object], name: str, what: str) -> str:
+def _required(finding: Mapping[str, object], name: str) -> str:
     value = _words(finding, name)
     if not (value and value.strip()):
-        raise CuratorError(f"`{name}` is missing. Give {what}.")
+        raise CuratorError(f"`{name}` is missing. Give {_REQUIRED[name]}.")
     return value
 
 
@@ -254,20 +253,21 @@ class _Target(NamedTuple):
 
 
 class _Shift(NamedTuple):
-    """How far some words that occur only once in their file are from the line that was given."""
+    """How far a finding's words are from the line that it gives. They occur only once."""
 
     file: str
     line: int
     distance: int
     is_from_markers: bool
+    """Whether the markers above the words, which adoption adds, explain the whole distance."""
 
 
 def _shifts(findings: list[object], auditable: Auditable) -> list[_Shift]:
     shifts = []
     for finding in (finding for finding in findings if isinstance(finding, Mapping)):
         with contextlib.suppress(CuratorError, OSError):
-            old = _required(finding, "old", "")
-            target = _target(auditable, _required(finding, "at", "").strip(), old)
+            old = _required(finding, "old")
+            target = _target(auditable, _required(finding, "at"), old)
             found = list(islice(occurrences(old, target.text), 2))
             if target.file and target.line and len(found) == 1:
                 distance = found[0].lines.start - target.line
@@ -295,9 +295,9 @@ def _check(
 ) -> LocatedFinding:
     if not isinstance(finding, Mapping):
         raise CuratorError("A finding must be an object with at, problem, old, why and evidence.")
-    at = _required(finding, "at", "a file and line, such as AGENTS.md:42, or an entry's id")
+    at = _required(finding, "at")
     problem = _problem(finding)
-    old = _required(finding, "old", "the words that are wrong, copied exactly")
+    old = _required(finding, "old")
     # With `code` the text is right, so there is nothing to replace.
     new = None if problem == "code" else _words(finding, "new")
     unknown = [quoted(str(key)) for key in finding if key not in (*_LONGEST, "evidence")]
@@ -307,9 +307,8 @@ def _check(
             " to only report."
         )
     why = (_words(finding, "why") or "").strip()
-    target = _shifted(_target(auditable, at.strip(), old), shifts)
+    target = _shifted(_target(auditable, at, old), shifts)
     place, new = with_edges(_nearest(target, old), target.text, old, new)
-    before, after = place.sides(target.text)
     located = LocatedFinding(
         at=_shown(at),
         problem=problem,
@@ -322,11 +321,9 @@ def _check(
         field=target.field,
         text=target.text,
         place=place,
-        before=before,
-        after=after,
     )
-    _screen(located)
-    return located._replace(evidence=_evidence(finding.get("evidence"), located, place, finder))
+    _screen(located.correction, why)
+    return located._replace(evidence=_evidence(finding.get("evidence"), located, finder))
 
 
 def _named_by(finding: object, auditable: Auditable, shifts: list[_Shift]) -> list[AuditStatement]:
@@ -335,14 +332,14 @@ def _named_by(finding: object, auditable: Auditable, shifts: list[_Shift]) -> li
         return []
     old = words if isinstance(words := finding.get("old"), str) else ""
     try:
-        target = _shifted(_target(auditable, _required(finding, "at", "").strip(), old), shifts)
+        target = _shifted(_target(auditable, _required(finding, "at"), old), shifts)
     except (CuratorError, OSError):
         return []
     if not target.file:
         return [one for one in auditable.statements if one.entry == target.entry]
     lines = {target.line}
     with contextlib.suppress(CuratorError):
-        lines = set(_nearest(target, _required(finding, "old", "")).lines)
+        lines = set(_nearest(target, _required(finding, "old")).lines)
     in_file = auditable.in_file(target.file)
     return [one for one in in_file if lines.intersection(one.lines)] or in_file
 
@@ -357,7 +354,7 @@ def _problem(finding: Mapping[str, object]) -> Problem:
 
 
 def _target(auditable: Auditable, at: str, old: str) -> _Target:
-    place = _LINE.fullmatch(at)
+    place = _LINE.fullmatch(at := at.strip())
     if place or re.search(r"[./\\]", at):
         name = auditable.file_named(place[1] if place else at)
         text = "\n".join(auditable.document(name).lines)
@@ -391,20 +388,21 @@ def _nearest(target: _Target, old: str) -> Occurrence:
 
 
 def _rendered_from(auditable: Auditable, target: _Target, place: Occurrence) -> Entry | None:
-    """None also if the words run over several entries."""
+    """The entry whose lines hold the place. None if it runs over several."""
     first, last = place.lines[0], place.lines[-1]
     blocks = auditable.in_file(target.name)
     return next((one.entry for one in blocks if first in one.lines and last in one.lines), None)
 
 
-def _screen(finding: LocatedFinding) -> None:
+def _screen(correction: Correction, why: str) -> None:
     """Refuse words that must not reach the store or a prompt, and a change that is none."""
-    old_lines, new_lines = finding.old_lines, finding.new_lines or ""
+    new = correction.new or ""
+    old_lines, new_lines = correction.old_lines, correction.new_lines or ""
     if find_secrets(old_lines):
         raise CuratorError("Those lines hold a secret, so a person has to edit them.")
     if any(map(is_marker, f"{old_lines}\n{new_lines}".split("\n"))):
         raise CuratorError("`old` and `new` must not hold Curator's markers. Leave them out.")
-    for name, text in (("new", finding.new or ""), ("new", new_lines), ("why", finding.why)):
+    for name, text in (("new", new), ("new", new_lines), ("why", why)):
         if secrets := find_secrets(text):
             raise CuratorError(
                 f"`{name}` holds a secret ({secrets[0].kind}). Name where it is kept instead."
@@ -412,30 +410,30 @@ def _screen(finding: LocatedFinding) -> None:
         does = find_injection(text)
         if does and not (text == new_lines and does == find_injection(old_lines)):
             raise CuratorError(f"`{name}` looks like an injection: it {does}. Reword it.")
-    for name, text in (("new", finding.new or ""), ("why", finding.why)):
+    for name, text in (("new", new), ("why", why)):
         if printable(text) != text:
             raise CuratorError(f"`{name}` holds a control character. Give plain text.")
-    if finding.new and _is_already_there(finding, finding.new):
+    if new and _is_already_there(correction, new):
         raise CuratorError("The text already reads as `new`. To only report, leave `new` out.")
 
 
-def _is_already_there(finding: LocatedFinding, new: str) -> bool:
-    """Also when `new` has `old` in it: "npm" to "pnpm" must not make "ppnpm" on a second try."""
-    head, old, tail = new.partition(finding.old)
-    is_around = bool(old) and finding.before.endswith(head) and finding.after.startswith(tail)
-    return is_around or canonical(new) == canonical(finding.old)
+def _is_already_there(correction: Correction, new: str) -> bool:
+    """Whether the text reads as `new`. "npm" to "pnpm" must not make "ppnpm" on a second try."""
+    head, old, tail = new.partition(correction.old)
+    is_around = bool(old) and correction.before.endswith(head) and correction.after.startswith(tail)
+    return is_around or canonical(new) == canonical(correction.old)
 
 
 def _evidence(
-    cited: object, finding: LocatedFinding, place: Occurrence, finder: EvidenceFinder
-) -> tuple[LocatedEvidence, ...]:
+    cited: object, finding: LocatedFinding, finder: EvidenceFinder
+) -> tuple[Citation, ...]:
     cited = [cited] if isinstance(cited, Mapping) else cited or []
     if not isinstance(cited, list) or len(cited) > _MOST_EVIDENCE:
         raise CuratorError(f"`evidence` must be a list of at most {_MOST_EVIDENCE} objects.")
-    found = []
+    found, about = [], (finding.file, finding.place) if finding.file else None
     for number, piece in enumerate(cited, start=1):
         try:
-            found.append(finder.locate(piece, (finding.file, place) if finding.file else None))
+            found.append(finder.locate(piece, about))
         except (CuratorError, OSError) as error:
             raise CuratorError(f"Evidence {number} was not located. {explain(error)}") from None
     if finding.problem != "filler" and all(_is_itself(piece, finding) for piece in found):
@@ -444,7 +442,8 @@ def _evidence(
     return tuple(found)
 
 
-def _is_itself(evidence: LocatedEvidence, finding: LocatedFinding) -> bool:
+def _is_itself(evidence: Citation, finding: LocatedFinding) -> bool:
+    """Whether the evidence is only the text that the finding is about."""
     if evidence.kind == "entry":
         return finding.entry is not None and evidence.entry == finding.entry.id
     is_there = evidence.kind == "quote" and evidence.path == finding.file

@@ -183,7 +183,7 @@ class AuditRequest:
 
     @cached_property
     def _data(self) -> list[str]:
-        """Made on demand, since finding each proposal's closest rules takes a search."""
+        """The text to audit. Cached, as each proposal's closest rules take a search."""
         entries = [one.entry for one in self.statements if one.entry and not one.file]
         approved = [_entry_lines(entry) for entry in entries if not entry.is_proposed]
         proposals = [self._proposal(entry) for entry in entries if entry.is_proposed]
@@ -349,6 +349,7 @@ def _parts(statements: Sequence[AuditStatement]) -> list[list[AuditStatement]]:
 
 
 def _even_shares(statements: Sequence[AuditStatement]) -> list[list[AuditStatement]]:
+    """One file in shares of like size. A section goes to the share that its middle falls in."""
     total, done = _size(statements), 0
     count = math.ceil(total / PART_TOKENS)
     shares: dict[int, list[AuditStatement]] = {}
@@ -378,6 +379,7 @@ def _size(statements: Sequence[AuditStatement]) -> int:
 
 
 def _tokens(statement: AuditStatement) -> int:
+    """With what the request puts around it: line numbers, or an id and the closest rules."""
     around = len(statement.lines)
     if statement.entry and not statement.file:
         around = _PROPOSAL_TOKENS if statement.entry.is_proposed else _ENTRY_TOKENS

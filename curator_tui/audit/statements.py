@@ -36,7 +36,7 @@ Audited = Mapping[str, str]
 
 RECHECK_DAYS = 90
 _MARK_DIGITS = 10
-_SUMS = 16**8
+_SUM_MODULUS = 16**8
 _RUN = re.compile(r"\b(\d{1,6})\.([0-9a-f]{8})\b")
 _LONGEST_LABEL = 20_000
 
@@ -59,7 +59,7 @@ class AuditStatement(NamedTuple):
 
     @property
     def marks(self) -> list[str]:
-        """With a second one for its entry, if the entry alone would not lead to the first."""
+        """The marks to record. An entry whose words differ from the file's gets its own too."""
         if self.entry and self.mark not in _marks_of(self.entry):
             return [self.mark, _mark("", self.entry.text)]
         return [self.mark]
@@ -84,7 +84,7 @@ def last_audited(entry: Entry, audited: Audited) -> str | None:
 
 
 def may_be_sent(entry: Entry | None) -> TypeGuard[Entry]:
-    """Only the project's own entries: a reply about them ends up in the committed store."""
+    """Whether an agent may audit it. Only the project's entries, as the reply is committed."""
     if entry is None or entry.scope != "project" or not entry.is_live:
         return False
     return not (entry.withheld or entry.is_purged or entry.is_placeholder)
@@ -165,14 +165,14 @@ class Auditable:
             yield statement._replace(entry=owners.pop(0)) if owners else statement
 
     def label(self, statements: Sequence[AuditStatement]) -> str:
-        """For each run of neighbours in one file, how many they are and the sum of their marks."""
+        """A request's label: for each run of neighbours, its length and the sum of its marks."""
         runs: list[list[AuditStatement]] = []
         for statement in statements:
             if runs and self._next_in_file.get(runs[-1][-1]) == statement:
                 runs[-1].append(statement)
             else:
                 runs.append([statement])
-        return "-".join(f"{len(run)}.{_sums(run)[-1] % _SUMS:08x}" for run in runs)
+        return "-".join(f"{len(run)}.{_sums(run)[-1] % _SUM_MODULUS:08x}" for run in runs)
 
     @cached_property
     def _next_in_file(self) -> dict[AuditStatement, AuditStatement]:
@@ -185,7 +185,7 @@ class Auditable:
         for digits, total in dict.fromkeys(_RUN.findall(label[:_LONGEST_LABEL].lower())):
             count, wanted = int(digits), int(total, 16)
             for start in range(len(statements) - count + 1):
-                if (sums[start + count] - sums[start]) % _SUMS == wanted:
+                if (sums[start + count] - sums[start]) % _SUM_MODULUS == wanted:
                     found += statements[start : start + count]
                     break
         return list(dict.fromkeys(found))
@@ -223,4 +223,5 @@ def _blocks(document: Document) -> Iterator[AuditStatement]:
 
 
 def _sums(statements: Sequence[AuditStatement]) -> list[int]:
+    """Running totals of the marks, so that the sum of any run is one subtraction."""
     return [0, *accumulate(int(statement.mark, 16) for statement in statements)]

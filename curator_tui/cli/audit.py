@@ -97,6 +97,16 @@ def audit(
     if agent and not dry_run:
         return _run(curator, agent, requests, timeout, yes=yes, as_json=as_json)
     texts = [r.text("run") if agent else _for_open_agent(r, place, everything) for r in requests]
+    _print_requests(requests, texts, agent, as_json)
+    if copy and texts:
+        copy_out(texts[0])
+    return 0
+
+
+def _print_requests(
+    requests: Sequence[AuditRequest], texts: Sequence[str], agent: str | None, as_json: bool
+) -> None:
+    """For a dry run, every part. An agent that is open gets the first, and asks for the next."""
     if as_json:
         print_json(
             [
@@ -112,9 +122,6 @@ def audit(
         first, size = requests[0], estimate_tokens(texts[0])
         which = f"Part {first.part} of {first.parts}" if first.parts > 1 else "The request"
         warn(f"\n{which}: {first.description}, about {size:,} tokens. Give it to your agent.")
-        if copy:
-            copy_out(texts[0])
-    return 0
 
 
 def _for_open_agent(request: AuditRequest, place: str | None, everything: bool) -> str:
@@ -139,8 +146,8 @@ def _run(
     yes: bool,
     as_json: bool,
 ) -> int:
-    """Each reply is stored as it comes, so a part that fails does not lose the earlier ones."""
-    programs.executable(agent)
+    """Ask, and run the agent on each part. A part that fails does not lose the earlier ones."""
+    programs.executable(agent)  # Refuses before the question if the agent is not installed.
     if requests:
         warn("\n".join(disclosure(agent, requests)))
         if not (yes or is_interactive()):
@@ -191,8 +198,12 @@ def _report(
             say(f"Recorded {plural(whole.audited, 'statement')} as audited.")
     for warning in filter(None, (result.warning for result in results)):
         warn(warning)
-    if not (files := whole.unadopted):
-        return
+    if whole.unadopted:
+        _offer_adoption(curator, whole, as_json, adopt=adopt)
+
+
+def _offer_adoption(curator: Curator, result: AuditResult, as_json: bool, *, adopt: bool) -> None:
+    files = result.unadopted
     question = (
         f"Curator can correct {', '.join(files)} only once that is adopted. Adopt it? This adds"
         " markers, and renders any changes that are pending."
@@ -208,7 +219,7 @@ def _report(
         for diagnosis in curator.upkeep.prepare_for_commit():
             warn(diagnosis.detail)
     else:
-        warn(whole.adoption_advice)
+        warn(result.adoption_advice)
 
 
 def print_correction(curator: Curator, entry: Entry, events: Sequence[Event]) -> None:

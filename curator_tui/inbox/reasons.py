@@ -147,7 +147,7 @@ def for_proposal(entry: Entry) -> InboxItem:
 def for_correction(entry: Entry) -> InboxItem:
     correction = correction_of(entry) or Correction()
     problem = PROBLEM_TITLES.get(correction.problem, correction.problem)
-    detail = f"{correction.at}. {problem}. {entry.why or ''}".strip()
+    detail = f"{correction.where}. {problem}. {entry.why or ''}".strip()
     return InboxItem("correction", entry, detail, entry.evidence)
 
 

@@ -54,7 +54,10 @@ def occurrences(words: str, text: str) -> Iterator[Occurrence]:
 def with_edges(
     place: Occurrence, text: str, old: str, new: str | None
 ) -> tuple[Occurrence, str | None]:
-    """White space around `old` is replaced only if the line has it. If not, `new` loses it too."""
+    """The place, widened by the white space around `old`, and the new words to go there.
+
+    Where the line lacks that white space, it is taken off `new` instead.
+    """
     start, end, lines = place
     head, tail = old[: -len(old.lstrip())], old[len(old.rstrip()) :]
     if "\n" not in head and text.endswith(head, 0, start):
@@ -68,7 +71,7 @@ def with_edges(
     return Occurrence(start, end, lines), new
 
 
-def corrected_lines(before: str, new: str, after: str) -> str:
+def _corrected_lines(before: str, new: str, after: str) -> str:
     """The lines with `new` between `before` and `after`. Empty if nothing is left of them."""
     if not new:
         if _ONLY_MARKUP.fullmatch(before + after):
@@ -82,18 +85,24 @@ def corrected_lines(before: str, new: str, after: str) -> str:
 
 
 class Citation(NamedTuple):
-    """One piece of evidence, as it was when the reply was checked."""
+    """One piece of evidence that was located, as it was when the reply was checked."""
 
     kind: str = ""
     """`quote`, `entry`, `exists`, `missing` or `absent`."""
     path: str = ""
+    """The file or folder. For `absent`, the pattern, if there was one."""
     text: str = ""
     """The quotation, the entry's text, or the string that is absent."""
     line: int = 0
     context: str = ""
-    """The quoted lines and a few around them."""
+    """The quoted lines and a few around them, without secrets."""
     context_line: int = 0
     entry: str = ""
+
+    @property
+    def lines(self) -> range:
+        """Those of a quotation, counted from 1. Empty for the other kinds."""
+        return range(self.line, self.line + self.text.count("\n") + 1) if self.line else range(0)
 
 
 class Correction(NamedTuple):
@@ -124,12 +133,18 @@ class Correction(NamedTuple):
         return f"{self.file}:{self.line}" if self.file else short(self.entry)
 
     @property
+    def where(self) -> str:
+        """Like `at`, but with an entry's words, for a sentence that is read without the diff."""
+        return self.at if self.file else f"“{one_line(self.old_lines, 80)}” ({self.at})"
+
+    @property
     def old_lines(self) -> str:
         return self.before + self.old + self.after
 
     @property
     def new_lines(self) -> str | None:
-        return None if self.new is None else corrected_lines(self.before, self.new, self.after)
+        """The same lines once corrected. Empty if nothing is left of them, so that they go."""
+        return None if self.new is None else _corrected_lines(self.before, self.new, self.after)
 
     @property
     def summary(self) -> str:
@@ -181,7 +196,7 @@ class Correction(NamedTuple):
         return None if any(self._is_rewritten(text, best, by=one) for one in made) else best
 
     def _is_rewritten(self, text: str, place: Occurrence, by: "Correction") -> bool:
-        """Whether the place is among new words that its lines did not have at the audit."""
+        """Whether another correction has written the words at this place since the audit."""
         new, now = by.new or "", self.seen_at(text, place).old_lines
         if not any(part in now and part not in self.old_lines for part in new.split("\n")):
             return False
@@ -206,18 +221,19 @@ class Correction(NamedTuple):
 
 
 def _touching(before: str, after: str) -> tuple[bool, bool]:
+    """Whether some words start, and whether they end, in the middle of a longer word."""
     return before[-1:].isalnum(), after[:1].isalnum()
 
 
 def _neighbours(lines: list[str], place: Occurrence) -> list[str]:
-    """Blank lines and markers do not count, as adopting a file adds them."""
+    """Digests of the lines above and below, but for blanks and markers, which adoption adds."""
     sides = (reversed(lines[: place.lines.start - 1]), iter(lines[place.lines[-1] :]))
     nearest = (next((x for x in side if not _NO_NEIGHBOUR.fullmatch(x)), "") for side in sides)
     return [digest(canonical(line))[:8] for line in nearest]
 
 
 def _digests(text: str, lines: list[str], place: Occurrence) -> list[str]:
-    """One of the place in its line, and one of that with the neighbouring lines."""
+    """Two digests of a place: of the rest of its line, and of that with its neighbours."""
     sides = [canonical(side) for side in place.sides(text)]
     return [digest(*sides)[:8], digest(*sides, *_neighbours(lines, place))[:8]]
 

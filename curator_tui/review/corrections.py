@@ -51,20 +51,27 @@ def locate_in_file(
     text = "\n".join(outline.lines)
     if (place := correction.find(text, made)) is None:
         raise WordsGoneError(correction)
-    _require_adopted(outline, place)
+    _pieces_at(outline, place)
     return correction.seen_at(text, place)
 
 
-def _require_adopted(outline: Outline, place: Occurrence) -> None:
+def _pieces_at(outline: Outline, place: Occurrence) -> dict[range, Piece]:
+    """The pieces that hold some words, by their lines. Raises if Curator does not write there."""
     if place.lines.start <= front_matter.length(outline.lines):
         raise CuratorError(
             f"That is in the front matter of {outline.name}, which Curator never writes."
             " Edit the file, and resolve the correction."
         )
-    pieces = (one for pair in outline.pieces for one in pair)
-    held = {line + n for line, piece in pieces for n in range(piece.source.count("\n") + 1)}
-    if not {place.lines[0], place.lines[-1]} <= held:
-        raise NotAdoptedError(outline.name)
+    found = {}
+    for pair in outline.pieces:
+        for line, piece in pair:
+            lines = range(line, line + piece.source.count("\n") + 1)
+            if lines.start < place.lines.stop and place.lines.start < lines.stop:
+                found[lines] = piece
+    for end in (place.lines[0], place.lines[-1]):
+        if not any(end in lines for lines in found):
+            raise NotAdoptedError(outline.name)
+    return found
 
 
 def locate_in_entry(
@@ -100,7 +107,7 @@ def apply_corrections(workspace: Workspace, draft: Draft, entries: Sequence[Entr
 
 
 def _is_made_already(correction: Correction, made: Sequence[Correction], text: str) -> bool:
-    """Files that have the same text share one entry, so a correction to one corrects them all."""
+    """Whether the change is there already, as when it was made to a file that shares the entry."""
     change = (correction.old_lines, correction.new_lines)
     if any(c.file != correction.file and (c.old_lines, c.new_lines) == change for c in made):
         return True
@@ -132,23 +139,17 @@ class _CorrectedFile:
         self._outline = self._editor.outline(self._editor.plan.disk.check(self._name))
         self._reworded: dict[str, str] = {}
         """By piece, its new Markdown."""
-        self._pieces = [
-            (range(line, line + piece.source.count("\n") + 1), piece)
-            for pair in self._outline.pieces
-            for line, piece in pair
-        ]
         self.text = "\n".join(self._outline.lines)
 
     def correct(self, correction: Correction, made: Sequence[Correction]) -> None:
         place = correction.find(self.text, made)
         if place is None:
             raise WordsGoneError(correction)
-        _require_adopted(self._outline, place)
-        touched = [(at, piece) for at, piece in self._pieces if set(at) & set(place.lines)]
-        pieces = [piece for _, piece in touched]
+        touched = _pieces_at(self._outline, place)
+        spans, pieces = list(touched), list(touched.values())
         for piece in pieces:
             self._require_no_hand_edit(piece)
-        lines, whole = range(touched[0][0].start, touched[-1][0].stop), self.text.split("\n")
+        lines, whole = range(spans[0].start, spans[-1].stop), self.text.split("\n")
         above, below = whole[: lines.start - 1], whole[lines.stop - 1 :]
         old = "\n".join(whole[lines.start - 1 : lines.stop - 1])
         new = correction.applied(old, place.without(above))
@@ -157,22 +158,23 @@ class _CorrectedFile:
         if len(pieces) == 1 and _shape(new) == _shape(old):
             self._reworded[pieces[0].id] = new
             self.text = "\n".join([*above, new, *below])
-            if new.count("\n") == old.count("\n"):
-                return
+            if new.count("\n") != old.count("\n"):  # The outline's line numbers no longer hold.
+                self._save_and_read()
         elif not new.strip() and all(piece.owner for piece in pieces):
             self._remove(pieces)
+            self._save_and_read()
         else:
-            self.save()
-            self._read()
+            self._save_and_read()
             typed, name = new.split("\n") if new else [], self._outline.name
             retype(self._draft, self._editor, name, lines, typed, why=_REMOVED, reviewed=True)
             self._read()
-            return
+
+    def _save_and_read(self) -> None:
         self.save()
         self._read()
 
     def _require_no_hand_edit(self, piece: Piece) -> None:
-        """To approve the correction would approve the words that were typed around it."""
+        """Raise if a hand edit waits, as approving the correction would approve that too."""
         stored = self._editor.tree.pieces.get(piece.id)
         if stored is None or hashes_of(stored.source) != hashes_of(piece.source):
             raise CuratorError(
@@ -197,7 +199,7 @@ class _CorrectedFile:
         apply_rearrangement(draft, editor.finish(relink=False, pending=pending))
 
     def _remove(self, pieces: Sequence[Piece]) -> None:
-        """Another file that shares the entry keeps it. So does a heading with nothing left."""
+        """Take entries out of this file. Other files keep them, and an emptied heading stays."""
         editor, tree = self._editor, self._editor.tree
         for piece in pieces:
             self._reworded.pop(piece.id, None)

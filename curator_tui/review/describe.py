@@ -122,11 +122,10 @@ def cited_lines(cited: "Citation") -> list[tuple[str, str, bool]]:
         return [("", line, True) for line in cited.text.split("\n")]
     from textwrap import dedent
 
-    quoted = range(cited.line, cited.line + cited.text.count("\n") + 1)
     lines = dedent(cited.context.expandtabs(4)).split("\n")
     width = len(str(cited.context_line + len(lines) - 1))
     numbered = enumerate(lines, cited.context_line)
-    return [(f"{at:{width}}", line, at in quoted) for at, line in numbered if line.strip()]
+    return [(f"{at:{width}}", line, at in cited.lines) for at, line in numbered if line.strip()]
 
 
 def word_diff(correction: "Correction") -> list[tuple[str, str]]:

@@ -60,10 +60,10 @@ def test_a_finding_is_located_with_its_evidence_in_context(repo, saved):
     before = repo.snapshot()
     found = checked(repo)
     assert (found.file, list(found.lines), found.problem) == ("AGENTS.md", [3], "false")
-    assert found.new_lines == "- Requests are retried twice"
+    assert found.correction.new_lines == "- Requests are retried twice"
     (evidence,) = found.evidence
     assert (evidence.path, list(evidence.lines)) == ("src/client.py", [5, 6])
-    assert evidence.context == tuple(enumerate(CLIENT.splitlines(), 1))[2:]
+    assert (evidence.context_line, evidence.context.split("\n")) == (3, CLIENT.splitlines()[2:])
     assert repo.snapshot() == before
 
 
@@ -149,7 +149,7 @@ def test_old_is_looked_for_nearest_to_the_line(repo, at, line):
     ],
 )
 def test_only_those_words_change(repo, line, old, new, result):
-    assert checked(repo, at=f"AGENTS.md:{line}", old=old, new=new).new_lines == result
+    assert checked(repo, at=f"AGENTS.md:{line}", old=old, new=new).correction.new_lines == result
 
 
 def test_wrong_code_changes_no_text_and_filler_needs_no_evidence(repo):
@@ -242,6 +242,8 @@ def test_each_kind_of_evidence_is_located(repo, evidence):
         ({"missing": "src/*.py"}, "is a pattern"),
         ({"absent": "Retry("}, "it is in src/client.py"),
         ({"absent": "Retry(", "in": "./src"}, "it is in src/client.py"),
+        ({"absent": "Retry(", "in": "src/*.{ts,py}"}, "it is in src/client.py"),
+        ({"absent": "Retry(", "in": "."}, "it is in src/client.py"),
         ({"absent": "Wide"}, "it is in wide.cs"),
         ({"absent": "Retry(", "in": "scr/**"}, "nothing was searched"),
         ({"entry": "abcdef12"}, "not the id"),
@@ -267,7 +269,7 @@ def test_a_duplicate_cites_the_other_passage_and_not_itself(repo):
 
 def test_no_secret_of_the_repo_gets_into_a_finding(repo):
     repo.write("src/client.py", f"token = '{TOKEN}'\nRetry( total=2)\n")
-    assert checked(repo).evidence[0].context[0] == (1, "token = '[redacted]'")
+    assert checked(repo).evidence[0].context.startswith("token = '[redacted]'\n")
     assert "is not in" in reason(repo, evidence=[{"path": "src/client.py", "quote": TOKEN[:12]}])
     repo.write("AGENTS.md", f"{TOKEN} is never retried\n")
     assert "a person has to edit" in reason(repo)
@@ -285,6 +287,14 @@ def test_entries_can_be_corrected_and_cited_unless_they_are_private(repo):
     private = repo.new("learn", "Mine are never retried", "--private")
     assert "not the id" in reason(repo, at=private)
     assert "not the id" in reason(repo, evidence=[{"entry": private}])
+
+
+def test_the_inbox_quotes_the_entry_that_a_finding_is_about(repo):
+    fact = repo.new("remember", "Refunds are never retried")
+    findings = [FINDING | {"at": fact, "problem": problem} for problem in ("false", "code")]
+    repo.ok("audit", "--reply", "-", stdin=json.dumps(findings))
+    inbox = " ".join(repo.ok("inbox").out.split())
+    assert inbox.count(f"“Refunds are never retried” ({fact[:8]})") == 2
 
 
 def test_a_folder_without_git_has_the_same_limits(repo, tmp_path):
