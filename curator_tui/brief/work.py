@@ -9,7 +9,6 @@ import re
 import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import timedelta
 from functools import cache, cached_property, lru_cache, partial
 from typing import NamedTuple
 
@@ -122,7 +121,7 @@ class Reports:
         """Old and imported comments and outcomes are read only for `issue`."""
         self.checkouts = checkouts
         self.is_closed = cache(partial(is_closed, checkouts.workspace))
-        since = times.stamp(times.now() - timedelta(days=visibility.OUTCOME_DAYS))
+        since = times.days_ago(visibility.OUTCOME_DAYS)
         recent = Slice(["comment", "outcome"], ON_RECORD, between={"created": (since, LATEST)})
         wanted = [
             Slice(["thread", "note"], ON_RECORD),
@@ -241,23 +240,24 @@ def _named_work_id(entry: Entry) -> str | None:
     return f"issue:{issue}" if (issue := Comment.issue.of(entry)) else None
 
 
-def open_work(checkouts: Checkouts) -> list[Work]:
-    """The open threads, then the issues and branches that have something left to do."""
+def open_work(checkouts: Checkouts, idle_since: str) -> list[Work]:
+    """The open threads, then the issues and branches that have something left to do.
+
+    An answer, a failure or a comment counts as that only if it came after `idle_since`.
+    """
     reports = Reports(checkouts)
     by_work_id: dict[str | None, list[Entry]] = defaultdict(list)
     for entry in reports.all:
         work_id = reports.work_id(entry)
         by_work_id[reports.thread_of_issue.get(work_id or "", work_id)].append(entry)
     answered = {note.id: pin for pin in reports.pins if (note := reports.answered(pin))}
-    idle_days = checkouts.workspace.project.settings.idle_days
 
     def is_unfinished(own: Sequence[Entry]) -> bool:
         """Whether something waits, or an answer or a failure came after the last success."""
         ended = max((entry.created for entry in own if _ends_work(entry)), default="")
         news = [answered[e.id].created for e in own if e.id in answered]
         news += [e.created for e in own if e.is_active and (is_failure(e) or e.lane == "comment")]
-        is_fresh = (time > ended and times.days_since(time) < idle_days for time in news)
-        return any(map(needs_work, own)) or any(is_fresh)
+        return any(map(needs_work, own)) or any(time > max(ended, idle_since) for time in news)
 
     threads, issues, taken = [], [], set()
     for work_id, own in sorted(

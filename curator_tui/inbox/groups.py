@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from datetime import timedelta
 from functools import partial
 from typing import NamedTuple
 
@@ -10,10 +9,12 @@ from curator_tui.checks.findings import HINT, Finding
 from curator_tui.inbox import from_sources, reasons
 from curator_tui.inbox.lookalikes import Lookalike, lookalikes
 from curator_tui.inbox.reasons import InboxItem
+from curator_tui.inbox.threads import activity_in, idle_threads
 from curator_tui.inbox.unrecorded import (
     Unrecorded,
     hand_edits_in,
     look_for_arrivals,
+    look_in_other_checkouts,
     plan_renders,
 )
 from curator_tui.model import times
@@ -94,6 +95,10 @@ def inbox(
     def checked(title: str, check: str) -> Group:
         return _finding_group(stores, title, by_check[check], today)
 
+    def stale(thread: Entry) -> InboxItem:
+        activity = activity_in(workspace, unrecorded, thread)
+        return reasons.for_stale_thread(thread, activity.last_activity)
+
     def due(title: str, entries: Entries, explain: Callable[[Entry], InboxItem]) -> Group:
         return Group(title, entries, explain, len(entries) > _MOST_UNFOLDED, is_due=True)
 
@@ -113,9 +118,8 @@ def inbox(
     titles = _FINDING_GROUPS | {check: check.capitalize() for check in sorted(other_checks)}
     others = [name for name in LANES if name not in STANDING]
     diverged = Slice(statuses=STATUSES, having={"diverged": [True]})
-    failures = Slice(["outcome"], ["active"], between={"failed": (_days_ago(FAILURE_DAYS), LATEST)})
-    idle_since = _days_ago(workspace.project.settings.idle_days)
-    idle = Slice(["thread"], ["active"], between={"last_activity": ("", idle_since)})
+    failed_since = times.days_ago(FAILURE_DAYS)
+    failures = Slice(["outcome"], ["active"], between={"failed": (failed_since, LATEST)})
     by_agents = Slice(statuses=STATUSES, having={"agent_verdict": [True]})
     flagged = Slice(statuses=["proposed"], having={"withheld": ["flagged"]})
     harvest = Slice(statuses=["proposed"], having={"withheld": ["harvested"]})
@@ -159,7 +163,7 @@ def inbox(
         notes("Notes"),
         notes("Follow-ups"),
         Group("Failed tasks", oldest_first(failures), reasons.for_failure),
-        Group("Stale threads", oldest_first(idle), reasons.for_stale_thread),
+        Group("Stale threads", idle_threads(workspace, unrecorded, today), stale),
         *imported("Unverified", unverified, reasons.for_unverified),
         Group("Unverified", paged(unverified), reasons.for_unverified, collapsed=True),
         Group("Comments to fix", paged(misspelt), reasons.for_misspelt, collapsed=True),
@@ -199,7 +203,7 @@ def whole_inbox(workspace: Workspace, *, checks: bool = True) -> list[Group]:
     `checks` adds what takes longest: findings, and what is new in other tools' memory.
     """
     plans = plan_renders(workspace) if workspace.stores else {}
-    unrecorded = Unrecorded(hand_edits_in(plans), elsewhere=workspace.shared_log.open_elsewhere())
+    unrecorded = look_in_other_checkouts(workspace)._replace(hand_edits=hand_edits_in(plans))
     findings: list[Finding] = []
     if checks and workspace.stores:
         from curator_tui.checks.linter import Linter
@@ -263,10 +267,6 @@ def to_review(groups: Sequence[Group], after: str | None = None) -> int:
     for pages in paged:
         ids -= pages.holding(ids)
     return len(ids) + sum(len(pages.created_after(after) if after else pages) for pages in paged)
-
-
-def _days_ago(days: float) -> str:
-    return times.stamp(times.now() - timedelta(days=min(days, 36500)))
 
 
 def _hand_edits(workspace: Workspace, unrecorded: Unrecorded, today: str) -> Listed:

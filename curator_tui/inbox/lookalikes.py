@@ -10,6 +10,7 @@ from curator_tui.model.entry import Entry, short
 from curator_tui.model.lanes import KNOWLEDGE
 from curator_tui.model.names import Status
 from curator_tui.model.strings import one_line
+from curator_tui.store.checkouts import Checkouts
 from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 
@@ -50,7 +51,7 @@ def lookalikes(workspace: Workspace, of: Sequence[Entry] | None = None) -> dict[
 
     A rejection counts for more, and most of all one that has a reason.
     """
-    elsewhere = workspace.shared_log.elsewhere(lambda entry: entry.lane in KNOWLEDGE).values()
+    elsewhere = Checkouts(workspace).only_elsewhere(lambda entry: entry.lane in KNOWLEDGE).values()
 
     def entries(status: Status, most: int) -> list[Entry]:
         within = Slice(KNOWLEDGE, [status], oldest_first=status == "proposed")

@@ -8,7 +8,7 @@ from curator_tui.model.correction import Correction, correction_of
 from curator_tui.model.entry import BranchValue, Entry, short
 from curator_tui.model.guard import guard_of, value_in_words
 from curator_tui.model.harvested import harvested
-from curator_tui.model.lanes import Comment, Heuristic, Note, Outcome, Thread
+from curator_tui.model.lanes import Comment, Heuristic, Note, Outcome
 from curator_tui.model.links import Lookup
 from curator_tui.model.strings import one_line, plural
 from curator_tui.model.visibility import Visible
@@ -140,8 +140,7 @@ def for_proposal(entry: Entry) -> InboxItem:
         )
     else:
         detail = f"Proposed by {author(entry)}. No agent sees it until it is approved or pinned."
-    routine = "" if entry.removes else detail
-    return InboxItem("proposed", entry, detail, (old,) if old else (), routine=routine)
+    return InboxItem("proposed", entry, detail, (old,) if old else (), routine=detail)
 
 
 def for_correction(entry: Entry) -> InboxItem:
@@ -218,8 +217,8 @@ def for_failure(outcome: Entry) -> InboxItem:
     return InboxItem("failed", outcome, detail, routine=detail)
 
 
-def for_stale_thread(thread: Entry) -> InboxItem:
-    days = int(times.days_since(Thread.last_activity.of(thread)))
+def for_stale_thread(thread: Entry, last_activity: str) -> InboxItem:
+    days = int(times.days_since(last_activity))
     return InboxItem(
         "stale-thread", thread, f"Nothing has happened here for {plural(days, 'day')}."
     )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from curator_tui.errors import CuratorError, explain
 from curator_tui.inbox.groups import inbox, to_review
-from curator_tui.inbox.unrecorded import Unrecorded
+from curator_tui.inbox.unrecorded import look_in_other_checkouts
 from curator_tui.model.lanes import Note
 from curator_tui.store.known_repos import known_repos
 from curator_tui.store.store import Slice
@@ -43,10 +43,11 @@ def _inbox_of(root: Path, home: Path) -> RepoInbox | None:
         with contextlib.closing(Workspace(root, home=home, as_person=True)) as workspace:
             # What waits in the global store would be counted once for every repo.
             workspace.all_stores = (workspace.project, workspace.private)
-            elsewhere = workspace.shared_log.open_elsewhere()
+            unrecorded = look_in_other_checkouts(workspace)
+            elsewhere = unrecorded.elsewhere
             if workspace.root != root or not (workspace.stores or elsewhere):
                 return None
-            waiting = to_review(inbox(workspace, (), Unrecorded(elsewhere=elsewhere)))
+            waiting = to_review(inbox(workspace, (), unrecorded))
             blocked = workspace.count(Slice(["note"], ["active"], {"kind": ["blocked"]}))
             blocked += sum(isinstance(e, Note) and e.kind == "blocked" for e in elsewhere.values())
             return RepoInbox(root, waiting, blocked)

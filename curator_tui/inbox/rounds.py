@@ -19,7 +19,8 @@ from curator_tui.checks.findings import Finding
 from curator_tui.errors import CuratorError
 from curator_tui.inbox.groups import inbox
 from curator_tui.inbox.reasons import InboxItem
-from curator_tui.inbox.unrecorded import Unrecorded
+from curator_tui.inbox.threads import idle_since
+from curator_tui.inbox.unrecorded import Unrecorded, look_in_other_checkouts
 from curator_tui.instructions.plan import Plan
 from curator_tui.instructions.render.planner import plan_render
 from curator_tui.instructions.render.preview import planned_files, prompt_tokens
@@ -216,7 +217,7 @@ def summarise(
         InboxItem("open-thread", thread, "This thread is open.")
         for thread in shared(Slice(["thread"], ["active"]))
     ]
-    unrecorded = unrecorded or Unrecorded(elsewhere=workspace.shared_log.open_elsewhere())
+    unrecorded = unrecorded or look_in_other_checkouts(workspace)
     groups = (group for group in inbox(workspace, findings, unrecorded) if not group.collapsed)
     items = [item for group in groups for item in group.items() if not item.is_private]
     listed = {item.entry.id for item in items}
@@ -233,7 +234,7 @@ def summarise(
         workspace.get,
         visible(note for note in updates if note.created > since and not note.is_imported),
         [file.name for file in plan.changes],
-        open_work(checkouts),
+        open_work(checkouts, idle_since(workspace)),
     )
 
 

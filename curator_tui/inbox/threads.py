@@ -10,7 +10,7 @@ from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import QUESTION_KINDS, Note, Thread
 from curator_tui.model.names import LIVE, WRITTEN
-from curator_tui.store.pages import count_by
+from curator_tui.store.pages import Entries, Listed, Pages, count_by
 from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 
@@ -26,7 +26,7 @@ class ThreadActivity(NamedTuple):
     notes: list[Note]
     blockers: list[Entry]
     """The open threads that it is blocked by."""
-    idle_days: float
+    idle_since: str
 
     @property
     def questions(self) -> list[Note]:
@@ -43,7 +43,24 @@ class ThreadActivity(NamedTuple):
             return "closed"
         if self.questions or self.blockers:
             return "blocked"
-        return "idle" if times.days_since(self.last_activity) >= self.idle_days else "active"
+        return "idle" if self.last_activity <= self.idle_since else "active"
+
+
+def idle_since(workspace: Workspace) -> str:
+    """Work is idle if nothing has happened in it after this time."""
+    return times.days_ago(workspace.project.settings.idle_days)
+
+
+def idle_threads(workspace: Workspace, unrecorded: Unrecorded, today: str) -> Entries:
+    """This checkout's open threads that are idle and not snoozed, oldest first."""
+    since = idle_since(workspace)
+    within = Slice(["thread"], ["active"], between={"last_activity": ("", since)})
+    quiet_here = Pages(workspace.stores, within._replace(awake_on=today, oldest_first=True))
+    # The cache knows only this checkout's notes.
+    recent = (note for note in _notes_elsewhere(unrecorded) if note.created > since)
+    if busy := quiet_here.holding({note.thread for note in recent if note.thread}):
+        return Listed(thread for thread in quiet_here if thread.id not in busy)
+    return quiet_here
 
 
 def activity_in(workspace: Workspace, unrecorded: Unrecorded, thread: Entry) -> ThreadActivity:
@@ -55,7 +72,7 @@ def _activities(
     workspace: Workspace, unrecorded: Unrecorded, threads: Iterable[Entry], wanted: Slice
 ) -> Iterator[ThreadActivity]:
     """The threads, each with its notes from elsewhere and with the wanted ones from here."""
-    lookup, idle_days = unrecorded.lookup(workspace), workspace.project.settings.idle_days
+    lookup, since = unrecorded.lookup(workspace), idle_since(workspace)
     # A verdict copies a note into this checkout, and `lookup` then finds the copy.
     elsewhere = (lookup(note.id) for note in _notes_elsewhere(unrecorded))
     found = {n.id: n for n in (*elsewhere, *workspace.of_lane(Note, wanted)) if isinstance(n, Note)}
@@ -65,7 +82,7 @@ def _activities(
     for thread in (entry for entry in threads if isinstance(entry, Thread)):
         awaited = (lookup(link.target) for link in thread.links if link.kind == "blocked_by")
         blockers = [other for other in awaited if other and other.is_live]
-        yield ThreadActivity(thread, by_thread[thread.id], blockers, idle_days)
+        yield ThreadActivity(thread, by_thread[thread.id], blockers, since)
 
 
 def _notes_elsewhere(unrecorded: Unrecorded) -> Iterator[Note]:

@@ -8,8 +8,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from curator_tui.errors import CuratorError
 from curator_tui.model.entry import Entry
+from curator_tui.model.lanes import Note, Thread
 from curator_tui.model.links import Lookup
 from curator_tui.model.names import Scope
+from curator_tui.store.branches import is_open
+from curator_tui.store.checkouts import Checkouts
 from curator_tui.store.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -49,7 +52,21 @@ class Unrecorded(NamedTuple):
 
 def look_for_unrecorded(workspace: Workspace) -> Unrecorded:
     edits = hand_edits_in(plan_renders(workspace))
-    return Unrecorded(edits, look_for_arrivals(workspace), workspace.shared_log.open_elsewhere())
+    arrivals = look_for_arrivals(workspace)
+    return look_in_other_checkouts(workspace)._replace(hand_edits=edits, arrivals=arrivals)
+
+
+def look_in_other_checkouts(workspace: Workspace) -> Unrecorded:
+    """The parts `elsewhere` and `threads`, from one reading of the shared log."""
+
+    def is_of_a_thread(entry: Entry) -> bool:
+        return isinstance(entry, Thread) or bool(Note.thread.of(entry))
+
+    found = Checkouts(workspace).only_elsewhere(lambda e: is_open(e) or is_of_a_thread(e))
+    return Unrecorded(
+        elsewhere={key: entry for key, entry in found.items() if is_open(entry)},
+        threads={key: entry for key, entry in found.items() if is_of_a_thread(entry)},
+    )
 
 
 def plan_renders(workspace: Workspace) -> dict[Scope, Plan]:

@@ -70,6 +70,11 @@ def parse_duration(value: object) -> float:
     return int(seconds) if seconds == int(seconds) else round(seconds, 3)
 
 
+def days_ago(days: float) -> str:
+    """The stamp of that time. A setting may give more days than the calendar has."""
+    return stamp(now() - timedelta(days=min(days, 36500)))
+
+
 def days_since(time: str) -> float:
     return (now() - parse_time(time)).total_seconds() / _UNITS["d"]
 

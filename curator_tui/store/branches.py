@@ -1,11 +1,12 @@
 """The log as other branches have it: in the shared log, and in git's commits.
 
 The shared log is a copy of each change in git's common folder, which all worktrees can read.
+`checkouts.py` works the entries out from it.
 """
 
 import contextlib
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from datetime import timedelta
 from functools import cache
 from pathlib import Path
@@ -19,7 +20,7 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import THREAD_UPDATE, Note
 from curator_tui.model.names import ON_RECORD, Verdict
 from curator_tui.store.change import EXCERPT, Change, Document, Edit
-from curator_tui.store.derived import as_entry, document_of
+from curator_tui.store.derived import document_of
 from curator_tui.store.log import Log, parse_file, place_of
 from curator_tui.store.places import STORE_FOLDER, in_git_folder
 from curator_tui.store.schema import EACH, encode
@@ -47,7 +48,7 @@ class SharedLog:
                 write_atomically(copy, path.read_bytes(), durable=False)
 
     def state(self) -> object:
-        """A value that changes whenever the result of `open_elsewhere` may have."""
+        """A value that changes whenever what other checkouts have written may have."""
         with contextlib.suppress(OSError):
             return self.log and (
                 self.log.folder_times(),
@@ -56,31 +57,13 @@ class SharedLog:
             )
         return None
 
-    def open_elsewhere(self) -> dict[str, Entry]:
-        """Open notes and proposals that this checkout's log does not have."""
-        return self.elsewhere(_is_open)
-
-    def threads_elsewhere(self) -> dict[str, Entry]:
-        """The threads, and the notes in threads, that this checkout's log does not have."""
-        return self.elsewhere(lambda entry: entry.lane == "thread" or bool(Note.thread.of(entry)))
-
-    def elsewhere(self, wanted: Callable[[Entry], bool]) -> dict[str, Entry]:
-        """The wanted ones among the entries that only other checkouts have."""
-        missing = dict(self._missing_here())
-        if found := self._folded(missing, wanted):
-            kept = self._not_reverted(missing)
-            return found if len(kept) == len(missing) else self._folded(kept, wanted)
-        return found
-
-    def changes_elsewhere(self) -> list[Change]:
-        """The changes that only other checkouts have."""
-        missing = dict(self._missing_here())
-        return list(self._not_reverted(missing).values()) if missing else []
-
-    def _not_reverted(self, changes: Mapping[str, Change]) -> dict[str, Change]:
-        oldest = min(times.parse_time(change.time) for change in changes.values())
+    def not_reverted(self, missing: Mapping[str, Change]) -> list[Change]:
+        """Those of the missing changes that no commit has taken out. It asks git."""
+        if not missing:
+            return []
+        oldest = min(times.parse_time(change.time) for change in missing.values())
         gone = self.drop_reverted(f"--since={times.stamp(oldest - timedelta(days=7))}")
-        return {path: change for path, change in changes.items() if path not in gone}
+        return [change for path, change in missing.items() if path not in gone]
 
     def take_verdicts(self, branch: str | None) -> None:
         """Bring in what was decided in other checkouts about this branch's notes and proposals.
@@ -90,8 +73,8 @@ class SharedLog:
         """
         if not self._store.exists:
             return
-        since = times.stamp(times.now() - timedelta(days=_VERDICT_DAYS))
-        missing = self._missing_here(f"{since[:4]}/{since[5:10]}", _DECIDING)
+        since = times.days_ago(_VERDICT_DAYS)
+        missing = self.missing_here(f"{since[:4]}/{since[5:10]}", _DECIDING)
         taken_out = cache(lambda: reverted(self._root, f"--since={since}"))
         for change in sorted((c for _, c in missing), key=lambda c: (c.number, c.id)):
             excerpt = change.excerpt(self._edits_for(branch, change))
@@ -167,7 +150,7 @@ class SharedLog:
         if entry.lane == "thread":
             return entry.is_live and self._works_on(branch, entry)
         # Approving a correction also changes files, which only a merge can bring.
-        if entry.branch != branch or not _is_open(entry) or entry.is_correction:
+        if entry.branch != branch or not is_open(entry) or entry.is_correction:
             return False
         # When a branch decides on a proposal that it inherited, the main checkout gets that by
         # a merge, which someone can review.
@@ -175,7 +158,6 @@ class SharedLog:
 
     def drop_reverted(self, *limits: str) -> set[str]:
         """Delete the copies of the changes that git has reverted, and return their paths."""
-
         dropped = set()
         if self.log and (names := reverted(self._root, *limits)):
             with contextlib.suppress(OSError):
@@ -186,7 +168,7 @@ class SharedLog:
                     (self.log.folder / path).unlink()
         return dropped
 
-    def _missing_here(
+    def missing_here(
         self, first_folder: str = "", matching: str = ""
     ) -> Iterator[tuple[str, Change]]:
         """The copied changes that this checkout's log lacks, each with its path.
@@ -205,24 +187,9 @@ class SharedLog:
                         if re.search(matching, text := self.log.text(folder, name)):
                             yield f"{folder}/{name}", next(parse_file(text, name))
 
-    def _folded(
-        self, changes: dict[str, Change], wanted: Callable[[Entry], bool]
-    ) -> dict[str, Entry]:
-        """The wanted entries that these changes create, oldest first."""
-        if not changes:
-            return {}
-        from curator_tui.store.fold import fold_unordered, steps_by_entry
 
-        found = {}
-        for entry_id, own in steps_by_entry(changes.values()).items():
-            if self._store.get(entry_id) is None:
-                folded = fold_unordered([*own, *self._store.history.steps(entry_id)])
-                if folded and wanted(entry := as_entry(folded | {"elsewhere": True}, "project")):
-                    found[entry_id] = entry
-        return dict(sorted(found.items(), key=lambda item: item[1].created))
-
-
-def _is_open(entry: Entry) -> bool:
+def is_open(entry: Entry) -> bool:
+    """Whether it is a note or a proposal that a person can decide on in any checkout."""
     if isinstance(entry, Note) and entry.is_active:
         return entry.kind != THREAD_UPDATE
     # A hand edit is about one checkout's copy of a file.

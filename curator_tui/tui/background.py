@@ -20,6 +20,7 @@ from curator_tui import git
 from curator_tui.api import Curator
 from curator_tui.errors import CuratorError
 from curator_tui.inbox.lookalikes import lookalikes
+from curator_tui.inbox.unrecorded import look_in_other_checkouts
 from curator_tui.progress import as_lines
 from curator_tui.tui.snapshot import FileSnapshot, Snapshot, read_files
 
@@ -406,9 +407,10 @@ class BackgroundReader:
         workspace, last = self._curator.workspace, self._snapshot
         workspace.refresh()
         generations, elsewhere, threads = workspace.generations, last.elsewhere, last.threads
-        if (checkouts := (shared := workspace.shared_log).state()) != self._checkouts:
+        if (checkouts := workspace.shared_log.state()) != self._checkouts:
             self._checkouts = checkouts
-            elsewhere, threads = shared.open_elsewhere(), shared.threads_elsewhere()
+            found = look_in_other_checkouts(workspace)
+            elsewhere, threads = found.elsewhere, found.threads
         if (generations, elsewhere, threads) != (last.generations, last.elsewhere, last.threads):
             self._publish(
                 last._replace(generations=generations, elsewhere=elsewhere, threads=threads)

@@ -4,7 +4,7 @@ import pytest
 
 from tests.serve.support import prompt
 from tests.serve.test_mcp import connected
-from tests.support import Repo
+from tests.support import Repo, days_ago
 
 RULE = "Round fares to the nearest cent"
 
@@ -211,3 +211,12 @@ def test_a_worktrees_proposal_is_compared_with_what_was_rejected_here(repo, tree
         reply = tree.ok("learn", RULE).err
     for said in (reply, repo.ok("inbox").out):
         assert f"It resembles {reasoned[:8]}" in said and "The tills do that" in said
+
+
+def test_a_thread_is_not_stale_while_another_worktree_works_on_it(repo):
+    old = {"lane": "thread", "created": days_ago(20)}
+    repo.load(old | {"id": "aaaa0001", "text": "Busy"}, old | {"id": "aaaa0002", "text": "Quiet"})
+    repo.commit()
+    assert repo.texts("inbox") == ["Busy", "Quiet"]
+    add_worktree(repo, "fares").ok("thread", "add", "aaaa0001", "Still at it")
+    assert repo.texts("inbox") == ["Quiet"]
