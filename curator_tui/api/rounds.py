@@ -79,7 +79,8 @@ class RoundOperations:
         `reader` is an agent, or "chat". `count` records that the entries were served. `context`
         may hold recall's `session`, `product`, `suite`, `position` and `test`.
         """
-        from curator_tui.brief.selection import BriefRequest, write_brief
+        from curator_tui.brief.assignment import BriefRequest
+        from curator_tui.brief.selection import write_brief
         from curator_tui.recall.usage import count_served
 
         self._curator.take_verdicts()

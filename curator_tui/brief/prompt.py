@@ -1,7 +1,7 @@
 """`Brief`: its parts, their layout and its budget. `selection.py` chooses the parts."""
 
 import bisect
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from curator_tui.model.entry import Entry
@@ -36,6 +36,11 @@ _GUIDANCE: dict[Kind, str] = {
     "closing": "When you stop",
 }
 READING_ORDER = ("task", *_EVIDENCE, *_GUIDANCE)
+_POINTERS: dict[Kind, str] = {
+    "next": "“Next” is what was last planned.",
+    "answer": "Follow the reviewer's answers below.",
+}
+"""What is said after the task while the brief has a part of that kind."""
 _DROPPED_NOTICE = (
     "These do not apply, which does not make the opposite a rule. The reviewer's reasons do apply."
 )
@@ -97,6 +102,8 @@ class Brief(NamedTuple):
         for part in self.included:
             by_kind.setdefault(part.kind, []).append(part)
         blocks = [f"# Task\n{part.text}" for part in by_kind.get("task", ())]
+        if blocks and (pointers := [said for kind, said in _POINTERS.items() if kind in by_kind]):
+            blocks.append(" ".join(pointers))
         evidence = [
             line
             for kind, label in _EVIDENCE.items()
@@ -105,13 +112,7 @@ class Brief(NamedTuple):
         ]
         if evidence:
             blocks.append(f"## Where the work stands\n{wording.fenced(evidence)}")
-        for kind, title in _GUIDANCE.items():
-            lines, heading = [f"## {title}", *([_DROPPED_NOTICE] if kind == "dropped" else [])], ""
-            for part in by_kind.get(kind, ()):
-                lines += [f"\n### {part.heading}"] if part.heading != heading else []
-                lines.append(part.text)
-                heading = part.heading
-            blocks += ["\n".join(lines)] if kind in by_kind else []
+        blocks += [_section(kind, by_kind[kind]) for kind in _GUIDANCE if kind in by_kind]
         if self.omitted:
             blocks.append(f"({plural(self.omitted, 'more item')} did not fit.)")
         return "\n\n".join(blocks) + "\n" if blocks else ""
@@ -123,6 +124,18 @@ class Brief(NamedTuple):
         ]
         sizes = {"tokens": self.tokens, "budget": self.budget, "omitted": self.omitted}
         return {"text": self.text, "for": self.reader, **sizes, "parts": parts}
+
+
+def _section(kind: Kind, parts: Sequence[BriefPart]) -> str:
+    lines, heading = [f"## {_GUIDANCE[kind]}"], ""
+    if kind == "dropped":
+        lines.append(_DROPPED_NOTICE)
+    for part in parts:
+        if part.heading != heading:
+            heading = part.heading
+            lines.append(f"\n### {heading}")
+        lines.append(part.text)
+    return "\n".join(lines)
 
 
 def fitted(brief: Brief) -> Brief:

@@ -395,3 +395,24 @@ def test_a_list_that_lost_its_last_item_is_not_what_the_files_have(adopted):
     adopted.ok("deprecate", adopted.id_of("Open a ticket"), "--item", "3")
     told = brief(adopted, "Go on", "--for", "codex")
     assert "2. Never work on main\n  This is a new wording" in told
+
+
+def test_a_closed_thread_is_not_work_to_continue(repo):
+    repo.commit()
+    repo.git("switch", "--quiet", "--create", "side")
+    thread = repo.new("thread", "open", "Season tickets")
+    repo.ok("thread", "close", thread)
+    text = brief(repo, "--thread", thread)
+    assert "That work is closed" in text and "Season tickets" in text and "Continue" not in text
+    assert "Continue the work on branch `side`." in brief(repo)
+
+
+def test_the_task_points_only_to_parts_that_are_in(repo):
+    thread = repo.new("thread", "open", "Season tickets")
+    repo.ok("note", "followup", "Write the migration", "--thread", thread)
+    answer = repo.ok("answer", repo.new("note", "blocked", "Which currency?"), "Euros", "--json")
+    with Curator.open(repo.root) as curator:
+        whole = curator.rounds.brief(thread=thread)
+        assert "“Next” is" in whole.text and "reviewer's answers" in whole.text
+        assert "Next" not in curator.rounds.brief(thread=thread, budget=1).text
+        assert "answers" not in whole.ticked({answer.json["id"]: False}).text
