@@ -35,8 +35,8 @@ class InboxItem(NamedTuple):
 
     @property
     def is_private(self) -> bool:
-        """A finding on a shared entry may quote a private one."""
-        return self.entry.scope == "private" or bool(self.finding and self.finding.is_private)
+        """Whether it tells of a private or global entry, as a finding on a shared one may."""
+        return self.entry.scope != "project" or bool(self.finding and self.finding.is_private)
 
     def to_dict(self) -> dict[str, object]:
         entry = self.entry

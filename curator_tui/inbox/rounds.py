@@ -196,45 +196,47 @@ def _who_did(entry: Entry) -> str:
 def summarise(
     workspace: Workspace, findings: Sequence[Finding] = (), unrecorded: Unrecorded | None = None
 ) -> Round:
+    """The round so far. It may be published, so it tells only of the project's store."""
     history, previous = workspace.project.history, last_round(workspace)
     since = previous.time if previous else ""
     changes = history.changes(after=previous.number if previous else None)[::-1]
     deciding = history.in_force(change for change in changes if change.verb in DECIDING)
+    renders = [change for change in changes if change.verb == "render"]
     checkouts, plan = Checkouts(workspace), plan_render(workspace)
+    # An entry can name a private one, such as its cover. This lookup cannot find those.
+    lookup = workspace.project.get
 
     def shared(within: Slice) -> list[Entry]:
         return [entry for entry in checkouts.entries(within) if entry.scope == "project"]
 
     def visible(entries: Iterable[Entry]) -> list[Visible]:
-        return list(filter(None, (visibility.on_request(e, checkouts.get) for e in entries)))
+        return list(filter(None, (visibility.on_request(entry, lookup) for entry in entries)))
 
     # A round cannot resolve another checkout's notes, so those are told only while they are new.
     done = shared(Slice(["note"], ["active"], {"kind": ["done"]}))
-    done = [note for note in done if note.created > since or workspace.project.get(note.id)]
-    outcomes = [entry for entry in shared(Slice(["outcome"], ON_RECORD)) if entry.created > since]
+    outcomes = shared(Slice(["outcome"], ON_RECORD))
     updates = shared(Slice(["note"], ["active"], {"kind": [THREAD_UPDATE]}))
-    threads = [
-        InboxItem("open-thread", thread, "This thread is open.")
-        for thread in shared(Slice(["thread"], ["active"]))
-    ]
     unrecorded = unrecorded or look_in_other_checkouts(workspace)
     groups = (group for group in inbox(workspace, findings, unrecorded) if not group.collapsed)
     items = [item for group in groups for item in group.items() if not item.is_private]
     listed = {item.entry.id for item in items}
+    threads = [
+        InboxItem("open-thread", thread, "This thread is open.")
+        for thread in shared(Slice(["thread"], ["active"]))
+        if thread.id not in listed
+    ]
     return Round(
-        round_after(previous),
-        visible(done),
-        visible(outcomes),
-        verdicts_in(deciding, workspace.project.get),
-        [*(thread for thread in threads if thread.entry.id not in listed), *items],
-        "\n".join(file.diff() for file in plan.changes),
-        _prompt_sizes(
-            workspace, plan, [previous] if previous else [c for c in changes if c.verb == "render"]
-        ),
-        workspace.get,
-        visible(note for note in updates if note.created > since and not note.is_imported),
-        [file.name for file in plan.changes],
-        open_work(checkouts, idle_since(workspace)),
+        number=round_after(previous),
+        done=visible(note for note in done if note.created > since or lookup(note.id)),
+        outcomes=visible(outcome for outcome in outcomes if outcome.created > since),
+        decided=verdicts_in(deciding, lookup),
+        still_open=[*threads, *items],
+        diff="\n".join(file.diff() for file in plan.changes),
+        tokens=_prompt_sizes(workspace, plan, [previous] if previous else renders),
+        lookup=lookup,
+        progress=visible(note for note in updates if note.created > since and not note.is_imported),
+        unrendered=[file.name for file in plan.changes],
+        work=open_work(checkouts, idle_since(workspace)),
     )
 
 

@@ -117,3 +117,12 @@ def test_an_item_of_a_list_is_told_with_the_never_above_it(repo, first, second):
     replaced = repo.ok("round", "finish").out
     assert f"Never do these: {second} Force a push" in replaced
     assert "Skip the linter" not in covered + replaced
+
+
+def test_the_summary_has_no_words_from_the_private_or_the_global_store(repo):
+    cover = repo.new("learn", "Deploy from zanzibar", "--private", "--approve")
+    repo.ok("reject", repo.new("learn", "Deploy from the office"), "--covered-by", cover)
+    repo.ok("note", "blocked", "Where is zanzibar?", "--private")
+    repo.ok("learn", "Holiday in zanzibar", "--global")
+    summary = repo.ok("round", "finish", "--json").out
+    assert "was not needed" in summary and "zanzibar" not in summary
