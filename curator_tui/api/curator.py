@@ -100,16 +100,16 @@ class Curator(CuratorReader):
 
     def link_threads(self, thread_id: str, other_id: str, kind: str = "relates_to") -> Receipt:
         """`kind` is blocked_by, relates_to, spawned_from or subsumes."""
-        from curator_tui.review.threads import link
+        from curator_tui.review.threads import find_in_any_checkout, link
 
-        find = self.current().find_thread
-        return link(self.workspace, find(thread_id), find(other_id), kind)
+        thread, other = (find_in_any_checkout(self.current(), one) for one in (thread_id, other_id))
+        return link(self.workspace, thread, other, kind)
 
     def unlink_threads(self, thread_id: str, other_id: str) -> Receipt:
-        from curator_tui.review.threads import unlink
+        from curator_tui.review.threads import find_in_any_checkout, unlink
 
-        find = self.current().find_thread
-        return unlink(self.workspace, find(thread_id), find(other_id))
+        thread, other = (find_in_any_checkout(self.current(), one) for one in (thread_id, other_id))
+        return unlink(self.workspace, thread, other)
 
     def close_thread(self, thread_id: str, *, why: str | None = None) -> Receipt:
         """Resolve a thread, which ends its pins. An agent may close only one that it opened."""

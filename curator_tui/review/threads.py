@@ -1,6 +1,7 @@
 """Threads: linking them, closing them, and reading one as a conversation."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache
 from typing import NamedTuple
 
 from curator_tui.errors import CuratorError
@@ -20,6 +21,7 @@ from curator_tui.model.names import WRITTEN
 from curator_tui.review.receipts import Receipt, receipt
 from curator_tui.review.verdicts import retire
 from curator_tui.review.writes import question_and_answer, read_values, write
+from curator_tui.store.checkouts import Checkouts
 from curator_tui.store.derived import blackbox_id
 from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
@@ -36,12 +38,29 @@ class Linked(NamedTuple):
     """The other thread."""
 
 
+def find_in_any_checkout(workspace: Workspace, typed: str) -> Thread:
+    """The thread with this id, which may so far be only in another worktree."""
+    found = workspace.find(typed, lambda: _threads_elsewhere(workspace).values())
+    return found if isinstance(found, Thread) else workspace.find_thread(typed)
+
+
+def _threads_elsewhere(workspace: Workspace) -> dict[str, Entry]:
+    return Checkouts(workspace).only_elsewhere(lambda entry: isinstance(entry, Thread))
+
+
+def _lookup(workspace: Workspace) -> Callable[[str], Entry | None]:
+    """Finds a link's target. The other checkouts are read only if this one lacks it."""
+    elsewhere = cache(lambda: _threads_elsewhere(workspace))
+    return lambda target: workspace.get(target) or elsewhere().get(target)
+
+
 def links_of(workspace: Workspace, thread: Thread) -> list[Linked]:
-    """The threads that it links to, then those that link to it."""
+    """The threads that it links to, then those of this checkout that link to it."""
+    lookup = _lookup(workspace)
     found = [
         Linked(LINK_KINDS[kind][0], other)
         for kind, target in thread.links
-        if isinstance(other := workspace.get(target), Thread) and other.status in WRITTEN
+        if isinstance(other := lookup(target), Thread) and other.status in WRITTEN
     ]
     found += [
         Linked(LINK_KINDS[kind][1], other)
@@ -53,6 +72,7 @@ def links_of(workspace: Workspace, thread: Thread) -> list[Linked]:
 
 
 def link(workspace: Workspace, thread: Thread, other: Thread, kind: str) -> Receipt:
+    _require_here(thread)
     new = ThreadLink(str(LINK_KIND.parse(kind)), other.id)
     if thread.id == other.id:
         raise CuratorError("A thread cannot be linked to itself. Name another one.")
@@ -69,9 +89,17 @@ def link(workspace: Workspace, thread: Thread, other: Thread, kind: str) -> Rece
     return receipt(workspace, [draft], [(thread.scope, thread.id)])
 
 
+def _require_here(thread: Thread) -> None:
+    if thread.is_elsewhere:
+        raise CuratorError(
+            f"{thread.short_id} is only on {thread.branch or 'another checkout'} so far."
+            " Change its links there, or merge that first."
+        )
+
+
 def _leads_to(workspace: Workspace, start: Thread, end: Thread, kind: str) -> bool:
     reached = [start.id]
-    for entry in map(workspace.get, reached):
+    for entry in map(_lookup(workspace), reached):
         links = entry.links if isinstance(entry, Thread) else ()
         reached += [one.target for one in links if one.kind == kind and one.target not in reached]
     return end.id in reached
@@ -83,6 +111,7 @@ def unlink(workspace: Workspace, thread: Thread, other: Thread) -> Receipt:
         thread, other = other, thread
     if not any(one.target == other.id for one in thread.links):
         raise CuratorError(f"{other.short_id} and {thread.short_id} are not linked.")
+    _require_here(thread)
     with workspace.change(thread.scope, "thread") as draft:
         current = draft[thread.id]
         links = [one for one in read_links(current.field("links")) if one.target != other.id]

@@ -220,3 +220,16 @@ def test_a_thread_is_not_stale_while_another_worktree_works_on_it(repo):
     assert repo.texts("inbox") == ["Busy", "Quiet"]
     add_worktree(repo, "fares").ok("thread", "add", "aaaa0001", "Still at it")
     assert repo.texts("inbox") == ["Quiet"]
+
+
+def test_a_thread_can_be_linked_to_one_of_another_worktree(repo, tree):
+    ours, theirs = repo.new("thread", "open", "Tickets"), tree.new("thread", "open", "Price list")
+    linked = repo.ok("thread", "link", ours, theirs[:8], "--as", "blocked_by").out
+    assert f"Blocked by {theirs[:8]}: Price list" in linked
+    assert "which is still open: Price list" in repo.ok("brief", "--thread", ours).out
+    assert "only on fares" in repo.refused("thread", "link", theirs, ours, "--as", "subsumes")
+    assert "circle" in tree.refused("thread", "link", theirs, ours, "--as", "blocked_by")
+    assert "Price list" not in repo.ok("thread", "link", ours, theirs, "--remove").out
+    repo.ok("thread", "link", ours, theirs, "--as", "blocked_by")
+    merge(repo, tree)
+    assert f"Blocks: {ours[:8]}" in repo.ok("show", theirs).out
