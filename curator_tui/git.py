@@ -210,6 +210,17 @@ def branches(root: Path) -> set[str] | None:
     return names | {branch(root) or ""}
 
 
+def default_branch(root: Path) -> str | None:
+    """The full name of its ref. If the remote has the branch, it is the remote's."""
+    names = [text(root, "config", "init.defaultBranch") or "main", "main", "master"]
+    places = ("refs/remotes/origin/", "refs/heads/")
+    refs = ["refs/remotes/origin/HEAD", *(place + name for place in places for name in names)]
+    listed = text(root, "for-each-ref", "--format=%(refname) %(symref)", *refs)
+    # The first of those only points to a branch, which is then the last word of its line.
+    found = {words[0]: words[-1] for words in map(str.split, listed.splitlines())}
+    return next((found[ref] for ref in refs if ref in found), None)
+
+
 def worktrees(root: Path) -> list[tuple[str | None, str]]:
     """Each checkout's branch, and the path that `root` has in it. The main checkout is first.
 

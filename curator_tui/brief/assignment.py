@@ -5,15 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from curator_tui.brief.reader import CHAT, ReadersFiles
-from curator_tui.brief.work import (
-    TRUNKS,
-    Reports,
-    agent_of,
-    last_agent,
-    likeness,
-    needs_work,
-    writer_of,
-)
+from curator_tui.brief.work import Reports, agent_of, last_agent, likeness, needs_work, writer_of
 from curator_tui.errors import CuratorError
 from curator_tui.model import visibility
 from curator_tui.model.entry import Entry
@@ -59,7 +51,7 @@ class Assignment:
         self.is_of_branch = not self.work_ids
         """True if no thread or issue was named, so that they are found from the branch."""
         self.branch = request.branch or reports.branch_of(reports.at(self.work_ids))
-        self.is_on_trunk = self.branch in TRUNKS
+        self.is_on_trunk = self.branch in reports.trunks
         self._writer: str | None = None
         """On a trunk, the one writer whose part of it the brief is about."""
         self.passed_over: set[str] = set()

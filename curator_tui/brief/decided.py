@@ -157,11 +157,7 @@ def _with_only(visible: Visible, chosen: Sequence[Item]) -> Visible:
     for item in items_of(visible.content):
         if any(f"{name}.".startswith(f"{item.name}.") for name in names):
             kept += lines[item.lines.start : item.lines.stop]
-    return _with_text(visible, "\n".join(kept))
-
-
-def _with_text(visible: Visible, text: str) -> Visible:
-    return visible._replace(content=with_values(visible.content, {"text": text}))
+    return visible._replace(content=with_values(visible.content, {"text": "\n".join(kept)}))
 
 
 def exchange(pin: Entry) -> tuple[str, str] | None:

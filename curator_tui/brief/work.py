@@ -10,8 +10,10 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache, partial
+from pathlib import Path
 from typing import NamedTuple
 
+from curator_tui import git
 from curator_tui.model import times, visibility
 from curator_tui.model.entry import Entry, short
 from curator_tui.model.lanes import AGENTS, QUESTION_KINDS, Comment, Note, Outcome, Pin, Thread
@@ -25,8 +27,7 @@ from curator_tui.store.columns import LATEST
 from curator_tui.store.store import Slice
 from curator_tui.text.english import TELLING
 
-TRUNKS = ("main", "master", "trunk", "develop", None)
-"""Branches that many pieces of work share. Any other is taken to hold one."""
+_USUAL_TRUNKS = ("main", "master", "trunk", "develop", None)
 _LOOKED_BACK = 20
 """How many of a writer's earlier reports are read, to tell where the next one belongs."""
 TO_DO_KINDS = (*QUESTION_KINDS, "followup")
@@ -120,6 +121,8 @@ class Reports:
     def __init__(self, checkouts: Checkouts, issue: str | None = None) -> None:
         """Old and imported comments and outcomes are read only for `issue`."""
         self.checkouts = checkouts
+        self.trunks = {*_USUAL_TRUNKS, _default_branch(checkouts.workspace.root)}
+        """The branches that many pieces of work share. Any other is taken to hold one."""
         self.is_closed = cache(partial(is_closed, checkouts.workspace))
         since = times.days_ago(visibility.OUTCOME_DAYS)
         recent = Slice(["comment", "outcome"], ON_RECORD, between={"created": (since, LATEST)})
@@ -161,7 +164,7 @@ class Reports:
                 for entry, thread in threads
                 for word in re.findall(r"[\w.-]+", entry.text.casefold())
             }
-            beside = threads[-1][1] if threads and branch not in TRUNKS else None
+            beside = threads[-1][1] if threads and branch not in self.trunks else None
             for work_id in {work_id for _, work_id in anchors if work_id.startswith("issue:")}:
                 if thread := naming.get(work_id.removeprefix("issue:").casefold(), beside):
                     joined[work_id] = thread
@@ -180,7 +183,7 @@ class Reports:
         if (work_id := _named_work_id(entry)) or entry.is_imported:
             return work_id
         earlier = self._before(entry, entry.actor)
-        if not earlier and entry.branch not in TRUNKS:
+        if not earlier and entry.branch not in self.trunks:
             earlier = self._before(entry, None)
         # By work id, its latest report. The one that was written to last comes first.
         latest: dict[str, Entry] = {}
@@ -225,13 +228,18 @@ class Reports:
     def branch_of(self, reports: Sequence[Entry]) -> str | None:
         """Where this work is being done. A trunk comes last, as a person may add notes there."""
         used = [e.branch for e in reversed(reports) if e.branch in self.checkouts.branches]
-        own = (branch for branch in used if branch not in TRUNKS)
+        own = (branch for branch in used if branch not in self.trunks)
         return next(own, used[0] if used else self.checkouts.workspace.branch)
 
     def answered(self, pin: Entry) -> Entry | None:
         """The note that a pin answers."""
         note = self.checkouts.get(pin.evidence[0]) if pin.evidence else None
         return note if isinstance(note, Note) else None
+
+
+def _default_branch(root: Path) -> str | None:
+    ref = git.default_branch(root)
+    return ref and ref.removeprefix("refs/heads/").removeprefix("refs/remotes/origin/")
 
 
 def _named_work_id(entry: Entry) -> str | None:
@@ -282,7 +290,7 @@ def open_work(checkouts: Checkouts, idle_since: str) -> list[Work]:
 def _is_pinned(reports: Reports, work: Work) -> bool:
     """Whether a branch of its own has guidance, besides answers, that is still in force."""
     pins = (pin for pin in reports.pins if pin.on == f"branch:{work.branch}")
-    return work.branch not in TRUNKS and any(not reports.answered(pin) for pin in pins)
+    return work.branch not in reports.trunks and any(not reports.answered(pin) for pin in pins)
 
 
 def _by_branch(
@@ -291,7 +299,7 @@ def _by_branch(
     """The reports in no thread or issue: together on their own branch, and by writer on a trunk."""
     groups: dict[tuple[str | None, str | None], list[Entry]] = defaultdict(list)
     for entry in loose:
-        if entry.branch in TRUNKS:
+        if entry.branch in reports.trunks:
             groups[entry.branch, writer_of(entry)].append(entry)
         elif entry.branch in reports.checkouts.branches - taken:
             groups[entry.branch, None].append(entry)

@@ -99,12 +99,5 @@ class Versions:
 
 def is_on_default_branch(root: Path, commit: str) -> bool:
     """With a remote, its branch counts: only what has arrived there can have been reviewed."""
-
-    def ask(*arguments: str) -> str:
-        return (git.run(root, *arguments) or b"").decode(errors="replace").strip()
-
-    names = [ask("config", "init.defaultBranch") or "main", "main", "master"]
-    places = ("refs/remotes/origin/", "refs/heads/")
-    refs = ["refs/remotes/origin/HEAD", *(place + name for place in places for name in names)]
-    tip = next(filter(None, (ask("rev-parse", "--quiet", "--verify", ref) for ref in refs)), None)
+    tip = git.default_branch(root)
     return bool(tip) and git.run(root, "merge-base", "--is-ancestor", commit, str(tip)) is not None

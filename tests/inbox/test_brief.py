@@ -416,3 +416,13 @@ def test_the_task_points_only_to_parts_that_are_in(repo):
         assert "“Next” is" in whole.text and "reviewer's answers" in whole.text
         assert "Next" not in curator.rounds.brief(thread=thread, budget=1).text
         assert "answers" not in whole.ticked({answer.json["id"]: False}).text
+
+
+def test_agents_share_the_default_branch_whatever_its_name(repo, tmp_path):
+    repo.commit()
+    repo.git("branch", "--move", "release/next")
+    clone = repo.clone(tmp_path / "clone")
+    codex(clone).ok("note", "followup", "Finish the fares")
+    gemini(clone).ok("note", "followup", "Finish the map")
+    assert [flags[-1] for flags in offers(clone)] == ["codex", "gemini"]
+    assert "the map" not in brief(clone, "--for", "codex")
