@@ -1,5 +1,6 @@
 """What every key's handler works with: the panes, the message line, the threads and undo."""
 
+import importlib
 from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -88,6 +89,12 @@ class Controller:
             action()
         except (CuratorError, OSError) as error:
             self.say(explain(error), text.BAD)
+
+    def press(self, action: str) -> None:
+        """Do what an action's key does."""
+        # The reader has imported them by now, unless this key came very early.
+        importlib.import_module("curator_tui.tui.handlers")
+        HANDLERS[action](self)
 
     def answer_key(self, action: Callable[[], object]) -> None:
         """Run a key's handler. If it has nothing to say, the last key's message is cleared."""

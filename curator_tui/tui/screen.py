@@ -1,7 +1,6 @@
 """The main screen: it lays out the panes and the bars, and routes each key to its handler."""
 
 import gc
-import importlib
 from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar
@@ -19,7 +18,7 @@ from curator_tui.review.timeline import last_round, round_after
 from curator_tui.tui import availability, text
 from curator_tui.tui.actions import CURSOR, screen_bindings
 from curator_tui.tui.background import Job
-from curator_tui.tui.controller import HANDLERS, Controller
+from curator_tui.tui.controller import Controller
 from curator_tui.tui.panes.browser import Browser
 from curator_tui.tui.panes.detail import find_neighbours
 from curator_tui.tui.panes.files import Part
@@ -108,10 +107,8 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
             controller.say(reason, text.WARN)
             self.browser.look()
         else:
-            # The reader has imported them by now, unless this key came very early.
-            importlib.import_module("curator_tui.tui.handlers")
             self.browser.skipped = availability.passed_over(controller, name)
-            controller.answer_key(partial(HANDLERS[name], controller))
+            controller.answer_key(partial(controller.press, name))
 
     def on_key(self, event: events.Key) -> None:
         """Keys that the filter's input lets through."""

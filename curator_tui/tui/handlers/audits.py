@@ -26,7 +26,7 @@ from curator_tui.tui.controller import Controller, handles, subject
 from curator_tui.tui.dialogs.choices import Menu
 from curator_tui.tui.dialogs.form import FormValues, open_form
 from curator_tui.tui.dialogs.pages import Page
-from curator_tui.tui.dialogs.render import file_diffs
+from curator_tui.tui.handlers.onboarding import adopt_first
 from curator_tui.tui.handlers.publishing import copy_text
 from curator_tui.tui.panes.correction import word_diff
 from curator_tui.tui.panes.lists import INBOX
@@ -198,18 +198,11 @@ def _offer_adoption(controller: Controller, file: str, then: Callable[[], None])
     def offer(adoption: Adoption) -> None:
         if not adoption.adopted:
             raise CuratorError("Those lines cannot be adopted. Edit the file, and resolve this.")
-        intro = (
-            f"Curator can correct {file} once it is adopted. That adds markers, and renders any"
-            " changes that are pending, all as shown below. Your approval then follows."
+        why = (
+            f"Curator can correct {file} once it is adopted. Any changes that are pending are"
+            " rendered too, as shown below. Your approval then follows."
         )
-        body = text.lines([text.literal(intro), Content(""), *file_diffs(adoption.plan.changes)])
-        job = Job(lambda curator: curator.files.adopt(adoption), adopted)
-        page = Page("Adopt first?", body, {"write": "adopt and approve"})
-        controller.ask(page, lambda _: controller.write(job))
-
-    def adopted(receipt: Receipt) -> None:
-        controller.record(receipt.changes)
-        then()
+        adopt_first(controller, adoption, why, "adopt and approve", then)
 
     controller.write(Job(plan, offer))
 

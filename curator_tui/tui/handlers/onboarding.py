@@ -4,12 +4,17 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from textual.content import Content
+
 from curator_tui.api import Curator
 from curator_tui.api.sources import HarvestResult, ImportResult
 from curator_tui.errors import explain
 from curator_tui.inbox.reasons import for_harvest
+from curator_tui.instructions.bootstrap.adopt import Adoption
 from curator_tui.instructions.bootstrap.survey import BootstrapOptions, Survey
 from curator_tui.instructions.connect.plan import CONNECTABLE, ConnectionPlan
+from curator_tui.model.strings import plural
+from curator_tui.review.receipts import Receipt
 from curator_tui.sources.catalog import FoundSource
 from curator_tui.tui import text
 from curator_tui.tui.background import Job, Refusal
@@ -58,6 +63,31 @@ def _harvesting(controller: Controller, then: Callable[[str], object]) -> Job[Ha
         then(" ".join(filter(None, [result.what_was_read, result.outcome, *result.problems[:1]])))
 
     return Job(lambda curator: curator.sources.harvest(), done)
+
+
+def adopt_first(
+    controller: Controller, adoption: Adoption, why: str, choice: str, then: Callable[[], None]
+) -> None:
+    """Offer the adoption that another action needs. `choice` labels the key that agrees."""
+
+    def adopted(receipt: Receipt) -> None:
+        controller.record(receipt.changes)
+        then()
+
+    diffs = text.lines(file_diffs(adoption.plan.changes))
+    body = text.paragraphs([text.literal(why), adoption_note(adoption), diffs])
+    job = Job(lambda curator: curator.files.adopt(adoption), adopted)
+    controller.ask(Page("Adopt first?", body, {"write": choice}), lambda _: controller.write(job))
+
+
+def adoption_note(adoption: Adoption) -> Content | None:
+    names = adoption.files
+    which = ", ".join(names) if len(names) <= 3 else plural(len(names), "file")
+    words = (
+        f"This adopts {which}: the text gets marker comments around it, and a record in"
+        " .curator/, so that changes to it can be undone. `curator eject` takes the markers out."
+    )
+    return text.literal(words, text.MUTED) if adoption.adopted else None
 
 
 def offer_import(

@@ -4,8 +4,6 @@ import os
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from textual.content import Content
-
 from curator_tui.api import Curator
 from curator_tui.errors import CuratorError
 from curator_tui.instructions.agents.declaration import COMMON_FILE
@@ -22,31 +20,21 @@ from curator_tui.review.receipts import Receipt
 from curator_tui.sources.catalog import FoundSource
 from curator_tui.tui import text
 from curator_tui.tui.background import Job
-from curator_tui.tui.controller import HANDLERS, Controller
+from curator_tui.tui.controller import Controller
 from curator_tui.tui.dialogs.choices import Picker
 from curator_tui.tui.dialogs.form import edit_file
 from curator_tui.tui.dialogs.pages import Page, PairSide
 from curator_tui.tui.dialogs.render import file_diffs
 from curator_tui.tui.dialogs.wizard import choose_sides
-from curator_tui.tui.handlers.onboarding import offer_import
+from curator_tui.tui.handlers.onboarding import adopt_first, adoption_note, offer_import
 from curator_tui.tui.handlers.sections import choose_sections, token_rows
-from curator_tui.tui.panes.browser import View
-from curator_tui.tui.panes.lists import FILES
+from curator_tui.tui.panes.lists import INBOX
 from curator_tui.tui.panes.overview import OVERVIEW
 
 _SINGLE_SOURCE = (
     f"Each agent's file imports {COMMON_FILE}, drops the lines that it would then get twice, and"
     " keeps the rest."
 )
-
-
-def press(controller: Controller, action: str) -> None:
-    HANDLERS[action](controller)
-
-
-def show_files(controller: Controller) -> None:
-    controller.browser.trail.append((controller.browser.view, controller.browser.row))
-    controller.browser.show(View(FILES))
 
 
 def deal_with(controller: Controller, concern: Concern) -> None:
@@ -129,23 +117,13 @@ def _confirm(controller: Controller, title: str, did: str, fix: PlannedFix, lead
     parts = [
         text.literal(lead),
         text.lines(token_rows(fix.plan.agents, fix.tokens)),
-        _adoption_note(fix.adoption),
+        adoption_note(fix.adoption),
         text.lines(text.literal(f"! {warning}", text.WARN) for warning in warnings),
         text.lines(file_diffs(sorted(fix.plan.changes, key=lambda f: f.changes_only_markers))),
     ]
     job = Job(lambda curator: curator.files.apply_fix(fix), done)
     page = Page(title, text.paragraphs(parts), {"write": "write"})
     controller.ask(page, lambda _: controller.write(job))
-
-
-def _adoption_note(adoption: Adoption) -> Content | None:
-    names = adoption.files
-    which = ", ".join(names) if len(names) <= 3 else plural(len(names), "file")
-    words = (
-        f"This adopts {which}: the text gets marker comments around it, and a record in"
-        " .curator/, so that changes to it can be undone. `curator eject` takes the markers out."
-    )
-    return text.literal(words, text.MUTED) if adoption.adopted else None
 
 
 # The lines that lead somewhere else
@@ -161,22 +139,15 @@ def _review(controller: Controller, concern: Concern) -> None:
             (i for i in firsts if i and i.finding and i.finding.check == concern.kind), None
         )
         if browser.view.place == OVERVIEW:
-            browser.trail.append((browser.view, browser.row))
-            browser.show(View(), item)
+            browser.visit(INBOX, item)
 
     def offer(adoption: Adoption) -> None:
         if not adoption.adopted:
             raise CuratorError(f"That text was skipped. {controller.keys['bootstrap']} adopts it.")
-        lead = text.literal(
-            "The inbox can show these lines once they are adopted. No word changes."
-        )
-        parts = [lead, _adoption_note(adoption), text.lines(file_diffs(adoption.plan.changes))]
-        job = Job(lambda curator: curator.files.adopt(adoption), adopted)
-        page = Page("Adopt first?", text.paragraphs(parts), {"write": "adopt and review"})
-        controller.ask(page, lambda _: controller.write(job))
+        why = "The inbox can show these lines once they are adopted. No word changes."
+        adopt_first(controller, adoption, why, "adopt and review", adopted)
 
-    def adopted(receipt: Receipt) -> None:
-        controller.record(receipt.changes)
+    def adopted() -> None:
         controller.reload()
         controller.say(
             "Adopted; commit .curator/ too. The inbox opens once the checks end.", text.GOOD
@@ -225,7 +196,7 @@ def _see_rule(controller: Controller, concern: Concern) -> None:
 
 def _guard(controller: Controller, concern: Concern) -> None:
     _see_rule(controller, concern)
-    press(controller, "guard")
+    controller.press("guard")
 
 
 _REMEDIES: dict[Remedy, Callable[[Controller, Concern], None]] = {
@@ -234,8 +205,8 @@ _REMEDIES: dict[Remedy, Callable[[Controller, Concern], None]] = {
     "extract": _extract,
     "review": _review,
     "edit": _edit,
-    "audit": lambda controller, _: press(controller, "audit"),
-    "harvest": lambda controller, _: press(controller, "harvest"),
+    "audit": lambda controller, _: controller.press("audit"),
+    "harvest": lambda controller, _: controller.press("harvest"),
     "import": _import,
     "guard": _guard,
     "see rule": _see_rule,

@@ -474,10 +474,14 @@ class Browser(Horizontal):
         self.look()
 
     def go_to(self, entry: Entry) -> None:
-        """Show an entry in its lane, leaving a way back."""
-        self.trail.append((self.view, self.row))
+        """Show an entry in its lane."""
         place = "all" if entry.is_correction else entry.lane
-        self.show(View(place, retired=not entry.is_live), plain_item(entry))
+        self.visit(place, plain_item(entry), retired=not entry.is_live)
+
+    def visit(self, place: str, select: AnyRow | None = None, *, retired: bool = False) -> None:
+        """Go to a place, leaving a way back."""
+        self.trail.append((self.view, self.row))
+        self.show(View(place, retired=retired), select)
 
     def toggle_fold(self, name: object) -> None:
         self._unfolded ^= {name}

@@ -12,12 +12,12 @@ from curator_tui.review.describe import size_bar
 from curator_tui.text.secrets import find_secrets
 from curator_tui.tui import markdown, text
 from curator_tui.tui.actions import keys_of
-from curator_tui.tui.panes.lists import INBOX, Topic
+from curator_tui.tui.panes.lists import FILES, INBOX, Topic
 from curator_tui.tui.widgets import Row
 
 if TYPE_CHECKING:
     from curator_tui.overview.diagnosis import AgentPrompt, Concern, Remedy
-    from curator_tui.tui.controller import Controller
+    from curator_tui.tui.controller import Controller, Handler
     from curator_tui.tui.panes.browser import Browser
 
 OVERVIEW = "overview"
@@ -87,7 +87,7 @@ def _line(
     browser: "Browser",
     topic: Topic,
     keyed: tuple[str, str, str],
-    handler: "Callable[[Controller], None]",
+    handler: "Handler",
     lead: str,
     more: Callable[[], Content | None] = lambda: None,
 ) -> Topic:
@@ -101,13 +101,16 @@ def _line(
     return topic._replace(body=body, actions={"open": ("", handler), action: (label, handler)})
 
 
-def _run(name: str, *arguments: object) -> "Callable[[Controller], None]":
-    """A function of `handlers/overview.py`, which the launch does not import."""
+def _pressing(action: str) -> "Handler":
+    return lambda controller: controller.press(action)
 
+
+def _dealing_with(concern: "Concern") -> "Handler":
     def handler(controller: "Controller") -> None:
-        from curator_tui.tui.handlers import overview
+        # The handlers bring most of the core with them, so the launch leaves them out.
+        from curator_tui.tui.handlers.overview import deal_with
 
-        getattr(overview, name)(controller, *arguments)
+        deal_with(controller, concern)
 
     return handler
 
@@ -125,7 +128,9 @@ def _prompt(browser: "Browser", prompt: "AgentPrompt", most: int, width: int) ->
     lead = f"About {prompt.tokens:,} tokens, before you have typed anything."
     keyed = ("open", "files", "shows each file's sections, and what they cost.")
     topic = Topic(agent.name, row, f"What {agent.title} loads")
-    return _line(browser, topic, keyed, _run("show_files"), lead, partial(_load_view, prompt))
+    return _line(
+        browser, topic, keyed, lambda _: browser.visit(FILES), lead, partial(_load_view, prompt)
+    )
 
 
 def _load_view(prompt: "AgentPrompt") -> Content:
@@ -154,7 +159,7 @@ def _blank(browser: "Browser") -> Topic:
     topic = Topic("blank", Row([("No agent gets any instructions here", "plain")]), "A blank start")
     lead = "This repo has no AGENTS.md, CLAUDE.md or other file that an agent always loads."
     keyed = ("new", "first rule", "writes a rule. Once it is rendered, every agent gets it.")
-    return _line(browser, topic, keyed, _run("press", "new"), lead)
+    return _line(browser, topic, keyed, _pressing("new"), lead)
 
 
 # What needs the person
@@ -166,20 +171,20 @@ def _waiting(browser: "Browser") -> Iterator[Topic]:
         title = f"{plural(count, 'item')} in the inbox"
         lead = ", ".join(f"{group.title} ({len(group.entries):,})" for group in browser.inbox)
         topic = Topic(INBOX, Row([(title, "plain")], wraps=True), title)
-        yield _line(browser, topic, ("inbox", "inbox", "goes there."), _run("press", INBOX), lead)
+        yield _line(browser, topic, ("inbox", "inbox", "goes there."), _pressing(INBOX), lead)
     files = browser.snapshot.files
     if names := [file.name for file in files.plan.changes] if files and files.plan else []:
         title = f"{plural(len(names), 'file')} to render"
-        lead = f"Agents do not get your latest verdicts until {', '.join(names)} is written."
-        lead = lead.replace(" is written", " are written") if names[1:] else lead
+        verb = "is" if len(names) == 1 else "are"
+        lead = f"Agents do not get your latest verdicts until {', '.join(names)} {verb} written."
         topic = Topic("render", Row([(title, "plain")], wraps=True), title)
         keyed = ("render", "render", f"writes the files.{_SEE_FIRST}")
-        yield _line(browser, topic, keyed, _run("press", "render"), lead)
+        yield _line(browser, topic, keyed, _pressing("render"), lead)
 
 
 def _concern(browser: "Browser", concern: "Concern") -> Topic:
     key, keyed = (concern.kind, concern.remedy, concern.file), _KEYS[concern.remedy]
-    handler = _run("deal_with", concern)
+    handler = _dealing_with(concern)
     if rule := concern.entry:
         row = Row(markdown.cells(rule.text), plural(concern.times, "time"), wraps=True)
         topic = Topic(rule.id, row, "Agents trip over this rule")
@@ -188,7 +193,7 @@ def _concern(browser: "Browser", concern: "Concern") -> Topic:
             browser, topic, keyed, handler, concern.detail, lambda: text.part("The rule", words())
         )
         if rule.lane_info.standing:
-            guard = ("guard", _run("deal_with", concern._replace(remedy="guard")))
+            guard = ("guard", _dealing_with(concern._replace(remedy="guard")))
             topic = topic._replace(actions={**topic.actions, "guard": guard})
         return topic
     row = Row([(concern.title, "bad" if concern.kind in _ALARMING else "plain")], wraps=True)
