@@ -22,15 +22,9 @@ from curator_tui.model.names import WRITTEN, Scope
 from curator_tui.model.strings import digest, one_line, to_json
 from curator_tui.sources.importer import clean_record
 from curator_tui.sources.local_paths import place_of
+from curator_tui.sources.origins import origin_of, seen_of
 from curator_tui.sources.reading import as_row, files_in, list_at, load_yaml, read_text, text_at
-from curator_tui.sources.reconcile import (
-    COUNTERS,
-    EXPORT,
-    log_export,
-    merge_counter,
-    origin_of,
-    seen_of,
-)
+from curator_tui.sources.reconcile import COUNTERS, EXPORT, log_export, merge_counter
 from curator_tui.sources.records import ExportReport, Item, Problem, Record, Row, Target, or_problem
 from curator_tui.store.draft import Draft
 from curator_tui.store.store import Slice

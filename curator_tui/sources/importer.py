@@ -13,7 +13,8 @@ from curator_tui.model.strings import canonical, clean_text, digest, plural, to_
 from curator_tui.progress import Progress, reporting
 from curator_tui.review.lessons import learn_from
 from curator_tui.sources.local_paths import localiser
-from curator_tui.sources.reconcile import IMPORT, TRACKED, Batch, origin_of, reconcile
+from curator_tui.sources.origins import origin_of
+from curator_tui.sources.reconcile import IMPORT, TRACKED, Batch, reconcile
 from curator_tui.sources.records import FullyRead, Item, Notice, Problem, Record, Row, Target
 from curator_tui.store.change import RESERVED_FIELDS, Change
 from curator_tui.store.workspace import Workspace

@@ -16,6 +16,7 @@ An entry's `origin` has these keys:
 
 import re
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from curator_tui.model.entry import Entry
 from curator_tui.model.strings import digest
@@ -29,6 +30,22 @@ FOLLOW = "follow"
 PROPOSED_FROM = "proposed_from"
 """In the origin of an entry that a follower proposed: the id that it has there."""
 _GOES_WITH_THE_TEXT = ("title", "why", "instead")
+
+
+class FollowOrigin(NamedTuple):
+    """The keys of an origin that following reads. One that an entry lacks is empty."""
+
+    repo: str
+    place: str
+    key: str
+    first: str
+    digest: str
+    same_as: str
+
+    @classmethod
+    def of(cls, entry: Entry | Row) -> "FollowOrigin":
+        origin = origin_of(entry)
+        return cls._make(str(origin.get(name) or "") for name in cls._fields)
 
 
 def origin_of(entry: Entry | Row) -> Row:

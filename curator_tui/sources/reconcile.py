@@ -21,14 +21,15 @@ from curator_tui.sources.origins import (
     first_ids,
     local_changes,
     meaning_digest,
+    origin_of,
     repo_title,
     revisions_of,
+    seen_of,
     source_wording,
     wording_of,
 )
-from curator_tui.sources.origins import origin_of as origin_of
-from curator_tui.sources.origins import seen_of as seen_of
 from curator_tui.sources.records import FullyRead, Record, Row
+from curator_tui.store.change import Change
 from curator_tui.store.draft import Draft
 from curator_tui.store.store import Slice, Store
 from curator_tui.store.workspace import Workspace
@@ -45,6 +46,7 @@ TRACKED = (*COUNTERS, "confidence", "status")
 """The values that `origin.seen` keeps, to tell when they have changed at the source."""
 _NO_DECISION = (IMPORT, EXPORT, "follow", "snooze")
 _STATE = ("status", "status_why", "superseded_by")
+_DEPRECATED: Row = {"status": "deprecated"}
 
 
 def merge_counter(name: str, ours: float, theirs: float, shared: object) -> float:
@@ -63,11 +65,19 @@ def log_export(draft: Draft, entry_id: str, key: str) -> None:
         sent[entry_id] = key
 
 
-def exported_keys(store: Store) -> Iterator[tuple[str, str]]:
-    """Each exported entry's id, with the key that was logged for it."""
+class SentEntry(NamedTuple):
+    """What `log_export` noted."""
+
+    entry_id: str
+    key: str
+    change: Change
+
+
+def sent_entries(store: Store) -> Iterator[SentEntry]:
+    """Each time that an entry was exported, the latest first."""
     for change in store.history.changes(verb=EXPORT):
         if isinstance(sent := change.detail("sent"), dict):
-            yield from ((entry_id, str(key)) for entry_id, key in sent.items())
+            yield from (SentEntry(entry_id, str(key), change) for entry_id, key in sent.items())
 
 
 class Batch(NamedTuple):
@@ -137,11 +147,12 @@ class Reconciler:
         self, store: Store, draft: Draft, records: Mapping[str, Record], firsts: Mapping[str, str]
     ) -> None:
         self._store, self._draft, self._records = store, draft, records
-        self.exported = {key: entry_id for entry_id, key in exported_keys(store)}
+        self.exported = {sent.key: sent.entry_id for sent in sent_entries(store)}
         """The ids of the entries that were made here, by their keys in the other tool."""
         self.in_use = {key for record in records.values() for key in record.earlier_ids}
         """Ids that no record has now, but whose entries belong to one of the records."""
         self._later: dict[str, list[str]] = defaultdict(list)
+        """By a record's first id, the ids of the entries that hold its later wordings."""
         for later, first in firsts.items():
             if later != first:
                 self._later[first].append(later)
@@ -256,7 +267,7 @@ class Reconciler:
         if origin.get("gone") or not entry.is_live or entry.is_purged:
             return False
         self._draft.set(entry.id, origin=origin | {"gone": True})
-        return self._withdraw(entry, {"status": "deprecated", "origin": origin}, "deleted")
+        return self._withdraw(entry, origin, "deleted")
 
     def take_status(self, key: str, record: Record) -> dict[str, Effect]:
         """For a retired record of Curator's own export. Returns the effects that this changes."""
@@ -278,8 +289,8 @@ class Reconciler:
         # An old export holds a status that the entry had before a person brought it back.
         if entry.is_live and self._has_had(entry, "status", values["status"]):
             return {}
-        said = values | {"origin": {"source": "jsonl", "why": values.get("status_why")}}
-        retired = [self._withdraw(one, said) for one in revised]
+        origin = {"source": "jsonl", "why": values.get("status_why")}
+        retired = [self._withdraw(one, origin, values=values) for one in revised]
         return {key: "retired"} if any(retired) else {}
 
     def _live_successor(self, key: str) -> str | None:
@@ -296,9 +307,14 @@ class Reconciler:
         """Whether this import has made it the proposed successor of some entry already."""
         return heir.is_proposed and "after" in heir.origin
 
-    def _withdraw(self, entry: Entry, values: Row, done: str = "") -> bool:
-        """Retire an entry as its record was, or propose that. False if there is nothing to do."""
-        origin, status = values["origin"], values["status"]
+    def _withdraw(
+        self, entry: Entry, origin: Row, done: str = "", values: Row = _DEPRECATED
+    ) -> bool:
+        """Retire an entry as its record's `values` are, or propose that. False if it needs neither.
+
+        `done` says what happened at the source, where the status would not.
+        """
+        status = values["status"]
         if not (target := self._standing_for(entry)).is_live:
             return False
         where = repo_title(origin["repo"]) if "repo" in origin else origin["source"]
@@ -378,7 +394,7 @@ class Reconciler:
         # A successor reaches the inbox by itself.
         elif is_retired and not (values["status"] == "superseded" and self._holds(entry)):
             origin = {"why": values.get("status_why")} | values["origin"]
-            self._withdraw(entry, values | {"origin": origin})
+            self._withdraw(entry, origin, values=values)
 
 
 def retirement_id(entry: Entry) -> str:

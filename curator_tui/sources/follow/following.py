@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from curator_tui.errors import CuratorError
 from curator_tui.files import write_atomically
-from curator_tui.model.entry import Entry
 from curator_tui.model.fields import parse_words
 from curator_tui.model.names import WRITTEN, Verb
 from curator_tui.model.strings import plural
@@ -19,10 +18,9 @@ from curator_tui.review.receipts import Receipt, receipt
 from curator_tui.sources.follow.offers import FollowReconciler
 from curator_tui.sources.follow.upstream import Upstream, address_of, fetch, identity
 from curator_tui.sources.importer import ImportReport, clean_batch
-from curator_tui.sources.origins import FOLLOW, is_followed
+from curator_tui.sources.origins import FOLLOW, FollowOrigin, is_followed
 from curator_tui.sources.reconcile import Batch, reconcile
 from curator_tui.sources.records import Target
-from curator_tui.store.draft import Draft
 from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 
@@ -134,7 +132,7 @@ def follow(
     is_spelt_out = identity(address, root) == identity(source.address, root)
     if not is_spelt_out:
         _require_agreed(workspace, source)
-    return _update(workspace, source, typed if is_spelt_out else None)
+    return _update(workspace, source, typed if is_spelt_out else "")
 
 
 def update_all(workspace: Workspace, *, yes: bool) -> list[FollowResult]:
@@ -150,7 +148,7 @@ def update_all(workspace: Workspace, *, yes: bool) -> list[FollowResult]:
     return results
 
 
-def _update(workspace: Workspace, source: Upstream, typed: str | None = None) -> FollowResult:
+def _update(workspace: Workspace, source: Upstream, typed: str = "") -> FollowResult:
     commit, items = fetch(source, workspace, typed)
     report = ImportReport()
     batch = clean_batch(items, Target(workspace.root, progress=workspace.progress), report)
@@ -174,8 +172,9 @@ def _without_rules_of_others(
     """A fork has the same entries. Taking them from both would undo each update with the next."""
     others = {other.place for other in followed(workspace)} - {source.place}
     entries = workspace.project.entries(Slice(statuses=WRITTEN, having={"imported": [FOLLOW]}))
-    taken = {e.origin.get("first") for e in entries if e.origin.get("place") in others}
-    taken -= {e.origin.get("first") for e in entries if e.origin.get("place") == source.place}
+    origins = [FollowOrigin.of(entry) for entry in entries]
+    taken = {origin.first for origin in origins if origin.place in others}
+    taken -= {origin.first for origin in origins if origin.place == source.place}
     records = batch.records
     own = {key: one for key, one in records.items() if taken.isdisjoint((key, *one.earlier_ids))}
     if left := len(records) - len(own):
@@ -189,13 +188,9 @@ def stop_following(workspace: Workspace, typed: str) -> Receipt:
         raise CuratorError("This repo does not follow that source. See `curator follow --list`.")
     with workspace.change("project", _VERB) as draft:
         draft.details[_DETAIL] = {"source": source.address, "removed": True}
-        waiting = _withdraw_waiting(draft, workspace.project.entries(Slice()), source)
-    return receipt(workspace, [draft], [("project", key) for key in waiting])
-
-
-def _withdraw_waiting(draft: Draft, entries: Sequence[Entry], source: Upstream) -> list[str]:
-    for entry in entries:
-        is_its_own = is_followed(entry) and entry.origin.get("repo") == source.address
-        if is_its_own and entry.is_proposed and not (entry.rival or entry.lost_approval):
-            draft.set(entry.id, status="withdrawn")
-    return list(draft.edits)
+        for entry in workspace.project.entries(Slice(statuses=["proposed"])):
+            is_its_own = is_followed(entry) and FollowOrigin.of(entry).repo == source.address
+            if is_its_own and not (entry.rival or entry.lost_approval):
+                draft.set(entry.id, status="withdrawn")
+        withdrawn = list(draft.edits)
+    return receipt(workspace, [draft], [("project", key) for key in withdrawn])

@@ -24,7 +24,8 @@ from curator_tui.model.names import STATUSES
 from curator_tui.model.strings import digest, one_line
 from curator_tui.sources.origins import FOLLOW, PROPOSED_FROM, meaning_of, repo_title
 from curator_tui.sources.records import FullyRead, Item, Problem, Record, Row
-from curator_tui.store import approvals, branches
+from curator_tui.store import branches
+from curator_tui.store.approvals import concerns_approval
 from curator_tui.store.places import STORE_FOLDER
 from curator_tui.store.store import Slice, Store
 from curator_tui.store.workspace import Workspace
@@ -32,8 +33,10 @@ from curator_tui.text.injection import find_injection
 from curator_tui.text.secrets import redact
 
 _TIMEOUT_SECONDS = 120
-_URL = re.compile(r"(?s)([A-Za-z][A-Za-z0-9+.-]*://)(?:([^/]*)@)?([^?#]*)(.*)")
-_SSH = re.compile(r"(?:([^/\\]*)@)?[^/\\:@]{2,}:(?!:).+")
+_URL = re.compile(
+    r"(?s)(?P<scheme>[A-Za-z][A-Za-z0-9+.-]*://)(?:(?P<login>[^/]*)@)?(?P<repo>[^?#]*)(?P<query>.*)"
+)
+_SSH = re.compile(r"(?:[^/\\]*@)?[^/\\:@]{2,}:(?!:).+")
 
 
 class Upstream(NamedTuple):
@@ -50,6 +53,7 @@ class Upstream(NamedTuple):
 
     @property
     def place(self) -> str:
+        """What stands for it in the origins of its entries."""
         return "@" + digest(self.address)[:8]
 
     def __str__(self) -> str:
@@ -63,7 +67,7 @@ class Upstream(NamedTuple):
 # Addresses
 
 
-def is_path(address: str) -> bool:
+def _is_path(address: str) -> bool:
     return not (_URL.fullmatch(address) or _SSH.fullmatch(address))
 
 
@@ -73,11 +77,11 @@ def address_of(typed: str, start: Path, root: Path) -> str:
     if not typed or not typed.isprintable() or typed.startswith("-") or re.match(r"\w+::", typed):
         raise CuratorError("Name the source by its git URL, or by the path of its repo.")
     if url := _URL.fullmatch(typed):
+        scheme, user = url["scheme"].lower(), (url["login"] or "").partition(":")[0]
         # Only ssh needs a user's name. Over https, that is often a token.
-        user = (url[2] or "").partition(":")[0] if "ssh" in url[1].lower() else ""
-        return url[1].lower() + (user and f"{user}@") + url[3].rstrip("/")
-    if not is_path(typed):
-        return re.sub(r"^([^:@]*):[^@]*@", r"\1@", typed).rstrip("/")
+        return scheme + (f"{user}@" if user and "ssh" in scheme else "") + url["repo"].rstrip("/")
+    if not _is_path(typed):
+        return re.sub(r"^([^:@]*):[^@]*@", r"\1@", typed).rstrip("/")  # Without a password.
     path = (start / os.path.expanduser(typed)).resolve()
     path = path.parent if path.name in (STORE_FOLDER, ".git") else path
     if not (os.path.isabs(typed) or typed.startswith("~")):
@@ -94,7 +98,7 @@ def folder_of(address: str, root: Path) -> Path | None:
 
         return Path(url2pathname(address.removeprefix("file://"))).resolve()
     path = git.main_checkout(root) / os.path.expanduser(address)
-    return path.resolve() if is_path(address) else None
+    return path.resolve() if _is_path(address) else None
 
 
 def identity(address: str, root: Path) -> str:
@@ -115,39 +119,36 @@ class Fetched(NamedTuple):
     items: list[Item]
 
 
-def fetch(source: Upstream, workspace: Workspace, typed: str | None = None) -> Fetched:
-    """`typed` is the address as the person gave it. Its credential serves this one fetch."""
-    url = typed if typed and not is_path(typed.strip()) else source.address
-    url = str(folder_of(url, workspace.root)) if is_path(url.strip()) else url.strip()
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
-        folder = Path(name)
+def fetch(source: Upstream, workspace: Workspace, typed: str = "") -> Fetched:
+    """Read a source. A credential in `typed`, the address as it was given, serves this once."""
+    typed, name = typed.strip(), source._replace(tags=())
+    url = source.address if _is_path(typed) else typed
+    if _is_path(url):
+        url = str(folder_of(url, workspace.root))
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
+        folder = Path(temporary)
         try:
             commit = _fetch_commit(folder, url, source.ref, workspace)
         except git.GitError as error:
-            cause = _without_credential(str(error), typed or "").partition(" fatal: Could not")[0]
+            cause = _without_credential(str(error), typed).partition(" fatal: Could not")[0]
             raise CuratorError(
-                f"Cannot fetch {source._replace(tags=())}, so nothing was changed."
-                f" Git says: {one_line(cause, 300)}"
+                f"Cannot fetch {name}, so nothing was changed. Git says: {one_line(cause, 300)}"
             ) from None
-        damaged: list[str] = []
         if not (files := branches.files_at(folder, commit)):
             raise CuratorError(
-                f"{source._replace(tags=())} has no Curator store in commit {commit[:7]}, so"
-                f" nothing was changed. Commit {STORE_FOLDER}/ there first."
+                f"{name} has no Curator store in commit {commit[:7]}, so nothing was changed."
+                f" Commit {STORE_FOLDER}/ there first."
             )
-        changes = [change for _, change in branches.read_blobs(folder, files, damaged)]
+        damaged: list[str] = []
         store = Store(folder / STORE_FOLDER, "project")
-        store.log.write_pack(changes)
+        store.log.write_pack([change for _, change in branches.read_blobs(folder, files, damaged)])
         with contextlib.closing(store.cache):
-            items = list(_records(store, source, commit))
-    if damaged:
-        # What seems to be gone may be in those files.
-        items = [item for item in items if not isinstance(item, FullyRead)]
-        items += [Problem(source.title, cause) for cause in damaged]
+            items = list(_items(store, source, commit, damaged))
     return Fetched(commit, items)
 
 
 def _fetch_commit(folder: Path, url: str, ref: str | None, workspace: Workspace) -> str:
+    """Make the folder a bare repo that holds the commit, and return the commit's id."""
     if url.startswith("-") or (ref and not re.fullmatch(r"\w[^\s:*^~]*", ref)):
         raise git.GitError("that is not the name of a repo and a branch, tag or commit")
     git.output(folder, "init", "--bare", "--quiet", "--template=")
@@ -174,8 +175,9 @@ def _fetch_commit(folder: Path, url: str, ref: str | None, workspace: Workspace)
 
 
 def _without_credential(message: str, typed: str) -> str:
-    if url := _URL.fullmatch(typed.strip()):
-        for secret in filter(None, (url[4], url[2], (url[2] or "").partition(":")[2])):
+    if url := _URL.fullmatch(typed):
+        password = (url["login"] or "").partition(":")[2]
+        for secret in filter(None, (url["query"], url["login"], password)):
             message = message.replace(secret, "…").replace(unquote(secret), "…")
     return redact(message)
 
@@ -183,38 +185,62 @@ def _without_credential(message: str, typed: str) -> str:
 # Its rules as records
 
 
-def record_id(upstream_id: str) -> str:
-    return digest(FOLLOW, upstream_id)
+def portable_fields(entry: Entry) -> Row:
+    """What an entry takes along to another repo: all but its place in the files."""
+    return entry.fields(field for field in entry.lane_info.all_fields if field.name != "in")
 
 
-def _records(store: Store, source: Upstream, commit: str) -> Iterator[Item]:
-    """One record for each rule, with all the wordings that it has had."""
+def _items(store: Store, source: Upstream, commit: str, damaged: Sequence[str]) -> Iterator[Item]:
+    """One record for each rule, however many wordings it has had."""
     entries = {e.id: e for e in store.entries(Slice(statuses=STATUSES)) if not e.is_placeholder}
-    lines: dict[str, list[Entry]] = defaultdict(list)
+    by_head: dict[Entry, list[Entry]] = defaultdict(list)
     for entry in entries.values():
-        lines[_head_of(entry, entries).id].append(entry)
+        by_head[_head_of(entry, entries)].append(entry)
     undecided: list[str] = []
-    wanted = {tag.casefold() for tag in source.tags}
-    for head, line in ((entries[key], line) for key, line in lines.items()):
-        if head.is_purged or not any(entry.lane in STANDING for entry in line):
+    for head, wordings in by_head.items():
+        if head.is_purged or not any(entry.lane in STANDING for entry in wordings):
             continue
         if head.is_proposed:
             # Such as after a merge there. It is neither approved nor withdrawn.
-            undecided += [entry.id for entry in line]
-            continue
-        origin = {"source": FOLLOW, "place": source.place, "repo": source.address, "key": head.id}
-        origin |= {"commit": commit, "digest": meaning_of(head), **_who_and_why(store, head, line)}
-        values: Row = {"lane": head.lane, "text": head.text, "status": "deprecated"}
-        if head.is_active and wanted and wanted.isdisjoint(map(str.casefold, head.tags)):
-            origin |= {"by": "", "why": f"It is not tagged {' or '.join(source.tags)}."}
-        elif head.is_active and head.lane in STANDING:
-            values = _values(head)
-        earlier = tuple(record_id(entry.id) for entry in line if entry is not head)
-        ours = tuple(str(e.origin[PROPOSED_FROM]) for e in line if PROPOSED_FROM in e.origin)
-        values["origin"] = {name: value for name, value in origin.items() if value}
-        where = f"{source.title}, entry {head.short_id}"
-        yield Record(record_id(head.id), values, where, FOLLOW, earlier_ids=earlier, made_from=ours)
-    yield FullyRead(FOLLOW, source.place, tuple(undecided))
+            undecided += [entry.id for entry in wordings]
+        else:
+            yield _record(store, source, commit, head, wordings)
+    # What seems to be gone may be in a damaged file.
+    if damaged:
+        yield from (Problem(source.title, cause) for cause in damaged)
+    else:
+        yield FullyRead(FOLLOW, source.place, tuple(undecided))
+
+
+def _record(
+    store: Store, source: Upstream, commit: str, head: Entry, wordings: Sequence[Entry]
+) -> Record:
+    """A proposal if the rule is in force there and is wanted here. Otherwise it is deprecated."""
+    wanted = {tag.casefold() for tag in source.tags}
+    values: Row = {"lane": head.lane, "text": head.text, "status": "deprecated"}
+    by, why = _decided_by(store, head), _reason(head, wordings)
+    if head.is_active and wanted and wanted.isdisjoint(map(str.casefold, head.tags)):
+        by, why = "", f"It is not tagged {' or '.join(source.tags)}."
+    elif head.is_active and head.lane in STANDING:
+        values |= portable_fields(head) | {"status": "proposed", "actor": head.actor}
+        values["under"] = list(head.headings) or None
+        if guard := guard_of(head):
+            values["guard"] = guard.to_record()
+    origin = {"source": FOLLOW, "place": source.place, "repo": source.address, "key": head.id}
+    origin |= {"commit": commit, "digest": meaning_of(head)}
+    # Agents can read an origin, so it must hold nothing that the screen would have stopped.
+    told = {"by": by, "why": why}
+    origin |= {name: said for name, said in told.items() if said and not find_injection(said)}
+    return Record(
+        digest(FOLLOW, head.id),
+        values | {"origin": origin},
+        f"{source.title}, entry {head.short_id}",
+        FOLLOW,
+        earlier_ids=tuple(digest(FOLLOW, entry.id) for entry in wordings if entry.id != head.id),
+        made_from=tuple(
+            str(e.origin[PROPOSED_FROM]) for e in wordings if PROPOSED_FROM in e.origin
+        ),
+    )
 
 
 def _head_of(entry: Entry, entries: dict[str, Entry]) -> Entry:
@@ -231,27 +257,19 @@ def _head_of(entry: Entry, entries: dict[str, Entry]) -> Entry:
     return head
 
 
-def _values(entry: Entry) -> Row:
-    """Its words, without its place in the other repo's files. Headings give them their sense."""
-    values: Row = entry.fields(field for field in entry.lane_info.all_fields if field.name != "in")
-    values |= {"lane": entry.lane, "status": "proposed", "actor": entry.actor}
-    if guard := guard_of(entry):
-        values["guard"] = guard.to_record()
-    return values | {"under": list(entry.headings) or None}
+def _decided_by(store: Store, head: Entry) -> str:
+    """Who retired it. If it is active, who worded it and who approved that."""
+    steps = reversed(store.history.steps(head.id))
+    writes = [(s.change.actor, s.edit.get("create", {}) | s.edit.get("set", {})) for s in steps]
+    if not head.is_active:
+        return next(who for who, values in writes if "status" in values)
+    author = next(who for who, values in writes if concerns_approval(values | {"status": ""}))
+    approver = next(who for who, values in writes if concerns_approval(values))
+    return author if author == approver else f"{author}, approved by {approver}"
 
 
-def _who_and_why(store: Store, head: Entry, line: Sequence[Entry]) -> dict[str, str]:
-    steps = store.history.steps(head.id)
-    written = [(s.change.actor, s.edit.get("create", {}) | s.edit.get("set", {})) for s in steps]
-    worded = [
-        who for who, values in written if approvals.concerns_approval(values | {"status": ""})
-    ]
-    by = [who for who, values in written if "status" in values][-1]
-    why = head.status_why
-    if head.is_active:
-        approver = [w for w, values in written if approvals.concerns_approval(values)][-1]
-        by = approver if approver == worded[-1] else f"{worded[-1]}, approved by {approver}"
-        why = next((e.status_why for e in line if e.id == head.supersedes), None) or head.why
-    why = one_line(why or "", 500)
-    # Agents can read an origin, so it must hold nothing that the screen would have stopped.
-    return {name: said for name, said in (("by", by), ("why", why)) if not find_injection(said)}
+def _reason(head: Entry, wordings: Sequence[Entry]) -> str:
+    """Why it was retired. If it is active, why it replaced the last wording, or why it holds."""
+    replaced = next((entry.status_why for entry in wordings if entry.id == head.supersedes), None)
+    why = (replaced or head.why) if head.is_active else head.status_why
+    return one_line(why or "", 500)
