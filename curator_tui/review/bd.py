@@ -1,13 +1,14 @@
-"""Running `bd`, the program of the beads issue tracker."""
+"""The beads issue tracker: where it keeps its files, and running its program, `bd`."""
 
 import os
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from curator_tui.errors import CuratorError
 from curator_tui.executables import command_for, find_executable
 from curator_tui.model.strings import from_json, one_line
 
+BEADS_FOLDER, ISSUES_FILE = ".beads", "issues.jsonl"
 _TIMEOUT_SECONDS = 120
 _ENVIRONMENT = {"BEADS_NO_DAEMON": "1", "BD_JSON_ENVELOPE": "0"}
 
@@ -46,8 +47,14 @@ def memories_in(root: Path | str) -> dict[str, str]:
     found = from_json(run_bd(root, "memories", "--json").strip() or "null") or {}
     if not isinstance(found, dict):
         raise CuratorError("`bd memories` gave no JSON object")
-    found = found["data"] if "schema_version" in found and "data" in found else found
-    return {key: text for key, text in (found or {}).items() if key != "schema_version"}
+    return memories_by_key(found)
+
+
+def memories_by_key(printed: dict[str, Any]) -> dict[str, str]:
+    """The texts in what `bd memories --json` prints, which some versions put in an envelope."""
+    if "schema_version" in printed and isinstance(printed.get("data", ""), dict | None):
+        printed = printed["data"] or {}
+    return {key: text for key, text in printed.items() if key != "schema_version"}
 
 
 class BdMemory(NamedTuple):

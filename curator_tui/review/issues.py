@@ -1,35 +1,35 @@
-"""What is known of the issues that comments, outcomes and pins name."""
+"""What is known of the issues that comments, outcomes and pins name.
+
+The repo's export of beads has an issue as it is now. Where that lacks it, the entries that were
+imported from it tell how it was.
+"""
 
 import contextlib
-import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from curator_tui.errors import CuratorError
 from curator_tui.files import decode, read_limited
-from curator_tui.model.names import WRITTEN
 from curator_tui.model.strings import from_json, one_line
-from curator_tui.store.store import Slice
+from curator_tui.review.bd import BEADS_FOLDER, ISSUES_FILE
 from curator_tui.store.workspace import Workspace
 
-_BEADS_EXPORT = ".beads/issues.jsonl"
-_AS_IMPORTED = """
-SELECT json_array(heading, state) FROM (
-    SELECT
-        coalesce(
-            json_extract(document, '$.origin.issue_title'), json_extract(document, '$.title')
-        ) AS heading,
-        coalesce(
-            json_extract(document, '$.origin.issue_status'),
-            CASE WHEN json_extract(document, '$.origin.closed') THEN 'closed' END
-        ) AS state
-    FROM entries WHERE issue = {} AND +imported IS NOT NULL
-) WHERE heading IS NOT NULL LIMIT 1
-"""
-"""An issue's title and status, from the first imported entry that has them."""
+_TITLE = (
+    "coalesce(json_extract(document, '$.origin.issue_title'), json_extract(document, '$.title'))"
+)
+_STATUS = """coalesce(
+    json_extract(document, '$.origin.issue_status'),
+    CASE WHEN json_extract(document, '$.origin.closed') THEN 'closed' END
+)"""
+_AS_IMPORTED = ", ".join(
+    f"(SELECT {value} AS found FROM entries WHERE issue = named.issue AND +imported IS NOT NULL"
+    " AND +status != 'withdrawn' AND found IS NOT NULL LIMIT 1)"
+    for value in (_TITLE, _STATUS)
+)
+"""Two columns: the first title and the first status that an import noted for `named.issue`."""
 
 
 class Issue(NamedTuple):
@@ -39,69 +39,86 @@ class Issue(NamedTuple):
     title: str = ""
     status: str = ""
 
+    @classmethod
+    def from_beads(cls, row: Mapping[str, object]) -> "Issue":
+        """`row` is an issue as beads exports it, with its keys in lower case."""
+        name, title, status = (str(row.get(key) or "") for key in ("id", "title", "status"))
+        return cls(name, one_line(title), one_line(status).lower())
+
+    @property
+    def is_closed(self) -> bool:
+        return self.status in ("closed", "tombstone")
+
+    def as_origin(self) -> dict[str, object]:
+        """What an imported comment keeps of its issue."""
+        return {"issue_title": self.title, "issue_status": self.status} if self.title else {}
+
 
 def is_closed(workspace: Workspace, name: str) -> bool:
-    """Whether an issue is closed, by the repo's export of beads or else by what was imported."""
-    rows = _read_beads(workspace.root / _BEADS_EXPORT, mentioning=f'"{name.lower()}"')
-    if issue := {one.name.lower(): one for one in rows}.get(name.lower()):
-        return issue.status in ("closed", "tombstone")
-    imported = workspace.entries(Slice(statuses=WRITTEN, having={"issue": [name]}))
-    return any(entry.origin.get("closed") for entry in imported)
+    """The hook asks this, so only the lines of the export that name the issue are parsed."""
+    exported = _read_export(_export_path(workspace), mentioning=f'"{name.lower()}"')
+    return _issue(name, exported, _imported(workspace, name)).is_closed
+
+
+def issue_named(workspace: Workspace, name: str) -> Issue:
+    return _issue(name, _whole_export(workspace), _imported(workspace, name))
 
 
 def by_activity(workspace: Workspace) -> list[Issue]:
     """The issues that have comments or outcomes, the most recently active first."""
     query = (
-        f"SELECT issue, max(created), ({_AS_IMPORTED.format('said.issue')}) FROM entries AS said"
+        f"SELECT issue, max(created), {_AS_IMPORTED} FROM entries AS named"
         " WHERE issue IS NOT NULL AND status != 'withdrawn' GROUP BY issue"
     )
     rows = [row for store in workspace.stores for row in store.rows(query)]
-    rows.sort(key=lambda row: row[1], reverse=True)
-    imported = {name: said for name, _, said in rows if said}
-    tracked = _beads_issues(workspace.root / _BEADS_EXPORT) if rows else {}
-    names = dict.fromkeys(name for name, _, _ in rows)
-    return [_issue(name, tracked, imported.get(name)) for name in names]
+    imported: dict[str, list[Sequence[object]]] = {}
+    for name, _, *noted in sorted(rows, key=lambda row: row[1], reverse=True):
+        imported.setdefault(name, []).append(noted)
+    exported = _whole_export(workspace) if imported else {}
+    return [_issue(name, exported, noted) for name, noted in imported.items()]
 
 
-def issue_named(workspace: Workspace, name: str) -> Issue:
-    rows = (
-        row for store in workspace.stores for row in store.rows(_AS_IMPORTED.format("?"), [name])
-    )
-    imported = next((said for (said,) in rows), None)
-    return _issue(name, _beads_issues(workspace.root / _BEADS_EXPORT), imported)
+def _issue(name: str, exported: Mapping[str, Issue], imported: Iterable[Sequence[object]]) -> Issue:
+    """`imported` has a title and a status from each store."""
+    if name.lower() in exported:
+        return exported[name.lower()]._replace(name=name)
+    title, status = next(filter(any, imported), ("", ""))
+    return Issue(name, one_line(str(title or "")), one_line(str(status or "")))
 
 
-def _issue(name: str, tracked: Mapping[str, Issue], imported: str | None) -> Issue:
-    """As the repo's export of beads has it now, or else as it was when it was imported."""
-    if name.lower() in tracked:
-        return tracked[name.lower()]._replace(name=name)
-    title, status = json.loads(imported) if imported else ("", "")
-    return Issue(name, one_line(str(title)), one_line(str(status or "")))
+def _imported(workspace: Workspace, name: str) -> Iterable[Sequence[object]]:
+    query = f"SELECT {_AS_IMPORTED} FROM (SELECT ? AS issue) AS named"
+    return (row for store in workspace.stores for row in store.rows(query, [name]))
 
 
-def _beads_issues(path: Path) -> dict[str, Issue]:
+def _export_path(workspace: Workspace) -> Path:
+    return workspace.root / BEADS_FOLDER / ISSUES_FILE
+
+
+def _whole_export(workspace: Workspace) -> dict[str, Issue]:
+    path = _export_path(workspace)
     try:
         status = path.stat()
     except OSError:
         return {}
-    return _beads_issues_at(path, (status.st_mtime_ns, status.st_size))
+    return _export_at_version(path, (status.st_mtime_ns, status.st_size))
 
 
 @lru_cache(maxsize=1)
-def _beads_issues_at(path: Path, _version: object) -> dict[str, Issue]:
-    return {issue.name.lower(): issue for issue in _read_beads(path)}
+def _export_at_version(path: Path, _version: object) -> dict[str, Issue]:
+    return _read_export(path)
 
 
-def _read_beads(path: Path, mentioning: str = "") -> Iterator[Issue]:
+def _read_export(path: Path, mentioning: str = "") -> dict[str, Issue]:
+    """The issues by their names in lower case. What cannot be read is for an import to report."""
     try:
-        data = read_limited(path, 64, "an export of beads")
+        text = decode(read_limited(path, 64, "an export of beads"), path.name)[0]
     except (CuratorError, OSError):
-        return
-    for line in re.split("[\r\n]", decode(data, _BEADS_EXPORT)[0]):
+        return {}
+    found = {}
+    for line in re.split("[\r\n]", text):
         with contextlib.suppress(CuratorError):
             if line and mentioning in line.lower() and isinstance(row := from_json(line), dict):
-                said = {str(key).lower(): value for key, value in row.items()}
-                name, title, status = (
-                    str(said.get(key) or "") for key in ("id", "title", "status")
-                )
-                yield Issue(name, one_line(title), one_line(status).lower())
+                issue = Issue.from_beads({key.lower(): value for key, value in row.items()})
+                found[issue.name.lower()] = issue
+    return found

@@ -14,8 +14,17 @@ from curator_tui.errors import CuratorError
 from curator_tui.model.entry import Entry
 from curator_tui.model.strings import canonical, digest, fingerprint, one_line
 from curator_tui.progress import Progress
-from curator_tui.review.bd import BdMemory, has_bd, memories_in, run_bd
+from curator_tui.review.bd import (
+    BEADS_FOLDER,
+    ISSUES_FILE,
+    BdMemory,
+    has_bd,
+    memories_by_key,
+    memories_in,
+    run_bd,
+)
 from curator_tui.review.comments import read_comment
+from curator_tui.review.issues import Issue
 from curator_tui.review.memory_files import Removal
 from curator_tui.sources.importer import is_as_imported
 from curator_tui.sources.local_paths import fully_read, place_of
@@ -51,8 +60,7 @@ from curator_tui.sources.records import (
 )
 
 NAME = "beads"
-_FOLDER = ".beads"
-_ISSUE_FILES = ("issues.jsonl", "beads.jsonl", "bd.jsonl")
+_ISSUE_FILES = (ISSUES_FILE, "beads.jsonl", "bd.jsonl")
 _OTHER_FILES = (
     *("*.db", "backup/comments.jsonl", "backup/issues.jsonl", "backup/config.jsonl"),
     *("context.json", "outcomes.jsonl"),
@@ -66,12 +74,12 @@ _IDENTIFYING_KEYS = (
 
 
 def find(root: Path) -> Iterator[Path]:
-    yield root / _FOLDER
+    yield root / BEADS_FOLDER
 
 
 def recognise(path: Path) -> bool:
     if path.is_dir():
-        return path.name == _FOLDER or any(files_in(path, name) for name in _ISSUE_FILES)
+        return path.name == BEADS_FOLDER or any(files_in(path, name) for name in _ISSUE_FILES)
     keys = head_keys(path)
     is_issue = keys >= {"id", "title", "status"} and "content" not in keys
     # A backup keeps memories among its settings.
@@ -119,7 +127,7 @@ def _read_folder(folder: Path, target: Target) -> Iterator[Item]:
     store = _redirected(folder)
     files = [file for name in _file_names(store) for file in files_in(store, name)]
     has_memories = False
-    if folder.name == _FOLDER and target.runs_programs and has_bd():
+    if folder.name == BEADS_FOLDER and target.runs_programs and has_bd():
         try:
             yield from _read_through_bd(root := folder.absolute().parent, target.progress)
             with contextlib.suppress(CuratorError):  # Versions before 0.58 have no memories.
@@ -154,7 +162,7 @@ def _with_place(items: Iterable[Item], path: Path, target: Target) -> Iterator[I
             item = item._replace(values=item.values | origin)
         yield item
     if is_sound:
-        yield from fully_read(NAME, path, target, _FOLDER, ("fact",))
+        yield from fully_read(NAME, path, target, BEADS_FOLDER, ("fact",))
 
 
 def _is_memory(item: Item) -> bool:
@@ -242,30 +250,25 @@ def _comment(issue: Row, where: str, row: Row) -> Iterator[Item]:
         yield Notice(f"{where}: left out an empty comment on {issue_id}.")
         return
     author, created = text_at(row, "author"), time_at(row, "created_at")
+    about = Issue.from_beads(issue)
     values: Row = read_comment(text) | {
         "text": text,
         "issue": issue_id,
         "actor": author or NAME,
         "created": created,
         "tags": issue.get("labels"),
-        "origin": _about(issue),
+        "origin": about.as_origin(),
     }
     if values["lane"] == "outcome":
         values |= {"title": issue.get("title"), "agent": author}
         values["task_type"] = text_at(issue, "original_type", "issue_type").lower()
-        if text_at(issue, "status").lower() in ("closed", "tombstone"):
+        if about.is_closed:
             values["origin"] |= {"closed": True}
     # beads renumbers comments when it imports them, and stores their times in whole seconds.
     key = comment_key(issue_id, author, text)
     # Earlier releases logged an export under the id as it was typed, such as b0z for fb-b0z.
     short_key = comment_key(issue_id.rpartition("-")[2], author, text)
     yield Record(digest(key, (created or "")[:19]), values, where, NAME, (key, short_key))
-
-
-def _about(issue: Row) -> Row:
-    """The issue's title and status, which head its comments in the app."""
-    title, status = (one_line(text_at(issue, key)) for key in ("title", "status"))
-    return {"issue_title": title, "issue_status": status.lower()} if title else {}
 
 
 def comment_key(issue_id: str, author: str, text: str) -> str:
@@ -279,11 +282,8 @@ def _memory(where: str, key: str, text: str) -> Record:
 
 
 def _memories(where: str, row: Row) -> Iterator[Record]:
-    """What `bd memories --json` prints: texts by key."""
-    inner = row.get("data") if "schema_version" in row else None
-    for key, text in (inner if isinstance(inner, dict) else row).items():
-        if key != "schema_version":
-            yield _memory(where, key, text)
+    for key, text in memories_by_key(row).items():
+        yield _memory(where, key, text)
 
 
 _CLOSING = "closed"
@@ -301,9 +301,9 @@ _ROUTINE_WORDS = frozenset(_ROUTINE.split())
 
 def _issue_records(where: str, row: Row) -> Iterator[Record]:
     """What an issue itself remembers: why it was closed, its notes, or the decision that it is."""
-    status, issue_id = text_at(row, "status").lower(), text_at(row, "id")
+    issue, issue_id = Issue.from_beads(row), text_at(row, "id")
     is_ephemeral = "-wisp-" in issue_id or row.get("ephemeral") or row.get("wisp")
-    if is_ephemeral or status == "tombstone":
+    if is_ephemeral or issue.status == "tombstone":
         return
     reason, notes = (text_at(row, key) for key in ("close_reason", "notes"))
     reason, notes = (text if _says_something(text) else "" for text in (reason, notes))
@@ -327,7 +327,7 @@ def _issue_records(where: str, row: Row) -> Iterator[Record]:
         why = "\n\n".join(whys) or f"Decided in {issue_id}."
         yield record("decision", {"lane": "decision", "text": text, "why": why})
         return
-    origin = _about(row) | ({"closed": True} if status == "closed" else {})
+    origin = issue.as_origin() | ({"closed": True} if issue.is_closed else {})
     comment = {"lane": "comment", "origin": origin}
     if notes:
         yield record("notes", comment | {"kind": "notes", "text": notes}, "updated_at")
@@ -456,7 +456,7 @@ def plan_removal(path: Path, entries: Sequence[Entry], target: Target) -> Remova
         return Removal([], {})
     held = None
     with contextlib.suppress(CuratorError, OSError):
-        held = memories_in(root) if path.name == _FOLDER else None
+        held = memories_in(root) if path.name == BEADS_FOLDER else None
     if held is None:
         keys = (str(e.field("source")).removeprefix(_REMEMBERED) for e in wanted)
         commands = (BdMemory("", key, "").forgetting for key in keys)

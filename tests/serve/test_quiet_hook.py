@@ -139,6 +139,16 @@ def test_a_pin_on_a_closed_issue_is_not_served(repo, export_is_kept):
     assert "billing" in told(repo, "SessionStart", "--issue", "bd-2")
 
 
+@pytest.mark.parametrize("text", ["[outcome] success:true approach:batches", "It needs an index"])
+def test_without_an_export_a_pin_goes_by_the_last_import_of_its_issue(repo, text):
+    repo.ok("pin", "Leave billing alone", "--on", "issue:bd-1")
+    for status in ("closed", "open"):
+        comments = [{"author": "a", "text": text}]
+        issue = {"id": "bd-1", "title": "One", "status": status, "comments": comments}
+        repo.ok("import", repo.write("dump.jsonl", json.dumps(issue)))
+        assert ("billing" in told(repo, "SessionStart", "--issue", "bd-1")) == (status == "open")
+
+
 def test_a_damaged_record_of_what_was_served_costs_only_a_repeat(repo):
     repo.ok("pin", "Leave billing alone", "--on", "branch:main")
     told(repo, "SessionStart")
