@@ -7,7 +7,6 @@ entries have changed since.
 
 from __future__ import annotations
 
-import contextlib
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
@@ -25,7 +24,6 @@ from curator_tui.instructions.render import preview
 from curator_tui.instructions.render.planner import plan_render
 from curator_tui.model.lanes import LANES
 from curator_tui.model.names import Scope
-from curator_tui.model.strings import one_line
 from curator_tui.review import documents
 from curator_tui.review.receipts import Receipt
 from curator_tui.store import repo_tools
@@ -206,23 +204,20 @@ class FileOperations:
 
         `single_source` then has each agent's file import AGENTS.md, and drop what it repeats.
         """
-        from curator_tui.instructions.bootstrap.survey import near_duplicates
+        from curator_tui.instructions.bootstrap.survey import near_duplicate_notices
 
         names = [self.locate(file)[1] for file in files]
         found = self.survey(*names, scope=scope, skipped_too=skipped_too)
         adoption = self.plan_adoption(found, share=share)
         if single_source:
             fix, pairs = self.plan_single_source(adoption)
-            fix.plan.warnings[:0], news = found.notices, preview.newly_seen(fix.plan)
+            fix.plan.warnings = [*found.notices, *fix.plan.warnings]
+            news = preview.newly_seen(fix.plan)
             if not dry_run:
                 self.apply_fix(fix)
             return BootstrapResult(adoption.adopted, adoption.files, fix.plan, news, pairs)
         plan, news = adoption.plan, preview.newly_seen(adoption.plan)
-        alike = [
-            f"{one.file.name} and {other.file.name} say nearly the same, and both are kept:"
-            f" {one_line(one.unit.text, 50)}"
-            for one, other in (near_duplicates(found) if share else ())
-        ]
+        alike = near_duplicate_notices(found) if share else []
         plan.warnings = [*found.notices, *alike, *preview.warnings(plan)]
         if not dry_run:
             self.adopt(adoption)
@@ -272,14 +267,9 @@ class FileOperations:
 
     def plan_adoption_of(self, names: Collection[str] | None = None) -> Adoption:
         """Adopting only these files, or those in every prompt. Text that was skipped stays."""
-        from curator_tui.instructions.bootstrap.survey import survey
-        from curator_tui.overview.single_source import root_files
+        from curator_tui.overview.fixes import adoption_of
 
-        found = survey(self._curator.current(), everything=True)
-        real_name = found.disk.real_name
-        wanted = set(map(real_name, root_files(self._workspace.root) if names is None else names))
-        found.files = [file for file in found.files if real_name(file.name) in wanted]
-        return self.plan_adoption(found)
+        return adoption_of(self._curator.current(), names)
 
     def plan_single_source(
         self, adoption: Adoption | None = None, kept: Kept | None = None
@@ -288,13 +278,9 @@ class FileOperations:
 
         Without `adoption`, a file in which nothing would change is not adopted.
         """
-        from curator_tui.instructions.agents.declaration import COMMON_FILE
-        from curator_tui.overview.single_source import plan_single_source
+        from curator_tui.overview.single_source import least_adoption, plan_single_source
 
-        if adoption is None:
-            fix, pairs = plan_single_source(self.plan_adoption_of(), {})
-            changed = [file.name for file in fix.plan.changes if not file.changes_only_markers]
-            adoption = self.plan_adoption_of([COMMON_FILE, *changed, *(p.own.file for p in pairs)])
+        adoption = adoption or least_adoption(self._curator.current())
         return plan_single_source(self._own_adoption(adoption), kept or {})
 
     def plan_corrections(self, adoption: Adoption, findings: Sequence[Finding]) -> PlannedFix:
@@ -409,20 +395,7 @@ class FileOperations:
         """
         workspace = self._curator.current()
         plan = self._own(plan) if plan else plan_render(workspace, outline.scope, thorough=False)
-        now = Outline(plan, outline.name)
-        found = now.whole
-        if section != outline.whole:
-            # Several sections can have the same headings, so its place among those counts too.
-            before, after = (
-                [other for other in one.sections if other.headings == section.headings]
-                for one in (outline, now)
-            )
-            with contextlib.suppress(IndexError):
-                found = after[before.index(section)]
-        if found.headings != section.headings or now.text(found) != outline.text(section):
-            name = section.title if section.headings else outline.name
-            raise CuratorError(f"{name} changed while you were looking. Nothing was done.")
-        return OpenSection(plan, found)
+        return OpenSection(plan, Outline(plan, outline.name).find_again(section, outline))
 
     def shift_section(self, section: OpenSection, step: int) -> SectionResult:
         """Change places with the section before (-1) or after (1), at the same level."""
@@ -497,21 +470,20 @@ class FileOperations:
         """What extracting these sections, all of one file in `plan`, would do."""
         from curator_tui.instructions.editing.extract import extract
         from curator_tui.instructions.editing.suggestions import order_warning
-        from curator_tui.instructions.file_list import tokens_in_every_prompt
+        from curator_tui.instructions.file_list import tokens_before_and_after
 
         editor = Editor(plan := self._own(plan))
         for extraction in chosen:
             extract(editor, extraction)
         change = editor.finish()
         after, outline = change.preview(), editor.outline(chosen[0].section.file)
-        old, new = tokens_in_every_prompt(plan), tokens_in_every_prompt(after)
         orders = [warning for one in chosen for warning in order_warning(outline, one.section)]
         return ExtractResult(
             outline.name,
             [one.section.title for one in chosen],
             after,
             (outline.whole.tokens, Outline(after, outline.name).whole.tokens),
-            {agent: (old[agent], new[agent]) for agent in old},
+            tokens_before_and_after(plan, after),
             [*orders, *change.warnings],
             change,
         )

@@ -92,8 +92,13 @@ def _is_home(agent: Agent, plan: Plan, name: str) -> bool:
     )
 
 
-def tokens_in_every_prompt(plan: Plan) -> dict[str, int]:
-    """By agent, what it loads at the repo's root once the plan is rendered."""
+def tokens_before_and_after(before: Plan, after: Plan) -> dict[str, tuple[int, int]]:
+    """By agent, what it loads at the repo's root once each of two plans is rendered."""
+    old, new = _tokens_in_every_prompt(before), _tokens_in_every_prompt(after)
+    return {agent: (old[agent], new[agent]) for agent in old}
+
+
+def _tokens_in_every_prompt(plan: Plan) -> dict[str, int]:
     disk, planned = plan.disk, planned_files(plan)
     if not isinstance(disk, RepoFiles):
         return {}

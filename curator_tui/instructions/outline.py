@@ -1,5 +1,6 @@
 """Instruction files as documents: their sections and entries, as the next render leaves them."""
 
+import contextlib
 import copy
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
@@ -191,6 +192,22 @@ class Outline:
             )
             raise CuratorError(f"{self.name} has no section '{one_line(typed, 60)}'. {advice}")
         return found[0]
+
+    def find_again(self, section: Section, earlier: "Outline") -> Section:
+        """A section of an earlier outline of this file, provided that it still reads the same."""
+        found = self.whole
+        if section != earlier.whole:
+            # Several sections can have the same headings, so its place among those counts too.
+            before, after = (
+                [other for other in outline.sections if other.headings == section.headings]
+                for outline in (earlier, self)
+            )
+            with contextlib.suppress(IndexError):
+                found = after[before.index(section)]
+        if found.headings != section.headings or self.text(found) != earlier.text(section):
+            name = section.title if section.headings else self.name
+            raise CuratorError(f"{name} changed while you were looking. Nothing was done.")
+        return found
 
     def to_dicts(self) -> Iterator[dict[str, object]]:
         for section in self.sections:

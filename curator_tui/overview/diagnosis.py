@@ -90,6 +90,7 @@ _WORST_FIRST = (
     *("secret", "injection", "never read", "cut off", "memory index", "conflict"),
     *("stale-reference", "cannot-load", "twice", "copy", "budget", "large", "duplicate", HINT),
 )
+_EASIEST_FIRST: tuple[Remedy, ...] = ("correct", "review", "edit")
 _LARGE_SHARE, _LARGE_SECTION, _LARGE_SUM = 0.25, 500, 1500
 """What is worth a line: one section's share of a prompt and its tokens, or those of several."""
 
@@ -111,6 +112,7 @@ class Examiner:
         return Linter(self._workspace, only_files=True)
 
     def whole(self) -> Overview:
+        """All the stages, one after another."""
         from curator_tui.checks.linter import Linter
         from curator_tui.instructions.render.planner import plan_render
 
@@ -138,8 +140,8 @@ class Examiner:
             if view.agent in in_use or view.at_start
         ]
         # A file that has changed may no longer have the sections that were measured.
-        unchanged = _file_texts(prompts) & _file_texts(self._overview.prompts)
-        self._large = [one for one in self._large if one.file in dict(unchanged)]
+        unchanged = {path for path, _ in _file_texts(prompts) & _file_texts(self._overview.prompts)}
+        self._large = [one for one in self._large if one.file in unchanged]
         return self._with(prompts=prompts, is_complete=False)
 
     def measure(self, plan: Plan | None) -> Overview:
@@ -201,9 +203,8 @@ def _worst_first(concerns: Sequence[Concern]) -> list[Concern]:
 
     def rank(concern: Concern) -> tuple[bool, int]:
         # A skill's text is read only now and then, and is often someone else's.
-        can_wait = concern.kind not in ("secret", "cannot-load") and _are_in_skills(
-            concern.findings
-        )
+        is_urgent = concern.kind in ("secret", "cannot-load")
+        can_wait = not is_urgent and _are_in_skills(concern.findings)
         return can_wait, order.get(concern.kind, len(order))
 
     for concern in sorted(concerns, key=rank):
@@ -242,13 +243,9 @@ def _from_findings(findings: Sequence[Finding], hints: Sequence[Concern]) -> Ite
             yield Concern("budget", title, detail, "extract" if finding.fix else "edit", file)
         elif not (finding.check == "duplicate" and len(files) > 1 and files & twice):
             alike[finding.check, _remedy(finding)].append(finding)
-    for (check, remedy), found in sorted(
-        alike.items(), key=lambda pair: _EASIEST.index(pair[0][1])
-    ):
+    for check, remedy in sorted(alike, key=lambda key: _EASIEST_FIRST.index(key[1])):
+        found = alike[check, remedy]
         yield Concern(check, _title(check, remedy, found), "", remedy, found[0].file or "", found)
-
-
-_EASIEST: tuple[Remedy, ...] = ("correct", "review", "edit")
 
 
 def _remedy(finding: Finding) -> Remedy:

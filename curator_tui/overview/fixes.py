@@ -1,17 +1,21 @@
 """A fix to files that need not be adopted yet: adopting, editing and rendering, under one diff."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from curator_tui.checks.findings import Finding
 from curator_tui.errors import CuratorError
-from curator_tui.instructions.bootstrap.adopt import Adoption, adopt
+from curator_tui.instructions.agents.loader import loads
+from curator_tui.instructions.agents.registry import AGENTS, kind_of
+from curator_tui.instructions.bootstrap.adopt import Adoption, adopt, prepare
+from curator_tui.instructions.bootstrap.survey import survey
 from curator_tui.instructions.editing.editor import Editor, Rearrangement
 from curator_tui.instructions.editing.extract import Extraction, extract
 from curator_tui.instructions.editing.suggestions import order_warning
-from curator_tui.instructions.file_list import tokens_in_every_prompt
+from curator_tui.instructions.file_list import tokens_before_and_after
 from curator_tui.instructions.plan import Plan
 from curator_tui.instructions.render import preview
 from curator_tui.instructions.render.planner import plan_render
@@ -33,13 +37,27 @@ class PlannedFix(NamedTuple):
     """By agent, what it loads from the repo in every prompt, before and after."""
 
 
+def root_files(root: Path) -> list[str]:
+    """The instruction files that some agent has in every prompt."""
+    views = (loads(agent, root, host=False) for agent in AGENTS.values())
+    return list(dict.fromkeys(f.path for v in views for f in v.at_start if kind_of(f.path)))
+
+
+def adoption_of(workspace: Workspace, names: Collection[str] | None = None) -> Adoption:
+    """Adopting only these files, or those in every prompt. Text that was skipped stays."""
+    found = survey(workspace, everything=True)
+    real_name = found.disk.real_name
+    wanted = set(map(real_name, root_files(workspace.root) if names is None else names))
+    found.files = [file for file in found.files if real_name(file.name) in wanted]
+    return prepare(workspace, found)
+
+
 def planned(adoption: Adoption, verdict: Verdict, editor: Editor) -> PlannedFix:
-    """`editor` was made from the adoption's plan, and has been given the edit."""
+    """The fix that an editor's edits make. The editor was made from the adoption's plan."""
     change = editor.finish()
     plan = adoption.preview(change.entries(), change.tree)
     plan.warnings = [*change.warnings, *preview.warnings(plan)]
-    before, after = tokens_in_every_prompt(replace(plan, files=[])), tokens_in_every_prompt(plan)
-    tokens = {agent: (before[agent], after[agent]) for agent in before}
+    tokens = tokens_before_and_after(replace(plan, files=[]), plan)
     return PlannedFix(adoption, verdict, change, plan, tokens)
 
 
@@ -87,7 +105,7 @@ def _combined(text: str, corrected: Sequence[str]) -> str:
 
 
 def plan_extractions(adoption: Adoption, chosen: Sequence[Extraction]) -> PlannedFix:
-    """The sections are those of the adoption's plan."""
+    """Take these sections, as the adoption's plan has them, out of every prompt."""
     editor = Editor(adoption.plan)
     for extraction in chosen:
         section = extraction.section

@@ -69,15 +69,15 @@ def tripped_over(workspace: Workspace) -> list[Concern]:
     stopped, repeated = stops(workspace), repeats(workspace)
     counted: list[Concern] = []
     for rule in filter(None, map(workspace.get, sorted(stopped.keys() | repeated.keys()))):
+        if not rule.is_active:
+            continue
         calls, again = len(stopped.get(rule.id, ())), repeated.get(rule.id, Repeats())
         said = [f"Its guard stopped {plural(calls, 'call')}" if calls else "", str(again)]
         detail = " ".join(f"{sentence}." for sentence in said if sentence)
         total = calls + sum(again)
         may_guard = rule.lane_info.standing and not guard_in_force(rule)
         remedy: Remedy = "guard" if may_guard else "see rule"
-        if rule.is_active:
-            concern = Concern(
-                "tripped over", rule.headline, detail, remedy, entry=rule, times=total
-            )
-            counted.append(concern)
+        counted.append(
+            Concern("tripped over", rule.headline, detail, remedy, entry=rule, times=total)
+        )
     return sorted(counted, key=lambda concern: -concern.times)

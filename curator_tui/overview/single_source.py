@@ -7,10 +7,10 @@ agents' files have in common, or of the only such file.
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
-from curator_tui.checks.loading_hints import is_pointer, left_in_block
+from curator_tui.checks.loading_hints import agents_in_use, is_pointer, left_in_block
 from curator_tui.checks.pairs import heading_terms
 from curator_tui.errors import CuratorError
 from curator_tui.instructions.agents.declaration import COMMON_FILE, Agent
@@ -22,7 +22,8 @@ from curator_tui.instructions.file_access import OffLimitsError, RepoFiles
 from curator_tui.instructions.outline import Outline
 from curator_tui.model.strings import fingerprint
 from curator_tui.model.tree import Piece
-from curator_tui.overview.fixes import PlannedFix, planned
+from curator_tui.overview.fixes import PlannedFix, adoption_of, planned, root_files
+from curator_tui.store.workspace import Workspace
 from curator_tui.text.markdown.blocks import Block, blocks, heading_title, split_bullet, units
 from curator_tui.text.markdown.document import MANAGED, OPAQUE
 from curator_tui.text.prose import is_negative_heading
@@ -54,12 +55,13 @@ class PlacedText(NamedTuple):
         """If it is a lead-in with a bullet list, the items of that."""
         lines = self.text.split("\n")
         rest = blocks(lines)[1:] if lines[1:] else []
+        if any(block.kind != "item" for block in rest):
+            return {}
         return {
             item: self._replace(
                 text=split_bullet("\n".join(lines[item.start : item.end]))[1], lead_in=lines[0]
             )
             for item in rest
-            if all(other.kind == "item" for other in rest)
         }
 
     def has_context_of(self, other: "PlacedText") -> bool:
@@ -93,13 +95,15 @@ class SingleSource(NamedTuple):
     near_duplicates: list[NearDuplicate]
 
 
-def root_files(root: Path) -> list[str]:
-    """The instruction files that some agent has in every prompt."""
-    views = (loads(agent, root, host=False) for agent in AGENTS.values())
-    return list(dict.fromkeys(f.path for v in views for f in v.at_start if kind_of(f.path)))
+def least_adoption(workspace: Workspace) -> Adoption:
+    """Adopting only the files in which a single source would change something."""
+    fix, pairs = plan_single_source(adoption_of(workspace), {})
+    changed = [file.name for file in fix.plan.changes if not file.changes_only_markers]
+    return adoption_of(workspace, [COMMON_FILE, *changed, *(pair.own.file for pair in pairs)])
 
 
 def plan_single_source(adoption: Adoption, kept: Kept) -> SingleSource:
+    """Fill AGENTS.md if need be, drop what the other files repeat, and have them import it."""
     editor, disk = Editor(adoption.plan), adoption.plan.disk
     if not isinstance(disk, RepoFiles):
         raise CuratorError(f"Only a repo has an {COMMON_FILE} that several agents read.")
@@ -116,7 +120,9 @@ def plan_single_source(adoption: Adoption, kept: Kept) -> SingleSource:
     pairs = [pair for texts in own_texts for pair in _drop_repeats(editor, texts, in_common)]
     for pair in (pair for pair in pairs if pair.key in kept):
         _drop(editor, pair.own, pair.common, keep_its_words=kept[pair.key] == "own")
-    for agent in editor.plan.agents:
+    # A target that nobody uses gets no file here. A render makes it, once there is a shared entry.
+    in_use = agents_in_use(disk.root)
+    for agent in (agent for agent in editor.plan.agents if agent in in_use):
         _import_common_file(editor, disk, agent, common)
     _warn_of_repeats_that_stay(editor, own_files, in_common)
     return SingleSource(
@@ -165,10 +171,13 @@ def _drop_repeats(
     pairs, unpaired = [], {at: one.text for at, one in enumerate(common) if one.piece.owner}
     for own in texts:
         matches = {item: match(text) for item, text in own.items().items()}
-        if same := match(own) or (all(matches.values()) and next(iter(matches.values()), None)):
+        repeated = {item: same for item, same in matches.items() if same}
+        if same := match(own):
             _drop(editor, own, same)
-        elif any(matches.values()):
-            _drop_items(editor, own, [item for item, found in matches.items() if found])
+        elif repeated and len(repeated) == len(matches):
+            _drop(editor, own, next(iter(repeated.values())))
+        elif repeated:
+            _drop_items(editor, own, list(repeated))
         elif (at := closest(own.text, unpaired, _ALIKE)) is not None:
             del unpaired[at]
             pairs.append(NearDuplicate(common[at], own))
@@ -209,7 +218,9 @@ def _drop(
         editor.set(own.piece.owner, status="deprecated", status_why=f"{COMMON_FILE} says it.")
         return
     editor.change_piece(own.piece, gone=True)
-    old, new = (own.piece.owner, common.piece.owner)[:: -1 if keep_its_words else 1]
+    old, new = own.piece.owner, common.piece.owner
+    if keep_its_words:
+        old, new = new, old
     if keep_its_words and old != new:
         editor.change_piece(common.piece, owner=new, source=own.piece.source)
     if old != new and (keep_its_words or not editor.pieces_of(old)):
@@ -258,13 +269,10 @@ def _fill_common_file(editor: Editor, common: str, own_files: Sequence[str]) -> 
             editor.set(pointer.piece.owner, status="deprecated", status_why=why)
     texts = list(_texts(editor, source))
     others = {fingerprint(o.text) for name in mains if name != source for o in _texts(editor, name)}
-    kind = kind_of(source)
-    names_agent = re.compile(rf"(?<![\w./-]){kind.tool.split()[0] if kind else source}(?![\w/-])")
-    staying = {
-        one.piece.id
-        for one in texts
-        if (fingerprint(one.text) not in others if others else names_agent.search(one.text))
-    }
+    if others:
+        staying = {one.piece.id for one in texts if fingerprint(one.text) not in others}
+    else:
+        staying = {one.piece.id for one in texts if _names_its_agent(one)}
     if len(staying) == len(texts):
         raise CuratorError(
             f"There is no text for all agents in {' and '.join(mains)}."
@@ -273,6 +281,11 @@ def _fill_common_file(editor: Editor, common: str, own_files: Sequence[str]) -> 
     for block in editor.blocks_in(source):
         _move_block(editor, block, common, staying)
     editor.change.about += [one.piece.owner for one in texts if one.piece.id not in staying]
+
+
+def _names_its_agent(one: PlacedText) -> bool:
+    name = kind.tool.split()[0] if (kind := kind_of(one.file)) else one.file
+    return bool(re.search(rf"(?<![\w./-]){re.escape(name)}(?![\w/-])", one.text))
 
 
 def _move_block(editor: Editor, block: Piece, common: str, staying: set[str]) -> None:

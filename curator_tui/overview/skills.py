@@ -32,25 +32,16 @@ def listed_skills(agent: Agent, root: Path) -> list[ListedSkill]:
 
 
 def _listing(agent: Agent, path: Path) -> str | None:
+    """The line that tells an agent of a skill. None if it is not told."""
     # It brings the checks with it, which the first screen should not wait for.
     from curator_tui.checks.loading import skill_fault
 
     lines = decode(read_instructions(path), path.name)[0].splitlines()
-    if (
-        agent.refused_skills
-        and (fault := skill_fault(lines))
-        and fault.name in agent.refused_skills
-    ):
+    fault = skill_fault(lines) if agent.refused_skills else None
+    if fault and fault.name in agent.refused_skills:
         return None
     if not agent.lists_skill_descriptions:
         return f"{path.parent.name} {path}"
     if front_matter.read(lines).get("disable-model-invocation", "").lower() == "true":
         return None
-    # The description may go on over indented lines.
-    description: list[str] = []
-    for line in lines[1 : max(front_matter.length(lines) - 1, 0)]:
-        if description and line[:1].strip():
-            break
-        if description or line.startswith("description:"):
-            description.append(line.removeprefix("description:").strip())
-    return f"{path.parent.name}: {' '.join(description)}"
+    return f"{path.parent.name}: {front_matter.description(lines)}"

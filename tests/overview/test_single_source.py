@@ -67,9 +67,19 @@ def test_each_agent_gets_the_common_text_once_and_keeps_its_own(both):
         *("- Keep lines under 120 characters", "- Use plan mode for large changes"),
     ]
     assert loaded(both, "claude") == (["CLAUDE.md", "AGENTS.md"], [])
-    assert loaded(both, "gemini") == (["GEMINI.md", "AGENTS.md"], [])
     assert "plan mode" not in both.ok("loads", "codex", "--text").out
     assert "under 100 characters" in said and "under 120 characters" in said
+
+
+@pytest.mark.parametrize("is_used", [True, False])
+def test_gemini_gets_a_file_only_where_it_is_used(both, is_used):
+    if is_used:
+        both.write(".gemini/settings.json", "{}\n")
+    make_single(both)
+    assert loaded(both, "gemini") == (["GEMINI.md", "AGENTS.md"] if is_used else [], [])
+    both.ok("learn", "Name branches after their issue", "--approve")
+    both.ok("render")
+    assert loaded(both, "gemini") == (["GEMINI.md", "AGENTS.md"], [])
 
 
 def test_a_second_run_changes_nothing(both):

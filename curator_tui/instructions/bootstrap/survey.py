@@ -17,7 +17,7 @@ from curator_tui.instructions.discover import (
 )
 from curator_tui.instructions.file_access import FileAccess, OffLimitsError, RepoFiles
 from curator_tui.model.names import LaneName, Scope
-from curator_tui.model.strings import MAX_TEXT_BYTES, digest
+from curator_tui.model.strings import MAX_TEXT_BYTES, digest, one_line
 from curator_tui.store.store import Store
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.markdown import front_matter
@@ -280,6 +280,15 @@ class Side(NamedTuple):
 
     file: FoundFile
     unit: Unit
+
+
+def near_duplicate_notices(survey: Survey) -> list[str]:
+    """A sentence for each pair, for where nobody is asked which side to keep."""
+    return [
+        f"{one.file.name} and {other.file.name} say nearly the same, and both are kept:"
+        f" {one_line(one.unit.text, 50)}"
+        for one, other in near_duplicates(survey)
+    ]
 
 
 def near_duplicates(survey: Survey) -> list[tuple[Side, Side]]:

@@ -26,6 +26,7 @@ from curator_tui.sources.memory.page import (
 )
 from curator_tui.sources.reading import time_at
 from curator_tui.sources.records import FileLines, Notice, Problem, Row, Target, or_problem
+from curator_tui.text.markdown import front_matter
 
 # Claude Code and Gemini: an index, MEMORY.md, and a file for each memory
 
@@ -139,7 +140,7 @@ def _memory_file(page: MemoryPage, links: list[tuple[str, FileLines]]) -> Iterat
     if len(body.encode()) > MAX_TEXT_BYTES:
         yield from topics(page)
         return
-    own = _description(page)
+    own = front_matter.description(page.lines)
     text = body or own
     remarks = dict.fromkeys(filter(None, [own, *(said for said, _ in links)]))
     # The index often repeats the description, with or without a heading before it.
@@ -160,15 +161,6 @@ def _memory_file(page: MemoryPage, links: list[tuple[str, FileLines]]) -> Iterat
     if values["text"]:
         whole = page.span(0, len(page.lines))._replace(is_whole_file=True)
         yield Memory(values, (whole, *(span for _, span in links)), WHOLE_FILE)
-
-
-def _description(page: MemoryPage) -> str:
-    """The `description` in the front matter, which may go on over several lines."""
-    header = "\n".join(page.lines[: page.top])
-    found = re.search(r"(?im)^description\s*:[ \t]*(?:[>|][+-]?)?(.*(?:\n[ \t]+.*)*)", header)
-    said = " ".join(found[1].split()) if found else ""
-    is_quoted = len(said) > 1 and said[0] == said[-1] and said[0] in "\"'"
-    return said[1:-1].replace('\\"', '"') if is_quoted else said
 
 
 # Codex: one folder for all projects, whose task groups say where they apply

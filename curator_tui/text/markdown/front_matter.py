@@ -34,6 +34,15 @@ def read(lines: Sequence[str]) -> dict[str, str]:
     return values
 
 
+def description(lines: Sequence[str]) -> str:
+    """The value of `description`, which may go on over several lines."""
+    header = "\n".join(lines[: length(lines)])
+    found = re.search(r"(?im)^description\s*:[ \t]*(?:[>|][+-]?)?(.*(?:\n[ \t]+.*)*)", header)
+    said = " ".join(found[1].split()) if found else ""
+    is_quoted = len(said) > 1 and said[0] == said[-1] and said[0] in "\"'"
+    return said[1:-1].replace('\\"', '"') if is_quoted else said
+
+
 def globs(header: dict[str, str]) -> list[str]:
     """The paths that a rule file is limited to; empty if it holds everywhere."""
     if header.get("alwaysapply", "").strip("\"'").lower() == "true":
