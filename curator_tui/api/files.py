@@ -367,16 +367,9 @@ class FileOperations:
 
         `outline` is that of its file, and saves planning a render.
         """
-        from curator_tui.review.corrections import locate_in_entry, locate_in_file, made_corrections
+        from curator_tui.review.corrections import locate
 
-        workspace = self._curator.current()
-        made = made_corrections(workspace)
-        if not correction.file:
-            return correction.seen_at(*locate_in_entry(correction, workspace.get, made)[1:])
-        if outline is None:
-            plan = plan_render(workspace, thorough=False)
-            outline = Outline(plan, plan.disk.check(correction.file))
-        return locate_in_file(correction, outline, made)
+        return locate(self._curator.current(), correction, outline)
 
     # Sections
 

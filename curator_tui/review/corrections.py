@@ -11,6 +11,7 @@ from curator_tui.errors import CuratorError, NotAdoptedError
 from curator_tui.instructions.editing.editor import Editor
 from curator_tui.instructions.outline import Outline
 from curator_tui.instructions.render.layout import shown
+from curator_tui.instructions.render.planner import plan_render
 from curator_tui.instructions.render.wording import read_back, source_at
 from curator_tui.model.correction import Correction, Occurrence, correction_of
 from curator_tui.model.entry import Entry
@@ -42,6 +43,17 @@ def made_corrections(workspace: Workspace) -> list[Correction]:
     """Those that a person has approved or resolved."""
     closed = workspace.project.entries(Slice(["rule"], ["resolved"], {"withheld": ["correction"]}))
     return [one for one in map(correction_of, closed) if one]
+
+
+def locate(workspace: Workspace, correction: Correction, outline: Outline | None) -> Correction:
+    """The correction as its entry or its file has it now. `outline` is that file's, if at hand."""
+    made = made_corrections(workspace)
+    if not correction.file:
+        return correction.seen_at(*locate_in_entry(correction, workspace.get, made)[1:])
+    if outline is None:
+        plan = plan_render(workspace, thorough=False)
+        outline = Outline(plan, plan.disk.check(correction.file))
+    return locate_in_file(correction, outline, made)
 
 
 def locate_in_file(
