@@ -1,5 +1,6 @@
 """A finding is offered only if its old words and its evidence are located."""
 
+import contextlib
 import json
 
 import pytest
@@ -213,7 +214,8 @@ def test_a_faulty_finding_is_dropped_with_the_reason(repo, changes, cause):
 )
 def test_each_kind_of_evidence_is_located(repo, evidence):
     repo.ok("bootstrap", "--yes")
-    (repo.root / "link.txt").symlink_to("../outside.txt")
+    with contextlib.suppress(OSError):  # Windows may refuse, and the rest holds without the link.
+        (repo.root / "link.txt").symlink_to("../outside.txt")
     (found,) = checked(repo, evidence=[evidence]).evidence
     assert found.kind == next(iter(evidence))
 
@@ -252,8 +254,9 @@ def test_each_kind_of_evidence_is_located(repo, evidence):
     ids=str,
 )
 def test_one_piece_of_evidence_that_is_not_there_drops_the_finding(repo, evidence, cause):
-    (repo.root / "up").symlink_to("..")
-    (repo.root / "to-env").symlink_to(".env")
+    for link, target in (("up", ".."), ("to-env", ".env")):
+        if f"'{link}" in str(evidence):
+            (repo.root / link).symlink_to(target)
     repo.write("wide.cs", "class Wide {}".encode("utf-16"))
     given = reason(repo, evidence=[*FINDING["evidence"], evidence])
     assert given.startswith("Evidence 2 was not located") and cause in given

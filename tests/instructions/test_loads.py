@@ -1,4 +1,5 @@
 import json
+import os
 import re
 
 import pytest
@@ -87,7 +88,10 @@ def test_each_agent_follows_the_imports_that_it_was_seen_to(repo, homes, agent, 
     Repo(homes["HOME"]).write("outside.md", "Text\n")
     for name in ("dot", "paren", "hash", "bold", "span", "sp ace", "_under", "comment"):
         repo.write(f"{name}.md", "Text\n")
-    assert set(paths(repo.json("loads", agent))) == {main, *(f"{name}.md" for name in imported)}
+    expected = {main, *(f"{name}.md" for name in imported)}
+    if agent == "gemini" and os.name == "nt":
+        expected.add("dot.md.")  # Windows ignores a dot at the end of a name.
+    assert set(paths(repo.json("loads", agent))) == expected
 
 
 def test_claude_is_sent_its_own_memory_and_rules_with_globs_but_no_comments(repo, homes):

@@ -200,7 +200,7 @@ def test_a_read_only_or_oversized_file_stops_every_file(repo):
     rule(repo)
     repo.write("GEMINI.md", "Text\n").chmod(0o444)
     assert "GEMINI.md is read-only" in repo.refused("render")
-    (repo.root / "GEMINI.md").unlink()
+    (repo.root / "GEMINI.md").chmod(0o644)
     repo.write("GEMINI.md", "x" * (4 * 1024 * 1024 + 1))
     assert "4 MB" in repo.refused("render")
 
@@ -299,7 +299,8 @@ def test_a_rule_for_some_paths_takes_each_agents_form(repo):
     assert "matching `src/**/*.{ts,tsx}`, `*.json`: Use strict types" in files["AGENTS.md"]
     repo.ok("deprecate", scoped)
     repo.ok("render")
-    assert sorted(repo.files()) == [".claude/CLAUDE.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md"]
+    # Windows makes that link only in developer mode.
+    assert repo.files().keys() - {".claude/CLAUDE.md"} == {"AGENTS.md", "CLAUDE.md", "GEMINI.md"}
 
 
 def test_global_entries_go_to_each_agents_own_folder(repo, homes, monkeypatch, tmp_path):
