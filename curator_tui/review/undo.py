@@ -103,7 +103,21 @@ def undo(workspace: Workspace, changes: Changes) -> Receipt:
                 draft.note_rendered(name, {mark: -count for mark, count in counts.items()})
             memory_files.take_back(workspace, draft, target)
     about = [(d.scope, key) for d in drafts for key in d.edits or _moved_by(workspace, d)]
-    return receipt(workspace, drafts, about)
+    done = receipt(workspace, drafts, about)
+    if len(drafts) > 1:
+        _warn_of_withdrawn_copies(workspace, done)
+    return done
+
+
+def _warn_of_withdrawn_copies(workspace: Workspace, done: Receipt) -> None:
+    """Words that came from a personal store stay in the project's log, which is committed."""
+    copies = [e for e in done.entries if e.scope == "project" and e.status == "withdrawn"]
+    if copies:
+        others = " Do the same for each withdrawn copy." if len(copies) > 1 else ""
+        workspace.project.notices.append(
+            f"The project's log keeps the text. `curator purge {copies[0].short_id}` removes it."
+            + others
+        )
 
 
 def _moved_by(workspace: Workspace, draft: Draft) -> list[str]:

@@ -63,7 +63,7 @@ def test_approval_commits_the_wording_and_nothing_else(repo, proposal):
 def test_one_undo_takes_back_an_approval_in_both_stores(repo, proposal):
     other = repo.new("learn", "Keep commits small")
     copy, _ = repo.json("approve", proposal, other)
-    repo.ok("undo")
+    assert f"`curator purge {copy['id'][:8]}`" in repo.ok("undo").err
     assert [*map(repo.status, (proposal, other, copy["id"]))] == [
         "proposed",
         "proposed",

@@ -106,6 +106,31 @@ def test_a_move_keeps_the_meaning_and_is_undone_as_one(repo):
     assert scopes(repo) == [("project", "active"), ("private", "active")]
 
 
+def test_undoing_a_move_to_the_project_says_how_to_remove_the_copy(repo):
+    mine = repo.new("learn", MINE, "--private")
+    copy = repo.new("move", mine, "--scope", "project")
+    assert f"`curator purge {copy[:8]}`" in repo.ok("undo").err
+    repo.ok("purge", copy[:8], "--yes")
+    assert_unshared(repo)
+    assert repo.texts("list", "--scope", "private") == [MINE]
+
+
+def test_undoing_a_move_out_of_the_project_asks_for_no_purge(repo):
+    repo.ok("move", repo.new("learn", "Sign every tag"), "--scope", "private")
+    assert repo.ok("undo").err == ""
+
+
+async def test_the_app_says_how_to_remove_the_copy_of_an_undone_move(repo):
+    repo.ok("learn", MINE)
+    async with opened(repo) as ui:
+        await ui.see(MINE)
+        await ui.press("M", "1")
+        await ui.until(lambda: "private" in ui.cursor_row)
+        await ui.press("M", "2")
+        await ui.press("u")
+        await ui.until(lambda: any("curator purge" in n.message for n in ui.app._notifications))
+
+
 def test_only_the_present_wording_is_published(repo):
     first = repo.new("learn", MINE, "--private", "--approve")
     second = repo.new("supersede", first, "Deploy from CI")
