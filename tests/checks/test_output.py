@@ -124,7 +124,7 @@ def test_a_private_rule_is_left_out_of_a_pull_request(repo, form, scope, private
     for rule in rules if private_first else reversed(rules):
         repo.ok("learn", *rule, "--approve")
     assert "conflict" in repo.run("lint").out
-    assert "zebra" not in repo.run("lint", "--format", form).out
+    assert "zebra" not in repo.ok("lint", "--format", form).out
 
 
 def test_sarif_has_what_github_requires_and_an_alert_survives_a_moved_line(stale):

@@ -156,3 +156,10 @@ def test_a_file_that_powershell_reads_brings_its_fact(repo):
     call = {"tool_name": "PowerShell", "tool_input": {"command": r"Get-Content .\src\fares.py"}}
     assert told(repo, "PreToolUse", **call) == ""
     assert "is generated" in told(repo, "PostToolUse", **call)
+
+
+@pytest.mark.parametrize("event", ["PreToolUse", "PostToolUse", "PostToolUseFailure"])
+def test_claude_runs_the_hook_for_its_powershell_tool(repo, event):
+    repo.ok("connect", "claude", "--yes")
+    (group,) = json.loads(repo.read(".claude/settings.json"))["hooks"][event]
+    assert "PowerShell" in group["matcher"].split("|")
