@@ -13,6 +13,7 @@ from curator_tui.errors import CuratorError
 from curator_tui.model.entry import Entry
 from curator_tui.model.guard import LISTS, Guard, guard_of, offer_of, parse_guard
 from curator_tui.model.lanes import AntiPattern, is_prohibition
+from curator_tui.text.prose import without_code
 from curator_tui.text.shell import is_assignment, steps, unquoted
 
 _NOT = r"\b(?:never|do not|don't|must not|should not|avoid|no)\b(?: ever)?(?: directly| manually)?"
@@ -89,7 +90,7 @@ def likeliest_guard(entry: Entry) -> Guard | None:
 
 def guard_in_words(text: str) -> Guard | None:
     """The guard that the first plain sentence of a text gives."""
-    text = re.sub(r"(?s)```.*?```", "", text[:2000]).replace("’", "'")
+    text = without_code(text[:2000]).replace("’", "'")
     text = re.sub(r"(`[^`]*`)|\*\*", lambda found: found[1] or "", text)
     for sentence in re.split(r"(?<=[.!;])\s+|\n\s*(?:[-*]|\d+\.|\n)\s*", text)[:_MOST_SENTENCES]:
         for values in _readings(re.sub(_ASKED, "", " ".join(sentence.split()))):

@@ -243,6 +243,8 @@ WORDS = {
     "No need to run `make test` before committing": None,
     "Never run `make seed` in production": None,
     "Do not use `any`": None,
+    "A sample prompt:\n\n```\n\nNever run `git push`.\n\n```": None,
+    "A sample prompt:\n\n~~~\n\nNever run `git push`.\n\n~~~": None,
     "Use `uv run pytest`, never `pytest`": None,
     "If you change the schema, run `make gen` before committing": None,
 }
