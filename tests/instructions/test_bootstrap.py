@@ -206,6 +206,15 @@ def test_text_that_lost_its_markers_is_not_doubled(repo):
     assert repo.read("AGENTS.md") == f"{BEGIN}\n{GUIDE}{END}\n"
 
 
+@pytest.mark.parametrize(
+    ("heading", "lane"), [("Don'ts", "anti-pattern"), ("Do's and don'ts", "rule")]
+)
+def test_only_a_negative_heading_makes_its_items_anti_patterns(repo, heading, lane):
+    repo.write("AGENTS.md", f"## {heading}\n\n- Commit the lock file\n")
+    repo.ok("bootstrap", "--yes")
+    assert [entry["lane"] for entry in repo.json("list")] == [lane]
+
+
 def test_undoing_a_bootstrap_gives_the_text_back(repo):
     adopt(repo)
     repo.ok("undo")

@@ -29,6 +29,7 @@ from curator_tui.text.markdown.blocks import (
     units,
 )
 from curator_tui.text.markdown.document import MANAGED, OPAQUE, PLAIN, Document
+from curator_tui.text.prose import is_negative_heading
 from curator_tui.text.secrets import find_secrets
 from curator_tui.text.similarity.measure import closest
 
@@ -266,7 +267,8 @@ def suggest_lane(text: str, headings: Sequence[str]) -> LaneName:
         if re.match(opening, text, re.IGNORECASE):
             return lane
     heading = "".join(headings[-1:]).casefold()
-    return next((lane for lane, topic in _TOPICS.items() if re.search(topic, heading)), "rule")
+    lane = next((lane for lane, topic in _TOPICS.items() if re.search(topic, heading)), "rule")
+    return "rule" if lane == "anti-pattern" and not is_negative_heading(heading) else lane
 
 
 # Units in different files that say nearly the same, and would both reach an agent if shared
