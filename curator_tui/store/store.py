@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -107,7 +108,10 @@ class Store:
         for path in (folder, self.log.folder) if scope == "project" else ():
             if path.is_symlink():
                 raise CuratorError(f"{path} is a symbolic link. Put a real folder in its place.")
-        self.config = Config(folder / "config.toml")
+        config = folder / "config.toml"
+        # A person may link their own settings to their dotfiles. A cloned link could lead anywhere.
+        is_own_link = scope != "project" and config.is_symlink()
+        self.config = Config(Path(os.path.realpath(config)) if is_own_link else config)
         self.cache = Cache(folder / "cache", self.log, lambda: self.exists)
         self.history = History(self.cache)
         self.notices: list[str] = []

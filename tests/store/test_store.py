@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from curator_tui import Curator
 from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
 from tests.support import Repo
@@ -116,6 +117,18 @@ def test_a_broken_config_is_named(repo):
     assert "inbox.idle_days must be a number" in repo.refused("inbox")
     repo.write(".curator/config.toml", "format = ")
     assert "not valid TOML" in repo.refused("list")
+
+
+def test_a_setting_goes_through_a_link_only_in_the_persons_own_store(repo, tmp_path, homes):
+    own, foreign = (Repo(tmp_path).write(name, "format = 2\n") for name in ("a.toml", "b.toml"))
+    for folder, target in ((homes["CURATOR_HOME"], own), (repo.root / ".curator", foreign)):
+        folder.mkdir()
+        (folder / "config.toml").symlink_to(target)
+    with Curator.open(repo.root) as curator:
+        curator.upkeep.set_theme("nord")
+        curator.upkeep.set_committed_edits("accept")
+    assert (homes["CURATOR_HOME"] / "config.toml").is_symlink() and "nord" in own.read_text()
+    assert foreign.read_text() == "format = 2\n"
 
 
 def test_a_folder_that_cannot_be_written_gets_one_line(repo, monkeypatch):
