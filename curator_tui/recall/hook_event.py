@@ -155,8 +155,7 @@ class HookEvent:
         tool = self.text("tool_name").lower()
         if tool not in _SHELL_TOOLS or self._is_patch:
             return ""
-        # On Windows, Codex's "Bash" and Gemini's shell are PowerShell too.
-        if tool == "powershell" or (os.name == "nt" and self.agent.name != "claude"):
+        if tool == "powershell" or (os.name == "nt" and not self.agent.has_bash_on_windows):
             from curator_tui.text.shell import from_powershell
 
             return from_powershell(self._script)

@@ -188,6 +188,7 @@ AGENT: Agent = Agent(
     import_depth=4,
     imports=ImportSyntax(_IMPORT, _imported_path, refusal=_needs_approval),
     needs_subfolder_link=True,
+    has_bash_on_windows=True,
     skill_folders=(".claude/skills",),
     rules=RuleFiles(".claude/rules", ".md", _header),
     connection=AgentSetup(

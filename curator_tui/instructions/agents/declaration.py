@@ -196,6 +196,8 @@ class Agent(NamedTuple):
     """Whether it reads a sub-folder's AGENTS.md when it works there, wherever it was started."""
     needs_subfolder_link: bool = False
     """Whether it drops the root's `@AGENTS.md` when started in a sub-folder. See `connect/`."""
+    has_bash_on_windows: bool = False
+    """Whether its "Bash" tool is Bash there too. The others' shell tools run PowerShell."""
     rules: RuleFiles | None = None
     skill_folders: tuple[str, ...] = ()
     """The repo's folders from which it was seen to read `<name>/SKILL.md`."""
