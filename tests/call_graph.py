@@ -1,6 +1,6 @@
 """Which functions of the package can write, worked out from the source with mypy's types.
 
-Whatever a user keeps is written by one of the `GATES`, so a function writes if it can reach one.
+The core writes what a user keeps through the `GATES`, so a function writes if it can reach one.
 A file written with `durable=False` is a cache, and does not count.
 """
 
@@ -9,7 +9,11 @@ from mypy.find_sources import create_source_list
 from mypy.options import Options
 from mypy.server.subexpr import get_subexpressions
 
-GATES = {"curator_tui.files.write_atomically", "curator_tui.files.rewrite_files"}
+GATES = {
+    *("curator_tui.files.write_atomically", "curator_tui.files.rewrite_files"),
+    *("curator_tui.git.stage", "curator_tui.upkeep.purge.restage_log"),
+    "curator_tui.instructions.connect.subfolder.make_link",
+}
 
 
 class CallGraph:
@@ -30,7 +34,7 @@ class CallGraph:
         uses = {}
         for module in module_names:
             for name, node in _definitions(module, self.modules[module].defs):
-                uses.setdefault(name, set()).update(used for _, used in self._references(node))
+                uses.setdefault(name, set()).update(self._references(node))
         assert uses.keys() >= GATES, "A gate was renamed"
         found = set(GATES)
         while more := {name for name, used in uses.items() if used & found} - found:
@@ -38,11 +42,11 @@ class CallGraph:
         return found
 
     def uses(self, module_name):
-        """The line and the full name of everything that a module imports or refers to."""
+        """The full name of everything that a module imports or refers to."""
         module = self.modules[module_name]
         for node in module.imports:
             if isinstance(node, nodes.ImportFrom):
-                yield from ((node.line, f"{node.id}.{name}") for name, _ in node.names)
+                yield from (f"{node.id}.{name}" for name, _ in node.names)
         yield from self._references(module)
 
     def _references(self, tree):
@@ -50,11 +54,11 @@ class CallGraph:
         to_caches = {call.callee for call in found if _writes_a_cache(call)}
         for node in found:
             if isinstance(node, nodes.RefExpr) and node not in to_caches:
-                yield node.line, node.fullname
+                yield node.fullname
             if isinstance(node, nodes.MemberExpr):
                 for receiver in _classes(self._types.get(node.expr)):
                     if owner := receiver.get_containing_type_info(node.name):
-                        yield node.line, f"{owner.fullname}.{node.name}"
+                        yield f"{owner.fullname}.{node.name}"
 
 
 def _definitions(scope, statements):

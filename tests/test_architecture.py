@@ -88,9 +88,19 @@ WAYS_ROUND = {
     "store": "store = curator.workspace.project; store.change",
     "setting": "settings = curator.workspace.personal.config; settings.set",
     "result_of_the_api": "curator.sources.read_transcripts().finish()",
+    "index": "from curator_tui import git; git.stage(curator.root, [])",
+    "git": "from curator_tui import git; git.run(curator.root, 'add', '.')",
+    "path": "(curator.root / 'AGENTS.md').write_text('')",
+    "deletion": "import shutil; shutil.rmtree(curator.root)",
     "new_function": "from curator_tui.review.new import tidy",
 }
 ALLOWED = "from curator_tui.review.new import look; curator.approve(curator.workspace.get('a'))"
+# What could write without the core. A front end has no need of these, even to read.
+RAW_WRITE = re.compile(
+    r"pathlib\..*\.(write_\w+|open|touch|unlink|mkdir|rmdir|rename|replace|chmod|\w+link_to)"
+    r"|os\.(remove|unlink|rename|replace|mkdir|makedirs|rmdir|symlink)|builtins\.open"
+    r"|shutil\.(copy\w*|move|rmtree)|curator_tui\.git\.(start|output|run|text|paths)"
+)
 
 
 def part_of(module):
@@ -104,15 +114,15 @@ def test_the_front_ends_write_only_through_curator():
     graph = CallGraph(PACKAGE, samples | {"curator_tui.review.new": NEW_IN_THE_CORE})
     core = " ".join(LAYERS[: LAYERS.index("api")]).split()
     writers = graph.writers(module for module in graph.modules if part_of(module) in core)
-    writes = {
-        module: found
-        for module in graph.modules
-        if (found := sorted({(line, name) for line, name in graph.uses(module) if name in writers}))
-    }
+    writes = {}
+    for module in graph.modules:
+        names = graph.uses(module)
+        if found := {name for name in names if name in writers or RAW_WRITE.fullmatch(name)}:
+            writes[module] = found
     assert samples.keys() & writes.keys() == {f"sample_{name}" for name in WAYS_ROUND}
-    assert {
-        module: found for module, found in writes.items() if part_of(module) in FRONT_ENDS
-    } == {}
+    by_front_ends = {name: found for name, found in writes.items() if part_of(name) in FRONT_ENDS}
+    # The one exception is the temporary file that is handed to $EDITOR.
+    assert by_front_ends == {"curator_tui.tui.dialogs.form": {"pathlib.Path.write_text"}}
 
 
 def starts_git(source):
