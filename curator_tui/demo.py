@@ -73,7 +73,9 @@ class _Player:
             "harvest": lambda: Harvest(workspace, sample_folder() / "transcripts").finish(),
             "render": lambda: publish(workspace, plan_render(workspace)),
             "round": lambda: rounds.finish(workspace, rounds.summarise(workspace)),
-            "confirm": lambda: verdicts.weigh(workspace, "confirm", self._entries(step)),
+            "confirm": lambda: verdicts.confirm_or_contradict(
+                workspace, "confirm", self._entries(step)
+            ),
             "answer": lambda: self._answer(step),
             "link": lambda: self._link(step),
             "approve": lambda: verdicts.approve(workspace, self._entries(step)),

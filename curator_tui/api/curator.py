@@ -203,15 +203,15 @@ class Curator(CuratorReader):
     ) -> Receipt:
         """Accept proposals, or bring retired entries back.
 
-        `place`, as FILE#SECTION, says where to render them. Without it they go to the end of the
-        file, or with `near_similar` to the section whose entries are most like them.
+        `place`, as FILE#SECTION, says where to render them. Without it they go under their lane's
+        heading, or with `near_similar` to the section whose entries are most like them.
         """
         from curator_tui.review.verdicts import Landing, approve
 
         workspace, seen = self.workspace, self.get_all(entries)
         landings = {}
         if place is not None:
-            from curator_tui.review.follow_up import check_place
+            from curator_tui.review.tree_edits import check_place
 
             for scope in {"project" if entry.is_harvested else entry.scope for entry in seen}:
                 check_place(workspace, scope, place)
@@ -260,14 +260,14 @@ class Curator(CuratorReader):
         return snooze(self.workspace, self.get_all(entries), until)
 
     def confirm(self, *entries: Ref) -> Receipt:
-        from curator_tui.review.verdicts import weigh
+        from curator_tui.review.verdicts import confirm_or_contradict
 
-        return weigh(self.workspace, "confirm", self.get_all(entries))
+        return confirm_or_contradict(self.workspace, "confirm", self.get_all(entries))
 
     def contradict(self, *entries: Ref) -> Receipt:
-        from curator_tui.review.verdicts import weigh
+        from curator_tui.review.verdicts import confirm_or_contradict
 
-        return weigh(self.workspace, "contradict", self.get_all(entries))
+        return confirm_or_contradict(self.workspace, "contradict", self.get_all(entries))
 
     def share(self, *entries: Ref) -> Receipt:
         from curator_tui.review.verdicts import share

@@ -121,7 +121,7 @@ class FileOperations:
         return "global", str(path)
 
     def _own(self, plan: Plan) -> Plan:
-        """The plan on this `Curator`'s connections, as another thread may have made it."""
+        """The same plan with this `Curator`'s store, as another thread's may have made it."""
         store = self._curator.current().store(plan.store.scope)
         if store.folder != plan.store.folder:
             raise CuratorError("That plan is for git's index or for another repo, not these files.")

@@ -69,7 +69,7 @@ class CuratorReader:
         self.close()
 
     def current(self) -> Workspace:
-        """The workspace, caught up with other processes if this `Curator` does that."""
+        """The workspace. With `refresh`, it first takes in what other processes have written."""
         if self._refreshes:
             self.workspace.refresh()
         return self.workspace

@@ -13,8 +13,8 @@ from curator_tui.model.links import predecessors
 from curator_tui.model.strings import plural
 from curator_tui.model.visibility import Visible
 from curator_tui.recall import wording
-from curator_tui.recall.recall import RecallRequest, always_told, for_prompt, recall
-from curator_tui.recall.rendered import HandEdited
+from curator_tui.recall.already_loaded import HandEdited
+from curator_tui.recall.recall import RecallRequest, always_served, for_prompt, recall
 from curator_tui.store.columns import LATEST
 from curator_tui.store.store import Slice
 
@@ -143,7 +143,7 @@ def background(work: Assignment) -> Iterator[BriefPart]:
     if request.task:
         picks = for_prompt(workspace, request, lambda entry: not work.files.have(entry))
     else:
-        picks = always_told(workspace, request)
+        picks = always_served(workspace, request)
     if request.product or request.suite or request.test:
         picks += [p for p in recall(workspace, request).picks if p.entry.lane == "observation"]
     matches = [pick.entry for pick in picks if not _has_its_own_brief(work, pick.entry)]

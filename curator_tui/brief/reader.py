@@ -10,7 +10,7 @@ from curator_tui.instructions.agents.loader import Loads, loads
 from curator_tui.instructions.agents.registry import AGENTS, targets
 from curator_tui.model.entry import Entry
 from curator_tui.model.strings import fingerprint
-from curator_tui.recall.rendered import AlreadyLoaded
+from curator_tui.recall.already_loaded import AlreadyLoaded
 from curator_tui.store.checkouts import Checkouts
 from curator_tui.text.markdown.document import BEGIN, END
 from curator_tui.text.prose import fenced_lines

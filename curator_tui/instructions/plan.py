@@ -58,7 +58,7 @@ class Plan:
     disk: FileAccess
     files: list[FileChange] = field(default_factory=list)
     proposals: dict[str, Entry] = field(default_factory=dict)
-    """Hand edits that are not in the store yet."""
+    """By id, an inbox entry for each of `edit_proposals` that is not in the store yet."""
     held: dict[str, str] = field(default_factory=dict)
     """Why a file needs a person: it cannot be written, or has hand edits waiting."""
     warnings: list[str] = field(default_factory=list)
@@ -75,10 +75,10 @@ class Plan:
     accepted: list[Entry] = field(default_factory=list)
     """Committed hand edits that count as approved, which the next render records."""
 
+    # What follows from a renamed file, and has yet to be logged. `entries` and `tree` include it.
     updates: dict[str, Values] = field(default_factory=dict)
     tree_updates: TreeEdit = field(default_factory=TreeEdit)
     moved_marks: dict[str, Counter[str]] = field(default_factory=dict)
-    """These three follow from a renamed file. `entries` and `tree` have them already."""
 
     @property
     def changes(self) -> list[FileChange]:
@@ -89,7 +89,9 @@ class Plan:
         return {proposal.edited_file or "" for proposal in self.proposals.values()}
 
     def proposals_in(self, name: str) -> list[EditProposal]:
-        return [p for p in self.edit_proposals if any(part.file == name for part in p.leaves)]
+        return [
+            p for p in self.edit_proposals if any(part.file == name for part in p.parts_or_self)
+        ]
 
     def waiting(self, name: str) -> list[str]:
         """The ids of a file's hand edits that have no verdict yet."""

@@ -45,20 +45,21 @@ class Piece(NamedTuple):
     gap: str | None = None
     """The blank lines before it, if they are not the usual ones."""
     gone: bool = False
+    """It is not rendered. No edit of the tree deletes a piece."""
     above: Sequence[str] = ()
     """Directly in a block: the titles of the headings that stand over it outside that block."""
 
     owner: str = ""
     """For an entry: its id."""
     says: str = ""
-    """For an entry: a digest of the wording that `source` stands for, if that is not its text."""
+    """For an entry: the `wording_digest` that `source` stands for, if that is not its text."""
     replaces: str = ""
     """For an entry: a predecessor's piece, which it would otherwise inherit."""
 
     keep: bool = False
     """For a heading: it is rendered even when there is nothing under it."""
     collects: str = ""
-    """For a heading: entries with no place of their own go here, instead of under this title."""
+    """For a heading: a title, such as "Rules". The shared entries of that title go here instead."""
 
     files: Mapping[str, Sequence[str]] = {}
     """For a block: its files, each with the front matter that it gets if Curator creates it."""
@@ -151,8 +152,8 @@ class Tree:
         for edit in edits:
             for key, fields in edit.get("set", {}).items():
                 # Two branches may each have moved a section into the other's.
-                line = tree.line(fields["parent"]) if "parent" in fields else ()
-                if key in pieces and all(piece.id != key for piece in line):
+                above = tree.ancestry(fields["parent"]) if "parent" in fields else ()
+                if key in pieces and all(piece.id != key for piece in above):
                     pieces[key] = pieces[key]._replace(**fields)
         return tree
 
@@ -178,7 +179,7 @@ class Tree:
     def blocks(self) -> list[Piece]:
         return [piece for piece in self.children("") if piece.kind == "block"]
 
-    def line(self, piece_id: str) -> list[Piece]:
+    def ancestry(self, piece_id: str) -> list[Piece]:
         """A piece, its parent, and so on up to its block."""
         found: dict[str, Piece] = {}
         while (piece := self.pieces.get(piece_id)) and piece_id not in found:

@@ -24,14 +24,17 @@ class Visible(NamedTuple):
 
 
 def served_statuses(lane: LaneName) -> tuple[Status, ...]:
-    """Standing entries and pins are orders, so proposed ones wait. Other proposals are labelled."""
+    """The statuses in which a lane's entries are served.
+
+    Standing entries and pins are orders, so proposed ones wait. Other proposals are labelled.
+    """
     if LANES[lane].standing or lane == "pin":
         return ("active",)
     return (*LIVE, "resolved") if lane in ("outcome", "note", "thread") else LIVE
 
 
 def on_request(entry: Entry, lookup: Lookup) -> Visible | None:
-    """For an entry that someone picked or asked for by status. It is labelled with that status."""
+    """An entry that someone picked or asked for, in any status. None if it is withheld."""
     content = lookup(entry.entry) if isinstance(entry, Pin) and entry.entry else entry
     if content is None or any(e.withheld or e.is_purged for e in (entry, content)):
         return None
@@ -48,7 +51,10 @@ def served(
     agent: str | None = None,
     is_closed: Callable[[str], bool] = lambda _: False,
 ) -> Visible | None:
-    """For an entry that Curator offers by itself. `is_closed` tells that of an issue."""
+    """An entry that Curator offers by itself, or None if this agent is not to get it.
+
+    `is_closed` says whether an issue is closed.
+    """
     if isinstance(entry, Pin) and entry.kind == "issue" and is_closed(entry.target):
         return None
     if entry.status not in served_statuses(entry.lane) or entry.is_placeholder:
@@ -62,7 +68,7 @@ def served(
 
 
 def is_outdated(entry: Entry) -> bool:
-    """Such an outcome is found by a search or by its issue, but is not offered for a task."""
+    """Whether it is an old outcome, which a search finds but a task is not offered."""
     return isinstance(entry, Outcome) and times.days_since(entry.created) > OUTCOME_DAYS
 
 

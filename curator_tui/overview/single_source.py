@@ -296,7 +296,7 @@ def _move_block(editor: Editor, block: Piece, common: str, staying: set[str]) ->
     top, pieces = list(tree.children(block.id)), list(tree.under(block.id))
     for piece in pieces:
         if piece.id in staying or (piece.kind == "fixed" and piece.source.startswith("@")):
-            for above in reversed(tree.line(piece.parent)[:-1]):
+            for above in reversed(tree.ancestry(piece.parent)[:-1]):
                 if above.id not in copies:
                     copies[above.id] = tree.unused_id("staying", above.id)
                     copy = above._replace(id=copies[above.id], parent=copies[above.parent])

@@ -15,10 +15,17 @@ from pathlib import Path
 from curator_tui.model import visibility
 from curator_tui.model.entry import Entry
 from curator_tui.recall import signals
+from curator_tui.recall.already_loaded import AlreadyLoaded
 from curator_tui.recall.hook_event import HookEvent
 from curator_tui.recall.ledger import Ledger, open_ledger
-from curator_tui.recall.recall import Pick, Recall, RecallRequest, always_told, fitted, for_prompt
-from curator_tui.recall.rendered import AlreadyLoaded
+from curator_tui.recall.recall import (
+    Pick,
+    Recall,
+    RecallRequest,
+    always_served,
+    for_prompt,
+    within_limits,
+)
 from curator_tui.recall.usage import count_served, ledger_path
 from curator_tui.store.workspace import Workspace
 
@@ -53,7 +60,7 @@ def answer_event(workspace: Workspace, event: HookEvent, context: Mapping[str, s
     if event.kind == "tool":
         told = _after_tool_call(workspace, event, request)
     elif event.kind == "delegation":
-        told = fitted(always_told(workspace, request), request)
+        told = within_limits(always_served(workspace, request), request)
     else:
         told = _at_start_or_prompt(workspace, event, request)
     count_served(workspace, (pick.visible for pick in told.picks))
@@ -82,7 +89,7 @@ def _choose(workspace: Workspace, event: HookEvent, request: RecallRequest) -> l
             workspace, request, lambda e: not (loaded.in_memory(e) or loaded.in_instructions(e))
         )
     else:
-        picks = always_told(workspace, request)
+        picks = always_served(workspace, request)
     chosen = {pick.visible.content.id for pick in picks}
     picks += [
         Pick(visible, 1.0, "approved in another checkout")
@@ -94,7 +101,10 @@ def _choose(workspace: Workspace, event: HookEvent, request: RecallRequest) -> l
 
 
 def _approved_elsewhere(workspace: Workspace) -> list[Entry]:
-    """This branch's rules for every prompt that its own files lack until a render or a merge."""
+    """This branch's rules that were approved in another worktree, and that have no paths.
+
+    This worktree's files lack them until a render or a merge.
+    """
     store = workspace.project
     taken = store.get_all(store.history.excerpted()) if store.exists else []
     ours = (entry for entry in taken if entry.branch == workspace.branch)
@@ -119,7 +129,7 @@ def _after_tool_call(workspace: Workspace, event: HookEvent, request: RecallRequ
         picks = [
             pick
             for pick in signalled(workspace, found, event.agent.name)
-            if _key(pick) not in sent and not loaded.in_memory(pick.entry)
+            if _ledger_key(pick) not in sent and not loaded.in_memory(pick.entry)
         ]
         return _send_once(ledger, event, picks[:_MOST_FOR_A_TOOL_CALL], request)
 
@@ -129,12 +139,12 @@ def _send_once(
 ) -> Recall:
     """The picks that fit and that this conversation has not had. They are recorded as sent."""
     sent = ledger.sent(event.conversation)
-    told = fitted([pick for pick in picks if _key(pick) not in sent], request)
-    ledger.note_sent(event.conversation, map(_key, told.picks))
+    told = within_limits([pick for pick in picks if _ledger_key(pick) not in sent], request)
+    ledger.note_sent(event.conversation, map(_ledger_key, told.picks))
     return told
 
 
-def _key(pick: Pick) -> str:
+def _ledger_key(pick: Pick) -> str:
     """How the ledger knows a pick. It covers the wording, so a reworded entry is sent again."""
     content = pick.visible.content
     return f"{content.id} {zlib.crc32(ascii(content.prose).encode()):x}"

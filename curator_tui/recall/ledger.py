@@ -57,6 +57,7 @@ class Ledger:
         return int(self._db.execute(query, [conversation]).fetchone()[0])
 
     def note_run(self, agent: str) -> None:
+        """Record that this agent's hook has just run."""
         self._db.execute("INSERT OR REPLACE INTO runs VALUES (?, ?)", [agent, time.time()])
 
     def note_event(self, agent: str, conversation: str | None, event: str, position: int) -> None:

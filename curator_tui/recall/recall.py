@@ -1,6 +1,6 @@
 """Choosing what an agent is told for a task.
 
-`recall` answers an agent that asks. `for_prompt` and `always_told` are for the hook, which offers
+`recall` answers an agent that asks. `for_prompt` and `always_served` are for the hook, which offers
 less, as nobody asked.
 """
 
@@ -31,7 +31,7 @@ from curator_tui.model.names import LIVE, LaneName
 from curator_tui.model.signatures import agent_name, signature_of
 from curator_tui.model.strings import estimate_tokens
 from curator_tui.model.visibility import Visible
-from curator_tui.recall.rendered import HandEdited
+from curator_tui.recall.already_loaded import HandEdited
 from curator_tui.recall.search.engine import relevant
 from curator_tui.recall.wording import as_json, bullet, prompt_block, with_square_fence
 from curator_tui.store.store import Slice
@@ -137,7 +137,7 @@ def recall(workspace: Workspace, request: RecallRequest) -> Recall:
     pinned = pins(workspace, request)
     candidates = [*_for_task(workspace, request), *_in_scope(workspace, request)]
     ranked = _ranked(workspace, request, candidates, pinned)
-    return fitted(
+    return within_limits(
         [*pinned, *islice(_without_hand_edited(workspace, ranked), request.top_k)], request
     )
 
@@ -149,7 +149,7 @@ def for_prompt(
 
     `wanted` sifts the matches before the best few are taken.
     """
-    picks = always_told(workspace, request)
+    picks = always_served(workspace, request)
     picks += _ranked(workspace, request, _in_scope(workspace, request), picks)[: request.top_k]
     matches = _ranked(workspace, request, _for_task(workspace, request, strict=True), picks)
     tokens = 0
@@ -168,8 +168,11 @@ def _without_hand_edited(workspace: Workspace, picks: Iterable[Pick]) -> Iterato
     return (pick for pick in picks if pick.entry not in edited)
 
 
-def always_told(workspace: Workspace, request: RecallRequest) -> list[Pick]:
-    """The pins, and the private entries that would be in every prompt if they were rendered."""
+def always_served(workspace: Workspace, request: RecallRequest) -> list[Pick]:
+    """What is served whatever the task: the pins, and the private entries that have no paths.
+
+    Only standing ones count, which would be in every prompt if private entries were rendered.
+    """
     picks = pins(workspace, request)
     private = workspace.private.entries(_servable(*STANDING)) if workspace.private.exists else []
     holding = ((entry, 1.0, "always holds") for entry in private if not entry.paths)
@@ -188,7 +191,11 @@ def _ranked(
     for entry, relevance, why in candidates:
         visible = visibility.served(entry, workspace.get, request.agent)
         in_position = Observation.position.of(entry) in (None, request.position)
-        if entry.id in left_out or not (visible and in_position) or _is_anothers(entry, request):
+        if (
+            entry.id in left_out
+            or not (visible and in_position)
+            or _is_someone_elses(entry, request)
+        ):
             continue
         pick = _weighed(visible, relevance, why)
         if entry.id not in best or pick.score > best[entry.id].score:
@@ -197,7 +204,7 @@ def _ranked(
     return _with_own_first(ranked, agent_name(request.agent)) if request.agent else ranked
 
 
-def _is_anothers(entry: Entry, request: RecallRequest) -> bool:
+def _is_someone_elses(entry: Entry, request: RecallRequest) -> bool:
     """Whether it is another user's preference or, with `own`, what other agents learned."""
     if isinstance(entry, Preference) and entry.user and request.user:
         return entry.user.casefold() != request.user.strip().casefold()
@@ -324,8 +331,8 @@ def _weighed(visible: Visible, relevance: float, why: str) -> Pick:
     return Pick(visible, math.prod(factors.values()), f"{why}; {sums}")
 
 
-def fitted(picks: Sequence[Pick], request: RecallRequest) -> Recall:
-    """Whole entries, best first, for as long as the block stays within its limits."""
+def within_limits(picks: Sequence[Pick], request: RecallRequest) -> Recall:
+    """As many of the picks as the request's limits allow: whole entries, best first."""
 
     def fits(text: str) -> bool:
         # Agents that are written in JavaScript count characters in UTF-16 units.

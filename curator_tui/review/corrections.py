@@ -10,7 +10,7 @@ from itertools import groupby
 from curator_tui.errors import CuratorError, NotAdoptedError
 from curator_tui.instructions.editing.editor import Editor
 from curator_tui.instructions.outline import Outline
-from curator_tui.instructions.render.layout import shown
+from curator_tui.instructions.render.layout import rendered_pieces
 from curator_tui.instructions.render.planner import plan_render
 from curator_tui.instructions.render.wording import read_back, source_at
 from curator_tui.model.correction import Correction, Occurrence, correction_of
@@ -18,7 +18,7 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.links import Lookup, latest
 from curator_tui.model.strings import canonical, one_line
 from curator_tui.model.tree import Piece
-from curator_tui.review.follow_up import apply_rearrangement, plan_in, retype
+from curator_tui.review.tree_edits import apply_rearrangement, plan_for_draft, retype
 from curator_tui.store.draft import Draft
 from curator_tui.store.store import Slice
 from curator_tui.store.workspace import Workspace
@@ -147,7 +147,7 @@ class _CorrectedFile:
         self._read()
 
     def _read(self) -> None:
-        self._editor = Editor(plan_in(self._workspace, self._draft))
+        self._editor = Editor(plan_for_draft(self._workspace, self._draft))
         self._outline = self._editor.outline(self._editor.plan.disk.check(self._name))
         self._reworded: dict[str, str] = {}
         """By piece, its new Markdown."""
@@ -220,8 +220,8 @@ class _CorrectedFile:
                 tree.put(tree.pieces[piece.id]._replace(gone=True))
             else:
                 editor.change_piece(piece, gone=True)
-            parent, block = tree.pieces[piece.parent], tree.line(piece.parent)[-1]
-            is_emptied = all(one.id != parent.id for one in shown(tree, block.id))
+            parent, block = tree.pieces[piece.parent], tree.ancestry(piece.parent)[-1]
+            is_emptied = all(one.id != parent.id for one in rendered_pieces(tree, block.id))
             if is_emptied and parent.level and piece.id in editor.plan.tree.pieces:
                 editor.change_piece(parent, keep=True)
 

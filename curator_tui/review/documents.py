@@ -1,4 +1,4 @@
-"""Verdicts that change how a file reads: accepting hand edits, and rearranging sections."""
+"""Changes that concern whole instruction files: a render, accepting hand edits, and rearranging."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,8 +13,8 @@ from curator_tui.model.entry import Entry
 from curator_tui.model.names import Scope, Verdict
 from curator_tui.review import verdicts
 from curator_tui.review.applicability import refuse_injection
-from curator_tui.review.follow_up import apply_rearrangement, retype
 from curator_tui.review.receipts import Receipt, act_on, receipt
+from curator_tui.review.tree_edits import apply_rearrangement, retype
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.markdown.blocks import swallows_rest
 from curator_tui.text.markdown.document import BEGIN, END, split_lines

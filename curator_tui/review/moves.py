@@ -22,7 +22,7 @@ from curator_tui.review.applicability import require
 from curator_tui.review.places import update_places
 from curator_tui.review.receipts import PAIR, Receipt, act_on, receipt
 from curator_tui.review.undo import undo
-from curator_tui.review.verdicts import approve_in, keep_as_shown
+from curator_tui.review.verdicts import approve_in, settle_as_shown
 from curator_tui.review.writes import read_values
 from curator_tui.store.change import RESERVED_FIELDS, new_id
 from curator_tui.store.draft import Draft
@@ -50,7 +50,7 @@ def move(
         moved = carried_over(content, lane) | values
         lane.require(moved)
         dropped = dict.fromkeys(f.name for f in entry.lane_info.fields if f.name != "notes")
-        keep_as_shown(draft, entry)
+        settle_as_shown(draft, entry)
         # Nobody has vouched for a note, so it does not become a rule unseen.
         if entry.lane_info.starts == "active" and lane.starts == "proposed":
             draft.set(entry.id, status="proposed")
@@ -141,7 +141,7 @@ def move_to_scope(
         with workspace.change(source.scope, "move") as departure:
             departure.details[PAIR] = pair
             for entry in moving.values():
-                verdicts.keep_as_shown(departure, departure.unchanged(entry))
+                verdicts.settle_as_shown(departure, departure.unchanged(entry))
                 why = f"Moved to the {scope} store, as {short(ids[entry.id])}."
                 departure.set(entry.id, status="deprecated", status_why=why)
     except (CuratorError, OSError):

@@ -16,12 +16,15 @@ _FOLDER_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
 
 
 def update_places(workspace: Workspace, draft: Draft, beside: Mapping[str, str] = {}) -> None:
-    """`beside` names, by entry, the entry that it is to follow in its section."""
+    """Add to the draft the edits of the tree that its entries need, if any.
+
+    `beside` gives, by an entry's id, the id of the entry that it is to follow in its section.
+    """
     if draft.scope == "private":
         return
     edited = [draft[key] for key in list(draft.edits)]
     if approved := [entry for entry in edited if _is_accepted_edit(draft, entry)]:
-        from curator_tui.review.follow_up import place_hand_edits
+        from curator_tui.review.tree_edits import place_hand_edits
 
         place_hand_edits(workspace, draft, approved)
     edited_by_hand = {key for entry in approved for key in (entry.id, entry.superseded_by)}
@@ -33,12 +36,13 @@ def update_places(workspace: Workspace, draft: Draft, beside: Mapping[str, str] 
         or (entry.id not in edited_by_hand and _has_new_paths(workspace, draft, entry))
     ]
     if moving:
-        from curator_tui.review.follow_up import place_entries
+        from curator_tui.review.tree_edits import place_entries
 
         place_entries(workspace, draft, moving, beside)
 
 
 def _is_accepted_edit(draft: Draft, entry: Entry) -> bool:
+    """Whether the entry is a hand edit that this draft approves or supersedes."""
     is_approved = entry.status == "resolved" if entry.is_placeholder else is_rendered(entry)
     if not entry.edited_file:
         return False

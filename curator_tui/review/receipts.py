@@ -106,14 +106,14 @@ def act_on(
     seen: Sequence[Entry],
     act: Callable[[Draft, Entry], str | None],
     *,
-    as_seen: bool = True,
+    must_be_unchanged: bool = True,
     beside: Mapping[str, str] = {},
     handovers: Mapping[str, Handover] = {},
 ) -> Receipt:
-    """Apply `act` to all of the entries or to none, provided that they are as they were seen.
+    """Apply `act` to all of the entries or to none, provided that they are as they were `seen`.
 
-    If `act` makes a new entry and returns its id, the receipt is about that one.
-    For an entry with a handover, `act` is applied to the copy.
+    If `act` makes a new entry and returns its id, the receipt is about that one. For an entry with
+    a handover, `act` is applied to the copy. `beside` is passed to `update_places`.
     """
     unique = list({(entry.scope, entry.id): entry for entry in seen}.values())
     about: dict[tuple[Scope, str], None] = {}
@@ -123,7 +123,7 @@ def act_on(
         drafts = {scope: stack.enter_context(workspace.change(scope, verdict)) for scope in scopes}
         for entry in reporting(workspace.project.cache.progress, "Deciding", unique):
             draft = drafts[entry.scope]
-            current = (None if as_seen else draft.get(entry.id)) or draft.unchanged(entry)
+            current = (None if must_be_unchanged else draft.get(entry.id)) or draft.unchanged(entry)
             require(verdict, current)
             if handover := handovers.get(entry.id):
                 draft, current = drafts[handover.scope], hand_over(drafts, current, handover)

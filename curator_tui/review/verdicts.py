@@ -25,14 +25,14 @@ RETIRING: dict[Retiring, Status] = {
 DEFAULT_SNOOZE = "7d"
 
 
-def keep_as_shown(draft: Draft, entry: Entry) -> None:
-    """Any verdict also settles what two branches left in dispute, in favour of what was shown."""
+def settle_as_shown(draft: Draft, entry: Entry) -> None:
+    """Settle each field on which two branches disagree, in favour of the value that was shown."""
     shown = {name: entry.field(name) for name in entry.disagreements}
     draft.update(entry.id, shown)
 
 
 def _set_status(draft: Draft, entry: Entry, status: Status) -> None:
-    keep_as_shown(draft, entry)
+    settle_as_shown(draft, entry)
     draft.set(entry.id, status=status)
     if entry.status == "superseded":
         draft.set(entry.id, superseded_by=None)
@@ -59,9 +59,10 @@ def approve(
     item: str | int | None = None,
     why: str | None = None,
 ) -> Receipt:
-    """`into` is for harvested proposals, which go to the project by default.
+    """Approve entries. `landings` says, by id, where they are to be rendered.
 
-    `instead_of` is what one of those replaces, or the entry that holds the `item` to replace.
+    `into` is the store for harvested proposals, by default the project's. `instead_of` is the entry
+    that is replaced, or that holds the `item` to replace.
     """
     found = {entry.id: handover_for(workspace, entry, into, instead_of) for entry in entries}
     handovers = {key: handover for key, handover in found.items() if handover}
@@ -110,7 +111,7 @@ def _replace_item(draft: Draft, entry: Entry, seen: Entry | None, name: str | in
     change = item_change(entry, holder, name) if seen else successors_change(entry, holder)
     if change is None:
         return False
-    keep_as_shown(draft, holder)
+    settle_as_shown(draft, holder)
     # The person has seen the new words, and the others are as they were.
     draft.update(holder.id, {"text": change.text}, reviewed=True)
     if entry.supersedes == holder.id:
@@ -134,7 +135,7 @@ def change_item(
     values = read_values(workspace, seen.lane_info, {"text": new})
 
     def act(draft: Draft, entry: Entry) -> None:
-        keep_as_shown(draft, entry)
+        settle_as_shown(draft, entry)
         draft.update(entry.id, values)
         draft.details |= {"why": parse_text(why, "why")} if why else {}
 
@@ -142,6 +143,7 @@ def change_item(
 
 
 def approve_in(draft: Draft, entry: Entry) -> None:
+    """Approve one entry within an open draft, and retire what it replaces or removes."""
     entry = draft[entry.id]
     if entry.is_harvested:
         raise CuratorError(
@@ -211,7 +213,7 @@ def edit(workspace: Workspace, seen: Entry, given: Mapping[str, object]) -> Rece
             changed |= {"flag": None} | read_comment(str(changed["text"]))
         merged = entry.to_dict() | changed
         entry.lane_info.require(merged, only=changed)
-        keep_as_shown(draft, entry)
+        settle_as_shown(draft, entry)
         draft.update(entry.id, {name: merged[name] for name in changed})
 
     return act_on(workspace, "edit", [seen], act)
@@ -283,7 +285,7 @@ def settle(workspace: Workspace, seen: Entry, keep: str | None = None) -> Receip
         }
         if keep and not chosen:
             raise CuratorError(f"That change is not a side. See `curator show {entry.short_id}`.")
-        keep_as_shown(draft, entry)
+        settle_as_shown(draft, entry)
         if entry.status == "superseded" and chosen.get("status", entry.status) != entry.status:
             chosen["superseded_by"] = None
         draft.update(entry.id, chosen)
@@ -304,9 +306,10 @@ def share(workspace: Workspace, entries: Sequence[Entry]) -> Receipt:
     return act_on(workspace, "share", entries, act)
 
 
-def weigh(
+def confirm_or_contradict(
     workspace: Workspace, verdict: Literal["confirm", "contradict"], entries: Sequence[Entry]
 ) -> Receipt:
+    """Raise or lower the trust in observations, or confirm a verdict that an agent gave."""
     count = confirm_in if verdict == "confirm" else contradict_in
 
     def act(draft: Draft, entry: Entry) -> None:
@@ -317,7 +320,7 @@ def weigh(
             raise CuratorError("Only a person can confirm the verdict of an agent.")
         count(draft, entry.id)
 
-    return act_on(workspace, verdict, entries, act, as_seen=False)
+    return act_on(workspace, verdict, entries, act, must_be_unchanged=False)
 
 
 # Trust in an observation: a sum of events, so that branches add up

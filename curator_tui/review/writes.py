@@ -131,7 +131,7 @@ def read_values(
         refuse_secrets(given)
     values = lane.parse(given)
     if values.get("in"):
-        from curator_tui.review.follow_up import check_place
+        from curator_tui.review.tree_edits import check_place
 
         check_place(workspace, scope, str(values["in"]))
     if values.get("thread"):

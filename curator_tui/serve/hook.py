@@ -20,7 +20,7 @@ from curator_tui.store.places import root_of
 if TYPE_CHECKING:
     from curator_tui.api import Curator
 
-_SCOPES = ("agent", "thread", "issue", "product", "suite", "test")
+_OPTIONS = ("agent", "thread", "issue", "product", "suite", "test")
 _LARGEST_EVENT = 16 * 1024 * 1024
 
 
@@ -40,11 +40,11 @@ def run_hook(arguments: Sequence[str], folder: str | None = None) -> int:
 
 
 def _options(arguments: Sequence[str]) -> dict[str, str]:
-    """Scopes from flags, or from variables such as CURATOR_ISSUE."""
-    options = {name: os.environ.get(f"CURATOR_{name.upper()}", "") for name in _SCOPES}
+    """What the agent works on, from flags or from variables such as CURATOR_ISSUE."""
+    options = {name: os.environ.get(f"CURATOR_{name.upper()}", "") for name in _OPTIONS}
     words = [part for argument in arguments for part in argument.split("=", 1)]
     for flag, value in zip(words[::2], [*words[1::2], ""], strict=False):
-        if flag[2:] not in _SCOPES or not flag.startswith("--") or not value:
+        if flag[2:] not in _OPTIONS or not flag.startswith("--") or not value:
             raise CuratorError(f"Cannot read the option '{flag}'. See `curator hook --help`.")
         options[flag[2:]] = value
     return {name: value for name, value in options.items() if value}

@@ -10,7 +10,7 @@ from curator_tui.instructions.render.planner import plan_render
 from curator_tui.instructions.render.publish import publish
 from curator_tui.model.correction import correction_of
 from curator_tui.model.entry import Entry
-from curator_tui.recall.rendered import bare
+from curator_tui.recall.already_loaded import bare
 from curator_tui.review.memory_files import forget_copies
 from curator_tui.store import rewriting
 from curator_tui.store.places import STORE_FOLDER

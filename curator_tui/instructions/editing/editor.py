@@ -14,9 +14,9 @@ from curator_tui.instructions.discover import repo_files
 from curator_tui.instructions.file_access import FileAccess, RepoFiles
 from curator_tui.instructions.outline import Outline, Section, outline_of
 from curator_tui.instructions.plan import Plan
-from curator_tui.instructions.render.layout import LAST_BLOCK_ORDER, shown
+from curator_tui.instructions.render.layout import LAST_BLOCK_ORDER, rendered_pieces
 from curator_tui.instructions.render.planner import Planner
-from curator_tui.instructions.render.wording import is_verbatim, says
+from curator_tui.instructions.render.wording import is_verbatim, wording_digest
 from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Values
 from curator_tui.model.strings import digest, plural
@@ -119,7 +119,7 @@ class Editor:
         return [piece for piece in pieces if not piece.gone]
 
     def files_of(self, piece: Piece) -> list[str]:
-        return [self.plan.disk.real_name(name) for name in self.tree.line(piece.id)[-1].files]
+        return [self.plan.disk.real_name(name) for name in self.tree.ancestry(piece.id)[-1].files]
 
     def blocks_in(self, name: str) -> list[Piece]:
         return [block for block in self.tree.blocks if name in self.files_of(block)]
@@ -191,7 +191,7 @@ class Editor:
             piece, old = self.tree.pieces[piece_id], stored.get(piece_id)
             if piece.owner and (old is None or old.owner != piece.owner or "source" in fields):
                 entry = entries[piece.owner]
-                digested = "" if is_verbatim(entry, piece.source) else says(entry)
+                digested = "" if is_verbatim(entry, piece.source) else wording_digest(entry)
                 fields = fields | {"owner": piece.owner, "source": piece.source, "says": digested}
                 piece = piece._replace(
                     says=digested, gone=fields.get("gone", bool(old and old.gone))
@@ -204,7 +204,7 @@ class Editor:
             elif not piece.gone or piece.replaces or piece.level:
                 created[piece.id] = piece.fields()
             # What it hangs from is repeated, as a cherry-pick or format 1 may not supply that.
-            for above in self.tree.line(piece.id if piece.level else piece.parent):
+            for above in self.tree.ancestry(piece.id if piece.level else piece.parent):
                 created.setdefault(above.id, stored.get(above.id, above).fields())
         self.change.tree = TreeEdit(create=created, set=changed) if created or changed else {}
         return self.change
@@ -251,7 +251,9 @@ class Editor:
             before |= {key: (name, anchor) for key, anchor in _anchors_of(headings)}
         moved: dict[Target | None, list[Target]] = defaultdict(list)
         for name in sorted(names):
-            pieces = (piece for b in self.blocks_in(name) for piece in shown(self.tree, b.id))
+            pieces = (
+                piece for b in self.blocks_in(name) for piece in rendered_pieces(self.tree, b.id)
+            )
             for key, anchor in _anchors_of([piece for piece in pieces if piece.level]):
                 if key in before and before[key] != (name, anchor):
                     moved[before[key]].append((name, anchor))

@@ -12,9 +12,9 @@ from curator_tui.instructions.editing.editor import Editor
 from curator_tui.instructions.editing.sections import take_scope
 from curator_tui.instructions.plan import Plan
 from curator_tui.instructions.render.neighbours import (
-    first_seat,
+    first_insertion,
     heading_named,
-    seat_among,
+    insertion_among,
     unused_title,
 )
 from curator_tui.instructions.render.wording import carried_heading, heading_line, lane_heading
@@ -75,13 +75,17 @@ def _put(
     if old is None or old.says:
         in_the_file = _staying(editor, entry, name)
         own = [piece for piece in in_the_file if piece.parent == heading.id and not piece.level]
-        seat = seat_among(own, heading.title, after) if own else first_seat(in_the_file)
+        insertion = (
+            insertion_among(own, heading.title, after) if own else first_insertion(in_the_file)
+        )
         scoped = list(entry.paths) != paths_of(name, editor.outline(name).document)
-        titles = " ".join(piece.title for piece in editor.tree.line(heading.id))
-        source = seat.source(entry, scoped=scoped, heading=titles)
+        titles = " ".join(piece.title for piece in editor.tree.ancestry(heading.id))
+        source = insertion.source(entry, scoped=scoped, heading=titles)
         # The id does not name the place, so two branches that place it differently place it once.
         piece = old or Piece(editor.tree.unused_id(entry.id), owner=entry.id)
-        editor.put_after(seat.below or editor.end_of(heading), piece, source=source, gap=seat.gap)
+        editor.put_after(
+            insertion.below or editor.end_of(heading), piece, source=source, gap=insertion.gap
+        )
         return
     # Text that was written by hand keeps its form, apart from its bullet.
     place = next((p for p in siblings if after and p.owner == after), editor.end_of(heading))
@@ -154,7 +158,7 @@ def put_in_folder(editor: Editor, entry: Entry, folder: str) -> None:
         heading = _own_heading(editor, in_scope, name)
         _put(editor, in_scope, name, heading, old if name == files[0] else None)
         if is_forwarded:
-            editor.change_piece(editor.tree.line(heading.id)[-1], forwarded=True)
+            editor.change_piece(editor.tree.ancestry(heading.id)[-1], forwarded=True)
 
 
 def share_by_paths(editor: Editor, entry: Entry) -> None:

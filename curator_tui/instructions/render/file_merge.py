@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from curator_tui.instructions.render.hand_edits import Comparison, HandEdit
 from curator_tui.instructions.render.last_render import marks
-from curator_tui.instructions.render.layout import SHARED_ORDER, shown
-from curator_tui.instructions.render.reading import FilePiece, MergeInputs, joined, spots_in
+from curator_tui.instructions.render.layout import SHARED_ORDER, rendered_pieces
+from curator_tui.instructions.render.reading import FilePiece, MergeInputs, pieces_by_pair, spots_in
 from curator_tui.instructions.render.tracing import FileHistory, Tracer, merge_sides
 from curator_tui.instructions.versions import Versions
 from curator_tui.model.strings import digest
@@ -21,47 +21,53 @@ PADDED = [""]
 
 
 class FileMerge:
-    """A file, with its hand edits. `is_released` tells the entries whose adoption was undone."""
+    """A file with its hand edits. `is_unadopted` says whether an entry's adoption was undone."""
 
     def __init__(
         self,
         name: str,
         segments: Sequence[Segment],
         inputs: MergeInputs,
-        is_released: Callable[[str], bool],
+        is_unadopted: Callable[[str], bool],
     ) -> None:
         self.name, self.inputs = name, inputs
-        self.before = _with_markers_restored(_released(segments, inputs, is_released), inputs)
+        segments = _without_undone_adoptions(segments, inputs, is_unadopted)
+        self.before = _with_markers_restored(segments, inputs)
+        """The file as it is, but for markers that were lost or are no longer needed."""
         self.segments = self.before
+        """The same, with a new pair of markers if it needs one."""
         if not _pairs(self.before):
             inputs.last.forget()
             self.segments = _with_new_pair(self.before) if inputs.wanted else self.before
         self.pairs = _pairs(self.segments)
         sides = [inputs.sides(lines) for lines in self.pairs]
         self.has_conflict = any(len(own) > 1 for own in sides)
-        self._readings = [
+        self._comparisons = [
             Comparison(name, [own[side] for own in sides], inputs)
             for side in ((0, -1) if self.has_conflict else (0,))
         ]
-        self.seen = [one for reading in self._readings for one in reading.seen]
-        self.pair_of = inputs.pairs_of_blocks(self.seen, len(self.pairs))
-        self.wanted_pairs = joined(inputs.blocks, self.pair_of, len(self.pairs))
+        self.file_pieces = [
+            one for comparison in self._comparisons for one in comparison.file_pieces
+        ]
+        self.pair_of = inputs.pairs_of_blocks(self.file_pieces, len(self.pairs))
+        self.wanted_pairs = pieces_by_pair(inputs.blocks, self.pair_of, len(self.pairs))
         self.spots = spots_in(self.wanted_pairs, inputs.tree)
-        self.differences = [edit for reading in self._readings for edit in reading.edits]
+        self.differences = [edit for comparison in self._comparisons for edit in comparison.edits]
+        """All that differs from both the store and the last render, whoever caused it."""
         self.edits = [edit for edit in self.differences if not self._is_import(edit)]
         """What a person has to decide on. `trace` takes out what git has caused."""
 
     def _is_import(self, edit: HandEdit) -> bool:
-        """The line that imports AGENTS.md stays wherever it is typed."""
+        """Whether the edit only moves the import of AGENTS.md, which may stand anywhere."""
         return edit.kind == "move" and edit.piece.source == self.inputs.content.import_line
 
     def trace(self, versions: Versions | None, data: bytes | None) -> None:
         """Ask git where the differences came from."""
         history = FileHistory(versions, self.inputs) if versions else None
         if self.has_conflict:
-            edits, stages = merge_sides(self._readings, history)
+            edits, stages = merge_sides(self._comparisons, history)
             self.edits = [edit for edit in edits if not self._is_import(edit)]
-            self._readings = [*stages, *self._readings]
+            self._comparisons = [*stages, *self._comparisons]
         if history and self.edits:
             self.edits = Tracer(history, self.edits).typed(None if self.has_conflict else data)
         first: dict[str, HandEdit] = {}
@@ -85,13 +91,13 @@ class FileMerge:
     def once_rendered(self) -> MergeInputs:
         """What will be known of the file after a render, to compare a typed version with."""
         return MergeInputs(
-            self.inputs.content, self.inputs.last.after(self.marks()), self.inputs.elsewhere
+            self.inputs.content, self.inputs.last.after(self.marks()), self.inputs.in_any_file
         )
 
-    def leaving(self) -> Iterator[FilePiece]:
+    def left_over(self) -> Iterator[FilePiece]:
         """What an earlier render wrote, and the store no longer has in this file."""
-        for reading in self._readings:
-            yield from filter(reading.is_left_over, reading.seen)
+        for comparison in self._comparisons:
+            yield from filter(comparison.is_left_over, comparison.file_pieces)
 
     def with_edits(self, edits: Iterable[HandEdit]) -> tuple[Tree, list[list[Piece]]]:
         """The store's version with these hand edits in it, and the pieces of each pair."""
@@ -104,8 +110,8 @@ class FileMerge:
             for piece in (*edit.new_pieces, edit.piece):
                 if piece.id not in tree.pieces:
                     tree.put(piece)
-                if piece.kind == "block" and edit.seen:
-                    pair_of[piece.id] = edit.seen.pair
+                if piece.kind == "block" and edit.in_file:
+                    pair_of[piece.id] = edit.in_file.pair
             piece = tree.pieces[edit.piece.id]._replace(**edit.fields)
             if edit.kind == "reword" and piece.id in reworded:
                 # Both sides of a conflict stay in the file until one is chosen.
@@ -113,31 +119,32 @@ class FileMerge:
                 piece = piece._replace(id=other, order=order, owner="", gap=None)
             elif edit.kind == "reword":
                 reworded.add(piece.id)
-            if edit.kind != "move" or all(p.id != piece.id for p in tree.line(piece.parent)):
+            if edit.kind != "move" or all(p.id != piece.id for p in tree.ancestry(piece.parent)):
                 tree.put(piece)
         # A heading stays as the file has it, even if all of its text was deleted.
-        staying = {one.key for one in self.seen if one.key in self.inputs.wanted}
-        blocks = {block: shown(tree, block, staying) for block in pair_of}
-        return tree, joined(blocks, pair_of, len(self.pairs))
+        staying = {one.key for one in self.file_pieces if one.key in self.inputs.wanted}
+        blocks = {block: rendered_pieces(tree, block, staying) for block in pair_of}
+        return tree, pieces_by_pair(blocks, pair_of, len(self.pairs))
 
-    def as_the_file_spells(
+    def pieces_to_write(
         self, kept: Sequence[HandEdit], arriving: Mapping[Hashes, str]
     ) -> list[list[Piece]]:
-        """The pieces to write, with the file's own bytes wherever they say the same.
+        """The pieces of each pair, with the file's own bytes wherever they say the same.
 
-        `arriving` has the text that comes from other files, as a formatter left it there.
+        `kept` are the hand edits that still wait. `arriving` has the text that comes from other
+        files, as a formatter left it there.
         """
         seen: dict[tuple[str, Hashes], FilePiece] = {}
         keys: dict[FilePiece | None, str] = {}
-        for reading in reversed(self._readings):
-            for one in reading.seen:
-                keys[one] = reading.pieces[one].key if one in reading.pieces else one.key
+        for comparison in reversed(self._comparisons):
+            for one in comparison.file_pieces:
+                keys[one] = comparison.pieces[one].key if one in comparison.pieces else one.key
                 seen[keys[one], one.hashes] = seen[keys[one], ()] = one
-        absent = self._readings[0].absent
-        speller = _Speller(seen, keys, arriving)
+        absent = self._comparisons[0].absent
+        style = _FileStyle(seen, keys, arriving)
         return [
             # A formatter has moved a link definition that is absent.
-            speller.spell([p for p in pair if not (p.key in absent and is_definition(p.source))])
+            style.applied_to([p for p in pair if not (p.key in absent and is_definition(p.source))])
             for pair in self.with_edits(kept)[1]
         ]
 
@@ -147,7 +154,7 @@ class FileMerge:
         return [Segment(MANAGED, next(filling)) if s.kind == MANAGED else s for s in self.segments]
 
 
-class _Speller:
+class _FileStyle:
     """Gives pieces the bullets and blank lines that the file uses around them."""
 
     def __init__(
@@ -165,7 +172,7 @@ class _Speller:
                 if above.piece.is_bullet:
                     self._gaps[keys[one], False] = one.piece.gap
 
-    def spell(self, pieces: Sequence[Piece]) -> list[Piece]:
+    def applied_to(self, pieces: Sequence[Piece]) -> list[Piece]:
         result: list[Piece] = []
         marker = ""
         """The bullet that a formatter has given the list, if it is not the store's."""
@@ -213,14 +220,14 @@ def _lines(old: Sequence[str], pieces: Sequence[Piece]) -> list[str]:
         return lead
     text = "\n".join(((p.gap or "") if at else "") + p.source for at, p in enumerate(pieces))
     new = [*lead, *text.split("\n"), *trail]
-    if new != old and _written(old) == _written(new):
+    if new != old and _not_blank(old) == _not_blank(new):
         # Blank lines matter only where they divide a paragraph.
         is_same = [b.hash for b in hashed_blocks(old)] == [b.hash for b in hashed_blocks(new)]
         return list(old) if is_same else new
     return list(old) if new == old else new
 
 
-def _written(lines: Sequence[str]) -> list[str]:
+def _not_blank(lines: Sequence[str]) -> list[str]:
     return [line for line in lines if not is_blank(line)]
 
 
@@ -228,17 +235,17 @@ def _pairs(segments: Sequence[Segment]) -> list[Sequence[str]]:
     return [segment.lines for segment in segments if segment.kind == MANAGED]
 
 
-def _released(
-    segments: Sequence[Segment], inputs: MergeInputs, is_released: Callable[[str], bool]
+def _without_undone_adoptions(
+    segments: Sequence[Segment], inputs: MergeInputs, is_unadopted: Callable[[str], bool]
 ) -> list[Segment]:
     """Hand text back to the user when its adoption was undone, rather than delete it."""
     words = inputs.last.words
-    released = {hashes for key in words if is_released(key) for hashes in words[key]}
-    released -= {hashes_of(piece.source) for piece in inputs.wanted.values()}
+    unadopted = {hashes for key in words if is_unadopted(key) for hashes in words[key]}
+    unadopted -= {hashes_of(piece.source) for piece in inputs.wanted.values()}
     result = []
     for kind, lines in segments:
-        spans = inputs.spans(lines) if kind == MANAGED and released else ()
-        if not (end := max((end for _, end, hashes in spans if hashes in released), default=0)):
+        spans = inputs.spans(lines) if kind == MANAGED and unadopted else ()
+        if not (end := max((end for _, end, hashes in spans if hashes in unadopted), default=0)):
             result.append(Segment(kind, lines))
             continue
         rest = next((at for at in range(end, len(lines)) if not is_blank(lines[at])), None)
@@ -254,10 +261,10 @@ def _with_markers_restored(segments: Sequence[Segment], inputs: MergeInputs) -> 
     # Entries that were never rendered here are not what the same words outside the markers are.
     keys = [k for k in keys if k in inputs.last.words or inputs.block_of[k] not in shared]
     missing = {inputs.block_of[key] for key in keys if key in inputs.block_of}
-    if not any(kind == PLAIN and _written(lines) for kind, lines in segments):
+    if not any(kind == PLAIN and _not_blank(lines) for kind, lines in segments):
         return list(segments)
     inside = {hashes for lines in _pairs(segments) for _, _, hashes in inputs.spans(lines)}
-    missing -= {inputs.block_of.get(key) for h in inside for key in inputs.current.get(h, ())}
+    missing -= {inputs.block_of.get(key) for h in inside for key in inputs.keys_by_words.get(h, ())}
     result = []
     for kind, lines in segments:
         done = 0
@@ -276,7 +283,7 @@ def _stretches(
     spans: dict[str, list[tuple[int, int, bool]]] = defaultdict(list)
     owners = {piece.owner for piece in inputs.tree.pieces.values()}
     for start, end, hashes in inputs.spans(lines) if blocks else ():
-        for key in inputs.current.get(hashes, ()):
+        for key in inputs.keys_by_words.get(hashes, ()):
             if (block := inputs.block_of.get(key, "")) in blocks:
                 spans[block].append((start, end, key in owners))
     found: list[tuple[str, int, int]] = []

@@ -17,8 +17,8 @@ from curator_tui.instructions.render.reading import (
     FilePiece,
     MergeInputs,
     Pairs,
-    joined,
     match_rewordings,
+    pieces_by_pair,
     read,
     spots_in,
 )
@@ -48,8 +48,9 @@ class HandEdit:
     """The piece as the store has it, or the new one."""
     fields: Fields = field(default_factory=dict)
     """What the edit sets on it."""
-    seen: FilePiece | None = None
-    needs: Sequence[FilePiece] = ()
+    in_file: FilePiece | None = None
+    """The piece as the file has it. None for a deletion."""
+    new_headings: Sequence[FilePiece] = ()
     """The new headings over it, the outermost first."""
     new_pieces: Sequence[Piece] = ()
     """The pieces of those headings, after their block if that is new too."""
@@ -81,21 +82,23 @@ class Comparison:
         self, name: str, pairs: Pairs, inputs: MergeInputs, may_miss: Container[str] | None = None
     ) -> None:
         self._name, self._inputs, self._last = name, inputs, inputs.last
-        self.seen = read(pairs, inputs)
-        self.pair_of = inputs.pairs_of_blocks(self.seen, len(pairs))
-        wanted = joined(inputs.blocks, self.pair_of, len(pairs))
+        self.file_pieces = read(pairs, inputs)
+        self.pair_of = inputs.pairs_of_blocks(self.file_pieces, len(pairs))
+        wanted = pieces_by_pair(inputs.blocks, self.pair_of, len(pairs))
         self.spots = spots_in(wanted, inputs.tree)
         """Where the store puts each piece."""
-        self._exact = {one for one in self.seen if one.key}
-        self.absent = self._last.words.keys() - {one.key for one in self.seen}
+        self._exact = {one for one in self.file_pieces if one.key}
+        self.absent = self._last.words.keys() - {one.key for one in self.file_pieces}
         """The pieces that were rendered, and of which it has no known wording."""
         self._missing = {
             key: piece
             for key in self._last.words
             if key in self.absent and (may_miss is None or key in may_miss)
-            if (piece := inputs.wanted.get(key) or inputs.elsewhere.get(key))
+            if (piece := inputs.wanted.get(key) or inputs.in_any_file.get(key))
         }
-        match_rewordings(self.seen, [p for pair in wanted for p in pair], self._missing, inputs)
+        match_rewordings(
+            self.file_pieces, [p for pair in wanted for p in pair], self._missing, inputs
+        )
         self.pieces: dict[FilePiece, Piece] = {}
         """For all that stays in the file, its piece in the tree."""
         self._new_ids: set[str] = set()
@@ -118,10 +121,11 @@ class Comparison:
         rendered = self._last.parents(one.key)
         is_away = one.key not in self._inputs.wanted and self._inputs.in_another_file(one.hashes)
         # An extracted section leaves a heading behind, which is another piece with the same words.
-        alike = self._last.ever.get(one.parent.hashes, ()) if one.parent else ()
+        alike = self._last.ever_rendered.get(one.parent.hashes, ()) if one.parent else ()
         return bool(is_away and rendered) and rendered.isdisjoint([one.parent_key, *alike])
 
     def _is_typed(self, one: FilePiece) -> bool:
+        """Whether its words are neither those of the last render nor the store's."""
         rendered, piece = self._last.words.get(one.key), self._inputs.wanted.get(one.key)
         if one.key and not (rendered or piece or self._inputs.is_new(one.hashes)):
             return False  # One branch retired it, and another moved it.
@@ -132,7 +136,7 @@ class Comparison:
     def _find_pieces(self) -> None:
         """Give each piece of the file its piece in the tree, with the place that the file has."""
         inputs, taken = self._inputs, set[str]()
-        for one in self.seen:
+        for one in self.file_pieces:
             if (piece := inputs.wanted.get(one.key)) and one.key not in taken:
                 self.pieces[one] = piece
                 taken.add(one.key)
@@ -141,7 +145,7 @@ class Comparison:
         for piece in inputs.tree.pieces.values():
             if piece.kind == "heading" and piece.id not in taken:
                 spare[hashes_of(piece.source)].append(piece)
-        for one in self.seen:
+        for one in self.file_pieces:
             parent = self.pieces.get(one.parent) if one.parent else None
             for piece in spare.get(one.hashes, ()) if one not in self.pieces else ():
                 is_at_top = inputs.tree.pieces[piece.parent].kind == "block"
@@ -149,12 +153,12 @@ class Comparison:
                     self.pieces[one] = piece
                     taken.add(piece.id)
                     break
-        self._floating = {one for one in self.seen if self._needs_a_place(one)}
-        for one in reversed(self.seen):
+        self._floating = {one for one in self.file_pieces if self._needs_a_place(one)}
+        for one in reversed(self.file_pieces):
             if one in self._floating and one.parent and one.parent not in self.pieces:
                 self._floating.add(one.parent)
         siblings: dict[object, list[FilePiece]] = defaultdict(list)
-        for one in self.seen:
+        for one in self.file_pieces:
             if one in self._floating or self._stays_under(one):
                 siblings[one.parent or one.pair, bool(one.piece.level)].append(one)
         for group in siblings.values():
@@ -238,10 +242,11 @@ class Comparison:
         return one.piece._replace(id=piece_id)
 
     def _typed(self) -> Iterator[HandEdit]:
+        """The additions, rewordings and moves."""
         inputs, copies = self._inputs, Counter[object]()
-        has_text = {one.parent for one in self.seen if one in self._floating}
+        has_text = {one.parent for one in self.file_pieces if one in self._floating}
         has_old_text = {one.parent for one in self._floating if one.key in inputs.wanted}
-        for one in self.seen:
+        for one in self.file_pieces:
             piece = self.pieces.get(one) or inputs.wanted.get(one.key)
             if piece is None:
                 continue
@@ -272,9 +277,9 @@ class Comparison:
             else:
                 kept = {"keep": True, "gone": False} if piece.level and one not in has_text else {}
                 edit = self._edit("add", signature, one, piece, kept)
-                edit.is_copy = one.hashes in inputs.current or copies[one.hashes] > 1
+                edit.is_copy = one.hashes in inputs.keys_by_words or copies[one.hashes] > 1
                 edit.conflicts_with = self._retired_words_like(one)
-            edit.rewords = one.key if one.key in inputs.elsewhere else ""
+            edit.rewords = one.key if one.key in inputs.in_any_file else ""
             edit.is_new_text = inputs.is_new(one.hashes)
             yield edit
 
@@ -285,14 +290,14 @@ class Comparison:
 
     def _retired_words_like(self, one: FilePiece) -> str:
         """The words that it seems to replace, if they were retired since the last render."""
-        keys = self.absent - self._inputs.elsewhere.keys() if not one.key else ()
+        keys = self.absent - self._inputs.in_any_file.keys() if not one.key else ()
         near = {key for key in keys if one.parent_key in self._last.parents(key)}
         pieces = self._inputs.tree.pieces.values() if near else ()
         texts = {piece.source: piece.source for piece in pieces if piece.owner in near}
         return closest(one.piece.source, texts, ALIKE_IN_PLACE) or ""
 
     def _heading_over(self, one: FilePiece) -> object:
-        """Named in a way that does not depend on what is taken for a rewording."""
+        """What names a piece's heading in a signature, whether or not that counts as reworded."""
         if (heading := one.parent) not in self._exact:
             return heading and heading.hashes
         # Before and after an extract, the heading is another piece with the same words.
@@ -307,21 +312,21 @@ class Comparison:
         piece: Piece,
         fields: Fields,
     ) -> HandEdit:
-        needs: list[FilePiece] = []
+        new_headings: list[FilePiece] = []
         above = one.parent if kind != "reword" else None
         while above and self.pieces[above].id in self._new_ids:
-            needs.insert(0, above)
+            new_headings.insert(0, above)
             above = above.parent
-        new = [self.pieces[heading] for heading in needs]
+        new = [self.pieces[heading] for heading in new_headings]
         top = fields.get("parent", piece.parent) if not new else new[0].parent
         if top not in self._inputs.tree.pieces:
             new.insert(0, Piece(top, "block", order=LAST_BLOCK_ORDER, files={self._name: ()}))
-        return HandEdit(kind, signature, piece, fields, one, needs, new)
+        return HandEdit(kind, signature, piece, fields, one, new_headings, new)
 
     def _deleted(self) -> Iterator[HandEdit]:
         inputs = self._inputs
-        staying = {self.pieces[one].id for one in self.seen if one in self.pieces}
-        present = {one.hashes for one in self.seen}
+        staying = {self.pieces[one].id for one in self.file_pieces if one in self.pieces}
+        present = {one.hashes for one in self.file_pieces}
         emptied = {piece.parent for key, piece in inputs.wanted.items() if key in self._missing}
         left = {inputs.tree.pieces[key].parent for key in staying - self._new_ids}
         for key, piece in self._missing.items():

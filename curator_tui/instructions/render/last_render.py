@@ -34,6 +34,7 @@ class Spot(NamedTuple):
 
 
 def marks(key: str, hashes: Hashes, spot: Spot) -> tuple[str, str]:
+    """The two marks of a rendered piece: that of its words, and that of its spot."""
     return f"{key}={','.join(hashes)}", f"{key}@{spot.parent}/{spot.order}"
 
 
@@ -54,7 +55,7 @@ class LastRender:
         self.counts = Counter[str]()
         self.last_change = ""
         """The id of the newest render."""
-        self.old_number = -1
+        self.format_1_number = -1
         """The number of the newest render in format 1."""
         old_keys = self._read_format_1(store, file, texts)
         self._heir, self._old_spots, self._old_counts = heir, old_keys, self.counts
@@ -85,18 +86,19 @@ class LastRender:
         if not (changes := store.history.old_renders(file)):
             return {}
         old = OldRenders(file, changes, store.history.is_undone, texts)
-        self.old_number, self.last_change = old.last_written, changes[0].id
+        self.format_1_number, self.last_change = old.last_written, changes[0].id
         latest = old.latest()
         self.counts.update({marks(*pair, Spot("", ""))[0] for pair in latest})
         self.counts[MADE] += old.made
         return {key: Spot(*spot) for key, spot in old.spots(latest)}
 
     def _sort_out(self, heir: Callable[[str], str]) -> None:
+        """Index the marks in `counts` by key."""
         self.words: dict[str, set[Hashes]] = defaultdict(set)
         self.spots: dict[str, set[Spot]] = defaultdict(set)
         """A key has several wordings, or spots, only after branches have disagreed."""
-        self.ever: dict[Hashes, list[str]] = defaultdict(list)
-        """Each wording that was ever rendered, with whose it was."""
+        self.ever_rendered: dict[Hashes, list[str]] = defaultdict(list)
+        """By each wording that was ever rendered, the keys that had it."""
         self._marks: dict[str, list[str]] = defaultdict(list)
         present = [mark for mark, count in self.counts.items() if count > 0]
         keys = dict.fromkeys(mark.partition("=")[0] for mark in present if "=" in mark)
@@ -106,7 +108,7 @@ class LastRender:
         for mark, count in self.counts.items():
             key, sign, rest = mark.partition("=" if "=" in mark else "@")
             if sign == "=":
-                self.ever[tuple(rest.split(","))].append(heir(key))
+                self.ever_rendered[tuple(rest.split(","))].append(heir(key))
             if sign and count > 0:
                 self._marks[key := self._alias(key)].append(mark)
                 if sign == "=":
@@ -123,7 +125,7 @@ class LastRender:
         return new
 
     def forget(self) -> None:
-        """For new markers, which hold no render, whatever a file of this name once had."""
+        """Drop the words and spots, as new markers hold no render, whatever the log says."""
         self.words.clear()
         self.spots.clear()
 
@@ -131,6 +133,7 @@ class LastRender:
         return self._aliases.get(key, key)
 
     def parents(self, key: str) -> set[str]:
+        """The keys of the headings under which this piece was last rendered."""
         return {spot.parent for spot in self.spots.get(key, ())}
 
     def is_carried_out(self, edit_id: str) -> bool:

@@ -11,17 +11,17 @@ from curator_tui.instructions.agents.registry import AGENTS, kind_of
 from curator_tui.instructions.file_access import FileAccess, OffLimitsError, RepoFiles
 from curator_tui.instructions.render.neighbours import (
     heading_named,
+    insertion_among,
     renumbered,
-    seat_among,
     unused_title,
 )
 from curator_tui.instructions.render.wording import (
     carried_heading,
     heading_line,
     lane_heading,
-    says,
     source_at,
     wording,
+    wording_digest,
 )
 from curator_tui.model.entry import Entry
 from curator_tui.model.lanes import STANDING
@@ -38,7 +38,7 @@ LAST_BLOCK_ORDER = "8"
 
 
 @dataclass
-class Content:
+class FileContent:
     """What is to stand between one file's markers."""
 
     pieces: dict[str, Piece] = field(default_factory=dict)
@@ -56,8 +56,11 @@ class Content:
         return any(line in p.source.split() for p in self.pieces.values() if not p.gone)
 
 
-def shown(tree: Tree, block: str, staying: Container[str] = ()) -> list[Piece]:
-    """What is rendered of a block. A heading goes with the last of its text, unless `staying`."""
+def rendered_pieces(tree: Tree, block: str, staying: Container[str] = ()) -> list[Piece]:
+    """The pieces of a block that are rendered, in order and with their gaps.
+
+    A heading is dropped once it has no text under it, unless it is in `staying`.
+    """
     pieces, alive = list(tree.under(block)), set[str]()
     for piece in reversed(pieces):
         stands_alone = piece.kind in ("entry", "fixed") or piece.keep or piece.id in staying
@@ -100,7 +103,7 @@ class Layout:
         tree: Tree,
         ejected: Collection[str] = (),
     ) -> None:
-        self.files: dict[str, Content] = defaultdict(Content)
+        self.files: dict[str, FileContent] = defaultdict(FileContent)
         self.left_alone: dict[str, str] = {}
         """Why a file that has something coming is not written."""
         self.warnings: list[str] = []
@@ -112,13 +115,14 @@ class Layout:
         self._places: dict[str, dict[str, Piece]] = defaultdict(dict)
         """By entry and file, its piece."""
         self._headings: dict[str, str] = {}
-        self._seniority: dict[str, str] = {}
+        self._first_rank: dict[str, str] = {}
+        """By entry, the rank of its oldest predecessor, so that a successor keeps that position."""
         for entry in entries.values():
             heir = self.heir(entry.id)
-            self._seniority[heir] = min(self._seniority.get(heir, entry.rank), entry.rank)
+            self._first_rank[heir] = min(self._first_rank.get(heir, entry.rank), entry.rank)
         self._place_blocks()
         self._place_shared()
-        self._forward()
+        self._import_folder_files()
         for name, content in self.files.items():
             content.pieces |= {piece.id: piece for piece in self._shared_pieces(name, content)}
             self.rendered |= {p.owner: p for p in content.pieces.values() if p.owner and not p.gone}
@@ -136,7 +140,7 @@ class Layout:
             return key
         return latest(entry, lambda other: self._entries.get(other or "")).id
 
-    def real(self, name: str, *, needed: bool = True) -> str | None:
+    def file_to_write(self, name: str, *, needed: bool = True) -> str | None:
         """The file to write for a name, or None if it is off limits."""
         if name not in self._checked:
             try:
@@ -164,7 +168,7 @@ class Layout:
             for path, header in block.files.items() if is_used else ():
                 kind = kind_of(path)
                 is_target = kind is None or kind.agent in (None, *self._agents)
-                name = self.real(path) if is_target else None
+                name = self.file_to_write(path) if is_target else None
                 if name and block.id not in (content := self.files[name]).pieces:
                     content.header = content.header or header
                     content.pieces[block.id] = block
@@ -172,6 +176,7 @@ class Layout:
                         content.pieces[piece.id] = self._as_it_is_now(name, piece, trail)
 
     def _as_it_is_now(self, name: str, piece: Piece, headings: Sequence[str]) -> Piece:
+        """A stored piece with its entry's heir as the owner, and with that heir's words."""
         if not piece.owner or piece.gone:
             return piece
         if (heir := self._entries.get(self.heir(piece.owner))) is None:
@@ -195,7 +200,7 @@ class Layout:
 
     def _place_shared(self) -> None:
         shared = [e for e in self._entries.values() if is_rendered(e) and e.shared]
-        shared.sort(key=lambda entry: self._seniority.get(entry.id, entry.rank))
+        shared.sort(key=lambda entry: self._first_rank.get(entry.id, entry.rank))
         mains = {a: name for a in self._agents if (name := self._disk.main_file(a))}
         reach = {a: self._reach(a, name, creating=bool(shared)) for a, name in mains.items()}
         # A file that is imported is filled before those that import it.
@@ -205,7 +210,7 @@ class Layout:
 
     def _reach(self, agent: Agent, name: str, *, creating: bool) -> set[str]:
         """The files that an agent loads at the start, once missing targets are created."""
-        disk, real = self._disk, self.real(name, needed=False)
+        disk, real = self._disk, self.file_to_write(name, needed=False)
         if real is None:
             return {name} if name in self._ejected else set()
         content = self.files[real]
@@ -213,7 +218,7 @@ class Layout:
         if not isinstance(disk, RepoFiles):
             return reached
         content.is_wanted |= creating
-        common = self.real(COMMON_FILE, needed=False)
+        common = self.file_to_write(COMMON_FILE, needed=False)
         if agent.import_depth and common and common != real:
             is_used = any(COMMON_FILE in other.main_files for other in self._agents)
             may_create = creating and not content.pieces and bool(is_used or disk.read(common))
@@ -223,7 +228,7 @@ class Layout:
         return reached
 
     def _give_import(self, name: str, line: str, may_create: bool) -> bool:
-        """A file gets the import when we create it, and keeps one that is between its markers."""
+        """Whether the file gets the import line: if we create it, or it has that in its markers."""
         typed = (text.strip() for pair in self._disk.document(name).pairs for text in pair)
         is_new = may_create and self._disk.read(name) is None
         # A line that the tree has, or had, is the tree's to keep or drop.
@@ -235,6 +240,10 @@ class Layout:
     def _share(
         self, entry: Entry, mains: Mapping[Agent, str], reach: Mapping[Agent, set[str]]
     ) -> None:
+        """Add a shared entry to the fewest files that bring it to each agent that it is for.
+
+        `mains` has each agent's main file, and `reach` all the files that it loads at the start.
+        """
         providers, globs = entry.providers or list(AGENTS), entry.paths
         placed_in = self._places[entry.id]
         holders = {*placed_in, *(name for name in self._ejected if self._is_left_in(name, entry))}
@@ -247,7 +256,7 @@ class Layout:
             in_rule_file = agent.rules if self._disk.is_project and (globs or limited) else None
             if not in_rule_file and holders & reach[agent]:
                 continue
-            name = self.real(in_rule_file.name_for(globs) if in_rule_file else main)
+            name = self.file_to_write(in_rule_file.name_for(globs) if in_rule_file else main)
             if name and name not in holders:
                 self.files[name].shared.append(entry)
                 holders.add(name)
@@ -255,7 +264,7 @@ class Layout:
                     self.files[name].header = ["---", *in_rule_file.header(globs), "---"]
                     self.files[name].is_rule_file = True
         for agent, main in mains.items():
-            name = self.real(main, needed=False)
+            name = self.file_to_write(main, needed=False)
             if name and name in placed_in and (holders - {name}) & reach[agent]:
                 # The file imports the shared copy, so its own would arrive twice.
                 self._hide(name, placed_in[name].id)
@@ -278,7 +287,7 @@ class Layout:
             return False
         return wording(entry, scoped=True) in text
 
-    def _forward(self) -> None:
+    def _import_folder_files(self) -> None:
         """Give a folder's AGENTS.md to the agents that read a file of their own there."""
         for name, content in list(self.files.items()):
             blocks = (block for block in content.pieces.values() if block.forwarded)
@@ -286,11 +295,11 @@ class Layout:
             is_forwarded = name.endswith(COMMON_FILE) and any(p.owner and not p.gone for p in held)
             for agent in self._agents if is_forwarded else ():
                 own = posixpath.join(posixpath.dirname(name), agent.main_files[0])
-                real = self.real(own, needed=False) if agent.import_depth else None
+                real = self.file_to_write(own, needed=False) if agent.import_depth else None
                 if real and real != name:
                     self._give_import(real, f"@{COMMON_FILE}", may_create=True)
 
-    def _shared_pieces(self, name: str, content: Content) -> Iterator[Piece]:
+    def _shared_pieces(self, name: str, content: FileContent) -> Iterator[Piece]:
         """A last block, with the import line and a section for each lane or inherited heading."""
         block = Piece(digest("shared", name), "block", order=SHARED_ORDER, files={name: ()})
         yield content.pieces.get(block.id, block)
@@ -303,7 +312,7 @@ class Layout:
             group = 0 if title else 1 + STANDING.index(entry.lane)
             title = title or lane_heading(entry)
             source = wording(entry, scoped=not content.is_rule_file, heading=title)
-            order = f"{SHARED_ORDER}{group}{_digits(self._seniority.get(entry.id, entry.rank))}"
+            order = f"{SHARED_ORDER}{group}{_digits(self._first_rank.get(entry.id, entry.rank))}"
             piece_id = self._tree.unused_id("shared", name, entry.id)
             sections[title].append(Piece(piece_id, "entry", "", order, source, owner=entry.id))
         headings = [piece for piece in content.pieces.values() if piece.level and not piece.gone]
@@ -321,13 +330,16 @@ class Layout:
             )
             yield (heading := collecting.get(title, new))
             # Formatters put blank lines between all of a list's items if one has a blank line.
-            is_loose = any("\n\n" in p.source and "\n\n" in _prose(p.source) for p in pieces)
+            is_loose = any("\n\n" in p.source and "\n\n" in _mask_code(p.source) for p in pieces)
             yield from (
                 p._replace(parent=heading.id, gap="\n" if is_loose else None) for p in pieces
             )
 
-    def _rules_under(self, heading: Piece, content: Content) -> list[Piece]:
-        """Its own text. A line that was typed among the shared entries must not move them."""
+    def _rules_under(self, heading: Piece, content: FileContent) -> list[Piece]:
+        """The text directly under a heading.
+
+        Lines that were typed among the shared entries are left out, as they must not move those.
+        """
         own = (p for p in content.pieces.values() if p.parent == heading.id and not p.level)
         return [
             piece
@@ -337,16 +349,16 @@ class Layout:
         ]
 
     def _among_its_rules(
-        self, heading: Piece, own: Sequence[Piece], content: Content, pieces: Sequence[Piece]
+        self, heading: Piece, own: Sequence[Piece], content: FileContent, pieces: Sequence[Piece]
     ) -> Iterator[Piece]:
         """Shared entries under a heading that the file has already, in the form of those there."""
-        seat = seat_among(own, heading.title)
-        start = f"{seat.below.order:0<12}" if seat.below else ""
+        insertion = insertion_among(own, heading.title)
+        start = f"{insertion.below.order:0<12}" if insertion.below else ""
         for piece in pieces:
             entry = self._entries[piece.owner]
-            source = seat.source(entry, scoped=not content.is_rule_file, heading=heading.title)
-            at = piece._replace(parent=heading.id, order=start + piece.order, gap=seat.gap)
-            yield at._replace(source=source, says=says(entry))
+            source = insertion.source(entry, scoped=not content.is_rule_file, heading=heading.title)
+            at = piece._replace(parent=heading.id, order=start + piece.order, gap=insertion.gap)
+            yield at._replace(source=source, says=wording_digest(entry))
 
     def _unused(self, title: str, name: str) -> str:
         try:
@@ -362,8 +374,8 @@ class Layout:
         return self._headings.get(entry.id) or (title if goes_along else "")
 
 
-def _prose(source: str) -> str:
-    """With a fenced block as one line of text."""
+def _mask_code(source: str) -> str:
+    """The source with a plain word for each line of fenced code, so that none is blank."""
     lines, code = source.split("\n"), fenced_lines(source.split("\n"))
     return "\n".join("code" if at in code else line for at, line in enumerate(lines))
 

@@ -22,7 +22,7 @@ _LINK = r"(?:Read|See) \["
 """A line that only points to a document, as an extract leaves one, sets no form for rules."""
 
 
-class Seat(NamedTuple):
+class Insertion(NamedTuple):
     """A place for a new rule among a section's pieces."""
 
     below: Piece | None
@@ -80,20 +80,20 @@ def _plain(title: str) -> str:
     return " ".join(re.findall(r"[^\W\d_]\w*", title.casefold())) or title
 
 
-def seat_among(pieces: Sequence[Piece], heading: str, after: str | None = None) -> Seat:
-    """Beside the entry `after`, or else below the last rule. `pieces` are a section's own text."""
+def insertion_among(pieces: Sequence[Piece], heading: str, after: str | None = None) -> Insertion:
+    """Where a new rule goes among a section's own `pieces`: beside `after`, or below the rules."""
     entries = [piece for piece in pieces if piece.kind == "entry"]
     rules = [piece for piece in entries if takes_a_rule_below(piece.source, heading)]
     # What follows a paragraph or a bullet without being one may be its example.
     explained = {a.id for a, b in pairwise(entries) if _last_block(b) in ("code", "table", "quote")}
     free = [piece for piece in rules if piece.id not in explained]
     lists = [piece for piece in free if _last_item(piece)]
-    if not (seats := lists or free or rules):
-        return _seat_at_the_end(entries)
-    below = next((piece for piece in seats if piece.owner == after), seats[-1])
+    if not (candidates := lists or free or rules):
+        return _insertion_at_the_end(entries)
+    below = next((piece for piece in candidates if piece.owner == after), candidates[-1])
     if (last := _last_item(below)) is None:
         paragraphs = [p.source for p in rules if not (_last_item(p) or re.match(_LINK, p.source))]
-        return Seat(below, "", None, form_of(paragraphs)) if paragraphs else Seat(below)
+        return Insertion(below, "", None, form_of(paragraphs)) if paragraphs else Insertion(below)
     run = _list_around(below, entries)
     listed = [item for piece in run for item in items(piece.source) if not item.is_nested]
     is_loose = 2 * sum(bool(piece.gap) for piece in run[1:]) >= len(run) or _is_loose(below)
@@ -102,24 +102,24 @@ def seat_among(pieces: Sequence[Piece], heading: str, after: str | None = None) 
         below = run[-1]
         marker = numbered(marker, next_number(below) or 1)
     gap = "\n" if is_loose else None if below.is_bullet or last.number is not None else ""
-    return Seat(below, marker, gap, form_of([item.text for item in listed]))
+    return Insertion(below, marker, gap, form_of([item.text for item in listed]))
 
 
-def first_seat(in_the_file: Iterable[Piece]) -> Seat:
+def first_insertion(in_the_file: Iterable[Piece]) -> Insertion:
     """For the first rule of a section: with the bullet and the full stop that the file uses."""
     bullets = [split_bullet(p.source) for p in in_the_file if p.is_bullet and not p.gone]
     rules = [text for _, text in bullets[:_MOST_READ] if is_instruction(text)]
     markers = Counter(bullet.lstrip() for bullet, _ in bullets)
     marker = max(markers, key=markers.__getitem__, default="- ")
-    return Seat(None, marker, None, RuleForm(form_of(rules).has_stop))
+    return Insertion(None, marker, None, RuleForm(form_of(rules).has_stop))
 
 
-def _seat_at_the_end(entries: Sequence[Piece]) -> Seat:
+def _insertion_at_the_end(entries: Sequence[Piece]) -> Insertion:
     """Below a list that it is not to join, only a paragraph stands apart."""
     if entries and _last_item(entries[-1]):
         bullet = split_bullet(entries[-1].source)[0]
-        return Seat(None, bullet if _last_block(entries[-1]) == "item" else "")
-    return Seat(None)
+        return Insertion(None, bullet if _last_block(entries[-1]) == "item" else "")
+    return Insertion(None)
 
 
 def _last_block(piece: Piece) -> str:

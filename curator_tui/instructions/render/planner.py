@@ -12,10 +12,10 @@ from curator_tui.instructions.agents.registry import AGENTS, kind_of, targets
 from curator_tui.instructions.discover import paths_of
 from curator_tui.instructions.file_access import FileAccess, RepoFiles, can_be_path
 from curator_tui.instructions.plan import FileChange, Plan
-from curator_tui.instructions.render import last_check
+from curator_tui.instructions.render import final_check
 from curator_tui.instructions.render.file_merge import PADDED, FileMerge
 from curator_tui.instructions.render.last_render import MADE, MENDED, LastRender
-from curator_tui.instructions.render.layout import Content, Layout
+from curator_tui.instructions.render.layout import FileContent, Layout
 from curator_tui.instructions.render.proposals import (
     EditProposal,
     Proposer,
@@ -60,13 +60,16 @@ def renderable(store: Store, *, proposals: bool = False) -> dict[str, Entry]:
 
 
 def store_fingerprint(store: Store) -> object:
-    """Differs after any change to the store that could change a file."""
+    """A value that differs after any change to the store that could change a file."""
     versions = (store.column("version", part) for part in (Slice(STANDING, ["active"]), _PLACED))
     return store.history.tree_version(), *versions
 
 
 def plan_render(workspace: Workspace, scope: Scope = "project", *, thorough: bool = True) -> Plan:
-    """`thorough` looks at every change file first, as a render must before it drops anything."""
+    """Plan the render of one store.
+
+    `thorough` looks at every change file first, as a render must before it drops anything.
+    """
     store = workspace.store(scope)
     store.refresh(every_file=thorough)
     # Whoever asks, private text gets no place in a file.
@@ -116,15 +119,18 @@ class Planner:
         ejected = [name for name in store.settings.ejected if name not in segments]
         self._layout = Layout(disk, agents, plan.entries, plan.tree, ejected)
         self._damaged = list(store.damaged_files())
-        self._is_reviewed = cache(is_on_default_branch)
+        self._is_on_default_branch = cache(is_on_default_branch)
         self._rendered_files = store.history.rendered_files()
         by_hand = Slice(STANDING, ["proposed", "rejected"], {"by_hand": [True]})
-        self._recorded = store.entries(by_hand)
+        self._recorded_edits = store.entries(by_hand)
 
     def _no_longer_shared(
         self, entries: Mapping[str, Entry]
     ) -> Iterator[tuple[str, dict[str, object]]]:
-        """If a merge has left an entry only in an extracted file, it is not to be shared too."""
+        """Updates for the entries that a git merge has left only in an extracted file.
+
+        Shared as well, they would be back in every prompt.
+        """
         disk = self._plan.disk
         mains = {disk.real_name(name) for agent in AGENTS.values() for name in agent.main_files}
         for entry in entries.values():
@@ -143,7 +149,7 @@ class Planner:
             )
             return plan
         for name in self._earlier_files():
-            if real := layout.real(name, needed=False):
+            if real := layout.file_to_write(name, needed=False):
                 layout.include(real)
         for name in sorted(layout.files):
             if merge := self._merge(name, layout.files[name]):
@@ -153,7 +159,7 @@ class Planner:
                 plan.files.append(FileChange(name, None, None))
         self._propose()
         # Text that changes files keeps the form that a formatter gave it.
-        arriving = {o.hashes: o.piece.source for m in plan.merges.values() for o in m.leaving()}
+        arriving = {o.hashes: o.piece.source for m in plan.merges.values() for o in m.left_over()}
         for merge in plan.merges.values():
             plan.files.append(self._file_change(merge, arriving))
         plan.held |= layout.left_alone
@@ -167,7 +173,8 @@ class Planner:
         names = {*self._rendered_files, *ours}
         return [name for name in names if (kind := kind_of(name)) is None or kind.agent in agents]
 
-    def _merge(self, name: str, content: Content) -> FileMerge | None:
+    def _merge(self, name: str, content: FileContent) -> FileMerge | None:
+        """One file's merge. None if the file is missing and is not to be created."""
         plan, disk, layout = self._plan, self._plan.disk, self._layout
         document, is_missing = disk.document(name), disk.read(name) is None
         segments = self._segments.get(name, document.segments)
@@ -177,7 +184,7 @@ class Planner:
             in_file = ("\n".join(segment.lines) for segment in segments)
             return [*stored, *(piece.source for piece in content.pieces.values()), *in_file]
 
-        last = LastRender(plan.store, self._recorded_as(name), layout.heir, texts)
+        last = LastRender(plan.store, self._last_rendered_name(name), layout.heir, texts)
         recorded = (
             (hashes, layout.heir(key))
             for entry in self._unfinished(name, last)
@@ -201,17 +208,17 @@ class Planner:
                 return None
             header = [Segment(OPAQUE, content.header), Segment(PLAIN, [""])]
             segments = [*(header if content.header else ()), Segment(MANAGED, PADDED)]
-        merge = FileMerge(name, segments, inputs, self._is_released)
+        merge = FileMerge(name, segments, inputs, self._is_unadopted)
         checkout = disk.checkout if isinstance(disk, RepoFiles) else None
         merge.trace(Versions(checkout, name) if checkout else None, disk.read(name))
         return merge
 
     def _unfinished(self, name: str, last: LastRender) -> list[Entry]:
         """The file's recorded hand edits that wait for a verdict, or for a render to undo them."""
-        own = (entry for entry in self._recorded if entry.edited_file == name)
+        own = (entry for entry in self._recorded_edits if entry.edited_file == name)
         return [entry for entry in own if not last.is_carried_out(entry.id)]
 
-    def _recorded_as(self, name: str) -> str:
+    def _last_rendered_name(self, name: str) -> str:
         """The name under which the file was last rendered."""
         renamed = next((old for old, new in self._renames.items() if new == name), None)
         if renamed or name in self._rendered_files:
@@ -221,7 +228,7 @@ class Planner:
             (n for n in self._rendered_files if can_be_path(n) and real_name(n) == name), name
         )
 
-    def _is_released(self, key: str) -> bool:
+    def _is_unadopted(self, key: str) -> bool:
         """Whether adopted text is the user's own again, as after an undone bootstrap."""
         entry = self._plan.entries.get(key)
         if entry is None or entry.origin.get("source") != "bootstrap":
@@ -243,8 +250,8 @@ class Planner:
             for proposal in Proposer(merge, paths, plan.entries).proposals(merge.edits):
                 find_stored(proposal, plan.store, merge.inputs.last)
                 # The side of a conflict that was not chosen now reads as an addition.
-                seen = proposal.edits[0].seen
-                if earlier := seen and rejected.get(seen.hashes):
+                typed = proposal.edits[0].in_file
+                if earlier := typed and rejected.get(typed.hashes):
                     proposal.id, proposal.stored = earlier.id, earlier
                 found.append(proposal)
         for proposal in by_commit(found, _needs_its_own_verdict):
@@ -258,13 +265,15 @@ class Planner:
                     f"{proposal.file}: the rejected hand edit {short(proposal.id)} is undone."
                 )
         for name in plan.merges:
-            if waiting := [p for p in plan.proposals_in(name) if p.is_waiting and self._holds(p)]:
+            if waiting := [
+                p for p in plan.proposals_in(name) if p.is_waiting and self._holds_its_file(p)
+            ]:
                 plan.held.setdefault(name, _waiting_message(name, waiting))
 
-    def _holds(self, proposal: EditProposal) -> bool:
-        """With `committed_edits = "accept"`, a committed edit does not hold its file."""
+    def _holds_its_file(self, proposal: EditProposal) -> bool:
+        """Whether a waiting edit holds its file. `committed_edits = "accept"` lets most pass."""
         is_trusted = proposal.commit and self._plan.store.settings.committed_edits == "accept"
-        return not is_trusted or any(map(_needs_its_own_verdict, proposal.leaves))
+        return not is_trusted or any(map(_needs_its_own_verdict, proposal.parts_or_self))
 
     def _add_to_inbox(self, proposal: EditProposal) -> None:
         plan, commit = self._plan, proposal.commit
@@ -278,29 +287,32 @@ class Planner:
             values["flagged"] = None if proposal.parts else injection_in(RULE.prose(values))
             entry = previewed(proposal.id, values, f"~{len(plan.proposals):07}", plan.store.scope)
         checkout = plan.disk.checkout if isinstance(plan.disk, RepoFiles) else None
-        is_trusted = checkout and commit and commit.is_certain and not self._holds(proposal)
-        if is_trusted and checkout and commit and self._is_reviewed(checkout, commit.id):
+        is_trusted = (
+            checkout and commit and commit.is_certain and not self._holds_its_file(proposal)
+        )
+        if is_trusted and checkout and commit and self._is_on_default_branch(checkout, commit.id):
             plan.accepted.append(entry)
         elif entry.is_unrecorded:
             plan.proposals[entry.id] = entry
 
     def _file_change(self, merge: FileMerge, arriving: Mapping[Hashes, str]) -> FileChange:
+        """A file's new bytes, and the marks to log. It stays as it is if the final check fails."""
         plan, name, last = self._plan, merge.name, merge.inputs.last
         old, document = plan.disk.read(name), plan.disk.document(name)
         proposals = plan.proposals_in(name)
         waiting = (
-            part for p in proposals if p.is_waiting for part in p.leaves if part.file == name
+            part for p in proposals if p.is_waiting for part in p.parts_or_self if part.file == name
         )
         edits = {edit for part in waiting for edit in part.edits}
         kept = [edit for edit in merge.edits if edit in edits]
-        plan.pieces[name] = written = merge.as_the_file_spells(kept, arriving)
+        plan.pieces[name] = written = merge.pieces_to_write(kept, arriving)
         new, filled = old, merge.filled(written)
         if _shape(filled) != _shape(document.segments):
-            last_check.require_markers(name, new := document.encode(filled, merge.before), filled)
+            final_check.require_markers(name, new := document.encode(filled, merge.before), filled)
             objection = partial(self._why_not_removed, merge)
             if fault := next(
-                last_check.unexplained_losses(merge, written, kept, objection), None
-            ) or next(last_check.misplaced_entries(merge, written, filled, kept), None):
+                final_check.unexplained_losses(merge, written, kept, objection), None
+            ) or next(final_check.misplaced_entries(merge, written, filled, kept), None):
                 plan.held[name] = f"{name} is not written, because {fault}."
                 del plan.pieces[name]
                 return FileChange(name, old, old)
@@ -309,7 +321,7 @@ class Planner:
             new = self._emptied(merge, filled, is_ours, new)
         settled = [f"!{proposal.id}" for proposal in proposals if not proposal.is_waiting]
         wanted = [*merge.marks(), *settled, *[MADE] * (is_ours and new is not None)]
-        if (source := self._recorded_as(name)) != name:
+        if (source := self._last_rendered_name(name)) != name:
             last = LastRender(plan.store, name)
             plan.moved_marks[name] = last.change_to(+merge.inputs.last.counts)
             plan.warnings += [f"{source} is now {name}. Its entries follow."] * (
@@ -321,13 +333,13 @@ class Planner:
         return FileChange(name, old, new, marks or Counter([MENDED] * (new != old)))
 
     def _why_not_removed(self, merge: FileMerge, key: str) -> str | None:
-        """None if a verdict, or a move, explains why this piece's rendered words could go."""
+        """Why this piece's rendered words must not go. None if a verdict or a move explains it."""
         plan, layout = self._plan, self._layout
         if self._damaged:
             return f"{self._damaged[0]} is damaged. Restore that change file from git, or delete it"
         if (entry := plan.entries.get(layout.heir(key))) is None:
-            seen = (one for one in merge.seen if one.key == key)
-            if key in plan.tree.pieces or next(seen).piece.kind != "entry" or plan.store.get(key):
+            own = (one for one in merge.file_pieces if one.key == key)
+            if key in plan.tree.pieces or next(own).piece.kind != "entry" or plan.store.get(key):
                 return None
             return (
                 f"the log has lost its entry, {short(key)}. Restore the change file from git,"
@@ -341,7 +353,11 @@ class Planner:
     def _emptied(
         self, merge: FileMerge, filled: Sequence[Segment], is_ours: bool, new: bytes | None
     ) -> bytes | None:
-        """A file with nothing between its markers goes if we made it, and may lose the markers."""
+        """The bytes for a file with nothing between its markers, or None to delete it.
+
+        One that Curator made is deleted, unless it is a main file or has other text. Any other may
+        lose its markers.
+        """
         name, content = merge.name, merge.inputs.content
         is_main = any(name in agent.main_files for agent in AGENTS.values())
         if content.is_wanted or is_main or Path(name).is_absolute():
@@ -393,7 +409,7 @@ def _refusal(proposal: EditProposal) -> CuratorError | None:
 def _needs_its_own_verdict(proposal: EditProposal) -> bool:
     """Whether it must not pass as a part of its commit."""
     first = proposal.edits[0]
-    is_suspect = first.seen and injection_in({"text": first.seen.piece.source})
+    is_suspect = first.in_file and injection_in({"text": first.in_file.piece.source})
     return bool(proposal.is_conflict or (is_suspect and first.kind != "move") or _refusal(proposal))
 
 
@@ -404,7 +420,7 @@ def _waiting_message(name: str, waiting: Sequence[EditProposal]) -> str:
             f"{name} has a conflict: both sides changed {plural(len(conflicts), 'line')}."
             " The inbox shows both sides. Choose one there."
         )
-    count = sum(part.file == name for proposal in waiting for part in proposal.leaves)
+    count = sum(part.file == name for proposal in waiting for part in proposal.parts_or_self)
     return (
         f"{name} has {plural(count, 'hand edit')} waiting, which render keeps."
         " Decide in the inbox, or run `curator render --accept-edits`."
@@ -412,7 +428,7 @@ def _waiting_message(name: str, waiting: Sequence[EditProposal]) -> str:
 
 
 def _shape(segments: Sequence[Segment]) -> list[object]:
-    """The same for two lists of segments that give the same lines."""
+    """A value that is equal for two lists of segments that give the same lines."""
     return [x for kind, lines in segments for x in ([list(lines)] if kind == MANAGED else lines)]
 
 

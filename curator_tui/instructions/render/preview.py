@@ -60,7 +60,7 @@ def _news(agent: Agent, root: Path, plan: Plan) -> str | None:
     )
 
 
-def unseen(plan: Plan) -> list[str]:
+def hidden_from_agents(plan: Plan) -> list[str]:
     """What an agent's byte limit or an override file will keep from it, in any folder."""
     disk, limited = plan.disk, [agent for agent in plan.agents if agent.byte_limit]
     if not (isinstance(disk, RepoFiles) and limited):
@@ -82,4 +82,4 @@ def warnings(plan: Plan) -> list[str]:
     names = [file.name for file in plan.changes]
     unshared = git.ignored(plan.disk.root, names) if isinstance(plan.disk, RepoFiles) else []
     ignored = [f"git ignores {name}, so your team will not get it." for name in unshared]
-    return [*plan.warnings, *ignored, *unseen(plan)]
+    return [*plan.warnings, *ignored, *hidden_from_agents(plan)]

@@ -46,12 +46,12 @@ class EditProposal:
 
     @property
     def is_conflict(self) -> bool:
-        """A recorded one stays so, though git's stages go when the merge is committed."""
+        """Whether both sides changed it. That is recorded, as git forgets it after the merge."""
         was = self.stored and self.stored.hand_edit.get("conflict")
         return bool(was) or any(edit.conflicts_with for edit in self.edits)
 
     @property
-    def leaves(self) -> "list[EditProposal]":
+    def parts_or_self(self) -> "list[EditProposal]":
         return self.parts or [self]
 
 
@@ -62,7 +62,7 @@ class Proposer:
         self._merge, self._name, self._paths, self._entries = merge, merge.name, paths, entries
 
     def proposals(self, edits: Sequence[HandEdit]) -> Iterator[EditProposal]:
-        """Each with the id that it has if no earlier edit was the same."""
+        """The inbox items for these edits. `find_stored` changes an id that was used before."""
         for own in self._grouped(edits):
             first = own[0]
             kind, identity, values = self._described(own)
@@ -78,26 +78,31 @@ class Proposer:
             yield EditProposal(edit_id, values, self._name, own, commit=commit)
 
     def _grouped(self, edits: Sequence[HandEdit]) -> Iterable[list[HandEdit]]:
-        """Text moves with a heading that was added, deleted or changed, and with its neighbours."""
+        """The edits of each inbox item. A move joins the heading or neighbour that caused it."""
         groups = {edit: [edit] for edit in edits}
         headings = {e.piece.id: e for e in edits if e.piece.level and e.kind != "move"}
         moved: dict[FilePiece | None, HandEdit] = {}
-        for edit in (edit for edit in edits if edit.kind == "move" and edit.seen):
+        for edit in (edit for edit in edits if edit.kind == "move" and edit.in_file):
             causes = (edit.fields["parent"], edit.piece.id, edit.piece.parent)
             cause = next((headings[key] for key in causes if key in headings), None)
             if cause and cause.kind == "reword" and cause.fields["level"] == cause.piece.level:
                 cause = None
-            previous = edit.seen.previous if edit.seen else None
-            if cause is None and previous and edit.seen and previous.parent is edit.seen.parent:
+            previous = edit.in_file.previous if edit.in_file else None
+            if (
+                cause is None
+                and previous
+                and edit.in_file
+                and previous.parent is edit.in_file.parent
+            ):
                 cause = moved.get(previous)
-            moved[edit.seen] = cause or edit
+            moved[edit.in_file] = cause or edit
             if cause:
                 groups[cause] += groups.pop(edit)
         return groups.values()
 
     def _section(self, edit: HandEdit) -> str:
-        if edit.seen:
-            return _name(edit.seen.parent.piece) if edit.seen.parent else ""
+        if edit.in_file:
+            return _name(edit.in_file.parent.piece) if edit.in_file.parent else ""
         return self._section_in_store(edit.piece)
 
     def _section_in_store(self, piece: Piece) -> str:
@@ -108,7 +113,7 @@ class Proposer:
     def _described(self, edits: Sequence[HandEdit]) -> tuple[str, list[str], Values]:
         """The item's kind, what tells it from others, and its fields."""
         first = edits[0]
-        typed = first.seen.piece.source if first.seen else first.piece.source
+        typed = first.in_file.piece.source if first.in_file else first.piece.source
         text, hashes = split_bullet(typed)[1], hashes_of(typed)
         if first.rewords:
             old = self._entries[first.rewords]
@@ -117,8 +122,8 @@ class Proposer:
             return "reword", [old.id, *hashes], values
         if first.is_entry and first.kind == "add":
             # Text typed among the shared entries is shared too.
-            line = self._merge.inputs.tree.line((first.new_pieces or [first.piece])[0].parent)
-            is_shared = any(piece.collects or piece.order == SHARED_ORDER for piece in line)
+            above = self._merge.inputs.tree.ancestry((first.new_pieces or [first.piece])[0].parent)
+            is_shared = any(piece.collects or piece.order == SHARED_ORDER for piece in above)
             values = {"lane": "rule", "text": text, "paths": self._paths}
             values |= {} if is_shared else {"shared": False}
             return "add", [self._name, self._section(first), *hashes], values
@@ -127,7 +132,9 @@ class Proposer:
             values = {"lane": old.lane, "text": old.text, "title": f"Remove: {old.headline}"}
             return "delete", [old.id], values | {"removes": old.id}
         is_move = first.kind == "move"
-        sources = [edit.seen.piece.source for edit in edits if edit.seen] if is_move else [typed]
+        sources = (
+            [edit.in_file.piece.source for edit in edits if edit.in_file] if is_move else [typed]
+        )
         identity = [self._name, self._section(first), *(h for s in sources for h in hashes_of(s))]
         quoted = [edit.piece.owner for edit in edits[:1] if edit.piece.owner]
         text = self._move(edits) if is_move else _line_change(first)
@@ -136,7 +143,7 @@ class Proposer:
 
     def _move(self, edits: Sequence[HandEdit]) -> str:
         first, more = edits[0], len(edits) - 1
-        before = first.seen.previous if first.seen else None
+        before = first.in_file.previous if first.in_file else None
         if first.piece.level:
             above = before if before is None or before.piece.level else before.parent
             where = f"below “{_name(above.piece)}”" if above else "to the top"
@@ -150,7 +157,11 @@ class Proposer:
 
 def _reading_of(edit: HandEdit) -> str:
     """`HASHES>ENTRY`: the words typed, and the entry that they replace. Either may be empty."""
-    return f"{','.join(edit.seen.hashes)}>{edit.rewords}" if edit.seen else f">{edit.piece.owner}"
+    return (
+        f"{','.join(edit.in_file.hashes)}>{edit.rewords}"
+        if edit.in_file
+        else f">{edit.piece.owner}"
+    )
 
 
 def readings_in(proposal: Entry) -> Iterator[tuple[Hashes, str]]:
@@ -164,10 +175,10 @@ def readings_in(proposal: Entry) -> Iterator[tuple[Hashes, str]]:
 
 def _line_change(edit: HandEdit) -> str:
     noun = "heading" if edit.piece.level else "line"
-    if edit.seen and edit.kind == "reword":
-        old, new = one_line(edit.piece.source, 80), one_line(edit.seen.piece.source, 80)
+    if edit.in_file and edit.kind == "reword":
+        old, new = one_line(edit.piece.source, 80), one_line(edit.in_file.piece.source, 80)
         return f"Change the {noun} “{old}” to “{new}”"
-    return f"{'Add' if edit.seen else 'Remove'} the {noun} “{_name(edit.piece)}”"
+    return f"{'Add' if edit.in_file else 'Remove'} the {noun} “{_name(edit.piece)}”"
 
 
 def _name(piece: Piece) -> str:
@@ -175,19 +186,22 @@ def _name(piece: Piece) -> str:
 
 
 def find_stored(proposal: EditProposal, store: Store, last: LastRender) -> None:
-    """An edit that is made again, after its verdict was carried out, is a new one with a new id."""
-    seen = proposal.edits[0].seen if proposal.edits else None
-    is_old = last.old_number >= 0
+    """Set the proposal's `stored` entry, if the log has one.
+
+    An edit that is made again, after its verdict was carried out, is a new one and gets a new id.
+    """
+    typed = proposal.edits[0].in_file if proposal.edits else None
+    is_old = last.format_1_number >= 0
     if (
         is_old
-        and seen
-        and (earlier := store.get(first_hand_edit_id(proposal.file, seen.piece.source)))
+        and typed
+        and (earlier := store.get(first_hand_edit_id(proposal.file, typed.piece.source)))
     ):
         proposal.id = earlier.id
     proposal.stored = store.get(proposal.id)
     while not proposal.is_waiting and (
         last.is_carried_out(proposal.id)
-        or (is_old and was_decided_before(store.history.steps(proposal.id), last.old_number))
+        or (is_old and was_decided_before(store.history.steps(proposal.id), last.format_1_number))
     ):
         proposal.id = digest(proposal.id)
         proposal.stored = store.get(proposal.id)
@@ -243,7 +257,9 @@ def _diff(part: EditProposal) -> Iterator[str]:
     if edit.kind == "move":
         yield f"! {part.values['text']}"
         return
-    yield from (f"+{heading.piece.source}" for heading in edit.needs)
+    yield from (f"+{heading.piece.source}" for heading in edit.new_headings)
     old = edit.piece.source.split("\n") if edit.kind != "add" else []
     yield from (f"-{line}" for line in old)
-    yield from (f"+{line}" for line in (edit.seen.piece.source.split("\n") if edit.seen else []))
+    yield from (
+        f"+{line}" for line in (edit.in_file.piece.source.split("\n") if edit.in_file else [])
+    )

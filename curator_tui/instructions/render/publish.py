@@ -62,16 +62,19 @@ def propose_hand_edits(workspace: Workspace, plan: Plan) -> None:
 
 
 def _was_looked_at(plan: Plan, edit: Entry) -> bool:
-    """The edits of a renamed file are proposed again under its new name."""
+    """Whether the plan would have found this edit, if its file still had it.
+
+    A file that is gone counts too: the edits of a renamed one are proposed under its new name.
+    """
     name = edit.edited_file or ""
     if merge := plan.merges.get(name):
         # A deletion still counts when the store has moved that entry to another file.
-        return edit.removes not in merge.inputs.elsewhere.keys() - merge.inputs.wanted.keys()
+        return edit.removes not in merge.inputs.in_any_file.keys() - merge.inputs.wanted.keys()
     return can_be_path(name) and not plan.disk.path(name).exists()
 
 
 def refuse_if_stale(plan: Plan) -> None:
-    """Agents may write notes during a preview; only what would alter the files matters."""
+    """Raise if the store has changed since the plan was made, in a way that alters the files."""
     if plan.store_fingerprint != store_fingerprint(plan.store):
         raise ChangedMeanwhileError("The entries changed after the preview. Look at it again.")
 

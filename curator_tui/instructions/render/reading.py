@@ -11,7 +11,7 @@ from itertools import islice
 from typing import cast
 
 from curator_tui.instructions.render.last_render import LastRender, Spot
-from curator_tui.instructions.render.layout import SHARED_ORDER, Content, shown
+from curator_tui.instructions.render.layout import SHARED_ORDER, FileContent, rendered_pieces
 from curator_tui.model.tree import Piece, PieceKind, Tree, nest
 from curator_tui.text.markdown.blocks import is_blank, units
 from curator_tui.text.markdown.document import find_conflicts
@@ -48,49 +48,51 @@ class FilePiece:
 class MergeInputs:
     """All that Curator knows of one file: the store's version, and the last render.
 
-    `elsewhere` has the entries that are rendered in any file. `recorded` has the hand edits that
+    `in_any_file` has the entries that are rendered in any file. `recorded` has the hand edits that
     are in the inbox already, so that they go on being read in the same way.
     """
 
     def __init__(
         self,
-        content: Content,
+        content: FileContent,
         last: LastRender,
-        elsewhere: Mapping[str, Piece],
+        in_any_file: Mapping[str, Piece],
         recorded: Iterable[tuple[Hashes, str]] = (),
     ) -> None:
         self.content, self.last = content, last
-        self.elsewhere = elsewhere
+        self.in_any_file = in_any_file
         self.recorded = list(recorded)
         """For each, the words typed and the entry that they replace. Either may be empty."""
         self.tree = Tree(content.pieces.values())
-        self.blocks = {block.id: shown(self.tree, block.id) for block in self.tree.blocks}
+        self.blocks = {block.id: rendered_pieces(self.tree, block.id) for block in self.tree.blocks}
         self.wanted = {piece.key: piece for pieces in self.blocks.values() for piece in pieces}
         """By key, the pieces that the store wants in this file."""
         self.block_of = {p.key: block for block in self.blocks for p in self.tree.under(block)}
         self.block_of |= {p.key: block for block, pieces in self.blocks.items() for p in pieces}
-        self.current: dict[Hashes, list[str]] = defaultdict(list)
+        self.keys_by_words: dict[Hashes, list[str]] = defaultdict(list)
         """By wording, the pieces that were last rendered so, and then those that are to be."""
         for key in (*(k for k in self.wanted if k in last.words), *last.words.keys() - self.wanted):
             for hashes in last.words[key]:
-                self.current[hashes].append(key)
+                self.keys_by_words[hashes].append(key)
         for key, piece in self.wanted.items():
             if (hashes := hashes_of(piece.source)) not in last.words.get(key, ()):
-                self.current[hashes].append(key)
+                self.keys_by_words[hashes].append(key)
         self._by_first: dict[str, list[Hashes]] = defaultdict(list)
-        for hashes in sorted({*self.current, *last.ever} - {()}, key=len, reverse=True):
+        for hashes in sorted(
+            {*self.keys_by_words, *last.ever_rendered} - {()}, key=len, reverse=True
+        ):
             self._by_first[hashes[0]].append(hashes)
 
     def with_last(self, last: LastRender) -> "MergeInputs":
-        return MergeInputs(self.content, last, self.elsewhere, self.recorded)
+        return MergeInputs(self.content, last, self.in_any_file, self.recorded)
 
     def is_new(self, hashes: Hashes) -> bool:
-        return hashes not in self.current and hashes not in self.last.ever
+        return hashes not in self.keys_by_words and hashes not in self.last.ever_rendered
 
     def in_another_file(self, hashes: Hashes) -> Piece | None:
         """The entry that was once rendered here with these words, and has them elsewhere now."""
-        keys = (key for key in self.last.ever.get(hashes, ()) if key not in self.wanted)
-        pieces = (self.elsewhere[key] for key in keys if key in self.elsewhere)
+        keys = (key for key in self.last.ever_rendered.get(hashes, ()) if key not in self.wanted)
+        pieces = (self.in_any_file[key] for key in keys if key in self.in_any_file)
         return next((piece for piece in pieces if hashes_of(piece.source) == hashes), None)
 
     def spans(self, lines: Sequence[str]) -> Iterator[tuple[int, int, Hashes]]:
@@ -121,10 +123,10 @@ class MergeInputs:
         ]
         return [*sides] if conflicts else [lines]
 
-    def pairs_of_blocks(self, seen: Sequence[FilePiece], count: int) -> dict[str, int]:
+    def pairs_of_blocks(self, file_pieces: Sequence[FilePiece], count: int) -> dict[str, int]:
         """Which of `count` pairs of markers each block is in. The blocks come in reading order."""
         votes: dict[str, Counter[int]] = defaultdict(Counter)
-        for one in seen:
+        for one in file_pieces:
             if one.key in self.block_of:
                 votes[self.block_of[one.key]][one.pair] += 1 if one.piece.kind != "entry" else 1000
         found = {block: counts.most_common(1)[0][0] for block, counts in votes.items()}
@@ -144,7 +146,7 @@ class MergeInputs:
         return {block: pairs[block] for block in order}
 
 
-def joined(
+def pieces_by_pair(
     blocks: Mapping[str, Sequence[Piece]], pair_of: Mapping[str, int], count: int
 ) -> list[list[Piece]]:
     """For each pair of markers, the pieces of its blocks."""
@@ -170,25 +172,27 @@ def spots_in(pairs: Sequence[Sequence[Piece]], tree: Tree) -> dict[str, Spot]:
 
 def read(pairs: Pairs, inputs: MergeInputs) -> list[FilePiece]:
     """The pieces of these lines, with a key for each whose words are known."""
-    seen: list[FilePiece] = []
+    file_pieces: list[FilePiece] = []
     for pair, lines in enumerate(pairs):
         own = [FilePiece(piece, hashes, pair) for piece, hashes in _split(lines, inputs)]
         for at, parent in enumerate(nest(one.piece.level for one in own)):
             own[at].parent = None if parent is None else own[parent]
             own[at].previous = own[at - 1] if at else None
-        seen += own
-    _identify(seen, inputs)
-    return seen
+        file_pieces += own
+    _identify(file_pieces, inputs)
+    return file_pieces
 
 
 def _split(lines: Sequence[str], inputs: MergeInputs) -> Iterator[tuple[Piece, Hashes]]:
     spans = list(inputs.spans(lines))
     # A bullet of a longer entry that was edited may happen to be a whole entry elsewhere.
     counts = Counter(hashes for _, _, hashes in spans)
-    if surplus := {h for h, count in counts.items() if count > len(inputs.current.get(h, ()))}:
+    if surplus := {
+        h for h, count in counts.items() if count > len(inputs.keys_by_words.get(h, ()))
+    }:
         whole = {(unit.start, unit.end) for unit in units(lines)}
         in_doubt = {hashes for start, end, hashes in spans if (start, end) in whole} & surplus
-        in_doubt |= {hashes for hashes in surplus if len(hashes) == 1} - inputs.current.keys()
+        in_doubt |= {hashes for hashes in surplus if len(hashes) == 1} - inputs.keys_by_words.keys()
         spans = [span for span in spans if span[2] not in in_doubt or span[:2] in whole]
     done = 0
 
@@ -204,7 +208,9 @@ def _split(lines: Sequence[str], inputs: MergeInputs) -> Iterator[tuple[Piece, H
             new = piece(offset + unit.start, offset + unit.end)
             yield new, hashes_of(new.source)
         if hashes:
-            like = next((inputs.wanted.get(key) for key in inputs.current.get(hashes, ())), None)
+            like = next(
+                (inputs.wanted.get(key) for key in inputs.keys_by_words.get(hashes, ())), None
+            )
             is_alike = like and hashes_of(like.source) == hashes
             yield piece(start, end, like if is_alike else None), hashes
 
@@ -216,8 +222,8 @@ def _kind_of(lines: Sequence[str]) -> tuple[PieceKind, int]:
     return cast("PieceKind", first.kind), first.level
 
 
-def _identify(seen: Sequence[FilePiece], inputs: MergeInputs) -> None:
-    """Several pieces can have the same words. Those are told apart by what is around them."""
+def _identify(file_pieces: Sequence[FilePiece], inputs: MergeInputs) -> None:
+    """Give each piece with known words its key. Equal words are told apart by their headings."""
     last, taken = inputs.last, set[str]()
 
     def claim(one: FilePiece, keys: Iterable[str]) -> None:
@@ -231,27 +237,29 @@ def _identify(seen: Sequence[FilePiece], inputs: MergeInputs) -> None:
             parent = inputs.tree.pieces[piece.parent]
             yield "" if parent.kind == "block" else parent.key
 
-    counts = Counter(one.hashes for one in seen)
-    for one in seen:
-        if counts[one.hashes] == 1 == len(keys := inputs.current.get(one.hashes, ())):
+    counts = Counter(one.hashes for one in file_pieces)
+    for one in file_pieces:
+        if counts[one.hashes] == 1 == len(keys := inputs.keys_by_words.get(one.hashes, ())):
             claim(one, keys)
-    wordings = {(key, hashes) for hashes, keys in inputs.current.items() for key in keys}
-    for one in reversed(seen):
+    wordings = {(key, hashes) for hashes, keys in inputs.keys_by_words.items() for key in keys}
+    for one in reversed(file_pieces):
         if one.key and (heading := one.parent):
             claim(heading, (key for key in parents(one.key) if (key, heading.hashes) in wordings))
     by_parent: dict[tuple[Hashes, str | None], deque[str]] = defaultdict(deque)
-    for hashes in {one.hashes for one in seen if not one.key}:
-        for key in inputs.current.get(hashes, ()):
+    for hashes in {one.hashes for one in file_pieces if not one.key}:
+        for key in inputs.keys_by_words.get(hashes, ()):
             for parent in (*parents(key), None):
                 by_parent[hashes, parent].append(key)
     for is_by_parent in (True, False):
-        for one in (one for one in seen if not one.key):
+        for one in (one for one in file_pieces if not one.key):
             parent_key = one.parent_key or "" if is_by_parent else None
             claim(one, _drained(by_parent[one.hashes, parent_key]))
     # Earlier words: typed back in, or put back by git when another branch moved them.
-    for one in (one for one in seen if not one.key):
-        was_moved = (k for k in last.ever.get(one.hashes, ()) if one.parent_key in last.parents(k))
-        claim(one, (key for key in last.ever.get(one.hashes, ()) if key in inputs.wanted))
+    for one in (one for one in file_pieces if not one.key):
+        was_moved = (
+            k for k in last.ever_rendered.get(one.hashes, ()) if one.parent_key in last.parents(k)
+        )
+        claim(one, (key for key in last.ever_rendered.get(one.hashes, ()) if key in inputs.wanted))
         claim(one, was_moved)
 
 
@@ -261,7 +269,7 @@ def _drained(queue: deque[str]) -> Iterator[str]:
 
 
 def match_rewordings(
-    seen: Sequence[FilePiece],
+    file_pieces: Sequence[FilePiece],
     wanted: Sequence[Piece],
     missing: dict[str, Piece],
     inputs: MergeInputs,
@@ -276,11 +284,13 @@ def match_rewordings(
             one.key = key
             missing.pop(key, None)
 
-    recorded, present = dict(inputs.recorded), {one.key for one in seen}
-    typed = [o for o in seen if not o.key and o.piece.kind == "entry" and inputs.is_new(o.hashes)]
-    for one in (one for one in seen if not one.key):
+    recorded, present = dict(inputs.recorded), {one.key for one in file_pieces}
+    typed = [
+        o for o in file_pieces if not o.key and o.piece.kind == "entry" and inputs.is_new(o.hashes)
+    ]
+    for one in (one for one in file_pieces if not one.key):
         key = recorded.get(one.hashes, "")
-        match(one, key if key not in present and key in inputs.elsewhere else None)
+        match(one, key if key not in present and key in inputs.in_any_file else None)
     texts = {key: piece.source for key, piece in missing.items() if piece.owner}
     for one in typed if len(typed) * len(texts) <= _MOST_COMPARISONS else ():
         if not one.key:
@@ -288,19 +298,21 @@ def match_rewordings(
             texts.pop(key, None)
     # From here on the place decides, which must not undo what a person was shown before.
     deleted = {key for hashes, key in inputs.recorded if not hashes}
-    seen = [
-        one for one in seen if one.key or (inputs.is_new(one.hashes) and one.hashes not in recorded)
+    file_pieces = [
+        one
+        for one in file_pieces
+        if one.key or (inputs.is_new(one.hashes) and one.hashes not in recorded)
     ]
-    for one, nearby in _gaps(seen, wanted, missing.keys() - deleted):
+    for one, nearby in _gaps(file_pieces, wanted, missing.keys() - deleted):
         texts = {old.key: old.source for old in nearby if old.kind == one.piece.kind}
         match(one, closest(one.piece.source, texts, ALIKE_IN_PLACE))
-    for one in reversed(seen):
+    for one in reversed(file_pieces):
         if one.key and one.parent and not one.parent.key:
             match(one.parent, min(inputs.last.parents(one.key) & missing.keys(), default=None))
     for step in (1, -1):
         # A heading is not taken for another that was deleted together with its text.
         emptied = {piece.parent for piece in missing.values()}
-        for one, nearby in _gaps(seen[::step], wanted[::step], missing.keys() - deleted):
+        for one, nearby in _gaps(file_pieces[::step], wanted[::step], missing.keys() - deleted):
             fitting = (
                 old.key
                 for old in nearby
@@ -311,10 +323,10 @@ def match_rewordings(
 
 
 def _gaps(
-    seen: Sequence[FilePiece], wanted: Sequence[Piece], missing: Container[str]
+    file_pieces: Sequence[FilePiece], wanted: Sequence[Piece], missing: Container[str]
 ) -> Iterator[tuple[FilePiece, list[Piece]]]:
     """Each new piece, with the missing ones that came after the same neighbour."""
-    present = {one.key for one in seen} & {piece.key for piece in wanted}
+    present = {one.key for one in file_pieces} & {piece.key for piece in wanted}
     gaps: dict[str, deque[Piece]] = defaultdict(deque)
     neighbour = ""
     for piece in wanted:
@@ -323,7 +335,7 @@ def _gaps(
         elif piece.key in missing:
             gaps[neighbour].append(piece)
     neighbour = ""
-    for one in seen:
+    for one in file_pieces:
         if one.key in present:
             neighbour = one.key
         elif not one.key:

@@ -18,7 +18,7 @@ _MOST_COMMITS = 50
 
 
 class FileHistory:
-    """Lines up a file's earlier versions. One that has no markers gives None."""
+    """A file's earlier versions in git, each as a `Comparison`, or None if it has no markers."""
 
     def __init__(self, versions: Versions, inputs: MergeInputs) -> None:
         self.versions, self.inputs = versions, inputs
@@ -73,7 +73,7 @@ def merge_sides(
     # What was typed or deleted after git stopped is in neither stage.
     # Only the kind of edit and its subject are compared, as git may have moved the line.
     staged = {signature[:2] for signature in ours | theirs}
-    held = [{one.key for one in stage.seen} for stage in stages]
+    held = [{one.key for one in stage.file_pieces} for stage in stages]
     for edit in (edit for edit in in_file if edit.signature[:2] not in staged):
         is_gone = edit.kind == "delete" and edit.signature in both
         if edit.is_new_text or (is_gone and any(edit.piece.key in keys for keys in held)):
@@ -148,7 +148,7 @@ class Tracer:
         return edit.is_copy or (not edit.is_new_text and bool(having or edit.kind == "move"))
 
     def _as_typed(self, edit: HandEdit, side: Comparison) -> HandEdit:
-        """Git can put a line under another heading, where the other side has moved sections."""
+        """The edit as its own side had it, if git has since put the line under another heading."""
         typed = next(
             (e for e in side.edits if e.signature == edit.signature and e.kind == "add"), edit
         )

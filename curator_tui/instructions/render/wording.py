@@ -1,4 +1,4 @@
-"""An entry as Markdown that can do nothing but be read."""
+"""An entry as Markdown for an instruction file, with any imports, comments and markers quoted."""
 
 import re
 from collections.abc import Container, Sequence
@@ -32,7 +32,10 @@ def wording(
     source: str = "",
     heading: str = AVOID,
 ) -> str:
-    """`scoped` spells out the entry's paths. Imports that `source` already had are kept."""
+    """An entry's Markdown.
+
+    `scoped` spells out its paths. Imports that `source` already had are kept.
+    """
     text = entry.text
     is_a_mistake = isinstance(entry, AntiPattern) and entry.names_the_mistake
     if is_a_mistake and (not is_negative_heading(heading) or is_one_prohibition(heading)):
@@ -51,7 +54,7 @@ def wording(
 
 def source_at(entry: Entry, piece: Piece, heading: str) -> str:
     """An entry's Markdown in a place: as it was put there, or in that form with its new words."""
-    if is_verbatim(entry, piece.source) or (piece.says and piece.says == says(entry)):
+    if is_verbatim(entry, piece.source) or (piece.says and piece.says == wording_digest(entry)):
         return piece.source
     bullet, text = split_bullet(piece.source)
     form = partial(
@@ -73,8 +76,8 @@ def _number_of(source: str) -> str:
     return found[1] if found else ""
 
 
-def says(entry: Entry) -> str:
-    """Differs after any change to the entry that would change how it is rendered."""
+def wording_digest(entry: Entry) -> str:
+    """A digest that differs after any change to how the entry is rendered."""
     return digest(wording(entry, scoped=True, heading=""))[:12]
 
 
@@ -101,7 +104,7 @@ def heading_line(title: str, level: int = 2) -> str:
 
 
 def reasons(entry: Entry) -> dict[str, str]:
-    """A rule's why stays in the store; a decision and an anti-pattern are incomplete without."""
+    """The reasons that are rendered, by label: those of decisions and anti-patterns, not rules."""
     names = [field.name for field in entry.lane_info.fields if field.name in ("why", "instead")]
     return {name.capitalize(): str(value) for name in names if (value := entry.field(name))}
 
@@ -135,6 +138,7 @@ def read_back(entry: Entry, text: str) -> Values:
 
 
 def _defused(text: str, kept_imports: Container[str]) -> list[str]:
+    """The text's lines, changed so that none can import a file, hide text or break the markers."""
     if not re.search(r"[@<]|```|~~~|[>|]{7}", text):
         return text.split("\n")
 

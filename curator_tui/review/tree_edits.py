@@ -1,4 +1,4 @@
-"""Giving entries their positions after a verdict, as a part of the same change.
+"""Editing the tree as a part of a verdict's change: placing entries and approved hand edits.
 
 `review/places.py` says whether there is anything to do, so that most writes need not load this.
 """
@@ -38,8 +38,8 @@ ApprovedEdits = Sequence[tuple[HandEdit, str]]
 """Hand edits, each with the id of the entry that has its words. Only typed text has one."""
 
 
-def plan_in(workspace: Workspace, draft: Draft, *, with_edits: bool = True) -> Plan:
-    """The render that would follow the draft, or else one without it."""
+def plan_for_draft(workspace: Workspace, draft: Draft, *, with_edits: bool = True) -> Plan:
+    """The render that would follow the draft. Without `with_edits`, the one before it."""
     store, disk = workspace.store(draft.scope), file_access(workspace, draft.scope)
     edited = (draft[key] for key in list(draft.edits) if with_edits)
     pending = {entry.id: entry for entry in edited if entry.lane_info.standing or entry.positions}
@@ -48,7 +48,7 @@ def plan_in(workspace: Workspace, draft: Draft, *, with_edits: bool = True) -> P
 
 
 def apply_rearrangement(draft: Draft, change: Rearrangement) -> None:
-    """Moved entries stay approved. Only new text is screened."""
+    """Write a rearrangement to the draft. Moved entries stay approved, and new text is screened."""
     note_renames(draft, change.plan)
     for entry_id, values in change.created.items():
         refuse_injection(draft[draft.create(RULE, values, entry_id)])
@@ -59,11 +59,11 @@ def apply_rearrangement(draft: Draft, change: Rearrangement) -> None:
 
 def place_hand_edits(workspace: Workspace, draft: Draft, approved: Sequence[Entry]) -> None:
     """Put approved hand edits where they were typed, and record that the files now have them."""
-    plan, ids = plan_in(workspace, draft, with_edits=False), {entry.id for entry in approved}
+    plan, ids = plan_for_draft(workspace, draft, with_edits=False), {entry.id for entry in approved}
     found = [proposal for proposal in plan.edit_proposals if proposal.id in ids]
     made: dict[str, list[tuple[HandEdit, str]]] = defaultdict(list)
     for proposal in found:
-        for part in proposal.leaves:
+        for part in proposal.parts_or_self:
             if _approve_part(draft, part):
                 made[part.file] += ((edit, part.id) for edit in part.edits)
                 draft.note_rendered(part.file, dict.fromkeys([f"!{part.id}", f"!{proposal.id}"], 1))
@@ -72,7 +72,7 @@ def place_hand_edits(workspace: Workspace, draft: Draft, approved: Sequence[Entr
     apply_hand_edits(draft, Editor(plan), [pair for pairs in made.values() for pair in pairs])
     for name, pairs in made.items():
         merge = plan.merges[name]
-        touched = [edit.seen.key if edit.seen else edit.piece.key for edit, _ in pairs]
+        touched = [edit.in_file.key if edit.in_file else edit.piece.key for edit, _ in pairs]
         draft.note_rendered(
             name, merge.inputs.last.change_to(_marks_of_edits(merge, pairs), touched)
         )
@@ -113,8 +113,13 @@ def _reject_rivals(draft: Draft, plan: Plan, chosen: Sequence[EditProposal]) -> 
 
 
 def _reject_merged_rivals(draft: Draft, plan: Plan, edits: Sequence[HandEdit]) -> None:
-    """Two branches reworded different lines of one entry, and git has put both in the file."""
-    typed = {edit.rewords: edit.seen.piece.source for edit in edits if edit.seen and edit.rewords}
+    """Reject a rewording whose new lines an approved hand edit has already.
+
+    That happens when two branches reword different lines of one entry, and git merges both.
+    """
+    typed = {
+        edit.rewords: edit.in_file.piece.source for edit in edits if edit.in_file and edit.rewords
+    }
     losers = Slice(STANDING, ["proposed"], {"rival": [True]})
     for loser in plan.store.entries(losers) if typed else ():
         if (old := draft.get(loser.supersedes)) and loser.rival in typed:
@@ -197,13 +202,13 @@ def _marks_of_edits(merge: FileMerge, made: ApprovedEdits) -> Iterator[str]:
     last, edits = merge.inputs.last, [edit for edit, _ in made]
     tree, pairs = merge.with_edits(edits)
     spots = spots_in(pairs, tree)
-    with_new_words = {edit.seen for edit in edits if edit.kind != "move"}
-    with_new_spot = {edit.seen for edit in edits if edit.kind != "reword"}
-    owners = {edit.seen: owner for edit, owner in made if edit.kind != "move" and edit.is_entry}
-    in_tree = {edit.seen: edit.piece for edit in edits if edit.seen}
+    with_new_words = {edit.in_file for edit in edits if edit.kind != "move"}
+    with_new_spot = {edit.in_file for edit in edits if edit.kind != "reword"}
+    owners = {edit.in_file: owner for edit, owner in made if edit.kind != "move" and edit.is_entry}
+    in_tree = {edit.in_file: edit.piece for edit in edits if edit.in_file}
     for edit in edits:
-        new_headings = [piece for piece in edit.new_pieces if piece.level]
-        in_tree |= dict(zip(edit.needs, new_headings, strict=True))
+        heading_pieces = [piece for piece in edit.new_pieces if piece.level]
+        in_tree |= dict(zip(edit.new_headings, heading_pieces, strict=True))
     for in_file, piece in in_tree.items():
         heading = in_file.parent and in_tree.get(in_file.parent, in_file.parent)
         spot = Spot((heading and heading.key) or spots[piece.key].parent, spots[piece.key].order)
@@ -217,8 +222,8 @@ def _marks_of_edits(merge: FileMerge, made: ApprovedEdits) -> Iterator[str]:
 def place_entries(
     workspace: Workspace, draft: Draft, entries: Sequence[Entry], beside: Mapping[str, str]
 ) -> None:
-    """Each entry goes where its `in` says, or else where its paths do."""
-    editor = Editor(plan_in(workspace, draft))
+    """Put each entry where its field `in` says, or else in the files that suit its paths."""
+    editor = Editor(plan_for_draft(workspace, draft))
     for entry in entries if editor.plan.agents else ():
         folder = None if entry.providers else placement.folder_of(editor.plan, entry.paths)
         if where := Standing.place.of(entry):
@@ -232,7 +237,11 @@ def place_entries(
 
 
 def _put_in(editor: Editor, entry: Entry, where: str, after: str | None) -> None:
-    """A place that has gone since it was named is not worth refusing an approval for."""
+    """Put an entry at FILE#SECTION.
+
+    If that has gone since it was named, the entry goes to the file alone or is shared, as that is
+    not worth refusing an approval for.
+    """
     for attempt in (where, *([] if entry.shared else [where.partition("#")[0]])):
         try:
             place = placement.find_place(editor, attempt)
@@ -245,6 +254,7 @@ def _put_in(editor: Editor, entry: Entry, where: str, after: str | None) -> None
 
 
 def check_place(workspace: Workspace, scope: Scope, where: str) -> None:
+    """Raise unless FILE#SECTION is a place that entries of this scope can go to."""
     if scope == "private":
         raise CuratorError("A private entry is never rendered, so it has no place in a file.")
     placement.find_place(Editor(plan_render(workspace, scope, thorough=False)), where)

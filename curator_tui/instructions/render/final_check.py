@@ -1,4 +1,4 @@
-"""The last check before a write. It reads the new bytes as an agent would, apart from the merge."""
+"""The check before a write. It reads the new text as an agent would, to catch a faulty merge."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -33,18 +33,22 @@ def unexplained_losses(
     kept: Sequence[HandEdit],
     why_not_removed: Callable[[str], str | None],
 ) -> Iterator[str]:
-    """Says which text would leave the file with no verdict behind it.
+    """A sentence for each text that would leave the file with no verdict behind it.
 
-    `why_not_removed` objects if nothing has taken an entry's rendered words out of this file.
+    `kept` are the hand edits that still wait. `why_not_removed` gives, for a piece's key, the
+    reason why its rendered words must stay, or None.
     """
     allowed = Counter(h for pair in written for piece in pair for h in hashes_of(piece.source))
     waiting = {edit.signature for edit in kept}
     # An edit that is not kept was rejected, or git has shown that nobody typed it.
-    undone = {edit.seen for edit in merge.differences if edit.signature not in waiting}
-    undone |= {one for edit in merge.differences if edit.seen in undone for one in edit.needs}
+    undone = {edit.in_file for edit in merge.differences if edit.signature not in waiting}
+    undone |= {
+        one for edit in merge.differences if edit.in_file in undone for one in edit.new_headings
+    }
     objections: dict[str, str] = {}
-    for one in merge.seen:
-        is_ours = one.hashes in merge.inputs.last.words.get(one.key, merge.inputs.last.ever)
+    last = merge.inputs.last
+    for one in merge.file_pieces:
+        is_ours = one.hashes in last.words.get(one.key, last.ever_rendered)
         if objection := why_not_removed(one.key) if is_ours and one.key else None:
             objections |= dict.fromkeys(one.hashes, objection)
         elif is_ours or one in undone:
@@ -62,7 +66,7 @@ def misplaced_entries(
     filled: Sequence[Segment],
     kept: Sequence[HandEdit],
 ) -> Iterator[str]:
-    """Says which approved entry would not stand once, under its own heading."""
+    """A sentence for each approved entry that would not stand once, under its own heading."""
     tree = merge.with_edits(kept)[0]
     counts = Counter(piece.owner for pair in written for piece in pair)
     for piece in tree.pieces.values():

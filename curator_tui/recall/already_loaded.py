@@ -53,14 +53,14 @@ class AlreadyLoaded:
         """
         if not (entry.lane_info.standing or entry.files):
             return False
-        return _has(self._loaded_blocks, entry)
+        return _has_as_whole_blocks(self._loaded_blocks, entry)
 
     def in_memory(self, entry: Entry) -> bool:
         """Whether the entry was imported from a memory file that the agent still reads."""
         entry = as_imported(entry, self._workspace.get)
         if "file" not in entry.origin and entry.origin.get("source") != "claude-memory":
             return False
-        if _holds(self._loaded_words, entry):
+        if _has_every_line(self._loaded_words, entry):
             return True
         # MEMORY.md tells the agent of each memory that it links, and the agent opens that itself.
         name = Path(str(entry.origin.get("file") or "")).name
@@ -70,7 +70,9 @@ class AlreadyLoaded:
             for link in re.findall(_LINK_TARGET, index.text)
             if link.endswith(name or ".md")
         )
-        return any(_holds(self._as_imported(text_or_nothing(file)), entry) for file in linked)
+        return any(
+            _has_every_line(self._as_imported(text_or_nothing(file)), entry) for file in linked
+        )
 
     @cached_property
     def _loads(self) -> "Loads":
@@ -103,7 +105,7 @@ class HandEdited:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._sections = cache(self._read_sections)
-        self._edited = cache(self._plan)
+        self._edited = cache(self._edited_ids)
 
     def __contains__(self, entry: Entry) -> bool:
         if not is_rendered(entry):
@@ -111,7 +113,9 @@ class HandEdited:
         files = entry.files or self._workspace.store(entry.scope).history.rendered_files(entry.id)
         title = "".join(entry.headings[-1:]) if entry.files else None
         # Planning a render is slow, so it is done only if the words are not where they were put.
-        is_there = (_has(self._sections(name).get(title, ""), entry) for name in files)
+        is_there = (
+            _has_as_whole_blocks(self._sections(name).get(title, ""), entry) for name in files
+        )
         return not all(is_there) and entry.id in self._edited(entry.scope)
 
     def _read_sections(self, name: str) -> dict[str | None, str]:
@@ -126,18 +130,21 @@ class HandEdited:
         found = {title: _blocks("\n".join(own)) for title, own in parts.items()}
         return {None: "".join(found.values())} | found
 
-    def _plan(self, scope: Scope) -> set[str]:
+    def _edited_ids(self, scope: Scope) -> set[str]:
+        """The ids of the entries that waiting hand edits change."""
         from curator_tui.instructions.render.planner import plan_render
 
         try:
             proposals = plan_render(self._workspace, scope, thorough=False).edit_proposals
         except (CuratorError, OSError):
             return set()
-        edits = (e for p in proposals if p.is_waiting for part in p.leaves for e in part.edits)
+        edits = (
+            e for p in proposals if p.is_waiting for part in p.parts_or_self for e in part.edits
+        )
         return {edit.rewords or edit.piece.owner for edit in edits}
 
 
-def _has(blocks: str, entry: Entry) -> bool:
+def _has_as_whole_blocks(blocks: str, entry: Entry) -> bool:
     """Whether the entry's words are whole paragraphs or list items of this text."""
     words = _blocks(entry.text)
     if isinstance(entry, AntiPattern) and entry.instead:
@@ -160,8 +167,8 @@ def _has_in_neighbours_form(blocks: str, words: str) -> bool:
     return any(not is_negative_heading(x) for form in forms for x in re.findall(form, blocks))
 
 
-def _holds(words: str, entry: Entry) -> bool:
-    """The heading has to be there too: the same words under another one say something else."""
+def _has_every_line(words: str, entry: Entry) -> bool:
+    """Whether the text has each line of the entry, and the heading that gives them their sense."""
     heading = (entry.title or "").rpartition(" > ")[2] if entry.origin.get("file") else ""
     return all(bare(line) in words for line in (heading, *entry.text.split("\n")))
 
