@@ -85,7 +85,7 @@ def plan_renders(workspace: Workspace) -> dict[Scope, Plan]:
 
 
 def hand_edits_in(plans: Mapping[Scope, Plan]) -> dict[str, Entry]:
-    return {key: edit for plan in plans.values() for key, edit in plan.proposals.items()}
+    return {key: edit for plan in plans.values() for key, edit in plan.unrecorded.items()}
 
 
 def look_for_arrivals(workspace: Workspace) -> dict[str, Entry]:

@@ -57,7 +57,7 @@ class Plan:
     store: Store
     disk: FileAccess
     files: list[FileChange] = field(default_factory=list)
-    proposals: dict[str, Entry] = field(default_factory=dict)
+    unrecorded: dict[str, Entry] = field(default_factory=dict)
     """By id, an inbox entry for each of `edit_proposals` that is not in the store yet."""
     held: dict[str, str] = field(default_factory=dict)
     """Why a file needs a person: it cannot be written, or has hand edits waiting."""
@@ -86,7 +86,7 @@ class Plan:
 
     @property
     def edited_by_hand(self) -> set[str]:
-        return {proposal.edited_file or "" for proposal in self.proposals.values()}
+        return {entry.edited_file or "" for entry in self.unrecorded.values()}
 
     def proposals_in(self, name: str) -> list[EditProposal]:
         return [

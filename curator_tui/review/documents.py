@@ -34,7 +34,7 @@ def rearrange(workspace: Workspace, verdict: Verdict, change: Rearrangement) -> 
 def accept_edits(workspace: Workspace, scope: Scope, files: Sequence[str] | None = None) -> Receipt:
     """Approve the hand edits of these files, or of all. Flagged text and conflicts still wait."""
     plan, found = plan_render(workspace, scope), dict[str, Entry]()
-    listed = plan.proposals | {entry.id: entry for entry in plan.accepted}
+    listed = plan.unrecorded | {entry.id: entry for entry in plan.accepted}
     for name in plan.merges if files is None else files:
         for proposal in plan.proposals_in(name):
             edit = listed.get(proposal.id) or proposal.stored

@@ -107,8 +107,8 @@ def _reject_rivals(draft: Draft, plan: Plan, chosen: Sequence[EditProposal]) -> 
     for other in (p for p in plan.edit_proposals if settled and p.edits and p.is_waiting):
         winner = settled.get((other.file, other.edits[0].piece.key), other.id)
         if winner != other.id and other.edits[0].kind == "reword":
-            if other.id in plan.proposals:
-                draft.propose(plan.proposals[other.id])
+            if other.id in plan.unrecorded:
+                draft.propose(plan.unrecorded[other.id])
             draft.set(other.id, status="rejected", status_why="The other wording was chosen.")
 
 

@@ -1,8 +1,8 @@
 """The app's threads: one reader, one writer, and two that keep long waits away from those.
 
-The first two have a `Curator` each, so neither can make the screen wait for a lock. None touches a
-widget. They post messages to the app, whose handlers pass them to the controller. Of the others,
-one lints the files for the Overview, and one waits while an agent runs an audit.
+Of the latter, one lints the files for the Overview, and one waits while an agent runs an audit.
+A thread that uses the stores has a `Curator` of its own, so the screen never waits for its lock.
+None touches a widget. They post messages to the app, whose handlers pass them to the controller.
 """
 
 import importlib

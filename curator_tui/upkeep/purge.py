@@ -84,7 +84,7 @@ def _render_without(workspace: Workspace, entry: Entry) -> tuple[list[str], list
         return words in bare(text) or name in plan.store.history.rendered_files(entry.id)
 
     plan.files = [file for file in plan.changes if held_it(file.name)]
-    plan.proposals = {}
+    plan.unrecorded = {}
     publish(workspace, plan)
     return [file.name for file in plan.files], list(plan.held.values())
 

@@ -25,7 +25,7 @@ from curator_tui.instructions.render.reading import (
 from curator_tui.instructions.versions import FileCommit
 from curator_tui.model.strings import digest
 from curator_tui.model.tree import Fields, Piece, with_gap
-from curator_tui.text.markdown.hashes import hashes_of
+from curator_tui.text.markdown.hashes import Hashes, hashes_of
 from curator_tui.text.markdown.links import is_definition
 from curator_tui.text.similarity.measure import closest
 
@@ -243,45 +243,55 @@ class Comparison:
 
     def _typed(self) -> Iterator[HandEdit]:
         """The additions, rewordings and moves."""
-        inputs, copies = self._inputs, Counter[object]()
-        has_text = {one.parent for one in self.file_pieces if one in self._floating}
-        has_old_text = {one.parent for one in self._floating if one.key in inputs.wanted}
+        inputs, copies = self._inputs, Counter[Hashes]()
+        # The headings that something was put under: anything, or text that the store has.
+        over_any = {one.parent for one in self._floating}
+        over_old = {one.parent for one in self._floating if one.key in inputs.wanted}
         for one in self.file_pieces:
-            piece = self.pieces.get(one) or inputs.wanted.get(one.key)
-            if piece is None:
+            if (piece := self.pieces.get(one) or inputs.wanted.get(one.key)) is None:
                 continue
             is_new = piece.id in self._new_ids
             if one in self._floating and not is_new:
-                place = {name: getattr(piece, name) for name in ("parent", "order", "above", "gap")}
-                signature: EditSignature = ("moved", one.key, self._heading_over(one))
-                yield self._edit("move", signature, one, inputs.tree.pieces[piece.id], place)
+                signature = ("moved", one.key, self._heading_over(one))
+                yield self._move(signature, one, inputs.tree.pieces[piece.id], to=piece)
             # A new heading over new text is a part of that text's edits.
-            is_implied = piece.level and piece.key != one.key and one in has_text
-            is_implied = is_implied and not (is_new and one in has_old_text)
-            if is_implied or self.is_left_over(one) or not (is_new or self._is_typed(one)):
+            is_implied = piece.level and piece.key != one.key and one in over_any
+            if is_implied and not (is_new and one in over_old):
                 continue
-            copies[one.hashes] += 1
-            # Old words that stand under another heading were put there by hand.
-            is_returning = not (inputs.is_new(one.hashes) or one in self._exact)
-            is_returning = is_returning or self._was_moved_twice(one)
-            under = is_returning and one.parent and one.parent.hashes
-            signature = ("typed", one.hashes, copies[one.hashes], under)
-            if is_returning and (away := inputs.in_another_file(one.hashes)):
-                place = {name: getattr(piece, name) for name in ("parent", "order", "above", "gap")}
-                yield self._edit("move", signature, one, away, place)
-                continue
-            if one.key in inputs.wanted:
-                words = {"source": one.piece.source, "level": one.piece.level}
-                edit = self._edit("reword", signature, one, inputs.wanted[one.key], words)
-                edit.conflicts_with = self._unrendered_words(piece)
-            else:
-                kept = {"keep": True, "gone": False} if piece.level and one not in has_text else {}
-                edit = self._edit("add", signature, one, piece, kept)
-                edit.is_copy = one.hashes in inputs.keys_by_words or copies[one.hashes] > 1
-                edit.conflicts_with = self._retired_words_like(one)
-            edit.rewords = one.key if one.key in inputs.in_any_file else ""
-            edit.is_new_text = inputs.is_new(one.hashes)
-            yield edit
+            if (is_new or self._is_typed(one)) and not self.is_left_over(one):
+                copies[one.hashes] += 1
+                yield self._typed_words(
+                    one, piece, copies[one.hashes], is_empty=one not in over_any
+                )
+
+    def _typed_words(self, one: FilePiece, piece: Piece, copy: int, *, is_empty: bool) -> HandEdit:
+        """The edit for words that no render wrote here.
+
+        `copy` counts the places where they were typed. `is_empty`: no text was put under them.
+        """
+        inputs = self._inputs
+        # Old words that stand under another heading were put there by hand.
+        is_old = not (inputs.is_new(one.hashes) or one in self._exact)
+        is_returning = is_old or self._was_moved_twice(one)
+        signature = ("typed", one.hashes, copy, is_returning and one.parent and one.parent.hashes)
+        if is_returning and (away := inputs.in_another_file(one.hashes)):
+            return self._move(signature, one, away, to=piece)
+        if one.key in inputs.wanted:
+            words = {"source": one.piece.source, "level": one.piece.level}
+            edit = self._edit("reword", signature, one, inputs.wanted[one.key], words)
+            edit.conflicts_with = self._unrendered_words(piece)
+        else:
+            kept = {"keep": True, "gone": False} if piece.level and is_empty else {}
+            edit = self._edit("add", signature, one, piece, kept)
+            edit.is_copy = one.hashes in inputs.keys_by_words or copy > 1
+            edit.conflicts_with = self._retired_words_like(one)
+        edit.rewords = one.key if one.key in inputs.in_any_file else ""
+        edit.is_new_text = inputs.is_new(one.hashes)
+        return edit
+
+    def _move(self, signature: EditSignature, one: FilePiece, piece: Piece, to: Piece) -> HandEdit:
+        place = {name: getattr(to, name) for name in ("parent", "order", "above", "gap")}
+        return self._edit("move", signature, one, piece, place)
 
     def _unrendered_words(self, piece: Piece) -> str:
         """Its words, if the store has changed them since the last render."""

@@ -244,40 +244,33 @@ class Layout:
 
         `mains` has each agent's main file, and `reach` all the files that it loads at the start.
         """
-        providers, globs = entry.providers or list(AGENTS), entry.paths
-        placed_in = self._places[entry.id]
+        providers, placed_in = entry.providers or list(AGENTS), self._places[entry.id]
         holders = {*placed_in, *(name for name in self._ejected if self._is_left_in(name, entry))}
         for agent, main in mains.items():
-            if agent.name not in providers or any(_reads(agent, n, globs) for n in placed_in):
+            if agent.name not in providers or any(_reads(agent, n, entry.paths) for n in placed_in):
                 continue
-            # AGENTS.md is read by others too, so it cannot hold what is only for some.
-            is_for_all = any(p in AGENTS and AGENTS[p].needs_common_file for p in providers)
-            limited = main == COMMON_FILE and not is_for_all
-            in_rule_file = agent.rules if self._disk.is_project and (globs or limited) else None
-            if not in_rule_file and holders & reach[agent]:
+            rules = agent.rules if self._needs_rule_file(entry, main) else None
+            if not rules and holders & reach[agent]:
                 continue
-            name = self.file_to_write(in_rule_file.name_for(globs) if in_rule_file else main)
+            name = self.file_to_write(rules.name_for(entry.paths) if rules else main)
             if name and name not in holders:
                 self.files[name].shared.append(entry)
                 holders.add(name)
-                if in_rule_file:
-                    self.files[name].header = ["---", *in_rule_file.header(globs), "---"]
+                if rules:
+                    self.files[name].header = ["---", *rules.header(entry.paths), "---"]
                     self.files[name].is_rule_file = True
         for agent, main in mains.items():
             name = self.file_to_write(main, needed=False)
             if name and name in placed_in and (holders - {name}) & reach[agent]:
                 # The file imports the shared copy, so its own would arrive twice.
                 self._hide(name, placed_in[name].id)
-            if agent.name not in providers and (seen := sorted(holders & reach[agent])):
-                self.warnings.append(
-                    f"{entry.short_id} is meant for {', '.join(providers)}, but {agent.title}"
-                    f" loads it too, from {seen[0]}."
-                )
-        if not holders and not any(agent.name in providers for agent in mains):
-            self.warnings.append(
-                f"{entry.short_id} is for {', '.join(providers)}, which is not in render.targets"
-                " in config.toml, so it is not rendered."
-            )
+        self.warnings += _misdeliveries(entry, holders, reach)
+
+    def _needs_rule_file(self, entry: Entry, main: str) -> bool:
+        """Whether it is for only some paths, or for only some of those who read this main file."""
+        agents = (AGENTS[name] for name in entry.providers or AGENTS if name in AGENTS)
+        is_too_public = main == COMMON_FILE and not any(one.needs_common_file for one in agents)
+        return self._disk.is_project and (bool(entry.paths) or is_too_public)
 
     def _is_left_in(self, name: str, entry: Entry) -> bool:
         """Whether an ejected file still has the entry's words."""
@@ -385,6 +378,24 @@ def _digits(rank: str) -> str:
     if rank.startswith("~"):  # It is not in the log yet.
         return "9" + "".join(filter(str.isdigit, rank)) + "1"
     return f"{rank[:12]}{int(rank[12:20], 16):010}{rank[20:]}1"
+
+
+def _misdeliveries(
+    entry: Entry, holders: set[str], reach: Mapping[Agent, set[str]]
+) -> Iterator[str]:
+    """Warnings that an entry in these files reaches an agent that it is not for, or none at all."""
+    providers = entry.providers or list(AGENTS)
+    for agent, loaded in reach.items():
+        if agent.name not in providers and (files := holders & loaded):
+            yield (
+                f"{entry.short_id} is meant for {', '.join(providers)}, but {agent.title}"
+                f" loads it too, from {min(files)}."
+            )
+    if not holders and not any(agent.name in providers for agent in reach):
+        yield (
+            f"{entry.short_id} is for {', '.join(providers)}, which is not in render.targets"
+            " in config.toml, so it is not rendered."
+        )
 
 
 def _reads(agent: Agent, name: str, globs: Sequence[str]) -> bool:

@@ -285,7 +285,7 @@ class Planner:
             saved = datetime.fromtimestamp(plan.disk.path(proposal.file).stat().st_mtime, UTC)
             values = proposal.values | dict.fromkeys(("created", "updated"), times.stamp(saved))
             values["flagged"] = None if proposal.parts else injection_in(RULE.prose(values))
-            entry = previewed(proposal.id, values, f"~{len(plan.proposals):07}", plan.store.scope)
+            entry = previewed(proposal.id, values, f"~{len(plan.unrecorded):07}", plan.store.scope)
         checkout = plan.disk.checkout if isinstance(plan.disk, RepoFiles) else None
         is_trusted = (
             checkout and commit and commit.is_certain and not self._holds_its_file(proposal)
@@ -293,7 +293,7 @@ class Planner:
         if is_trusted and checkout and commit and self._is_on_default_branch(checkout, commit.id):
             plan.accepted.append(entry)
         elif entry.is_unrecorded:
-            plan.proposals[entry.id] = entry
+            plan.unrecorded[entry.id] = entry
 
     def _file_change(self, merge: FileMerge, arriving: Mapping[Hashes, str]) -> FileChange:
         """A file's new bytes, and the marks to log. It stays as it is if the final check fails."""

@@ -40,9 +40,9 @@ def propose_hand_edits(workspace: Workspace, plan: Plan) -> None:
     """Record the new hand edits, and withdraw the untouched ones that the files no longer have."""
     waiting = {proposal.id for proposal in plan.edit_proposals if proposal.is_waiting}
     # What is typed into a file that git ignores is not for the project's log.
-    names = sorted({entry.edited_file or "" for entry in plan.proposals.values()})
+    names = sorted({entry.edited_file or "" for entry in plan.unrecorded.values()})
     private = git.ignored(workspace.root, names) if plan.disk.is_project else []
-    new = [entry for entry in plan.proposals.values() if entry.edited_file not in private]
+    new = [entry for entry in plan.unrecorded.values() if entry.edited_file not in private]
     if plan.store.settings.committed_edits == "accept":
         # Recorded, a committed edit would still be in the inbox once it has been merged.
         new = [e for e in new if not e.hand_edit.get("commit") or e.edited_file in plan.held]

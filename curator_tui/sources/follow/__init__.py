@@ -1,5 +1,5 @@
 """Following another repo's rules.
 
 `following` keeps the list of sources, and updates from them. `upstream` fetches one and reads it as
-records, and `offers` decides what those change here. `proposing` sends a rule the other way.
+records, and `reconciler` decides what those change here. `proposing` sends a rule the other way.
 """

@@ -15,7 +15,7 @@ from curator_tui.model.fields import parse_words
 from curator_tui.model.names import WRITTEN, Verb
 from curator_tui.model.strings import plural
 from curator_tui.review.receipts import Receipt, receipt
-from curator_tui.sources.follow.offers import FollowReconciler
+from curator_tui.sources.follow.reconciler import FollowReconciler
 from curator_tui.sources.follow.upstream import Upstream, address_of, fetch, identity
 from curator_tui.sources.importer import ImportReport, clean_batch
 from curator_tui.sources.origins import FOLLOW, FollowOrigin, is_followed

@@ -114,7 +114,7 @@ class RenderScreen(Dialog[str]):
         plan, hints = self._plan, []
         if plan and plan.changes:
             hints.append(("write", f"write {plural(len(plan.changes), 'file')}"))
-        elif plan and plan.proposals:
+        elif plan and plan.unrecorded:
             hints.append(("write", "put the hand edits in the inbox"))
         if plan and self._scope == "project" and (plan.changes or self._untracked):
             hints.append(("stage", "write and stage" if plan.changes else "stage"))
@@ -155,8 +155,8 @@ class RenderScreen(Dialog[str]):
             said = [f"Rendered {written}." if written else "No file needed writing."]
             said += ["Staged with the store."] if stage else []
             said += (
-                [f"The inbox has {plural(len(plan.proposals), 'hand edit')}."]
-                if plan.proposals
+                [f"The inbox has {plural(len(plan.unrecorded), 'hand edit')}."]
+                if plan.unrecorded
                 else []
             )
             said += [f"{name} is left alone." for name in plan.held if not plan.waiting(name)]
