@@ -92,7 +92,7 @@ class Versions:
         return self._commit(*(f"{commit}^" for commit in picked)) or [ANCESTOR]
 
     def commit(self, version: str) -> FileCommit:
-        shape = ("log", "-1", "--no-show-signature", "--format=%an%n%s", version)
+        shape = ("log", "-1", "--format=%an%n%s", version)
         author, _, subject = self._git(*shape).partition("\n")
         return FileCommit(version, author, subject, is_certain=bool(self.parents(version)))
 

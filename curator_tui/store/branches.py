@@ -239,7 +239,7 @@ def reverted(root: Path, *limits: str) -> set[str]:
     `limits` are options of `git log`.
     """
     listing = ("log", "--all", "--reflog", "--full-history", "--date-order", "--no-renames")
-    shape = ("--diff-filter=AD", "--raw", "--no-abbrev", "--no-show-signature", "--format=%H", "-z")
+    shape = ("--diff-filter=AD", "--raw", "--no-abbrev", "--format=%H", "-z")
     parts = iter(git.paths(root, *listing, *shape, *limits, "--", LOG) or ())
     commit, events = 0, []
     for part in parts:

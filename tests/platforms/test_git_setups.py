@@ -60,6 +60,28 @@ def test_a_reverted_proposal_stays_away_when_commits_are_signed(repo):
     assert "A mistake" not in repo.texts("inbox")
 
 
+def test_lint_finds_the_same_when_commits_are_signed(repo, tmp_path):
+    add(repo, "src/auth.py", "src/app.py")
+    change(repo, "AGENTS.md", "- Login is in `src/auth.py`.\n")
+    move(repo, "src/auth.py", "src/login.py")
+    sign_head(repo)
+    expected = details(repo.clone(tmp_path / "plain"))
+    use_awkward_git()
+    assert details(repo) == expected != []
+
+
+def test_a_hand_edit_has_its_author_when_commits_are_signed(repo):
+    use_awkward_git()
+    repo.write("AGENTS.md", "- Use pnpm\n")
+    repo.ok("bootstrap", "--yes")
+    repo.commit()
+    repo.replace("AGENTS.md", "pnpm", "pnpm 9")
+    repo.git("commit", "--all", "--message", "Pin it", "--author", "Ann <ann@example.com>")
+    sign_head(repo)
+    (item,) = repo.json("inbox")
+    assert repo.json("show", item["id"])["actor"] == "Ann"
+
+
 def test_adopted_lines_keep_their_age_when_the_file_of_ignored_commits_is_absent(repo, monkeypatch):
     use_awkward_git()
     monkeypatch.setenv("GIT_AUTHOR_DATE", "2021-03-04T12:00:00Z")
