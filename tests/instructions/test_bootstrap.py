@@ -236,6 +236,41 @@ def test_eject_deletes_files_that_only_import_and_bootstrap_takes_it_back(repo):
     assert (repo.files(), len(repo.json("list"))) == (rendered, count)
 
 
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "- Use tabs.\n- Wrap lines.\n",
+        "- **Use tabs**. They align.\n- **Wrap lines**. They fit.\n",
+        "1. Use tabs.\n2. Never work on main.\n",
+    ],
+)
+@pytest.mark.parametrize("place", [("--in", "AGENTS.md#Rules"), ()])
+def test_a_rule_in_its_neighbours_form_is_adopted_again_only_once(repo, rules, place):
+    repo.write("AGENTS.md", f"## Rules\n\n{rules}\n## Other\n\nSome words.\n")
+    repo.ok("bootstrap", "--yes")
+    repo.ok("learn", "keep functions short", "--approve", *place)
+    repo.ok("render")
+    rendered = repo.read("AGENTS.md")
+    repo.ok("eject")
+    repo.ok("bootstrap", "--yes")
+    assert repo.read("AGENTS.md") == rendered
+    repo.ok("render", "--check")
+    repo.ok("extract", "AGENTS.md", "Other")
+
+
+def test_a_new_claude_file_warns_of_the_folders_files_that_it_hides(repo):
+    repo.write("AGENTS.md", "- Use tabs\n")
+    for folder in ("api", "web"):
+        repo.write(f"{folder}/AGENTS.md", f"- Version the {folder}\n")
+    repo.ok("bootstrap", "--yes")
+    repo.ok("learn", "Keep functions short", "--approve")
+    (warning,) = repo.json("render")[0]["warnings"]
+    assert "Claude Code no longer reads api/AGENTS.md, web/AGENTS.md." in warning
+    repo.write("api/CLAUDE.md", "@AGENTS.md\n")
+    loaded = repo.json("loads", "claude", "--dir", "api")["files"]
+    assert "api/AGENTS.md" in [file["path"] for file in loaded]
+
+
 def test_sharing_sends_entries_to_every_agent_once(repo):
     repo.write("CLAUDE.md", "@AGENTS.md\n\n- From Claude's file\n")
     repo.write(".cursorrules", "- From Cursor's file\n")

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cache
 from itertools import takewhile
 from typing import cast
 
@@ -16,8 +17,9 @@ from curator_tui.instructions.bootstrap.survey import FoundFile, Survey, Unit, s
 from curator_tui.instructions.file_access import FileAccess, RepoFiles
 from curator_tui.instructions.plan import Plan
 from curator_tui.instructions.render import publish
+from curator_tui.instructions.render.last_render import LastRender
 from curator_tui.instructions.render.planner import Planner, renderable
-from curator_tui.instructions.render.wording import wording
+from curator_tui.instructions.render.wording import wording, wording_digest
 from curator_tui.model import times
 from curator_tui.model.entry import Entry
 from curator_tui.model.lane import Values
@@ -42,6 +44,8 @@ from curator_tui.store.store import Store
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.markdown.blocks import split_bullet
 from curator_tui.text.markdown.document import MANAGED, PLAIN, Document, Segment
+from curator_tui.text.markdown.hashes import Hashes, hashes_of
+from curator_tui.text.markdown.items import items
 from curator_tui.text.markdown.links import is_definition
 
 
@@ -96,8 +100,9 @@ def prepare(
         if accepted := [unit for unit in file.units if unit.accepted]:
             segments[file.document.name] = with_markers(file, padded=padded)
             written = line_times(survey.disk, file.document)
+            pending.recognise(accepted, LastRender(store, file.document.name))
             owners = {unit: pending.take(file, unit, written) for unit in accepted}
-            pieces = pieces_for(file, owners, tree)
+            pieces = map(pending.in_its_form, pieces_for(file, owners, tree))
             tree_edit.setdefault("create", {}).update((p.id, p.fields()) for p in pieces)
     pending.merge(merges or {})
     names = [file.name for file in survey.files if file.document.name in segments]
@@ -166,6 +171,8 @@ class _Pending:
             if is_rendered(entry)
             for text in (entry.text, split_bullet(wording(entry, scoped=True))[1])
         }
+        self._restyled: dict[str, str] = {}
+        """By source, the entry that a render had put in that form."""
 
     def _current(self, entry_id: str) -> Entry:
         if entry_id in self.created:
@@ -179,6 +186,30 @@ class _Pending:
         """Take the entries out of these files."""
         for files in self._files.values():
             files -= names
+
+    def recognise(self, units: Sequence[Unit], last: LastRender) -> None:
+        """Find the shared entries that a render wrote among these units, before an eject.
+
+        They have their neighbours' form there, such as a full stop, and must not arrive twice.
+        """
+        texts = {unit.text for unit in units}
+        found = {self._by_text[text] for text in texts & self._by_text.keys()}
+        letters = cache(_letters)
+        for entry in filter(None, map(self._existing.get, last.words.keys() - found)):
+            if not (is_rendered(entry) and entry.shared):
+                continue
+            holders = [unit for unit in units if letters(entry.text) in letters(unit.text)]
+            if own := [unit for unit in holders if hashes_of(unit.source) in last.words[entry.id]]:
+                self._by_text[own[0].text] = self._restyled[own[0].source] = entry.id
+            elif any(last.words[entry.id] & _item_hashes(unit) for unit in holders):
+                # It had joined a numbered list, which is adopted whole.
+                self._set(entry.id, shared=False)
+
+    def in_its_form(self, piece: Piece) -> Piece:
+        """The piece, noting which wording it stands for if that is not its entry's own text."""
+        if self._restyled.get(piece.source) != piece.owner:
+            return piece
+        return piece._replace(says=wording_digest(self._current(piece.owner)))
 
     def take(self, file: FoundFile, unit: Unit, times: Mapping[int, str]) -> str:
         """Make the unit an entry, and return its id. `times` says when each line was written."""
@@ -244,6 +275,15 @@ class _Pending:
     def entries(self) -> dict[str, Entry]:
         """The entries as they will be, for the preview."""
         return {entry_id: self._current(entry_id) for entry_id in (*self.updated, *self.created)}
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]+", "", text.casefold())
+
+
+def _item_hashes(unit: Unit) -> set[Hashes]:
+    lines = unit.source.split("\n")
+    return {hashes_of("\n".join(lines[item.lines.start : item.end])) for item in items(unit.source)}
 
 
 # Where the markers go, and the pieces that they come to hold

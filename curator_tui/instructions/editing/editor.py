@@ -114,9 +114,9 @@ class Editor:
         return [self.tree.pieces[one.piece.id] for one in located if section.holds(one.line)]
 
     def pieces_of(self, entry_id: str) -> list[Piece]:
-        """Wherever an entry is rendered."""
+        """Wherever an entry is rendered. An eject leaves its pieces in a block with no file."""
         pieces = (self.tree.pieces[key] for key in self._by_owner[entry_id])
-        return [piece for piece in pieces if not piece.gone]
+        return [piece for piece in pieces if not piece.gone and self.files_of(piece)]
 
     def files_of(self, piece: Piece) -> list[str]:
         return [self.plan.disk.real_name(name) for name in self.tree.ancestry(piece.id)[-1].files]

@@ -1,11 +1,11 @@
 """What a plan means for each agent."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from curator_tui import git
-from curator_tui.instructions.agents.declaration import Agent
+from curator_tui.instructions.agents.declaration import COMMON_FILE, Agent
 from curator_tui.instructions.agents.loader import Planned, loads
 from curator_tui.instructions.discover import repo_files
 from curator_tui.instructions.file_access import RepoFiles
@@ -78,8 +78,31 @@ def hidden_from_agents(plan: Plan) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def _displaced(plan: Plan) -> Iterator[str]:
+    """The folders' files that an agent reads only for as long as it has no file of its own."""
+    disk, planned = plan.disk, planned_files(plan)
+    if not isinstance(disk, RepoFiles):
+        return
+    created = {file.name for file in plan.changes if file.old is None}
+    for agent in (agent for agent in plan.agents if agent.main_files[0] in created):
+        own, lost = agent.main_files[0], []
+        for name in repo_files(disk.root, COMMON_FILE):
+            folder = disk.path(name).parent
+            before, after = (
+                {file.path for file in loads(agent, disk.root, folder, planned=p, host=False).files}
+                for p in (None, planned)
+            )
+            lost += [name] if folder != disk.root and name in before - after else []
+        if lost:
+            more = f" and {len(lost) - 3} more" if lost[3:] else ""
+            yield (
+                f"With a {own}, {agent.title} no longer reads {', '.join(lost[:3])}{more}."
+                f" Beside each, add a {own} with the line `@{COMMON_FILE}`."
+            )
+
+
 def warnings(plan: Plan) -> list[str]:
     names = [file.name for file in plan.changes]
     unshared = git.ignored(plan.disk.root, names) if isinstance(plan.disk, RepoFiles) else []
     ignored = [f"git ignores {name}, so your team will not get it." for name in unshared]
-    return [*plan.warnings, *ignored, *hidden_from_agents(plan)]
+    return [*plan.warnings, *ignored, *hidden_from_agents(plan), *_displaced(plan)]
