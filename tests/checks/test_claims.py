@@ -153,6 +153,20 @@ def test_a_task_that_is_gone(repo, name, content, runner):
     assert (stale.kind, stale.commit) == ("command", commit)
 
 
+@pytest.mark.parametrize(
+    "now",
+    [
+        '[task_config]\nincludes = ["tasks.toml"]\n',
+        '[tasks.fill]\nalias = "seed"\n',
+        '[tasks.fill]\nalias = ["seed"]\n',
+    ],
+)
+def test_a_mise_task_may_live_on_in_an_included_file_or_as_an_alias(repo, now):
+    change(repo, "mise.toml", '[tasks.seed]\nrun = "echo"\n')
+    change(repo, "mise.toml", now)
+    assert find(repo, "`mise run seed`") == []
+
+
 def test_a_command_that_no_manifest_ever_defined(repo):
     repo.write("Makefile", "lint:\n")
     package(repo, test="vitest")

@@ -119,9 +119,19 @@ def _rakefile(text: str) -> Manifest:
 
 def _mise(text: str) -> Manifest:
     data = tomllib.loads(text)
-    # Any script in a tasks folder is a task too.
-    recipes = dict.fromkeys(_table(data, "tasks"), "")
-    return Manifest("mise", recipes, dependencies=_versions(_table(data, "tools")), is_open=True)
+    tasks = _table(data, "tasks")
+    given = (_table(tasks, task).get("alias") for task in tasks)
+    aliases = (alias for one in given for alias in _strings([one]) or _strings(one))
+    # The files that it includes can have any name, so a task that has left may have moved there.
+    has_includes = "includes" in _table(data, "task_config")
+    return Manifest(
+        "mise",
+        dict.fromkeys(tasks, ""),
+        dependencies=_versions(_table(data, "tools")),
+        maybe=frozenset(aliases),
+        patterns=(("", ""),) if has_includes else (),
+        is_open=True,  # Any script in a tasks folder is a task too.
+    )
 
 
 def _deno(text: str) -> Manifest:
