@@ -85,7 +85,19 @@ def likeliest_guard(entry: Entry) -> Guard | None:
     text = entry.text
     if is_ban and not is_prohibition(text):
         text = f"Never use {text}" if text.startswith("`") else f"Never {text}"
-    return guard_of(entry) or guard_in_words(text)
+    if own := guard_of(entry):
+        return own
+    guard = guard_in_words(text)
+    return guard and guard._replace(edit=tuple(_from_the_root(glob, entry) for glob in guard.edit))
+
+
+def _from_the_root(glob: str, entry: Entry) -> str:
+    """A rule in a folder's instruction file names that folder's files."""
+    folders = (path.removesuffix("**") for path in entry.paths if path.endswith("/**"))
+    folder = next((one for one in folders if any(f.startswith(one) for f in entry.files)), "")
+    if glob.startswith(folder):
+        return glob
+    return folder + (glob.lstrip("/") if "/" in glob.rstrip("/") else f"**/{glob}")
 
 
 def guard_in_words(text: str) -> Guard | None:

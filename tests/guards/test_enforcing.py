@@ -204,6 +204,14 @@ def test_a_guard_from_a_rules_words_knows_the_plus_that_forces_a_push(repo, text
     assert refusal(repo, "git push origin +main") and not refusal(repo, "git push origin feat")
 
 
+@pytest.mark.parametrize("written", ["dist/**", "api/dist/**", "*.js"])
+def test_a_guard_from_a_folders_file_is_about_that_folder(repo, written):
+    repo.write("api/AGENTS.md", f"- Never edit `{written}`\n")
+    repo.ok("bootstrap", "--yes")
+    repo.ok("guard", repo.id_of("Never edit"), "--deny")
+    assert refusal(repo, "tee api/dist/a.js") and not refusal(repo, "tee dist/a.js")
+
+
 def test_guards_that_branches_disagree_on_are_shown_in_words(repo):
     rule = guarded(repo, *PUSH)
     repo.git("add", "-A")
