@@ -79,7 +79,7 @@ class Assignment:
 
     def is_of_other_work(self, note: Entry) -> bool:
         """Whether a note that this work does not include is known to belong to other work."""
-        is_narrowed = self._writer or (self.task and self.work_ids)
+        is_narrowed = self._writer or (self.task and (self.work_ids or self.passed_over))
         if self.is_of_branch and not is_narrowed:
             return False
         if self.reports.work_id(note):

@@ -297,6 +297,13 @@ def test_linked_threads_are_named(repo):
     assert f"- Blocks thread {first[:8]}" in brief(repo, "--thread", second)
 
 
+def test_a_new_task_on_a_trunk_gets_no_answer_from_an_unrelated_thread(repo):
+    thread = repo.new("thread", "open", "Handle rate limits")
+    repo.ok("answer", repo.new("note", "blocked", "Retry a 429?", "--thread", thread), "Twice")
+    assert "Twice" in repo.ok("brief", "Handle rate limits").out
+    assert "Twice" not in repo.ok("brief", "Add refunds").out
+
+
 def test_an_answer_outlives_its_branch_while_the_thread_is_open(repo):
     repo.commit()
     repo.git("switch", "--quiet", "--create", "side")
