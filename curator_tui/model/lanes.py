@@ -54,8 +54,10 @@ class Standing(Entry):
     providers: Words = Field(
         "providers", WORDS, "Only for this agent.", choices=AGENTS, flag="--provider"
     )
-    paths: Words = Entry.paths.but(help="Only for files that match this glob.")
-    place: OptionalText = Field("in", PLACE, "Where to render it, such as AGENTS.md#Testing.")
+    paths: Words = Entry.paths.but(help="Only for files that match this glob, from the root.")
+    place: OptionalText = Field(
+        "in", PLACE, "Where to render it, from the root: AGENTS.md#Testing."
+    )
     """Until it is approved, and given a position there."""
 
 
@@ -112,7 +114,7 @@ class Fact(Entry):
 
     domain: OptionalText = Field("domain", LINE, "The area that it belongs to.")
     source: OptionalText = Field("source", LINE, "Where it comes from.")
-    paths: Words = Entry.paths.but(help="Serve it with files that match this glob.")
+    paths: Words = Entry.paths.but(help="Serve it with files that match this glob, from the root.")
 
 
 class Heuristic(Entry):

@@ -47,7 +47,7 @@ class SourceChange(NamedTuple):
 
     @property
     def action(self) -> str:
-        return "Retired" if self.is_retirement else "Changed" if self.ours else "Approved"
+        return "Retired" if self.is_retirement else "Changed" if self.ours else "Added"
 
     @property
     def headline(self) -> str:

@@ -52,10 +52,12 @@ def count_orders(text: str) -> tuple[int, int]:
 
 
 def order_warning(outline: Outline, section: Section) -> list[str]:
-    orders, _ = count_orders(outline.text(section))
+    # Another tool's block can stand under the same heading, and does not move.
+    adopted = (one.piece.source for one in outline.entries(section.line, section.end))
+    orders, _ = count_orders("\n".join(adopted))
     return (
         [
-            f"“{section.title}” has {plural(orders, 'sentence')} with must, always or never."
+            f"“{section.title}” has {plural(orders, 'sentence')} with a word like must or never."
             " An agent that does not read the section will not see that."
         ]
         if orders

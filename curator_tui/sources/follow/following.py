@@ -153,7 +153,7 @@ def _update(workspace: Workspace, source: Upstream, typed: str = "") -> FollowRe
     report = ImportReport()
     batch = clean_batch(items, Target(workspace.root, progress=workspace.progress), report)
     if not any(record.values["status"] == "proposed" for record in batch.records.values()):
-        report.notices.append(f"{source} has no approved rules.")
+        report.notices.append(f"{source} has no rules that are approved and committed.")
     with workspace.change("project", _VERB) as draft:
         if source not in followed(workspace):
             draft.details[_DETAIL] = source.to_dict()
