@@ -1,3 +1,4 @@
+import os
 import re
 import shutil
 
@@ -264,7 +265,9 @@ def test_a_new_claude_file_warns_of_the_folders_files_that_it_hides(repo):
         repo.write(f"{folder}/AGENTS.md", f"- Version the {folder}\n")
     repo.ok("bootstrap", "--yes")
     repo.ok("learn", "Keep functions short", "--approve")
+    has_link = ".claude/CLAUDE.md links to AGENTS.md" in repo.run("render", "--diff").out
     (warning,) = repo.json("render")[0]["warnings"]
+    assert has_link == (repo.root / ".claude/CLAUDE.md").is_symlink() or os.name == "nt"
     assert "Claude Code no longer reads api/AGENTS.md, web/AGENTS.md." in warning
     repo.write("api/CLAUDE.md", "@AGENTS.md\n")
     loaded = repo.json("loads", "claude", "--dir", "api")["files"]

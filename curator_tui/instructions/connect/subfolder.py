@@ -20,10 +20,24 @@ LINK, TARGET = ".claude/CLAUDE.md", f"../{COMMON_FILE}"
 def missing_link(root: Path) -> bool:
     """Whether AGENTS.md reaches Claude only by an import, and the link's place is free."""
     disk = RepoFiles(root)
-    if os.path.lexists(root / LINK) or disk.real_name(LINK) != LINK:
+    if not _is_free(disk):
         return False
     main, common = (disk.path(disk.real_name(name)) for name in ("CLAUDE.md", COMMON_FILE))
     return main != common and common.is_file() and common in with_imports(main, disk.root)
+
+
+def _is_free(disk: RepoFiles) -> bool:
+    return not os.path.lexists(disk.root / LINK) and disk.real_name(LINK) == LINK
+
+
+def link_notice(disk: RepoFiles, changes: Sequence[FileChange]) -> list[str]:
+    """For a preview: a sentence if `keep_link_in_step` is going to make the link."""
+    created = (one.new or b"" for one in changes if one.name == "CLAUDE.md" and one.old is None)
+    has_import = any(f"@{COMMON_FILE}".encode() in data for data in created)
+    # Windows mostly cannot make the link, so it is not promised there.
+    if has_import and _is_free(disk) and os.name != "nt":
+        return [f"{LINK} links to {COMMON_FILE}, for Claude Code in a sub-folder."]
+    return []
 
 
 def make_link(root: Path) -> None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from curator_tui import git
 from curator_tui.instructions.agents.declaration import COMMON_FILE, Agent
 from curator_tui.instructions.agents.loader import Planned, loads
+from curator_tui.instructions.connect.subfolder import link_notice
 from curator_tui.instructions.discover import repo_files
 from curator_tui.instructions.file_access import RepoFiles
 from curator_tui.instructions.plan import Plan
@@ -43,7 +44,8 @@ def newly_seen(plan: Plan) -> list[str]:
     disk = plan.disk
     if not isinstance(disk, RepoFiles) or not plan.changes:
         return []
-    return [line for agent in plan.agents if (line := _news(agent, disk.root, plan))]
+    news = filter(None, (_news(agent, disk.root, plan) for agent in plan.agents))
+    return [*news, *link_notice(disk, plan.changes)]
 
 
 def _news(agent: Agent, root: Path, plan: Plan) -> str | None:
