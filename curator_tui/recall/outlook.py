@@ -25,8 +25,8 @@ class Outlook(NamedTuple):
 
 def outlook(workspace: Workspace, proposal: Entry) -> Outlook:
     found = similar(workspace, proposal, runners_up=True)
-    if proposal.supersedes and "after" in proposal.origin:
-        # Its source has said what it replaces, so only a duplicate or a conflict matters.
+    if proposal.supersedes:
+        # It says what it replaces, so only a duplicate or a conflict matters.
         found = [one for one in found if one.relation != "similar"]
     changes = {one: item_change(proposal, one.entry, one.item.name) for one in found if one.item}
 

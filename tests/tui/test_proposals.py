@@ -30,6 +30,16 @@ async def test_what_conflicts_with_it_does_not_cover_it(repo):
     assert repo.status(proposal) == "proposed"
 
 
+async def test_a_successor_is_set_only_beside_what_it_repeats_or_contradicts(repo):
+    old = repo.new("learn", "Tag each release by hand", "--approve")
+    repo.ok("learn", "Never sign tags", "--approve")
+    repo.ok("learn", "Tags start with a v", "--approve")
+    repo.ok("learn", "Sign every tag", "--supersedes", old)
+    async with opened(repo) as ui:
+        await ui.see("1 Never sign tags")
+        assert "Tags start with" not in ui.screen
+
+
 async def test_the_form_for_a_rejection_takes_any_cover(repo):
     rule = repo.new("learn", "Sign every tag", "--approve")
     proposal = repo.new("learn", "Releases need a signature")
