@@ -17,7 +17,7 @@ from statistics import median, quantiles
 
 from measure import CURATOR, cost, new_repo, use_scratch_homes
 
-RUNS = 15
+RUNS = 9
 REBUILDS = 3
 SHAPES = {
     "small changes": "as_import=False",

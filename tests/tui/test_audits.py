@@ -36,7 +36,8 @@ def agent(tmp_path, monkeypatch):
     step = {"type": "tool_use", "name": "Grep", "input": {"pattern": "Retry"}}
     source = (
         f"import os, time\nprint({json.dumps(step)!r}, flush=True)\n"
-        f"while not os.path.exists({str(go)!r}): time.sleep(0.02)\n"
+        # It gives up in the end, as Wine cannot stop a program that a launcher has started.
+        f"for _ in range(3000): os.path.exists({str(go)!r}) or time.sleep(0.02)\n"
         f"print({json.dumps({'result': json.dumps(FINDINGS)})!r})\n"
     )
     put_program(tmp_path, "claude", source)
