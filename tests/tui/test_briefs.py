@@ -53,6 +53,7 @@ async def test_a_round_ends_with_a_brief_for_each_piece_of_open_work(repo, size)
         await ui.see("then see 3 briefs")
         await ui.press("enter")
         await ui.see("Still open (3)")
+        await ui.until(lambda: ui.app.clipboard.startswith("# Round 1"))
         copied = [ui.app.clipboard]
         for keys in (["enter"], ["y"], ["Y", *"Redraw", "enter"]):
             await ui.press(*keys)
