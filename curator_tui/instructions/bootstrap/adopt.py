@@ -43,7 +43,7 @@ from curator_tui.store.derived import previewed, with_values
 from curator_tui.store.store import Store
 from curator_tui.store.workspace import Workspace
 from curator_tui.text.markdown.blocks import split_bullet
-from curator_tui.text.markdown.document import MANAGED, PLAIN, Document, Segment
+from curator_tui.text.markdown.document import MANAGED, PLAIN, Document, Segment, parsed_document
 from curator_tui.text.markdown.hashes import Hashes, hashes_of
 from curator_tui.text.markdown.items import items
 from curator_tui.text.markdown.links import is_definition
@@ -68,7 +68,7 @@ class Adoption:
         plan, pending = self.plan, {**self.pending, **entries}
         adopted = set(map(plan.disk.real_name, self.files))
         segments = {
-            file.name: Document(file.name, file.new or b"").segments
+            file.name: parsed_document(file.name, file.new or b"").segments
             for file in plan.files
             if file.name in adopted and file.name in plan.merges
         }

@@ -89,12 +89,14 @@ def _displaced(plan: Plan) -> Iterator[str]:
     for agent in (agent for agent in plan.agents if agent.main_files[0] in created):
         own, lost = agent.main_files[0], []
         for name in repo_files(disk.root, COMMON_FILE):
-            folder = disk.path(name).parent
+            if (folder := disk.path(name).parent) == disk.root:
+                continue
             before, after = (
                 {file.path for file in loads(agent, disk.root, folder, planned=p, host=False).files}
                 for p in (None, planned)
             )
-            lost += [name] if folder != disk.root and name in before - after else []
+            if name in before - after:
+                lost.append(name)
         if lost:
             more = f" and {len(lost) - 3} more" if lost[3:] else ""
             yield (
